@@ -1,0 +1,1 @@
+"""Explain classifiers of gene expression."""

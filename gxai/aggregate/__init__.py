@@ -1,0 +1,1 @@
+"""From samples' explanations to classes, pathways and prototypes."""

@@ -1,0 +1,1 @@
+"""Attribution methods, their registry and the driver that runs them."""

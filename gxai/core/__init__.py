@@ -1,0 +1,1 @@
+"""Data types, gene alignment, errors and seeds."""

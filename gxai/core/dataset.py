@@ -1,0 +1,52 @@
+"""An expression table with what is known about its samples."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.errors import InputError
+from gxai.core.splits import holdout
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Expression values as they were read, with labels and patients where known.
+
+    Attributes:
+        frame: samples x genes, float32, with unique text ids on both axes. NaN is a missing value.
+        labels: each sample's class.
+        groups: each sample's patient. A split keeps a patient on one side.
+        scale: "counts", "linear" or "log", or "auto" where nobody has said.
+    """
+
+    frame: pd.DataFrame
+    labels: pd.Series | None = None
+    groups: pd.Series | None = None
+    scale: str = "auto"
+
+    def __post_init__(self) -> None:
+        for name in ("labels", "groups"):
+            column = getattr(self, name)
+            if column is not None and not column.index.equals(self.frame.index):
+                raise InputError(f"The {name} must have the frame's sample ids as index, in the same order.")
+
+    def __repr__(self) -> str:
+        return "Dataset({:,} samples x {:,} genes)".format(*self.frame.shape)
+
+    def split(self, test_size: float = 0.4, seed: int = 0) -> tuple[Self, Self]:
+        """Training and test samples, stratified by class, with each group on one side."""
+        is_test = holdout(labels_of(self), self.groups, test_size, seed)
+        return self._take(~is_test), self._take(is_test)
+
+    def _take(self, rows: np.ndarray) -> Self:
+        columns = {name: getattr(self, name) for name in ("frame", "labels", "groups")}
+        return replace(self, **{name: part[rows] for name, part in columns.items() if part is not None})
+
+
+def labels_of(data: Dataset) -> pd.Series:
+    """The labels, for work that cannot do without."""
+    if data.labels is None:
+        raise InputError("The data has no labels. Give a label table and the name of its class column.")
+    return data.labels

@@ -1,0 +1,28 @@
+"""The user's mistakes, and helpers to word them."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something the user can put right. The message names the cause and the cure."""
+
+
+class GxaiWarning(UserWarning):
+    """A result exists, but should be read with care."""
+
+
+def some(names: Iterable[object], limit: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    names = list(names)
+    shown = ", ".join(repr(str(name)) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """An error for a name that does not exist, with the nearest ones that do."""
+    names = [str(each) for each in known]
+    folded = {each.casefold(): each for each in names}
+    near = [folded[each] for each in difflib.get_close_matches(str(name).casefold(), folded)]
+    cure = f"Did you mean {some(near)}?" if near else f"Choose from {some(names, 12)}."
+    return InputError(f"There is no {kind} {str(name)!r}. {cure}")

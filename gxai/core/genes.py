@@ -1,0 +1,47 @@
+"""Matching gene names between two sources."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.errors import InputError, some
+
+_ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+")
+
+
+def gene_key(name: object) -> str:
+    """A name without the differences that do not matter: spaces around it, case, an Ensembl version."""
+    return _ENSEMBL_VERSION.sub(r"\1", str(name).strip().casefold())
+
+
+def locate_genes(wanted: Iterable[str], available: Sequence[str] | pd.Index) -> np.ndarray:
+    """Each wanted gene's position among the available ones, or -1.
+
+    An exact name wins. Otherwise `gene_key` decides, where it points at one gene only.
+    """
+    wanted = pd.Index(wanted, dtype=object)
+    positions = pd.Index(available).get_indexer(wanted)
+    missing = np.flatnonzero(positions < 0)
+    if len(missing):
+        keys = [gene_key(name) for name in available]
+        repeats = Counter(keys)
+        by_key = {key: position for position, key in enumerate(keys) if repeats[key] == 1}
+        codes, names = pd.factorize(wanted[missing])
+        positions[missing] = np.array([by_key.get(gene_key(name), -1) for name in names])[codes]
+    return positions
+
+
+def count_matches(source: str, names: Iterable[str], genes: pd.Index) -> int:
+    """How many of a source's genes are in the data. Almost none means two kinds of id: an error."""
+    distinct = list(dict.fromkeys(names))
+    matched = int((locate_genes(distinct, genes) >= 0).sum())
+    if matched < max(2, 0.02 * min(len(distinct), len(genes))):
+        raise InputError(
+            f"Only {matched:,} of the {len(distinct):,} genes in {source} are in the expression data. "
+            f"Ids in {source}: {some(distinct)}. Ids in the data: {some(genes)}. "
+            "Use the same kind of id in both; --gene-map translates the data's ids."
+        )
+    return matched

@@ -1,0 +1,1 @@
+"""Gene sets, networks and co-expression turned into one gene graph."""

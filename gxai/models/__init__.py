@@ -1,0 +1,1 @@
+"""Preprocessing, networks, training and the classifiers."""
