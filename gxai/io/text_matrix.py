@@ -1,0 +1,117 @@
+"""An expression table as a Matrix: one column of ids, perhaps some of text, and the rest numbers."""
+
+import re
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.errors import InputError, some
+from gxai.core.messages import note
+from gxai.io.gene_ids import are_ensembl
+from gxai.io.matrix import Matrix
+from gxai.io.numbers import NumberReader, is_missing, is_number, not_a_number
+from gxai.io.rows import Row, peek
+from gxai.io.table import Table, name_key, tidy
+
+_GENE_ID_NAME = re.compile(r"(gene|ensembl|ensemblgene|entrez|entrezgene|probe|hugo)(id|name|symbol)?|symbol")
+_OTHER_ID_NAME = re.compile(r"(sample|patient)(id|name)?|id|name|")
+_FRACTION = re.compile(r"-?\d+[.,]\d+")
+
+
+def table_to_matrix(table: Table) -> Matrix:
+    """Read a table row by row, so that only its numbers are ever held whole."""
+    names = table.header.cells
+    head, rows = peek(table.rows)
+    if not head:
+        raise InputError(f"{table.source} has a header but no rows. Export or download it again.")
+    first_cells = [_whole_row(table, row) for row in head]
+    id_column, text_columns = _find_text_columns(table, first_cells)
+    set_aside = {id_column, *text_columns}
+    numeric = [at for at, name in enumerate(names) if name and at not in set_aside]
+    unnamed = [at for at, name in enumerate(names) if not name and at not in set_aside]
+    if not numeric:
+        raise InputError(f"{table.source} has no column of numbers. Check that it is the expression table.")
+    is_one_run = numeric[-1] - numeric[0] + 1 == len(numeric)
+
+    def place(line: int, row_id: str, at: int) -> str:
+        return f"{table.source}, line {line}, row {row_id!r}, column {names[numeric[at]]!r}"
+
+    reader, ids, packed = NumberReader(table.separator), [], bytearray()
+    numbers_in_text = dict.fromkeys(text_columns, 0)
+    for row in rows:
+        cells = _whole_row(table, row)
+        _check_unnamed(table, row, unnamed)
+        ids.append(tidy(cells[id_column]))
+        numbers = cells[numeric[0] : numeric[-1] + 1] if is_one_run else [cells[at] for at in numeric]
+        packed += reader.read(numbers, partial(place, row.line, ids[-1])).tobytes()
+        for at in text_columns:
+            numbers_in_text[at] += is_number(cells[at])
+    reader.check_marks()
+    for at, count in numbers_in_text.items():
+        if names[at] and count > len(ids) / 2:
+            raise not_a_number(f"{table.source}, top of column {names[at]!r}", first_cells[0][at])
+    if named := [names[at] for at in text_columns if names[at]]:
+        note(f"Left out columns of text in {table.source}: {some(named)}.")
+    return Matrix(
+        table.source,
+        np.frombuffer(packed, dtype=np.float32).reshape(len(ids), len(numeric)),
+        pd.Index(ids, dtype=object),
+        pd.Index([names[at] for at in numeric], dtype=object),
+        rows_hold="genes" if _GENE_ID_NAME.fullmatch(name_key(names[id_column])) else None,
+        text_columns=[names[id_column], *named],
+    )
+
+
+def _whole_row(table: Table, row: Row) -> list[str]:
+    """A row's cells. Only separators at its very end may be absent."""
+    cells, names = table.cells(row), table.header.cells
+    if any(names[len(cells) :]):
+        raise InputError(
+            f"{table.source}, line {row.line}: row {cells[0][:60]!r} ends after {len(cells):,} of "
+            f"{len(names):,} cells. Complete or remove it, and check that the file was not cut short."
+        )
+    return cells + [""] * (len(names) - len(cells))
+
+
+def _check_unnamed(table: Table, row: Row, unnamed: list[int]) -> None:
+    for at in unnamed:
+        if at < len(row.cells) and row.cells[at].strip():
+            raise InputError(
+                f"{table.source}, line {row.line}: column {at + 1} has a value, but no name on line "
+                f"{table.header.line}. Name the column or remove it."
+            )
+
+
+def _is_text(cells: tuple[str, ...]) -> bool:
+    """Words, and no number. One word alone is more likely a slip in a column of numbers."""
+    if any(map(is_number, cells)):
+        return False
+    return sum(not is_missing(cell) and any(map(str.isalpha, cell)) for cell in cells) > 1
+
+
+def _names_ids(name: str) -> bool:
+    return any(pattern.fullmatch(name_key(name)) for pattern in (_GENE_ID_NAME, _OTHER_ID_NAME))
+
+
+def _find_text_columns(table: Table, first_cells: list[list[str]]) -> tuple[int, list[int]]:
+    """The position of the ids, and of the other columns that hold no expression values."""
+    names, columns = table.header.cells, list(zip(*first_cells, strict=True))
+    text = [at for at, column in enumerate(columns) if _is_text(column)]
+    if all(map(is_number, names[1:])) and (are_ensembl(names[:1]) or any(map(_FRACTION.fullmatch, names))):
+        raise InputError(f"{table.source} starts with values, not a header. Add a row of column names.")
+    if text and text[0] > 0:
+        is_row_numbers = not names[0] and [cell.strip() for cell in columns[0][:2]] in (
+            ["0", "1"],
+            ["1", "2"],
+        )
+        if is_row_numbers:
+            return text[0], [0, *text[1:]]
+        if names[text[-1]] and _names_ids(names[text[-1]]) and not _names_ids(names[0]):
+            return text[-1], text[:-1]
+    if not _names_ids(names[0]) and any(map(_FRACTION.fullmatch, columns[0])) and 0 not in text:
+        raise InputError(
+            f"The first column of {table.source}, {names[0]!r}, holds values such as {some(columns[0], 3)}. "
+            "Put the gene or sample ids first, and name that column 'id'."
+        )
+    return 0, [at for at in text if at > 0]
