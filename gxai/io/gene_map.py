@@ -7,7 +7,8 @@ import pandas as pd
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
 from gxai.io.gene_ids import are_ensembl
-from gxai.io.table import name_key, read_table, tidy
+from gxai.io.names import name_key, tidy
+from gxai.io.table import read_table
 from gxai.io.text import FilePath
 
 # What BioMart, Xena, GEO and Bioconductor call the two columns, the surest first.
@@ -32,8 +33,8 @@ def read_gene_map(path: FilePath) -> dict[str, str]:
         next((keys.index(name) for name in known if name in keys), None)
         for known in (_SYMBOL_NAMES, _ID_NAMES)
     )
-    if symbol_at is None and id_at is None and names[0]:
-        cells = pd.concat([pd.DataFrame([names]), cells])
+    if symbol_at is not None or id_at is not None or not names[0]:
+        cells = cells.iloc[1:]
     id_at, symbol_at = _settle_columns(table.source, names, cells, id_at, symbol_at)
     pairs = cells.loc[(cells[id_at] != "") & ~cells[symbol_at].isin(_NO_SYMBOL), [id_at, symbol_at]]
     if pairs.empty:

@@ -3,7 +3,7 @@
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import GeneSets, members
 from gxai.core.messages import note, warn
-from gxai.io.table import tidy
+from gxai.io.names import tidy
 from gxai.io.text import FilePath, read_lines
 
 _LAYOUT = "Each line of a GMT file has a set's name, a description and its genes, separated by tabs."

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from gxai.core.errors import InputError
 from gxai.io.matrix import Matrix
+from gxai.io.names import tidy
 from gxai.io.numbers import infinite
-from gxai.io.table import tidy
 from gxai.io.text import FilePath, existing_file
 
 

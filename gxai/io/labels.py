@@ -6,7 +6,8 @@ import pandas as pd
 
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.messages import note
-from gxai.io.table import read_table, tidy
+from gxai.io.names import tidy
+from gxai.io.table import read_table
 from gxai.io.text import FilePath
 
 
@@ -49,7 +50,7 @@ class LabelTable:
 def read_label_table(path: FilePath) -> LabelTable:
     """A delimited file with a header."""
     table = read_table(path)
-    cells = table.text()
+    cells = table.text().iloc[1:]
     if cells.empty:
         raise InputError(f"{path} has a header but no rows. Add one row per sample.")
     return LabelTable(table.source, table.header.cells, cells)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
+from gxai.io.names import name_key
 from gxai.io.numbers import NumberReader, is_missing, is_number
-from gxai.io.table import name_key, read_table
+from gxai.io.table import read_table
 from gxai.io.text import FilePath
 
 _END = "(gene|node|protein|symbol|genesymbol|interactor)"
@@ -23,16 +24,14 @@ def read_network(path: FilePath) -> pd.DataFrame:
     """An edge list's source, target and weight, row for row. The weight is 1 where the file has none."""
     table = read_table(path)
     names, cells = table.header.cells, table.text()
-    if not _is_header(names, cells):
-        cells = pd.concat([pd.DataFrame([names], index=[table.header.line]), cells])
-        names = []
+    names, cells = (names, cells.iloc[1:]) if _is_header(names, cells.iloc[1:]) else ([], cells)
     if cells.empty:
         raise InputError(f"{path} has a header but no edges. Add one row per pair of genes.")
     cells = cells.loc[:, (cells != "").any()]
     source, target, weight = _named_columns(path, names, cells) if names else _bare_columns(path, cells)
     for line in cells.index[(cells[[source, target]] == "").any(axis=1)][:1]:
         raise InputError(f"{path}, line {line}: the edge lacks one of its two genes. Complete or remove it.")
-    weights = 1.0 if weight is None else _weights(path, table.separator, cells[weight])
+    weights = 1.0 if weight is None else _weights(path, cells[weight])
     edges = pd.DataFrame({"source": cells[source], "target": cells[target], "weight": weights})
     return edges.reset_index(drop=True)
 
@@ -94,8 +93,8 @@ def _named_columns(path: FilePath, names: list[str], cells: pd.DataFrame) -> tup
     return source, target, weight
 
 
-def _weights(path: FilePath, separator: str, column: pd.Series) -> np.ndarray:
-    reader = NumberReader(separator, np.float64)
+def _weights(path: FilePath, column: pd.Series) -> np.ndarray:
+    reader = NumberReader(np.float64)
     weights = reader.read(column.tolist(), lambda at: f"{path}, line {column.index[at]}, weight")
     reader.check_marks()
     for line in column.index[np.isnan(weights)][:1]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from gxai.core.errors import InputError
 _MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>"})
 _MARK_NAMES = {".": "point", ",": "comma"}
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_LONG_RUN = 10_000
 
 
 def is_missing(cell: str) -> bool:
@@ -28,27 +30,34 @@ def is_number(cell: str) -> bool:
 
 
 class NumberReader:
-    """Reads the numbers of one file, and refuses to guess whether 1,234 is more than a thousand."""
+    """Reads the numbers of one file, and refuses to guess whether 1,234 or 1.234 is over a thousand."""
 
-    def __init__(self, separator: str, dtype: type = np.float32) -> None:
+    def __init__(self, dtype: type = np.float32) -> None:
         self._dtype = dtype
-        # Spreadsheets that separate cells with semicolons write a thousand as 1.000.
-        self._surely_decimal = set() if separator == ";" else {"."}
         self._first_use: dict[str, str] = {}
+        self._surely_decimal = False
+        self._has_unmarked = False
+        self._n_marked = 0
 
     def read(self, cells: list[str], place: Callable[[int], str]) -> np.ndarray:
         """The cells' values, NaN where missing. `place` says where a cell is, for messages."""
         joined = "".join(cells)
-        for mark in _MARK_NAMES:
-            if mark in joined:
-                self._observe(mark, cells, place)
-        values = self._convert([cell.replace(",", ".") for cell in cells] if "," in joined else cells)
+        marks = [mark for mark in _MARK_NAMES if mark in joined]
+        values = self._convert([cell.replace(",", ".") for cell in cells] if "," in marks else cells, marks)
         if values is None or "_" in joined:
             at = next(at for at, cell in enumerate(cells) if not (is_missing(cell) or is_number(cell)))
             raise not_a_number(place(at), cells[at])
         if np.isinf(values).any():
             at = int(np.isinf(values).argmax())
             raise infinite(place(at), cells[at])
+        for mark in marks:
+            if mark not in self._first_use:
+                at = next(at for at, cell in enumerate(cells) if mark in cell)
+                self._first_use[mark] = f"{cells[at]!r} ({place(at)})"
+        if not marks:
+            self._has_unmarked = self._has_unmarked or not np.isnan(values).all()
+        elif not self._surely_decimal:
+            self._weigh(cells, marks[0])
         return values
 
     def check_marks(self) -> None:
@@ -58,31 +67,35 @@ class NumberReader:
                 f"Numbers have both commas and points: {' and '.join(self._first_use.values())}. "
                 "Save the file with one decimal mark and no thousands separators."
             )
-        for mark in self._first_use.keys() - self._surely_decimal:
-            raise InputError(
-                f"The {_MARK_NAMES[mark]} in {self._first_use[mark]} may mark decimals or thousands. "
-                "Save the file with commas or tabs between cells, decimal points and no thousands separators."
-            )
+        for mark, example in self._first_use.items():
+            if not self._surely_decimal and (mark == "," or self._has_unmarked):
+                raise InputError(
+                    f"The {_MARK_NAMES[mark]} in {example} may mark decimals or thousands. Save the file "
+                    "with no thousands separators or, if these are decimals, with four decimal places."
+                )
 
-    def _observe(self, mark: str, cells: list[str], place: Callable[[int], str]) -> None:
-        if mark not in self._first_use:
-            at = next(at for at, cell in enumerate(cells) if mark in cell)
-            self._first_use[mark] = f"{cells[at]!r} ({place(at)})"
-        if mark not in self._surely_decimal and any(
-            mark in cell and not _MAYBE_THOUSANDS.fullmatch(cell.strip()) for cell in cells
-        ):
-            self._surely_decimal.add(mark)
+    def _weigh(self, cells: list[str], mark: str) -> None:
+        """One number such as 0,123 or 1,5 proves decimals. So does a long run with no bare 12 in it."""
+        for cell in cells:
+            if mark not in cell:
+                self._has_unmarked = self._has_unmarked or not is_missing(cell)
+            elif _MAYBE_THOUSANDS.fullmatch(cell.strip()):
+                self._n_marked += 1
+            else:
+                self._surely_decimal = True
+                return
+        self._surely_decimal = self._n_marked >= _LONG_RUN and not self._has_unmarked
 
-    def _convert(self, cells: list[str]) -> np.ndarray | None:
+    def _convert(self, cells: list[str], marks: list[str]) -> np.ndarray | None:
+        if not marks:
+            with suppress(ValueError, OverflowError):  # counts parse several times faster as integers
+                return np.array(cells, dtype=np.int64).astype(self._dtype)
         with np.errstate(over="ignore"):
-            try:
+            with suppress(ValueError):
                 return np.array(cells, dtype=self._dtype)
-            except ValueError:
-                marked = ["nan" if is_missing(cell) else cell for cell in cells]
-            try:
-                return np.array(marked, dtype=self._dtype)
-            except ValueError:
-                return None
+            with suppress(ValueError):
+                return np.array(["nan" if is_missing(cell) else cell for cell in cells], dtype=self._dtype)
+        return None
 
 
 def not_a_number(place: str, cell: str) -> InputError:

@@ -27,8 +27,8 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_rows(path: FilePath) -> tuple[str, Iterator[Row]]:
-    """A file's separator, and its rows that are not empty."""
+def read_rows(path: FilePath) -> Iterator[Row]:
+    """A file's rows that are not empty."""
     lines = read_lines(path)
     head: list[str] = []
     telling: list[str] = []
@@ -38,8 +38,7 @@ def read_rows(path: FilePath) -> tuple[str, Iterator[Row]]:
             telling.append(line)
         if len(telling) == HEAD_ROWS:
             break
-    separator = _find_separator(telling)
-    return separator, _split(path, chain(head, lines), separator)
+    return _split(path, chain(head, lines), _find_separator(telling))
 
 
 def peek(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:

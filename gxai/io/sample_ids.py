@@ -40,9 +40,10 @@ def best_id_column(table: LabelTable, ids: pd.Index) -> tuple[float, int]:
 def _share(positions: np.ndarray, ids: pd.Index, name: str) -> float:
     matched = ids[np.unique(positions[positions >= 0])]
     share = len(matched) / ids.nunique() if len(matched) else 0.0
-    # Ages and row numbers meet numeric gene ids by chance.
-    is_chance = share < 0.5 and all(map(str.isdigit, matched)) and not _ID_NAME.search(name)
-    return 0.0 if is_chance else share
+    # Ages meet numeric gene ids by chance, and classes may be named after genes.
+    is_chance = share < 0.5 and all(map(str.isdigit, matched))
+    is_classes = share < 0.5 and 2 * len(matched) <= (positions >= 0).sum()
+    return 0.0 if (is_chance or is_classes) and not _ID_NAME.search(name) else share
 
 
 def check_unique(samples: pd.Index, source: str) -> None:

@@ -1,16 +1,15 @@
 """Finding a table's header, under whatever was written above it."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from statistics import median_high
 
 import pandas as pd
 
 from gxai.core.errors import InputError
 from gxai.core.messages import note
+from gxai.io.names import names_ids, tidy
 from gxai.io.numbers import is_number
 from gxai.io.rows import Row, peek, read_rows
 from gxai.io.text import FilePath
@@ -21,7 +20,6 @@ class Table:
     """Column names, "" where a column has none, and the rows below them. Rows can be read once."""
 
     source: str
-    separator: str
     header: Row
     rows: Iterator[Row]
 
@@ -36,26 +34,18 @@ class Table:
         return row.cells[:width]
 
     def text(self) -> pd.DataFrame:
-        """The rows as text, indexed by line, with columns by position. Absent cells are ""."""
-        rows = {row.line: [tidy(cell) for cell in self.cells(row)] for row in self.rows}
-        frame = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
-        return frame.reindex(columns=range(len(self.header.cells))).astype(object).where(pd.notna, "")
-
-
-def tidy(cell: str) -> str:
-    """A name without spaces around it, and with one spelling of each accent."""
-    return unicodedata.normalize("NFC", cell.strip())
-
-
-def name_key(name: str) -> str:
-    """A column name without case, spaces and punctuation, to compare with the names that tools write."""
-    return re.sub(r"[\W_]", "", name.casefold())
+        """The header and the rows as text, indexed by line, with columns by position. Absent cells are ""."""
+        width = len(self.header.cells)
+        rows = {
+            row.line: [tidy(cell) for cell in self.cells(row)] + [""] * (width - len(row.cells))
+            for row in chain([self.header], self.rows)
+        }
+        return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
 
 
 def read_table(path: FilePath) -> Table:
     """A delimited file from its header on. In a file with no header, the first row stands in for it."""
-    separator, rows = read_rows(path)
-    head, rows = peek(rows)
+    head, rows = peek(read_rows(path))
     body = [row for row in head if not row.cells[0].startswith("#")]
     if not body:
         raise InputError(f"{path} is empty. Export or download it again.")
@@ -67,7 +57,7 @@ def read_table(path: FilePath) -> Table:
         note(f"Skipped the text above line {head[start].line} of {path}.")
     below = head[start + 1 :]
     header = Row(head[start].line, _column_names(path, head[start], below, width))
-    return Table(str(path), separator, header, islice(rows, start + 1, None))
+    return Table(str(path), header, islice(rows, start + 1, None))
 
 
 def _span(row: Row) -> int:
@@ -80,28 +70,34 @@ def _has_numbers(row: Row) -> bool:
 
 
 def _is_header(head: list[Row], at: int, width: int) -> bool:
-    """Titles and comments are narrower than the table. R's header is too, but by one cell only."""
+    """Titles and comments are narrower than the table."""
     row, below = head[at], head[at + 1 : at + 3]
     if row.cells[0].startswith("#"):
         # "#node1" starts a header, but a block of such rows describes the header below it.
-        marked = [each for each in head if re.match(r"#\w", each.cells[0]) and _span(each) >= width]
-        return marked == [row]
+        marked = [each for each in head if each.cells[0].startswith("#") and _span(each) >= width]
+        is_prose = row.cells[0].startswith("# ") and not (below and _has_numbers(below[0]))
+        return marked == [row] and not is_prose and not (below and names_ids(below[0].cells[0]))
     if _span(row) >= width:
         return 2 * sum(bool(cell.strip()) for cell in row.cells) >= width
-    if _span(row) < width - 1 or not below or below[0].line > row.line + 1:
+    return _span(row) == width - 1 and _is_short_header(row, below, width)
+
+
+def _is_short_header(row: Row, below: list[Row], width: int) -> bool:
+    """R's header is one cell short, like some titles. Unlike them, it has data directly below."""
+    if not below or below[0].line > row.line + 1 or len(below[0].cells) < width:
         return False
-    if width == 2 and len(row.cells) >= len(below[0].cells):
+    if width == 2 and (len(row.cells) >= len(below[0].cells) or " " in row.cells[0].strip()):
         return False
-    is_above_header = len(below) == 2 and not _has_numbers(below[0]) and _has_numbers(below[1])
-    return len(below[0].cells) >= width and not (is_above_header and _span(below[0]) >= width)
+    is_words_over_numbers = len(below) == 2 and not _has_numbers(below[0]) and _has_numbers(below[1])
+    return not names_ids(below[0].cells[0]) and not (is_words_over_numbers and _span(below[0]) >= width)
 
 
 def _column_names(path: FilePath, header: Row, below: list[Row], width: int) -> list[str]:
     names = [tidy(cell) for cell in header.cells]
-    names[0] = names[0].removeprefix("#")
+    names[0] = names[0].lstrip("# ")
     if _span(header) >= width:
         return names
-    if all(len(row.cells) > len(names) for row in below):
+    if len(names) < width or all(len(row.cells) > len(names) for row in below):
         return ["", *names]  # R names every column but the first
     if all(_span(row) == width for row in below):
         raise InputError(

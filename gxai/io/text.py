@@ -41,7 +41,7 @@ def read_lines(path: FilePath) -> Iterator[str]:
                 yield line
     except UnicodeError:
         raise InputError(
-            f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8'). "
+            f"{path} is not plain UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8'). "
             "If it is gzipped, end its name in .gz; unpack any other archive."
         ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile):

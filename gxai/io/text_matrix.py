@@ -10,12 +10,11 @@ from gxai.core.errors import InputError, some
 from gxai.core.messages import note
 from gxai.io.gene_ids import are_ensembl
 from gxai.io.matrix import Matrix
+from gxai.io.names import names_gene_ids, names_ids, tidy
 from gxai.io.numbers import NumberReader, is_missing, is_number, not_a_number
 from gxai.io.rows import Row, peek
-from gxai.io.table import Table, name_key, tidy
+from gxai.io.table import Table
 
-_GENE_ID_NAME = re.compile(r"(gene|ensembl|ensemblgene|entrez|entrezgene|probe|hugo)(id|name|symbol)?|symbol")
-_OTHER_ID_NAME = re.compile(r"(sample|patient)(id|name)?|id|name|")
 _FRACTION = re.compile(r"-?\d+[.,]\d+")
 
 
@@ -37,7 +36,7 @@ def table_to_matrix(table: Table) -> Matrix:
     def place(line: int, row_id: str, at: int) -> str:
         return f"{table.source}, line {line}, row {row_id!r}, column {names[numeric[at]]!r}"
 
-    reader, ids, packed = NumberReader(table.separator), [], bytearray()
+    reader, ids, packed = NumberReader(), [], bytearray()
     numbers_in_text = dict.fromkeys(text_columns, 0)
     for row in rows:
         cells = _whole_row(table, row)
@@ -58,7 +57,7 @@ def table_to_matrix(table: Table) -> Matrix:
         np.frombuffer(packed, dtype=np.float32).reshape(len(ids), len(numeric)),
         pd.Index(ids, dtype=object),
         pd.Index([names[at] for at in numeric], dtype=object),
-        rows_hold="genes" if _GENE_ID_NAME.fullmatch(name_key(names[id_column])) else None,
+        rows_hold="genes" if names_gene_ids(names[id_column]) else None,
         text_columns=[names[id_column], *named],
     )
 
@@ -90,16 +89,13 @@ def _is_text(cells: tuple[str, ...]) -> bool:
     return sum(not is_missing(cell) and any(map(str.isalpha, cell)) for cell in cells) > 1
 
 
-def _names_ids(name: str) -> bool:
-    return any(pattern.fullmatch(name_key(name)) for pattern in (_GENE_ID_NAME, _OTHER_ID_NAME))
-
-
 def _find_text_columns(table: Table, first_cells: list[list[str]]) -> tuple[int, list[int]]:
     """The position of the ids, and of the other columns that hold no expression values."""
     names, columns = table.header.cells, list(zip(*first_cells, strict=True))
     text = [at for at, column in enumerate(columns) if _is_text(column)]
     if all(map(is_number, names[1:])) and (are_ensembl(names[:1]) or any(map(_FRACTION.fullmatch, names))):
         raise InputError(f"{table.source} starts with values, not a header. Add a row of column names.")
+    may_be_values = bool(names[0]) and not names_ids(names[0])
     if text and text[0] > 0:
         is_row_numbers = not names[0] and [cell.strip() for cell in columns[0][:2]] in (
             ["0", "1"],
@@ -107,9 +103,9 @@ def _find_text_columns(table: Table, first_cells: list[list[str]]) -> tuple[int,
         )
         if is_row_numbers:
             return text[0], [0, *text[1:]]
-        if names[text[-1]] and _names_ids(names[text[-1]]) and not _names_ids(names[0]):
+        if names_ids(names[text[-1]]) and may_be_values:
             return text[-1], text[:-1]
-    if not _names_ids(names[0]) and any(map(_FRACTION.fullmatch, columns[0])) and 0 not in text:
+    if may_be_values and any(map(_FRACTION.fullmatch, columns[0])) and 0 not in text:
         raise InputError(
             f"The first column of {table.source}, {names[0]!r}, holds values such as {some(columns[0], 3)}. "
             "Put the gene or sample ids first, and name that column 'id'."

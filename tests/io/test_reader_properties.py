@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from gxai.core.errors import InputError
+from gxai.io.dataset import read
+from gxai.io.gene_map import read_gene_map
+from gxai.io.gene_sets import read_gene_sets
+from gxai.io.network import read_network
+
+PIECES = ["S1", "S2", "gene", "id", "source", "target", "NA", "1", "2.5", "#", '"', " ", ";", "\t", "inf"]
+SCRAPS = st.lists(st.lists(st.sampled_from([*PIECES, ""]), max_size=4).map(",".join), max_size=5)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    (folder / "labels.csv").write_text("sample,class\n" + "".join(f"S{at},a\n" for at in range(6)))
+    (folder / "expression.csv").write_text("gene,S1,S2\nA,1,2\nB,3,4\n")
+    return folder
+
+
+@given(
+    values=arrays("float32", array_shapes(min_dims=2, max_dims=2), elements=st.floats(-1e6, 1e6, width=32)),
+    marks=st.sampled_from([",.", "\t.", "\t,", ";,", ";.", "|."]),
+    transposed=st.booleans(),
+    corner=st.sampled_from([False, "id", None]),
+    title=st.sampled_from(["", "Study\n\n", "# a, b\n"]),
+)
+def test_a_saved_table_reads_back(folder, values, marks, transposed, corner, title):
+    frame = pd.DataFrame(values).rename(index="S{}".format, columns="G{}".format)
+    text = (frame.T if transposed else frame).to_csv(
+        sep=marks[0], decimal=marks[1], index_label=corner, float_format="%.9e", lineterminator="\n"
+    )
+    (folder / "saved.txt").write_text(title + text)
+    pd.testing.assert_frame_equal(read(folder / "saved.txt", labels=folder / "labels.csv").frame, frame)
+
+
+@given(st.lists(st.tuples(st.sampled_from("ABC"), st.integers(0, 10_000)), min_size=1))
+def test_merging_keeps_every_count(folder, rows):
+    (folder / "counts.csv").write_text("gene,S1\n" + "".join(f"{gene},{count}\n" for gene, count in rows))
+    totals = {gene: sum(count for name, count in rows if name == gene) for gene, _ in rows}
+    assert list(read(folder / "counts.csv").frame.loc["S1"].items()) == list(totals.items())
+
+
+@pytest.mark.filterwarnings("ignore::gxai.core.errors.GxaiWarning")
+@settings(max_examples=150)
+@given(SCRAPS)
+def test_any_text_gives_a_sound_result_or_a_message(folder, lines):
+    path = folder / "scraps.csv"
+    path.write_text("\n".join(lines))
+
+    def is_sound(data):
+        return (
+            data.frame.index.is_unique
+            and data.frame.columns.is_unique
+            and not np.isinf(data.frame).any(axis=None)
+        )
+
+    for check in (
+        lambda: is_sound(read(path)),
+        lambda: is_sound(read(path, labels=folder / "labels.csv")),
+        lambda: read(folder / "expression.csv", labels=path).labels.notna().all(),
+        lambda: all(read_gene_map(path).values()),
+        lambda: all(read_gene_sets(path).values()),
+        lambda: np.isfinite(read_network(path)["weight"]).all(),
+    ):
+        try:
+            assert check()
+        except InputError as error:
+            assert path.name in str(error)
