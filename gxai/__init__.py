@@ -1,1 +1,57 @@
-"""Explain classifiers of gene expression."""
+"""Explain classifiers of gene expression.
+
+The names below are the public interface. Every submodule is private, and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gxai.core.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from gxai.attribute.driver import explain as explain
+    from gxai.core.dataset import Dataset as Dataset
+    from gxai.core.errors import GxaiWarning as GxaiWarning
+    from gxai.core.errors import InputError as InputError
+    from gxai.core.explanation import Explanation as Explanation
+    from gxai.core.gene_graph import GeneGraph as GeneGraph
+    from gxai.core.gene_sets import GeneSets as GeneSets
+    from gxai.evaluate.gaps import prediction_gaps as prediction_gaps
+    from gxai.io.dataset import read as read
+    from gxai.models.classifier import GNNClassifier as GNNClassifier
+    from gxai.models.classifier import LinearClassifier as LinearClassifier
+    from gxai.models.classifier import MLPClassifier as MLPClassifier
+    from gxai.study.analysis import analyse as analyse
+    from gxai.study.run import Run as Run
+    from gxai.study.run import load as load
+
+# Imported on first use, so that `gxai --help` does not wait for torch.
+_HOMES = {
+    "Dataset": "core.dataset",
+    "Explanation": "core.explanation",
+    "GNNClassifier": "models.classifier",
+    "GeneGraph": "core.gene_graph",
+    "GeneSets": "core.gene_sets",
+    "GxaiWarning": "core.errors",
+    "InputError": "core.errors",
+    "LinearClassifier": "models.classifier",
+    "MLPClassifier": "models.classifier",
+    "Run": "study.run",
+    "analyse": "study.analysis",
+    "explain": "attribute.driver",
+    "load": "study.run",
+    "prediction_gaps": "evaluate.gaps",
+    "read": "io.dataset",
+}
+__all__ = ["__version__"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gxai' has no attribute {name!r}")
+    return getattr(import_module(f"gxai.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

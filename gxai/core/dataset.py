@@ -1,6 +1,8 @@
 """An expression table with what is known about its samples."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -8,6 +10,15 @@ import pandas as pd
 
 from gxai.core.errors import InputError
 from gxai.core.splits import holdout
+
+
+@dataclass(frozen=True)
+class Source:
+    """How a dataset was read, so that a run can record it and read a new file in the same way."""
+
+    files: dict[str, Path]
+    stated_scale: str
+    gene_map: Mapping[str, str] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +36,7 @@ class Dataset:
     labels: pd.Series | None = None
     groups: pd.Series | None = None
     scale: str = "auto"
+    _source: Source | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         for name in ("labels", "groups"):

@@ -1,7 +1,7 @@
 """The user's mistakes, and helpers to word them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 
 class InputError(ValueError):
@@ -26,3 +26,12 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     near = [folded[each] for each in difflib.get_close_matches(str(name).casefold(), folded)]
     cure = f"Did you mean {some(near)}?" if near else f"Choose from {some(names, 12)}."
     return InputError(f"There is no {kind} {str(name)!r}. {cure}")
+
+
+def known_names(kind: str, names: Sequence[str], known: Collection[str]) -> list[str]:
+    """The names in order, each once."""
+    result = list(dict.fromkeys([names] if isinstance(names, str) else names))
+    for name in result:
+        if name not in known:
+            raise unknown(kind, name, known)
+    return result

@@ -22,14 +22,14 @@ def locate_genes(wanted: Iterable[str], available: Sequence[str] | pd.Index) -> 
 
     An exact name wins. Otherwise `gene_key` decides, where it points at one gene only.
     """
-    wanted = pd.Index(wanted, dtype=object)
-    positions = pd.Index(available).get_indexer(wanted)
+    asked = pd.Index(wanted, dtype=object)
+    positions = pd.Index(available).get_indexer(asked)
     missing = np.flatnonzero(positions < 0)
     if len(missing):
         keys = [gene_key(name) for name in available]
         repeats = Counter(keys)
         by_key = {key: position for position, key in enumerate(keys) if repeats[key] == 1}
-        codes, names = pd.factorize(wanted[missing])
+        codes, names = pd.factorize(asked[missing])
         positions[missing] = np.array([by_key.get(gene_key(name), -1) for name in names])[codes]
     return positions
 

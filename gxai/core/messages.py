@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -14,18 +14,28 @@ Tracker = Callable[[Sequence[Any], str], Iterable[Any]]
 
 logger = logging.getLogger("gxai")
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
+_record: ContextVar[dict[str, str] | None] = ContextVar("record", default=None)
 _muted: ContextVar[bool] = ContextVar("muted", default=False)
+
+
+def _is_new(message: str, kind: str) -> bool:
+    record = _record.get()
+    if _muted.get() or (record is not None and message in record):
+        return False
+    if record is not None:
+        record[message] = kind
+    return True
 
 
 def note(message: str) -> None:
     """Say what was recognised, chosen or left out."""
-    if not _muted.get():
+    if _is_new(message, "note"):
         logger.info(message)
 
 
 def warn(message: str) -> None:
     """Say that a result should be read with care."""
-    if not _muted.get():
+    if _is_new(message, "warning"):
         warnings.warn(message, GxaiWarning, stacklevel=2)
 
 
@@ -36,19 +46,25 @@ def track(items: Sequence[T], description: str) -> Iterable[T]:
 
 
 @contextmanager
-def _holding(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+def _holding(variable: ContextVar[Any], value: T) -> Iterator[T]:
     token = variable.set(value)
     try:
-        yield
+        yield value
     finally:
         variable.reset(token)
 
 
-def tracked_by(tracker: Tracker | None) -> Any:
+def tracked_by(tracker: Tracker | None) -> AbstractContextManager[object]:
     """A context in which `track` reports to `tracker`."""
     return _holding(_tracker, tracker)
 
 
-def muted() -> Any:
+def muted(on: bool = True) -> AbstractContextManager[object]:
     """A context for inner trainings, whose notes would repeat or mislead."""
-    return _holding(_muted, True)
+    return _holding(_muted, on or _muted.get())
+
+
+def recording() -> AbstractContextManager[dict[str, str]]:
+    """A context that says each message once, and keeps it with its kind. Nested ones share a record."""
+    record = _record.get()
+    return _holding(_record, {} if record is None else record)

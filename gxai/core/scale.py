@@ -3,18 +3,18 @@
 import numpy as np
 
 from gxai.core.errors import unknown
+from gxai.core.memory import blocks
 
 SCALES = ("counts", "linear", "log")
 # No logarithm of an expression value gets near this, and hardly any linear table stays under it.
 _LARGEST_LOG = 50.0
-_ROWS_AT_ONCE = 256
 
 
 def detect_scale(values: np.ndarray) -> str:
     """Whole numbers from zero up are counts; otherwise values beyond 50 are linear, and the rest logs."""
     largest, counts = 0.0, True
-    for start in range(0, len(values), _ROWS_AT_ONCE):
-        block = np.nan_to_num(values[start : start + _ROWS_AT_ONCE])
+    for rows in blocks(*values.shape):
+        block = np.nan_to_num(values[rows])
         largest = max(largest, float(block.max(initial=0)))
         counts = counts and bool(block.min(initial=0) >= 0 and (block == np.rint(block)).all())
     if counts:

@@ -1,11 +1,13 @@
 """From an expression file and a label table to a Dataset."""
 
 from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gxai.core.dataset import Dataset
+from gxai.core.dataset import Dataset, Source
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
 from gxai.core.scale import resolve_scale
@@ -60,8 +62,11 @@ def read(
         matrix = matrix.take(matrix.rows.isin(classes.index), ~_is_label_copy(matrix, classes))
     if gene_map is not None:
         check_map_fits(matrix.columns, symbols)
+    given = {"expression": expression, "labels": labels, "gene_map": gene_map}
+    files = {role: Path(path).resolve() for role, path in given.items() if isinstance(path, str | PathLike)}
+    source = Source(files, scale, symbols)
     scale = resolve_scale(scale, matrix.values)
-    return Dataset(_to_frame(matrix, symbols, scale), classes, groups, scale)
+    return Dataset(_to_frame(matrix, symbols, scale), classes, groups, scale, _source=source)
 
 
 def read_unlabelled(

@@ -1,0 +1,20 @@
+"""One score per gene for a group of samples."""
+
+import numpy as np
+
+
+def unit_rows(scores: np.ndarray) -> np.ndarray:
+    """Each row divided by its Euclidean norm, so that no sample outweighs the others."""
+    # In double precision: the scores of a near-constant probability underflow when squared.
+    norms = np.sqrt(np.einsum("ij,ij->i", scores, scores, dtype=np.float64))
+    return np.divide(scores, np.where(norms > 0, norms, 1)[:, None], out=np.empty(scores.shape, np.float32))
+
+
+def class_score(scores: np.ndarray) -> np.ndarray:
+    """The mean of the samples' unit score vectors."""
+    return unit_rows(scores).mean(axis=0, dtype=np.float64).astype(np.float32)
+
+
+def directions(shifts: np.ndarray) -> np.ndarray:
+    """Whether expression lies above or below the baseline's. A score's sign does not say that."""
+    return np.where(shifts >= 0, "up", "down")

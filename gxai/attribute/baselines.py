@@ -1,0 +1,50 @@
+"""Choosing the baseline for a target class."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from gxai.attribute.method import Baseline
+from gxai.core.errors import InputError, unknown
+from gxai.models.classifier import Classifier
+
+
+def class_position(classes: Any, name: object) -> int:
+    """Where a class stands among the classes. Letter case matters only if it has to."""
+    names = [str(each) for each in classes]
+    if str(name) in names:
+        return names.index(str(name))
+    alike = [
+        position for position, each in enumerate(names) if each.casefold() == str(name).strip().casefold()
+    ]
+    if len(alike) != 1:
+        raise unknown("class", name, names)
+    return alike[0]
+
+
+def default_baseline(model: Classifier, target: int, reference: object | None) -> Baseline:
+    """The reference class's training samples; failing that, all those outside the target class."""
+    position = None if reference is None else class_position(model.classes_, reference)
+    if position is not None and position != target:
+        classes, which = [position], f"of class {model.classes_[position]}"
+    else:
+        classes = [code for code in range(len(model.classes_)) if code != target]
+        which = f"outside class {model.classes_[target]}"
+    training = model._training
+    members = training.members_of(classes)
+    return Baseline(
+        mean=torch.from_numpy(training.mean_of(classes)),
+        size=len(members),
+        take=lambda positions: torch.from_numpy(training.rows[members[positions]]),
+        description=f"the mean of the {len(members):,} training samples {which}",
+    )
+
+
+def given_baseline(model: Classifier, frame: pd.DataFrame) -> Baseline:
+    """One row in the input's units."""
+    rows = model.preprocess(frame.to_frame().T if isinstance(frame, pd.Series) else frame)
+    if len(rows) != 1:
+        raise InputError(f"The baseline must be one row, not {len(rows):,}. Give one sample, or a mean.")
+    return Baseline(rows[0], 1, lambda positions: rows[np.asarray(positions)], "the given baseline")

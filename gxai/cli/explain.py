@@ -1,0 +1,73 @@
+"""`gxai explain`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gxai.cli import options
+from gxai.cli.terminal import emit, say, show_table
+
+_SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new sample"}
+
+
+@click.command()
+@options.run_folder
+@click.option("--sample", required=True, metavar="ID", help="A sample of the run, or of --data.")
+@click.option("--data", type=options.INPUT, help="A new expression file, in the run's units.")
+@options.models
+@options.methods
+@click.option("--target", metavar="CLASS", help="The class to explain; by default the predicted one.")
+@click.option(
+    "--top", type=click.IntRange(1), default=10, show_default=True, help="How many of each to list."
+)
+@options.as_json
+def explain(folder: Path, sample: str, as_json: bool, **settings: Any) -> None:
+    """Show the genes, links and pathways behind one sample's prediction."""
+    from gxai.study.run import load
+
+    emit(load(folder).explain(sample, **settings), as_json, _show)
+
+
+def _show(result: dict[str, Any]) -> None:
+    label = "" if result["label"] is None else f", labelled {result['label']}"
+    say(f"{result['sample']}: {_SPLITS[result['split']]}{label}", "bold")
+    for entry in result["explanations"]:
+        say(f"\n{entry['model']} + {entry['method']}", "bold")
+        say(f"Predicted:   {entry['predicted']}, with probability {entry['probability']:.3f}")
+        if entry["target"] != entry["predicted"]:
+            say(f"Explained:   {entry['target']}, with probability {entry['target_probability']:.3f}")
+        say(f"Baseline:    {entry['baseline']}")
+        say(f"Gene gaps:   {_gaps(entry)}")
+        if entry["edge_gaps"]:
+            say(f"Link gaps:   {_gaps(entry['edge_gaps'])}")
+        say(f"Resemblance: {_resemblance(entry)}")
+        for name, headers in _TABLES.items():
+            if entry[name]:
+                say()
+                rows = [{**row, "score": f"{row['score']:.3g}"} for row in entry[name]]
+                show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
+
+
+_TABLES = {
+    "genes": {"gene": "gene", "score": "score", "direction": "against baseline"},
+    "edges": {"source": "link from", "target": "to", "score": "score"},
+    "pathways": {"pathway": "pathway", "n_genes": "genes", "score": "score", "direction": "against baseline"},
+}
+
+
+def _gaps(gaps: dict[str, Any]) -> str:
+    # Less than this is not worth calling better.
+    verdict = "" if gaps["pgi"] > gaps["pgr"] + 0.01 else " (no better than a random order)"
+    return f"PGI {gaps['pgi']:.3f}, random {gaps['pgr']:.3f}, PGU {gaps['pgu']:.3f}{verdict}"
+
+
+def _resemblance(entry: dict[str, Any]) -> str:
+    found = entry["resemblance"]
+    if found is None:
+        return f"the run has no prototype of {entry['target']} by this method to compare with"
+    links = "" if found["edges"] is None else f"; {found['edges']:.2f} on links"
+    return (
+        f"r = {found['genes']:.2f} with the {entry['target']} prototype on genes "
+        f"(90% of its {found['n_samples']} samples: {found['low']:.2f} to {found['high']:.2f}){links}"
+    )

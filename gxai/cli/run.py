@@ -1,0 +1,58 @@
+"""`gxai run`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gxai.cli import options
+from gxai.cli.options import INPUT, OUTPUT
+
+_READING = ("labels", "label_column", "group_column", "gene_map", "scale")
+
+
+@click.command()
+@click.argument("expression", type=INPUT)
+@click.option("--labels", type=INPUT, required=True, help="A table with a row per sample.")
+@click.option("--label-column", metavar="NAME", help="Its column of classes.")
+@click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
+@click.option(
+    "--group-column", metavar="NAME", help="Its column of patients, each kept on one side of the split."
+)
+@click.option("--reference", metavar="CLASS", help="The class that the others are compared with.")
+@click.option("--gene-map", type=INPUT, help="A table from gene ids to symbols.")
+@click.option(
+    "--scale",
+    type=click.Choice(["auto", "counts", "linear", "log"], case_sensitive=False),
+    default="auto",
+    help="What the values are; recognised by default.",
+)
+@click.option("--gene-sets", type=INPUT, help="Gene sets that build the graph.")
+@click.option("--network", type=INPUT, help="An edge list that builds the graph.")
+@click.option(
+    "--coexpression", is_flag=True, help="Add co-expression edges; the default with no other source."
+)
+@click.option("--pathways", type=INPUT, help="Gene sets to score; by default those of --gene-sets.")
+@options.models
+@options.methods
+@options.seed
+@options.force
+@options.as_json
+def run(expression: Path, out: Path, as_json: bool, **settings: Any) -> None:
+    """Train on EXPRESSION, explain every class, and save the run.
+
+    By default an MLP and a GNN are explained by Integrated Gradients (ig), and the GNN by gnnexplainer too.
+    """
+    from gxai.cli.summary import show_summary
+    from gxai.cli.terminal import emit
+    from gxai.core.messages import recording
+    from gxai.io.dataset import read
+    from gxai.study.analysis import analyse
+    from gxai.study.folder import check_destination
+    from gxai.study.summary import summarise
+
+    check_destination(out, force=settings["force"])
+    with recording():
+        data = read(expression, **{name: settings.pop(name) for name in _READING})
+        result = analyse(data, out, **settings)
+    emit(summarise(result), as_json, show_summary)

@@ -1,0 +1,61 @@
+"""A run's summary, for a person."""
+
+import shlex
+from typing import Any
+
+from gxai.cli.terminal import say, show_table
+
+
+def show_summary(summary: dict[str, Any]) -> None:
+    for warning in summary["warnings"]:
+        say(f"Warning: {warning}", "yellow")
+    say(f"\nBalanced accuracy on test samples (chance: {summary['chance']:.3f})", "bold")
+    show_table(
+        ["model", "balanced accuracy", "95% interval", "test samples"],
+        [
+            [row["model"], row["balanced_accuracy"], f"{row['low']:.3f} to {row['high']:.3f}", row["n_test"]]
+            for row in summary["performance"]
+        ],
+    )
+    _show_gaps(summary["metrics"])
+    _show_findings(summary)
+    folder = shlex.quote(summary["run"])
+    say(f"\nAll results are in {folder}. These rankings are not tests of significance.")
+    say(f"Next: gxai explain {folder} --sample {shlex.quote(summary['example'])}")
+
+
+def _show_gaps(metrics: list[dict[str, Any]]) -> None:
+    rows: dict[tuple, dict[tuple, float]] = {}
+    for row in metrics:
+        rows.setdefault((row["model"], row["method"], row["unit"]), {})[row["scope"], row["metric"]] = row[
+            "value"
+        ]
+    columns = [("local", "pgi"), ("global", "pgi"), ("local", "pgr"), ("local", "pgu"), ("global", "pgu")]
+    say("\nPrediction gaps: a faithful ranking has PGI above the random order's PGR, and PGU below", "bold")
+    show_table(
+        ["model", "method", "unit", "local PGI", "global PGI", "PGR", "local PGU", "global PGU"],
+        [[*key, *(values.get(column) for column in columns)] for key, values in rows.items()],
+    )
+
+
+def listed(items: list[dict[str, Any]], key: str) -> str:
+    """Genes or pathways with their directions."""
+    return ", ".join(f"{item[key]} ({item['direction']})" for item in items)
+
+
+def _show_findings(summary: dict[str, Any]) -> None:
+    tested = {row["class"]: row["n_test"] for row in summary["classes"]}
+    for label, n_test in tested.items():
+        say(f"\nClass {label}", "bold")
+        findings = [finding for finding in summary["findings"] if finding["class"] == label]
+        if not findings:
+            say("  No test sample was classified correctly.")
+        for finding in findings:
+            say(
+                f"  {finding['model']} + {finding['method']}, from {finding['n_samples']} of {n_test} test samples"
+            )
+            say(f"    genes     {listed(finding['genes'], 'gene')}")
+            if finding["edges"]:
+                say("    links     " + ", ".join(f"{e['source']} -- {e['target']}" for e in finding["edges"]))
+            if finding["pathways"]:
+                say(f"    pathways  {listed(finding['pathways'], 'pathway')}")

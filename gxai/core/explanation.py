@@ -1,0 +1,35 @@
+"""What an attribution method returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """Scores per sample, and all that is needed to repeat them. A higher score supports the target more.
+
+    Attributes:
+        genes: samples x genes.
+        edges: samples x (source, target); None where the method or the model has no edges.
+        method: the method's name.
+        options: all of the method's options, defaults included.
+        target: the class explained for each sample.
+        baseline: one row per target class, in preprocessed values.
+        seed: the seed of every random draw.
+        diagnostics: the method's own checks, one row per sample.
+    """
+
+    genes: pd.DataFrame
+    edges: pd.DataFrame | None
+    method: str
+    options: dict[str, Any]
+    target: pd.Series
+    baseline: pd.DataFrame
+    seed: int
+    diagnostics: pd.DataFrame
+
+    def __repr__(self) -> str:
+        edges = "" if self.edges is None else f", {self.edges.shape[1]:,} edges"
+        return "Explanation({}: {:,} samples, {:,} genes{})".format(self.method, *self.genes.shape, edges)

@@ -1,0 +1,53 @@
+"""Writing files so that a failure leaves no half of one."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that takes the place of `path` if all goes well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".partial-{path.name}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Any, indent: int | None = None) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(content, indent=indent) + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def fingerprint(path: Path) -> dict[str, str]:
+    """A file's name and SHA-256; for a folder, that of its files in order of name."""
+    digest = hashlib.sha256()
+    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        if file.is_file():
+            with file.open("rb") as stream:
+                hashlib.file_digest(stream, lambda: digest)
+    return {"name": path.name, "sha256": digest.hexdigest()}
+
+
+def file_names(names: Iterable[str]) -> dict[str, str]:
+    """A safe file name for each name, distinct even where the file system ignores letter case."""
+    result: dict[str, str] = {}
+    for name in names:
+        stem = re.sub(r"[^A-Za-z0-9+-]+", "_", name).strip("_")[:60] or "class"
+        taken, candidate, number = {each.lower() for each in result.values()}, stem, 1
+        while candidate.lower() in taken:
+            number += 1
+            candidate = f"{stem}_{number}"
+        result[name] = candidate
+    return result

@@ -1,0 +1,189 @@
+"""The scikit-learn estimators."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor, nn
+
+from gxai.core.errors import InputError, some
+from gxai.core.gene_graph import GeneGraph
+from gxai.core.splits import check_classes
+from gxai.graph.build import build_graph
+from gxai.graph.correlation import profiles_of
+from gxai.graph.sources import GeneSetsLike, NetworkLike
+from gxai.models.network import GeneNetwork, in_batches
+from gxai.models.preprocessing import checked_values, fit_preprocessor
+from gxai.models.recipes import recipe_named
+from gxai.models.training import Layer, train_layers, train_linear
+from gxai.models.training_set import TrainingSet
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """What the classifiers share. All that is learned from data is learned inside `fit`.
+
+    Parameters:
+        scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
+        recipe: how to preprocess and train.
+        random_state: the seed.
+
+    Attributes:
+        classes_: the classes, in the order of `predict_proba`'s columns.
+        genes_: the genes that were kept, in the order of `preprocess`'s columns.
+        network_: a torch module from `preprocess`'s output to logits.
+        graph_: the gene graph, or None.
+    """
+
+    _name: ClassVar[str]
+    graph_: GeneGraph | None
+
+    def __init__(self, *, scale: str = "auto", recipe: str = "default", random_state: int | None = 0) -> None:
+        self.scale = scale
+        self.recipe = recipe
+        self.random_state = random_state
+
+    def fit(self, frame: pd.DataFrame, labels: Any, groups: Any = None) -> Self:
+        """Learn from raw values, samples x genes. `groups` names each sample's patient."""
+        values, genes = checked_values(frame)
+        labels = _per_sample(labels, frame, "labels")
+        check_classes(labels)
+        self.classes_, codes = np.unique(labels.to_numpy(), return_inverse=True)
+        smallest_class = int(np.bincount(codes).min())
+        self._preprocessor = fit_preprocessor(
+            values, genes, self.scale, recipe_named(self.recipe), smallest_class
+        )
+        rows = self._preprocessor.transform(values)
+        self._training = TrainingSet.of(rows, codes)
+        self.graph_ = None
+        patients = None if groups is None else _per_sample(groups, frame, "groups")
+        self.network_ = self._train(torch.from_numpy(rows), torch.from_numpy(codes), patients)
+        return self
+
+    def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
+        raise NotImplementedError
+
+    @property
+    def _seed(self) -> int:
+        return (
+            int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
+        )
+
+    @property
+    def genes_(self) -> pd.Index:
+        return self._preprocessor.input_genes[self._preprocessor.kept]
+
+    def preprocess(self, frame: pd.DataFrame) -> Tensor:
+        """The float32 tensor that `network_` reads. Genes are matched by name."""
+        check_is_fitted(self)
+        return torch.from_numpy(self._preprocessor.transform(self._preprocessor.align(frame)))
+
+    def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
+        """Samples x classes probabilities."""
+        rows = self.preprocess(frame)
+        return in_batches(self.network_, rows).double().softmax(dim=1).numpy()
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        """Each sample's most probable class."""
+        best = self.predict_proba(frame).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(self, frame: pd.DataFrame, labels: Any, sample_weight: Any = None) -> float:
+        """Balanced accuracy: the mean over classes of the share classified correctly."""
+        labels = _per_sample(labels, frame, "labels")
+        return float(balanced_accuracy_score(labels, self.predict(frame), sample_weight=sample_weight))
+
+
+class LinearClassifier(Classifier):
+    """Ridge logistic regression: the yardstick for the other two."""
+
+    _name = "linear"
+
+    def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
+        return _assemble(rows.shape[1], train_linear(rows, codes))
+
+
+class MLPClassifier(Classifier):
+    """A multilayer perceptron over genes."""
+
+    _name = "mlp"
+
+    def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
+        return _assemble(rows.shape[1], train_layers(rows, codes, recipe_named(self.recipe), self._seed))
+
+
+class GNNClassifier(Classifier):
+    """Message passing over a gene graph, then a perceptron with its own weights for each gene.
+
+    The graph is the union of the sources given, and co-expression if none is.
+
+    Parameters:
+        gene_sets: a gene set file, or a mapping from names to genes.
+        network: an edge list file, a frame with `source`, `target` and perhaps `weight`, or a GeneGraph.
+        coexpression: add co-expression edges to the other sources.
+    """
+
+    _name = "gnn"
+
+    def __init__(
+        self,
+        *,
+        gene_sets: GeneSetsLike | None = None,
+        network: NetworkLike | None = None,
+        coexpression: bool = False,
+        scale: str = "auto",
+        recipe: str = "default",
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(scale=scale, recipe=recipe, random_state=random_state)
+        self.gene_sets = gene_sets
+        self.network = network
+        self.coexpression = coexpression
+
+    def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
+        from gxai.models.graph_layer import averaging_layer  # PyG takes seconds to import
+
+        profiles = profiles_of(rows)
+        self.graph_ = build_graph(
+            self.genes_,
+            profiles,
+            gene_sets=self.gene_sets,
+            network=self.network,
+            coexpression=self.coexpression,
+        )
+        layer = averaging_layer(self.graph_, profiles)
+        del profiles
+        layers = train_layers(in_batches(layer, rows), codes, recipe_named(self.recipe), self._seed)
+        return _assemble(rows.shape[1], layers, layer)
+
+
+CLASSIFIERS = {kind._name: kind for kind in (MLPClassifier, GNNClassifier, LinearClassifier)}
+
+
+def _assemble(n_genes: int, layers: list[Layer], graph_layer: nn.Module | None = None) -> GeneNetwork:
+    network = GeneNetwork(n_genes, [len(bias) for _, bias in layers], graph_layer)
+    linears = [module for module in network.modules() if isinstance(module, nn.Linear)]
+    for linear, (weight, bias) in zip(linears, layers, strict=True):
+        linear.weight.copy_(weight)
+        linear.bias.copy_(bias)
+    return network
+
+
+def _per_sample(values: Any, frame: pd.DataFrame, name: str) -> pd.Series:
+    """One value per row of the frame. A Series over the same samples is matched by id, not by order."""
+    if len(values) != len(frame):
+        raise InputError(
+            f"There are {len(values):,} {name} for {len(frame):,} samples. "
+            "The frame must have samples as rows and genes as columns."
+        )
+    if isinstance(values, pd.Series) and values.index.is_unique and frame.index.isin(values.index).all():
+        values = values.loc[frame.index]
+    series = pd.Series(np.asarray(values))
+    if series.isna().any():
+        raise InputError(
+            f"The {name} of {some(frame.index[series.isna()])} are missing. Leave those samples out."
+        )
+    return series

@@ -1,0 +1,71 @@
+"""One round of message passing over the gene graph."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.nn import MessagePassing
+
+from gxai.core.gene_graph import GeneGraph
+from gxai.graph.correlation import pair_correlations
+
+
+class GraphLayer(MessagePassing):
+    """Samples x genes in; the same out, each gene averaged with its neighbours.
+
+    Along the edges listed in `interacting`, messages also multiply their two ends. Those products
+    are appended as columns of their own, so that the readout has a weight for each such edge.
+    """
+
+    edge_index: Tensor
+    edge_weight: Tensor
+    self_weight: Tensor
+    interacting: Tensor
+
+    def __init__(self, pairs: Tensor, edge_weight: Tensor, self_weight: Tensor, interacting: Tensor) -> None:
+        super().__init__(aggr="sum", node_dim=0)
+        self.register_buffer("edge_index", torch.cat([pairs, pairs.flip(1)]).T.contiguous(), persistent=False)
+        self.register_buffer("edge_weight", edge_weight)
+        self.register_buffer("self_weight", self_weight)
+        self.register_buffer("interacting", interacting)
+
+    @property
+    def pairs(self) -> Tensor:
+        """Each undirected edge once."""
+        return self.edge_index[:, : len(self.edge_weight)].T
+
+    def forward(self, x: Tensor) -> Tensor:
+        # Samples are the channels, so that one copy of the graph serves the whole batch.
+        nodes = x.T.contiguous()
+        averaged, products = self.propagate(self.edge_index, x=nodes)
+        return torch.cat([averaged + self.self_weight[:, None] * nodes, products]).T
+
+    def message(self, x_j: Tensor) -> Tensor:
+        return x_j
+
+    def aggregate(self, inputs: Tensor, index: Tensor, x: Tensor) -> Any:
+        # Weights and products are applied here, after PyG's edge mask, so that the mask acts on both.
+        weighted = inputs * self.edge_weight.repeat(2)[:, None]
+        averaged = torch.zeros_like(x).index_add_(0, index, weighted)
+        there, back = self.interacting, self.interacting + len(self.edge_weight)
+        return averaged, (inputs[there] * x[index[there]] + inputs[back] * x[index[back]]) / 2
+
+
+def averaging_layer(graph: GeneGraph, profiles: Tensor) -> GraphLayer:
+    """Weigh each edge by how much of one gene the other explains in training samples, with its sign.
+
+    An edge between unrelated genes then carries next to nothing. Dividing by the larger of the two
+    genes' total strengths makes every gene give and take a total weight of 1, so hubs gain nothing.
+    Half of that stays with the gene, so that a lone marker is not lost among its neighbours.
+    """
+    correlation = pair_correlations(profiles, graph.pairs)
+    strength = torch.from_numpy(graph.weights) * correlation * correlation.abs()
+
+    def total_per_gene(per_edge: Tensor) -> Tensor:
+        sums = np.bincount(graph.pairs.ravel(), np.repeat(per_edge.abs().numpy(), 2), len(graph.genes))
+        return torch.from_numpy(sums).float()
+
+    pairs = torch.from_numpy(graph.pairs)
+    edge_weight = strength / (2 + 2 * total_per_gene(strength))[pairs].amax(dim=1)
+    return GraphLayer(pairs, edge_weight, 1 - total_per_gene(edge_weight), torch.empty(0, dtype=torch.long))

@@ -1,0 +1,42 @@
+"""The shape that all of gxai's networks share."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from gxai.core.memory import blocks
+
+
+class GeneNetwork(nn.Module):
+    """Preprocessed genes to logits: a graph layer if any, a weight for each gene, then a small head.
+
+    The readout is what tells the genes apart. With shared weights and pooling, two groups of the same
+    shape would be interchangeable, and the model would stay at chance.
+    """
+
+    def __init__(self, n_genes: int, widths: Sequence[int], graph_layer: nn.Module | None = None) -> None:
+        super().__init__()
+        self.widths = tuple(widths)
+        self.graph_layer = graph_layer
+        n_products = 0 if graph_layer is None else len(graph_layer.get_buffer("interacting"))
+        # The weights are always set afterwards; skipping their random start spares the caller's generator.
+        self.readout = nn.utils.skip_init(nn.Linear, n_genes + n_products, widths[0])
+        self.head = nn.Sequential()
+        for n_in, n_out in pairwise(widths):
+            self.head.extend([nn.ReLU(), nn.utils.skip_init(nn.Linear, n_in, n_out)])
+        self.requires_grad_(False).eval()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.head(self.readout(x if self.graph_layer is None else self.graph_layer(x)))
+
+
+def in_batches(module: nn.Module, x: Tensor) -> Tensor:
+    """A module's output, computed a few samples at a time, since a graph layer holds a message per edge."""
+    widest = max([x.shape[1], *(buffer.numel() for buffer in module.buffers())])
+    with torch.no_grad():
+        result = torch.empty(len(x), module(x[:1]).shape[1])
+        for rows in blocks(len(x), widest):
+            result[rows] = module(x[rows])
+    return result

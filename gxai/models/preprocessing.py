@@ -1,0 +1,154 @@
+"""From raw values to what a network reads, with everything learned from training samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.errors import InputError, some
+from gxai.core.genes import locate_genes
+from gxai.core.memory import blocks
+from gxai.core.messages import note, warn
+from gxai.core.scale import resolve_scale
+from gxai.models.recipes import Recipe
+
+_TRANSFORMS = {
+    ("counts", True): "log2(CPM + 1)",
+    ("counts", False): "counts per million",
+    ("linear", True): "log2(value + 1), with negative values as 0",
+}
+# Totals further apart than this suggest estimated counts, which are not whole numbers.
+_UNEVEN_TOTALS = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessor:
+    """The fitted steps: change of scale, choice of genes, centring and scaling."""
+
+    input_genes: pd.Index
+    scale: str
+    take_logarithm: bool
+    kept: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+
+    def align(self, frame: pd.DataFrame) -> np.ndarray:
+        """The frame's values in the training order. Only genes that the model dropped may be absent."""
+        values, genes = checked_values(frame)
+        if genes.equals(self.input_genes):
+            return values
+        positions = locate_genes(self.input_genes, genes)
+        missing = self.input_genes[self.kept[positions[self.kept] < 0]]
+        if len(missing):
+            raise InputError(
+                f"{len(missing):,} of the model's {len(self.kept):,} genes are missing: {some(missing, 20)}. "
+                f"The data has ids such as {some(genes, 3)}. Give every gene, under the ids used in training."
+            )
+        return np.where(positions >= 0, values[:, positions], np.float32("nan"))
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        """Preprocess aligned values. A missing value becomes the gene's training mean."""
+        result = np.empty((len(values), len(self.kept)), np.float32)
+        for rows in blocks(len(values), 16 * values.shape[1]):
+            block = _rescale(values[rows], self.scale, self.take_logarithm)
+            if len(self.kept) < block.shape[1]:
+                block = block.take(self.kept, axis=1)
+            np.divide(block - self.centre, self.spread, out=result[rows])
+            np.copyto(result[rows], 0, where=np.isnan(block))
+        return result
+
+
+def checked_values(frame: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
+    """A frame's numbers as float32, and its genes as text."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"Expected a DataFrame of samples x genes, not {type(frame).__name__}. "
+            "For one sample, keep it a frame: frame.loc[[sample]]."
+        )
+    if frame.empty:
+        raise InputError("The frame is empty. Give at least one sample, with its genes as columns.")
+    genes = frame.columns if frame.columns.inferred_type == "string" else frame.columns.astype(str)
+    if not genes.is_unique:
+        raise InputError(f"Some genes are repeated: {some(genes[genes.duplicated()].unique())}. Merge them.")
+    try:
+        values = frame.to_numpy(np.float32)
+    except (TypeError, ValueError):
+        text = frame.select_dtypes(exclude="number").columns
+        raise InputError(f"Some columns are not numbers: {some(text)}. Give genes only.") from None
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise InputError(
+            f"Sample {frame.index[row]!r} has an infinite value for gene {genes[column]!r}. "
+            "If it is the logarithm of 0, give the values before the logarithm."
+        )
+    return values, genes
+
+
+def _rescale(values: np.ndarray, scale: str, take_logarithm: bool) -> np.ndarray:
+    if scale == "counts":
+        if (values < 0).any():
+            raise InputError(
+                "Counts cannot be negative. Give raw counts, or say which scale it is (--scale)."
+            )
+        totals = np.nansum(values, axis=1, keepdims=True, dtype=np.float64)
+        values = values * (1e6 / np.maximum(totals, 1e-9)).astype(np.float32)
+    return np.log2(np.maximum(values, 0) + 1) if take_logarithm and scale != "log" else values
+
+
+def fit_preprocessor(
+    values: np.ndarray, genes: pd.Index, scale: str, recipe: Recipe, smallest_class: int
+) -> Preprocessor:
+    """Recognise the scale, drop the genes that say nothing, and measure the others."""
+    found = resolve_scale(scale, values)
+    transform = _TRANSFORMS.get((found, recipe.take_logarithm), "they are")
+    note(
+        f"Scale: {found}{' (recognised; --scale overrides)' if scale == 'auto' else ''}, used as {transform}."
+    )
+    if scale == "auto" and found == "linear":
+        _check_totals(values)
+
+    scaled = np.empty(values.shape, np.float32)
+    for rows in blocks(*values.shape):
+        scaled[rows] = _rescale(values[rows], found, recipe.take_logarithm)
+    # Half the smallest class, so that a marker of that class alone survives.
+    enough = max(2, smallest_class // 2)
+    usable, centre, spread = np.empty(len(genes), bool), *np.empty((2, len(genes)), np.float32)
+    for columns in blocks(len(genes), 4 * len(values)):
+        block = scaled[:, columns].astype(np.float64)
+        present = ~np.isnan(block)
+        n_present = np.maximum(present.sum(axis=0), 1)
+        mean = np.nansum(block, axis=0) / n_present
+        centre[columns], spread[columns] = mean, np.sqrt(np.nansum((block - mean) ** 2, axis=0) / n_present)
+        # 1 CPM is 1 on the log scale too.
+        expressed = block >= 1 if found == "counts" else block > np.fmin.reduce(block, axis=0)
+        raw = values[:, columns]
+        varies = (np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)) & (spread[columns] > 0)
+        usable[columns] = varies & (expressed.sum(axis=0) >= enough) & (2 * n_present >= len(block))
+
+    kept = np.flatnonzero(usable)
+    _report_genes(len(genes), len(kept), int(np.isnan(values).sum(axis=0)[kept].sum()))
+    divisor = spread[kept] if recipe.standardise else np.ones(len(kept), np.float32)
+    return Preprocessor(genes, found, recipe.take_logarithm, kept, centre[kept], divisor)
+
+
+def _check_totals(values: np.ndarray) -> None:
+    totals = np.nansum(values, axis=1)
+    if np.nanmin(values) >= 0 and totals.max() > _UNEVEN_TOTALS * totals.min():
+        warn(
+            "The samples' totals differ more than threefold, and linear values are not corrected for that. "
+            "If these are estimated counts (RSEM, Salmon, kallisto), use --scale counts."
+        )
+
+
+def _report_genes(n_genes: int, n_kept: int, n_missing: int) -> None:
+    if not n_kept:
+        raise InputError(
+            "No gene is left: all are constant, barely expressed or mostly missing in the training samples. "
+            "Check the expression table and --scale."
+        )
+    note(
+        f"Genes: {n_kept:,} kept; {n_genes - n_kept:,} dropped as constant, barely expressed "
+        "or mostly missing in training samples."
+    )
+    if n_missing:
+        note(f"Missing values ({n_missing:,} in training samples) are replaced by the gene's training mean.")

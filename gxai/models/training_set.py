@@ -1,0 +1,35 @@
+"""The training samples that a classifier keeps, for baselines and random draws."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+
+class Rows(Protocol):
+    """Preprocessed samples: an array, or something that reads them on demand."""
+
+    def __getitem__(self, positions: np.ndarray, /) -> np.ndarray: ...
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Preprocessed rows, their class codes, and each class's mean."""
+
+    rows: Rows
+    codes: np.ndarray
+    class_means: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, codes: np.ndarray) -> Self:
+        means = [rows[codes == code].mean(axis=0, dtype=np.float64) for code in range(codes.max() + 1)]
+        return cls(rows, codes, np.stack(means).astype(np.float32))
+
+    def mean_of(self, classes: list[int]) -> np.ndarray:
+        """The mean of all samples of these classes."""
+        sizes = np.bincount(self.codes)[classes]
+        return (sizes / sizes.sum() @ self.class_means[classes]).astype(np.float32)
+
+    def members_of(self, classes: list[int]) -> np.ndarray:
+        """The positions of these classes' samples."""
+        return np.flatnonzero(np.isin(self.codes, classes))

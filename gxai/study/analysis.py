@@ -1,0 +1,140 @@
+"""The whole analysis: split, train, explain, measure and save."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from gxai.aggregate.pathways import MIN_GENES, PathwayScorer
+from gxai.attribute.baselines import class_position
+from gxai.attribute.registry import METHODS
+from gxai.core.dataset import Dataset, labels_of
+from gxai.core.errors import InputError, known_names, some
+from gxai.core.gene_sets import members
+from gxai.core.genes import count_matches
+from gxai.core.messages import note, recording, warn
+from gxai.graph.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
+from gxai.models.classifier import CLASSIFIERS
+from gxai.models.preprocessing import checked_values
+from gxai.models.recipes import recipe_named
+from gxai.models.storage import save_classifier
+from gxai.study.findings import Tables, add_findings, add_performance
+from gxai.study.folder import staged
+from gxai.study.run import Run, load
+from gxai.study.storage import save_study, write_manifest
+from gxai.study.study import Settings, Study, suitable
+from gxai.study.tables import write_table
+from gxai.study.trained import train
+
+DEFAULT_MODELS = ("mlp", "gnn")
+DEFAULT_METHODS = ("ig", "gnnexplainer")
+_TABLES = ("performance", "predictions", "classes", "metrics", "genes", "edges", "pathways")
+
+
+def analyse(
+    data: Dataset,
+    out: str | PathLike[str],
+    *,
+    reference: str | None = None,
+    gene_sets: GeneSetsLike | None = None,
+    network: NetworkLike | None = None,
+    coexpression: bool = False,
+    pathways: GeneSetsLike | None = None,
+    models: Sequence[str] | None = None,
+    methods: Sequence[str] | None = None,
+    recipe: str = "default",
+    seed: int = 0,
+    force: bool = False,
+) -> Run:
+    """Do what `gxai run` does, and return the run. The arguments are that command's options."""
+    with recording() as messages, staged(Path(out), force=force) as folder:
+        data = _with_text_names(data)
+        recipe_named(recipe)
+        classes = sorted(set(labels_of(data)))
+        settings = Settings(
+            *_choose(models, methods),
+            reference=None if reference is None else classes[class_position(classes, reference)],
+            # Left to the classifier, which recognises it from training samples alone.
+            scale=data._source.stated_scale if data._source else data.scale,
+            recipe=recipe,
+            coexpression=coexpression,
+            seed=seed,
+        )
+        study = _with_knowledge(Study(data, settings), gene_sets, network, pathways)
+        _conduct(study, folder)
+        given = {"gene_sets": gene_sets, "network": network, "pathways": pathways}
+        files = {role: Path(path) for role, path in given.items() if isinstance(path, str | PathLike)}
+        write_manifest(folder, settings, (data._source.files if data._source else {}) | files, messages)
+    return load(out)
+
+
+def _conduct(study: Study, folder: Path) -> None:
+    folds = study.split()
+    note(f"Split: {(folds < 0).sum():,} training and {(folds >= 0).sum():,} test samples.")
+    save_study(folder, study, folds)
+    tables: Tables = defaultdict(list)
+    for name in study.settings.models:
+        trained = train(study, name, folds)
+        for fold, model in enumerate(trained.classifiers):
+            save_classifier(model, folder / "models" / name / str(fold))
+        add_performance(tables, trained)
+        for method in suitable(study.settings.methods, name):
+            add_findings(tables, trained, method, folder)
+    for name in _TABLES:
+        write_table(folder, name, tables[name])
+
+
+def _with_text_names(data: Dataset) -> Dataset:
+    """A run folder holds names as text, whatever a hand-made dataset used."""
+    values, genes = checked_values(data.frame)
+    samples = data.frame.index.astype(str)
+    if not samples.is_unique:
+        raise InputError(f"Some sample ids are repeated: {some(samples[samples.duplicated()])}. Rename them.")
+
+    def as_text(column: pd.Series) -> pd.Series:
+        if column.isna().any():
+            raise InputError(f"{some(samples[column.isna()])} lack a label or a group. Leave them out.")
+        return pd.Series(column.astype(str).to_numpy(), samples)
+
+    groups = None if data.groups is None else as_text(data.groups)
+    return replace(
+        data,
+        frame=pd.DataFrame(values, samples, genes, copy=False),
+        labels=as_text(labels_of(data)),
+        groups=groups,
+    )
+
+
+def _choose(models: Sequence[str] | None, methods: Sequence[str] | None) -> tuple[list[str], list[str]]:
+    chosen = known_names("model", models or DEFAULT_MODELS, CLASSIFIERS)
+    wanted = known_names("method", methods or DEFAULT_METHODS, METHODS)
+    usable = [method for method in wanted if any(suitable([method], model) for model in chosen)]
+    if methods and usable != wanted:
+        raise InputError(
+            f"{some(set(wanted) - set(usable))} needs a gene graph. Add --model gnn, or use 'ig'."
+        )
+    return chosen, usable
+
+
+def _with_knowledge(
+    study: Study, gene_sets: GeneSetsLike | None, network: NetworkLike | None, pathways: GeneSetsLike | None
+) -> Study:
+    """Read the prior knowledge, and check its ids before any time goes into training."""
+    genes = study.data.frame.columns
+    sets = None if gene_sets is None else as_gene_sets(gene_sets)
+    edges = None if network is None else as_network(network)
+    scored = sets if pathways is None else as_gene_sets(pathways)
+    if sets is not None:
+        count_matches("the gene sets", members(sets), genes)
+    if edges is not None:
+        count_matches("the network", edges[["source", "target"]].to_numpy().ravel(), genes)
+    if scored is not None:
+        count_matches("the pathways", members(scored), genes)
+        n_scored = len(PathwayScorer(scored, genes).names)
+        (note if n_scored else warn)(
+            f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
+        )
+    return replace(study, gene_sets=sets, network=edges, pathways=scored)

@@ -1,0 +1,123 @@
+"""From a trained model to rows of the result tables, and to the arrays that later commands need."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from gxai.aggregate.class_scores import directions
+from gxai.aggregate.pathways import PathwayScorer
+from gxai.aggregate.prototypes import Prototype
+from gxai.core.messages import note, warn
+from gxai.core.ranking import best_first
+from gxai.core.seeds import generator
+from gxai.evaluate.performance import performance
+from gxai.io.files import file_names, replacing
+from gxai.study.explained_class import ExplainedClass, explain_classes
+from gxai.study.scores import save_scores
+from gxai.study.trained import Trained
+
+Tables = defaultdict[str, list[pd.DataFrame]]
+
+N_TABLE_EDGES = 50_000
+N_PROTOTYPE_EDGES = 1_000
+_FEW_SAMPLES = 5
+
+
+def assess(trained: Trained) -> dict[str, float]:
+    """Balanced accuracy, its interval and the Brier score, on test samples."""
+    tested, groups = trained.folds >= 0, trained.study.data.groups
+    return performance(
+        trained.study.labels[tested],
+        trained.probabilities[tested],
+        None if groups is None else groups[tested],
+    )
+
+
+def add_performance(tables: Tables, trained: Trained) -> None:
+    """How well the model classifies, and how many samples each class's result will rest on."""
+    labels, tested, name = trained.study.labels, trained.folds >= 0, trained.name
+    result = assess(trained)
+    sizes = {"n_train": int((trained.folds != 0).sum()), "n_test": int(tested.sum())}
+    tables["performance"].append(pd.DataFrame([{"model": name} | result | sizes]))
+    predictions = {
+        "model": name,
+        "sample": labels.index,
+        "split": np.where(tested, "test", "train"),
+        "label": labels,
+        "predicted": trained.probabilities.idxmax(axis=1),
+        "probability": trained.probabilities.max(axis=1),
+    }
+    tables["predictions"].append(pd.DataFrame(predictions))
+    counts = (
+        pd.DataFrame({"n_test": tested, "n_explained": trained.explained}).groupby(labels.to_numpy()).sum()
+    )
+    tables["classes"].append(counts.reset_index(names="class").assign(model=name))
+
+    if result["low"] <= (chance := 1 / len(counts)):
+        warn(
+            f"The {name} is no better than chance: balanced accuracy {result['balanced_accuracy']:.2f} "
+            f"({result['low']:.2f} to {result['high']:.2f}) against {chance:.2f}. Do not trust its explanations."
+        )
+    for label, count in counts["n_explained"].items():
+        if not count:
+            warn(f"The {name} got no test sample of class {label!r} right, so that class has no findings.")
+        elif count < _FEW_SAMPLES:
+            warn(f"The {name}'s findings for class {label!r} rest on only {count} sample{'s' * (count > 1)}.")
+
+
+def add_findings(tables: Tables, trained: Trained, method: str, folder: Path) -> None:
+    """Explain every class with one method, and measure the explanations."""
+    note(f"Explaining the {trained.name} with {method}.")
+    study, keys = trained.study, {"model": trained.name, "method": method}
+    scorer = PathwayScorer(study.pathways, trained.genes)
+    gaps = defaultdict(list)
+    for explained in explain_classes(trained, method):
+        save_scores(folder, explained)
+        _add_prototype(tables, explained, 0, explained.whole, scorer, folder)
+        if explained.label != study.settings.reference:
+            for unit in ["gene"] if explained.edges is None else ["gene", "edge"]:
+                for scope in ("local", "global"):
+                    gaps[unit, scope].append(explained.gaps(unit, scope))
+        del explained  # or its edge scores would stay in memory beside the next class's
+    for (unit, scope), parts in gaps.items():
+        means = pd.concat(parts).mean().rename_axis("metric").reset_index(name="value")
+        tables["metrics"].append(means.assign(**keys, unit=unit, scope=scope))
+
+
+def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Best score first."""
+    return table.iloc[best_first(table["score"].to_numpy(), generator(seed, "ties").permutation(len(table)))]
+
+
+def _add_prototype(
+    tables: Tables,
+    explained: ExplainedClass,
+    subtype: int,
+    prototype: Prototype,
+    scorer: PathwayScorer,
+    folder: Path,
+) -> None:
+    trained, seed = explained.trained, explained.trained.study.settings.seed
+    keys = {"model": trained.name, "method": explained.method, "class": explained.label, "subtype": subtype}
+    genes = pd.DataFrame(
+        {"gene": trained.genes, "score": prototype.genes, "direction": directions(prototype.shifts)}
+    )
+    tables["genes"].append(ranked(genes, seed).assign(**keys))
+    tables["pathways"].append(ranked(scorer.table(prototype.genes, prototype.shifts), seed).assign(**keys))
+    if trained.graph is not None and prototype.edges is not None:
+        edges = trained.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
+        edges = ranked(edges, seed).head(N_TABLE_EDGES)
+        tables["edges"].append(edges.drop(columns=["weight", "origin"]).assign(**keys))
+        stem = f"{trained.name}.{explained.method}.{file_names(trained.study.classes)[explained.label]}"
+        with replacing(folder / "prototypes" / f"{stem}{f'.{subtype}' * bool(subtype)}.graphml") as path:
+            nx.write_graphml(prototype_graph(genes, edges.head(N_PROTOTYPE_EDGES)), path)
+
+
+def prototype_graph(genes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:
+    """The edges with their columns as attributes, and their genes with score and direction."""
+    graph = nx.from_pandas_edgelist(edges, edge_attr=True)
+    nx.set_node_attributes(graph, genes.set_index("gene").loc[list(graph)].to_dict("index"))
+    return graph

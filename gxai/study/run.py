@@ -1,0 +1,127 @@
+"""A saved run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+from safetensors import SafetensorError
+
+from gxai.core.errors import InputError, known_names
+from gxai.io.files import read_json
+from gxai.models.classifier import Classifier
+from gxai.models.storage import load_classifier
+from gxai.study.folder import FORMAT_VERSION, MANIFEST, is_run
+from gxai.study.scores import scores_path
+from gxai.study.storage import load_study
+from gxai.study.study import Study
+from gxai.study.tables import read_table
+from gxai.study.trained import Trained
+
+if TYPE_CHECKING:
+    from numpy.lib.npyio import NpzFile
+
+
+class Run:
+    """A run folder, read on demand. Get one from `gxai.load` or `gxai.analyse`.
+
+    Attributes:
+        path: the folder.
+        manifest: the format version, library versions, options, input hashes, notes and warnings.
+    """
+
+    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
+        self.path = path
+        self.manifest = manifest
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the result tables, such as "genes", "edges", "pathways" or "metrics"."""
+        with self._reading():
+            return read_table(self.path, name)
+
+    def classifier(self, name: str, *, fold: int = 0) -> Classifier:
+        """A fitted classifier: "mlp", "gnn" or "linear"."""
+        study, folds = self._study, self._folds
+        known_names("model", name, study.settings.models)
+        known_names("fold", str(fold), [str(each) for each in range(folds.max() + 1)])
+        frame, training = study.data.frame, np.flatnonzero(folds != fold)
+        with self._reading():
+            folder = self.path / "models" / name / str(fold)
+            return load_classifier(folder, frame.columns, frame.to_numpy(), training, **study.arguments(name))
+
+    def explain(
+        self,
+        sample: str,
+        *,
+        data: str | PathLike[str] | pd.DataFrame | None = None,
+        models: Sequence[str] | None = None,
+        methods: Sequence[str] | None = None,
+        target: str | None = None,
+        top: int = 10,
+    ) -> dict[str, Any]:
+        """What `gxai explain --json` prints, for a sample of the run or of `data`."""
+        from gxai.study.sample import explain_sample  # it builds on this class
+
+        return explain_sample(self, sample, data, models, methods, target, top)
+
+    @cached_property
+    def _stored(self) -> tuple[Study, np.ndarray]:
+        with self._reading():
+            return load_study(self.path, self.manifest["options"])
+
+    @property
+    def _study(self) -> Study:
+        return self._stored[0]
+
+    @property
+    def _folds(self) -> np.ndarray:
+        return self._stored[1]
+
+    def _trained(self, name: str) -> Trained:
+        classifiers = [self.classifier(name, fold=fold) for fold in range(self._folds.max() + 1)]
+        return Trained(name, self._study, self._folds, classifiers)
+
+    @contextmanager
+    def _scores(self, model: str, method: str, label: str) -> Iterator["NpzFile | None"]:
+        """A class's saved arrays, each read when asked for; None if the class has none."""
+        path = scores_path(self.path, model, method, self._study.classes.index(label))
+        if not path.exists():
+            yield None
+            return
+        with self._reading(), np.load(path) as arrays:
+            yield arrays
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (OSError, EOFError, ValueError, KeyError, SafetensorError, BadZipFile) as error:
+            raise InputError(
+                f"The run in {self.path} is damaged or incomplete ({error}). Copy it again, or run it again."
+            ) from error
+
+
+def load(path: str | PathLike[str]) -> Run:
+    """Open a run folder. Nothing in it is executed."""
+    folder = Path(path)
+    if not is_run(folder):
+        raise InputError(
+            f"{folder} is not a gxai run: it has no valid {MANIFEST}. Give the --out of `gxai run`."
+        )
+    manifest = read_json(folder / MANIFEST)
+    if manifest.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"{folder} has run format {manifest.get('format_version')!r}, and this gxai reads format "
+            f"{FORMAT_VERSION}. Upgrade gxai."
+        )
+    return Run(folder.resolve(), manifest)

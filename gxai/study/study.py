@@ -1,0 +1,63 @@
+"""Everything that defines an analysis: the data, the prior knowledge and the settings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.attribute.registry import METHODS
+from gxai.core.dataset import Dataset, labels_of
+from gxai.core.gene_sets import GeneSets
+from gxai.core.splits import holdout
+
+TEST_SIZE = 0.4
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The resolved options, as the manifest records them."""
+
+    models: list[str]
+    methods: list[str]
+    reference: str | None = None
+    scale: str = "auto"
+    recipe: str = "default"
+    coexpression: bool = False
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What a run is computed from. A simulation's truth is no part of it."""
+
+    data: Dataset
+    settings: Settings
+    gene_sets: GeneSets | None = None
+    network: pd.DataFrame | None = None
+    pathways: GeneSets | None = None
+
+    @property
+    def labels(self) -> pd.Series:
+        return labels_of(self.data)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return sorted(set(self.labels))
+
+    def split(self) -> np.ndarray:
+        """For each sample, the number of the model that is tested on it, or -1 if it only trains."""
+        return holdout(self.labels, self.data.groups, TEST_SIZE, self.settings.seed) - 1
+
+    def arguments(self, model: str) -> dict[str, Any]:
+        """What a model's constructor is given."""
+        settings = self.settings
+        common = {"scale": settings.scale, "recipe": settings.recipe, "random_state": settings.seed}
+        graph = {"gene_sets": self.gene_sets, "network": self.network, "coexpression": settings.coexpression}
+        return common | graph if model == "gnn" else common
+
+
+def suitable(methods: list[str], model: str) -> list[str]:
+    """The methods that can explain a model."""
+    return [name for name in methods if model == "gnn" or not METHODS[name].needs_graph]
