@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gxai.models.classifier import GNNClassifier as GNNClassifier
     from gxai.models.classifier import LinearClassifier as LinearClassifier
     from gxai.models.classifier import MLPClassifier as MLPClassifier
+    from gxai.simulate.generate import simulate_cohort as simulate_cohort
     from gxai.study.analysis import analyse as analyse
     from gxai.study.run import Run as Run
     from gxai.study.run import load as load
@@ -41,6 +42,7 @@ _HOMES = {
     "explain": "attribute.driver",
     "load": "study.run",
     "prediction_gaps": "evaluate.gaps",
+    "simulate_cohort": "simulate.generate",
     "read": "io.dataset",
 }
 __all__ = ["__version__"]

@@ -9,6 +9,7 @@ import torch
 from gxai.attribute.method import Baseline
 from gxai.core.errors import InputError, unknown
 from gxai.models.classifier import Classifier
+from gxai.models.recipes import recipe_named
 
 
 def class_position(classes: Any, name: object) -> int:
@@ -29,6 +30,8 @@ def default_baseline(model: Classifier, target: int, reference: object | None) -
     position = None if reference is None else class_position(model.classes_, reference)
     if position is not None and position != target:
         classes, which = [position], f"of class {model.classes_[position]}"
+    elif position is None and recipe_named(model.recipe).central_baseline:
+        classes, which = list(range(len(model.classes_))), "of all classes"
     else:
         classes = [code for code in range(len(model.classes_)) if code != target]
         which = f"outside class {model.classes_[target]}"

@@ -7,6 +7,7 @@ import click
 from gxai.cli.demo import demo
 from gxai.cli.explain import explain
 from gxai.cli.run import run
+from gxai.cli.simulate import simulate
 from gxai.core.errors import InputError
 from gxai.core.version import VERSION
 
@@ -31,7 +32,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[demo, run, explain], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[demo, run, explain, simulate],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="gxai")
 def main() -> None:

@@ -33,6 +33,15 @@ _READING = ("labels", "label_column", "group_column", "gene_map", "scale")
     "--coexpression", is_flag=True, help="Add co-expression edges; the default with no other source."
 )
 @click.option("--pathways", type=INPUT, help="Gene sets to score; by default those of --gene-sets.")
+@click.option("--graph", type=INPUT, help="A graph recipe (TOML), such as those in graphs/.")
+@click.option("--truth", type=INPUT, help="A simulation's truth.json, to score the explanations against.")
+@click.option(
+    "--recipe",
+    type=click.Choice(["default", "paper", "paper-tcga"], case_sensitive=False),
+    default="default",
+    help="How to preprocess and train.",
+)
+@click.option("--search", is_flag=True, help="Choose depth and width by 4-fold cross-validation.")
 @options.models
 @options.methods
 @options.seed

@@ -18,6 +18,8 @@ def show_summary(summary: dict[str, Any]) -> None:
         ],
     )
     _show_gaps(summary["metrics"])
+    if summary["recovery"]:
+        _show_recovery(summary["recovery"])
     _show_findings(summary)
     folder = shlex.quote(summary["run"])
     say(f"\nAll results are in {folder}. These rankings are not tests of significance.")
@@ -35,6 +37,19 @@ def _show_gaps(metrics: list[dict[str, Any]]) -> None:
     show_table(
         ["model", "method", "unit", "local PGI", "global PGI", "PGR", "local PGU", "global PGU"],
         [[*key, *(values.get(column) for column in columns)] for key, values in rows.items()],
+    )
+
+
+def _show_recovery(recovery: list[dict[str, Any]]) -> None:
+    say("\nAgreement with the planted genes (FA), edges (EA) and subclasses (ARI)", "bold")
+    show_table(
+        ["model", "method", "metric", "value", "chance", "endpoint baseline"],
+        [
+            [row["model"], row["method"], f"{row['scope']} {row['metric'].upper()}"]
+            + [row[name] for name in ("value", "chance", "endpoint_baseline")]
+            for row in recovery
+            if row["scope"] != "given"
+        ],
     )
 
 
@@ -59,3 +74,5 @@ def _show_findings(summary: dict[str, Any]) -> None:
                 say("    links     " + ", ".join(f"{e['source']} -- {e['target']}" for e in finding["edges"]))
             if finding["pathways"]:
                 say(f"    pathways  {listed(finding['pathways'], 'pathway')}")
+            if sizes := finding["subtype_sizes"]:
+                say(f"    subtypes  {len(sizes)}, of {', '.join(map(str, sizes))} samples")

@@ -7,29 +7,31 @@ import torch
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph, union
 from gxai.core.messages import note
-from gxai.graph import sources
+from gxai.core.seeds import generator
+from gxai.graph import perturb, sources
+from gxai.graph.recipe import GraphRecipe
 
 
 def build_graph(
     genes: pd.Index,
     profiles: torch.Tensor,
-    *,
-    gene_sets: sources.GeneSetsLike | None = None,
-    network: sources.NetworkLike | None = None,
-    coexpression: bool = False,
+    gene_sets: sources.GeneSetsLike | None,
+    network: sources.NetworkLike | None,
+    recipe: GraphRecipe,
+    seed: int,
 ) -> GeneGraph:
-    """The union of the sources, or co-expression alone if none is given.
+    """The union of the sources, or co-expression alone if none is given, changed as the recipe says.
 
     `profiles` must come from training samples only.
     """
     parts = []
-    if gene_sets is not None:
+    if gene_sets is not None and recipe.prior:
         parts.append(sources.gene_set_graph(sources.as_gene_sets(gene_sets), genes, profiles))
-    if network is not None:
+    if network is not None and recipe.prior:
         parts.append(sources.network_graph(sources.as_network(network), genes))
-    if coexpression or not parts:
+    if recipe.coexpression or not parts:
         parts.append(sources.coexpression_graph(genes, profiles))
-    graph = union(parts)
+    graph = _perturbed(union(parts), recipe, generator(seed, "graph"))
     if not len(graph.pairs):
         raise InputError(
             "The graph has no edges: no two of the model's genes are linked. "
@@ -37,4 +39,17 @@ def build_graph(
         )
     n_alone = len(genes) - len(np.unique(graph.pairs))
     note(f"Graph: {len(graph.pairs):,} edges. {n_alone:,} genes have no edge, and stay in the model.")
+    return graph
+
+
+def _perturbed(graph: GeneGraph, recipe: GraphRecipe, random: np.random.Generator) -> GeneGraph:
+    if recipe.missing:
+        note(f"Graph recipe: a random {recipe.missing:.0%} of the edges are removed.")
+        graph = perturb.drop_edges(graph, recipe.missing, random)
+    if recipe.decoys:
+        note(f"Graph recipe: {recipe.decoys:g} random edges are added per edge.")
+        graph = perturb.add_decoys(graph, recipe.decoys, random)
+    if recipe.rewire:
+        note("Graph recipe: the edges are rewired at random, so links mean nothing.")
+        graph = perturb.rewire(graph, random)
     return graph

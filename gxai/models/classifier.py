@@ -1,5 +1,6 @@
 """The scikit-learn estimators."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,19 +9,22 @@ import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.validation import check_is_fitted
-from torch import Tensor, nn
+from torch import Tensor
 
 from gxai.core.errors import InputError, some
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.splits import check_classes
 from gxai.graph.build import build_graph
 from gxai.graph.correlation import profiles_of
+from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.graph.sources import GeneSetsLike, NetworkLike
-from gxai.models.network import GeneNetwork, in_batches
+from gxai.models.interactions import products, supported_interactions
+from gxai.models.network import GeneNetwork, Layer, assemble, in_batches
 from gxai.models.preprocessing import checked_values, fit_preprocessor
 from gxai.models.recipes import recipe_named
-from gxai.models.training import Layer, train_layers, train_linear
+from gxai.models.training import train_layers, train_linear
 from gxai.models.training_set import TrainingSet
+from gxai.models.validation import search_shape
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -103,16 +107,31 @@ class LinearClassifier(Classifier):
     _name = "linear"
 
     def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
-        return _assemble(rows.shape[1], train_linear(rows, codes))
+        return assemble(rows.shape[1], train_linear(rows, codes))
 
 
 class MLPClassifier(Classifier):
-    """A multilayer perceptron over genes."""
+    """A multilayer perceptron over genes.
+
+    Parameters:
+        search: choose the depth and width by 4-fold cross-validation in the training samples.
+    """
 
     _name = "mlp"
 
+    def __init__(
+        self,
+        *,
+        scale: str = "auto",
+        recipe: str = "default",
+        search: bool = False,
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(scale=scale, recipe=recipe, random_state=random_state)
+        self.search = search
+
     def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
-        return _assemble(rows.shape[1], train_layers(rows, codes, recipe_named(self.recipe), self._seed))
+        return assemble(rows.shape[1], _train_perceptron(self, rows, codes, groups))
 
 
 class GNNClassifier(Classifier):
@@ -124,6 +143,8 @@ class GNNClassifier(Classifier):
         gene_sets: a gene set file, or a mapping from names to genes.
         network: an edge list file, a frame with `source`, `target` and perhaps `weight`, or a GeneGraph.
         coexpression: add co-expression edges to the other sources.
+        graph: a graph recipe, as a TOML file or a mapping.
+        search: choose the depth and width by 4-fold cross-validation in the training samples.
     """
 
     _name = "gnn"
@@ -134,42 +155,47 @@ class GNNClassifier(Classifier):
         gene_sets: GeneSetsLike | None = None,
         network: NetworkLike | None = None,
         coexpression: bool = False,
+        graph: GraphRecipeLike | None = None,
         scale: str = "auto",
         recipe: str = "default",
+        search: bool = False,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(scale=scale, recipe=recipe, random_state=random_state)
         self.gene_sets = gene_sets
         self.network = network
         self.coexpression = coexpression
+        self.graph = graph
+        self.search = search
 
     def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
         from gxai.models.graph_layer import averaging_layer  # PyG takes seconds to import
 
-        profiles = profiles_of(rows)
-        self.graph_ = build_graph(
-            self.genes_,
-            profiles,
-            gene_sets=self.gene_sets,
-            network=self.network,
-            coexpression=self.coexpression,
-        )
-        layer = averaging_layer(self.graph_, profiles)
+        plan, recipe, profiles = as_graph_recipe(self.graph), recipe_named(self.recipe), profiles_of(rows)
+        plan = replace(plan, coexpression=plan.coexpression or self.coexpression)
+        self.graph_ = build_graph(self.genes_, profiles, self.gene_sets, self.network, plan, self._seed)
+        layer, pairs = averaging_layer(self.graph_, profiles), self.graph_.pairs
         del profiles
-        layers = train_layers(in_batches(layer, rows), codes, recipe_named(self.recipe), self._seed)
-        return _assemble(rows.shape[1], layers, layer)
+        features = in_batches(layer, rows)
+        if recipe.interactions:
+            layer.interacting = supported_interactions(
+                rows, features, pairs, codes, groups, recipe, self._seed
+            )
+        if len(layer.interacting):
+            features = torch.cat([features, products(rows, pairs, layer.interacting)], dim=1)
+        return assemble(rows.shape[1], _train_perceptron(self, features, codes, groups), layer)
+
+
+def _train_perceptron(
+    model: MLPClassifier | GNNClassifier, features: Tensor, codes: Tensor, groups: pd.Series | None
+) -> list[Layer]:
+    recipe = recipe_named(model.recipe)
+    if model.search:
+        recipe = search_shape(features, codes, groups, recipe, model._seed)
+    return train_layers(features, codes, recipe, model._seed)
 
 
 CLASSIFIERS = {kind._name: kind for kind in (MLPClassifier, GNNClassifier, LinearClassifier)}
-
-
-def _assemble(n_genes: int, layers: list[Layer], graph_layer: nn.Module | None = None) -> GeneNetwork:
-    network = GeneNetwork(n_genes, [len(bias) for _, bias in layers], graph_layer)
-    linears = [module for module in network.modules() if isinstance(module, nn.Linear)]
-    for linear, (weight, bias) in zip(linears, layers, strict=True):
-        linear.weight.copy_(weight)
-        linear.bias.copy_(bias)
-    return network
 
 
 def _per_sample(values: Any, frame: pd.DataFrame, name: str) -> pd.Series:

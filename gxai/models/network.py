@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 from gxai.core.memory import blocks
 
+Layer = tuple[Tensor, Tensor]  # weight and bias
+
 
 class GeneNetwork(nn.Module):
     """Preprocessed genes to logits: a graph layer if any, a weight for each gene, then a small head.
@@ -30,6 +32,16 @@ class GeneNetwork(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.readout(x if self.graph_layer is None else self.graph_layer(x)))
+
+
+def assemble(n_genes: int, layers: list[Layer], graph_layer: nn.Module | None = None) -> GeneNetwork:
+    """A network with these trained layers."""
+    network = GeneNetwork(n_genes, [len(bias) for _, bias in layers], graph_layer)
+    linears = [module for module in network.modules() if isinstance(module, nn.Linear)]
+    for linear, (weight, bias) in zip(linears, layers, strict=True):
+        linear.weight.copy_(weight)
+        linear.bias.copy_(bias)
+    return network
 
 
 def in_batches(module: nn.Module, x: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Named ways to preprocess and train."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gxai.core.errors import unknown
 
@@ -21,9 +21,34 @@ class Recipe:
     weight_decay: float = 0.003
     slow_down_at: tuple[float, ...] = ()  # shares of the epochs after which the rate is divided by 10
     balance_classes: bool = True
+    # The weight of a second task in training: telling apart the clusters found inside the classes.
+    subclass_weight: float = 0.5
+    interactions: bool = True
+    # With no reference class, start from the training mean, not from the samples outside the target class.
+    central_baseline: bool = False
+    ig_steps: int | None = None
 
 
-RECIPES = {"default": Recipe()}
+# Bontonou, Arbona, Audit and Borgnat, GRETSI 2023.
+_PAPER = Recipe(
+    take_logarithm=False,
+    hidden=(20,),
+    start_scale=1.0,
+    epochs=25,
+    batch_size=32,
+    weight_decay=1e-4,
+    slow_down_at=(0.5, 0.9),
+    balance_classes=False,
+    subclass_weight=0.0,
+    interactions=False,
+    central_baseline=True,
+    ig_steps=3000,
+)
+RECIPES = {
+    "default": Recipe(),
+    "paper": _PAPER,
+    "paper-tcga": replace(_PAPER, take_logarithm=True, standardise=False),
+}
 
 
 def recipe_named(name: str) -> Recipe:

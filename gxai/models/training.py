@@ -6,12 +6,13 @@ from itertools import pairwise
 import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from gxai.core.errors import InputError
 from gxai.core.seeds import derive
+from gxai.models.network import Layer
 from gxai.models.recipes import Recipe
-
-Layer = tuple[Tensor, Tensor]  # weight and bias
+from gxai.models.subclasses import refine_classes
 
 # Beyond this many samples, the decomposition costs more than it saves.
 _MOST_SAMPLES_TO_COMPRESS = 3000
@@ -70,24 +71,36 @@ def train_layers(features: Tensor, codes: Tensor, recipe: Recipe, seed: int) -> 
         bound = recipe.start_scale / features.shape[1] ** 0.5
         for parameter in stack[0].parameters():
             nn.init.uniform_(parameter, -bound, bound)
-        _descend(stack, space.coordinates, codes, recipe)
+        _descend(stack, space.coordinates, codes, recipe, seed)
     (weight, bias), *others = _fold_normalisation(stack)
     if not weight.isfinite().all():
         raise InputError("Training diverged. Check --scale: the values may be far larger than it implies.")
     return [(space.to_features(weight), bias), *others]
 
 
-def _descend(stack: nn.Sequential, inputs: Tensor, codes: Tensor, recipe: Recipe) -> None:
+def _descend(stack: nn.Sequential, inputs: Tensor, codes: Tensor, recipe: Recipe, seed: int) -> None:
+    finer = (
+        torch.from_numpy(refine_classes(inputs.numpy(), codes.numpy(), seed))
+        if recipe.subclass_weight
+        else codes
+    )
+    side_head = nn.Linear(recipe.hidden[-1], int(finer.max()) + 1) if finer.max() > codes.max() else None
+    parameters = [*stack.parameters(), *(side_head.parameters() if side_head else ())]
     optimiser = torch.optim.SGD(
-        stack.parameters(), recipe.learning_rate, recipe.momentum, weight_decay=recipe.weight_decay
+        parameters, recipe.learning_rate, recipe.momentum, weight_decay=recipe.weight_decay
     )
     milestones = [int(share * recipe.epochs) for share in recipe.slow_down_at]
     schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, milestones)
-    loss = nn.CrossEntropyLoss(1 / codes.bincount().float() if recipe.balance_classes else None)
+    weights = 1 / codes.bincount().float() if recipe.balance_classes else None
+    body, last = stack[:-1], stack[-1]
     for _ in range(recipe.epochs):
         for rows in _batches(len(inputs), recipe.batch_size):
+            hidden = body(inputs[rows])
+            loss = cross_entropy(last(hidden), codes[rows], weights)
+            if side_head:
+                loss = loss + recipe.subclass_weight * cross_entropy(side_head(hidden), finer[rows])
             optimiser.zero_grad()
-            loss(stack(inputs[rows]), codes[rows]).backward()
+            loss.backward()
             optimiser.step()
         schedule.step()
     if recipe.batch_size is None:

@@ -41,7 +41,7 @@ class _Plan:
     true_edges: dict[str, np.ndarray]
 
 
-def simulate(preset: str = "simu-a", *, seed: int = 0, **parameters: Any) -> Simulation:
+def simulate_cohort(preset: str = "simu-a", *, seed: int = 0, **parameters: Any) -> Simulation:
     """Draw a cohort from a preset, with any of its parameters changed (docs/simulation.md lists them)."""
     design = design_of(preset, **parameters)
     random = generator(seed, "simulate")

@@ -1,6 +1,6 @@
 """The simulator's parameters, and the named settings of them."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from gxai.core.errors import InputError, some, unknown
@@ -8,23 +8,27 @@ from gxai.core.errors import InputError, some, unknown
 REFERENCE = "reference"
 
 
+def _parameter(default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"help": meaning})
+
+
 @dataclass(frozen=True)
 class Design:
     """A cohort to simulate. The defaults are `simu-a`."""
 
-    n_genes: int = 50_000
-    n_groups: int = 5_000
-    group_size: int = 10
-    overlap: bool = False  # each gene joins each group by chance, so group_size is only the mean
-    n_active: int = 500  # over-activated groups per subclass; with `interactions`, pairs of groups
-    n_subclasses: int = 1
-    subclass_size: int = 600
-    reference_size: int = 600  # with 0, every subclass is a class of its own
-    interactions: bool = False  # the class lies in whether paired groups agree, and in no gene's mean
-    alpha: float = 4.0
-    active_alpha: float = 8.0
-    gene_alpha: float = 5.0
-    n_reads: int = 1_500_000
+    n_genes: int = _parameter(50_000, "Genes. Groups, active groups and reads follow in proportion.")
+    n_groups: int = _parameter(5_000, "Groups of genes.")
+    group_size: int = _parameter(10, "Genes per group; with overlap, their mean.")
+    overlap: bool = _parameter(False, "Each gene joins each group by chance.")
+    n_active: int = _parameter(500, "Over-activated groups per subclass; with interactions, pairs of groups.")
+    n_subclasses: int = _parameter(1, "Subclasses besides the reference.")
+    subclass_size: int = _parameter(600, "Samples per subclass.")
+    reference_size: int = _parameter(600, "Reference samples. With 0, each subclass is a class.")
+    interactions: bool = _parameter(False, "The class lies in whether paired groups agree.")
+    alpha: float = _parameter(4.0, "The Dirichlet parameter of an ordinary group.")
+    active_alpha: float = _parameter(8.0, "That of an over-activated group.")
+    gene_alpha: float = _parameter(5.0, "That of the genes' shares within a group.")
+    n_reads: int = _parameter(1_500_000, "Reads per sample.")
 
 
 _MANY_CLASSES = Design(
@@ -50,14 +54,16 @@ def design_of(preset: str, **parameters: Any) -> Design:
     """
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
-    known = [field.name for field in fields(Design)]
+    known = [each.name for each in fields(Design)]
     if stray := sorted(set(parameters) - set(known)):
         raise InputError(f"The simulator has no parameter {some(stray)}. It has {some(known, 20)}.")
     base = PRESETS[preset]
     design = replace(base, **parameters)
     for name in known:
         value = getattr(design, name)
-        if not isinstance(value, bool) and not (value > 0 or (value == 0 and name in _MAY_BE_ZERO)):
+        if not isinstance(value, bool) and not (
+            0 < value < float("inf") or (value == 0 and name in _MAY_BE_ZERO)
+        ):
             raise InputError(f"`{name}` must be above 0, not {value!r}.")
     more_genes = design.n_genes / base.n_genes
     more_groups = more_genes * base.group_size / design.group_size

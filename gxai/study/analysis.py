@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 
@@ -16,7 +16,10 @@ from gxai.core.errors import InputError, known_names, some
 from gxai.core.gene_sets import members
 from gxai.core.genes import count_matches
 from gxai.core.messages import note, recording, warn
+from gxai.core.truth import Truth
+from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.graph.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
+from gxai.io.truth import read_truth, write_truth
 from gxai.models.classifier import CLASSIFIERS
 from gxai.models.preprocessing import checked_values
 from gxai.models.recipes import recipe_named
@@ -31,7 +34,17 @@ from gxai.study.trained import train
 
 DEFAULT_MODELS = ("mlp", "gnn")
 DEFAULT_METHODS = ("ig", "gnnexplainer")
-_TABLES = ("performance", "predictions", "classes", "metrics", "genes", "edges", "pathways")
+_TABLES = (
+    "performance",
+    "predictions",
+    "classes",
+    "metrics",
+    "genes",
+    "edges",
+    "pathways",
+    "subtypes",
+    "recovery",
+)
 
 
 def analyse(
@@ -42,10 +55,13 @@ def analyse(
     gene_sets: GeneSetsLike | None = None,
     network: NetworkLike | None = None,
     coexpression: bool = False,
+    graph: GraphRecipeLike | None = None,
     pathways: GeneSetsLike | None = None,
+    truth: Truth | str | PathLike[str] | None = None,
     models: Sequence[str] | None = None,
     methods: Sequence[str] | None = None,
     recipe: str = "default",
+    search: bool = False,
     seed: int = 0,
     force: bool = False,
 ) -> Run:
@@ -60,21 +76,31 @@ def analyse(
             # Left to the classifier, which recognises it from training samples alone.
             scale=data._source.stated_scale if data._source else data.scale,
             recipe=recipe,
+            search=search,
             coexpression=coexpression,
+            graph=None if graph is None else asdict(as_graph_recipe(graph)),
             seed=seed,
         )
         study = _with_knowledge(Study(data, settings), gene_sets, network, pathways)
-        _conduct(study, folder)
-        given = {"gene_sets": gene_sets, "network": network, "pathways": pathways}
+        _conduct(study, None if truth is None else _checked_truth(truth, data), folder)
+        given = {
+            "gene_sets": gene_sets,
+            "network": network,
+            "graph": graph,
+            "pathways": pathways,
+            "truth": truth,
+        }
         files = {role: Path(path) for role, path in given.items() if isinstance(path, str | PathLike)}
         write_manifest(folder, settings, (data._source.files if data._source else {}) | files, messages)
     return load(out)
 
 
-def _conduct(study: Study, folder: Path) -> None:
+def _conduct(study: Study, truth: Truth | None, folder: Path) -> None:
     folds = study.split()
     note(f"Split: {(folds < 0).sum():,} training and {(folds >= 0).sum():,} test samples.")
     save_study(folder, study, folds)
+    if truth is not None:
+        write_truth(folder / "data" / "truth.json", truth)
     tables: Tables = defaultdict(list)
     for name in study.settings.models:
         trained = train(study, name, folds)
@@ -82,7 +108,7 @@ def _conduct(study: Study, folder: Path) -> None:
             save_classifier(model, folder / "models" / name / str(fold))
         add_performance(tables, trained)
         for method in suitable(study.settings.methods, name):
-            add_findings(tables, trained, method, folder)
+            add_findings(tables, trained, method, truth, folder)
     for name in _TABLES:
         write_table(folder, name, tables[name])
 
@@ -138,3 +164,16 @@ def _with_knowledge(
             f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
         )
     return replace(study, gene_sets=sets, network=edges, pathways=scored)
+
+
+def _checked_truth(source: Truth | str | PathLike[str], data: Dataset) -> Truth:
+    truth = source if isinstance(source, Truth) else read_truth(source)
+    samples, genes = data.frame.index, data.frame.columns
+    if len(strangers := samples.difference(list(truth.samples))):
+        raise InputError(
+            f"The truth does not know the samples {some(strangers)}. Give this simulation's truth.json."
+        )
+    planted = list(dict.fromkeys(gene for each in truth.subclasses.values() for gene in each.genes))
+    if planted:
+        count_matches("the truth", planted, genes)
+    return truth

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gxai.aggregate.class_scores import unit_rows
 from gxai.aggregate.prototypes import Prototype, prototype_of
 from gxai.attribute.driver import explain
 from gxai.attribute.registry import METHODS
+from gxai.core.clusters import find_clusters
 from gxai.core.explanation import Explanation
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.models.classifier import Classifier
@@ -18,7 +20,7 @@ from gxai.study.trained import Trained
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class Part:
     """The samples that one fold explains."""
 
     model: Classifier
@@ -33,7 +35,7 @@ class ExplainedClass:
     trained: Trained
     method: str
     label: str
-    parts: list[_Part]
+    parts: list[Part]
 
     @cached_property
     def samples(self) -> pd.Index:
@@ -56,9 +58,30 @@ class ExplainedClass:
         ]
         return self._stack("gene", shifts)
 
+    @property
+    def units(self) -> list[str]:
+        return ["gene"] if self.edges is None else ["gene", "edge"]
+
     @cached_property
     def whole(self) -> Prototype:
         return self.prototype(np.arange(len(self.samples)))
+
+    @cached_property
+    def subtypes(self) -> np.ndarray:
+        """Each sample's subtype from 1 up, or 0 for all where the class is of one kind."""
+        units = unit_rows(self.genes)
+        # Each fold's model has a slant of its own, which would pass for a subtype.
+        for rows in np.split(units, np.cumsum([len(part.frame) for part in self.parts])[:-1]):
+            rows -= rows.mean(axis=0)
+        return find_clusters(units, self.trained.study.settings.seed)
+
+    @cached_property
+    def prototypes(self) -> dict[int, Prototype]:
+        """The whole class's prototype under 0, then each subtype's."""
+        found = range(1, self.subtypes.max() + 1)
+        return {0: self.whole} | {
+            each: self.prototype(np.flatnonzero(self.subtypes == each)) for each in found
+        }
 
     def prototype(self, rows: np.ndarray) -> Prototype:
         return prototype_of(self.genes, self.shifts, self.edges, rows, METHODS[self.method].neutral)
@@ -76,7 +99,7 @@ class ExplainedClass:
             tables.append(prediction_gaps(part.model, part.frame, why, unit=unit, n_points=N_POINTS))
         return pd.concat(tables)
 
-    def _columns(self, unit: str, part: _Part) -> np.ndarray:
+    def _columns(self, unit: str, part: Part) -> np.ndarray:
         return (self.trained.gene_columns if unit == "gene" else self.trained.edge_columns)(part.model)
 
     def _stack(self, unit: str, arrays: list[np.ndarray]) -> np.ndarray:
@@ -91,15 +114,14 @@ class ExplainedClass:
         return result
 
 
-def explain_classes(trained: Trained, method: str, seed: int | None = None) -> Iterator[ExplainedClass]:
+def explain_classes(trained: Trained, method: str, **overrides: Any) -> Iterator[ExplainedClass]:
     """One class at a time, so that only one class's edge scores are in memory. Empty classes are skipped."""
     study = trained.study
-    seed = study.settings.seed if seed is None else seed
+    options = study.explain_options(method) | overrides
     for label in study.classes:
         rows, parts = trained.explained & (study.labels == label).to_numpy(), []
         for fold in np.unique(trained.folds[rows]):
             model, frame = trained.classifiers[fold], study.data.frame[rows & (trained.folds == fold)]
-            options: dict[str, Any] = {"reference": study.settings.reference, "target": label, "seed": seed}
-            parts.append(_Part(model, frame, explain(model, frame, method, **options)))
+            parts.append(Part(model, frame, explain(model, frame, method, target=label, **options)))
         if parts:
             yield ExplainedClass(trained, method, label, parts)

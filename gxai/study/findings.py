@@ -13,9 +13,11 @@ from gxai.aggregate.prototypes import Prototype
 from gxai.core.messages import note, warn
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
+from gxai.core.truth import Truth
 from gxai.evaluate.performance import performance
 from gxai.io.files import file_names, replacing
 from gxai.study.explained_class import ExplainedClass, explain_classes
+from gxai.study.measures import measure, pool
 from gxai.study.scores import save_scores
 from gxai.study.trained import Trained
 
@@ -68,23 +70,23 @@ def add_performance(tables: Tables, trained: Trained) -> None:
             warn(f"The {name}'s findings for class {label!r} rest on only {count} sample{'s' * (count > 1)}.")
 
 
-def add_findings(tables: Tables, trained: Trained, method: str, folder: Path) -> None:
+def add_findings(tables: Tables, trained: Trained, method: str, truth: Truth | None, folder: Path) -> None:
     """Explain every class with one method, and measure the explanations."""
     note(f"Explaining the {trained.name} with {method}.")
-    study, keys = trained.study, {"model": trained.name, "method": method}
-    scorer = PathwayScorer(study.pathways, trained.genes)
-    gaps = defaultdict(list)
+    keys = {"model": trained.name, "method": method}
+    scorer = PathwayScorer(trained.study.pathways, trained.genes)
+    measures = []
     for explained in explain_classes(trained, method):
         save_scores(folder, explained)
-        _add_prototype(tables, explained, 0, explained.whole, scorer, folder)
-        if explained.label != study.settings.reference:
-            for unit in ["gene"] if explained.edges is None else ["gene", "edge"]:
-                for scope in ("local", "global"):
-                    gaps[unit, scope].append(explained.gaps(unit, scope))
+        for subtype, prototype in explained.prototypes.items():
+            _add_prototype(tables, explained, subtype, prototype, scorer, folder)
+        members = {"sample": explained.samples, "class": explained.label, "subtype": explained.subtypes}
+        tables["subtypes"].append(pd.DataFrame(keys | members).sort_values("subtype", kind="stable"))
+        measures += measure(explained, truth)
         del explained  # or its edge scores would stay in memory beside the next class's
-    for (unit, scope), parts in gaps.items():
-        means = pd.concat(parts).mean().rename_axis("metric").reset_index(name="value")
-        tables["metrics"].append(means.assign(**keys, unit=unit, scope=scope))
+    metrics = pool(measures).assign(**keys)
+    tables["metrics"].append(metrics.query("scope != 'given' and metric != 'ari'"))
+    tables["recovery"].append(metrics.dropna(subset="chance"))
 
 
 def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:

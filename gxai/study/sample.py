@@ -124,7 +124,7 @@ def _entry(
     top: int,
 ) -> dict[str, Any]:
     settings = run._study.settings
-    why = explain(model, frame, method, reference=settings.reference, target=target, seed=settings.seed)
+    why = explain(model, frame, method, target=target, **run._study.explain_options(method))
     probabilities = model.predict_proba(frame)[0]
     explained = class_position(model.classes_, why.target.iloc[0])
     scores, shifts = why.genes.to_numpy()[0], model.preprocess(frame).numpy()[0] - why.baseline.to_numpy()[0]

@@ -11,6 +11,7 @@ from gxai.attribute.registry import METHODS
 from gxai.core.dataset import Dataset, labels_of
 from gxai.core.gene_sets import GeneSets
 from gxai.core.splits import holdout
+from gxai.models.recipes import recipe_named
 
 TEST_SIZE = 0.4
 
@@ -24,7 +25,9 @@ class Settings:
     reference: str | None = None
     scale: str = "auto"
     recipe: str = "default"
+    search: bool = False
     coexpression: bool = False
+    graph: dict[str, Any] | None = None
     seed: int = 0
 
 
@@ -53,9 +56,22 @@ class Study:
     def arguments(self, model: str) -> dict[str, Any]:
         """What a model's constructor is given."""
         settings = self.settings
-        common = {"scale": settings.scale, "recipe": settings.recipe, "random_state": settings.seed}
-        graph = {"gene_sets": self.gene_sets, "network": self.network, "coexpression": settings.coexpression}
-        return common | graph if model == "gnn" else common
+        arguments: dict[str, Any] = {
+            "scale": settings.scale,
+            "recipe": settings.recipe,
+            "random_state": settings.seed,
+        }
+        if model != "linear":
+            arguments["search"] = settings.search
+        if model == "gnn":
+            arguments |= {"gene_sets": self.gene_sets, "network": self.network}
+            arguments |= {"coexpression": settings.coexpression, "graph": settings.graph}
+        return arguments
+
+    def explain_options(self, method: str) -> dict[str, Any]:
+        """What `explain` is given, besides the target."""
+        options = {"reference": self.settings.reference, "seed": self.settings.seed}
+        return options | {"steps": recipe_named(self.settings.recipe).ig_steps} if method == "ig" else options
 
 
 def suitable(methods: list[str], model: str) -> list[str]:

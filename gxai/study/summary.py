@@ -23,12 +23,15 @@ def summarise(run: Run) -> dict[str, Any]:
                 (model, method, label), empty | {"genes": [], "edges": [], "pathways": []}
             )
             finding[name] = records(rows.drop(columns=["model", "method", "class"]))
+    for key, subtypes in run.table("subtypes").groupby(["model", "method", "class"])["subtype"]:
+        findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
     return {
         "run": str(run.path),
         "warnings": run.manifest["warnings"],
         "chance": 1 / classes["class"].nunique(),
         "performance": records(run.table("performance")),
         "metrics": records(run.table("metrics")),
+        "recovery": records(run.table("recovery")),
         "classes": records(classes),
         "example": _example(run),
         "findings": list(findings.values()),

@@ -18,6 +18,8 @@ COLUMNS = {
     "genes": [*_GROUP, "gene", "score", "direction"],
     "edges": [*_GROUP, "source", "target", "score", "support"],
     "pathways": [*_GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
+    "subtypes": ["model", "method", "sample", "class", "subtype"],
+    "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
 }
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = ["class", "sample", "label", "predicted", "gene", "source", "target", "pathway"]

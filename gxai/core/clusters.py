@@ -1,0 +1,49 @@
+"""Clusters where there are any, without being told how many."""
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
+from sklearn.utils.extmath import randomized_svd
+
+from gxai.core.seeds import derive, generator
+
+N_COMPONENTS = 10
+MOST_CLUSTERS = 10
+SMALLEST_CLUSTER = 5
+# The usual threshold for "no substantial structure".
+_LOWEST_SILHOUETTE = 0.25
+_N_NULLS, _MARGIN = 19, 0.05
+_MOST_POINTS_SCORED = 2000
+
+
+def find_clusters(rows: np.ndarray, seed: int) -> np.ndarray:
+    """Each row's cluster, numbered from 1 by size, or 0 for all if the rows form one cloud.
+
+    k-means runs on the principal components, and the silhouette chooses k. A long cloud cut in two
+    also has a good silhouette, so the best must clearly beat that of Gaussian clouds of the same shape.
+    """
+    whole = np.zeros(len(rows), int)
+    most = min(MOST_CLUSTERS, len(rows) // SMALLEST_CLUSTER)
+    if most < 2:
+        return whole
+    state = derive(seed, "clusters")
+    left, lengths, _ = randomized_svd(rows - rows.mean(axis=0), N_COMPONENTS, n_iter=3, random_state=state)
+    points = (left * lengths).astype(np.float64)
+    most = min(most, len(np.unique(rows @ generator(seed, "distinct").random(rows.shape[1], np.float32))) - 1)
+    candidates = [_partition(points, k, state) for k in range(2, most + 1)]
+    usable = [each for each in candidates if np.bincount(each[1]).min() >= SMALLEST_CLUSTER]
+    silhouette, labels = max(usable, key=lambda each: each[0], default=(0.0, whole))
+    if silhouette < _LOWEST_SILHOUETTE:
+        return whole
+    random = generator(seed, "cluster nulls")
+    for _ in range(_N_NULLS):
+        cloud = random.normal(size=points.shape) * points.std(axis=0)
+        if _partition(cloud, labels.max() + 1, state)[0] + _MARGIN > silhouette:
+            return whole
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels] + 1
+
+
+def _partition(points: np.ndarray, k: int, state: int) -> tuple[float, np.ndarray]:
+    labels = KMeans(k, n_init=3, random_state=state).fit_predict(points)
+    sample_size = _MOST_POINTS_SCORED if len(points) > _MOST_POINTS_SCORED else None
+    return float(silhouette_score(points, labels, sample_size=sample_size, random_state=state)), labels

@@ -1,0 +1,37 @@
+"""A simulation as files."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from gxai.core.dataset import labels_of
+from gxai.core.errors import InputError, some
+from gxai.io.files import replacing
+from gxai.io.truth import write_truth
+from gxai.simulate.generate import Simulation
+
+FILES = ("expression.h5ad", "samples.tsv", "groups.gmt", "network.tsv", "truth.json")
+
+
+def check_free(folder: Path) -> None:
+    """Refuse to write over files that may be someone's data."""
+    if taken := [name for name in FILES if (folder / name).exists()]:
+        raise InputError(f"{folder} already holds {some(taken)}. Choose another --out, or add --force.")
+
+
+def write_simulation(simulation: Simulation, folder: Path) -> None:
+    import anndata
+
+    frame, labels = simulation.data.frame, labels_of(simulation.data)
+    samples = pd.DataFrame({"class": labels, "subclass": pd.Series(simulation.truth.samples)})
+    with replacing(folder / "expression.h5ad") as path:
+        genes = pd.DataFrame(index=frame.columns)
+        anndata.AnnData(frame.to_numpy(), obs=samples[["class"]].copy(), var=genes).write_h5ad(path)
+    with replacing(folder / "samples.tsv") as path:
+        samples.to_csv(path, sep="\t", index_label="sample")
+    with replacing(folder / "groups.gmt") as path:
+        lines = ("\t".join([name, "simulated", *genes]) + "\n" for name, genes in simulation.groups.items())
+        path.write_text("".join(lines), encoding="utf-8")
+    with replacing(folder / "network.tsv") as path:
+        simulation.network.to_csv(path, sep="\t", index=False)
+    write_truth(folder / "truth.json", simulation.truth)
