@@ -33,7 +33,7 @@ class GNNExplainer(Method):
     neutral = 0.5
 
     steps: int = 30
-    sparsity: float = 0.05
+    sparsity: float = 1.0
     max_edges: int | None = None
     max_genes: int | None = None
 

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 _LEARNING_RATE = 0.1
-# Adam's epsilon, as a share of the penalty's slope. The usual 1e-8 would swamp the slope of one
-# mask among a million; none at all would let rounding errors decide a full step.
-_EPSILON = 0.01
+# Adam's epsilon, in units of the penalty's slope. With a tiny one, a mask would move at full speed
+# however weak its effect, and would rank by steadiness alone, not by size.
+_EPSILON = 0.5
 
 
 def learn_masks(
@@ -35,7 +35,7 @@ def learn_masks(
         doubt = torch.sigmoid(-odds.detach())  # the cross-entropy's slope in the log-odds, negated
         for parameter, mask, slope, price in zip(parameters, masks, slopes, prices, strict=True):
             # In units of the penalty; Adam's steps do not depend on the unit.
-            gradient = slope.mul_(-doubt / price).add_(1)
+            gradient = slope.contiguous().mul_(-doubt / price).add_(1)  # fused Adam ignores strides
             parameter.grad = torch.ops.aten.sigmoid_backward(gradient, mask.detach())
         optimiser.step()
     return [parameter.sigmoid() for parameter in parameters]

@@ -29,7 +29,7 @@ def find_clusters(rows: np.ndarray, seed: int) -> np.ndarray:
     state = derive(seed, "clusters")
     left, lengths, _ = randomized_svd(rows - rows.mean(axis=0), N_COMPONENTS, n_iter=3, random_state=state)
     points = (left * lengths).astype(np.float64)
-    most = min(most, len(np.unique(rows @ generator(seed, "distinct").random(rows.shape[1], np.float32))) - 1)
+    most = min(most, len(np.unique((points / (lengths[0] or 1)).round(5), axis=0)))
     candidates = [_partition(points, k, state) for k in range(2, most + 1)]
     usable = [each for each in candidates if np.bincount(each[1]).min() >= SMALLEST_CLUSTER]
     silhouette, labels = max(usable, key=lambda each: each[0], default=(0.0, whole))

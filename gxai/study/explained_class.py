@@ -114,11 +114,15 @@ class ExplainedClass:
         return result
 
 
-def explain_classes(trained: Trained, method: str, **overrides: Any) -> Iterator[ExplainedClass]:
+def explain_classes(
+    trained: Trained, method: str, *, with_reference: bool = True, **overrides: Any
+) -> Iterator[ExplainedClass]:
     """One class at a time, so that only one class's edge scores are in memory. Empty classes are skipped."""
     study = trained.study
     options = study.explain_options(method) | overrides
     for label in study.classes:
+        if label == study.settings.reference and not with_reference:
+            continue
         rows, parts = trained.explained & (study.labels == label).to_numpy(), []
         for fold in np.unique(trained.folds[rows]):
             model, frame = trained.classifiers[fold], study.data.frame[rows & (trained.folds == fold)]

@@ -1,0 +1,73 @@
+"""Rankings from outside gxai, dressed as its explanations so that the same metrics judge them."""
+
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.stats import ttest_ind
+from torch_geometric.explain import Explainer, GNNExplainer
+
+from gxai.study.explained_class import ExplainedClass
+
+
+class OneGraph(torch.nn.Module):
+    """A copy of a gxai GNN as PyG's explainers expect it: one sample, as nodes x 1, and its edges."""
+
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__()
+        self.network = deepcopy(network)
+
+    def forward(self, x: torch.Tensor, edge_index: torch.Tensor) -> torch.Tensor:
+        return self.network(x.reshape(1, -1))
+
+
+def pyg_explainer(network: torch.nn.Module, algorithm: Any) -> Explainer:
+    return Explainer(
+        OneGraph(network),
+        algorithm,
+        explanation_type="model",
+        model_config={"mode": "multiclass_classification", "task_level": "graph", "return_type": "raw"},
+        node_mask_type="attributes",
+        edge_mask_type="object",
+    )
+
+
+def stock_masks(model: Any, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """PyG's GNNExplainer with its default settings. An edge gets the mean of its two directions."""
+    torch.manual_seed(0)
+    genes, edges = [], []
+    for row in model.preprocess(frame):
+        found = pyg_explainer(model.network_, GNNExplainer())(
+            row[:, None], model.network_.graph_layer.edge_index
+        )
+        genes.append(found.node_mask[:, 0].numpy())
+        edges.append(found.edge_mask.view(2, -1).mean(dim=0).numpy())
+    return np.stack(genes), np.stack(edges)
+
+
+def t_statistics(explained: ExplainedClass, kinds: pd.Series) -> np.ndarray:
+    """For each sample, the size of Welch's t between training samples of its kind and the baseline's."""
+    trained = explained.trained
+    study, training = trained.study, trained.folds < 0
+    values = trained.classifiers[0].preprocess(study.data.frame[training]).numpy()
+    labels, reference = study.labels[training], study.settings.reference
+    others = values[labels == reference if reference else labels != explained.label]
+    sizes = {
+        kind: np.abs(ttest_ind(values[kinds[training] == kind], others, equal_var=False).statistic)
+        for kind in kinds[explained.samples].unique()
+    }
+    return np.stack([sizes[kind] for kind in kinds[explained.samples]])
+
+
+def rescored(explained: ExplainedClass, genes: np.ndarray, edges: np.ndarray | None = None) -> ExplainedClass:
+    """The same samples, model and baseline, with other scores."""
+    (part,) = explained.parts
+    why = replace(
+        part.why,
+        genes=pd.DataFrame(genes.astype(np.float32), part.frame.index, part.model.genes_),
+        edges=None if edges is None else pd.DataFrame(edges, part.frame.index, part.model.graph_.edges),
+    )
+    return replace(explained, parts=[replace(part, why=why)])
