@@ -142,7 +142,7 @@ def main() -> None:
         n_stock = 0 if part == "many-classes" else SUBSAMPLE
         if arguments.quick:
             size, settings, seeds, n_stock = (
-                {"n_genes": 500, "subclass_size": 15},
+                {"n_genes": 500, "subclass_size": 25, "reference_size": 25},
                 settings[-2:],
                 1,
                 min(n_stock, 2),

@@ -1,8 +1,15 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+import torch
+from click.testing import CliRunner
 from hypothesis import settings
+
+import gxai
+from gxai.cli.main import main
+from gxai.simulate.files import write_simulation
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,3 +22,95 @@ def shared_data():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("../shared/data is missing")
     return folder
+
+
+@pytest.fixture(scope="session")
+def simulation():
+    """Two classes of 60 samples, with 6 of 30 groups planted."""
+    return gxai.simulate_cohort(
+        "simu-a", seed=50, n_genes=300, n_active=3, subclass_size=60, reference_size=60, active_alpha=14.0
+    )
+
+
+@pytest.fixture(scope="session")
+def halves(simulation):
+    return simulation.data.split()
+
+
+@pytest.fixture(scope="session")
+def rewired():
+    return gxai.simulate_cohort(
+        "rewired", seed=50, n_genes=200, n_active=3, subclass_size=150, reference_size=150
+    )
+
+
+@pytest.fixture(scope="session")
+def fitted(simulation, halves, rewired):
+    """Each kind of model with test samples for it. "products" is a GNN whose edges multiply their genes."""
+    train, test = halves
+    models = {
+        "linear": gxai.LinearClassifier(),
+        "mlp": gxai.MLPClassifier(),
+        "gnn": gxai.GNNClassifier(gene_sets=simulation.groups),
+    }
+    result = {name: (model.fit(train.frame, train.labels), test.frame) for name, model in models.items()}
+    train, test = rewired.data.split()
+    model = gxai.GNNClassifier(gene_sets=rewired.groups, network=rewired.network).fit(
+        train.frame, train.labels
+    )
+    assert len(model.network_.graph_layer.interacting)
+    return result | {"products": (model, test.frame)}
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run a command, and check its exit status."""
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def cohort(simulation, tmp_path_factory):
+    """The simulation as files."""
+    folder = tmp_path_factory.mktemp("cohort")
+    write_simulation(simulation, folder)
+    simulation.data.frame.T.to_csv(folder / "expression.tsv", sep="\t", index_label="gene")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def finished_run(cli, cohort, tmp_path_factory):
+    """A default run, for tests that only read."""
+    out = tmp_path_factory.mktemp("runs") / "run"
+    cli(
+        *("run", cohort / "expression.tsv", "--labels", cohort / "samples.tsv", "--label-column", "class"),
+        *("--reference", "reference", "--gene-sets", cohort / "groups.gmt"),
+        *("--truth", cohort / "truth.json", "--out", out),
+    )
+    return gxai.load(out)
+
+
+@pytest.fixture
+def run_copy(finished_run, tmp_path):
+    """The same, for tests that write."""
+    return gxai.load(shutil.copytree(finished_run.path, tmp_path / "copy"))
+
+
+@pytest.fixture(scope="session")
+def plain_gnn():
+    """One sample's logits from the GNN's definition, where `sent` is what each edge's two ends send."""
+
+    def logits(model, x, sent):
+        layer, ends = model.network_.graph_layer, torch.from_numpy(model.graph_.pairs)
+        messages = (sent * layer.edge_weight[:, None]).ravel()
+        nodes = (layer.self_weight * x).index_add(0, ends.flip(1).ravel(), messages)
+        return model.network_.head(
+            model.network_.readout(torch.cat([nodes, sent[layer.interacting].prod(dim=1)]))
+        )
+
+    return logits

@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+
+import gxai
+
+KINDS = ["linear", "mlp", "gnn"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_estimator_contract(fitted, halves, kind):
+    model, frame = fitted[kind]
+    rows = model.preprocess(frame)
+    assert rows.dtype == torch.float32
+    assert np.allclose(model.network_(rows).softmax(dim=1), model.predict_proba(frame), atol=1e-6)
+    assert model.score(frame, halves[1].labels) > 0.95
+    assert np.allclose(model.predict_proba(frame.iloc[:, ::-1]), model.predict_proba(frame))
+    again = clone(model).fit(halves[0].frame, halves[0].labels.iloc[::-1])
+    assert np.allclose(again.predict_proba(frame), model.predict_proba(frame))
+
+
+def test_scikit_learn_can_cross_validate(simulation):
+    assert (
+        cross_val_score(gxai.GNNClassifier(), simulation.data.frame, simulation.data.labels, cv=2).min() > 0.9
+    )
+
+
+@pytest.mark.parametrize("kind", [gxai.LinearClassifier, gxai.MLPClassifier, gxai.GNNClassifier])
+def test_a_rare_class_among_many_is_not_ignored(kind):
+    data = gxai.simulate_cohort(
+        "simu-1", n_genes=400, n_subclasses=4, n_active=4, subclass_size=80, active_alpha=14.0
+    ).data
+    train, test = data.split()
+    keep = (train.labels != "class_1") | (train.labels.groupby(train.labels).cumcount() < 8)
+    model = kind().fit(train.frame[keep], train.labels[keep])
+    assert (model.predict(test.frame[test.labels == "class_1"]) == "class_1").mean() > 0.7
+
+
+def test_counts_become_standardised_log_cpm_and_silent_genes_go(halves):
+    train = halves[0]
+    frame = train.frame.assign(constant=0.0, rare=np.eye(len(train.frame))[0])
+    model = gxai.LinearClassifier().fit(frame, train.labels)
+    logs = np.log2(frame.div(frame.sum(axis=1), axis=0) * 1e6 + 1)[train.frame.columns]
+    assert list(model.genes_) == list(train.frame.columns)
+    assert np.allclose(model.preprocess(frame), (logs - logs.mean()) / logs.std(ddof=0), atol=1e-4)
+
+
+def test_a_missing_value_takes_the_training_mean(halves):
+    logs = np.log2(halves[0].frame + 1.5)
+    model = gxai.LinearClassifier().fit(logs, halves[0].labels)
+    gappy = logs.iloc[:1].copy()
+    gappy.iloc[0, 3] = np.nan
+    assert model.preprocess(gappy)[0, 3] == 0
+
+
+def test_missing_genes_are_listed(fitted):
+    model, frame = fitted["mlp"]
+    with pytest.raises(gxai.InputError, match="'G001', 'G002'"):
+        model.predict(frame.iloc[:, 2:])
+
+
+def test_products_find_a_class_that_shifts_no_mean(fitted, rewired):
+    train, test = rewired.data.split()
+    assert fitted["products"][0].score(test.frame, test.labels) > 0.95
+    assert gxai.LinearClassifier().fit(train.frame, train.labels).score(test.frame, test.labels) < 0.65
+
+
+def test_shifted_means_earn_no_interactions(fitted):
+    assert not len(fitted["gnn"][0].network_.graph_layer.interacting)
+
+
+def test_the_search_picks_one_of_the_papers_shapes(halves):
+    train, test = halves
+    model = gxai.MLPClassifier(recipe="paper", search=True).fit(train.frame, train.labels)
+    assert model.network_.widths[:-1] in [(width,) * depth for width in (10, 20, 40) for depth in (1, 2)]
+    assert model.score(test.frame, test.labels) > 0.9
+
+
+def test_fitting_leaves_the_callers_random_state_alone(halves):
+    before = torch.get_rng_state()
+    gxai.MLPClassifier().fit(halves[0].frame, halves[0].labels)
+    assert torch.equal(before, torch.get_rng_state())
+
+
+def test_one_class_is_refused(halves):
+    frame = halves[0].frame
+    with pytest.raises(gxai.InputError, match="one class"):
+        gxai.MLPClassifier().fit(frame, pd.Series("same", frame.index))

@@ -1,0 +1,43 @@
+"""Known biology, found with default settings."""
+
+import pytest
+
+import gxai
+
+
+def test_breast_cancer_subtypes(shared_data, tmp_path):
+    cohort = shared_data / "cohorts" / "tcga_brca_pam50"
+    data = gxai.read(cohort / "expression.csv.gz", labels=cohort / "labels.csv")
+    run = gxai.analyse(data, tmp_path, gene_sets=shared_data / "genesets" / "h.all.v7.0.symbols.gmt")
+    assert run.table("performance")["balanced_accuracy"].min() >= 0.75
+    for _, genes in (
+        run.table("genes").query("`class` == 'Her2' and subtype == 0").groupby(["model", "method"])
+    ):
+        assert genes["gene"].head(50).isin(["ERBB2", "GRB7", "STARD3", "PGAP3"]).sum() >= 2
+    for _, best in (
+        run.table("pathways").query("`class` == 'Basal' and subtype == 0").groupby(["model", "method"])
+    ):
+        assert best.head(5).set_index("pathway")["direction"]["HALLMARK_ESTROGEN_RESPONSE_EARLY"] == "down"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [{}, {"gene_sets": "genesets/ReactomePathways.gmt"}, {"network": "networks/string_human_symbols.tsv.gz"}],
+)
+def test_kidney_tumours_against_their_normal_tissue(shared_data, tmp_path, source):
+    cohort = shared_data / "cohorts" / "tcga_kirc_paired"
+    data = gxai.read(
+        cohort / "expression.tsv.gz",
+        labels=cohort / "labels.tsv",
+        label_column="tissue",
+        group_column="patient",
+    )
+    run = gxai.analyse(
+        data, tmp_path, reference="normal", **{name: shared_data / path for name, path in source.items()}
+    )
+    assert run.table("performance")["balanced_accuracy"].min() >= 0.92
+    predictions = run.table("predictions")
+    assert predictions.groupby(data.groups[predictions["sample"]].to_numpy())["split"].nunique().max() == 1
+    tumour = predictions.query("split == 'test' and label == 'tumour'")["sample"].iloc[0]
+    entries = run.explain(tumour, models=["gnn"])["explanations"]
+    assert len(entries) == 2 and all(each["edges"] and each["pgi"] > each["pgr"] for each in entries)

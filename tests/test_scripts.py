@@ -1,0 +1,33 @@
+"""Each measurement script, at its quick size."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = Path(__file__).parents[1] / "scripts"
+
+
+@pytest.fixture
+def script(monkeypatch, capsys, tmp_path):
+    monkeypatch.syspath_prepend(SCRIPTS)
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path), *map(str, arguments)])
+        runpy.run_path(str(SCRIPTS / f"{name}.py"), run_name="__main__")
+        return capsys.readouterr()
+
+    return run
+
+
+def test_the_published_table_resumes(script):
+    first, second = (script("published_table", "--presets", "simu-b", "simu-2") for _ in range(2))
+    assert "(69.1)" in first.out and first.out == second.out
+    assert "Measuring" in first.err and "Measuring" not in second.err
+
+
+def test_the_recovery_comparison(script, tmp_path):
+    printed = script("compare_recovery", "--parts", "graphs").out
+    assert all(name in printed for name in ("t-test", "stock PyG", "rewired", "chance"))
+    assert (tmp_path / "quick" / "graphs.png").stat().st_size
