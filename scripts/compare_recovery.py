@@ -1,11 +1,12 @@
 """Which ranking recovers the planted genes and edges, with default settings.
 
 "full": the presets at full size, on the planted graph.
+"many-classes": simu-1 and simu-2 at full size, with the MLP.
 "graphs": 5,000 genes, under each recipe of graphs/, and the preset `rewired`.
 Seeds start at 0. The defaults were chosen on seeds from 10 up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -28,11 +29,13 @@ GRAPHS = ["planted", "decoys", "half-missing", "coexpression", "rewiring"]
 SETTINGS = {
     "full": [(preset, "planted") for preset in PRESETS],
     "graphs": [*((preset, graph) for preset in PRESETS for graph in GRAPHS), ("rewired", "planted")],
-    "many-classes": [("simu-1", "planted"), ("simu-2", "planted")],
+    "many-classes": [("simu-1", "none"), ("simu-2", "none")],
 }
 SUBSAMPLE = 15  # stock PyG takes seconds per sample
 COLUMNS = {
     "accuracy": ("sample", "global", "balanced_accuracy"),
+    "Brier": ("sample", "global", "brier"),
+    "PGR": ("gene", "local", "pgr"),
     "PGI": ("gene", "local", "pgi"),
     "PGU": ("gene", "local", "pgu"),
     "local FA": ("gene", "local", "fa"),
@@ -45,48 +48,48 @@ COLUMNS = {
 }
 
 
-def rankings(simulation, gnn: Trained, *, with_mlp: bool, n_stock: int) -> Iterator[tuple[str, pd.DataFrame]]:
-    truth, study = simulation.truth, gnn.study
-    subclasses = pd.Series(truth.samples)
+def judged(classes: Iterable[ExplainedClass], truth) -> pd.DataFrame:
+    """The metrics of a ranking that is not meant to find subtypes."""
+    return pool([row for explained in classes for row in measure(explained, truth)]).query("metric != 'ari'")
 
-    def judged(classes: Iterator[ExplainedClass]) -> pd.DataFrame:
-        return pool([row for explained in classes for row in measure(explained, truth)])
 
-    def classes_of(trained: Trained, method: str = "ig") -> Iterator[ExplainedClass]:
-        return explain_classes(trained, method, with_reference=False)
+def classes_of(trained: Trained, method: str = "ig") -> Iterator[ExplainedClass]:
+    return explain_classes(trained, method, with_reference=False)
 
-    if with_mlp:  # these do not depend on the graph
-        mlp = train(study, "mlp", gnn.folds)
-        yield "MLP + IG", score_method(mlp, "ig", truth)
-        yield "t-test", judged(rescored(each, t_statistics(each, study.labels)) for each in classes_of(mlp))
-        if subclasses.nunique() > len(study.classes):
-            told = (rescored(each, t_statistics(each, subclasses)) for each in classes_of(mlp))
-            yield "t-test, told the subclasses", judged(told)
+
+def without_graph(mlp: Trained, truth) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield "MLP + IG", score_method(mlp, "ig", truth)
+    labels, subclasses = mlp.study.labels, pd.Series(truth.samples)
+    yield "t-test", judged((rescored(each, t_statistics(each, labels)) for each in classes_of(mlp)), truth)
+    if subclasses.nunique() > labels.nunique():
+        told = (rescored(each, t_statistics(each, subclasses)) for each in classes_of(mlp))
+        yield "t-test, told the subclasses", judged(told, truth)
+
+
+def with_graph(gnn: Trained, truth, n_stock: int) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "GNN + IG", score_method(gnn, "ig", truth)
     yield "GNN + GNNExplainer", score_method(gnn, "gnnexplainer", truth)
-
-    if not n_stock:
-        return
     # One subclass only, so that a prototype has all the samples that stock PyG can afford.
-    chosen = np.flatnonzero(gnn.explained & (subclasses == next(iter(truth.subclasses))).to_numpy())[:n_stock]
+    in_first = (pd.Series(truth.samples) == next(iter(truth.subclasses))).to_numpy()
+    chosen = np.flatnonzero(gnn.explained & in_first)[:n_stock]
     few = replace(gnn, folds=np.where(np.isin(np.arange(len(gnn.folds)), chosen), 0, -1))
     for ours in classes_of(few, "gnnexplainer"):
-        yield "GNNExplainer, subsample", judged(iter([ours]))
-        yield (
-            "stock PyG, subsample",
-            judged(iter([rescored(ours, *stock_masks(gnn.classifiers[0], ours.parts[0].frame))])),
-        )
-        random = np.random.default_rng(study.settings.seed)
+        stock = stock_masks(gnn.classifiers[0], ours.parts[0].frame)
+        random = np.random.default_rng(gnn.study.settings.seed)
         noise = (random.random(scores.shape, np.float32) for scores in (ours.genes, ours.edges))
-        yield "random, subsample", judged(iter([rescored(ours, *noise)]))
+        yield "GNNExplainer, subsample", judged([ours], truth)
+        yield "stock PyG, subsample", judged([rescored(ours, *stock)], truth)
+        yield "random, subsample", judged([rescored(ours, *noise)], truth)
 
 
 def measure_setting(preset: str, graph: str, seed: int, size: dict, n_stock: int) -> pd.DataFrame:
     simulation = gxai.simulate_cohort(preset, seed=seed, **size)
-    study = study_of(simulation, seed=seed, graph=asdict(as_graph_recipe(ROOT / "graphs" / f"{graph}.toml")))
-    found = rankings(
-        simulation, train(study, "gnn", study.split()), with_mlp=graph == "planted", n_stock=n_stock
-    )
+    recipe = None if graph == "none" else asdict(as_graph_recipe(ROOT / "graphs" / f"{graph}.toml"))
+    study, found = study_of(simulation, seed=seed, graph=recipe), []
+    if graph in ("planted", "none"):
+        found += without_graph(train(study, "mlp", study.split()), simulation.truth)
+    if graph != "none":
+        found += with_graph(train(study, "gnn", study.split()), simulation.truth, n_stock)
     return pd.concat(table.assign(ranking=name) for name, table in found)
 
 
@@ -139,13 +142,12 @@ def main() -> None:
     folder = results_folder(arguments)
     for part in arguments.parts:
         size, settings, seeds = {"n_genes": 5000} if part == "graphs" else {}, SETTINGS[part], arguments.seeds
-        n_stock = 0 if part == "many-classes" else SUBSAMPLE
+        n_stock = 2 if arguments.quick else SUBSAMPLE
         if arguments.quick:
-            size, settings, seeds, n_stock = (
+            size, settings, seeds = (
                 {"n_genes": 500, "subclass_size": 25, "reference_size": 25},
                 settings[-2:],
                 1,
-                min(n_stock, 2),
             )
         results = pd.concat(
             resumed(
@@ -157,7 +159,8 @@ def main() -> None:
             for seed in range(seeds)
         )
         print_table(f"{part}: %, mean of {seeds} seeds", means(results))
-        draw(means(results), folder / f"{part}.png")
+        if part != "many-classes":
+            draw(means(results), folder / f"{part}.png")
 
 
 if __name__ == "__main__":

@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 from gxai.attribute.baselines import class_position, default_baseline, given_baseline
 from gxai.attribute.method import Batch, check_counts
 from gxai.attribute.registry import method_named
+from gxai.core.device import device_named
 from gxai.core.errors import InputError
 from gxai.core.explanation import Explanation
 from gxai.core.memory import blocks
 from gxai.core.messages import track, warn
 from gxai.core.seeds import generator
 from gxai.models.classifier import Classifier
-from gxai.models.first_layer import FirstLayer
+from gxai.probes.choice import probe_of
 
 
 def explain(
@@ -30,6 +31,7 @@ def explain(
     target: object | None = None,
     seed: int = 0,
     batch_size: int | None = None,
+    device: str = "cpu",
     **options: Any,
 ) -> Explanation:
     """Score each sample's genes, and its edges where the method and the model have them.
@@ -44,6 +46,7 @@ def explain(
         target: the class to explain; by default each sample's predicted class.
         seed: repeats the result. A sample's draws depend on it and on the sample's values alone.
         batch_size: samples per batch; by default as many as fit in a block of memory.
+        device: "cpu", "cuda" or "auto".
         **options: the method's own.
     """
     explainer = method_named(method, **options)
@@ -53,9 +56,10 @@ def explain(
         raise InputError(
             f"Method {method!r} needs a gene graph, and this model has none. Use the GNN, or method 'ig'."
         )
-    layer, inputs = FirstLayer(model.network_), model.preprocess(frame)
+    inputs = model.preprocess(frame)
+    probe = probe_of(model.network_, inputs.shape[1], device_named(device))
     if target is None:
-        targets = layer.head(layer.hidden(inputs)).argmax(dim=1).numpy()
+        targets = probe.logits(inputs).argmax(dim=1).cpu().numpy()
     else:
         targets = np.full(len(inputs), class_position(model.classes_, target))
     given = None if baseline is None else given_baseline(model, baseline)
@@ -73,12 +77,23 @@ def explain(
     for code, rows in track(work, f"Explaining the {model._name} with {method}"):
         generators = [sample_generator(seed, method, inputs[row]) for row in rows]
         with torch.enable_grad():
-            scores = explainer.compute(Batch(layer, inputs[rows], code, baselines[code], generators))
-        genes[rows] = scores.genes
+            scores = explainer.compute(
+                Batch(
+                    probe,
+                    inputs[rows].to(probe.device),
+                    code,
+                    baselines[code].to(probe.device),
+                    generators,
+                    graph is not None,
+                )
+            )
+        genes[rows] = scores.genes.cpu()
         if scores.edges is not None:
-            edges[rows] = scores.edges
+            edges[rows] = scores.edges.cpu()
         for name, values in scores.diagnostics.items():
-            diagnostics.setdefault(name, np.empty(len(inputs), values.numpy().dtype))[rows] = values.numpy()
+            diagnostics.setdefault(name, np.empty(len(inputs), values.cpu().numpy().dtype))[rows] = (
+                values.cpu().numpy()
+            )
     if concern := explainer.concern(diagnostics):
         warn(concern)
 

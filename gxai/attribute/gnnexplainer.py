@@ -9,7 +9,6 @@ from gxai.attribute.masks import learn_masks
 from gxai.attribute.method import Batch, Method, Scores, check_counts
 from gxai.core.errors import InputError
 from gxai.core.ranking import best_first
-from gxai.models.first_layer import FirstLayer
 
 
 @dataclass(frozen=True)
@@ -37,45 +36,32 @@ class GNNExplainer(Method):
     max_edges: int | None = None
     max_genes: int | None = None
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         check_counts(steps=self.steps or 0, max_edges=self.max_edges, max_genes=self.max_genes)
         if not 0 < self.sparsity < np.inf:
             raise InputError(f"`sparsity` must be above 0, not {self.sparsity!r}.")
 
     def compute(self, batch: Batch) -> Scores:
-        layer, inputs = batch.layer, batch.inputs.T.contiguous()
+        graph, inputs = batch.probe.graph, batch.inputs
+        assert graph is not None
         draws = np.stack([_cycle(batch.baseline.size, self.steps, each) for each in batch.generators], axis=1)
 
-        def logits(step: int, masks: list[Tensor]) -> Tensor:
-            return masked_logits(layer, inputs, batch.baseline.take(draws[step]), *masks)
+        def masked(drawn: Tensor, genes: Tensor, edges: Tensor) -> Tensor:
+            return graph.masked_logits(genes * (inputs - drawn).T.contiguous(), drawn, edges)
 
         genes, edges = learn_masks(
-            logits,
-            [len(inputs), len(layer.pairs)],
-            len(batch.inputs),
+            lambda step, masks: masked(batch.baseline.take(draws[step]), *masks),
+            [inputs.shape[1], graph.n_edges],
+            len(inputs),
             batch.target,
             self.steps,
             self.sparsity,
+            inputs.device,
         )
-        genes = _keep_best(genes.T, self.max_genes, batch.generators)
-        edges = _keep_best(edges.T, self.max_edges, batch.generators)
-        kept = masked_logits(layer, inputs, batch.baseline.mean.expand_as(batch.inputs), genes.T, edges.T)
-        return Scores(genes, edges, {"masked_probability": kept.softmax(dim=1)[:, batch.target]})
-
-
-def masked_logits(layer: FirstLayer, inputs: Tensor, drawn: Tensor, genes: Tensor, edges: Tensor) -> Tensor:
-    """The model's output under the masks. `drawn` has samples as rows, and the others as columns."""
-    change = genes * (inputs - drawn.T)
-    source, target = layer.pairs.T.contiguous()
-    passed = edges * layer.graph.edge_weight[:, None]
-    nodes = layer.graph.self_weight[:, None] * change
-    nodes = nodes.index_add_(0, target, passed * change.index_select(0, source))
-    nodes = nodes.index_add_(0, source, passed * change.index_select(0, target))
-    hidden = layer.hidden(drawn) + nodes.T @ layer.node_weights
-    if len(layer.interacting):
-        products = layer.products(drawn + change.T) - layer.products(drawn)
-        hidden = hidden + (edges[layer.interacting].T * products) @ layer.product_weights
-    return layer.head(hidden)
+        _keep_best(genes.T, self.max_genes, batch.generators)
+        _keep_best(edges.T, self.max_edges, batch.generators)
+        kept = masked(batch.baseline.mean.expand_as(inputs), genes, edges)
+        return Scores(genes.T, edges.T, {"masked_probability": kept.softmax(dim=1)[:, batch.target]})
 
 
 def _cycle(size: int, count: int, random: np.random.Generator) -> np.ndarray:
@@ -83,8 +69,7 @@ def _cycle(size: int, count: int, random: np.random.Generator) -> np.ndarray:
     return np.resize(random.permutation(size), count)
 
 
-def _keep_best(masks: Tensor, limit: int | None, generators: list[np.random.Generator]) -> Tensor:
+def _keep_best(masks: Tensor, limit: int | None, generators: list[np.random.Generator]) -> None:
     if limit is not None:
         for mask, random in zip(masks, generators, strict=True):
-            mask[best_first(mask.numpy(), random.permutation(len(mask)))[limit:]] = 0
-    return masks
+            mask[best_first(mask.cpu().numpy(), random.permutation(len(mask)))[limit:]] = 0

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from gxai.attribute.outputs import log_odds
+
 _LEARNING_RATE = 0.1
 # Adam's epsilon, in units of the penalty's slope. With a tiny one, a mask would move at full speed
 # however weak its effect, and would rank by steadiness alone, not by size.
@@ -18,13 +20,14 @@ def learn_masks(
     target: int,
     steps: int,
     sparsity: float,
+    device: torch.device,
 ) -> list[Tensor]:
     """Minimise cross-entropy + penalty * mean(mask) for each mask, with one column per sample.
 
     Masks start at 0.5. The penalty is `sparsity` times the summed size of the first slopes of the
     target's log-odds, so that it suits a confident model and a doubtful one alike.
     """
-    parameters = [torch.zeros(size, n_samples) for size in sizes]
+    parameters = [torch.zeros(size, n_samples, device=device) for size in sizes]
     optimiser = torch.optim.Adam(parameters, _LEARNING_RATE, eps=_EPSILON, fused=True)
     prices: list[Tensor] = []
     for step in range(steps):
@@ -35,13 +38,8 @@ def learn_masks(
         doubt = torch.sigmoid(-odds.detach())  # the cross-entropy's slope in the log-odds, negated
         for parameter, mask, slope, price in zip(parameters, masks, slopes, prices, strict=True):
             # In units of the penalty; Adam's steps do not depend on the unit.
-            gradient = slope.contiguous().mul_(-doubt / price).add_(1)  # fused Adam ignores strides
+            slope = slope.contiguous()  # fused Adam ignores strides
+            gradient = torch.addcmul(price.new_ones(1), slope, -doubt / price, out=slope)
             parameter.grad = torch.ops.aten.sigmoid_backward(gradient, mask.detach())
         optimiser.step()
     return [parameter.sigmoid() for parameter in parameters]
-
-
-def log_odds(logits: Tensor, target: int) -> Tensor:
-    """log(p / (1 - p)) of the target class, exact however confident the model is."""
-    others = torch.cat([logits[..., :target], logits[..., target + 1 :]], dim=-1)
-    return logits[..., target] - others.logsumexp(dim=-1)

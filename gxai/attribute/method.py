@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import ClassVar
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from gxai.core.errors import InputError
-from gxai.models.first_layer import FirstLayer
+from gxai.attribute.outputs import OUTPUTS
+from gxai.core.errors import InputError, known_names
+from gxai.core.memory import blocks
+from gxai.probes.probe import Probe, Score
 
 
 @dataclass(frozen=True)
@@ -22,16 +25,28 @@ class Baseline:
     take: Callable[[np.ndarray], Tensor]
     description: str
 
+    def to(self, device: torch.device) -> "Baseline":
+        return replace(
+            self, mean=self.mean.to(device), take=lambda positions: self.take(positions).to(device)
+        )
+
 
 @dataclass(frozen=True)
 class Batch:
     """Preprocessed samples that share a target class and a baseline, each with its own random stream."""
 
-    layer: FirstLayer
+    probe: Probe
     inputs: Tensor
     target: int
     baseline: Baseline
     generators: list[np.random.Generator]
+    with_edges: bool
+
+    def finish(self, lifted: Tensor) -> Tensor:
+        """The logits of many rows, a few at a time."""
+        return torch.cat(
+            [self.probe.finish(lifted[rows]) for rows in blocks(len(lifted), self.probe.row_values)]
+        )
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,12 @@ class Method(ABC):
     # A score above this speaks for the target class.
     neutral: ClassVar[float] = 0.0
 
+    def __post_init__(self) -> None:
+        self.check()
+
+    def check(self) -> None:  # noqa: B027 (most methods have nothing to check)
+        """Refuse options that make no sense."""
+
     @abstractmethod
     def compute(self, batch: Batch) -> Scores:
         """Score each sample, whatever else is in the batch."""
@@ -62,6 +83,20 @@ class Method(ABC):
     def concern(self, diagnostics: dict[str, np.ndarray]) -> str | None:
         """What the user should be told about these diagnostics, if anything."""
         return None
+
+
+@dataclass(frozen=True)
+class ScoringMethod(Method):
+    """A method that explains one number per sample: the `output` for its target class."""
+
+    output: str = "log-odds"
+
+    def __post_init__(self) -> None:
+        known_names("output", self.output, OUTPUTS)
+        super().__post_init__()
+
+    def score(self, batch: Batch) -> Score:
+        return lambda logits: OUTPUTS[self.output](logits, batch.target)
 
 
 def check_counts(**options: object) -> None:

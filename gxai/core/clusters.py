@@ -1,9 +1,12 @@
 """Clusters where there are any, without being told how many."""
 
+from functools import cache
+
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import ThreadpoolController
 
 from gxai.core.seeds import derive, generator
 
@@ -30,6 +33,17 @@ def find_clusters(rows: np.ndarray, seed: int) -> np.ndarray:
     left, lengths, _ = randomized_svd(rows - rows.mean(axis=0), N_COMPONENTS, n_iter=3, random_state=state)
     points = (left * lengths).astype(np.float64)
     most = min(most, len(np.unique((points / (lengths[0] or 1)).round(5), axis=0)))
+    with _thread_pools().limit(limits=1):  # on so few values, threads only wait for each other
+        return _best_partition(points, most, seed)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _best_partition(points: np.ndarray, most: int, seed: int) -> np.ndarray:
+    whole, state = np.zeros(len(points), int), derive(seed, "clusters")
     candidates = [_partition(points, k, state) for k in range(2, most + 1)]
     usable = [each for each in candidates if np.bincount(each[1]).min() >= SMALLEST_CLUSTER]
     silhouette, labels = max(usable, key=lambda each: each[0], default=(0.0, whole))

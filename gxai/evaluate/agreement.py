@@ -25,7 +25,11 @@ class Answer:
 
     def agreement(self, scores: np.ndarray, shuffle: np.ndarray) -> float:
         """The share of the true units that lie among as many top-ranked ones."""
-        return float(self.is_true[best_first(scores, shuffle)[: self.count]].sum() / self.count)
+        n_top = min(self.count, len(scores))
+        top = scores >= np.partition(scores, -n_top)[-n_top]
+        if top.sum() > n_top:  # only a tie at the cut needs the whole ranking
+            top = best_first(scores, shuffle)[:n_top]
+        return float(self.is_true[top].sum() / self.count)
 
 
 def true_genes(planted: Planted, genes: pd.Index) -> Answer:

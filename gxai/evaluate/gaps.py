@@ -3,18 +3,19 @@
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 
 from gxai.attribute.baselines import class_position
 from gxai.attribute.driver import sample_generator
 from gxai.attribute.method import check_counts
+from gxai.core.device import device_named
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.explanation import Explanation
 from gxai.core.messages import track
 from gxai.core.ranking import best_first
-from gxai.evaluate.replacement import edge_steps, gene_steps
+from gxai.core.seeds import generator
+from gxai.evaluate.walk import Walk
 from gxai.models.classifier import Classifier
-from gxai.models.first_layer import FirstLayer
+from gxai.probes.choice import probe_of
 
 GAPS = ["pgi", "pgu", "pgr"]
 # The grid of whole runs, and of edges.
@@ -28,6 +29,7 @@ def prediction_gaps(
     *,
     unit: str = "gene",
     n_points: int | None = None,
+    device: str = "cpu",
 ) -> pd.DataFrame:
     """For each sample of the frame, the mean fall in its target's probability over all numbers replaced.
 
@@ -38,13 +40,54 @@ def prediction_gaps(
 
     Args:
         unit: "gene" or "edge".
-        n_points: evaluate a grid of this many values of p, closer at both ends, and interpolate.
+        n_points: evaluate a grid of about this many values of p, closer at both ends, and interpolate.
             By default every p is evaluated.
+        device: "cpu", "cuda" or "auto".
     """
+    return measure_gaps(model, frame, why, unit, n_points, device)[0]
+
+
+def measure_gaps(
+    model: Classifier,
+    frame: pd.DataFrame,
+    why: Explanation,
+    unit: str,
+    n_points: int | None,
+    device: str,
+    shared: np.ndarray | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The gaps, and the mean curve behind each, by the share replaced.
+
+    With scores `shared` by all samples, their ranking's gaps are added as global_pgi and global_pgu.
+    """
+    check_counts(n_points=n_points)
+    values, rows, inputs = _scores_of(model, why, unit), _rows_of(frame, why), model.preprocess(frame)
+    n_units = values.shape[1]
+    probe, stops = probe_of(model.network_, inputs.shape[1], device_named(device)), _stops(n_units, n_points)
+    baselines = torch.tensor(why.baseline.to_numpy(np.float32)).to(probe.device)
+    names, common = GAPS, []
+    if shared is not None:
+        names = [*GAPS, "global_pgi", "global_pgu"]
+        common = [best_first(shared, generator(why.seed, "gaps").permutation(n_units))]
+    gaps, total = np.empty((len(frame), len(names))), np.zeros((len(names), len(stops)))
+    weights, on_device = _weights(stops), torch.from_numpy(stops).to(probe.device)
+    for sample in track(range(len(frame)), f"Measuring {unit} gaps of {why.method}"):
+        name = why.target.iloc[rows[sample]]
+        pair = inputs[sample].to(probe.device), baselines[why.baseline.index.get_loc(name)]
+        removal = probe.graph.removal(*pair) if probe.graph and unit == "edge" else probe.removal(*pair)
+        shuffle = sample_generator(why.seed, "gaps", inputs[sample]).permutation(n_units)
+        walk = Walk(removal, on_device, class_position(model.classes_, name))
+        curves = [*walk.both_ways(best_first(values[rows[sample]], shuffle)), walk.forwards(shuffle)]
+        curves += [curve for order in common for curve in walk.both_ways(order)]
+        probabilities = torch.stack(curves).cpu().numpy()
+        gaps[sample] = np.einsum("ij,j->i", np.maximum(probabilities[:, :1] - probabilities, 0), weights)
+        total += probabilities
+    return pd.DataFrame(gaps, frame.index, names), pd.DataFrame(total.T / len(frame), stops / n_units, names)
+
+
+def _scores_of(model: Classifier, why: Explanation, unit: str) -> np.ndarray:
     if unit not in ("gene", "edge"):
         raise unknown("unit", unit, ("gene", "edge"))
-    check_counts(n_points=n_points)
-    inputs = model.preprocess(frame)
     scores = why.genes if unit == "gene" else why.edges
     if scores is None:
         raise InputError("This explanation has no edge scores. Explain the GNN, or ask for unit='gene'.")
@@ -53,23 +96,7 @@ def prediction_gaps(
         raise InputError(
             f"The explanation's {unit}s are not this model's. Give the model that was explained."
         )
-
-    layer, stops = FirstLayer(model.network_), _stops(len(units), n_points)
-    steps_of = gene_steps if unit == "gene" else edge_steps
-    baselines = dict(zip(why.baseline.index, torch.tensor(why.baseline.to_numpy(np.float32)), strict=True))
-    values, rows, hidden = scores.to_numpy(), _rows_of(frame, why), layer.hidden(inputs)
-    gaps = np.empty((len(frame), len(GAPS)))
-    for sample in track(range(len(frame)), f"Measuring {unit} gaps of {why.method}"):
-        name = why.target.iloc[rows[sample]]
-        shuffle = sample_generator(why.seed, "gaps", inputs[sample]).permutation(len(units))
-        best = best_first(values[rows[sample]], shuffle)
-        for column, order in enumerate((best, best[::-1].copy(), shuffle)):
-            steps = steps_of(layer, inputs[sample], baselines[name], torch.from_numpy(order), stops)
-            logits = layer.head(torch.cat([hidden[sample, None], steps]).cumsum_(dim=0))
-            gaps[sample, column] = _mean_gap(
-                logits.softmax(dim=1)[:, class_position(model.classes_, name)], stops
-            )
-    return pd.DataFrame(gaps, frame.index, GAPS)
+    return scores.to_numpy()
 
 
 def _rows_of(frame: pd.DataFrame, why: Explanation) -> np.ndarray:
@@ -83,16 +110,16 @@ def _rows_of(frame: pd.DataFrame, why: Explanation) -> np.ndarray:
     return rows
 
 
-def _stops(n_units: int, n_points: int | None) -> Tensor:
+def _stops(n_units: int, n_points: int | None) -> np.ndarray:
+    """Numbers of units replaced, from 0 to all, the same seen from either end."""
     if n_points is None or n_points >= n_units:
-        return torch.arange(1, n_units + 1)
+        return np.arange(n_units + 1)
     # A good ranking makes the probability fall at the very start, or the very end.
-    shares = (1 - np.cos(np.linspace(0, np.pi, n_points + 1)[1:])) / 2
-    return torch.from_numpy(np.unique(np.ceil(shares * n_units).astype(np.int64)))
+    half = np.ceil(n_units * (1 - np.cos(np.linspace(0, np.pi / 2, n_points // 2 + 1))) / 2).astype(np.int64)
+    return np.union1d(half, n_units - half)
 
 
-def _mean_gap(probabilities: Tensor, stops: Tensor) -> float:
-    """The mean over every whole number of replacements, on straight lines between the stops."""
-    gaps = (probabilities[0] - probabilities).clamp(min=0).double()
-    lengths = stops.diff(prepend=stops.new_zeros(1))
-    return float((gaps[:-1] * (lengths - 1) + gaps[1:] * (lengths + 1)).sum() / (2 * stops[-1]))
+def _weights(stops: np.ndarray) -> np.ndarray:
+    """Each stop's weight in the mean over every whole number from 1 up, on straight lines between stops."""
+    lengths = np.diff(stops)
+    return (np.r_[lengths - 1, 0] + np.r_[0, lengths + 1]) / (2 * stops[-1])

@@ -11,15 +11,17 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
+from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.gene_graph import GeneGraph
+from gxai.core.memory import blocks
 from gxai.core.splits import check_classes
 from gxai.graph.build import build_graph
 from gxai.graph.correlation import profiles_of
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.graph.sources import GeneSetsLike, NetworkLike
-from gxai.models.interactions import products, supported_interactions
-from gxai.models.network import GeneNetwork, Layer, assemble, in_batches
+from gxai.models.interactions import supported_interactions
+from gxai.models.network import GeneNetwork, Layer, assemble
 from gxai.models.preprocessing import checked_values, fit_preprocessor
 from gxai.models.recipes import recipe_named
 from gxai.models.training import train_layers, train_linear
@@ -34,6 +36,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
         recipe: how to preprocess and train.
         random_state: the seed.
+        device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
 
     Attributes:
         classes_: the classes, in the order of `predict_proba`'s columns.
@@ -45,13 +48,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
     _name: ClassVar[str]
     graph_: GeneGraph | None
 
-    def __init__(self, *, scale: str = "auto", recipe: str = "default", random_state: int | None = 0) -> None:
+    def __init__(
+        self,
+        *,
+        scale: str = "auto",
+        recipe: str = "default",
+        random_state: int | None = 0,
+        device: str = "cpu",
+    ) -> None:
         self.scale = scale
         self.recipe = recipe
         self.random_state = random_state
+        self.device = device
 
     def fit(self, frame: pd.DataFrame, labels: Any, groups: Any = None) -> Self:
         """Learn from raw values, samples x genes. `groups` names each sample's patient."""
+        device_named(self.device)
         values, genes = checked_values(frame)
         labels = _per_sample(labels, frame, "labels")
         check_classes(labels)
@@ -88,7 +100,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         """Samples x classes probabilities."""
         rows = self.preprocess(frame)
-        return in_batches(self.network_, rows).double().softmax(dim=1).numpy()
+        return self._logits(rows).double().softmax(dim=1).numpy()
+
+    def _logits(self, rows: Tensor) -> Tensor:
+        network = self.network_
+        parts = blocks(len(rows), rows.shape[1] // 4)
+        return torch.cat([network.head(network.readout(network.features(rows[part]))) for part in parts])
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         """Each sample's most probable class."""
@@ -107,7 +124,7 @@ class LinearClassifier(Classifier):
     _name = "linear"
 
     def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
-        return assemble(rows.shape[1], train_linear(rows, codes))
+        return assemble(rows.shape[1], train_linear(rows.to(device_named(self.device)), codes))
 
 
 class MLPClassifier(Classifier):
@@ -126,8 +143,9 @@ class MLPClassifier(Classifier):
         recipe: str = "default",
         search: bool = False,
         random_state: int | None = 0,
+        device: str = "cpu",
     ) -> None:
-        super().__init__(scale=scale, recipe=recipe, random_state=random_state)
+        super().__init__(scale=scale, recipe=recipe, random_state=random_state, device=device)
         self.search = search
 
     def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
@@ -160,8 +178,9 @@ class GNNClassifier(Classifier):
         recipe: str = "default",
         search: bool = False,
         random_state: int | None = 0,
+        device: str = "cpu",
     ) -> None:
-        super().__init__(scale=scale, recipe=recipe, random_state=random_state)
+        super().__init__(scale=scale, recipe=recipe, random_state=random_state, device=device)
         self.gene_sets = gene_sets
         self.network = network
         self.coexpression = coexpression
@@ -176,20 +195,20 @@ class GNNClassifier(Classifier):
         self.graph_ = build_graph(self.genes_, profiles, self.gene_sets, self.network, plan, self._seed)
         layer, pairs = averaging_layer(self.graph_, profiles), self.graph_.pairs
         del profiles
-        features = in_batches(layer, rows)
+        features = layer.features(rows)
         if recipe.interactions:
             layer.interacting = supported_interactions(
                 rows, features, pairs, codes, groups, recipe, self._seed
             )
         if len(layer.interacting):
-            features = torch.cat([features, products(rows, pairs, layer.interacting)], dim=1)
+            features = layer.features(rows)
         return assemble(rows.shape[1], _train_perceptron(self, features, codes, groups), layer)
 
 
 def _train_perceptron(
     model: MLPClassifier | GNNClassifier, features: Tensor, codes: Tensor, groups: pd.Series | None
 ) -> list[Layer]:
-    recipe = recipe_named(model.recipe)
+    recipe, features = recipe_named(model.recipe), features.to(device_named(model.device))
     if model.search:
         recipe = search_shape(features, codes, groups, recipe, model._seed)
     return train_layers(features, codes, recipe, model._seed)

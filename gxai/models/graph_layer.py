@@ -8,7 +8,9 @@ from torch import Tensor
 from torch_geometric.nn import MessagePassing
 
 from gxai.core.gene_graph import GeneGraph
+from gxai.core.memory import blocks
 from gxai.graph.correlation import pair_correlations
+from gxai.models.sparse import SparseRows
 
 
 class GraphLayer(MessagePassing):
@@ -34,6 +36,22 @@ class GraphLayer(MessagePassing):
     def pairs(self) -> Tensor:
         """Each undirected edge once."""
         return self.edge_index[:, : len(self.edge_weight)].T
+
+    def averaging(self) -> SparseRows:
+        """The layer's linear part, as a symmetric genes x genes matrix."""
+        genes = torch.arange(len(self.self_weight), device=self.self_weight.device)
+        rows, columns = torch.cat([self.edge_index, genes.expand(2, -1)], dim=1)
+        return SparseRows.of(
+            rows, columns, torch.cat([self.edge_weight.repeat(2), self.self_weight]), len(genes)
+        )
+
+    def features(self, x: Tensor) -> Tensor:
+        """What `forward` gives, without holding a message per edge and sample."""
+        averaging, result = self.averaging(), x.new_empty(len(x), x.shape[1] + len(self.interacting))
+        for rows in blocks(len(x), 4 * x.shape[1]):
+            result[rows, : x.shape[1]] = (averaging @ x[rows].T).T
+        result[:, x.shape[1] :] = x[:, self.pairs[self.interacting]].prod(dim=2)
+        return result
 
     def forward(self, x: Tensor) -> Tensor:
         # Samples are the channels, so that one copy of the graph serves the whole batch.

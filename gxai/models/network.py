@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
-import torch
 from torch import Tensor, nn
-
-from gxai.core.memory import blocks
 
 Layer = tuple[Tensor, Tensor]  # weight and bias
 
@@ -21,7 +19,7 @@ class GeneNetwork(nn.Module):
     def __init__(self, n_genes: int, widths: Sequence[int], graph_layer: nn.Module | None = None) -> None:
         super().__init__()
         self.widths = tuple(widths)
-        self.graph_layer = graph_layer
+        self.graph_layer: Any = graph_layer
         n_products = 0 if graph_layer is None else len(graph_layer.get_buffer("interacting"))
         # The weights are always set afterwards; skipping their random start spares the caller's generator.
         self.readout = nn.utils.skip_init(nn.Linear, n_genes + n_products, widths[0])
@@ -33,22 +31,16 @@ class GeneNetwork(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.readout(x if self.graph_layer is None else self.graph_layer(x)))
 
+    def features(self, x: Tensor) -> Tensor:
+        """What the readout reads, by a quicker way than `forward`'s."""
+        return x if self.graph_layer is None else self.graph_layer.features(x)
+
 
 def assemble(n_genes: int, layers: list[Layer], graph_layer: nn.Module | None = None) -> GeneNetwork:
-    """A network with these trained layers."""
+    """A network on the CPU with these trained layers."""
     network = GeneNetwork(n_genes, [len(bias) for _, bias in layers], graph_layer)
     linears = [module for module in network.modules() if isinstance(module, nn.Linear)]
     for linear, (weight, bias) in zip(linears, layers, strict=True):
         linear.weight.copy_(weight)
         linear.bias.copy_(bias)
     return network
-
-
-def in_batches(module: nn.Module, x: Tensor) -> Tensor:
-    """A module's output, computed a few samples at a time, since a graph layer holds a message per edge."""
-    widest = max([x.shape[1], *(buffer.numel() for buffer in module.buffers())])
-    with torch.no_grad():
-        result = torch.empty(len(x), module(x[:1]).shape[1])
-        for rows in blocks(len(x), widest):
-            result[rows] = module(x[rows])
-    return result

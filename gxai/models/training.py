@@ -33,7 +33,7 @@ class _SampleSpace:
     mixture: Tensor | None
 
     def to_features(self, weight: Tensor) -> Tensor:
-        return weight if self.mixture is None else weight @ self.mixture.T @ self.features
+        return weight if self.mixture is None else weight.to(self.mixture) @ self.mixture.T @ self.features
 
 
 def _sample_space(features: Tensor, *, compress: bool = True) -> _SampleSpace:
@@ -51,7 +51,7 @@ def train_linear(features: Tensor, codes: Tensor) -> list[Layer]:
     """Ridge logistic regression with balanced classes, as one layer of logits."""
     space = _sample_space(features)
     model = LogisticRegression(C=_LINEAR_FREEDOM / features.shape[1], class_weight="balanced", max_iter=1000)
-    model.fit(space.coordinates.numpy(), codes.numpy())
+    model.fit(space.coordinates.cpu().numpy(), codes.numpy())
     weight, bias = torch.tensor(model.coef_).float(), torch.tensor(model.intercept_).float()
     if len(weight) == 1:
         weight, bias = torch.cat([-weight, weight]) / 2, torch.cat([-bias, bias]) / 2
@@ -71,7 +71,7 @@ def train_layers(features: Tensor, codes: Tensor, recipe: Recipe, seed: int) -> 
         bound = recipe.start_scale / features.shape[1] ** 0.5
         for parameter in stack[0].parameters():
             nn.init.uniform_(parameter, -bound, bound)
-        _descend(stack, space.coordinates, codes, recipe, seed)
+        _descend(stack.to(features.device), space.coordinates, codes, recipe, seed)
     (weight, bias), *others = _fold_normalisation(stack)
     if not weight.isfinite().all():
         raise InputError("Training diverged. Check --scale: the values may be far larger than it implies.")
@@ -80,12 +80,13 @@ def train_layers(features: Tensor, codes: Tensor, recipe: Recipe, seed: int) -> 
 
 def _descend(stack: nn.Sequential, inputs: Tensor, codes: Tensor, recipe: Recipe, seed: int) -> None:
     finer = (
-        torch.from_numpy(refine_classes(inputs.numpy(), codes.numpy(), seed))
+        torch.from_numpy(refine_classes(inputs.cpu().numpy(), codes.numpy(), seed))
         if recipe.subclass_weight
         else codes
     )
     side_head = nn.Linear(recipe.hidden[-1], int(finer.max()) + 1) if finer.max() > codes.max() else None
-    parameters = [*stack.parameters(), *(side_head.parameters() if side_head else ())]
+    codes, finer = codes.to(inputs.device), finer.to(inputs.device)
+    parameters = [*stack.parameters(), *(side_head.to(inputs.device).parameters() if side_head else ())]
     optimiser = torch.optim.SGD(
         parameters, recipe.learning_rate, recipe.momentum, weight_decay=recipe.weight_decay
     )

@@ -45,7 +45,7 @@ class InnerFolds:
             training = torch.from_numpy(self.folds != fold)
             features = features_for(training)
             layers = train_layers(features[training], self.codes[training], recipe, self.seed)
-            predicted = assemble(features.shape[1], layers)(features[~training]).argmax(dim=1)
+            predicted = assemble(features.shape[1], layers)(features[~training].cpu()).argmax(dim=1)
             result[self.folds == fold] = (predicted == self.codes[~training]).numpy()
         return result
 

@@ -1,7 +1,7 @@
 """The explanations of one class's correctly classified test samples."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +14,11 @@ from gxai.attribute.driver import explain
 from gxai.attribute.registry import METHODS
 from gxai.core.clusters import find_clusters
 from gxai.core.explanation import Explanation
-from gxai.evaluate.gaps import N_POINTS, prediction_gaps
+from gxai.evaluate.gaps import N_POINTS, measure_gaps
 from gxai.models.classifier import Classifier
 from gxai.study.trained import Trained
+
+CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,18 +88,22 @@ class ExplainedClass:
     def prototype(self, rows: np.ndarray) -> Prototype:
         return prototype_of(self.genes, self.shifts, self.edges, rows, METHODS[self.method].neutral)
 
-    def gaps(self, unit: str, scope: str) -> pd.DataFrame:
-        """Each sample's gaps, by its own ranking ("local") or by the class's ("global")."""
-        shared = self.whole.genes if unit == "gene" else self.whole.edges
-        tables = []
+    @cached_property
+    def gaps(self) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+        """For each unit: each sample's gaps, by its own ranking and by the class's, and their mean curves."""
+        return {unit: self._gaps(unit) for unit in self.units}
+
+    def _gaps(self, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        shared = self.whole.edges if unit == "edge" and self.whole.edges is not None else self.whole.genes
+        device, tables, curves = self.trained.study.settings.device, [], 0
         for part in self.parts:
-            why = part.why
-            if scope == "global" and shared is not None:
-                own = getattr(why, f"{unit}s")
-                scores = np.broadcast_to(shared[self._columns(unit, part)], own.shape)
-                why = replace(why, **{f"{unit}s": pd.DataFrame(scores, own.index, own.columns, copy=False)})
-            tables.append(prediction_gaps(part.model, part.frame, why, unit=unit, n_points=N_POINTS))
-        return pd.concat(tables)
+            own = shared[self._columns(unit, part)]
+            table, curve = measure_gaps(part.model, part.frame, part.why, unit, N_POINTS, device, own)
+            tables.append(table)
+            curves += pd.DataFrame(
+                {name: np.interp(CURVE_SHARES, curve.index, curve[name]) for name in curve}
+            ) * len(table)
+        return pd.concat(tables), pd.DataFrame(curves).set_axis(CURVE_SHARES) / len(self.samples)
 
     def _columns(self, unit: str, part: Part) -> np.ndarray:
         return (self.trained.gene_columns if unit == "gene" else self.trained.edge_columns)(part.model)

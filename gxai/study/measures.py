@@ -13,6 +13,12 @@ from gxai.evaluate.agreement import true_edges, true_genes
 from gxai.study.explained_class import ExplainedClass
 
 KEYS = ["unit", "scope", "metric"]
+_GAPS = {
+    **{("local", name): name for name in ("pgi", "pgu", "pgr")},
+    ("global", "pgi"): "global_pgi",
+    ("global", "pgu"): "global_pgu",
+    ("global", "pgr"): "pgr",
+}
 _VALUES = ["value", "chance", "endpoint_baseline"]
 
 
@@ -21,10 +27,9 @@ def measure(explained: ExplainedClass, truth: Truth | None) -> list[dict]:
     if explained.label == explained.trained.study.settings.reference:
         return []
     rows = [
-        {"unit": unit, "scope": scope, "metric": metric, "value": value, "n": len(explained.samples)}
-        for unit in explained.units
-        for scope in ("local", "global")
-        for metric, value in explained.gaps(unit, scope).mean().items()
+        {"unit": unit, "scope": scope, "metric": metric, "value": gaps[column].mean(), "n": len(gaps)}
+        for unit, (gaps, _) in explained.gaps.items()
+        for (scope, metric), column in _GAPS.items()
     ]
     return rows if truth is None else [*rows, *recovery(explained, truth)]
 

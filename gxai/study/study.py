@@ -29,6 +29,7 @@ class Settings:
     coexpression: bool = False
     graph: dict[str, Any] | None = None
     seed: int = 0
+    device: str = "cpu"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,7 @@ class Study:
             "scale": settings.scale,
             "recipe": settings.recipe,
             "random_state": settings.seed,
+            "device": settings.device,
         }
         if model != "linear":
             arguments["search"] = settings.search
@@ -70,7 +72,11 @@ class Study:
 
     def explain_options(self, method: str) -> dict[str, Any]:
         """What `explain` is given, besides the target."""
-        options = {"reference": self.settings.reference, "seed": self.settings.seed}
+        options = {
+            "reference": self.settings.reference,
+            "seed": self.settings.seed,
+            "device": self.settings.device,
+        }
         return options | {"steps": recipe_named(self.settings.recipe).ig_steps} if method == "ig" else options
 
 

@@ -1,0 +1,16 @@
+"""Where the arithmetic runs. Models and results always come back to the CPU."""
+
+import torch
+
+from gxai.core.errors import InputError, unknown
+
+DEVICES = ("auto", "cpu", "cuda")
+
+
+def device_named(name: str) -> torch.device:
+    """ "auto" is the GPU if there is one."""
+    if name not in DEVICES:
+        raise unknown("device", name, DEVICES)
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("Torch finds no CUDA GPU here. Use --device cpu, or install torch's CUDA build.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")

@@ -1,0 +1,52 @@
+"""Choosing a model's probe from its structure."""
+
+from copy import deepcopy
+
+import torch
+from torch import nn
+
+from gxai.models.network import GeneNetwork
+from gxai.probes.own_graph import OwnGraph
+from gxai.probes.probe import Probe
+
+CPU = torch.device("cpu")
+
+
+def probe_of(network: nn.Module, n_genes: int, device: torch.device = CPU) -> Probe:
+    """The fastest view that gives the network's own output."""
+    if device != CPU:
+        network = deepcopy(network).to(device)
+    if isinstance(network, GeneNetwork) and network.graph_layer is not None:
+        return OwnGraph(network).probe
+    first, *others = _steps(network)
+    if type(first) is nn.Linear and not _has_hooks(first):
+        rest, bias = nn.Sequential(*others), 0 if first.bias is None else first.bias.detach()
+        widest = max(len(parameter) for parameter in network.parameters() if parameter.ndim)
+        none = torch.empty(0, dtype=torch.long, device=device)
+        return Probe(
+            first.weight.detach().T.contiguous(), none, lambda hidden: rest(hidden + bias), 8 * widest
+        )
+    return plain_probe(network, n_genes, device)
+
+
+def plain_probe(network: nn.Module, n_genes: int, device: torch.device = CPU) -> Probe:
+    """The view that suits any network: it is simply called."""
+    row_values = max([4 * n_genes, *(4 * buffer.numel() for buffer in network.buffers())])
+    return Probe(
+        torch.empty(n_genes, 0, device=device), torch.arange(n_genes, device=device), network, row_values
+    )
+
+
+def _steps(network: nn.Module) -> list[nn.Module]:
+    """The modules that the network applies in turn, as far as that is certain."""
+    if _has_hooks(network):
+        return [network]
+    if isinstance(network, GeneNetwork):
+        return [network.readout, network.head]
+    if type(network) is nn.Sequential and len(network):
+        return [*_steps(network[0]), *list(network)[1:]]
+    return [network]
+
+
+def _has_hooks(module: nn.Module) -> bool:
+    return bool(module._forward_hooks or module._forward_pre_hooks)

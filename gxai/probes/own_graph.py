@@ -1,0 +1,134 @@
+"""Shortcuts through gxai's own GNN, whose hidden values are linear in what each edge carries."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from gxai.models.network import GeneNetwork
+from gxai.models.sparse import SparseRows
+from gxai.probes.probe import Probe, Score
+from gxai.probes.quadrature import gauss_legendre
+from gxai.probes.removal import Removal
+
+
+class OwnGraph:
+    """hidden = bias + averaged(x) @ node_weights + products(x) @ product_weights, and logits = head(hidden)."""
+
+    def __init__(self, network: GeneNetwork) -> None:
+        self.layer: Any = network.graph_layer
+        self.head, self.bias = network.head, network.readout.bias.detach()
+        self.n_edges = len(self.layer.edge_weight)
+        self.source, self.target = self.layer.edge_index[:, : self.n_edges]
+        weights, n_genes = network.readout.weight.detach().T, len(self.layer.self_weight)
+        self.node_weights, self.product_weights = weights[:n_genes].contiguous(), weights[n_genes:]
+        self.averaging: SparseRows = self.layer.averaging()
+        self.ends = self.layer.pairs[self.layer.interacting]
+        direct, self._slots = self.ends.unique(return_inverse=True)
+        row_values = 8 * (len(self.bias) + len(direct))
+        # The averaging is symmetric, so this is each gene's effect through itself and its neighbours.
+        self.probe = Probe(self.averaging @ self.node_weights, direct, self._finish, row_values, self)
+
+    def _finish(self, lifted: Tensor) -> Tensor:
+        return self.head(self._hidden(lifted))
+
+    def _hidden(self, lifted: Tensor) -> Tensor:
+        if not len(self.ends):
+            return lifted + self.bias
+        hidden, direct = lifted.tensor_split([len(self.bias)], dim=-1)
+        return hidden + self.bias + _products(direct, self._slots) @ self.product_weights
+
+    def removal(self, x: Tensor, baseline: Tensor) -> Removal:
+        start, change = self._hidden(self.probe.lift(x)), baseline - x
+        sent = change.take(self._senders).mul_(self.layer.edge_weight[:, None])
+        effects = (_products(baseline, self.ends) - _products(x, self.ends))[:, None] * self.product_weights
+
+        def finish(state: Tensor) -> Tensor:
+            hidden, removed = state.tensor_split([len(start)], dim=1)
+            return self.head((start + hidden).addmm_(removed, effects))
+
+        return Removal(
+            self.node_weights, self._receivers, sent, self.layer.interacting, finish, self.probe.row_values
+        )
+
+    def masked_logits(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
+        nodes = _Passing.apply(change, edges, self)
+        hidden = self._hidden(self.probe.lift(drawn)) + (self.node_weights.T @ nodes).T
+        if len(self.ends):
+            products = _products(drawn + change.T, self.ends) - _products(drawn, self.ends)
+            hidden = hidden + (edges[self.layer.interacting].T * products) @ self.product_weights
+        return self.head(hidden)
+
+    def conductance(
+        self, start: Tensor, change: Tensor, slope: Tensor, score: Score, steps: Tensor
+    ) -> Tensor:
+        on_nodes, sent = self.node_weights @ slope[:, : len(self.bias)].T, change.T.contiguous()
+        edges = on_nodes.index_select(0, self.source).mul_(sent.index_select(0, self.target))
+        edges.addcmul_(on_nodes.index_select(0, self.target), sent.index_select(0, self.source))
+        edges = edges.mul_(self.layer.edge_weight[:, None]).T
+        if len(self.ends):
+            for row, n_steps in enumerate(steps.tolist()):
+                edges[row, self.layer.interacting] += self._product_credit(start, change[row], score, n_steps)
+        return edges
+
+    def _product_credit(self, start: Tensor, change: Tensor, score: Score, n_steps: int) -> Tensor:
+        times, weights = gauss_legendre(n_steps, start.device)
+        lifted = self.probe.lift(start) + times[:, None] * self.probe.lift(change)
+        slopes = self.probe.slope(lifted, score)[:, : len(self.bias)] @ self.product_weights.T
+        rates = (
+            (start[self.ends] + times[:, None, None] * change[self.ends]) * change[self.ends].flip(1)
+        ).sum(dim=2)
+        return weights @ (slopes * rates)
+
+    def activation_scores(self, x: Tensor, baseline: Tensor, score: Score) -> Tensor:
+        slope = self.probe.slope(self.probe.lift(x), score)[:, : len(self.bias)]
+        return ((self.node_weights @ slope.T) * (self.averaging @ (x - baseline).T)).T
+
+    @cached_property
+    def _receivers(self) -> Tensor:
+        return self.layer.pairs.contiguous()
+
+    @cached_property
+    def _senders(self) -> Tensor:
+        return self._receivers.flip(1)
+
+    @cached_property
+    def sums(self) -> tuple[SparseRows, SparseRows]:
+        """Genes x edges: they add weighted messages up at each edge's source, and at its target."""
+        edges, n_genes = torch.arange(self.n_edges, device=self.bias.device), len(self.node_weights)
+        first, second = (
+            SparseRows.of(end, edges, self.layer.edge_weight, n_genes) for end in (self.source, self.target)
+        )
+        return first, second
+
+
+def _products(x: Tensor, ends: Tensor) -> Tensor:
+    return x[..., ends[:, 0]] * x[..., ends[:, 1]]
+
+
+class _Passing(torch.autograd.Function):
+    """The averaging with a mask per edge and sample. Autograd's own backward pass would scatter, which is slow."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, masks: Tensor, graph: OwnGraph) -> Tensor:
+        ends = x.index_select(0, graph.source), x.index_select(0, graph.target)
+        context.graph = graph
+        context.save_for_backward(masks, *ends)
+        return _gathered(graph, x, ends[0] * masks, ends[1] * masks)
+
+    @staticmethod
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor, Tensor, None]:
+        graph, (masks, x_source, x_target), slope = context.graph, context.saved_tensors, slope.contiguous()
+        at_source, at_target = slope.index_select(0, graph.source), slope.index_select(0, graph.target)
+        on_masks = (at_source * x_target).addcmul_(at_target, x_source).mul_(graph.layer.edge_weight[:, None])
+        return _gathered(graph, slope, at_source.mul_(masks), at_target.mul_(masks)), on_masks, None
+
+
+def _gathered(graph: OwnGraph, own: Tensor, from_source: Tensor, from_target: Tensor) -> Tensor:
+    at_source, at_target = graph.sums
+    return (
+        (at_target @ from_source)
+        .add_(at_source @ from_target)
+        .addcmul_(graph.layer.self_weight[:, None], own)
+    )
