@@ -145,7 +145,8 @@ def main() -> None:
         n_stock = 2 if arguments.quick else SUBSAMPLE
         if arguments.quick:
             size, settings, seeds = (
-                {"n_genes": 500, "subclass_size": 25, "reference_size": 25},
+                {"n_genes": 500, "subclass_size": 25}
+                | ({} if part == "many-classes" else {"reference_size": 25}),
                 settings[-2:],
                 1,
             )
