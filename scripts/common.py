@@ -8,10 +8,31 @@ from typing import Any
 
 import pandas as pd
 
+import gxai
 from gxai.io.files import replacing
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
+HALLMARK = DATA / "genesets" / "h.all.v7.0.symbols.gmt"
+
+
+def brca(n_samples: int | None = None) -> gxai.Dataset:
+    """Breast cancer subtypes; with `n_samples`, a corner of the table for a quick check."""
+    cohort = DATA / "cohorts" / "tcga_brca_pam50"
+    data = gxai.read(cohort / "expression.csv.gz", labels=cohort / "labels.csv")
+    return gxai.Dataset(data.frame.iloc[:n_samples, :600], data.labels[:n_samples]) if n_samples else data
+
+
+def gbm() -> gxai.Dataset:
+    """Glioblastoma subtypes."""
+    cohort = DATA / "cohorts" / "tcga_gbm_subtypes"
+    return gxai.read(
+        cohort / "counts.tsv.gz",
+        labels=cohort / "labels.csv",
+        label_column="subtype",
+        group_column="case_id",
+        gene_map=cohort / "gencode.v22.annotation.gene.probeMap.gz",
+    )
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:

@@ -19,7 +19,7 @@ class PathwayScorer:
         sizes = np.diff(matrix.indptr)
         scored = np.flatnonzero(sizes >= MIN_GENES)
         self.names = pd.Index(list(sets), dtype=object)[scored]
-        self.sizes = sizes[scored]
+        self.positions, self.sizes = scored, sizes[scored]
         self._matrix = matrix[scored]
 
     def means(self, per_gene: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ class GNNExplainer(Method):
     needs_graph = True
     signed = False
     yields_edges = True
+    random = True
     neutral = 0.5
 
     steps: int = 30

@@ -67,6 +67,7 @@ class Method(ABC):
     needs_graph: ClassVar[bool] = False
     signed: ClassVar[bool] = True
     yields_edges: ClassVar[bool] = False
+    random: ClassVar[bool] = False
     # A score above this speaks for the target class.
     neutral: ClassVar[float] = 0.0
 

@@ -21,6 +21,7 @@ _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new 
 @click.option(
     "--top", type=click.IntRange(1), default=10, show_default=True, help="How many of each to list."
 )
+@options.device
 @options.as_json
 def explain(folder: Path, sample: str, as_json: bool, **settings: Any) -> None:
     """Show the genes, links and pathways behind one sample's prediction."""

@@ -8,6 +8,7 @@ from gxai.cli.demo import demo
 from gxai.cli.explain import explain
 from gxai.cli.run import run
 from gxai.cli.simulate import simulate
+from gxai.cli.validate import validate
 from gxai.core.errors import InputError
 from gxai.core.version import VERSION
 
@@ -33,7 +34,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, run, explain, simulate],
+    commands=[demo, run, explain, validate, simulate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="gxai")

@@ -21,3 +21,10 @@ models = click.option(
 methods = click.option(
     "--method", "methods", multiple=True, type=str.lower, metavar="NAME", help="A method; may be repeated."
 )
+device = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda"], case_sensitive=False),
+    default="cpu",
+    show_default=True,
+    help="Where to compute; auto takes the GPU if there is one.",
+)

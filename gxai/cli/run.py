@@ -42,9 +42,13 @@ _READING = ("labels", "label_column", "group_column", "gene_map", "scale")
     help="How to preprocess and train.",
 )
 @click.option("--search", is_flag=True, help="Choose depth and width by 4-fold cross-validation.")
+@click.option(
+    "--folds", type=int, metavar="K", help="Test and explain every sample, by K-fold cross-validation."
+)
 @options.models
 @options.methods
 @options.seed
+@options.device
 @options.force
 @options.as_json
 def run(expression: Path, out: Path, as_json: bool, **settings: Any) -> None:

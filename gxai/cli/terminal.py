@@ -45,6 +45,13 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     _console().print(table)
 
 
+def show_records(title: str, rows: Sequence[dict[str, Any]], headers: dict[str, str]) -> None:
+    """The named columns under a title; nothing if there are no rows."""
+    if rows:
+        say(f"\n{title}", "bold")
+        show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
+
+
 def emit(result: Any, as_json: bool, show: Callable[[Any], None]) -> None:
     """Print a command's result for a program or for a person."""
     if as_json:

@@ -30,16 +30,18 @@ class Dataset:
         labels: each sample's class.
         groups: each sample's patient. A split keeps a patient on one side.
         scale: "counts", "linear" or "log", or "auto" where nobody has said.
+        covariates: anything else known of each sample, such as its batch. No model sees it.
     """
 
     frame: pd.DataFrame
     labels: pd.Series | None = None
     groups: pd.Series | None = None
     scale: str = "auto"
+    covariates: pd.DataFrame | None = None
     _source: Source | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        for name in ("labels", "groups"):
+        for name in ("labels", "groups", "covariates"):
             column = getattr(self, name)
             if column is not None and not column.index.equals(self.frame.index):
                 raise InputError(f"The {name} must have the frame's sample ids as index, in the same order.")
@@ -53,7 +55,7 @@ class Dataset:
         return self._take(~is_test), self._take(is_test)
 
     def _take(self, rows: np.ndarray) -> Self:
-        columns = {name: getattr(self, name) for name in ("frame", "labels", "groups")}
+        columns = {name: getattr(self, name) for name in ("frame", "labels", "groups", "covariates")}
         return replace(self, **{name: part[rows] for name, part in columns.items() if part is not None})
 
 

@@ -34,7 +34,7 @@ def assign_parts(labels: pd.Series, groups: pd.Series | None, shares: list[float
         parts = _deal(counts, np.array(shares), generator(seed, "split", attempt))
         held = np.stack([counts[parts == part].sum(axis=0) for part in range(len(shares))])
         # With two unequal parts the last is the training side; in folds, every part is tested.
-        tested = held if len(set(shares)) == 1 and len(shares) > 2 else held[:-1]
+        tested = held if len(set(shares)) == 1 else held[:-1]
         short = (held.min(axis=0) == 0) | ((held.sum(axis=0) - tested).min(axis=0) < MIN_TRAINING_SAMPLES)
         if not short.any():
             return parts[group_codes]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from gxai.core.errors import InputError, some
-from gxai.core.messages import note, warn
+from gxai.core.messages import muted, note, warn
 from gxai.io.labels import LabelTable
 from gxai.io.sample_ids import locate_samples
 
@@ -13,8 +13,8 @@ _MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "[Not Av
 
 def annotate(
     samples: pd.Index, table: LabelTable, id_column: int, label_column: str | None, group_column: str | None
-) -> tuple[pd.Series, pd.Series | None]:
-    """The classes and groups of the samples that have a class, in the order of `samples`."""
+) -> tuple[pd.Series, pd.Series | None, pd.DataFrame]:
+    """The classes, groups and covariates of the samples that have a class, in the order of `samples`."""
     positions = locate_samples(table.cells[id_column], samples)
     if table.names[id_column] in samples.difference(samples[positions[positions >= 0]]):
         raise InputError(
@@ -39,10 +39,22 @@ def annotate(
             f"Left out {len(unlabelled):,} of {len(samples):,} samples with no label: {some(unlabelled, 3)}."
         )
     labels = labels.dropna()
-    if group_at is None:
-        return labels, None
-    groups = _one_value_each(rows.loc[rows.index.isin(labels.index)], table, group_at)
-    return labels, _fill_groups(groups.reindex(labels.index))
+    rows = rows.loc[rows.index.isin(labels.index)]
+    groups = (
+        None
+        if group_at is None
+        else _fill_groups(_one_value_each(rows, table, group_at).reindex(labels.index))
+    )
+    return labels, groups, _covariates(rows.drop(columns=[id_column, label_at]), table).reindex(labels.index)
+
+
+def _covariates(rows: pd.DataFrame, table: LabelTable) -> pd.DataFrame:
+    """The other named columns as text, with "" for a value that is missing or that a sample's rows dispute."""
+    named = rows[[at for at in rows if table.names[at] and table.names.count(table.names[at]) == 1]]
+    samples = named.mask(named.isin(_MISSING)).groupby(level=0)
+    values = samples.first().where(samples.nunique() == 1, "").rename(columns=table.names.__getitem__)
+    with muted():
+        return pd.DataFrame({name: _merge_spellings(values[name], name) for name in values}, values.index)
 
 
 def _one_value_each(rows: pd.DataFrame, table: LabelTable, column: int) -> pd.Series:

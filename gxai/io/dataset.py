@@ -49,7 +49,7 @@ def read(
     resolve_scale(scale, np.empty((0, 0)))
     table = None if labels is None else read_label_table(labels)
     symbols = as_gene_map(gene_map)
-    classes = groups = None
+    classes = groups = covariates = None
     if table is None:
         matrix = orient_alone(read_matrix(expression), symbols)
     else:
@@ -58,7 +58,7 @@ def read(
         matrix, id_column = orient_by_labels(read_matrix(expression), table)
     matrix = _real_part(matrix)
     if table is not None:
-        classes, groups = annotate(matrix.rows, table, id_column, label_column, group_column)
+        classes, groups, covariates = annotate(matrix.rows, table, id_column, label_column, group_column)
         matrix = matrix.take(matrix.rows.isin(classes.index), ~_is_label_copy(matrix, classes))
     if gene_map is not None:
         check_map_fits(matrix.columns, symbols)
@@ -66,7 +66,7 @@ def read(
     files = {role: Path(path).resolve() for role, path in given.items() if isinstance(path, str | PathLike)}
     source = Source(files, scale, symbols)
     scale = resolve_scale(scale, matrix.values)
-    return Dataset(_to_frame(matrix, symbols, scale), classes, groups, scale, _source=source)
+    return Dataset(_to_frame(matrix, symbols, scale), classes, groups, scale, covariates, _source=source)
 
 
 def read_unlabelled(

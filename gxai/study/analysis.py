@@ -12,6 +12,7 @@ from gxai.aggregate.pathways import MIN_GENES, PathwayScorer
 from gxai.attribute.baselines import class_position
 from gxai.attribute.registry import METHODS
 from gxai.core.dataset import Dataset, labels_of
+from gxai.core.device import device_named
 from gxai.core.errors import InputError, known_names, some
 from gxai.core.gene_sets import members
 from gxai.core.genes import count_matches
@@ -34,6 +35,7 @@ from gxai.study.trained import train
 
 DEFAULT_MODELS = ("mlp", "gnn")
 DEFAULT_METHODS = ("ig", "gnnexplainer")
+MOST_FOLDS = 20
 _TABLES = (
     "performance",
     "predictions",
@@ -62,13 +64,17 @@ def analyse(
     methods: Sequence[str] | None = None,
     recipe: str = "default",
     search: bool = False,
+    folds: int | None = None,
     seed: int = 0,
+    device: str = "cpu",
     force: bool = False,
 ) -> Run:
     """Do what `gxai run` does, and return the run. The arguments are that command's options."""
     with recording() as messages, staged(Path(out), force=force) as folder:
         data = _with_text_names(data)
         recipe_named(recipe)
+        if folds is not None and folds not in range(2, MOST_FOLDS + 1):
+            raise InputError(f"--folds must be a whole number from 2 to {MOST_FOLDS}, not {folds!r}.")
         classes = sorted(set(labels_of(data)))
         settings = Settings(
             *_choose(models, methods),
@@ -79,7 +85,9 @@ def analyse(
             search=search,
             coexpression=coexpression,
             graph=None if graph is None else asdict(as_graph_recipe(graph)),
+            folds=folds,
             seed=seed,
+            device=device_named(device).type,
         )
         study = _with_knowledge(Study(data, settings), gene_sets, network, pathways)
         _conduct(study, None if truth is None else _checked_truth(truth, data), folder)
@@ -97,7 +105,10 @@ def analyse(
 
 def _conduct(study: Study, truth: Truth | None, folder: Path) -> None:
     folds = study.split()
-    note(f"Split: {(folds < 0).sum():,} training and {(folds >= 0).sum():,} test samples.")
+    if study.settings.folds:
+        note(f"Split: {study.settings.folds} folds. Each sample is tested by a model that never saw it.")
+    else:
+        note(f"Split: {(folds < 0).sum():,} training and {(folds >= 0).sum():,} test samples.")
     save_study(folder, study, folds)
     if truth is not None:
         write_truth(folder / "data" / "truth.json", truth)
@@ -126,8 +137,14 @@ def _with_text_names(data: Dataset) -> Dataset:
         return pd.Series(column.astype(str).to_numpy(), samples)
 
     groups = None if data.groups is None else as_text(data.groups)
+    covariates = data.covariates
+    if covariates is not None:
+        covariates = (
+            covariates.astype(str).where(covariates.notna(), "").set_axis(samples).rename(columns=str)
+        )
     return replace(
         data,
+        covariates=covariates,
         frame=pd.DataFrame(values, samples, genes, copy=False),
         labels=as_text(labels_of(data)),
         groups=groups,

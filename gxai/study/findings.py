@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from gxai.aggregate.class_scores import directions
-from gxai.aggregate.pathways import PathwayScorer
 from gxai.aggregate.prototypes import Prototype
 from gxai.core.messages import note, warn
 from gxai.core.ranking import best_first
@@ -74,12 +73,11 @@ def add_findings(tables: Tables, trained: Trained, method: str, truth: Truth | N
     """Explain every class with one method, and measure the explanations."""
     note(f"Explaining the {trained.name} with {method}.")
     keys = {"model": trained.name, "method": method}
-    scorer = PathwayScorer(trained.study.pathways, trained.genes)
     measures = []
     for explained in explain_classes(trained, method):
         save_scores(folder, explained)
         for subtype, prototype in explained.prototypes.items():
-            _add_prototype(tables, explained, subtype, prototype, scorer, folder)
+            _add_prototype(tables, explained, subtype, prototype, folder)
         members = {"sample": explained.samples, "class": explained.label, "subtype": explained.subtypes}
         tables["subtypes"].append(pd.DataFrame(keys | members).sort_values("subtype", kind="stable"))
         measures += measure(explained, truth)
@@ -95,12 +93,7 @@ def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def _add_prototype(
-    tables: Tables,
-    explained: ExplainedClass,
-    subtype: int,
-    prototype: Prototype,
-    scorer: PathwayScorer,
-    folder: Path,
+    tables: Tables, explained: ExplainedClass, subtype: int, prototype: Prototype, folder: Path
 ) -> None:
     trained, seed = explained.trained, explained.trained.study.settings.seed
     keys = {"model": trained.name, "method": explained.method, "class": explained.label, "subtype": subtype}
@@ -108,7 +101,9 @@ def _add_prototype(
         {"gene": trained.genes, "score": prototype.genes, "direction": directions(prototype.shifts)}
     )
     tables["genes"].append(ranked(genes, seed).assign(**keys))
-    tables["pathways"].append(ranked(scorer.table(prototype.genes, prototype.shifts), seed).assign(**keys))
+    tables["pathways"].append(
+        ranked(trained.scorer.table(prototype.genes, prototype.shifts), seed).assign(**keys)
+    )
     if trained.graph is not None and prototype.edges is not None:
         edges = trained.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
         edges = ranked(edges, seed).head(N_TABLE_EDGES)

@@ -10,10 +10,11 @@ from gxai.core.errors import InputError
 from gxai.io.files import read_json
 
 MANIFEST = "manifest.json"
+VALIDATION = "validation.json"
 FORMAT = "gxai-run"
 FORMAT_VERSION = 1
 # What a run writes. Anything else in its folder is the user's, and is left alone.
-_OWN_ENTRIES = ("data", "models", "scores", "tables", "prototypes", MANIFEST)
+_OWN_ENTRIES = ("data", "models", "scores", "tables", "prototypes", "jobs", VALIDATION, MANIFEST)
 _STAGE = ".partial-"
 
 

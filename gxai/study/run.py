@@ -66,11 +66,35 @@ class Run:
         methods: Sequence[str] | None = None,
         target: str | None = None,
         top: int = 10,
+        device: str = "cpu",
     ) -> dict[str, Any]:
         """What `gxai explain --json` prints, for a sample of the run or of `data`."""
         from gxai.study.sample import explain_sample  # it builds on this class
 
-        return explain_sample(self, sample, data, models, methods, target, top)
+        return explain_sample(self, sample, data, models, methods, target, top, device)
+
+    def validate(
+        self,
+        *,
+        covariates: Sequence[str] | pd.DataFrame = (),
+        methods: Sequence[str] | None = None,
+        n_shuffles: int = 20,
+        n_repeats: int = 10,
+        jobs: int = 1,
+        scheduler: str | None = None,
+        device: str = "cpu",
+    ) -> dict[str, Any]:
+        """Do what `gxai validate` does, and return what its `--json` prints.
+
+        `covariates` names columns of the label table, or is a frame with a row for each sample.
+        """
+        from gxai.study.validation.validate import validate
+
+        return validate(self, covariates, methods, n_shuffles, n_repeats, jobs, scheduler, device)
+
+    @property
+    def _jobs(self) -> Path:
+        return self.path / "jobs"
 
     @cached_property
     def _stored(self) -> tuple[Study, np.ndarray]:

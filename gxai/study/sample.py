@@ -40,6 +40,7 @@ def explain_sample(
     methods: Sequence[str] | None,
     target: str | None,
     top: int,
+    device: str,
 ) -> dict[str, Any]:
     """The prediction, and an entry for each model and method."""
     check_counts(top=top)
@@ -60,7 +61,7 @@ def explain_sample(
         if fold < 0:
             warn(f"The models were trained on {sample!r}, so their confidence in it is no evidence.")
         entries = [
-            _entry(run, model, frame, position, method, target, top)
+            _entry(run, model, frame, position, method, target, top, device)
             for name, model in classifiers.items()
             for method in suitable(wanted, name)
         ]
@@ -122,9 +123,10 @@ def _entry(
     method: str,
     target: str | None,
     top: int,
+    device: str,
 ) -> dict[str, Any]:
     settings = run._study.settings
-    why = explain(model, frame, method, target=target, **run._study.explain_options(method))
+    why = explain(model, frame, method, target=target, **run._study.on(device).explain_options(method))
     probabilities = model.predict_proba(frame)[0]
     explained = class_position(model.classes_, why.target.iloc[0])
     scores, shifts = why.genes.to_numpy()[0], model.preprocess(frame).numpy()[0] - why.baseline.to_numpy()[0]
@@ -140,7 +142,7 @@ def _entry(
         "target": model.classes_[explained],
         "target_probability": float(probabilities[explained]),
         "baseline": default_baseline(model, explained, settings.reference).description,
-        **records(prediction_gaps(model, frame, why))[0],
+        **records(prediction_gaps(model, frame, why, device=device))[0],
         "genes": best(pd.DataFrame({"gene": model.genes_, "score": scores, "direction": directions(shifts)})),
         "edges": [],
         "edge_gaps": None,
@@ -149,7 +151,9 @@ def _entry(
     }
     if why.edges is not None:
         entry["edges"] = best(why.edges.columns.to_frame(index=False).assign(score=why.edges.to_numpy()[0]))
-        entry["edge_gaps"] = records(prediction_gaps(model, frame, why, unit="edge", n_points=N_POINTS))[0]
+        entry["edge_gaps"] = records(
+            prediction_gaps(model, frame, why, unit="edge", n_points=N_POINTS, device=device)
+        )[0]
     return entry
 
 
@@ -164,13 +168,13 @@ def _resemblance(
         own = members[saved["samples"] == position]
         if not len(own):
             own = [
-                correlation(why.genes.to_numpy()[0], saved["class_score"][saved["genes"].searchsorted(kept)])
+                correlation(
+                    why.genes.to_numpy()[0], saved["gene_prototype"][saved["gene_keys"].searchsorted(kept)]
+                )
             ]
         low, high = np.quantile(members, [0.05, 0.95]).tolist()
         result = {"genes": float(own[0]), "edges": None, "low": low, "high": high, "n_samples": len(members)}
         if why.edges is not None and model.graph_ is not None:
-            columns = pair_keys(saved["pairs"], n_genes).searchsorted(
-                pair_keys(kept[model.graph_.pairs], n_genes)
-            )
+            columns = saved["edge_keys"].searchsorted(pair_keys(kept[model.graph_.pairs], n_genes))
             result["edges"] = correlation(why.edges.to_numpy()[0], saved["edge_prototype"][columns])
         return result

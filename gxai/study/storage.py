@@ -29,6 +29,7 @@ def save_study(folder: Path, study: Study, folds: np.ndarray) -> None:
             "groups": None if data.groups is None else data.groups.tolist(),
             "folds": folds.tolist(),
         },
+        "covariates": None if data.covariates is None else data.covariates.to_dict("list"),
         "gene_map": data._source and data._source.gene_map and dict(data._source.gene_map),
         "gene_sets": study.gene_sets and dict(study.gene_sets),
         "pathways": study.pathways and dict(study.pathways),
@@ -54,15 +55,19 @@ def load_study(folder: Path, options: dict[str, Any]) -> tuple[Study, np.ndarray
     labels, groups = (
         samples[name] and pd.Series(samples[name], frame.index) for name in ("labels", "groups")
     )
-    gene_sets, network, pathways = (read_part(folder, name) for name in ("gene_sets", "network", "pathways"))
+    covariates, gene_sets, network, pathways = (
+        read_part(folder, name) for name in ("covariates", "gene_sets", "network", "pathways")
+    )
     study = Study(
-        Dataset(frame, labels, groups, options["scale"]),
+        Dataset(
+            frame, labels, groups, options["scale"], covariates and pd.DataFrame(covariates, frame.index)
+        ),
         Settings(**options),
         gene_sets and GeneSets(gene_sets),
         network and pd.DataFrame(network),
         pathways and GeneSets(pathways),
     )
-    return study, np.array(samples["folds"])
+    return study.on("cpu"), np.array(samples["folds"])  # this machine may have no GPU
 
 
 def write_manifest(

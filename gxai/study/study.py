@@ -1,6 +1,6 @@
 """Everything that defines an analysis: the data, the prior knowledge and the settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,9 @@ import pandas as pd
 
 from gxai.attribute.registry import METHODS
 from gxai.core.dataset import Dataset, labels_of
+from gxai.core.device import device_named
 from gxai.core.gene_sets import GeneSets
-from gxai.core.splits import holdout
+from gxai.core.splits import assign_parts, holdout
 from gxai.models.recipes import recipe_named
 
 TEST_SIZE = 0.4
@@ -28,6 +29,7 @@ class Settings:
     search: bool = False
     coexpression: bool = False
     graph: dict[str, Any] | None = None
+    folds: int | None = None
     seed: int = 0
     device: str = "cpu"
 
@@ -52,7 +54,15 @@ class Study:
 
     def split(self) -> np.ndarray:
         """For each sample, the number of the model that is tested on it, or -1 if it only trains."""
-        return holdout(self.labels, self.data.groups, TEST_SIZE, self.settings.seed) - 1
+        groups, n_folds, seed = self.data.groups, self.settings.folds, self.settings.seed
+        if n_folds:
+            return assign_parts(self.labels, groups, [1 / n_folds] * n_folds, seed)
+        return holdout(self.labels, groups, TEST_SIZE, seed) - 1
+
+    def on(self, device: str) -> "Study":
+        """The same study, computed on another device."""
+        device_named(device)
+        return replace(self, settings=replace(self.settings, device=device))
 
     def arguments(self, model: str) -> dict[str, Any]:
         """What a model's constructor is given."""

@@ -1,12 +1,12 @@
 """The result tables: their columns, and reading and writing them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gxai.core.errors import unknown
+from gxai.core.errors import InputError, unknown
 from gxai.io.files import replacing
 
 _GROUP = ["model", "method", "class", "subtype"]
@@ -20,9 +20,21 @@ COLUMNS = {
     "pathways": [*_GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
     "subtypes": ["model", "method", "sample", "class", "subtype"],
     "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
+    "controls": ["control", "balanced_accuracy", "difference", "low", "high"],
+    "covariates": ["covariate", "n_levels", "cramers_v", "class", "overlap"],
+    "checks": ["model", "method", "unit", "against", "correlation", "overlap"],
+    "removal": ["model", "method", "n_removed", "top", "random"],
 }
+# Columns that a table has only once `gxai validate` has added them.
+_VALIDATED = {
+    "performance": ["shuffled", "p"],
+    "genes": ["p", "q", "stability", "t"],
+    "edges": ["p", "q", "stability"],
+    "pathways": ["stability"],
+}
+_MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
-_NAMES = ["class", "sample", "label", "predicted", "gene", "source", "target", "pathway"]
+_NAMES = ["class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"]
 
 
 def table_path(folder: Path, name: str) -> Path:
@@ -31,24 +43,25 @@ def table_path(folder: Path, name: str) -> Path:
     return folder / "tables" / f"{name}.tsv"
 
 
-def write_table(folder: Path, name: str, parts: Iterable[pd.DataFrame]) -> None:
+def write_table(folder: Path, name: str, parts: Sequence[pd.DataFrame]) -> None:
     """Write the parts one after another. A column that a part lacks is left empty."""
+    added = [column for column in _VALIDATED.get(name, []) if any(column in part for part in parts)]
+    columns = [*COLUMNS[name], *added]
     with replacing(table_path(folder, name)) as path, path.open("w", encoding="utf-8", newline="") as file:
-        file.write("\t".join(COLUMNS[name]) + "\n")
+        file.write("\t".join(columns) + "\n")
         for part in parts:
-            part.reindex(columns=COLUMNS[name]).to_csv(
+            part.reindex(columns=columns).to_csv(
                 file, sep="\t", header=False, index=False, float_format="%.7g", lineterminator="\n"
             )
 
 
 def read_table(folder: Path, name: str) -> pd.DataFrame:
-    numbers = {column: [""] for column in COLUMNS.get(name, []) if column not in _NAMES}
+    path = table_path(folder, name)
+    if name in _MADE_BY and not path.exists():
+        raise InputError(f"The run has no table {name!r} yet. `gxai {_MADE_BY[name]}` makes it.")
+    numbers = {column: [""] for column in COLUMNS[name] + _VALIDATED.get(name, []) if column not in _NAMES}
     return pd.read_csv(
-        table_path(folder, name),
-        sep="\t",
-        dtype=dict.fromkeys(_NAMES, str),
-        keep_default_na=False,
-        na_values=numbers,
+        path, sep="\t", dtype=dict.fromkeys(_NAMES, str), keep_default_na=False, na_values=numbers
     )
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from gxai.aggregate.pathways import PathwayScorer
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
 from gxai.core.messages import muted, note
 from gxai.models.classifier import CLASSIFIERS, Classifier
@@ -37,6 +38,10 @@ class Trained:
             if (graph := model.graph_) is not None
         ]
         return union(graphs) if graphs else None
+
+    @cached_property
+    def scorer(self) -> PathwayScorer:
+        return PathwayScorer(self.study.pathways, self.genes)
 
     def gene_columns(self, model: Classifier) -> np.ndarray:
         """Where a fold's genes stand in `genes`."""

@@ -1,0 +1,96 @@
+"""`gxai validate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gxai.cli import options
+from gxai.cli.terminal import emit, say, show_records, show_table
+
+
+@click.command()
+@options.run_folder
+@click.option(
+    "--covariate",
+    "covariates",
+    multiple=True,
+    metavar="NAME",
+    help="A column of the label table, such as batch, to shuffle within; may be repeated.",
+)
+@options.methods
+@click.option("--n-shuffles", default=20, show_default=True, help="Trainings on shuffled labels.")
+@click.option("--n-repeats", default=10, show_default=True, help="Trainings on other splits.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    default=2,
+    show_default=True,
+    help="Trainings at once; each needs a core, and the memory of a run.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Send the trainings to this Dask cluster instead.")
+@options.device
+@options.as_json
+def validate(folder: Path, as_json: bool, **settings: Any) -> None:
+    """Say which findings to believe, and whether the graph helped.
+
+    Adds p, q and stability to the run's tables. If interrupted, it resumes.
+    """
+    from gxai.study.run import load
+
+    emit(load(folder).validate(**settings), as_json, _show)
+
+
+def _show(result: dict[str, Any]) -> None:
+    for warning in result["warnings"]:
+        say(f"Warning: {warning}", "yellow")
+    show_records(
+        "Balanced accuracy, against trainings on shuffled labels",
+        result["performance"],
+        {"model": "model", "balanced_accuracy": "real", "shuffled": "shuffled", "p": "p"},
+    )
+    show_records(
+        "Covariates: V is 0 if unrelated to the labels; overlap is 0 where a class is a batch",
+        result["covariates"],
+        {"covariate": "covariate", "cramers_v": "Cramér's V", "class": "class", "overlap": "overlap"},
+    )
+    show_records(
+        "The GNN against its controls, on the same splits",
+        result["controls"],
+        {"control": "control", "balanced_accuracy": "balanced accuracy", "difference": "GNN's lead"}
+        | {"low": "from", "high": "to"},
+    )
+    say(result["verdict"] or "\nThe run has no GNN, so there is no verdict on the graph.", "bold")
+    _show_findings(result["findings"])
+    show_records(
+        "Agreement of the scores: it should be high with another seed, and low with random weights",
+        result["checks"],
+        {name: name for name in ("model", "method", "unit", "against", "correlation")}
+        | {"overlap": "best 5% shared (chance 0.05)"},
+    )
+    show_records(
+        "Balanced accuracy after training without some genes: if it stays high, other lists would do as well",
+        result["removal"],
+        {"model": "model", "n_removed": "genes removed", "top": "the best", "random": "random ones"},
+    )
+    say(f"\nEvery p, q and stability is in {Path(result['run']) / 'tables'}.")
+
+
+def _show_findings(findings: list[dict[str, Any]]) -> None:
+    units = ["pathways", "genes", "edges"]
+    findings = sorted(findings, key=lambda finding: finding["class"])
+    say("\nFindings at q < 0.05. None means not shown, rather than absent", "bold")
+    show_table(
+        ["class", "model", "method", *units],
+        [
+            [finding["class"], finding["model"], finding["method"]]
+            + ["{n_called:,} of {n_listed:,}".format(**finding[u]) if u in finding else None for u in units]
+            for finding in findings
+        ],
+    )
+    best = [finding | row for finding in findings for row in finding.get("pathways", {}).get("best", [])[:3]]
+    show_records(
+        "The best of those pathways",
+        [row | {"q": f"{row['q']:.2g}"} for row in best],
+        {name: name for name in ("class", "model", "method", "pathway", "direction", "q", "stability")},
+    )

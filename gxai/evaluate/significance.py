@@ -1,0 +1,35 @@
+"""p and q values from trainings on shuffled labels."""
+
+import numpy as np
+from scipy.stats import false_discovery_control
+
+
+def pooled_p_values(scores: np.ndarray) -> np.ndarray:
+    """One-sided p for scores[0], against the shuffled trainings scores[1:]. NaN is a score that a run lacks.
+
+    A few trainings alone could give no p under 1 / (their number + 1), so all units share one null.
+    Units differ in spread, so each is standardised first, by the real run and the nulls together: by the
+    nulls alone, the real run would be the only one not pulled towards the centre, and noise would get calls.
+    """
+    present = ~np.isnan(scores)
+    count = np.maximum(present.sum(axis=0), 1)
+    z = scores - (np.nansum(scores, axis=0) / count).astype(scores.dtype)
+    spread = np.sqrt(np.nansum(np.square(z, dtype=np.float64), axis=0) / count)
+    z /= np.where(spread > 0, spread, np.inf).astype(scores.dtype)
+    null = z[1:, present[0]]
+    null = np.sort(null[~np.isnan(null)])
+    p = (1 + len(null) - null.searchsorted(z[0])) / (1 + len(null))
+    return np.where(present[0], np.where(z[0] > 0, p, 1.0), np.nan)
+
+
+def q_values(p: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's q, with all values as one family."""
+    q, tested = np.full(p.shape, np.nan), ~np.isnan(p)
+    if tested.any():
+        q[tested] = false_discovery_control(p[tested])
+    return q
+
+
+def permutation_p(real: float, nulls: np.ndarray) -> float:
+    """The share of all runs, the real one included, that do as well as the real one."""
+    return float((1 + (nulls >= real - 1e-6).sum()) / (1 + len(nulls)))

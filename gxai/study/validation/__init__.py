@@ -1,0 +1,1 @@
+"""Which findings to believe: nulls, controls, stability and checks."""

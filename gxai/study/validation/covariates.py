@@ -1,0 +1,56 @@
+"""The covariates that the user named."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import pandas as pd
+
+from gxai.core.dataset import Dataset, labels_of
+from gxai.core.errors import InputError, some, unknown
+from gxai.core.messages import warn
+from gxai.evaluate.confounding import confounding, levels_of
+
+Covariates: TypeAlias = Sequence[str] | pd.DataFrame
+
+_LEAST_OVERLAP = 0.25
+
+
+def covariate_levels(data: Dataset, covariates: Covariates) -> pd.DataFrame:
+    """Samples x covariates, from names of the label table's columns or from a frame."""
+    samples = data.frame.index
+    if isinstance(covariates, pd.DataFrame):
+        table = covariates.set_axis(covariates.index.astype(str))
+        if not table.index.is_unique or len(samples.difference(table.index)):
+            raise InputError(
+                f"The covariates need one row for each sample of the run, such as {some(samples, 3)}."
+            )
+        table = table.loc[samples]
+    else:
+        known = pd.DataFrame(index=samples) if data.covariates is None else data.covariates
+        names = [covariates] if isinstance(covariates, str) else covariates
+        table = known[list(dict.fromkeys(_column(known, name) for name in names))]
+    return pd.DataFrame({str(name): levels_of(values) for name, values in table.items()}, samples)
+
+
+def _column(known: pd.DataFrame, name: str) -> str:
+    if known.columns.empty:
+        raise InputError(
+            f"The run has no covariate {name!r}: its label table had no other columns. Add it, and run again."
+        )
+    found = [name] if name in known else [each for each in known if each.casefold() == name.casefold()]
+    if len(found) != 1:
+        raise unknown("covariate", name, known)
+    return found[0]
+
+
+def covariate_tables(data: Dataset, levels: pd.DataFrame) -> list[pd.DataFrame]:
+    tables = []
+    for name, values in levels.items():
+        table = confounding(labels_of(data), values).assign(covariate=name)
+        if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
+            warn(
+                f"Class {some(tied)} cannot be told from {name!r}: hardly any of its {values.nunique():,} levels "
+                "holds both that class and another. Its findings may be those of the covariate."
+            )
+        tables.append(table)
+    return tables

@@ -1,0 +1,76 @@
+"""The run done again on shuffled labels, and each finding's p and q against that."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gxai.aggregate.class_scores import unit_rows
+from gxai.attribute.registry import METHODS
+from gxai.core.messages import warn
+from gxai.core.seeds import generator
+from gxai.core.shuffling import shuffle_labels
+from gxai.evaluate.significance import pooled_p_values, q_values
+from gxai.study.scores import Keyed
+from gxai.study.study import Study
+from gxai.study.trained import train
+from gxai.study.validation.jobs import Arrays
+from gxai.study.validation.snapshots import aligned, snapshot
+
+_LEAST_FREEDOM = 0.5
+
+
+def strata_of(folds: np.ndarray, levels: pd.DataFrame) -> list[int]:
+    """Labels stay on their side of the split, so that every null has the run's own training samples."""
+    table = pd.DataFrame(np.column_stack([folds.astype(str), levels.to_numpy(str)]))
+    return table.groupby(list(table)).ngroup().tolist()
+
+
+def shuffled(study: Study, strata: list[int], number: int) -> pd.Series:
+    random = generator(study.settings.seed, "shuffle", number)
+    return shuffle_labels(study.labels, study.data.groups, np.array(strata), random)
+
+
+def null(
+    study: Study, model: str, methods: list[str], folds: list[int], strata: list[int], number: int
+) -> Arrays:
+    """The run's very steps, down to keeping only the test samples that match their (shuffled) label."""
+    study = replace(study, data=replace(study.data, labels=shuffled(study, strata, number)))
+    return snapshot(train(study, model, np.array(folds)), methods)
+
+
+def check_freedom(study: Study, strata: list[int], n_shuffles: int) -> None:
+    """Warn where patients and covariates hold a class's labels in place."""
+    labels = study.labels
+    moved = sum((shuffled(study, strata, number) != labels) for number in range(n_shuffles)) / n_shuffles
+    freedom = pd.Series(moved).groupby(labels).mean() / (1 - labels.value_counts(normalize=True))
+    if len(held := freedom[freedom < _LEAST_FREEDOM]):
+        warn(
+            f"Patients and covariates leave the labels little room: class {held.idxmin()!r} is shuffled only "
+            f"{held.min():.0%} as much as it would be freely. Real findings may get no small q."
+        )
+
+
+def significance(
+    real: dict[int, Keyed], nulls: Iterable[dict[int, Keyed]], method: str, unit: str, n_classes: int
+) -> dict[str, np.ndarray]:
+    """p and q, as classes x the real run's keys."""
+    keys = next(iter(real.values()))[0]
+
+    def comparable(found: dict[int, Keyed]) -> np.ndarray:
+        prepared = {at: (own, _comparable(scores, method, unit)) for at, (own, scores) in found.items()}
+        return aligned(prepared, keys, n_classes)
+
+    scores = np.stack([comparable(real), *map(comparable, nulls)])
+    p = pooled_p_values(scores)
+    # Doing less harm than in the nulls is no finding.
+    p[scores[0] <= 0] = 1
+    return {"p": p, "q": q_values(p)}
+
+
+def _comparable(scores: np.ndarray, method: str, unit: str) -> np.ndarray:
+    """Without what belongs to the model as a whole: a mask's level, and the size of its edge scores."""
+    if not METHODS[method].signed:
+        scores = scores - np.median(scores)
+    return unit_rows(scores[None])[0] if unit == "edge" else scores

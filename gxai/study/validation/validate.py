@@ -1,0 +1,120 @@
+"""The whole validation of a saved run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.attribute.method import check_counts
+from gxai.core.errors import InputError, known_names
+from gxai.core.messages import muted, note, recording, track, warn
+from gxai.evaluate.significance import permutation_p
+from gxai.io.files import write_json
+from gxai.study.folder import VALIDATION
+from gxai.study.run import Run
+from gxai.study.tables import records, write_table
+from gxai.study.validation import checks
+from gxai.study.validation.annotate import annotated
+from gxai.study.validation.covariates import Covariates, covariate_levels, covariate_tables
+from gxai.study.validation.jobs import Job, run_jobs
+from gxai.study.validation.nulls import check_freedom, strata_of
+from gxai.study.validation.plan import Plan
+from gxai.study.validation.repeats import controls_table, verdict
+from gxai.study.validation.summary import LEVEL, summarise_validation
+
+# With fewer, no accuracy could reach p = 0.05, and no interval would mean much.
+LEAST_SHUFFLES, LEAST_REPEATS = 19, 3
+MOST_TRAININGS = 10_000
+
+
+def validate(
+    run: Run,
+    covariates: Covariates,
+    methods: Sequence[str] | None,
+    n_shuffles: int,
+    n_repeats: int,
+    jobs: int,
+    scheduler: str | None,
+    device: str,
+) -> dict[str, Any]:
+    check_counts(n_shuffles=n_shuffles, n_repeats=n_repeats, jobs=jobs)
+    if not (LEAST_SHUFFLES <= n_shuffles <= MOST_TRAININGS and LEAST_REPEATS <= n_repeats <= MOST_TRAININGS):
+        raise InputError(
+            f"Ask for at least {LEAST_SHUFFLES} shuffles and {LEAST_REPEATS} repeats, "
+            f"and at most {MOST_TRAININGS:,} of each."
+        )
+    study = run._study.on(device)
+    wanted = known_names("method in this run", methods or study.settings.methods, study.settings.methods)
+    levels = covariate_levels(study.data, covariates)
+    strata = strata_of(run._folds, levels)
+    plan = Plan.of(study, run._folds, strata, wanted, n_shuffles, n_repeats)
+    with recording() as messages:
+        tables = {"covariates": covariate_tables(study.data, levels)}
+        check_freedom(study, strata, n_shuffles)
+        note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
+        run_jobs(plan.jobs, study, run._jobs, jobs, scheduler)
+        tables |= _tables(run, plan)
+    helped, sentence = verdict(tables["controls"][0]) if tables["controls"] else (None, None)
+    (run.path / VALIDATION).unlink(missing_ok=True)
+    for name, parts in tables.items():
+        write_table(run.path, name, parts)
+    record = {
+        "options": {
+            "covariates": list(levels),
+            "methods": wanted,
+            "n_shuffles": n_shuffles,
+            "n_repeats": n_repeats,
+        },
+        "graph_helped": helped,
+        "verdict": sentence,
+        "warnings": [message for message, kind in reversed(messages.items()) if kind == "warning"],
+    }
+    write_json(run.path / VALIDATION, record, indent=2)
+    return summarise_validation(run)
+
+
+def _tables(run: Run, plan: Plan) -> dict[str, list[pd.DataFrame]]:
+    genes = annotated(run, plan, "gene")
+    t = checks.t_statistics(run._study, run.classifier(run._study.settings.models[0])).stack()
+    genes["t"] = t.reindex(pd.MultiIndex.from_frame(genes[["class", "gene"]])).to_numpy()
+    genes.loc[genes["subtype"] > 0, "t"] = np.nan
+    tables = {
+        "genes": [genes],
+        "edges": [annotated(run, plan, "edge")],
+        "pathways": [annotated(run, plan, "pathway")],
+        "performance": [_performance(run, plan)],
+        "checks": [checks.against_t(genes)],
+        "removal": [
+            pd.DataFrame(dict(job.result(run._jobs))).assign(model=model, method=job.arguments["method"])
+            for model, job in plan.removals.items()
+        ],
+        "controls": [],
+    }
+    for model, methods in track(list(plan.methods.items()), "Checking the explanations"):
+        with muted():
+            tables["checks"] += [checks.against_itself(run._trained(model), method) for method in methods]
+    if "gnn" in plan.methods:
+        tables["controls"] = [
+            controls_table({name: _accuracies(run, jobs) for name, jobs in plan.repeats.items()})
+        ]
+    return tables
+
+
+def _accuracies(run: Run, jobs: list[Job]) -> np.ndarray:
+    return np.array([job.result(run._jobs)["accuracy"] for job in jobs])
+
+
+def _performance(run: Run, plan: Plan) -> pd.DataFrame:
+    rows = records(run.table("performance"))
+    for row in rows:
+        nulls = _accuracies(run, plan.nulls[row["model"]])
+        row |= {"shuffled": nulls.mean(), "p": permutation_p(row["balanced_accuracy"], nulls)}
+        if row["p"] > LEVEL:
+            warn(
+                "The {model} is no better than chance: balanced accuracy {balanced_accuracy:.2f}, against "
+                "{shuffled:.2f} on shuffled labels (p = {p:.2f}). Do not trust its explanations.".format(
+                    **row
+                )
+            )
+    return pd.DataFrame(rows)

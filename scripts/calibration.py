@@ -1,0 +1,168 @@
+"""Whether `gxai validate` can be believed.
+
+"simulated": calls at q < 0.05 in cohorts of 240 samples and 5,000 genes, with no signal and with 50 planted groups.
+"brca": Hallmark calls with the breast cancer subtypes shuffled, and with the real ones.
+"verdict": the verdict on a graph that is needed, and on one that is noise.
+Seeds start at 0. The statistics were designed on seeds from 100 up.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
+
+import gxai
+from gxai.graph.sources import as_gene_sets
+from gxai.study.planted import study_of
+from gxai.study.study import Settings, Study, suitable
+from gxai.study.trained import train
+from gxai.study.validation import nulls, repeats
+from gxai.study.validation.snapshots import by_class, snapshot
+
+N_SHUFFLES, LEVEL = 20, 0.05
+METHODS = ["ig", "gnnexplainer"]
+
+
+def calls(study: Study) -> pd.DataFrame:
+    """Every finding at q < 0.05, by the steps of `gxai validate` that lead to q."""
+    folds, rows = study.split(), []
+    strata = nulls.strata_of(folds, pd.DataFrame(index=study.labels.index))
+    for model in study.settings.models:
+        methods = suitable(METHODS, model)
+        runs = [snapshot(train(study, model, folds), methods)]
+        runs += [nulls.null(study, model, methods, folds, strata, at) for at in range(N_SHUFFLES)]
+        for family in (name.removesuffix(".keys") for name in runs[0] if name.endswith(".keys")):
+            method, unit = family.split(".")
+            real, *others = (by_class(run, method, unit) for run in runs)
+            q = nulls.significance(real, others, method, unit, len(study.classes))["q"]
+            rows += [
+                (f"{model} + {method}", unit, study.classes[at], runs[0][f"{family}.keys"][column])
+                for at, column in np.argwhere(q < LEVEL)
+            ]
+    return pd.DataFrame(rows, columns=["ranking", "unit", "class", "key"])
+
+
+def with_unions(groups: gxai.GeneSets, seed: int) -> gxai.GeneSets:
+    """The groups, and a fifth as many unions of 2 to 30 of them, as large pathways hold small ones."""
+    random, parts = np.random.default_rng(seed), list(groups.values())
+    sizes = np.geomspace(2, 30, len(parts) // 5).round().astype(int)
+    unions = {
+        f"union_{at}": [gene for part in random.choice(len(parts), size) for gene in parts[part]]
+        for at, size in enumerate(sizes)
+    }
+    return gxai.GeneSets(dict(groups) | unions)
+
+
+def simulated_study(sets: str, signal: str, seed: int, n_genes: int) -> tuple[Study, dict[str, np.ndarray]]:
+    """The study, and the keys of its planted pathways, genes and edges."""
+    simulation = gxai.simulate_cohort(
+        "simu-a",
+        seed=seed,
+        n_genes=n_genes,
+        subclass_size=120,
+        reference_size=120,
+        overlap=sets == "overlapping",
+        n_active=n_genes // 200 if signal == "planted" else 0,
+    )
+    study, planted = study_of(simulation, seed=seed), simulation.truth.subclasses["subclass_1"]
+    if sets == "overlapping":
+        study = replace(study, pathways=with_unions(simulation.groups, seed))
+    genes = study.data.frame.columns
+    ends = genes.get_indexer(np.ravel(planted.edges)).reshape(-1, 2)
+    return study, {
+        "pathway": pd.Index(list(study.pathways)).get_indexer(planted.groups),
+        "gene": genes.get_indexer(planted.genes),
+        "edge": ends[:, 0] * len(genes) + ends[:, 1],
+    }
+
+
+def simulated(sets: str, signal: str, seed: int, n_genes: int) -> pd.DataFrame:
+    study, true = simulated_study(sets, signal, seed, n_genes)
+    found, rows = calls(study), []
+    for ranking in ("mlp + ig", "gnn + ig", "gnn + gnnexplainer", "any of the three"):
+        for unit in ("pathway", "gene", "edge")[: 2 if ranking == "mlp + ig" else 3]:
+            own = found[(found["unit"] == unit) & ((found["ranking"] == ranking) | ranking.startswith("any"))]
+            row = {"ranking": ranking, "unit": unit, "any call": float(len(own) > 0)}
+            if signal == "planted":
+                row["found"] = np.isin(true[unit], own.loc[own["class"] == "case", "key"]).mean()
+                row["false"] = (~own["key"].isin(true[unit])).sum() / max(len(own), 1)
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def breast_cancer(labels: str, seed: int, n_samples: int | None) -> pd.DataFrame:
+    data, sets = brca(n_samples), as_gene_sets(HALLMARK)
+    if labels == "shuffled":
+        shuffled = np.random.default_rng(seed).permutation(data.labels.to_numpy())
+        data = replace(data, labels=pd.Series(shuffled, data.labels.index))
+    models = ["mlp"] if n_samples else ["mlp", "gnn"]
+    found = calls(Study(data, Settings(models, METHODS, seed=seed), sets, None, sets)).query(
+        "unit == 'pathway'"
+    )
+    return found.assign(pathway=[list(sets)[key].removeprefix("HALLMARK_") for key in found["key"]])
+
+
+def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
+    graph = {"rewire": True} if preset == "simu-a" else None
+    study = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph)
+    accuracies = {
+        model: np.array([repeats.repeat(study, model, [], at)["accuracy"] for at in range(n_repeats)])
+        for model in {"gnn", *repeats.CONTROLS.values()}
+    }
+    return pd.DataFrame({"verdict": [repeats.verdict(repeats.controls_table(accuracies))[1]]})
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parts = ["simulated", "brca", "verdict"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    arguments = parser.parse_args()
+    folder, quick = results_folder(arguments), arguments.quick
+    if "simulated" in arguments.parts:
+        n_cohorts, n_genes = (1, 200) if quick else (20, 5000)
+        kinds = [(sets, signal) for sets in ("disjoint", "overlapping") for signal in ("none", "planted")]
+        results = pd.concat(
+            resumed(
+                folder,
+                {"sets": sets, "signal": signal, "seed": seed},
+                partial(simulated, sets, signal, seed, n_genes),
+            )
+            for seed in range(n_cohorts)
+            for sets, signal in kinds[-1 if quick else 0 :]
+        )
+        means = results.drop(columns="seed").groupby(["signal", "unit", "sets", "ranking"], sort=False).mean()
+        print_table(
+            f"%, over {n_cohorts} cohorts", 100 * means.sort_index(level=[0, 1, 2], sort_remaining=False)
+        )
+    if "brca" in arguments.parts:
+        tries = [("real", 0)] + [("shuffled", seed) for seed in range(0 if quick else 10)]
+        real, *shuffled = (
+            resumed(
+                folder,
+                {"labels": labels, "seed": seed},
+                partial(breast_cancer, labels, seed, 150 if quick else None),
+            )
+            for labels, seed in tries
+        )
+        print_table("Real labels", real.groupby(["class", "ranking"])[["pathway"]].agg(", ".join))
+        print(
+            f"\nShuffled labels: {sum(each.empty for each in shuffled)} of {len(shuffled)} tries have no call"
+        )
+    if "verdict" in arguments.parts:
+        size, n_repeats = (
+            ({"n_genes": 200, "subclass_size": 40, "reference_size": 40}, 3)
+            if quick
+            else ({"n_genes": 5000}, 10)
+        )
+        results = pd.concat(
+            resumed(folder, {"preset": preset, "seed": seed}, partial(verdict, preset, seed, size, n_repeats))
+            for preset in ("rewired", "simu-a")
+            for seed in range(1 if quick else 3)
+        )
+        print_table("Verdicts; simu-a has a rewired graph", results.set_index(["preset", "seed"]))
+
+
+if __name__ == "__main__":
+    main()
