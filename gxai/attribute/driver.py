@@ -56,7 +56,7 @@ def explain(
         raise InputError(
             f"Method {method!r} needs a gene graph, and this model has none. Use the GNN, or method 'ig'."
         )
-    inputs = model.preprocess(frame)
+    inputs = model._familiar(frame)
     probe = probe_of(model.network_, inputs.shape[1], device_named(device))
     if target is None:
         targets = probe.logits(inputs).argmax(dim=1).cpu().numpy()

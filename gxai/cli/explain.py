@@ -70,5 +70,5 @@ def _resemblance(entry: dict[str, Any]) -> str:
     links = "" if found["edges"] is None else f"; {found['edges']:.2f} on links"
     return (
         f"r = {found['genes']:.2f} with the {entry['target']} prototype on genes "
-        f"(90% of its {found['n_samples']} samples: {found['low']:.2f} to {found['high']:.2f}){links}"
+        f"(90% of the {found['n_samples']} samples behind it have r from {found['low']:.2f} to {found['high']:.2f}){links}"
     )

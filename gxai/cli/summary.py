@@ -43,6 +43,7 @@ def _show_gaps(metrics: list[dict[str, Any]]) -> None:
 
 def _show_recovery(recovery: list[dict[str, Any]]) -> None:
     say("\nAgreement with the planted genes (FA), edges (EA) and subclasses (ARI)", "bold")
+    say("The endpoint baseline ranks each edge by the scores of its two genes.")
     show_table(
         ["model", "method", "metric", "value", "chance", "endpoint baseline"],
         [
@@ -76,4 +77,4 @@ def _show_findings(summary: dict[str, Any]) -> None:
             if finding["pathways"]:
                 say(f"    pathways  {listed(finding['pathways'], 'pathway')}")
             if sizes := finding["subtype_sizes"]:
-                say(f"    subtypes  {len(sizes)}, of {', '.join(map(str, sizes))} samples")
+                say(f"    subtypes  {len(sizes)} found (samples: {', '.join(map(str, sizes))})")

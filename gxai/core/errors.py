@@ -1,6 +1,7 @@
 """The user's mistakes, and helpers to word them."""
 
 import difflib
+import re
 from collections.abc import Collection, Iterable, Sequence
 
 
@@ -22,10 +23,15 @@ def some(names: Iterable[object], limit: int = 5) -> str:
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     """An error for a name that does not exist, with the nearest ones that do."""
     names = [str(each) for each in known]
-    folded = {each.casefold(): each for each in names}
-    near = [folded[each] for each in difflib.get_close_matches(str(name).casefold(), folded)]
+    folded, wanted = {_folded(each): each for each in names}, _folded(str(name))
+    longer = [each for each in folded if wanted and each.startswith(wanted)]
+    near = [folded[each] for each in longer[:3] or difflib.get_close_matches(wanted, folded)]
     cure = f"Did you mean {some(near)}?" if near else f"Choose from {some(names, 12)}."
     return InputError(f"There is no {kind} {str(name)!r}. {cure}")
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[-._ ]", ".", name.casefold())
 
 
 def known_names(kind: str, names: Sequence[str], known: Collection[str]) -> list[str]:

@@ -1,13 +1,15 @@
 """Telling counts, linear values and logarithms apart."""
 
 import numpy as np
+import pandas as pd
 
-from gxai.core.errors import unknown
+from gxai.core.errors import InputError, some, unknown
 from gxai.core.memory import blocks
 
 SCALES = ("counts", "linear", "log")
 # No logarithm of an expression value gets near this, and hardly any linear table stays under it.
 _LARGEST_LOG = 50.0
+_ENOUGH_GENES = 30
 
 
 def detect_scale(values: np.ndarray) -> str:
@@ -29,3 +31,16 @@ def resolve_scale(scale: str, values: np.ndarray) -> str:
     if scale not in SCALES:
         raise unknown("scale", scale, ("auto", *SCALES))
     return scale
+
+
+def check_stray_values(values: np.ndarray, genes: pd.Index) -> None:
+    """Refuse to call a table linear for the sake of a few genes, such as a typing error or an age column."""
+    largest = np.fmax.reduce(values, axis=0)
+    large = largest > _LARGEST_LOG
+    # A linear table has no gap between its few large genes and the rest.
+    is_gap = not (largest[~large] > _LARGEST_LOG / 2).any()
+    if is_gap and len(genes) >= _ENOUGH_GENES and large.sum() <= max(3, len(genes) / 100):
+        raise InputError(
+            f"The values look like logarithms, except in {some(genes[large])}, which reach "
+            f"{largest[large].max():g}. Correct or remove those, or say which scale it is (--scale)."
+        )

@@ -17,6 +17,11 @@ def check_classes(labels: pd.Series) -> None:
             f"All {len(labels):,} labelled samples are in one class, {some(labels.unique())}. "
             "A classifier needs two or more: choose another label column, or add samples."
         )
+    if labels.nunique() > max(10, len(labels) / 2):
+        raise InputError(
+            f"The {len(labels):,} labels take {labels.nunique():,} values, such as {some(labels.unique(), 3)}, "
+            "so they look like ids or measurements. Give classes."
+        )
 
 
 def assign_parts(labels: pd.Series, groups: pd.Series | None, shares: list[float], seed: int) -> np.ndarray:
@@ -67,7 +72,8 @@ def _too_small(classes: pd.Index, counts: np.ndarray, n_parts: int, *, grouped: 
     return InputError(
         f"Too small to split: {', '.join(sizes)}{more}. A class needs {max(3, n_parts)} samples or more"
         + (f", from {n_parts} groups or more" if grouped else "")
-        + ". Merge it with another class or leave it out, and check that the label column holds classes."
+        + ". Merge it with another class or leave it out, and check that the label column holds classes"
+        + (" and the group column patients." if grouped else ".")
     )
 
 

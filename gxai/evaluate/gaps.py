@@ -86,6 +86,8 @@ def measure_gaps(
 
 
 def _scores_of(model: Classifier, why: Explanation, unit: str) -> np.ndarray:
+    if not isinstance(why, Explanation):
+        raise InputError(f"`why` must be what `gxai.explain` returned, not a {type(why).__name__}.")
     if unit not in ("gene", "edge"):
         raise unknown("unit", unit, ("gene", "edge"))
     scores = why.genes if unit == "gene" else why.edges

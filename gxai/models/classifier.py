@@ -15,6 +15,7 @@ from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.memory import blocks
+from gxai.core.messages import warn
 from gxai.core.splits import check_classes
 from gxai.graph.build import build_graph
 from gxai.graph.correlation import profiles_of
@@ -27,6 +28,8 @@ from gxai.models.recipes import recipe_named
 from gxai.models.training import train_layers, train_linear
 from gxai.models.training_set import TrainingSet
 from gxai.models.validation import search_shape
+
+_FAR_FROM_TRAINING = 3.0
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -99,8 +102,21 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         """Samples x classes probabilities."""
+        return self._logits(self._familiar(frame)).double().softmax(dim=1).numpy()
+
+    def _familiar(self, frame: pd.DataFrame) -> Tensor:
+        """`preprocess`, with a warning if the samples seem to be in other units."""
         rows = self.preprocess(frame)
-        return self._logits(rows).double().softmax(dim=1).numpy()
+        training = self._training.rows[
+            np.unique(np.linspace(0, len(self._training.codes) - 1, 10).astype(int))
+        ]
+        distance = float(rows.norm(dim=1).median() / np.linalg.norm(training, axis=1).mean())
+        if distance > _FAR_FROM_TRAINING:
+            warn(
+                f"The samples given lie {distance:.0f} times as far from the training mean as training samples do. "
+                "If they were measured or normalised in another way, their results mean little."
+            )
+        return rows
 
     def _logits(self, rows: Tensor) -> Tensor:
         network = self.network_
@@ -219,6 +235,10 @@ CLASSIFIERS = {kind._name: kind for kind in (MLPClassifier, GNNClassifier, Linea
 
 def _per_sample(values: Any, frame: pd.DataFrame, name: str) -> pd.Series:
     """One value per row of the frame. A Series over the same samples is matched by id, not by order."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if np.ndim(values) != 1:
+        raise InputError(f"The {name} must be one column, with a value for each sample.")
     if len(values) != len(frame):
         raise InputError(
             f"There are {len(values):,} {name} for {len(frame):,} samples. "

@@ -9,7 +9,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.genes import locate_genes
 from gxai.core.memory import blocks
 from gxai.core.messages import note, warn
-from gxai.core.scale import resolve_scale
+from gxai.core.scale import check_stray_values, resolve_scale
 from gxai.models.recipes import Recipe
 
 _TRANSFORMS = {
@@ -105,6 +105,7 @@ def fit_preprocessor(
         f"Scale: {found}{' (recognised; --scale overrides)' if scale == 'auto' else ''}, used as {transform}."
     )
     if scale == "auto" and found == "linear":
+        check_stray_values(values, genes)
         _check_totals(values)
 
     scaled = np.empty(values.shape, np.float32)

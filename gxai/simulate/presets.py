@@ -82,7 +82,7 @@ def _checked(design: Design) -> Design:
     n_samples = design.n_subclasses * design.subclass_size + design.reference_size
     problems = {
         "One class is not enough: add subclasses or reference samples.": n_kinds < 2,
-        f"{needed:,} groups would be active, of {design.n_groups:,}: lower n_active.": needed
+        f"{needed:,} groups would be active, of {design.n_groups:,}: raise n_genes or lower n_active.": needed
         > design.n_groups,
         "Disjoint groups need n_groups x group_size genes: raise n_genes.": (
             not design.overlap and design.n_groups * design.group_size > design.n_genes

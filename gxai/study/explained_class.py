@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from gxai.aggregate.class_scores import unit_rows
 from gxai.aggregate.prototypes import Prototype, prototype_of
@@ -71,7 +72,8 @@ class ExplainedClass:
     @cached_property
     def subtypes(self) -> np.ndarray:
         """Each sample's subtype from 1 up, or 0 for all where the class is of one kind."""
-        units = unit_rows(self.genes)
+        # A mask's size follows the model's doubt, so doubtful samples would pass for a subtype.
+        units = unit_rows(self.genes if METHODS[self.method].signed else _ranks(self.genes))
         # Each fold's model has a slant of its own, which would pass for a subtype.
         for rows in np.split(units, np.cumsum([len(part.frame) for part in self.parts])[:-1]):
             rows -= rows.mean(axis=0)
@@ -118,6 +120,10 @@ class ExplainedClass:
             result[start : start + len(array), self._columns(unit, part)] = array
             start += len(array)
         return result
+
+
+def _ranks(scores: np.ndarray) -> np.ndarray:
+    return np.stack([rankdata(row).astype(np.float32) for row in scores])
 
 
 def explain_classes(

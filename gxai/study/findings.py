@@ -13,7 +13,7 @@ from gxai.core.messages import note, warn
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
 from gxai.core.truth import Truth
-from gxai.evaluate.performance import performance
+from gxai.evaluate.performance import chance_warning, performance
 from gxai.io.files import file_names, replacing
 from gxai.study.explained_class import ExplainedClass, explain_classes
 from gxai.study.measures import measure, pool
@@ -57,21 +57,22 @@ def add_performance(tables: Tables, trained: Trained) -> None:
     )
     tables["classes"].append(counts.reset_index(names="class").assign(model=name))
 
-    if result["low"] <= (chance := 1 / len(counts)):
-        warn(
-            f"The {name} is no better than chance: balanced accuracy {result['balanced_accuracy']:.2f} "
-            f"({result['low']:.2f} to {result['high']:.2f}) against {chance:.2f}. Do not trust its explanations."
-        )
+    if message := chance_warning({"model": name} | result, len(counts)):
+        warn(message)
     for label, count in counts["n_explained"].items():
         if not count:
-            warn(f"The {name} got no test sample of class {label!r} right, so that class has no findings.")
+            warn(
+                f"The {name} model got no test sample of class {label!r} right, so that class has no findings."
+            )
         elif count < _FEW_SAMPLES:
-            warn(f"The {name}'s findings for class {label!r} rest on only {count} sample{'s' * (count > 1)}.")
+            warn(
+                f"The {name} model's findings for class {label!r} rest on only {count} sample{'s' * (count > 1)}."
+            )
 
 
 def add_findings(tables: Tables, trained: Trained, method: str, truth: Truth | None, folder: Path) -> None:
     """Explain every class with one method, and measure the explanations."""
-    note(f"Explaining the {trained.name} with {method}.")
+    note(f"Explaining the {trained.name} model with {method}.")
     keys = {"model": trained.name, "method": method}
     measures = []
     for explained in explain_classes(trained, method):

@@ -20,16 +20,14 @@ from gxai.core.gene_graph import pair_keys
 from gxai.core.messages import recording, warn
 from gxai.core.scale import detect_scale
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
+from gxai.evaluate.performance import chance_warning
 from gxai.io.dataset import read_unlabelled
 from gxai.models.classifier import Classifier
 from gxai.study.findings import ranked
 from gxai.study.run import Run
-from gxai.study.storage import read_part
+from gxai.study.storage import read_part, warnings_of
 from gxai.study.study import suitable
 from gxai.study.tables import records
-
-# Training samples lie about 1 from the centre, in root mean square standard deviations.
-_FAR_FROM_TRAINING = 3.0
 
 
 def explain_sample(
@@ -48,12 +46,17 @@ def explain_sample(
     names = known_names("model", models or study.settings.models, study.settings.models)
     wanted = known_names("method", methods or study.settings.methods, METHODS)
     if not (names := [name for name in names if suitable(wanted, name)]):
-        raise InputError(f"{some(wanted)} needs a gene graph. Use the GNN, or another method.")
+        raise InputError(
+            f"{some(wanted)} needs a gene graph. Choose another --method, or a run with --model gnn."
+        )
 
     position = None if data is not None else _position(sample, study.data.frame.index)
     fold = 0 if position is None else int(run._folds[position])
     classifiers = {name: run.classifier(name, fold=max(fold, 0)) for name in names}
     with recording() as messages:
+        for row in records(run.table("performance").query("model in @names")):
+            if message := chance_warning(row, len(study.classes)):
+                warn(message)
         if data is None:
             frame = study.data.frame.iloc[[position]]
         else:
@@ -75,7 +78,7 @@ def explain_sample(
         "predicted": entries[0]["predicted"],
         "probability": entries[0]["probability"],
         "explanations": entries,
-        "warnings": [message for message, kind in messages.items() if kind == "warning"],
+        "warnings": warnings_of(messages),
     }
 
 
@@ -98,20 +101,14 @@ def _new_sample(
     found = detect_scale(values)
     if (found == "log") != (fitted.scale == "log") and run._study.settings.scale == "auto":
         raise InputError(
-            f"The values of {sample!r} look like {found} values, and the run was trained on {fitted.scale} values. "
+            f"The values of {sample!r} look like {found!r}, and the run's scale is {fitted.scale!r}. "
             "Give the sample in the units of the run's expression table."
         )
     if n_missing := int(np.isnan(values[0, fitted.kept]).sum()):
-        warn(
-            f"{sample!r} has no value for {n_missing:,} of {len(fitted.kept):,} genes; training means stand in."
-        )
-    training = model._training.rows[np.arange(min(20, len(model._training.codes)))]
-    distance = float(np.sqrt((fitted.transform(values) ** 2).mean() / (training**2).mean()))
-    if distance > _FAR_FROM_TRAINING:
-        warn(
-            f"{sample!r} lies {distance:.1f} times as far from the training mean as training samples do. "
-            "If it was measured or normalised in another way, the prediction means little."
-        )
+        lack = f"{sample!r} has no value for {n_missing:,} of the model's {len(fitted.kept):,} genes"
+        if 2 * n_missing > len(fitted.kept):
+            raise InputError(f"{lack}. A prediction needs at least half of them.")
+        warn(f"{lack}; training means stand in.")
     return frame
 
 

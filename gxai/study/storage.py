@@ -12,6 +12,7 @@ import pandas as pd
 from gxai.core.dataset import Dataset
 from gxai.core.gene_sets import GeneSets
 from gxai.core.version import VERSION
+from gxai.evaluate.performance import AT_CHANCE
 from gxai.io.files import fingerprint, read_json, write_json
 from gxai.study.folder import FORMAT, FORMAT_VERSION, MANIFEST
 from gxai.study.study import Settings, Study
@@ -70,6 +71,12 @@ def load_study(folder: Path, options: dict[str, Any]) -> tuple[Study, np.ndarray
     return study.on("cpu"), np.array(samples["folds"])  # this machine may have no GPU
 
 
+def warnings_of(messages: dict[str, str]) -> list[str]:
+    """A model that is no better than chance comes first, since nothing else about it matters."""
+    warnings = [message for message, kind in messages.items() if kind == "warning"]
+    return sorted(warnings, key=lambda message: AT_CHANCE not in message)
+
+
 def write_manifest(
     folder: Path, settings: Settings, files: dict[str, Path], messages: dict[str, str]
 ) -> None:
@@ -81,6 +88,6 @@ def write_manifest(
         "options": asdict(settings),
         "inputs": {role: fingerprint(path) for role, path in files.items()},
         "notes": [message for message, kind in messages.items() if kind == "note"],
-        "warnings": [message for message, kind in messages.items() if kind == "warning"],
+        "warnings": warnings_of(messages),
     }
     write_json(folder / MANIFEST, manifest, indent=2)

@@ -35,6 +35,18 @@ _VALIDATED = {
 _MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = ["class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"]
+# Never whole numbers, even in a table where all happen to be 0 or 1.
+_FRACTIONS = [
+    "balanced_accuracy",
+    "difference",
+    "low",
+    "high",
+    "probability",
+    "value",
+    "support",
+    "stability",
+]
+_FRACTIONS += ["p", "q", "cramers_v", "overlap", "top", "random"]
 
 
 def table_path(folder: Path, name: str) -> Path:
@@ -61,7 +73,11 @@ def read_table(folder: Path, name: str) -> pd.DataFrame:
         raise InputError(f"The run has no table {name!r} yet. `gxai {_MADE_BY[name]}` makes it.")
     numbers = {column: [""] for column in COLUMNS[name] + _VALIDATED.get(name, []) if column not in _NAMES}
     return pd.read_csv(
-        path, sep="\t", dtype=dict.fromkeys(_NAMES, str), keep_default_na=False, na_values=numbers
+        path,
+        sep="\t",
+        dtype=dict.fromkeys(_NAMES, str) | dict.fromkeys(_FRACTIONS, float),
+        keep_default_na=False,
+        na_values=numbers,
     )
 
 

@@ -71,7 +71,7 @@ class Trained:
 
 def train(study: Study, name: str, folds: np.ndarray) -> Trained:
     """Fit a classifier for each fold, on the samples outside it."""
-    note(f"Training the {name}.")
+    note(f"Training the {name} model.")
     classifiers, groups = [], study.data.groups
     for fold in range(folds.max() + 1):
         rows = folds != fold

@@ -16,6 +16,7 @@ def test_the_demo_finds_what_it_planted(cli, tmp_path):
     summary = json.loads(cli("demo", "--out", tmp_path / "demo", "--json").stdout)
     found = [row["value"] for row in summary["recovery"] if (row["scope"], row["metric"]) == ("global", "fa")]
     assert len(found) == 3 and min(found) > 0.8
+    assert not any(finding["subtype_sizes"] for finding in summary["findings"])
 
 
 def explained(cli, run, sample, *arguments):
@@ -49,7 +50,12 @@ def test_a_new_file_gives_what_the_runs_own_sample_gives(cli, finished_run, halv
 
 def test_a_new_file_must_have_the_genes_and_the_scale(cli, finished_run, halves, tmp_path):
     frame = halves[1].frame[-1:]
-    for table, message in ((frame.iloc[:, 1:], "'G001'"), (np.log2(frame + 1.5), "look like log")):
+    empty = frame.where(np.arange(frame.shape[1])[None] < 20)
+    for table, message in (
+        (empty, "at least half"),
+        (frame.iloc[:, 1:], "'G001'"),
+        (np.log2(frame + 1.5), "look like 'log'"),
+    ):
         table.to_csv(tmp_path / "new.csv")
         arguments = ("--sample", frame.index[0], "--data", tmp_path / "new.csv")
         assert message in cli("explain", finished_run.path, *arguments, status=2).stderr

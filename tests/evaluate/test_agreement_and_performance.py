@@ -30,3 +30,10 @@ def test_performance_equals_scikit_learns_and_keeps_an_interval():
     assert found["balanced_accuracy"] == pytest.approx(balanced_accuracy_score(labels == "b", second > 0.5))
     assert found["brier"] == pytest.approx(brier_score_loss(labels == "b", second))
     assert performance(labels, pd.get_dummies(labels).astype(float), None)["low"] < 0.95
+
+
+def test_four_right_out_of_four_may_be_luck():
+    labels = pd.Series(list("aabb"))
+    assert performance(labels, pd.get_dummies(labels).astype(float), None)["low"] == pytest.approx(
+        0.025**0.25
+    )

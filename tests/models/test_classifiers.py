@@ -89,3 +89,23 @@ def test_one_class_is_refused(halves):
     frame = halves[0].frame
     with pytest.raises(gxai.InputError, match="one class"):
         gxai.MLPClassifier().fit(frame, pd.Series("same", frame.index))
+
+
+def test_one_stray_value_does_not_make_logarithms_linear(halves):
+    logs = np.log2(halves[0].frame + 1.5)
+    logs.iloc[3, 7] = 999
+    with pytest.raises(gxai.InputError, match="logarithms, except in 'G008'"):
+        gxai.LinearClassifier().fit(logs, halves[0].labels)
+
+
+def test_samples_in_other_units_get_a_warning(halves):
+    train, test = halves
+    model = gxai.LinearClassifier().fit(np.log2(train.frame + 1.5), train.labels.to_frame())
+    for use in (model.predict, lambda frame: gxai.explain(model, frame[:1])):
+        with pytest.warns(gxai.GxaiWarning, match="as far from the training mean"):
+            use(test.frame)
+
+
+def test_measurements_are_not_classes(halves):
+    with pytest.raises(gxai.InputError, match="measurements"):
+        gxai.LinearClassifier().fit(halves[0].frame, np.linspace(0, 1, len(halves[0].frame)))

@@ -9,10 +9,12 @@ import pandas as pd
 from gxai.attribute.method import check_counts
 from gxai.core.errors import InputError, known_names
 from gxai.core.messages import muted, note, recording, track, warn
+from gxai.evaluate.performance import chance_warning
 from gxai.evaluate.significance import permutation_p
 from gxai.io.files import write_json
 from gxai.study.folder import VALIDATION
 from gxai.study.run import Run
+from gxai.study.storage import warnings_of
 from gxai.study.tables import records, write_table
 from gxai.study.validation import checks
 from gxai.study.validation.annotate import annotated
@@ -21,7 +23,7 @@ from gxai.study.validation.jobs import Job, run_jobs
 from gxai.study.validation.nulls import check_freedom, strata_of
 from gxai.study.validation.plan import Plan
 from gxai.study.validation.repeats import controls_table, verdict
-from gxai.study.validation.summary import LEVEL, summarise_validation
+from gxai.study.validation.summary import summarise_validation
 
 # With fewer, no accuracy could reach p = 0.05, and no interval would mean much.
 LEAST_SHUFFLES, LEAST_REPEATS = 19, 3
@@ -68,7 +70,7 @@ def validate(
         },
         "graph_helped": helped,
         "verdict": sentence,
-        "warnings": [message for message, kind in reversed(messages.items()) if kind == "warning"],
+        "warnings": warnings_of(messages),
     }
     write_json(run.path / VALIDATION, record, indent=2)
     return summarise_validation(run)
@@ -110,11 +112,6 @@ def _performance(run: Run, plan: Plan) -> pd.DataFrame:
     for row in rows:
         nulls = _accuracies(run, plan.nulls[row["model"]])
         row |= {"shuffled": nulls.mean(), "p": permutation_p(row["balanced_accuracy"], nulls)}
-        if row["p"] > LEVEL:
-            warn(
-                "The {model} is no better than chance: balanced accuracy {balanced_accuracy:.2f}, against "
-                "{shuffled:.2f} on shuffled labels (p = {p:.2f}). Do not trust its explanations.".format(
-                    **row
-                )
-            )
+        if message := chance_warning(row, len(run._study.classes)):
+            warn(message)
     return pd.DataFrame(rows)
