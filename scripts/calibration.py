@@ -1,6 +1,6 @@
 """Whether `gxai validate` can be believed.
 
-"simulated": calls at q < 0.05 in cohorts of 240 samples and 5,000 genes, with no signal and with 50 planted groups.
+"simulated": calls at q < 0.05 in cohorts of 240 samples and 5,000 genes, with 0, 50 or 10 planted groups.
 "brca": Hallmark calls with the breast cancer subtypes shuffled, and with the real ones.
 "verdict": the verdict on a graph that is needed, and on one that is noise.
 Seeds start at 0. The statistics were designed on seeds from 100 up.
@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
+from joblib import Parallel, delayed
 
 import gxai
 from gxai.graph.sources import as_gene_sets
@@ -22,6 +23,7 @@ from gxai.study.validation import nulls, repeats
 from gxai.study.validation.snapshots import by_class, snapshot
 
 N_SHUFFLES, LEVEL = 20, 0.05
+N_ACTIVE = {"none": 0, "planted": 25, "weak": 5}  # groups per class
 METHODS = ["ig", "gnnexplainer"]
 
 
@@ -36,7 +38,7 @@ def calls(study: Study) -> pd.DataFrame:
         for family in (name.removesuffix(".keys") for name in runs[0] if name.endswith(".keys")):
             method, unit = family.split(".")
             real, *others = (by_class(run, method, unit) for run in runs)
-            q = nulls.significance(real, others, method, unit, len(study.classes))["q"]
+            q = nulls.significance(real, others, len(study.classes))["q"]
             rows += [
                 (f"{model} + {method}", unit, study.classes[at], runs[0][f"{family}.keys"][column])
                 for at, column in np.argwhere(q < LEVEL)
@@ -64,7 +66,7 @@ def simulated_study(sets: str, signal: str, seed: int, n_genes: int) -> tuple[St
         subclass_size=120,
         reference_size=120,
         overlap=sets == "overlapping",
-        n_active=n_genes // 200 if signal == "planted" else 0,
+        n_active=round(n_genes / 5000 * N_ACTIVE[signal]),
     )
     study, planted = study_of(simulation, seed=seed), simulation.truth.subclasses["subclass_1"]
     if sets == "overlapping":
@@ -85,7 +87,7 @@ def simulated(sets: str, signal: str, seed: int, n_genes: int) -> pd.DataFrame:
         for unit in ("pathway", "gene", "edge")[: 2 if ranking == "mlp + ig" else 3]:
             own = found[(found["unit"] == unit) & ((found["ranking"] == ranking) | ranking.startswith("any"))]
             row = {"ranking": ranking, "unit": unit, "any call": float(len(own) > 0)}
-            if signal == "planted":
+            if signal != "none":
                 row["found"] = np.isin(true[unit], own.loc[own["class"] == "case", "key"]).mean()
                 row["false"] = (~own["key"].isin(true[unit])).sum() / max(len(own), 1)
             rows.append(row)
@@ -118,28 +120,36 @@ def main() -> None:
     parser = parser_for(__doc__)
     parts = ["simulated", "brca", "verdict"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--jobs", type=int, default=1, help="cohorts at once")
     arguments = parser.parse_args()
+    each_of, resumed_later = Parallel(arguments.jobs), delayed(resumed)
     folder, quick = results_folder(arguments), arguments.quick
     if "simulated" in arguments.parts:
         n_cohorts, n_genes = (1, 200) if quick else (20, 5000)
         kinds = [(sets, signal) for sets in ("disjoint", "overlapping") for signal in ("none", "planted")]
-        results = pd.concat(
-            resumed(
+        kinds = kinds[-1:] if quick else [*kinds, ("disjoint", "weak")]
+        parts = each_of(
+            resumed_later(
                 folder,
                 {"sets": sets, "signal": signal, "seed": seed},
                 partial(simulated, sets, signal, seed, n_genes),
             )
             for seed in range(n_cohorts)
-            for sets, signal in kinds[-1 if quick else 0 :]
+            for sets, signal in kinds
         )
-        means = results.drop(columns="seed").groupby(["signal", "unit", "sets", "ranking"], sort=False).mean()
+        means = (
+            pd.concat(parts)
+            .drop(columns="seed")
+            .groupby(["signal", "unit", "sets", "ranking"], sort=False)
+            .mean()
+        )
         print_table(
             f"%, over {n_cohorts} cohorts", 100 * means.sort_index(level=[0, 1, 2], sort_remaining=False)
         )
     if "brca" in arguments.parts:
         tries = [("real", 0)] + [("shuffled", seed) for seed in range(0 if quick else 10)]
-        real, *shuffled = (
-            resumed(
+        real, *shuffled = each_of(
+            resumed_later(
                 folder,
                 {"labels": labels, "seed": seed},
                 partial(breast_cancer, labels, seed, 150 if quick else None),
@@ -156,12 +166,14 @@ def main() -> None:
             if quick
             else ({"n_genes": 5000}, 10)
         )
-        results = pd.concat(
-            resumed(folder, {"preset": preset, "seed": seed}, partial(verdict, preset, seed, size, n_repeats))
+        parts = each_of(
+            resumed_later(
+                folder, {"preset": preset, "seed": seed}, partial(verdict, preset, seed, size, n_repeats)
+            )
             for preset in ("rewired", "simu-a")
             for seed in range(1 if quick else 3)
         )
-        print_table("Verdicts; simu-a has a rewired graph", results.set_index(["preset", "seed"]))
+        print_table("Verdicts; simu-a has a rewired graph", pd.concat(parts).set_index(["preset", "seed"]))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,13 @@ def brca(n_samples: int | None = None) -> gxai.Dataset:
     return gxai.Dataset(data.frame.iloc[:n_samples, :600], data.labels[:n_samples]) if n_samples else data
 
 
+def kirc() -> gxai.Dataset:
+    """Kidney tumours and their patients' normal tissue."""
+    cohort = DATA / "cohorts" / "tcga_kirc_paired"
+    labels = {"labels": cohort / "labels.tsv", "label_column": "tissue", "group_column": "patient"}
+    return gxai.read(cohort / "expression.tsv.gz", **labels)
+
+
 def gbm() -> gxai.Dataset:
     """Glioblastoma subtypes."""
     cohort = DATA / "cohorts" / "tcga_gbm_subtypes"

@@ -95,6 +95,14 @@ def finished_run(cli, cohort, tmp_path_factory):
     return gxai.load(out)
 
 
+@pytest.fixture(scope="session")
+def validated_run(finished_run, tmp_path_factory):
+    """The same, validated."""
+    run = gxai.load(shutil.copytree(finished_run.path, tmp_path_factory.mktemp("validated") / "run"))
+    run.validate(n_repeats=3)
+    return run
+
+
 @pytest.fixture
 def run_copy(finished_run, tmp_path):
     """The same, for tests that write."""

@@ -31,3 +31,12 @@ def test_the_recovery_comparison(script, tmp_path):
     printed = script("compare_recovery", "--parts", "graphs").out
     assert all(name in printed for name in ("t-test", "stock PyG", "rewired", "chance"))
     assert (tmp_path / "quick" / "graphs.png").stat().st_size
+
+
+def test_the_calibration(script, shared_data):
+    printed = script("calibration").out
+    assert all(name in printed for name in ("any of the three", "Real labels", "The graph"))
+
+
+def test_the_open_questions(script, shared_data):
+    assert all(name in script("open_questions").out for name in ("the reverse contrast", "AUROC"))

@@ -3,10 +3,14 @@
 import numpy as np
 
 
+def row_norms(scores: np.ndarray) -> np.ndarray:
+    # In double precision: the scores of a near-constant probability underflow when squared.
+    return np.sqrt(np.einsum("ij,ij->i", scores, scores, dtype=np.float64))
+
+
 def unit_rows(scores: np.ndarray) -> np.ndarray:
     """Each row divided by its Euclidean norm, so that no sample outweighs the others."""
-    # In double precision: the scores of a near-constant probability underflow when squared.
-    norms = np.sqrt(np.einsum("ij,ij->i", scores, scores, dtype=np.float64))
+    norms = row_norms(scores)
     return np.divide(scores, np.where(norms > 0, norms, 1)[:, None], out=np.empty(scores.shape, np.float32))
 
 

@@ -5,16 +5,19 @@ from scipy.stats import false_discovery_control
 
 
 def pooled_p_values(scores: np.ndarray) -> np.ndarray:
-    """One-sided p for scores[0], against the shuffled trainings scores[1:]. NaN is a score that a run lacks.
+    """One-sided p for the first of runs x classes x units, against the others. NaN is a score that a run lacks.
 
     A few trainings alone could give no p under 1 / (their number + 1), so all units share one null.
     Units differ in spread, so each is standardised first, by the real run and the nulls together: by the
     nulls alone, the real run would be the only one not pulled towards the centre, and noise would get calls.
+    Half of each variance is its class's median, since one from a few runs is itself noisy.
     """
     present = ~np.isnan(scores)
     count = np.maximum(present.sum(axis=0), 1)
-    z = scores - (np.nansum(scores, axis=0) / count).astype(scores.dtype)
-    spread = np.sqrt(np.nansum(np.square(z, dtype=np.float64), axis=0) / count)
+    z = scores - np.nan_to_num(scores[0])  # so that equal scores leave no rounding error to be standardised
+    z -= (np.nansum(z, axis=0) / count).astype(scores.dtype)
+    variance = sum(np.square(np.nan_to_num(run), dtype=np.float64) for run in z) / count
+    spread = np.sqrt((variance + np.median(variance, axis=1, keepdims=True)) / 2)
     z /= np.where(spread > 0, spread, np.inf).astype(scores.dtype)
     null = z[1:, present[0]]
     null = np.sort(null[~np.isnan(null)])

@@ -68,7 +68,7 @@ def screen(rows: Tensor, pairs: np.ndarray, codes: Tensor) -> Tensor:
     """
     freedom = (codes.bincount() - 3).float()
     classes = torch.nonzero(freedom > 0)[:, 0]
-    if len(classes) < 2:
+    if len(classes) < 2 or not len(pairs):
         return torch.empty(0, dtype=torch.long)
     z = torch.stack([pair_correlations(profiles_of(rows[codes == code]), pairs) for code in classes])
     z, weights = z.clamp(-0.999, 0.999).atanh(), freedom[classes]

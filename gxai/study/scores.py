@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gxai.aggregate.class_scores import row_norms
 from gxai.aggregate.prototypes import member_resemblance
+from gxai.attribute.registry import METHODS
 from gxai.core.gene_graph import pair_keys
 from gxai.io.files import write_arrays
 from gxai.study.explained_class import ExplainedClass
@@ -19,16 +21,23 @@ def scores_path(folder: Path, model: str, method: str, class_position: int) -> P
     return folder / "scores" / model / method / f"{class_position}.npz"
 
 
-def keyed_scores(explained: ExplainedClass) -> dict[str, Keyed]:
-    """The whole class's scores for each unit, under keys that mean the same in any training."""
+def evidence(explained: ExplainedClass) -> dict[str, Keyed]:
+    """For each unit, the class's scores in a form that can be compared between trainings.
+
+    The average gene or edge is taken off, or a strong class would make every pathway a finding. A mean of few
+    samples is noisy, so scores are weighed by their number; unsigned ones less, as their noise is the model's.
+    """
     trained, whole = explained.trained, explained.whole
     columns = trained.study.data.frame.columns
     genes = columns.get_indexer(trained.genes)
-    result = {"gene": (genes, whole.genes)}
-    if trained.graph is not None and whole.edges is not None:
-        result["edge"] = pair_keys(genes[trained.graph.pairs], len(columns)), whole.edges
+    weight = len(explained.samples) ** (0.5 if METHODS[explained.method].signed else 0.25)
+    result = {"gene": (genes, weight * (whole.genes - whole.genes.mean()))}
+    if trained.graph is not None and whole.edges is not None and explained.edges is not None:
+        size = float(row_norms(explained.edges).mean()) or 1.0
+        keys = pair_keys(genes[trained.graph.pairs], len(columns))
+        result["edge"] = keys, weight / size * (whole.edges - whole.edges.mean())
     if len(trained.scorer.names):
-        result["pathway"] = trained.scorer.positions, trained.scorer.means(whole.genes)
+        result["pathway"] = trained.scorer.positions, trained.scorer.means(result["gene"][1])
     return result
 
 
@@ -51,9 +60,12 @@ def save_scores(folder: Path, explained: ExplainedClass) -> None:
     arrays = {
         "samples": trained.study.data.frame.index.get_indexer(explained.samples),
         "scores": explained.genes,
+        "gene_prototype": explained.whole.genes,
         "resemblance": member_resemblance(explained.genes),
     }
-    for unit, (keys, scores) in keyed_scores(explained).items():
-        arrays |= {f"{unit}_keys": keys, f"{unit}_prototype": scores}
+    for unit, (keys, values) in evidence(explained).items():
+        arrays |= {f"{unit}_keys": keys, f"{unit}_evidence": values}
+    if explained.whole.edges is not None:
+        arrays["edge_prototype"] = explained.whole.edges
     position = trained.study.classes.index(explained.label)
     write_arrays(scores_path(folder, trained.name, explained.method, position), arrays)

@@ -33,11 +33,11 @@ def _statistics(
     for position, label in enumerate(classes):
         with run._scores(model, method, label) as saved:
             if saved is not None:
-                real[position] = saved[f"{unit}_keys"], saved[f"{unit}_prototype"]
+                real[position] = saved[f"{unit}_keys"], saved[f"{unit}_evidence"]
     keys = next(iter(real.values()))[0]
     nulls, repeats = (
         (by_class(job.result(run._jobs), method, unit) for job in jobs[model])
         for jobs in (plan.nulls, plan.repeats)
     )
-    found = significance(real, nulls, method, unit, len(classes))
+    found = significance(real, nulls, len(classes))
     return keys, found | {"stability": stability(repeats, keys, len(classes))}

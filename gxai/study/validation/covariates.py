@@ -12,7 +12,7 @@ from gxai.evaluate.confounding import confounding, levels_of
 
 Covariates: TypeAlias = Sequence[str] | pd.DataFrame
 
-_LEAST_OVERLAP = 0.25
+_LEAST_OVERLAP = 1 / 3
 
 
 def covariate_levels(data: Dataset, covariates: Covariates) -> pd.DataFrame:
@@ -49,8 +49,8 @@ def covariate_tables(data: Dataset, levels: pd.DataFrame) -> list[pd.DataFrame]:
         table = confounding(labels_of(data), values).assign(covariate=name)
         if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
             warn(
-                f"Class {some(tied)} cannot be told from {name!r}: hardly any of its {values.nunique():,} levels "
-                "holds both that class and another. Its findings may be those of the covariate."
+                f"Class {some(tied)} cannot be told from {name!r}: few samples share one of its "
+                f"{values.nunique():,} levels with the other side. The class's findings may be those of the covariate."
             )
         tables.append(table)
     return tables

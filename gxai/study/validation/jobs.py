@@ -6,13 +6,14 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
 
 import numpy as np
+import pandas as pd
 import torch
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
@@ -53,6 +54,10 @@ def run_jobs(jobs: Sequence[Job], study: Study, folder: Path, n_workers: int, sc
         note(f"{len(jobs) - len(pending):,} of {len(jobs):,} jobs were finished earlier, and are kept.")
     if not pending:
         return
+    # joblib scrambles a frame that is a view of a memory-mapped file, as a saved run's is.
+    frame = study.data.frame
+    frame = pd.DataFrame(np.array(frame, order="C"), frame.index, frame.columns, copy=False)
+    study = replace(study, data=replace(study.data, frame=frame))
     with _workers(n_workers, scheduler, study):
         parallel = Parallel(return_as="generator_unordered", batch_size=1)
         results = parallel(delayed(_work)(at, job, study) for at, job in enumerate(pending))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from gxai.aggregate.class_scores import unit_rows
-from gxai.attribute.registry import METHODS
 from gxai.core.messages import warn
 from gxai.core.seeds import generator
 from gxai.core.shuffling import shuffle_labels
@@ -53,24 +52,11 @@ def check_freedom(study: Study, strata: list[int], n_shuffles: int) -> None:
 
 
 def significance(
-    real: dict[int, Keyed], nulls: Iterable[dict[int, Keyed]], method: str, unit: str, n_classes: int
+    real: dict[int, Keyed], nulls: Iterable[dict[int, Keyed]], n_classes: int
 ) -> dict[str, np.ndarray]:
     """p and q, as classes x the real run's keys."""
     keys = next(iter(real.values()))[0]
-
-    def comparable(found: dict[int, Keyed]) -> np.ndarray:
-        prepared = {at: (own, _comparable(scores, method, unit)) for at, (own, scores) in found.items()}
-        return aligned(prepared, keys, n_classes)
-
-    scores = np.stack([comparable(real), *map(comparable, nulls)])
+    scores = np.stack([aligned(found, keys, n_classes) for found in chain([real], nulls)])
     p = pooled_p_values(scores)
-    # Doing less harm than in the nulls is no finding.
-    p[scores[0] <= 0] = 1
+    p[scores[0] <= 0] = 1  # below average is no finding, even where the nulls are lower still
     return {"p": p, "q": q_values(p)}
-
-
-def _comparable(scores: np.ndarray, method: str, unit: str) -> np.ndarray:
-    """Without what belongs to the model as a whole: a mask's level, and the size of its edge scores."""
-    if not METHODS[method].signed:
-        scores = scores - np.median(scores)
-    return unit_rows(scores[None])[0] if unit == "edge" else scores

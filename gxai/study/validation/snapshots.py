@@ -6,7 +6,7 @@ import numpy as np
 
 from gxai.study.explained_class import explain_classes
 from gxai.study.findings import assess
-from gxai.study.scores import Keyed, keyed_scores
+from gxai.study.scores import Keyed, evidence
 from gxai.study.trained import Trained
 from gxai.study.validation.jobs import Arrays
 
@@ -16,7 +16,7 @@ def snapshot(trained: Trained, methods: Iterable[str]) -> Arrays:
     for method in methods:
         for explained in explain_classes(trained, method):
             position = trained.study.classes.index(explained.label)
-            for unit, (keys, scores) in keyed_scores(explained).items():
+            for unit, (keys, scores) in evidence(explained).items():
                 arrays |= {f"{method}.{unit}.keys": keys, f"{method}.{unit}.{position}": scores}
             del explained  # or its edge scores would stay in memory beside the next class's
     return arrays

@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gxai.evaluate.comparison import paired_interval
+from gxai.evaluate.confounding import confounding, levels_of
+from gxai.evaluate.significance import pooled_p_values, q_values
+
+
+def noise(seed):
+    random = np.random.default_rng(seed)
+    return random.normal(size=(21, 2, 300)) * random.lognormal(0, 0.5, 300)
+
+
+def test_noise_of_unequal_spread_seldom_gets_a_call():
+    p = np.array([pooled_p_values(noise(seed)) for seed in range(200)])
+    assert (p < 0.05).mean() == pytest.approx(0.05, abs=0.005)
+    assert np.mean([(q_values(each) < 0.05).any() for each in p]) < 0.1
+
+
+def test_a_signal_is_called_and_what_a_run_lacks_is_not_tested():
+    scores = noise(0)
+    scores[0, 0, :10] += 30
+    scores[0, 1] = scores[5, 0] = np.nan
+    q = q_values(pooled_p_values(scores))
+    assert (q[0, :10] < 0.05).all() and (q[0, 10:] < 0.05).sum() <= 2 and np.isnan(q[1]).all()
+
+
+def test_nulls_that_equal_the_run_give_nothing():
+    assert (pooled_p_values(noise(0)[:1].astype(np.float32).repeat(21, axis=0)) == 1).all()
+
+
+def test_the_interval_is_nadeau_and_bengios():
+    half = 4.302653 * np.sqrt((1 / 3 + 40 / 60) * 0.01)
+    assert paired_interval(np.array([0.0, 0.1, 0.2]), 0.4) == pytest.approx((0.1 - half, 0.1 + half))
+
+
+def test_a_class_that_is_a_batch_has_no_overlap():
+    labels = pd.Series(list("aabbcc") * 20)
+    table = confounding(labels, pd.Series(list("xyxyzz") * 20))
+    assert table["overlap"].tolist() == [1, 1, 0] and table["cramers_v"][0] == pytest.approx(
+        0.5**0.5, abs=0.02
+    )
+    assert confounding(labels, pd.Series(list("xy") * 60))["cramers_v"][0] == 0
+
+
+def test_measurements_are_cut_and_batch_numbers_are_not():
+    assert levels_of(pd.Series([*map(str, range(20, 80)), ""])).nunique() == 5
+    assert levels_of(pd.Series(np.arange(200) % 20)).nunique() == 20
