@@ -42,10 +42,13 @@ def measure(preset: str, seed: int, size: dict) -> pd.DataFrame:
 
 def column(results: pd.DataFrame, published: list) -> dict[str, str]:
     values = 100 * results.pivot(index="seed", columns=["scope", "metric"], values="value")
-    cells = {name: f"{values[key].mean():.1f} ± {values[key].std():.1f}" for name, key in ROWS.items()}
-    for name, figure in zip(ROWS, published, strict=False):
-        cells[name] += "" if figure is None else f" ({figure})"
-    return cells | {"FA by chance": f"{100 * results['chance'].max():.1f}"}
+    figures, cells = dict(zip(ROWS, published, strict=False)), {}
+    for name, key in ROWS.items():
+        if key in values:
+            beside = "" if figures.get(name) is None else f" ({figures[name]})"
+            cells[name] = f"{values[key].mean():.1f} ± {values[key].std():.1f}{beside}"
+    chance = 100 * results["chance"].max()
+    return cells if pd.isna(chance) else cells | {"FA by chance": f"{chance:.1f}"}
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 import os
+import runpy
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,8 @@ from hypothesis import settings
 import gxai
 from gxai.cli.main import main
 from gxai.simulate.files import write_simulation
+
+SCRIPTS = Path(__file__).parents[1] / "scripts"
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -122,3 +126,15 @@ def plain_gnn():
         )
 
     return logits
+
+
+@pytest.fixture
+def script(monkeypatch, capsys, tmp_path):
+    monkeypatch.syspath_prepend(SCRIPTS)
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path), *map(str, arguments)])
+        runpy.run_path(str(SCRIPTS / f"{name}.py"), run_name="__main__")
+        return capsys.readouterr()
+
+    return run

@@ -1,25 +1,5 @@
 """Each measurement script, at its quick size."""
 
-import runpy
-import sys
-from pathlib import Path
-
-import pytest
-
-SCRIPTS = Path(__file__).parents[1] / "scripts"
-
-
-@pytest.fixture
-def script(monkeypatch, capsys, tmp_path):
-    monkeypatch.syspath_prepend(SCRIPTS)
-
-    def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path), *map(str, arguments)])
-        runpy.run_path(str(SCRIPTS / f"{name}.py"), run_name="__main__")
-        return capsys.readouterr()
-
-    return run
-
 
 def test_the_published_table_resumes(script):
     first, second = (script("published_table", "--presets", "simu-b", "simu-2") for _ in range(2))

@@ -29,6 +29,8 @@ _READING = ("labels", "label_column", "group_column", "gene_map", "scale")
 )
 @click.option("--gene-sets", type=INPUT, help="Gene sets that build the graph.")
 @click.option("--network", type=INPUT, help="An edge list that builds the graph.")
+@click.option("--min-score", type=float, help="Keep the network's edges with this weight or more.")
+@click.option("--id-map", type=INPUT, help="A table from the ids in gene sets and networks to the data's.")
 @click.option(
     "--coexpression", is_flag=True, help="Add co-expression edges; the default with no other source."
 )

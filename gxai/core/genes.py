@@ -42,6 +42,6 @@ def count_matches(source: str, names: Iterable[str], genes: pd.Index) -> int:
         raise InputError(
             f"Only {matched:,} of the {len(distinct):,} genes in {source} are in the expression data. "
             f"Ids in {source}: {some(distinct)}. Ids in the data: {some(genes)}. "
-            "Use the same kind of id in both; --gene-map translates the data's ids."
+            "Use the same kind of id in both; --gene-map translates the data's ids, and --id-map the others."
         )
     return matched

@@ -1,102 +1,71 @@
-"""Gene networks as edge lists."""
+"""Gene networks: edge lists, STRING's tables, SIF and GraphML."""
 
-import re
-
-import numpy as np
 import pandas as pd
 
-from gxai.core.errors import InputError, some
+from gxai.core.errors import InputError
 from gxai.core.messages import note
-from gxai.io.names import name_key
-from gxai.io.numbers import NumberReader, is_missing, is_number
-from gxai.io.table import read_table
+from gxai.io.edge_list import read_edge_list
+from gxai.io.graphml import read_graphml
+from gxai.io.names import name_key, tidy
+from gxai.io.network_columns import looks_like_network as looks_like_network
+from gxai.io.prior_files import checked_format
+from gxai.io.rows import read_rows
 from gxai.io.text import FilePath
 
-_END = "(gene|node|protein|symbol|genesymbol|interactor)"
-_SOURCE_NAME = re.compile(rf"(source|from){_END}?|{_END}[1a]|tf|regulator")
-_TARGET_NAME = re.compile(rf"(target|to){_END}?|{_END}[2b]")
-_WEIGHT_NAME = re.compile(r"(edge)?weights?|(combined)?score|confidence")
-_NOT_A_WEIGHT = re.compile(r"(adj)?[pq](adj|val|value)?|fdr|.*id|year|")
-_CURE = "Name the columns 'source', 'target' and, if there is one, 'weight'."
+_STRING_UNIT = 1000
 
 
 def read_network(path: FilePath) -> pd.DataFrame:
-    """An edge list's source, target and weight, row for row. The weight is 1 where the file has none."""
-    table = read_table(path)
-    names, cells = table.header.cells, table.text()
-    names, cells = (names, cells.iloc[1:]) if _is_header(names, cells.iloc[1:]) else ([], cells)
-    if cells.empty:
-        raise InputError(f"{path} has a header but no edges. Add one row per pair of genes.")
-    cells = cells.loc[:, (cells != "").any()]
-    source, target, weight = _named_columns(path, names, cells) if names else _bare_columns(path, cells)
-    for line in cells.index[(cells[[source, target]] == "").any(axis=1)][:1]:
-        raise InputError(f"{path}, line {line}: the edge lacks one of its two genes. Complete or remove it.")
-    weights = 1.0 if weight is None else _weights(path, cells[weight])
-    edges = pd.DataFrame({"source": cells[source], "target": cells[target], "weight": weights})
-    return edges.reset_index(drop=True)
+    """Source, target and weight, with each undirected edge once. The weight is 1 where the file has none."""
+    reader = {".sif": _read_sif, ".graphml": read_graphml, ".xml": read_graphml}
+    edges = reader.get(checked_format(path), read_edge_list)(path)
+    if edges.empty:
+        raise InputError(f"{path} has no edges. Add one row per pair of genes.")
+    distinct = distinct_edges(edges)
+    if len(distinct) < len(edges):
+        note(f"{len(edges) - len(distinct):,} rows of {path} repeat an edge or join a gene to itself.")
+    return distinct
 
 
-def _is_numeric(column: pd.Series) -> bool:
-    present = [cell for cell in column.iloc[:100] if not is_missing(cell)]
-    return 2 * sum(map(is_number, present)) > len(present)
+def distinct_edges(edges: pd.DataFrame) -> pd.DataFrame:
+    """Without self-loops. Of an edge's repeats, in either direction, the strongest stays."""
+    ends = pd.factorize(edges[["source", "target"]].to_numpy().ravel())[0].reshape(-1, 2)
+    ends.sort(axis=1)
+    order = (-edges["weight"].abs().to_numpy()).argsort(kind="stable")
+    keep = order[~pd.DataFrame(ends[order]).duplicated().to_numpy() & (ends[order, 0] != ends[order, 1])]
+    keep.sort()
+    return edges.iloc[keep].reset_index(drop=True)
 
 
-def _find(pattern: re.Pattern[str], names: list[str]) -> int | None:
-    return next((at for at, name in enumerate(names) if pattern.fullmatch(name_key(name))), None)
+def strong_edges(edges: pd.DataFrame, min_score: float) -> pd.DataFrame:
+    """Those whose weight is at least this large. STRING's 0.7 and 700 mean the same in both of its layouts."""
+    sizes = edges["weight"].abs()
+    if (sizes == 1).all():
+        raise InputError("The network has no weights, so --min-score has nothing to go by. Leave it out.")
+    if sizes.max() <= 1 < min_score <= _STRING_UNIT:
+        min_score /= _STRING_UNIT
+    elif min_score < 1 and (sizes % 1 == 0).all() and _STRING_UNIT / 10 < sizes.max() <= _STRING_UNIT:
+        min_score = round(min_score * _STRING_UNIT, 6)
+    strong = edges[sizes >= min_score].reset_index(drop=True)
+    if strong.empty:
+        raise InputError(
+            f"No edge has a score of {min_score:g}: the highest is {sizes.max():g}. Lower --min-score."
+        )
+    note(f"Network: {len(strong):,} of {len(edges):,} edges have a score of {min_score:g} or more.")
+    return strong
 
 
-def _is_header(names: list[str], cells: pd.DataFrame) -> bool:
-    """Known names for both ends, or a word above numbers. TF alone is a gene."""
-    if not names[0] or None not in (_find(_SOURCE_NAME, names), _find(_TARGET_NAME, names)):
-        return True
-    return any(
-        not is_number(name) and not is_missing(name) and _is_numeric(cells[at])
-        for at, name in enumerate(names)
-    )
-
-
-def _bare_columns(path: FilePath, cells: pd.DataFrame) -> tuple[int, int, int | None]:
-    columns = list(cells)
-    if len(columns) == 2 and _is_numeric(cells[columns[0]]) == _is_numeric(cells[columns[1]]):
-        return columns[0], columns[1], None
-    if len(columns) == 3 and _is_numeric(cells[columns[2]]):
-        return columns[0], columns[1], columns[2]
-    raise InputError(f"Cannot tell the genes' columns in {path}, which starts {some(cells.iloc[0])}. {_CURE}")
-
-
-def _named_columns(path: FilePath, names: list[str], cells: pd.DataFrame) -> tuple[int, int, int | None]:
-    source, target, weight = (_find(name, names) for name in (_SOURCE_NAME, _TARGET_NAME, _WEIGHT_NAME))
-    # A filled column with no name holds row numbers.
-    free = [at for at in cells if names[at] and at != weight]
-    numeric = [at for at in free if _is_numeric(cells[at])]
-    if source is None or target is None:
-        text = [at for at in free if at not in numeric]
-        ends = text or free[:2]
-        source, target = ends if len(ends) == 2 else (None, None)
-    if source is None or target is None or source not in cells or target not in cells:
-        raise InputError(f"Cannot tell the genes' columns in {path} among {some(names, 12)}. {_CURE}")
-    if weight is None:
-        likely = [
-            at
-            for at in numeric
-            if at not in (source, target) and not _NOT_A_WEIGHT.fullmatch(name_key(names[at]))
-        ]
-        if len(likely) > 1:
+def _read_sif(path: FilePath) -> pd.DataFrame:
+    """Each line has a gene, a kind of link and the genes so linked; or a gene alone."""
+    rows = [(row.line, list(filter(None, map(tidy, row.cells)))) for row in read_rows(path)]
+    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
+    if rows and looks_like_network([name_key(cell) for cell in rows[0][1]]):
+        return read_edge_list(path)
+    for line, cells in rows:
+        if len(cells) == 2:
             raise InputError(
-                f"Columns {some(names[at] for at in likely)} of {path} could be weights. {_CURE}"
+                f"{path}, line {line}: a SIF line has a gene, a kind of link and another gene. "
+                "If this is a plain edge list, end its name in .txt."
             )
-        weight = likely[0] if likely else None
-    if weight not in cells:
-        weight = None
-    weighted = "no weights" if weight is None else f"weights from {names[weight]!r}"
-    note(f"Edges in {path} join {names[source]!r} and {names[target]!r}, with {weighted}.")
-    return source, target, weight
-
-
-def _weights(path: FilePath, column: pd.Series) -> np.ndarray:
-    reader = NumberReader(np.float64)
-    weights = reader.read(column.tolist(), lambda at: f"{path}, line {column.index[at]}, weight")
-    reader.check_marks()
-    for line in column.index[np.isnan(weights)][:1]:
-        raise InputError(f"{path}, line {line}: the edge has no weight. Give every edge one, or none.")
-    return weights
+    pairs = [(cells[0], target) for _, cells in rows for target in cells[2:]]
+    return pd.DataFrame(pairs, columns=["source", "target"]).assign(weight=1.0)

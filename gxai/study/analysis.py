@@ -8,18 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from gxai.aggregate.pathways import MIN_GENES, PathwayScorer
 from gxai.attribute.baselines import class_position
 from gxai.attribute.registry import METHODS
 from gxai.core.dataset import Dataset, labels_of
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, known_names, some
-from gxai.core.gene_sets import members
 from gxai.core.genes import count_matches
-from gxai.core.messages import note, recording, warn
+from gxai.core.messages import note, recording
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
-from gxai.graph.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
+from gxai.graph.sources import GeneSetsLike, NetworkLike
 from gxai.io.truth import read_truth, write_truth
 from gxai.models.classifier import CLASSIFIERS
 from gxai.models.preprocessing import checked_values
@@ -27,6 +25,7 @@ from gxai.models.recipes import recipe_named
 from gxai.models.storage import save_classifier
 from gxai.study.findings import Tables, add_findings, add_performance
 from gxai.study.folder import staged
+from gxai.study.knowledge import IdMap, with_knowledge
 from gxai.study.run import Run, load
 from gxai.study.storage import save_study, write_manifest
 from gxai.study.study import Settings, Study, suitable
@@ -56,6 +55,8 @@ def analyse(
     reference: str | None = None,
     gene_sets: GeneSetsLike | None = None,
     network: NetworkLike | None = None,
+    min_score: float | None = None,
+    id_map: IdMap | None = None,
     coexpression: bool = False,
     graph: GraphRecipeLike | None = None,
     pathways: GeneSetsLike | None = None,
@@ -85,17 +86,19 @@ def analyse(
             search=search,
             coexpression=coexpression,
             graph=None if graph is None else asdict(as_graph_recipe(graph)),
+            min_score=min_score,
             folds=folds,
             seed=seed,
             device=device_named(device).type,
         )
-        study = _with_knowledge(Study(data, settings), gene_sets, network, pathways)
+        study = with_knowledge(Study(data, settings), gene_sets, network, pathways, id_map)
         _conduct(study, None if truth is None else _checked_truth(truth, data), folder)
         given = {
             "gene_sets": gene_sets,
             "network": network,
             "graph": graph,
             "pathways": pathways,
+            "id_map": id_map,
             "truth": truth,
         }
         files = {role: Path(path) for role, path in given.items() if isinstance(path, str | PathLike)}
@@ -160,27 +163,6 @@ def _choose(models: Sequence[str] | None, methods: Sequence[str] | None) -> tupl
             f"{some(set(wanted) - set(usable))} needs a gene graph. Add --model gnn, or use 'ig'."
         )
     return chosen, usable
-
-
-def _with_knowledge(
-    study: Study, gene_sets: GeneSetsLike | None, network: NetworkLike | None, pathways: GeneSetsLike | None
-) -> Study:
-    """Read the prior knowledge, and check its ids before any time goes into training."""
-    genes = study.data.frame.columns
-    sets = None if gene_sets is None else as_gene_sets(gene_sets)
-    edges = None if network is None else as_network(network)
-    scored = sets if pathways is None else as_gene_sets(pathways)
-    if sets is not None:
-        count_matches("the gene sets", members(sets), genes)
-    if edges is not None:
-        count_matches("the network", edges[["source", "target"]].to_numpy().ravel(), genes)
-    if scored is not None:
-        count_matches("the pathways", members(scored), genes)
-        n_scored = len(PathwayScorer(scored, genes).names)
-        (note if n_scored else warn)(
-            f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
-        )
-    return replace(study, gene_sets=sets, network=edges, pathways=scored)
 
 
 def _checked_truth(source: Truth | str | PathLike[str], data: Dataset) -> Truth:

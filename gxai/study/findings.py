@@ -18,6 +18,7 @@ from gxai.io.files import file_names, replacing
 from gxai.study.explained_class import ExplainedClass, explain_classes
 from gxai.study.measures import measure, pool
 from gxai.study.scores import save_scores
+from gxai.study.tables import GROUP
 from gxai.study.trained import Trained
 
 Tables = defaultdict[str, list[pd.DataFrame]]
@@ -109,13 +110,19 @@ def _add_prototype(
         edges = trained.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
         edges = ranked(edges, seed).head(N_TABLE_EDGES)
         tables["edges"].append(edges.drop(columns=["weight", "origin"]).assign(**keys))
-        stem = f"{trained.name}.{explained.method}.{file_names(trained.study.classes)[explained.label]}"
-        with replacing(folder / "prototypes" / f"{stem}{f'.{subtype}' * bool(subtype)}.graphml") as path:
+        stem = group_stem(trained.study.classes, trained.name, explained.method, explained.label, subtype)
+        with replacing(folder / "prototypes" / f"{stem}.graphml") as path:
             nx.write_graphml(prototype_graph(genes, edges.head(N_PROTOTYPE_EDGES)), path)
 
 
+def group_stem(classes: list[str], model: str, method: str, label: str, subtype: int) -> str:
+    """A safe file name for one class's or subtype's results."""
+    return f"{model}.{method}.{file_names(classes)[label]}" + f".{subtype}" * bool(subtype)
+
+
 def prototype_graph(genes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:
-    """The edges with their columns as attributes, and their genes with score and direction."""
+    """The edges and their genes, with their filled columns as attributes."""
+    genes, edges = (each.drop(columns=GROUP, errors="ignore").dropna(axis=1) for each in (genes, edges))
     graph = nx.from_pandas_edgelist(edges, edge_attr=True)
     nx.set_node_attributes(graph, genes.set_index("gene").loc[list(graph)].to_dict("index"))
     return graph

@@ -14,7 +14,7 @@ VALIDATION = "validation.json"
 FORMAT = "gxai-run"
 FORMAT_VERSION = 1
 # What a run writes. Anything else in its folder is the user's, and is left alone.
-_OWN_ENTRIES = ("data", "models", "scores", "tables", "prototypes", "jobs", VALIDATION, MANIFEST)
+_OWN_ENTRIES = ("data", "models", "scores", "tables", "prototypes", "jobs", "export", VALIDATION, MANIFEST)
 _STAGE = ".partial-"
 
 

@@ -16,7 +16,7 @@ from gxai.core.errors import InputError, known_names
 from gxai.io.files import read_json
 from gxai.models.classifier import Classifier
 from gxai.models.storage import load_classifier
-from gxai.study.folder import FORMAT_VERSION, MANIFEST, is_run
+from gxai.study.folder import FORMAT_VERSION, MANIFEST, VALIDATION, is_run
 from gxai.study.scores import scores_path
 from gxai.study.storage import load_study
 from gxai.study.study import Study
@@ -91,6 +91,47 @@ class Run:
         from gxai.study.validation.validate import validate
 
         return validate(self, covariates, methods, n_shuffles, n_repeats, jobs, scheduler, device)
+
+    def export(
+        self,
+        out: str | PathLike[str] | None = None,
+        *,
+        formats: Sequence[str] | None = None,
+        force: bool = False,
+    ) -> list[Path]:
+        """Do what `gxai export` does, and return the files."""
+        from gxai.study.export import export
+
+        return export(self, None if out is None else Path(out), formats, force)
+
+    def to_anndata(self) -> Any:
+        """The expression values, with scores in `layers`, `varm` and `varp`; NaN where there is none."""
+        from gxai.study.convert import to_anndata
+
+        return to_anndata(self)
+
+    def to_networkx(
+        self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None
+    ) -> Any:
+        """A class's prototype graph: the `top` best rows of the edges table, with their genes."""
+        from gxai.study.convert import to_networkx
+
+        return to_networkx(self, target, method, subtype, top)
+
+    def to_pyg(self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None) -> Any:
+        """The same as a PyG `Data`: `x` is each gene's score, and `edge_attr` each edge's score and support."""
+        from gxai.study.convert import to_pyg
+
+        return to_pyg(self.to_networkx(target, method=method, subtype=subtype, top=top))
+
+    @property
+    def _validation(self) -> dict[str, Any] | None:
+        with self._reading():
+            return read_json(self.path / VALIDATION) if (self.path / VALIDATION).exists() else None
+
+    @property
+    def _warnings(self) -> list[str]:
+        return [*(self._validation or {}).get("warnings", []), *self.manifest["warnings"]]
 
     @property
     def _jobs(self) -> Path:

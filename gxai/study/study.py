@@ -29,6 +29,7 @@ class Settings:
     search: bool = False
     coexpression: bool = False
     graph: dict[str, Any] | None = None
+    min_score: float | None = None
     folds: int | None = None
     seed: int = 0
     device: str = "cpu"

@@ -9,15 +9,15 @@ import pandas as pd
 from gxai.core.errors import InputError, unknown
 from gxai.io.files import replacing
 
-_GROUP = ["model", "method", "class", "subtype"]
+GROUP = ["model", "method", "class", "subtype"]
 COLUMNS = {
     "performance": ["model", "balanced_accuracy", "low", "high", "brier", "n_train", "n_test"],
     "predictions": ["model", "sample", "split", "label", "predicted", "probability"],
     "classes": ["model", "class", "n_test", "n_explained"],
     "metrics": ["model", "method", "unit", "scope", "metric", "value"],
-    "genes": [*_GROUP, "gene", "score", "direction"],
-    "edges": [*_GROUP, "source", "target", "score", "support"],
-    "pathways": [*_GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
+    "genes": [*GROUP, "gene", "score", "direction"],
+    "edges": [*GROUP, "source", "target", "score", "support"],
+    "pathways": [*GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
     "subtypes": ["model", "method", "sample", "class", "subtype"],
     "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
     "controls": ["control", "balanced_accuracy", "difference", "low", "high"],
@@ -53,6 +53,10 @@ def table_path(folder: Path, name: str) -> Path:
     if name not in COLUMNS:
         raise unknown("table", name, COLUMNS)
     return folder / "tables" / f"{name}.tsv"
+
+
+def existing_tables(folder: Path) -> list[str]:
+    return [name for name in COLUMNS if table_path(folder, name).exists()]
 
 
 def write_table(folder: Path, name: str, parts: Sequence[pd.DataFrame]) -> None:

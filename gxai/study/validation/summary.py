@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from gxai.io.files import read_json
-from gxai.study.folder import VALIDATION
 from gxai.study.run import Run
 from gxai.study.tables import records
 
@@ -27,7 +25,7 @@ def summarise_validation(run: Run) -> dict[str, Any]:
     tables = ("performance", "covariates", "controls", "checks", "removal")
     return {
         "run": str(run.path),
-        **read_json(run.path / VALIDATION),
+        **(run._validation or {}),
         **{name: records(run.table(name)) for name in tables},
         "findings": list(findings.values()),
     }

@@ -1,0 +1,83 @@
+"""A study's prior knowledge: read, translated and checked before any time goes into training."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+
+import pandas as pd
+
+from gxai.aggregate.pathways import MIN_GENES, PathwayScorer
+from gxai.core.errors import InputError
+from gxai.core.gene_sets import GeneSets, members
+from gxai.core.genes import count_matches, gene_key, locate_genes
+from gxai.core.messages import note, warn
+from gxai.graph.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
+from gxai.io.gene_map import as_gene_map
+from gxai.io.network import strong_edges
+from gxai.study.study import Study
+
+IdMap = str | PathLike[str] | Mapping[str, str]
+
+MOST_EDGES = 5_000_000
+_TAXON = re.compile(r"^\d+\.(?=[A-Za-z])")  # STRING writes 9606.ENSP00000000233
+
+
+def with_knowledge(
+    study: Study,
+    gene_sets: GeneSetsLike | None,
+    network: NetworkLike | None,
+    pathways: GeneSetsLike | None,
+    id_map: IdMap | None,
+) -> Study:
+    genes, min_score = study.data.frame.columns, study.settings.min_score
+    if min_score is not None and network is None:
+        raise InputError("--min-score filters the edges of --network. Give a network, or leave it out.")
+    rename = _renamer(as_gene_map(id_map), genes)
+
+    def checked(source: GeneSetsLike | None, role: str) -> GeneSets | None:
+        if source is None:
+            return None
+        sets = GeneSets({name: map(rename, each) for name, each in as_gene_sets(source).items()})
+        count_matches(role, members(sets), genes)
+        return sets
+
+    sets = checked(gene_sets, "the gene sets")
+    scored = sets if pathways is None else checked(pathways, "the pathways")
+    if scored is not None:
+        n_scored = len(PathwayScorer(scored, genes).names)
+        (note if n_scored else warn)(
+            f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
+        )
+    edges = None if network is None else _checked_edges(as_network(network), min_score, rename, genes)
+    return replace(study, gene_sets=sets, network=edges, pathways=scored)
+
+
+def _renamer(id_map: Mapping[str, str], genes: pd.Index) -> Callable[[str], str]:
+    """An id that the data itself has is left as it is."""
+    by_key = {gene_key(_TAXON.sub("", old)): new for old, new in id_map.items()}
+
+    @cache
+    def rename(name: str) -> str:
+        bare = _TAXON.sub("", name)
+        return name if name in genes else by_key.get(gene_key(bare), bare)
+
+    return rename
+
+
+def _checked_edges(
+    edges: pd.DataFrame, min_score: float | None, rename: Callable[[str], str], genes: pd.Index
+) -> pd.DataFrame:
+    if min_score is not None:
+        edges = strong_edges(edges, min_score)
+    edges = edges.assign(source=edges["source"].map(rename), target=edges["target"].map(rename))
+    names = edges[["source", "target"]].to_numpy().ravel()
+    count_matches("the network", names, genes)
+    if len(edges) > MOST_EDGES:
+        edges = edges[(locate_genes(names, genes).reshape(-1, 2) >= 0).all(axis=1)]
+    if len(edges) > MOST_EDGES:
+        raise InputError(
+            f"The network has {len(edges):,} edges, and the limit is {MOST_EDGES:,}. Use --min-score."
+        )
+    return edges

@@ -1,0 +1,80 @@
+import json
+
+import anndata
+import networkx as nx
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import gxai
+
+CLASSES = {"case": "CD4+/CD25 T Reg", "reference": "cd4+ cd25/t reg"}
+GENES = {"G001": "=1+1", "G002": "SEPT2", "G003": "NA", "G004": "1-Mar"}
+
+
+@pytest.fixture(scope="module")
+def exported(cli, simulation, tmp_path_factory):
+    data = gxai.Dataset(simulation.data.frame.rename(columns=GENES), simulation.data.labels.map(CLASSES))
+    run = gxai.analyse(data, tmp_path_factory.mktemp("awkward"), gene_sets=simulation.groups, methods=["ig"])
+    assert len(set(map(str.lower, json.loads(cli("export", run.path, "--json").stdout)["files"]))) == 8
+    return run
+
+
+def test_anndata_holds_the_scores_and_nan_elsewhere(exported):
+    data = anndata.read_h5ad(exported.path / "export" / "scores.h5ad")
+    label = data.uns["classes"][0]
+    assert np.isnan(data.layers["mlp_ig"][data.obs["split"] == "train"]).all()
+    sample = data[
+        (data.obs["split"] == "test") & (data.obs["mlp_predicted"] == label) & (data.obs["label"] == label)
+    ][:1]
+    assert np.allclose(
+        sample.layers["mlp_ig"], gxai.explain(exported.classifier("mlp"), sample.to_df()).genes, atol=1e-5
+    )
+    genes = exported.table("genes").query("model == 'gnn' and `class` == @label").set_index("gene")
+    assert np.allclose(data.varm["gnn_ig"][:, 0], genes["score"][data.var_names])
+    best = exported.table("edges").query("`class` == @label").iloc[0]
+    ends = data.var_names.get_indexer([best["target"], best["source"]])
+    assert data.varp[f"gnn_ig_{data.uns['class_keys'][0]}"][tuple(ends)] == pytest.approx(best["score"])
+
+
+def test_names_stay_text_in_the_workbook(exported):
+    sheet = openpyxl.load_workbook(exported.path / "export" / "results.xlsx")["genes"]
+    cells = [cell for cell in sheet["E"] if cell.value in GENES.values()]
+    assert len(cells) == 16 and {(cell.data_type, cell.number_format) for cell in cells} == {("s", "@")}
+    assert sheet["F2"].value == exported.table("genes")["score"][0]
+
+
+def test_rankings_and_graphs_follow_the_tables(exported):
+    stem = "gnn.ig.CD4+_CD25_T_Reg"
+    ranking = pd.read_csv(
+        exported.path / f"export/rnk/{stem}.rnk", sep="\t", header=None, keep_default_na=False
+    )
+    genes = exported.table("genes").query(f"model == 'gnn' and `class` == {CLASSES['case']!r}")
+    assert ranking.to_numpy().tolist() == genes[["gene", "score"]].to_numpy().tolist()
+    graph = exported.to_networkx(CLASSES["case"], top=1000)
+    saved = nx.read_graphml(exported.path / f"export/graphml/{stem}.graphml")
+    assert nx.utils.edges_equal(graph.edges(data=True), saved.edges(data=True))
+    data = exported.to_pyg(CLASSES["case"], top=1000)
+    source, target = (data.genes[at] for at in data.edge_index[:, -1])
+    assert data.is_undirected() and data.edge_attr[-1, 0] == pytest.approx(
+        graph.edges[source, target]["score"]
+    )
+
+
+def test_validated_graphs_carry_q_and_files_are_not_overwritten(validated_run, tmp_path):
+    first, *_ = validated_run.export(tmp_path, formats=["graphml"])
+    assert all("q" in data for *_, data in nx.read_graphml(first).edges(data=True))
+    with pytest.raises(gxai.InputError, match="--force"):
+        validated_run.export(tmp_path, formats=["graphml"])
+
+
+def test_an_id_map_translates_a_network_and_gene_sets(simulation, tmp_path):
+    ids = {gene: f"ENSP{gene[1:]}" for gene in simulation.data.frame}
+    network = ("9606." + simulation.network.replace(ids)).assign(weight=np.resize([900, 150], 1350))
+    sets = {name: [ids[gene] for gene in genes] for name, genes in simulation.groups.items()}
+    arguments = {"network": network, "pathways": sets, "min_score": 0.4, "models": ["gnn"], "methods": ["ig"]}
+    with pytest.raises(gxai.InputError, match="--id-map"):
+        gxai.analyse(simulation.data, tmp_path, **arguments)
+    run = gxai.analyse(simulation.data, tmp_path, id_map={new: old for old, new in ids.items()}, **arguments)
+    assert len(run.classifier("gnn").graph_.pairs) == 675 and run.table("pathways")["pathway"].nunique() == 30
