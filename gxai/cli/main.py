@@ -8,6 +8,7 @@ from gxai.cli.demo import demo
 from gxai.cli.explain import explain
 from gxai.cli.export import export
 from gxai.cli.fetch import fetch
+from gxai.cli.inspect import inspect
 from gxai.cli.run import run
 from gxai.cli.simulate import simulate
 from gxai.cli.validate import validate
@@ -36,7 +37,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, run, explain, validate, export, fetch, simulate],
+    commands=[demo, inspect, run, explain, validate, export, fetch, simulate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="gxai")

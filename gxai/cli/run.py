@@ -6,19 +6,23 @@ from typing import Any
 import click
 
 from gxai.cli import options
+from gxai.cli.inspect import layer, samples_in
 from gxai.cli.options import INPUT, OUTPUT
 
-_READING = ("labels", "label_column", "group_column", "gene_map", "scale")
+_READING = ("label_column", "group_column", "classes", "gene_map", "scale", "layer", "samples_in")
 
 
 @click.command()
 @click.argument("expression", type=INPUT)
-@click.option("--labels", type=INPUT, required=True, help="A table with a row per sample.")
+@click.option(
+    "--labels", type=INPUT, help="A table with a row per sample, or a CLS file; by default EXPRESSION's own."
+)
 @click.option("--label-column", metavar="NAME", help="Its column of classes.")
 @click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
 @click.option(
     "--group-column", metavar="NAME", help="Its column of patients, each kept on one side of the split."
 )
+@click.option("--classes", multiple=True, metavar="A,B", help="Keep only these classes; may be repeated.")
 @click.option("--reference", metavar="CLASS", help="The class that the others are compared with.")
 @click.option("--gene-map", type=INPUT, help="A table from gene ids to symbols.")
 @click.option(
@@ -27,6 +31,8 @@ _READING = ("labels", "label_column", "group_column", "gene_map", "scale")
     default="auto",
     help="What the values are; recognised by default.",
 )
+@layer
+@samples_in
 @click.option("--gene-sets", type=INPUT, help="Gene sets that build the graph.")
 @click.option("--network", type=INPUT, help="An edge list that builds the graph.")
 @click.option("--min-score", type=float, help="Keep the network's edges with this weight or more.")
@@ -53,7 +59,7 @@ _READING = ("labels", "label_column", "group_column", "gene_map", "scale")
 @options.device
 @options.force
 @options.as_json
-def run(expression: Path, out: Path, as_json: bool, **settings: Any) -> None:
+def run(expression: Path, labels: Path | None, out: Path, as_json: bool, **settings: Any) -> None:
     """Train on EXPRESSION, explain every class, and save the run.
 
     By default an MLP and a GNN are explained by Integrated Gradients (ig), and the GNN by gnnexplainer too.
@@ -68,6 +74,8 @@ def run(expression: Path, out: Path, as_json: bool, **settings: Any) -> None:
 
     check_destination(out, force=settings["force"])
     with recording():
-        data = read(expression, **{name: settings.pop(name) for name in _READING})
+        data = read(
+            expression, labels=labels or expression, **{name: settings.pop(name) for name in _READING}
+        )
         result = analyse(data, out, **settings)
     emit(summarise(result), as_json, show_summary)

@@ -19,6 +19,7 @@ class Source:
     files: dict[str, Path]
     stated_scale: str
     gene_map: Mapping[str, str] | None
+    layer: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

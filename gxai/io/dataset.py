@@ -1,27 +1,28 @@
-"""From an expression file and a label table to a Dataset."""
+"""From expression data and a source of labels to a Dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from gxai.core.dataset import Dataset, Source
 from gxai.core.errors import InputError, some
-from gxai.core.messages import note
+from gxai.core.genes import gene_key
+from gxai.core.messages import note, warn
 from gxai.core.scale import resolve_scale
-from gxai.io.annotations import annotate
-from gxai.io.gene_ids import check_map_fits, merge_repeats, real_ids, translate
+from gxai.io.annotations import Annotations, annotate
+from gxai.io.count_folder import is_sample_sheet
+from gxai.io.dense import densified, without_rare_genes
+from gxai.io.formats import read_matrix
+from gxai.io.gene_ids import check_map_fits, merge_repeats, own_symbols, real_part, rename_genes
 from gxai.io.gene_map import as_gene_map
-from gxai.io.h5ad import read_h5ad
-from gxai.io.labels import read_label_table
+from gxai.io.label_source import labels_within, separate_labels
+from gxai.io.layers import NoSuchLayer
 from gxai.io.matrix import Matrix
-from gxai.io.orientation import orient_alone, orient_by_genes, orient_by_labels
-from gxai.io.sample_ids import check_unique
-from gxai.io.table import read_table
-from gxai.io.text import FilePath, existing_file
-from gxai.io.text_matrix import table_to_matrix
+from gxai.io.non_genes import without_non_genes
+from gxai.io.orientation import check_axis, orient_alone, orient_by_genes, orient_by_labels
+from gxai.io.text import FilePath, existing_path
 
 
 def read(
@@ -30,86 +31,105 @@ def read(
     labels: FilePath | None = None,
     label_column: str | None = None,
     group_column: str | None = None,
+    classes: str | Sequence[str] | None = None,
     gene_map: FilePath | Mapping[str, str] | None = None,
     scale: str = "auto",
+    layer: str | None = None,
+    samples_in: str | None = None,
 ) -> Dataset:
-    """Read expression values, and the labels of their samples. Nothing is normalised or filtered.
+    """Read expression values, and the labels of their samples. Nothing is normalised.
 
     Args:
-        expression: a CSV or TSV file, gzipped or not, or an .h5ad file. Samples may be rows or columns.
-        labels: a table with one row per sample. Samples with no label are left out.
-        label_column: its column of classes. May be left out where only one column could be meant.
-        group_column: its column of patients.
-        gene_map: a table or a mapping from the file's gene ids to symbols.
+        expression: a table, a workbook, an .h5ad, GCT or GEO file, a 10x folder or a folder of counts.
+        labels: a table with one row per sample, or a CLS file. Without it, a named label column is looked
+            for in `expression`. Samples with no label are left out.
+        label_column: the column of classes. May be left out where only one column could be meant.
+        group_column: the column of patients.
+        classes: the classes to keep.
+        gene_map: a table or a mapping from the file's gene ids to symbols. By default, the file's own
+            column of symbols; an empty mapping keeps the ids.
         scale: "counts", "linear" or "log", or "auto" to recognise it.
+        layer: which values, where there are several: an .h5ad layer or "raw", a workbook's sheet, or a
+            column of per-sample count files.
+        samples_in: "rows" or "columns", where the ids do not tell.
     """
-    if labels is None and (label_column is not None or group_column is not None):
-        raise InputError("A label or group column is named, but no label table. Give one with --labels.")
     # The small inputs come first, so that their mistakes do not wait for the large one.
     resolve_scale(scale, np.empty((0, 0)))
-    table = None if labels is None else read_label_table(labels)
+    check_axis(samples_in)
+    columns = [str(name) for name in (label_column, group_column) if name is not None]
+    table = None if labels is None else separate_labels(labels, expression, columns, layer)
     symbols = as_gene_map(gene_map)
-    classes = groups = covariates = None
-    if table is None:
-        matrix = orient_alone(read_matrix(expression), symbols)
+    given = {"expression": expression, "labels": labels if table else None, "gene_map": gene_map}
+
+    stored = real_part(read_matrix(expression, layer, as_text=() if table else columns, labels=table))
+    # A folder of counts has taken in its sample sheet.
+    if table and not (is_sample_sheet(table.names) and existing_path(expression).is_dir()):
+        matrix, table, id_column = orient_by_labels(stored, table, samples_in)
     else:
-        for name in filter(None, (label_column, group_column)):
-            table.column(name)
-        matrix, id_column = orient_by_labels(read_matrix(expression), table)
-    matrix = _real_part(matrix)
-    if table is not None:
-        classes, groups, covariates = annotate(matrix.rows, table, id_column, label_column, group_column)
-        matrix = matrix.take(matrix.rows.isin(classes.index), ~_is_label_copy(matrix, classes))
-    if gene_map is not None:
+        matrix, id_column = orient_alone(stored, symbols, samples_in, label_column), 0
+        table = labels_within(matrix, label_column) if labels is not None or columns or classes else None
+    if table:
+        about = annotate(matrix.rows, table, id_column, label_column, group_column)
+        in_rows = matrix is stored and bool(stored.text_columns)
+        matrix = without_non_genes(matrix.take(matrix.rows.isin(about.labels.index)), about, in_rows)
+        about = _with_values(about, matrix).of_classes(classes)
+        matrix = matrix.take(matrix.rows.isin(about.labels.index))
+    del stored  # or the whole matrix would stay in memory beside its part
+
+    if gene_map is None:
+        symbols = own_symbols(matrix)
+    elif symbols:
         check_map_fits(matrix.columns, symbols)
-    given = {"expression": expression, "labels": labels, "gene_map": gene_map}
-    files = {role: Path(path).resolve() for role, path in given.items() if isinstance(path, str | PathLike)}
-    source = Source(files, scale, symbols)
-    scale = resolve_scale(scale, matrix.values)
-    return Dataset(_to_frame(matrix, symbols, scale), classes, groups, scale, covariates, _source=source)
+    paths = {role: path for role, path in given.items() if isinstance(path, str | PathLike)}
+    source = Source(
+        {role: existing_path(path).resolve() for role, path in paths.items()}, scale, symbols, layer
+    )
+    scale = resolve_scale(scale, matrix.stored)
+    matrix = densified(without_rare_genes(rename_genes(matrix, symbols), about.labels if table else None))
+    frame = _to_frame(matrix, scale)
+    if not table:
+        return Dataset(frame, scale=scale, _source=source)
+    return Dataset(frame, about.labels, about.groups, scale, about.covariates, _source=source)
 
 
 def read_unlabelled(
-    expression: FilePath, *, genes: pd.Index, gene_map: Mapping[str, str] | None = None, scale: str
+    expression: FilePath,
+    *,
+    genes: pd.Index,
+    gene_map: Mapping[str, str] | None = None,
+    scale: str,
+    layer: str | None = None,
+    sample: str | None = None,
 ) -> pd.DataFrame:
-    """Read new samples for a run that has these genes, gene map and scale. Every gene is returned."""
-    symbols = as_gene_map(gene_map)
-    matrix = _real_part(orient_by_genes(read_matrix(expression), genes, symbols))
-    return _to_frame(matrix, symbols, resolve_scale(scale, matrix.values))
+    """Read new samples for a run that has these genes, gene map, scale and layer.
+
+    Of a sparse matrix, only the run's genes are returned, however rare they are in it. If it has
+    `sample`, no other is returned, so that one cell of an atlas takes little memory.
+    """
+    try:
+        stored = read_matrix(expression, layer)
+    except NoSuchLayer:
+        stored = read_matrix(expression)
+        warn(f"The run's values came from {layer!r}, which {expression} lacks. Check that they are alike.")
+    matrix, symbols = orient_by_genes(real_part(stored), genes, as_gene_map(gene_map))
+    matrix = rename_genes(matrix, symbols)
+    if matrix.is_sparse:
+        rows = np.asarray(matrix.rows == sample) if sample in matrix.rows else None
+        matrix = matrix.take(rows, matrix.columns.map(gene_key).isin(genes.map(gene_key)))
+    return _to_frame(densified(matrix), resolve_scale(scale, matrix.stored))
 
 
-def read_matrix(path: FilePath) -> Matrix:
-    """An expression file of any format, as it is stored."""
-    if existing_file(path).suffix.lower() == ".h5ad":
-        return read_h5ad(path)
-    return table_to_matrix(read_table(path))
-
-
-def _real_part(matrix: Matrix) -> Matrix:
-    matrix = matrix.take(real_ids(matrix.rows, matrix.source), real_ids(matrix.columns, matrix.source))
-    if not matrix.values.size:
-        raise InputError(f"{matrix.source} has no genes or no samples. Check that it has ids on both axes.")
-    check_unique(matrix.rows, matrix.source)
-    return matrix
-
-
-def _is_label_copy(matrix: Matrix, classes: pd.Series) -> np.ndarray:
-    """True for classes stored as numbers among the genes, from which a model would read its answer."""
-    is_copy = np.asarray(matrix.columns.str.casefold() == str(classes.name).casefold())
-    rows = matrix.rows.get_indexer(classes.index)
-    for at in np.flatnonzero(is_copy):
-        is_copy[at] = len(np.unique(matrix.values[rows, at])) <= classes.nunique()
-    if is_copy.any():
-        note(f"Left out {classes.name!r} in {matrix.source}: it holds the classes, not a gene.")
-    return is_copy
-
-
-def _to_frame(matrix: Matrix, gene_map: Mapping[str, str], scale: str) -> pd.DataFrame:
-    is_empty = np.isnan(matrix.values).all(axis=1)
+def _with_values(about: Annotations, matrix: Matrix) -> Annotations:
+    """Without the samples that were not measured, which a clinical export lists all the same."""
+    is_empty = matrix.is_empty_row()
+    if is_empty.all():
+        raise InputError(f"No labelled sample has values in {matrix.source}. Export or download it again.")
     if is_empty.any():
-        raise InputError(
-            f"Samples in {matrix.source} have no values: {some(matrix.rows[is_empty])}. Remove them."
-        )
-    matrix = merge_repeats(translate(matrix, gene_map) if gene_map else matrix, scale)
+        warn(f"Left out {is_empty.sum():,} samples with no values: {some(matrix.rows[is_empty])}.")
+    return about.take(~is_empty)
+
+
+def _to_frame(matrix: Matrix, scale: str) -> pd.DataFrame:
+    matrix = merge_repeats(matrix, scale)
     note(f"Read {len(matrix.rows):,} samples x {len(matrix.columns):,} genes from {matrix.source}.")
-    return pd.DataFrame(matrix.values, index=matrix.rows, columns=matrix.columns, copy=False)
+    return pd.DataFrame(matrix.values, matrix.rows.rename(None), matrix.columns.rename(None), copy=False)

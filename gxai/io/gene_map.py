@@ -6,7 +6,7 @@ import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
-from gxai.io.gene_ids import are_ensembl
+from gxai.io.id_types import are_ensembl
 from gxai.io.names import name_key, tidy
 from gxai.io.table import read_table
 from gxai.io.text import FilePath
@@ -21,7 +21,7 @@ _ID_NAMES = (
     *("ensemblgeneidversion", "ensembl", "ensemblid", "geneid", "entrezid", "entrezgeneid"),
 )
 # Taken as a symbol, R's NA would merge every unnamed gene into one.
-_NO_SYMBOL = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "<NA>", "NULL", "None", "-", "---", ".")
+NO_SYMBOL = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "<NA>", "NULL", "None", "-", "---", ".")
 
 
 def read_gene_map(path: FilePath) -> dict[str, str]:
@@ -36,7 +36,7 @@ def read_gene_map(path: FilePath) -> dict[str, str]:
     if symbol_at is not None or id_at is not None or not names[0]:
         cells = cells.iloc[1:]
     id_at, symbol_at = _settle_columns(table.source, names, cells, id_at, symbol_at)
-    pairs = cells.loc[(cells[id_at] != "") & ~cells[symbol_at].isin(_NO_SYMBOL), [id_at, symbol_at]]
+    pairs = cells.loc[(cells[id_at] != "") & ~cells[symbol_at].isin(NO_SYMBOL), [id_at, symbol_at]]
     if pairs.empty:
         raise InputError(f"{path} gives no id a symbol. It needs a column of ids and a column of symbols.")
     pairs = pairs.drop_duplicates()

@@ -3,8 +3,25 @@
 import re
 import unicodedata
 
-_GENE_ID_NAME = re.compile(r"(gene|ensembl|ensemblgene|entrez|entrezgene|probe|hugo)(id|name|symbol)?|symbol")
-_OTHER_ID_NAME = re.compile(r"(sample|patient)(id|name)?|id|name")
+_GENE_ID_NAME = re.compile(
+    r"(gene|ensembl|ensemblgene|entrez|entrezgene|probe|probeset|hugo|hgnc|transcript)(id|name|symbol)?s?"
+    r"|symbol|idref"
+)
+_SAMPLE_ID_NAME = re.compile(r"(sample|patient)(id|name)?")
+_SYMBOL_NAME = re.compile(r"(pr)?(gene|hugo|hgnc|mgi)?symbols?|(external)?genenames?|featurename")
+_GENE_ANNOTATION = re.compile(
+    r"(gene|transcript|exon|eff|effective)?(length|width|start|end|strand)(bp|position)?"
+    r"|chr|chrom(osome)?(name|start|end)?|seqnames?|gccontent|percentgc|(ncbi|tax)(gene)?id"
+    r"|(gene|transcript)(bio)?type|biotype|basemean|aveexpr|log2?f(old)?c(hange)?|logcpm|lfcse|[pq]val(ue)?|padj|adjpval|fdr"
+)
+_SAMPLE_ANNOTATION = re.compile(r"age|sex|gender|batch|stage|grade|purity|replicate|libsize|librarysize")
+# What aligners and counters add to a sample's name.
+_FILE_ENDING = re.compile(
+    r"[._-]?(ReadsPerGene|Aligned)\..*$"
+    r"|([._](rna_seq|(augmented_)?star_gene_counts|htseq|(feature)?counts?|sorted|genes\.results))*"
+    r"(\.(counts?|bam|sam|cram|cel|sf|txt|tsv|csv|tab|out|xlsx|gz))+$",
+    re.IGNORECASE,
+)
 
 
 def tidy(cell: str) -> str:
@@ -22,6 +39,41 @@ def names_gene_ids(name: str) -> bool:
     return bool(_GENE_ID_NAME.fullmatch(name_key(name)))
 
 
+def names_sample_ids(name: str) -> bool:
+    """Whether a column of this name holds sample ids. Xena also writes "sample" above its genes."""
+    return bool(_SAMPLE_ID_NAME.fullmatch(name_key(name)))
+
+
 def names_ids(name: str) -> bool:
     """Whether a column of this name holds ids of any kind."""
-    return names_gene_ids(name) or bool(_OTHER_ID_NAME.fullmatch(name_key(name)))
+    return names_gene_ids(name) or names_sample_ids(name) or name_key(name) in ("id", "name")
+
+
+def names_symbols(name: str) -> bool:
+    """Whether a column of this name holds gene symbols."""
+    return bool(_SYMBOL_NAME.fullmatch(name_key(name)))
+
+
+def describes_genes(name: str) -> bool:
+    """Whether a column of this name says something of each gene, such as its length or another id."""
+    return names_gene_ids(name) or bool(_GENE_ANNOTATION.fullmatch(name_key(name)))
+
+
+def names_annotation(name: str) -> bool:
+    """Whether a column of this name is neither a sample nor a gene, even if it holds numbers."""
+    return describes_genes(name) or names_ids(name) or bool(_SAMPLE_ANNOTATION.fullmatch(name_key(name)))
+
+
+def file_stem(name: str) -> str:
+    """The sample that a file is named after: 'S1' for 'bam/S1.sorted.bam'. Other names stay as they are."""
+    stem, is_file = _FILE_ENDING.subn("", name)
+    return re.split(r"[/\\]", stem)[-1] if is_file else name
+
+
+def file_stems(paths: list[str]) -> list[str]:
+    """The samples that files are named after or, if their names repeat, that their folders are."""
+    stems = [file_stem(path) for path in paths]
+    if len(set(stems)) == len(stems) and all(stems):
+        return stems
+    folders = [["", *re.split(r"[/\\]", path)][-2] for path in paths]
+    return folders if len(set(folders)) == len(folders) and all(folders) else stems

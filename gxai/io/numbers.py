@@ -14,6 +14,10 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _LONG_RUN = 10_000
 
 
+class StoredNumber(str):
+    """The text of a cell that a workbook holds as a number, so that its point is surely a decimal point."""
+
+
 def is_missing(cell: str) -> bool:
     """Whether a cell says that there is no value."""
     return cell.strip().casefold() in _MISSING
@@ -79,7 +83,7 @@ class NumberReader:
         for cell in cells:
             if mark not in cell:
                 self._has_unmarked = self._has_unmarked or not is_missing(cell)
-            elif _MAYBE_THOUSANDS.fullmatch(cell.strip()):
+            elif _MAYBE_THOUSANDS.fullmatch(cell.strip()) and not isinstance(cell, StoredNumber):
                 self._n_marked += 1
             else:
                 self._surely_decimal = True

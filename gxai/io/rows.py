@@ -1,4 +1,4 @@
-"""Delimited text as rows of cells.
+"""Delimited text, or a sheet of a workbook, as rows of cells.
 
 Rows are streamed with the csv module. pandas would rename repeated columns, pad cut rows without a
 word and lose the line numbers, and it keeps an object per column of a table 60,000 genes wide.
@@ -8,11 +8,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 from gxai.core.errors import InputError
-from gxai.io.text import FilePath, read_lines
+from gxai.io.excel import is_workbook, read_sheet
+from gxai.io.text import FilePath, existing_file, read_lines
 
 # How many rows decide a table's layout.
 HEAD_ROWS = 50
@@ -27,8 +28,10 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_rows(path: FilePath) -> Iterator[Row]:
-    """A file's rows that are not empty."""
+def read_rows(path: FilePath, sheet: str | None = None) -> Iterator[Row]:
+    """A file's rows that are not empty. `sheet` chooses in a workbook that has several."""
+    if is_workbook(existing_file(path)):
+        return starmap(Row, read_sheet(path, sheet))
     lines = read_lines(path)
     head: list[str] = []
     telling: list[str] = []
@@ -38,7 +41,11 @@ def read_rows(path: FilePath) -> Iterator[Row]:
             telling.append(line)
         if len(telling) == HEAD_ROWS:
             break
-    return _split(path, chain(head, lines), _find_separator(telling))
+    separator, lines = _find_separator(telling), chain(head, lines)
+    if separator == "\t" and any(line.startswith("!Series_") for line in head):
+        # GEO quotes its descriptions, but does not escape the quotation marks in them.
+        lines = (line.replace('"', "") for line in lines)
+    return _split(path, lines, separator)
 
 
 def peek(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:

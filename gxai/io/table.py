@@ -45,7 +45,12 @@ class Table:
 
 def read_table(path: FilePath) -> Table:
     """A delimited file from its header on. In a file with no header, the first row stands in for it."""
-    head, rows = peek(read_rows(path))
+    return find_table(path, read_rows(path))
+
+
+def find_table(path: FilePath, rows: Iterator[Row]) -> Table:
+    """The table in a file's rows."""
+    head, rows = peek(rows)
     body = [row for row in head if not row.cells[0].startswith("#")]
     if not body:
         raise InputError(f"{path} is empty. Export or download it again.")

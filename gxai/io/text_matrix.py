@@ -1,6 +1,8 @@
 """An expression table as a Matrix: one column of ids, perhaps some of text, and the rest numbers."""
 
 import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,9 +10,10 @@ import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
-from gxai.io.gene_ids import are_ensembl
+from gxai.io.id_types import are_ensembl
+from gxai.io.limits import check_shape
 from gxai.io.matrix import Matrix
-from gxai.io.names import names_gene_ids, names_ids, tidy
+from gxai.io.names import name_key, names_annotation, names_gene_ids, names_ids, names_sample_ids, tidy
 from gxai.io.numbers import NumberReader, is_missing, is_number, not_a_number
 from gxai.io.rows import Row, peek
 from gxai.io.table import Table
@@ -18,14 +21,42 @@ from gxai.io.table import Table
 _FRACTION = re.compile(r"-?\d+[.,]\d+")
 
 
-def table_to_matrix(table: Table) -> Matrix:
-    """Read a table row by row, so that only its numbers are ever held whole."""
-    names = table.header.cells
-    head, rows = peek(table.rows)
+def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
+    """A table of unknown layout. Columns and rows named in `as_text` describe samples, even in numbers."""
+    names, wanted = table.header.cells, set(map(name_key, as_text))
+    described: dict[str, list[str]] = {}
+    head, rows = peek(_set_rows_aside(table, wanted, described) if wanted else table.rows)
     if not head:
         raise InputError(f"{table.source} has a header but no rows. Export or download it again.")
-    first_cells = [_whole_row(table, row) for row in head]
-    id_column, text_columns = _find_text_columns(table, first_cells)
+    id_column, words = _find_text_columns(table, [whole_row(table, row) for row in head])
+    named = [
+        at for at, name in enumerate(names) if name and (names_annotation(name) or name_key(name) in wanted)
+    ]
+    matrix = read_numbers(replace(table, rows=rows), id_column, sorted({*words, *named} - {id_column}))
+    for name, column in matrix.row_info.items():
+        is_known = names_annotation(name) or name_key(name) in wanted
+        if not is_known and 2 * sum(map(is_number, column)) > len(column):
+            raise not_a_number(f"{table.source}, top of column {name!r}", column.iloc[0])
+    if others := [name for name in matrix.row_info if name_key(name) not in wanted]:
+        note(f"Left out columns of text or annotation in {table.source}: {some(others, 8)}.")
+    numeric = (
+        [at for at, name in enumerate(names) if name and at not in {id_column, *words, *named}]
+        if described
+        else []
+    )
+    return replace(
+        matrix,
+        rows_hold=_rows_hold(names[id_column]),
+        column_info=pd.DataFrame(
+            {name: [tidy(cells[at]) for at in numeric] for name, cells in described.items()}
+        ),
+        text_columns=[names[id_column], *matrix.row_info],
+    )
+
+
+def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matrix:
+    """Read a table row by row, so that the text of its numbers is never held whole."""
+    names = table.header.cells
     set_aside = {id_column, *text_columns}
     numeric = [at for at, name in enumerate(names) if name and at not in set_aside]
     unnamed = [at for at, name in enumerate(names) if not name and at not in set_aside]
@@ -36,33 +67,42 @@ def table_to_matrix(table: Table) -> Matrix:
     def place(line: int, row_id: str, at: int) -> str:
         return f"{table.source}, line {line}, row {row_id!r}, column {names[numeric[at]]!r}"
 
-    reader, ids, packed = NumberReader(), [], bytearray()
-    numbers_in_text = dict.fromkeys(text_columns, 0)
-    for row in rows:
-        cells = _whole_row(table, row)
+    kept = [at for at in text_columns if names[at]]
+    reader, ids, text, packed = NumberReader(), [], [], bytearray()
+    for row in table.rows:
+        cells = whole_row(table, row)
         _check_unnamed(table, row, unnamed)
         ids.append(tidy(cells[id_column]))
+        check_shape(table.source, len(ids), len(numeric))
         numbers = cells[numeric[0] : numeric[-1] + 1] if is_one_run else [cells[at] for at in numeric]
         packed += reader.read(numbers, partial(place, row.line, ids[-1])).tobytes()
-        for at in text_columns:
-            numbers_in_text[at] += is_number(cells[at])
+        text.append([tidy(cells[at]) for at in kept])
     reader.check_marks()
-    for at, count in numbers_in_text.items():
-        if names[at] and count > len(ids) / 2:
-            raise not_a_number(f"{table.source}, top of column {names[at]!r}", first_cells[0][at])
-    if named := [names[at] for at in text_columns if names[at]]:
-        note(f"Left out columns of text in {table.source}: {some(named)}.")
     return Matrix(
         table.source,
         np.frombuffer(packed, dtype=np.float32).reshape(len(ids), len(numeric)),
         pd.Index(ids, dtype=object),
         pd.Index([names[at] for at in numeric], dtype=object),
-        rows_hold="genes" if names_gene_ids(names[id_column]) else None,
-        text_columns=[names[id_column], *named],
+        row_info=pd.DataFrame(text, columns=[names[at] for at in kept], dtype=object),
     )
 
 
-def _whole_row(table: Table, row: Row) -> list[str]:
+def _set_rows_aside(table: Table, wanted: set[str], found: dict[str, list[str]]) -> Iterator[Row]:
+    """The table's rows, but for those with a wanted id, which go to `found`."""
+    for row in table.rows:
+        if name_key(row.cells[0]) in wanted:
+            found[tidy(row.cells[0])] = whole_row(table, row)
+        else:
+            yield row
+
+
+def _rows_hold(id_name: str) -> str | None:
+    if names_gene_ids(id_name):
+        return "genes"
+    return "samples" if names_sample_ids(id_name) and id_name != "sample" else None
+
+
+def whole_row(table: Table, row: Row) -> list[str]:
     """A row's cells. Only separators at its very end may be absent."""
     cells, names = table.cells(row), table.header.cells
     if any(names[len(cells) :]):
@@ -95,6 +135,10 @@ def _find_text_columns(table: Table, first_cells: list[list[str]]) -> tuple[int,
     text = [at for at, column in enumerate(columns) if _is_text(column)]
     if all(map(is_number, names[1:])) and (are_ensembl(names[:1]) or any(map(_FRACTION.fullmatch, names))):
         raise InputError(f"{table.source} starts with values, not a header. Add a row of column names.")
+    # A table need not start in a spreadsheet's first column.
+    start = next(at for at, column in enumerate(columns) if any(map(str.strip, (names[at], *column))))
+    if start:
+        return start, [at for at in text if at > start]
     may_be_values = bool(names[0]) and not names_ids(names[0])
     if text and text[0] > 0:
         is_row_numbers = not names[0] and [cell.strip() for cell in columns[0][:2]] in (

@@ -84,7 +84,7 @@ def test_missing_cells_are_nan(write, marker):
         (CLEAN.replace("NA", '"NA'), "line 3: a quotation mark"),
         ("S1,S2,\n" + BODY, "last column has no name"),
         ("gene,S1,S1,S2\nA,1,2,3\nB,4,5,6\n", "repeated .* 'S1'"),
-        ("gene,S1,S2\nA,1,\nB,2,\n", "no values: 'S2'"),
+        ("gene,S1,S2\nA,,\nB,,\n", "No labelled sample has values"),
         ("gene,S1,S2\nA,1,low\nB,2,high\n", "'S2' .* is a sample, but it holds text"),
         ("S1,S2\n1,2\n3,4\n", "'S1' .* was read as the rows' ids"),
         (BODY, "not a header"),
@@ -163,7 +163,7 @@ def test_one_new_sample_is_mapped_and_merged_like_the_run(write, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("id,new\nX,1\nY,2\n", "'X', 'Y'.*'A', 'B'"), ("A,1\nB,2\n", "'A' .* is a gene")]
+    ("text", "message"), [("id,new\nX,1\nY,2\n", "'X', 'Y'.*'A', 'B'"), ("A,1,2\nB,2,3\n", "'A' .* is a gene")]
 )
 def test_new_samples_that_do_not_fit_the_run(write, text, message):
     with pytest.raises(InputError, match=message):

@@ -1,0 +1,75 @@
+"""`gxai inspect`."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gxai.cli import options
+from gxai.cli.terminal import emit, say, show_table
+from gxai.core.errors import some
+from gxai.core.messages import logger
+
+layer = click.option(
+    "--layer",
+    metavar="NAME",
+    help="Which values, of several: an .h5ad layer or raw, an Excel sheet, a STAR or GDC column.",
+)
+samples_in = click.option(
+    "--samples-in",
+    type=click.Choice(["rows", "columns"], case_sensitive=False),
+    help="Where the samples are; recognised by default.",
+)
+
+_FACTS = {
+    "kind": "Kind",
+    "n_samples": "Samples",
+    "n_sets": "Sets",
+    "n_edges": "Edges",
+    "n_genes": "Genes",
+    "n_distinct_genes": "Distinct genes",
+    "id_type": "Gene ids",
+    "scale": "Scale",
+    "n_missing": "Missing values",
+    "first_samples": "First samples",
+    "first_genes": "First genes",
+}
+
+
+@click.command()
+@click.argument("file", type=options.INPUT)
+@click.option(
+    "--kind",
+    type=click.Choice(["expression", "labels", "gene_sets", "network", "gene_map"], case_sensitive=False),
+    help="What the file is; recognised by default.",
+)
+@layer
+@samples_in
+@options.as_json
+def inspect(file: Path, as_json: bool, **settings: Any) -> None:
+    """Say what gxai sees in FILE, and what it would leave out or merge."""
+    from gxai.io.inspection import inspect_file
+
+    logger.setLevel(logging.WARNING)  # here the notes are part of the result
+    emit(inspect_file(file, **settings), as_json, _show)
+
+
+def _show(result: dict[str, Any]) -> None:
+    for key, title in _FACTS.items():
+        if (value := result.get(key)) is not None:
+            text = (
+                f"{value:,}" if isinstance(value, int) else some(value) if isinstance(value, list) else value
+            )
+            say(f"{title + ':':<16}{text}")
+    if columns := result.get("label_columns"):
+        say()
+        show_table(
+            ["possible --label-column", "classes"],
+            [
+                [name, ", ".join(f"{label} ({n:,})" for label, n in sizes.items())]
+                for name, sizes in columns.items()
+            ],
+        )
+    if result["notes"]:
+        say("\n" + "\n".join(result["notes"]))

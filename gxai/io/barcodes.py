@@ -1,0 +1,40 @@
+"""TCGA barcodes, which name a patient, then a sample, a vial and so on, and are cut at any of these."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+_BARCODE = re.compile(r"tcga[-._]([a-z\d]{2})[-._]([a-z\d]{4})(?:[-._](\d\d.*))?")
+
+
+def _parts(name: str) -> tuple[str, str] | None:
+    """The patient, and what follows, which starts with the sample type: 01 to 09 for tumours."""
+    found = _BARCODE.fullmatch(name.casefold())
+    return found and (found[1] + found[2], re.sub(r"[-._]", ".", found[3] or ""))
+
+
+def is_patient_barcode(name: str) -> bool:
+    parts = _parts(name)
+    return parts is not None and not parts[1]
+
+
+class Barcodes:
+    """Finds samples by a barcode that is longer or shorter than theirs."""
+
+    def __init__(self, samples: Iterable[str]) -> None:
+        self._of_patient: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for at, name in enumerate(samples):
+            if parts := _parts(name):
+                self._of_patient[parts[0]].append((at, parts[1]))
+
+    def find(self, name: str) -> list[int]:
+        """The positions of the samples, if they are all of one type."""
+        patient, rest = _parts(name) or ("", "")
+        found = {at: other for at, other in self._of_patient.get(patient, ()) if _agree(rest, other)}
+        return list(found) if len({other[:2] for other in found.values()}) == 1 else []
+
+
+def _agree(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    # A patient's label, such as a subtype or a stage, is not true of their normal tissue.
+    return longer.startswith(shorter or "0")

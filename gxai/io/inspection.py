@@ -1,0 +1,97 @@
+"""What gxai sees in a file, by way of the readers that a run uses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.errors import InputError, some
+from gxai.core.gene_sets import members
+from gxai.core.messages import muted, note, recording
+from gxai.core.scale import detect_scale
+from gxai.io.annotations import MISSING, merge_spellings
+from gxai.io.formats import read_matrix
+from gxai.io.gene_ids import own_symbols, real_part, rename_genes
+from gxai.io.gene_map import read_gene_map
+from gxai.io.gene_sets import read_gene_sets
+from gxai.io.id_types import gene_id_type
+from gxai.io.kinds import kind_of
+from gxai.io.label_source import read_labels
+from gxai.io.network import read_network
+from gxai.io.orientation import orient_alone
+from gxai.io.text import FilePath
+
+_MOST_CLASSES = 20
+_N_EXAMPLES = 3
+
+
+def inspect_file(
+    path: FilePath, *, kind: str | None = None, layer: str | None = None, samples_in: str | None = None
+) -> dict[str, Any]:
+    """A file's kind and size, and the notes and warnings that reading it gives."""
+    with muted():
+        found = kind or kind_of(path, layer)
+    with recording() as messages:
+        try:
+            facts = _facts(path, found, layer, samples_in)
+        except InputError as error:
+            guess = "" if kind else f" (It was read as {found}; --kind overrides that.)"
+            raise InputError(f"{error}{guess}") from None
+    return {
+        "kind": found,
+        **facts,
+        "notes": [message for message, level in messages.items() if level == "note"],
+        "warnings": [message for message, level in messages.items() if level == "warning"],
+    }
+
+
+def _facts(path: FilePath, kind: str, layer: str | None, samples_in: str | None) -> dict[str, Any]:
+    if kind == "expression":
+        return _of_expression(path, layer, samples_in)
+    if kind == "labels":
+        table = read_labels(path, layer)
+        columns = _label_columns(table.cells.set_axis(table.names, axis=1))
+        return {"n_samples": len(table.cells), "label_columns": columns}
+    if kind == "gene_sets":
+        sets = read_gene_sets(path)
+        return {"n_sets": len(sets), **_of_genes(list(dict.fromkeys(members(sets))))}
+    if kind == "network":
+        edges = read_network(path)
+        return {"n_edges": len(edges), **_of_genes(pd.unique(edges[["source", "target"]].to_numpy().ravel()))}
+    symbols = read_gene_map(path)
+    return {**_of_genes(list(symbols)), "n_distinct_genes": len(set(symbols.values()))}
+
+
+def _of_genes(ids: Sequence[str]) -> dict[str, Any]:
+    return {"n_genes": len(ids), "id_type": gene_id_type(ids), "first_genes": list(ids[:_N_EXAMPLES])}
+
+
+def _of_expression(path: FilePath, layer: str | None, samples_in: str | None) -> dict[str, Any]:
+    """A sparse matrix is never made dense, and repeats are counted but not merged."""
+    matrix = orient_alone(real_part(read_matrix(path, layer)), {}, samples_in)
+    genes, scale = rename_genes(matrix, own_symbols(matrix)).columns, detect_scale(matrix.stored)
+    if len(repeated := genes[genes.duplicated()].unique()):
+        how = "summed" if scale == "counts" else "averaged"
+        note(f"The repeats of {len(repeated):,} genes would be {how}: {some(repeated, 3)}.")
+    if len(empty := matrix.rows[matrix.is_empty_row()]):
+        note(f"{len(empty):,} samples have no values, and would be left out: {some(empty, 3)}.")
+    return {
+        "n_samples": len(matrix.rows),
+        **_of_genes(matrix.columns),
+        "n_distinct_genes": genes.nunique(),
+        "scale": scale,
+        "n_missing": int(np.isnan(matrix.stored).sum()),
+        "first_samples": list(matrix.rows[:_N_EXAMPLES]),
+        "label_columns": _label_columns(matrix.row_info),
+    }
+
+
+def _label_columns(table: pd.DataFrame) -> dict[str, dict[str, int]]:
+    """The size of each class, for every column that could hold classes."""
+    result = {}
+    for name, column in table.items():
+        values = column[~column.isin(MISSING)]
+        if name and 1 < values.nunique() <= min(_MOST_CLASSES, len(values) - 1):
+            result[name] = merge_spellings(values, name).value_counts().to_dict()
+    return result
