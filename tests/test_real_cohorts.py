@@ -41,3 +41,44 @@ def test_kidney_tumours_against_their_normal_tissue(shared_data, tmp_path, sourc
     tumour = predictions.query("split == 'test' and label == 'tumour'")["sample"].iloc[0]
     entries = run.explain(tumour, models=["gnn"])["explanations"]
     assert len(entries) == 2 and all(each["edges"] and each["pgi"] > each["pgr"] for each in entries)
+
+
+def run_mlp(cli, out, *arguments):
+    cli("run", *arguments, "--model", "mlp", "--out", out)
+    return gxai.load(out)
+
+
+def best_pathways(run, count):
+    table = run.table("pathways").query("subtype == 0")
+    return table.groupby("class").head(count).groupby("class")["pathway"].agg(list)
+
+
+def test_glioblastoma_as_published(cli, shared_data, tmp_path):
+    cohort = shared_data / "cohorts" / "tcga_gbm_subtypes"
+    run = run_mlp(
+        *(cli, tmp_path, cohort / "counts.tsv.gz", "--labels", cohort / "labels.csv"),
+        *("--label-column", "subtype", "--group-column", "case_id"),
+        *("--gene-map", cohort / "gencode.v22.annotation.gene.probeMap.gz"),
+        *("--pathways", shared_data / "genesets" / "reference_signatures.v7.0.symbols.gmt"),
+    )
+    best = best_pathways(run, 2)
+    assert len(best) == 4
+    assert sum(f"VERHAAK_GLIOBLASTOMA_{name.upper()}" in found for name, found in best.items()) >= 3
+
+
+def test_leukaemia_with_a_cls_file(cli, shared_data, tmp_path):
+    cohort = shared_data / "cohorts" / "leukemia_all_aml"
+    run = run_mlp(
+        cli, tmp_path, cohort / "Leukemia_hgu95av2.trim.txt.gz", "--labels", cohort / "Leukemia.cls"
+    )
+    assert run.table("performance")["balanced_accuracy"].min() >= 0.9
+    genes = run.table("genes").query("`class` == 'ALL' and subtype == 0").set_index("gene")
+    assert genes.loc[["DNTT", "MME", "CD19", "MPO"], "direction"].tolist() == ["up", "up", "up", "down"]
+
+
+def test_blood_cells_with_their_own_labels(cli, shared_data, tmp_path):
+    cells = shared_data / "cohorts" / "pbmc68k" / "pbmc68k_reduced.h5ad"
+    run = run_mlp(cli, tmp_path, cells, "--label-column", "bulk_labels")
+    assert run.table("predictions")["label"].nunique() == 10
+    genes = run.table("genes").query("`class` == 'CD19+ B' and subtype == 0")["gene"]
+    assert genes.head(20).isin(["CD79A", "CD79B", "MS4A1"]).sum() >= 2

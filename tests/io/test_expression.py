@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from gxai.core.errors import InputError
+from gxai.core.errors import GxaiWarning, InputError
 from gxai.io.dataset import read, read_unlabelled
+
+pytestmark = pytest.mark.filterwarnings("ignore:Nothing in .* tells samples from genes")
 
 CLEAN = "gene,S1,S2\nTP53,1.5,2\nNA,3,-4.25\nMYC,1200,6\n"
 EXPECTED = pd.DataFrame(
@@ -38,7 +40,9 @@ SAVED_AS = {
     "row numbers": ",gene,S1,S2\n0,TP53,1.5,2\n1,NA,3,-4.25\n2,MYC,1200,6\n",
     "ids last": "S1,S2,gene\n1.5,2,TP53\n3,-4.25,NA\n1200,6,MYC\n",
     "text column": 'gene,about,S1,S2\nTP53,"p53, tumour",1.5,2\nNA,,3,-4.25\nMYC,bHLH,1200,6\n',
-    "summary rows": CLEAN + "__no_feature,9,9\nTotal,1204.5,3.75\n",
+    "numeric annotations": "gene,Entrez_Gene_Id,S1,S2,width\nTP53,1,1.5,2,9\nNA,,3,-4.25,9\nMYC,3,1200,6,9\n",
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "summary rows": CLEAN + "N_unmapped,9,9\n__no_feature,9,9\nTotal,1204.5,3.75\n",
 }
 
 
@@ -132,7 +136,11 @@ def test_repeated_genes_are_summed_for_counts_and_else_averaged(write, notes, sc
 def test_orientation_without_labels_is_stated(write, notes):
     ensembl = read(write("id,ENSG00000141510\nS1,1\nS2,2\n")).frame
     assert list(ensembl.index) == ["S1", "S2"]
-    assert list(read(write("id,A,B,C\nS1,1,2,3\n")).frame.index) == ["S1"]
+    panel = read(write("sample,TCGA-A1-0001-01,TCGA-A1-0002-01\nTP53,1,2\n")).frame
+    assert list(panel) == ["TP53"]
+    with pytest.warns(GxaiWarning, match="use --samples-in columns"):
+        assert list(read(write("id,A,B,C\nS1,1,2,3\n")).frame.index) == ["S1"]
+    assert list(read(write("id,A,B,C\nS1,1,2,3\n"), samples_in="columns").frame) == ["S1"]
     assert "the longer axis is taken as the genes" in notes.text
 
 
@@ -163,7 +171,8 @@ def test_one_new_sample_is_mapped_and_merged_like_the_run(write, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("id,new\nX,1\nY,2\n", "'X', 'Y'.*'A', 'B'"), ("A,1,2\nB,2,3\n", "'A' .* is a gene")]
+    ("text", "message"),
+    [("id,new\nX,1\nY,2\n", "'X', 'Y'.*'A', 'B'"), ("A,1,2\nB,2,3\n", "'A' .* is a gene")],
 )
 def test_new_samples_that_do_not_fit_the_run(write, text, message):
     with pytest.raises(InputError, match=message):

@@ -88,3 +88,66 @@ def test_classes_in_the_expression_file_do_not_become_a_gene(write):
 def test_mistakes_are_named(labelled, text, options, message):
     with pytest.raises(InputError, match=message):
         labelled(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("classes", "kept"),
+    [("a, b", ["S1"]), ("a,B,c", ["S2", "S3", "S4"]), (["A, b", "c"], ["S1", "S4"]), ((), list(CLASSES))],
+)
+def test_classes_are_listed_or_repeated(labelled, classes, kept):
+    data = labelled('sample,class\nS1,"a, b"\nS2,a\nS3,b\nS4,c\n', classes=classes)
+    assert list(data.frame.index) == list(data.labels.index) == list(data.covariates.index) == kept
+
+
+def test_an_unknown_class_is_refused(labelled):
+    with pytest.raises(InputError, match="no class 'z'. Choose from 'a', 'b'"):
+        labelled("sample,class\n" + BODY, classes="a,z")
+
+
+def test_facts_about_samples_do_not_become_genes(write, notes):
+    expression = write(
+        "id,ESR1,is_tumour,OS_DAYS,Smoker,bmi,age,MYC\n"
+        "S1,1,0,100,0,20,50,1\nS2,2,0,250,1,21,60,1\nS3,3,1,300,1,22,70,1\n"
+        "S4,4,1,400,0,23,40,1\nS5,5,1,500,0,24,30,1\nS6,6,1,650,1,25,20,1\n",
+        "expression.csv",
+    )
+    labels = write(
+        "id,class,ESR1,OS_DAYS,Smoker,BMI\nS1,normal,neg,100,no,20.2\nS2,normal,neg,250,yes,21.3\n"
+        "S3,LumA,pos,300,yes,\nS4,LumA,pos,NA,no,\nS5,Basal,pos,500,no,\nS6,Basal,pos,650,yes,\n"
+    )
+    assert list(read(expression, labels=labels, label_column="class").frame) == ["ESR1", "MYC"]
+    assert "'is_tumour', 'OS_DAYS', 'Smoker', 'bmi'" in notes.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,A,B,class,patient\nS1,1,5,a,123456789\nS2,2,6,b,123456788\nS3,3,7,a,123456789\n",
+        "gene,S1,S2,S3\nclass,a,b,a\npatient,123456789,123456788,123456789\nA,1,2,3\nB,5,6,7\n",
+    ],
+)
+def test_labels_within_a_plain_table(write, text):
+    data = read(write(text), label_column="class", group_column="patient")
+    assert data.frame.to_dict("list") == {"A": [1, 2, 3], "B": [5, 6, 7]}
+    assert data.labels.to_dict() == {"S1": "a", "S2": "b", "S3": "a"}
+    assert (
+        data.groups.tolist() == data.covariates["patient"].tolist() == ["123456789", "123456788", "123456789"]
+    )
+
+
+def test_a_genes_description_is_no_label(write):
+    with pytest.raises(InputError, match="Found no column 'family'.*--labels"):
+        read(write("gene,family,S1,S2\nA,kinase,1,2\nB,channel,3,4\n"), label_column="family")
+
+
+def test_samples_with_no_values_are_left_out(write):
+    with pytest.warns(GxaiWarning, match="1 samples with no values: 'S2'"):
+        data = read(write("gene,S1,S2\nA,1,\nB,2,\n", "values.csv"), labels=write("sample,class\n" + BODY))
+    assert list(data.frame.index) == list(data.labels.index) == ["S1"]
+
+
+def test_an_option_settles_ids_that_match_both_axes(write):
+    expression, labels = write("id,1,2\n1,5,6\n2,7,8\n", "values.csv"), write("sample,class\n1,a\n2,b\n")
+    with pytest.raises(InputError, match="--samples-in"):
+        read(expression, labels=labels)
+    assert read(expression, labels=labels, samples_in="columns").frame.loc["1"].tolist() == [5, 7]

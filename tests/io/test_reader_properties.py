@@ -1,14 +1,18 @@
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import sparse
+from scipy.io import mmwrite
 
 from gxai.core.errors import InputError
-from gxai.io.dataset import read
+from gxai.io.dataset import read, read_unlabelled
 from gxai.io.gene_map import read_gene_map
 from gxai.io.gene_sets import read_gene_sets
+from gxai.io.inspection import inspect_file
 from gxai.io.network import read_network
 
 PIECES = ["S1", "S2", "gene", "id", "source", "target", "NA", "1", "2.5", "#", '"', " ", ";", "\t", "inf"]
@@ -64,6 +68,8 @@ def test_any_text_gives_a_sound_result_or_a_message(folder, lines):
         lambda: is_sound(read(path)),
         lambda: is_sound(read(path, labels=folder / "labels.csv")),
         lambda: read(folder / "expression.csv", labels=path).labels.notna().all(),
+        lambda: read(path, label_column="S1").labels.notna().all(),
+        lambda: inspect_file(path)["kind"],
         lambda: all(read_gene_map(path).values()),
         lambda: all(read_gene_sets(path).values()),
         lambda: np.isfinite(read_network(path)["weight"]).all(),
@@ -72,3 +78,59 @@ def test_any_text_gives_a_sound_result_or_a_message(folder, lines):
             assert check()
         except InputError as error:
             assert path.name in str(error)
+
+
+def save_as(form, frame, folder):
+    """Samples x genes as a file or folder of this form."""
+    path = folder / f"data.{form}"
+    table = frame.T.rename_axis("gene")
+    if form == "xlsx":
+        table.to_excel(path)
+    elif form == "h5ad":
+        anndata.AnnData(sparse.csr_matrix(frame.to_numpy()), frame[[]], frame.T[[]]).write_h5ad(path)
+    elif form == "gct":
+        table.insert(0, "Description", "na")
+        path.write_text("#1.2\n{1}\t{0}\n".format(*frame.shape) + table.to_csv(sep="\t"))
+    elif form == "geo":
+        ids, body = "\t".join(frame.index), table.to_csv(sep="\t")
+        path.write_text(
+            f"!Sample_geo_accession\t{ids}\n!series_matrix_table_begin\n{body}!series_matrix_table_end\n"
+        )
+    elif form == "10x":
+        path.mkdir()
+        mmwrite(path / "matrix.mtx", sparse.coo_matrix(table.to_numpy()))
+        (path / "genes.tsv").write_text("\n".join(frame.columns))
+        (path / "barcodes.tsv").write_text("\n".join(frame.index))
+    else:
+        path.mkdir()
+        for sample in table:
+            table[sample].to_csv(path / f"{sample}.counts", sep="\t", header=False)
+    return path
+
+
+@pytest.mark.parametrize("form", ["xlsx", "h5ad", "gct", "geo", "10x", "htseq"])
+@settings(max_examples=10)
+@given(values=arrays("int64", array_shapes(min_dims=2, max_dims=2), elements=st.integers(0, 10**6)))
+def test_every_format_reads_back(folder, tmp_path_factory, form, values):
+    frame = pd.DataFrame(values).rename(index="S{}".format, columns="G{}".format)
+    path, expected = save_as(form, frame, tmp_path_factory.mktemp("saved")), frame.astype("float32")
+    pd.testing.assert_frame_equal(read(path, labels=folder / "labels.csv").frame, expected)
+    pd.testing.assert_frame_equal(read_unlabelled(path, genes=frame.columns, scale="counts"), expected)
+
+
+@pytest.mark.filterwarnings("ignore::gxai.core.errors.GxaiWarning")
+@pytest.mark.parametrize("form", ["xlsx", "h5ad", "gct", "geo", "10x", "htseq"])
+@settings(max_examples=20)
+@given(share=st.floats(0, 1))
+def test_a_cut_file_gives_a_message_or_whole_rows(tmp_path_factory, form, share):
+    frame = pd.DataFrame(np.arange(1, 10).reshape(3, 3), ["S0", "S1", "S2"], ["A", "B", "C"])
+    path = save_as(form, frame, tmp_path_factory.mktemp("cut"))
+    file = max(path.iterdir()) if path.is_dir() else path
+    file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
+    try:
+        found = read(path).frame
+    except InputError as error:
+        assert path.name in str(error)
+    else:
+        assert list(found) == list(frame)
+        assert (found.isna() | (found == frame.loc[found.index])).all(axis=None)
