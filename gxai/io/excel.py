@@ -15,7 +15,7 @@ from gxai.io.limits import MOST_WORKBOOK_BYTES, check_limit
 from gxai.io.numbers import StoredNumber
 from gxai.io.text import FilePath, existing_file
 
-_ROWS_FOR_WIDTH = 100
+_HEAD_ROWS = 100
 
 
 def is_workbook(path: FilePath) -> bool:
@@ -23,22 +23,22 @@ def is_workbook(path: FilePath) -> bool:
 
 
 def sheet_names(path: FilePath) -> list[str]:
-    """The sheets that are visible and not empty."""
+    """The visible sheets that hold a table."""
     with _opened(path) as book:
-        return _filled_sheets(book)
+        return _table_sheets(book)
 
 
 def read_sheet(path: FilePath, sheet: str | None = None) -> Iterator[tuple[int, list[str]]]:
     """The numbers and cells of a sheet's rows that are not empty. A lone sheet need not be named."""
     with _opened(path) as book:
-        names = _filled_sheets(book) if sheet is None else [pick_layer(path, sheet, book.sheetnames)]
+        names = _table_sheets(book) if sheet is None else [pick_layer(path, sheet, book.sheetnames)]
         if len(names) > 1:
             raise InputError(
                 f"{path} has several sheets: {some(names, 12)}. Name the sheet of expression values with "
                 "--layer; save any other input as a file of its own."
             )
         rows = chain.from_iterable(_rows(book[name]) for name in names)
-        head = list(islice(rows, _ROWS_FOR_WIDTH))
+        head = list(islice(rows, _HEAD_ROWS))
         # A workbook does not store the empty cells at the end of a row.
         width = max((len(cells) for _, cells in head), default=0)
         for number, cells in chain(head, rows):
@@ -67,8 +67,14 @@ def _opened(path: FilePath) -> Iterator[Any]:
         ) from None
 
 
-def _filled_sheets(book: Any) -> list[str]:
-    return [each.title for each in book.worksheets if each.sheet_state == "visible" and any(_rows(each))]
+def _table_sheets(book: Any) -> list[str]:
+    """A sheet of notes has no two cells side by side. It counts only where there is nothing else."""
+    widths = {
+        sheet.title: max((sum(map(bool, cells)) for _, cells in islice(_rows(sheet), _HEAD_ROWS)), default=0)
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible"
+    }
+    return [name for name in widths if widths[name] > 1] or [name for name in widths if widths[name]]
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:

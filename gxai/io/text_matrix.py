@@ -1,6 +1,5 @@
 """An expression table as a Matrix: one column of ids, perhaps some of text, and the rest numbers."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,15 +9,13 @@ import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
-from gxai.io.id_types import are_ensembl
+from gxai.io.id_column import find_columns
 from gxai.io.limits import check_shape
 from gxai.io.matrix import Matrix
-from gxai.io.names import name_key, names_annotation, names_gene_ids, names_ids, names_sample_ids, tidy
-from gxai.io.numbers import NumberReader, is_missing, is_number, not_a_number
+from gxai.io.names import name_key, names_annotation, names_gene_ids, names_sample_ids, tidy
+from gxai.io.numbers import NumberReader, is_number, not_a_number
 from gxai.io.rows import Row, peek
 from gxai.io.table import Table
-
-_FRACTION = re.compile(r"-?\d+[.,]\d+")
 
 
 def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
@@ -28,7 +25,7 @@ def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
     head, rows = peek(_set_rows_aside(table, wanted, described) if wanted else table.rows)
     if not head:
         raise InputError(f"{table.source} has a header but no rows. Export or download it again.")
-    id_column, words = _find_text_columns(table, [whole_row(table, row) for row in head])
+    id_column, words = find_columns(table, [whole_row(table, row) for row in head])
     named = [
         at for at, name in enumerate(names) if name and (names_annotation(name) or name_key(name) in wanted)
     ]
@@ -120,38 +117,3 @@ def _check_unnamed(table: Table, row: Row, unnamed: list[int]) -> None:
                 f"{table.source}, line {row.line}: column {at + 1} has a value, but no name on line "
                 f"{table.header.line}. Name the column or remove it."
             )
-
-
-def _is_text(cells: tuple[str, ...]) -> bool:
-    """Words, and no number. One word alone is more likely a slip in a column of numbers."""
-    if any(map(is_number, cells)):
-        return False
-    return sum(not is_missing(cell) and any(map(str.isalpha, cell)) for cell in cells) > 1
-
-
-def _find_text_columns(table: Table, first_cells: list[list[str]]) -> tuple[int, list[int]]:
-    """The position of the ids, and of the other columns that hold no expression values."""
-    names, columns = table.header.cells, list(zip(*first_cells, strict=True))
-    text = [at for at, column in enumerate(columns) if _is_text(column)]
-    if all(map(is_number, names[1:])) and (are_ensembl(names[:1]) or any(map(_FRACTION.fullmatch, names))):
-        raise InputError(f"{table.source} starts with values, not a header. Add a row of column names.")
-    # A table need not start in a spreadsheet's first column.
-    start = next(at for at, column in enumerate(columns) if any(map(str.strip, (names[at], *column))))
-    if start:
-        return start, [at for at in text if at > start]
-    may_be_values = bool(names[0]) and not names_ids(names[0])
-    if text and text[0] > 0:
-        is_row_numbers = not names[0] and [cell.strip() for cell in columns[0][:2]] in (
-            ["0", "1"],
-            ["1", "2"],
-        )
-        if is_row_numbers:
-            return text[0], [0, *text[1:]]
-        if names_ids(names[text[-1]]) and may_be_values:
-            return text[-1], text[:-1]
-    if may_be_values and any(map(_FRACTION.fullmatch, columns[0])) and 0 not in text:
-        raise InputError(
-            f"The first column of {table.source}, {names[0]!r}, holds values such as {some(columns[0], 3)}. "
-            "Put the gene or sample ids first, and name that column 'id'."
-        )
-    return 0, [at for at in text if at > 0]

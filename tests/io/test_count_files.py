@@ -56,7 +56,7 @@ def test_the_column_is_stated_and_can_be_chosen(folder, notes):
     assert read(path).frame["A"].to_dict() == {"S1": 1, "S2": 2}
     assert notes.text.count("Values come from the column 'unstranded'") == 1
     assert read(path, layer="stranded_second").frame["A"].tolist() == [50, 50]
-    with pytest.raises(InputError, match="no 'reverse' for --layer. Choose from 'unstranded'"):
+    with pytest.raises(InputError, match=r"no 'reverse' for --layer. Choose from 'unstranded'"):
         read(path, layer="reverse")
 
 

@@ -39,6 +39,7 @@ SAVED_AS = {
     "trailing separators below the header": "gene,S1,S2\n" + BODY.replace("\n", ",\n"),
     "row numbers": ",gene,S1,S2\n0,TP53,1.5,2\n1,NA,3,-4.25\n2,MYC,1200,6\n",
     "ids last": "S1,S2,gene\n1.5,2,TP53\n3,-4.25,NA\n1200,6,MYC\n",
+    "ids after positions": "chr,start,gene_id,S1,S2\nchr17,5,TP53,1.5,2\nX,6,NA,3,-4.25\n8,7,MYC,1200,6\n",
     "text column": 'gene,about,S1,S2\nTP53,"p53, tumour",1.5,2\nNA,,3,-4.25\nMYC,bHLH,1200,6\n',
     "numeric annotations": "gene,Entrez_Gene_Id,S1,S2,width\nTP53,1,1.5,2,9\nNA,,3,-4.25,9\nMYC,3,1200,6,9\n",
     "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
@@ -90,7 +91,9 @@ def test_missing_cells_are_nan(write, marker):
         ("gene,S1,S1,S2\nA,1,2,3\nB,4,5,6\n", "repeated .* 'S1'"),
         ("gene,S1,S2\nA,,\nB,,\n", "No labelled sample has values"),
         ("gene,S1,S2\nA,1,low\nB,2,high\n", "'S2' .* is a sample, but it holds text"),
-        ("S1,S2\n1,2\n3,4\n", "'S1' .* was read as the rows' ids"),
+        ("S1,S2\n1,2\n3,4\n", "first column .* 'S1', holds values"),
+        ("S1,other,S2\n1,2,3\n3,4,5\n", "'S1' .* was read as the rows' ids"),
+        ("Chr,S1,S2\nchr1,1,2\nchr1,3,4\n", "first column .* 'Chr'"),
         (BODY, "not a header"),
         ("gene,S1,S2\n", "no rows"),
         ("TP53\nMYC\n", "one column"),
@@ -108,6 +111,11 @@ def test_text_at_the_top_of_a_column_of_numbers_is_an_error(write):
     rows = "".join(f"G{at},1,{'low' if at < 60 else 2}\n" for at in range(200))
     with pytest.raises(InputError, match="column 'S2': 'low' is not a number"):
         read(write("gene,S1,S2\n" + rows))
+
+
+def test_ids_are_known_by_their_form_in_any_column(write):
+    frame = read(write("S1,ensgene,S2\n1,ENSG00000141510,2\n3,ENSG00000136997,4\n")).frame
+    assert frame["ENSG00000136997"].to_dict() == {"S1": 3, "S2": 4}
 
 
 def test_three_fixed_decimals_are_decimals(write):

@@ -124,7 +124,10 @@ def test_doubtful_cls_is_refused(write, text, message):
     "rows", [SHEET, [["My study"], [], *SHEET], [["Title"], *([None, *row] for row in SHEET)]]
 )
 def test_a_sheet_reads_like_text(workbook, rows):
-    data = read(workbook(values=rows), labels=workbook("labels.xlsx", samples=SAMPLES))
+    data = read(
+        workbook(notes=[["Read me"], ["Counts"]], values=rows),
+        labels=workbook("labels.xlsx", samples=SAMPLES),
+    )
     assert data.frame.to_dict("list") == VALUES
     assert data.labels.tolist() == list("aabb")
 

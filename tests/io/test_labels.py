@@ -100,7 +100,7 @@ def test_classes_are_listed_or_repeated(labelled, classes, kept):
 
 
 def test_an_unknown_class_is_refused(labelled):
-    with pytest.raises(InputError, match="no class 'z'. Choose from 'a', 'b'"):
+    with pytest.raises(InputError, match=r"no class 'z'. Choose from 'a', 'b'"):
         labelled("sample,class\n" + BODY, classes="a,z")
 
 
@@ -136,7 +136,7 @@ def test_labels_within_a_plain_table(write, text):
 
 
 def test_a_genes_description_is_no_label(write):
-    with pytest.raises(InputError, match="Found no column 'family'.*--labels"):
+    with pytest.raises(InputError, match=r"Found no column 'family'.*--labels"):
         read(write("gene,family,S1,S2\nA,kinase,1,2\nB,channel,3,4\n"), label_column="family")
 
 
