@@ -57,6 +57,8 @@ def read(
     resolve_scale(scale, np.empty((0, 0)))
     check_axis(samples_in)
     columns = [str(name) for name in (label_column, group_column) if name is not None]
+    if labels is None and (columns or classes):
+        labels = expression
     table = None if labels is None else separate_labels(labels, expression, columns, layer)
     symbols = as_gene_map(gene_map)
     given = {"expression": expression, "labels": labels if table else None, "gene_map": gene_map}
@@ -67,7 +69,7 @@ def read(
         matrix, table, id_column = orient_by_labels(stored, table, samples_in)
     else:
         matrix, id_column = orient_alone(stored, symbols, samples_in, label_column), 0
-        table = labels_within(matrix, label_column) if labels is not None or columns or classes else None
+        table = None if labels is None else labels_within(matrix, label_column)
     if table:
         about = annotate(matrix.rows, table, id_column, label_column, group_column)
         in_rows = matrix is stored and bool(stored.text_columns)

@@ -19,7 +19,9 @@ def without_rare_genes(matrix: Matrix, labels: pd.Series | None) -> Matrix:
     if not matrix.is_sparse or len(matrix.rows) * len(matrix.columns) <= SMALL:
         return matrix
     # A model asks for half of the smallest class's training samples, which are over half of that class.
-    enough = max(2, 0 if labels is None else labels.value_counts().min() // 4)
+    useless = 0 if labels is None else labels.value_counts().min() // 4
+    # The genes that go leave the library sizes too, so only rare ones may.
+    enough = max(2, min(useless, len(matrix.rows) // 100))
     n_detected = np.bincount(matrix.values.nonzero()[1], minlength=len(matrix.columns))
     # The repeats of a gene stay or go together, or a new sample would be merged in another way.
     codes, _ = pd.factorize(matrix.columns)

@@ -13,13 +13,15 @@ from gxai.io.names import name_key
 
 def without_non_genes(matrix: Matrix, about: Annotations, in_rows: bool) -> Matrix:
     """Leave out what repeats the label source. `in_rows` says that a plain table had the samples in rows."""
-    labels, covariates = about.labels, about.covariates
+    labels = about.labels
+    # Other formats keep such facts apart, and an obs may well hold a copy of a marker gene.
+    covariates = about.covariates.items() if matrix.text_columns else ()
     if matrix.is_sparse:
         return matrix
     # Where samples are rows, anything known of them may have been added as a column.
     is_copy = _follow(matrix.values, labels) if in_rows else np.zeros(len(matrix.columns), bool)
     is_copy[is_copy] = [not are_ensembl([name]) for name in matrix.columns[is_copy]]
-    known = {name_key(str(name)): column for name, column in [*covariates.items(), (labels.name, labels)]}
+    known = {name_key(str(name)): column for name, column in [*covariates, (labels.name, labels)]}
     for at, name in enumerate(matrix.columns):
         if (column := known.get(name_key(name))) is not None:
             # The name alone is no proof: a label table may give the status of ERBB2.

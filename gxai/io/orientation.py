@@ -45,7 +45,9 @@ def orient_by_labels(
         raise _both_match(
             matrix, f"the ids in {table.source}", "Say which are the samples with --samples-in."
         )
-    in_rows = row_share > column_share or (row_share == column_share and matrix.rows_hold == "samples")
+    # Where both axes match, as when classes are named after genes, the file's own word decides.
+    is_stated = row_share and column_share and matrix.rows_hold is not None
+    in_rows = matrix.rows_hold == "samples" if is_stated else row_share > column_share
     id_column = row_ids if in_rows else column_ids
     _check_text_columns(matrix, () if in_rows else set(table.cells[id_column]), "a sample")
     return _turn(matrix, in_rows, f"they match {table.source}"), table, id_column

@@ -100,7 +100,7 @@ def _share(found: dict[str, list[int]], column: pd.Series, ids: pd.Index, name: 
         return 0.0
     # A column that names the very samples beats one that names only their patients.
     weights = {
-        ids[at]: 1.0 if is_patient_barcode(wanted) == is_patient_barcode(ids[at]) else 0.5
+        ids[at]: 1.0 if is_patient_barcode(wanted) == is_patient_barcode(ids[at]) else 0.4
         for wanted, positions in found.items()
         for at in positions
     }

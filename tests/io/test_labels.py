@@ -62,6 +62,12 @@ def test_ages_and_knockouts_do_not_turn_genes_into_samples(write, rows):
         read(expression, labels=write("sample,age,class\n" + rows), label_column="class")
 
 
+def test_a_small_panel_of_knocked_out_genes_stays_genes(write):
+    expression = write("gene,S1,S2,S3\nTP53,1,2,3\nMYC,4,5,6\n", "expression.csv")
+    data = read(expression, labels=write("sample,knockout\nS1,TP53\nS2,MYC\n"))
+    assert data.labels.to_dict() == {"S1": "TP53", "S2": "MYC"}
+
+
 def test_classes_in_the_expression_file_do_not_become_a_gene(write):
     both = write("sample,A,B,status\nS1,1,2,0\nS2,3,4,1\nS3,5,6,1\n")
     data = read(both, labels=both, label_column="status")

@@ -77,7 +77,7 @@ def test_any_text_gives_a_sound_result_or_a_message(folder, lines):
         try:
             assert check()
         except InputError as error:
-            assert path.name in str(error)
+            assert str(folder) in str(error)
 
 
 def save_as(form, frame, folder):

@@ -60,6 +60,12 @@ def test_labels_come_from_obs(cells, write):
         assert data.covariates.to_dict() == {"donor": {"c1": "1", "c2": "2", "c4": ""}}
 
 
+def test_a_marker_copied_into_obs_stays_a_gene(tmp_path):
+    obs = pd.DataFrame({"type": list("aabb"), "A": COUNTS[:, 0]}, list("wxyz"))
+    anndata.AnnData(COUNTS, obs, pd.DataFrame(index=list("ABC"))).write_h5ad(tmp_path / "cells.h5ad")
+    assert list(read(tmp_path / "cells.h5ad", label_column="type").frame) == ["A", "B", "C"]
+
+
 def test_10x(tenx):
     expected = {"c1": {"TP53": 4, "MYC": 0}, "c2": {"TP53": 0, "MYC": 5}}
     assert read(tenx().parent).frame.to_dict("index") == expected
