@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 from gxai.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from gxai.aggregate.motifs import motif_prototype as motif_prototype
     from gxai.attribute.driver import explain as explain
+    from gxai.attribute.interactions import pathway_interactions as pathway_interactions
+    from gxai.attribute.pyg_explainer import GNNExplainer as GNNExplainer
     from gxai.core.dataset import Dataset as Dataset
     from gxai.core.errors import GxaiWarning as GxaiWarning
     from gxai.core.errors import InputError as InputError
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from gxai.models.classifier import GNNClassifier as GNNClassifier
     from gxai.models.classifier import LinearClassifier as LinearClassifier
     from gxai.models.classifier import MLPClassifier as MLPClassifier
+    from gxai.models.wrapped import wrap as wrap
     from gxai.simulate.generate import simulate_cohort as simulate_cohort
     from gxai.study.analysis import analyse as analyse
     from gxai.study.run import Run as Run
@@ -31,6 +35,7 @@ _HOMES = {
     "Dataset": "core.dataset",
     "Explanation": "core.explanation",
     "GNNClassifier": "models.classifier",
+    "GNNExplainer": "attribute.pyg_explainer",
     "GeneGraph": "core.gene_graph",
     "GeneSets": "core.gene_sets",
     "GxaiWarning": "core.errors",
@@ -43,7 +48,10 @@ _HOMES = {
     "load": "study.run",
     "prediction_gaps": "evaluate.gaps",
     "simulate_cohort": "simulate.generate",
+    "motif_prototype": "aggregate.motifs",
+    "pathway_interactions": "attribute.interactions",
     "read": "io.dataset",
+    "wrap": "models.wrapped",
 }
 __all__ = ["__version__"]
 __all__ += list(_HOMES)

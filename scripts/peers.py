@@ -48,6 +48,22 @@ def stock_masks(model: Any, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray
     return np.stack(genes), np.stack(edges)
 
 
+def masking_gaps(model: Any, frame: pd.DataFrame, why: Any, batch_size: int = 20) -> np.ndarray:
+    """PGI the usual way: whole masked samples through the network, at every tenth gene."""
+    result, baseline = [], torch.tensor(why.baseline.to_numpy()[0])
+    target = list(model.classes_).index(why.baseline.index[0])
+    for x, scores in zip(model.preprocess(frame), why.genes.loc[frame.index].to_numpy(), strict=True):
+        ranks = torch.tensor(scores).argsort(descending=True).argsort()
+        probabilities = torch.cat(
+            [
+                model.network_(torch.where(ranks < counts[:, None], baseline, x)).softmax(dim=1)[:, target]
+                for counts in torch.arange(0, len(x) + 1, 10).split(batch_size)
+            ]
+        )
+        result.append(float((probabilities[0] - probabilities[1:]).clamp(min=0).mean()))
+    return np.array(result)
+
+
 def t_statistics(explained: ExplainedClass, kinds: pd.Series) -> np.ndarray:
     """For each sample, the size of Welch's t between training samples of its kind and the baseline's."""
     trained = explained.trained

@@ -20,3 +20,17 @@ def test_the_calibration(script, shared_data):
 
 def test_the_open_questions(script, shared_data):
     assert all(name in script("open_questions").out for name in ("the reverse contrast", "AUROC"))
+
+
+def test_the_motifs(script):
+    assert script("motifs").out.count("| PyG |") == 2
+
+
+def test_the_method_comparison(script, shared_data):
+    printed = script("compare_methods").out
+    assert all(name in printed for name in ("kernelshap", "BRCA", "planted pairs"))
+
+
+def test_the_benchmarks(script):
+    assert script("speed").out.count("| Captum") == 4
+    assert "40 samples x 100 genes" in script("scaling").out

@@ -28,7 +28,13 @@ def class_position(classes: Any, name: object) -> int:
 def default_baseline(model: Classifier, target: int, reference: object | None) -> Baseline:
     """The reference class's training samples; failing that, all those outside the target class."""
     position = None if reference is None else class_position(model.classes_, reference)
-    if position is not None and position != target:
+    if len(model._training.class_means) == 1:
+        if position is not None:
+            raise InputError(
+                "A reference class needs the training samples' labels. Give them to `gxai.wrap`."
+            )
+        classes, which = [0], "of all classes"
+    elif position is not None and position != target:
         classes, which = [position], f"of class {model.classes_[position]}"
     elif position is None and recipe_named(model.recipe).central_baseline:
         classes, which = list(range(len(model.classes_))), "of all classes"

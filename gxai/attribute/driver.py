@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.utils.validation import check_is_fitted
 
-from gxai.attribute.baselines import class_position, default_baseline, given_baseline
-from gxai.attribute.method import Batch, check_counts
-from gxai.attribute.registry import method_named
-from gxai.core.device import device_named
-from gxai.core.errors import InputError
+from gxai.attribute.method import Batch, Method, check_counts
+from gxai.attribute.registry import METHODS, method_named
+from gxai.attribute.setting import Setting, pathway_units, setting_of
+from gxai.core.errors import InputError, known_names, some
 from gxai.core.explanation import Explanation
 from gxai.core.memory import blocks
 from gxai.core.messages import track, warn
-from gxai.core.seeds import generator
-from gxai.models.classifier import Classifier
-from gxai.probes.choice import probe_of
+from gxai.core.seeds import check_seed, generator
+from gxai.graph.sources import GeneSetsLike
+from gxai.models.classifier import Classifier, check_fitted
+from gxai.probes.pathway_units import ROLLUPS, PathwayUnits
 
 
 def explain(
@@ -29,6 +28,9 @@ def explain(
     reference: object | None = None,
     baseline: pd.DataFrame | None = None,
     target: object | None = None,
+    pathways: GeneSetsLike | None = None,
+    unit: str = "gene",
+    rollup: str = "mean",
     seed: int = 0,
     batch_size: int | None = None,
     device: str = "cpu",
@@ -44,69 +46,115 @@ def explain(
             itself the target, the baseline is the training samples outside the target class.
         baseline: one row in the input's units, in place of the above.
         target: the class to explain; by default each sample's predicted class.
+        pathways: gene sets to score as well, as a file or a mapping.
+        unit: with "pathway", a perturbation method removes pathways, and spreads their scores over their genes.
+        rollup: how else gene scores become a pathway's: "mean", "max", "min", "sum" or "signed-max".
         seed: repeats the result. A sample's draws depend on it and on the sample's values alone.
         batch_size: samples per batch; by default as many as fit in a block of memory.
         device: "cpu", "cuda" or "auto".
         **options: the method's own.
     """
-    explainer = method_named(method, **options)
     check_counts(batch_size=batch_size)
-    check_is_fitted(model)
-    if explainer.needs_graph and model.graph_ is None:
-        raise InputError(
-            f"Method {method!r} needs a gene graph, and this model has none. Use the GNN, or method 'ig'."
-        )
-    inputs = model._familiar(frame)
-    probe = probe_of(model.network_, inputs.shape[1], device_named(device))
-    if target is None:
-        targets = probe.logits(inputs).argmax(dim=1).cpu().numpy()
-    else:
-        targets = np.full(len(inputs), class_position(model.classes_, target))
-    given = None if baseline is None else given_baseline(model, baseline)
-    baselines = {int(code): given or default_baseline(model, code, reference) for code in np.unique(targets)}
-
+    check_seed(seed)
+    explainer, units, perturbed = prepare(model, method, pathways, unit, rollup, **options)
+    setting = setting_of(model, frame, reference, baseline, target, device)
     graph = model.graph_ if explainer.yields_edges else None
-    n_edges = 0 if graph is None else len(graph.pairs)
-    genes, edges = torch.empty(inputs.shape), torch.empty(len(inputs), n_edges)
-    diagnostics: dict[str, np.ndarray] = {}
-    work = [
-        (code, members[rows])
-        for code, members in ((code, np.flatnonzero(targets == code)) for code in baselines)
-        for rows in blocks(len(members), 2 * (inputs.shape[1] + n_edges), batch_size)
-    ]
-    for code, rows in track(work, f"Explaining the {model._name} with {method}"):
-        generators = [sample_generator(seed, method, inputs[row]) for row in rows]
-        with torch.enable_grad():
-            scores = explainer.compute(
-                Batch(
-                    probe,
-                    inputs[rows].to(probe.device),
-                    code,
-                    baselines[code].to(probe.device),
-                    generators,
-                    graph is not None,
-                )
-            )
-        genes[rows] = scores.genes.cpu()
-        if scores.edges is not None:
-            edges[rows] = scores.edges.cpu()
-        for name, values in scores.diagnostics.items():
-            diagnostics.setdefault(name, np.empty(len(inputs), values.cpu().numpy().dtype))[rows] = (
-                values.cpu().numpy()
-            )
-    if concern := explainer.concern(diagnostics):
+    found = _compute(
+        explainer, setting, perturbed, 0 if graph is None else len(graph.pairs), seed, batch_size
+    )
+    genes = found.pop("genes")
+    edges, by_pathway = found.pop("edges", None), found.pop("pathways", None)
+    if units is not None and by_pathway is None:
+        by_pathway = units.roll_up(genes, rollup)
+    if concern := explainer.concern(found) or _blindness(explainer, genes):
         warn(concern)
 
-    means = torch.stack([each.mean for each in baselines.values()])
+    means = np.stack([each.mean.numpy() for each in setting.baselines.values()])
     return Explanation(
-        genes=pd.DataFrame(genes.numpy(), frame.index, model.genes_),
-        edges=None if graph is None else pd.DataFrame(edges.numpy(), frame.index, graph.edges),
+        genes=pd.DataFrame(genes, frame.index, model.genes_, copy=False),
+        edges=None if graph is None else pd.DataFrame(edges, frame.index, graph.edges, copy=False),
         method=method,
-        options=asdict(explainer),
-        target=pd.Series(model.classes_[targets], frame.index, name="target"),
-        baseline=pd.DataFrame(means.numpy(), model.classes_[list(baselines)], model.genes_),
+        options=asdict(explainer) | ({} if units is None else {"unit": unit, "rollup": rollup}),
+        target=pd.Series(model.classes_[setting.targets], frame.index, name="target"),
+        baseline=pd.DataFrame(means, model.classes_[list(setting.baselines)], model.genes_),
         seed=seed,
-        diagnostics=pd.DataFrame(diagnostics, frame.index),
+        diagnostics=pd.DataFrame(found, frame.index),
+        pathways=None if units is None else pd.DataFrame(by_pathway, frame.index, units.names),
+    )
+
+
+def prepare(
+    model: Classifier,
+    method: str,
+    pathways: GeneSetsLike | None = None,
+    unit: str = "gene",
+    rollup: str = "mean",
+    **options: Any,
+) -> tuple[Method, PathwayUnits | None, PathwayUnits | None]:
+    """Refuse what cannot work. Gives the method, the pathways to score, and those to perturb."""
+    explainer = method_named(method, **options)
+    check_fitted(model)
+    known_names("unit", unit, ("gene", "pathway"))
+    known_names("rollup", rollup, ROLLUPS)
+    if explainer.needs_graph and model.graph_ is None:
+        raise InputError(
+            f"Method {method!r} needs a gene graph, and this model has none. Use a GNN, or another method."
+        )
+    if explainer.needs_gradients and not model._differentiable:
+        usable = [name for name, each in METHODS.items() if not each.needs_gradients]
+        raise InputError(
+            f"Method {method!r} needs gradients, which only a torch model gives. Use {some(usable)}."
+        )
+    units = None if pathways is None and unit == "gene" else pathway_units(pathways, model)
+    perturbed = units if unit == "pathway" and explainer.perturbs_pathways else None
+    return explainer.sized(len(model.genes_ if perturbed is None else perturbed)), units, perturbed
+
+
+def _compute(
+    explainer: Method,
+    setting: Setting,
+    pathways: PathwayUnits | None,
+    n_edges: int,
+    seed: int,
+    batch_size: int | None,
+) -> dict[str, np.ndarray]:
+    """The scores and diagnostics by name, each with a row per sample."""
+    inputs, probe = setting.inputs, setting.probe
+    # Fresh memory is slow to touch, so each batch's scores take the place of its inputs.
+    found = {"genes": inputs.numpy()}
+    work: list[tuple[int, Any]] = [
+        (code, members[rows])
+        for code, members in ((code, np.flatnonzero(setting.targets == code)) for code in setting.baselines)
+        for rows in blocks(len(members), max(2 * (inputs.shape[1] + n_edges), probe.row_values), batch_size)
+    ]
+    for code, rows in track(work, f"Explaining with {explainer.name}"):
+        generators = [sample_generator(seed, explainer.name, inputs[row]) for row in rows if explainer.random]
+        rows = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+        x, baseline = inputs[rows].to(probe.device), setting.baselines[code].to(probe.device)
+        with torch.enable_grad():
+            scores = explainer.compute(
+                Batch(probe, x, code, baseline, generators, seed, n_edges > 0, pathways)
+            )
+        parts = {
+            "genes": scores.genes,
+            "edges": scores.edges,
+            "pathways": scores.pathways,
+        } | scores.diagnostics
+        for name, part in parts.items():
+            if part is not None:
+                if name not in found:
+                    found[name] = np.empty((len(inputs), *part.shape[1:]), part[:0].cpu().numpy().dtype)
+                torch.from_numpy(found[name])[rows] = part.cpu()
+    return found
+
+
+def _blindness(explainer: Method, genes: np.ndarray) -> str | None:
+    doubtful = genes[~genes[:, :: max(1, genes.shape[1] // 64)].any(axis=1)]  # most rows need no full look
+    if not (count := int((~doubtful.any(axis=1)).sum())):
+        return None
+    return (
+        f"For {count:,} samples, {explainer.name} scores every gene 0, so their ranking means nothing. The sample may "
+        "equal its baseline, a probability may be saturated, or, for vargrad, the model may be linear."
     )
 
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from gxai.attribute.masks import learn_masks
-from gxai.attribute.method import Batch, Method, Scores, check_counts
-from gxai.core.errors import InputError
+from gxai.attribute.masks import cross_entropy, learn_masks
+from gxai.attribute.method import Batch, Method, Scores, check_counts, check_size
 from gxai.core.ranking import best_first
 
 
 @dataclass(frozen=True)
 class GNNExplainer(Method):
-    """Small masks on genes and edges that keep the target's cross-entropy low.
+    """Small masks on genes and edges that keep the target's cross-entropy low (Ying et al., 2019).
 
     Each step draws a training sample z from the baseline's population. A masked gene moves towards
     it, x' = z + (x - z) * mask, and a masked edge moves towards carrying z's message.
@@ -39,35 +38,26 @@ class GNNExplainer(Method):
 
     def check(self) -> None:
         check_counts(steps=self.steps or 0, max_edges=self.max_edges, max_genes=self.max_genes)
-        if not 0 < self.sparsity < np.inf:
-            raise InputError(f"`sparsity` must be above 0, not {self.sparsity!r}.")
+        check_size(sparsity=self.sparsity or 0)
 
     def compute(self, batch: Batch) -> Scores:
         graph, inputs = batch.probe.graph, batch.inputs
         assert graph is not None
-        draws = np.stack([_cycle(batch.baseline.size, self.steps, each) for each in batch.generators], axis=1)
+        draws = np.stack([batch.baseline.draws(self.steps, each) for each in batch.generators], axis=1)
 
         def masked(drawn: Tensor, genes: Tensor, edges: Tensor) -> Tensor:
             return graph.masked_logits(genes * (inputs - drawn).T.contiguous(), drawn, edges)
 
         genes, edges = learn_masks(
-            lambda step, masks: masked(batch.baseline.take(draws[step]), *masks),
-            [inputs.shape[1], graph.n_edges],
-            len(inputs),
-            batch.target,
+            lambda step, masks: cross_entropy(masked(batch.baseline.take(draws[step]), *masks), batch.target),
+            [inputs.new_zeros(size, len(inputs)) for size in (inputs.shape[1], graph.n_edges)],
             self.steps,
             self.sparsity,
-            inputs.device,
         )
         _keep_best(genes.T, self.max_genes, batch.generators)
         _keep_best(edges.T, self.max_edges, batch.generators)
         kept = masked(batch.baseline.mean.expand_as(inputs), genes, edges)
         return Scores(genes.T, edges.T, {"masked_probability": kept.softmax(dim=1)[:, batch.target]})
-
-
-def _cycle(size: int, count: int, random: np.random.Generator) -> np.ndarray:
-    """Draws that repeat a member only after all have had a turn."""
-    return np.resize(random.permutation(size), count)
 
 
 def _keep_best(masks: Tensor, limit: int | None, generators: list[np.random.Generator]) -> None:

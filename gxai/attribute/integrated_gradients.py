@@ -19,7 +19,7 @@ _NO_CHANGE = 1e-12
 
 @dataclass(frozen=True)
 class IntegratedGradients(ScoringMethod):
-    """Each gene's share of the change in the target's probability, from the baseline to the sample.
+    """Each gene's share of the change in output from the baseline (Sundararajan, Taly and Yan, 2017).
 
     score_g = (x_g - b_g) * integral over t from 0 to 1 of df/dx_g at b + t (x - b)
 
@@ -75,7 +75,7 @@ class IntegratedGradients(ScoringMethod):
 def _mean_slope(probe: Probe, origin: Tensor, way: Tensor, score: Score, n_steps: int) -> Tensor:
     times, weights = gauss_legendre(n_steps, probe.device)
     total = torch.zeros_like(way)
-    for part in blocks(n_steps, 2 * len(way) * probe.row_values):
+    for part in blocks(n_steps, len(way) * probe.row_values):
         points = torch.addcmul(origin, times[part, None, None], way)
         total += torch.tensordot(
             weights[part], probe.slope(points.flatten(0, 1), score).view_as(points), dims=1

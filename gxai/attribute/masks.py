@@ -7,39 +7,54 @@ from torch import Tensor
 
 from gxai.attribute.outputs import log_odds
 
+# A loss per sample, as a gain to raise and how fast the loss falls as the gain grows.
+Objective = tuple[Tensor, Tensor]
+
 _LEARNING_RATE = 0.1
 # Adam's epsilon, in units of the penalty's slope. With a tiny one, a mask would move at full speed
 # however weak its effect, and would rank by steadiness alone, not by size.
 _EPSILON = 0.5
 
 
-def learn_masks(
-    logits: Callable[[int, list[Tensor]], Tensor],
-    sizes: list[int],
-    n_samples: int,
-    target: int,
-    steps: int,
-    sparsity: float,
-    device: torch.device,
-) -> list[Tensor]:
-    """Minimise cross-entropy + penalty * mean(mask) for each mask, with one column per sample.
+def cross_entropy(logits: Tensor, target: int) -> Objective:
+    """By way of the log-odds, which keep a slope however confident the model is."""
+    odds = log_odds(logits, target)
+    return odds, torch.sigmoid(-odds.detach())
 
-    Masks start at 0.5. The penalty is `sparsity` times the summed size of the first slopes of the
-    target's log-odds, so that it suits a confident model and a doubtful one alike.
+
+def distance(logits: Tensor, intact: Tensor) -> Objective:
+    """How far the logits are from those with no mask, apart from a common shift."""
+    change = logits - intact
+    change = change - change.mean(dim=1, keepdim=True)
+    gain = -change.norm(dim=1)
+    return gain, torch.ones_like(gain)
+
+
+def learn_masks(
+    objective: Callable[[int, list[Tensor]], Objective], starts: list[Tensor], steps: int, sparsity: float
+) -> list[Tensor]:
+    """Minimise loss + penalty * mean(mask) for each mask, which has one column per sample.
+
+    `starts` holds the masks' first logits, and is changed. The penalty is `sparsity` times the summed size
+    of the gain's first slopes, so that it suits a confident model and a doubtful one alike.
     """
-    parameters = [torch.zeros(size, n_samples, device=device) for size in sizes]
-    optimiser = torch.optim.Adam(parameters, _LEARNING_RATE, eps=_EPSILON, fused=True)
+    optimiser = torch.optim.Adam(starts, _LEARNING_RATE, eps=_EPSILON, fused=True)
     prices: list[Tensor] = []
     for step in range(steps):
-        masks = [parameter.sigmoid().requires_grad_() for parameter in parameters]
-        odds = log_odds(logits(step, masks), target)
-        slopes = torch.autograd.grad(odds.sum(), masks)
-        prices = prices or [sparsity * slope.abs().mean(dim=0).clamp(min=1e-20) for slope in slopes]
-        doubt = torch.sigmoid(-odds.detach())  # the cross-entropy's slope in the log-odds, negated
-        for parameter, mask, slope, price in zip(parameters, masks, slopes, prices, strict=True):
+        masks = [parameter.sigmoid().requires_grad_() for parameter in starts]
+        gain, urgency = objective(step, masks)
+        slopes = torch.autograd.grad(gain.sum(), masks, materialize_grads=True)
+        prices = prices or [sparsity * _typical(slope) for slope in slopes]
+        for parameter, mask, slope, price in zip(starts, masks, slopes, prices, strict=True):
             # In units of the penalty; Adam's steps do not depend on the unit.
-            slope = slope.contiguous()  # fused Adam ignores strides
-            gradient = torch.addcmul(price.new_ones(1), slope, -doubt / price, out=slope)
+            slope = slope.detach().contiguous()  # fused Adam ignores strides
+            gradient = torch.addcmul(price.new_ones(1), slope, -urgency / price, out=slope)
             parameter.grad = torch.ops.aten.sigmoid_backward(gradient, mask.detach())
         optimiser.step()
-    return [parameter.sigmoid() for parameter in parameters]
+    return [parameter.sigmoid() for parameter in starts]
+
+
+def _typical(slopes: Tensor) -> Tensor:
+    """Each column's mean size, among the entries that have any effect."""
+    slopes = slopes.detach()
+    return (slopes.abs().sum(dim=0) / slopes.count_nonzero(dim=0).clamp(min=1)).clamp(min=1e-20)

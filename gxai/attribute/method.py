@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from numbers import Integral
-from typing import ClassVar
+from numbers import Integral, Real
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor
 from gxai.attribute.outputs import OUTPUTS
 from gxai.core.errors import InputError, known_names
 from gxai.core.memory import blocks
+from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Probe, Score
 
 
@@ -24,6 +25,10 @@ class Baseline:
     size: int
     take: Callable[[np.ndarray], Tensor]
     description: str
+
+    def draws(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Positions for `take`, which repeat a member only after all have had a turn."""
+        return np.resize(random.permutation(self.size), count)
 
     def to(self, device: torch.device) -> "Baseline":
         return replace(
@@ -40,7 +45,13 @@ class Batch:
     target: int
     baseline: Baseline
     generators: list[np.random.Generator]
+    seed: int
     with_edges: bool
+    pathways: PathwayUnits | None  # the units to perturb, if they are not the genes
+
+    @property
+    def n_units(self) -> int:
+        return self.inputs.shape[1] if self.pathways is None else len(self.pathways)
 
     def finish(self, lifted: Tensor) -> Tensor:
         """The logits of many rows, a few at a time."""
@@ -56,6 +67,7 @@ class Scores:
     genes: Tensor
     edges: Tensor | None = None
     diagnostics: dict[str, Tensor] = field(default_factory=dict)
+    pathways: Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,9 @@ class Method(ABC):
     signed: ClassVar[bool] = True
     yields_edges: ClassVar[bool] = False
     random: ClassVar[bool] = False
+    perturbs_pathways: ClassVar[bool] = False
+    # Scores are the model's slopes, whether or not the sample differs from the baseline there.
+    sensitivity: ClassVar[bool] = False
     # A score above this speaks for the target class.
     neutral: ClassVar[float] = 0.0
 
@@ -76,6 +91,10 @@ class Method(ABC):
 
     def check(self) -> None:  # noqa: B027 (most methods have nothing to check)
         """Refuse options that make no sense."""
+
+    def sized(self, n_units: int) -> Self:
+        """The method with the options settled that depend on the number of units."""
+        return self
 
     @abstractmethod
     def compute(self, batch: Batch) -> Scores:
@@ -105,3 +124,15 @@ def check_counts(**options: object) -> None:
     for name, value in options.items():
         if value is not None and (not isinstance(value, Integral) or int(value) < 1):
             raise InputError(f"`{name}` must be a whole number, 1 or more, not {value!r}.")
+
+
+def check_size(**options: object) -> None:
+    """Refuse options that are neither None nor finite numbers above 0."""
+    for name, value in options.items():
+        if value is not None and not (isinstance(value, Real) and 0 < float(value) < np.inf):
+            raise InputError(f"`{name}` must be a number above 0, not {value!r}.")
+
+
+def check_draws(n_draws: object, least: int, most: int = 100_000) -> None:
+    if not (isinstance(n_draws, Integral) and least <= int(n_draws) <= most):
+        raise InputError(f"`n_draws` must be a whole number from {least} to {most:,}, not {n_draws!r}.")

@@ -14,7 +14,7 @@ def log_odds(logits: Tensor, target: int) -> Tensor:
 
 
 # In double precision, where a confident model's probability still has a slope.
-OUTPUTS: dict[str, Callable[[Tensor, int], Tensor]] = {
+OUTPUTS: dict[str, Callable[..., Tensor]] = {
     "log-odds": log_odds,
     "logit": lambda logits, target: logits[..., target],
     "probability": lambda logits, target: logsigmoid(log_odds(logits.double(), target)).exp(),

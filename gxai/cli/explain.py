@@ -23,6 +23,7 @@ _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new 
 )
 @options.device
 @options.as_json
+@options.method_options
 def explain(folder: Path, sample: str, as_json: bool, **settings: Any) -> None:
     """Show the genes, links and pathways behind one sample's prediction."""
     from gxai.study.run import load

@@ -4,11 +4,14 @@ from typing import Any
 
 import click
 
+from gxai.cli.compare import compare
 from gxai.cli.demo import demo
 from gxai.cli.explain import explain
 from gxai.cli.export import export
 from gxai.cli.fetch import fetch
 from gxai.cli.inspect import inspect
+from gxai.cli.interactions import interactions
+from gxai.cli.methods import methods
 from gxai.cli.run import run
 from gxai.cli.simulate import simulate
 from gxai.cli.validate import validate
@@ -37,7 +40,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, inspect, run, explain, validate, export, fetch, simulate],
+    commands=[demo, inspect, run, explain, validate, compare, interactions, methods, export, fetch, simulate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="gxai")

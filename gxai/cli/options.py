@@ -1,8 +1,17 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
+
+
+def _choice(*names: str) -> click.Choice:
+    return click.Choice(names, case_sensitive=False)
+
 
 INPUT = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(path_type=Path)
@@ -28,3 +37,43 @@ device = click.option(
     show_default=True,
     help="Where to compute; auto takes the GPU if there is one.",
 )
+
+
+def method_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Options for the methods. The command gets those that were given, as keywords."""
+
+    @click.option("--unit", type=_choice("gene", "pathway"), help="What a perturbation method removes.")
+    @click.option(
+        "--rollup",
+        type=_choice("mean", "max", "min", "sum", "signed-max"),
+        help="How gene scores become a pathway's; by default their mean.",
+    )
+    @click.option(
+        "--output",
+        type=_choice("log-odds", "logit", "probability", "log-probability"),
+        help="What to explain; by default the log-odds, and for ig the probability.",
+    )
+    @click.option("--n-draws", type=int, help="Random draws; by default they follow the number of units.")
+    @click.option(
+        "--option", "others", multiple=True, metavar="NAME=VALUE", help="Any other of `gxai methods`."
+    )
+    @wraps(command)
+    def with_options(others: tuple[str, ...], **settings: Any) -> None:
+        given = {name: settings.pop(name) for name in ("unit", "rollup", "output", "n_draws")}
+        given |= dict(map(_parsed, others))
+        if taken := set(given) & set(settings):
+            raise click.UsageError(f"{taken.pop()} is not an option of a method. See --help.")
+        command(**settings, **{name: value for name, value in given.items() if value is not None})
+
+    return with_options
+
+
+def _parsed(option: str) -> tuple[str, Any]:
+    name, equals, text = option.partition("=")
+    if not equals:
+        raise click.UsageError(f"Write --option as NAME=VALUE, not {option!r}.")
+    name = name.strip().replace("-", "_")
+    for kind in (int, float):
+        with suppress(ValueError):
+            return name, kind(text)
+    return name, text.strip().lower()

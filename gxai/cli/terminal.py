@@ -1,7 +1,9 @@
 """Results go to standard output; notes, warnings and progress to standard error."""
 
+import io
 import json
 import logging
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -85,6 +87,8 @@ def _track(items: Sequence[Any], description: str) -> Iterator[Any]:
 @contextmanager
 def reporting() -> Iterator[None]:
     """A context in which the library's messages reach the terminal."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
     handler, level = _Notes(), logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)

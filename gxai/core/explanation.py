@@ -19,6 +19,7 @@ class Explanation:
         baseline: one row per target class, in preprocessed values.
         seed: the seed of every random draw.
         diagnostics: the method's own checks, one row per sample.
+        pathways: samples x pathways; None unless pathways were given.
     """
 
     genes: pd.DataFrame
@@ -29,6 +30,7 @@ class Explanation:
     baseline: pd.DataFrame
     seed: int
     diagnostics: pd.DataFrame
+    pathways: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         edges = "" if self.edges is None else f", {self.edges.shape[1]:,} edges"

@@ -17,7 +17,7 @@ class Walk:
 
     def __init__(self, removal: Removal, stops: Tensor, target: int) -> None:
         self.removal, self.stops, self.target = removal, stops, target
-        self._parts = blocks(len(stops), 2 * removal.row_values)
+        self._parts = blocks(len(stops), removal.row_values)
 
     def forwards(self, order: np.ndarray) -> Tensor:
         return torch.cat([self._probability(states) for states in self._states(order)])

@@ -59,7 +59,7 @@ def _read_long(path: FilePath) -> GeneSets:
             raise InputError(
                 f"{path}, line {row.line}: the row lacks its set or its gene. Complete or remove it."
             )
-        sets.setdefault(name, []).extend(re.split(r"\s*[,;]\s*", gene))
+        sets.setdefault(name, []).extend(filter(None, re.split(r"\s*[,;]\s*", gene)))
     if not sets:
         raise InputError(f"{path} has a header but no gene sets. Add one row per set and gene.")
     names = [table.header.cells[at] for at in columns]

@@ -49,7 +49,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """
 
     _name: ClassVar[str]
+    _differentiable = True
     graph_: GeneGraph | None
+    network_: Any
 
     def __init__(
         self,
@@ -68,7 +70,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Learn from raw values, samples x genes. `groups` names each sample's patient."""
         device_named(self.device)
         values, genes = checked_values(frame)
-        labels = _per_sample(labels, frame, "labels")
+        labels = per_sample(labels, frame, "labels")
         check_classes(labels)
         self.classes_, codes = np.unique(labels.to_numpy(), return_inverse=True)
         smallest_class = int(np.bincount(codes).min())
@@ -78,7 +80,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         rows = self._preprocessor.transform(values)
         self._training = TrainingSet.of(rows, codes)
         self.graph_ = None
-        patients = None if groups is None else _per_sample(groups, frame, "groups")
+        patients = None if groups is None else per_sample(groups, frame, "groups")
         self.network_ = self._train(torch.from_numpy(rows), torch.from_numpy(codes), patients)
         return self
 
@@ -130,7 +132,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def score(self, frame: pd.DataFrame, labels: Any, sample_weight: Any = None) -> float:
         """Balanced accuracy: the mean over classes of the share classified correctly."""
-        labels = _per_sample(labels, frame, "labels")
+        labels = per_sample(labels, frame, "labels")
         return float(balanced_accuracy_score(labels, self.predict(frame), sample_weight=sample_weight))
 
 
@@ -233,7 +235,15 @@ def _train_perceptron(
 CLASSIFIERS = {kind._name: kind for kind in (MLPClassifier, GNNClassifier, LinearClassifier)}
 
 
-def _per_sample(values: Any, frame: pd.DataFrame, name: str) -> pd.Series:
+def check_fitted(model: object) -> None:
+    if not isinstance(model, Classifier):
+        raise InputError(
+            f"A {type(model).__name__} is not one of gxai's classifiers. Pass it to `gxai.wrap` first."
+        )
+    check_is_fitted(model)
+
+
+def per_sample(values: Any, frame: pd.DataFrame, name: str) -> pd.Series:
     """One value per row of the frame. A Series over the same samples is matched by id, not by order."""
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]

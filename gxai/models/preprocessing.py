@@ -49,12 +49,13 @@ class Preprocessor:
     def transform(self, values: np.ndarray) -> np.ndarray:
         """Preprocess aligned values. A missing value becomes the gene's training mean."""
         result = np.empty((len(values), len(self.kept)), np.float32)
-        for rows in blocks(len(values), 16 * values.shape[1]):
-            block = _rescale(values[rows], self.scale, self.take_logarithm)
+        for rows in blocks(len(values), 64 * values.shape[1]):
+            block, out = _rescale(values[rows], self.scale, self.take_logarithm), result[rows]
             if len(self.kept) < block.shape[1]:
                 block = block.take(self.kept, axis=1)
-            np.divide(block - self.centre, self.spread, out=result[rows])
-            np.copyto(result[rows], 0, where=np.isnan(block))
+            np.divide(np.subtract(block, self.centre, out=out), self.spread, out=out)
+            if np.isnan(out.max()):
+                np.copyto(out, 0, where=np.isnan(out))
         return result
 
 
@@ -86,13 +87,18 @@ def checked_values(frame: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
 
 def _rescale(values: np.ndarray, scale: str, take_logarithm: bool) -> np.ndarray:
     if scale == "counts":
-        if (values < 0).any():
+        if np.fmin.reduce(values, axis=None) < 0:
             raise InputError(
                 "Counts cannot be negative. Give raw counts, or say which scale it is (--scale)."
             )
-        totals = np.nansum(values, axis=1, keepdims=True, dtype=np.float64)
+        totals = values.sum(axis=1, keepdims=True, dtype=np.float64)
+        if np.isnan(totals).any():
+            totals = np.nansum(values, axis=1, keepdims=True, dtype=np.float64)
         values = values * (1e6 / np.maximum(totals, 1e-9)).astype(np.float32)
-    return np.log2(np.maximum(values, 0) + 1) if take_logarithm and scale != "log" else values
+    if scale == "log" or not take_logarithm:
+        return values
+    values = values if scale == "counts" else np.maximum(values, 0)  # by now a copy either way
+    return np.log2(np.add(values, 1, out=values), out=values)
 
 
 def fit_preprocessor(

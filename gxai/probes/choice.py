@@ -1,10 +1,12 @@
 """Choosing a model's probe from its structure."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 import torch
 from torch import nn
 
+from gxai.models.adapters import GraphModel
 from gxai.models.network import GeneNetwork
 from gxai.probes.own_graph import OwnGraph
 from gxai.probes.probe import Probe
@@ -19,13 +21,18 @@ def probe_of(network: nn.Module, n_genes: int, device: torch.device = CPU) -> Pr
     if isinstance(network, GeneNetwork) and network.graph_layer is not None:
         return OwnGraph(network).probe
     first, *others = _steps(network)
+    if isinstance(first, GraphModel):
+        from gxai.probes.any_graph import AnyGraph  # PyG takes seconds to import
+
+        # A guess at the memory of a pass: a few layers of a few dozen channels.
+        row_values = 256 * (n_genes + first.edge_index.shape[1])
+        graph = AnyGraph(network, first.edge_index, n_genes)
+        return replace(plain_probe(network, n_genes, device), row_values=row_values, graph=graph)
     if type(first) is nn.Linear and not _has_hooks(first):
         rest, bias = nn.Sequential(*others), 0 if first.bias is None else first.bias.detach()
         widest = max(len(parameter) for parameter in network.parameters() if parameter.ndim)
         none = torch.empty(0, dtype=torch.long, device=device)
-        return Probe(
-            first.weight.detach().T.contiguous(), none, lambda hidden: rest(hidden + bias), 8 * widest
-        )
+        return Probe(first.weight.detach().T, none, lambda hidden: rest(hidden + bias), 32 * widest)
     return plain_probe(network, n_genes, device)
 
 

@@ -26,7 +26,7 @@ class OwnGraph:
         self.averaging: SparseRows = self.layer.averaging()
         self.ends = self.layer.pairs[self.layer.interacting]
         direct, self._slots = self.ends.unique(return_inverse=True)
-        row_values = 8 * (len(self.bias) + len(direct))
+        row_values = 32 * (len(self.bias) + len(direct))
         # The averaging is symmetric, so this is each gene's effect through itself and its neighbours.
         self.probe = Probe(self.averaging @ self.node_weights, direct, self._finish, row_values, self)
 

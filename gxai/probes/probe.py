@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import torch
@@ -58,6 +59,10 @@ class Probe:
     def device(self) -> torch.device:
         return self.weights.device
 
+    @cached_property
+    def _rows(self) -> Tensor:
+        return self.weights.contiguous()
+
     def lift(self, x: Tensor) -> Tensor:
         return torch.cat([x @ self.weights, x[..., self.direct]], dim=-1)
 
@@ -88,7 +93,7 @@ class Probe:
         start, change, n_hidden = self.lift(x), baseline - x, self.weights.shape[1]
         scale = torch.cat([change.new_ones(n_hidden), change[self.direct]])
         genes = Removal(
-            self.weights,
+            self._rows,
             torch.arange(len(x), device=self.device)[:, None],
             change[:, None],
             self.direct,

@@ -49,6 +49,11 @@ class Removal:
         direct.index_put_((removed.rows()[found], slots[found]), removed.values[found], accumulate=True)
         return torch.cat([hidden, direct], dim=1)
 
+    def singles(self, units: slice) -> Tensor:
+        """The state for each of these units, removed alone."""
+        chosen = torch.arange(units.start, units.stop, device=self.rows.device)
+        return self.states(SparseRows(chosen, self.amounts.new_ones(len(chosen)), chosen - units.start))
+
     def dense(self, units: Tensor) -> Callable[[Tensor], Tensor]:
         """A function from rows of removals to their states, where column i stands for units[i]."""
         each = torch.arange(self.n_units, device=units.device) * self.rows.shape[1]

@@ -23,29 +23,18 @@ from gxai.models.classifier import CLASSIFIERS
 from gxai.models.preprocessing import checked_values
 from gxai.models.recipes import recipe_named
 from gxai.models.storage import save_classifier
-from gxai.study.findings import Tables, add_findings, add_performance
+from gxai.study.findings import FINDINGS, Tables, add_findings, add_performance
 from gxai.study.folder import staged
 from gxai.study.knowledge import IdMap, with_knowledge
 from gxai.study.run import Run, load
 from gxai.study.storage import save_study, write_manifest
 from gxai.study.study import Settings, Study, suitable
 from gxai.study.tables import write_table
-from gxai.study.trained import train
+from gxai.study.trained import check_methods, train
 
 DEFAULT_MODELS = ("mlp", "gnn")
 DEFAULT_METHODS = ("ig", "gnnexplainer")
 MOST_FOLDS = 20
-_TABLES = (
-    "performance",
-    "predictions",
-    "classes",
-    "metrics",
-    "genes",
-    "edges",
-    "pathways",
-    "subtypes",
-    "recovery",
-)
 
 
 def analyse(
@@ -121,9 +110,10 @@ def _conduct(study: Study, truth: Truth | None, folder: Path) -> None:
         for fold, model in enumerate(trained.classifiers):
             save_classifier(model, folder / "models" / name / str(fold))
         add_performance(tables, trained)
+        check_methods(trained, study.settings.methods)
         for method in suitable(study.settings.methods, name):
             add_findings(tables, trained, method, truth, folder)
-    for name in _TABLES:
+    for name in ("performance", "predictions", "classes", *FINDINGS):
         write_table(folder, name, tables[name])
 
 

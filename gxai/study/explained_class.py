@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from gxai.aggregate.class_scores import unit_rows
+from gxai.aggregate.class_scores import class_score, unit_rows
 from gxai.aggregate.prototypes import Prototype, prototype_of
 from gxai.attribute.driver import explain
 from gxai.attribute.registry import METHODS
@@ -29,6 +30,7 @@ class Part:
     model: Classifier
     frame: pd.DataFrame
     why: Explanation
+    seconds: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,20 @@ class ExplainedClass:
     def prototype(self, rows: np.ndarray) -> Prototype:
         return prototype_of(self.genes, self.shifts, self.edges, rows, METHODS[self.method].neutral)
 
+    @property
+    def rollup(self) -> str | None:
+        """How gene scores become pathway scores; None where the method removed pathways."""
+        options = self.trained.study.method_options(self.method)
+        perturbed = options.get("unit") == "pathway" and METHODS[self.method].perturbs_pathways
+        return None if perturbed else options.get("rollup", "mean")
+
+    def pathway_scores(self, subtype: int = 0) -> np.ndarray:
+        units = self.trained.pathways
+        if self.rollup:
+            return units.roll_up(self.prototypes[subtype].genes if subtype else self.whole.genes, self.rollup)
+        scores = pd.concat([part.why.pathways for part in self.parts]).reindex(columns=units.names).fillna(0)
+        return class_score(scores.to_numpy()[self.subtypes == subtype if subtype else slice(None)])
+
     @cached_property
     def gaps(self) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
         """For each unit: each sample's gaps, by its own ranking and by the class's, and their mean curves."""
@@ -138,6 +154,8 @@ def explain_classes(
         rows, parts = trained.explained & (study.labels == label).to_numpy(), []
         for fold in np.unique(trained.folds[rows]):
             model, frame = trained.classifiers[fold], study.data.frame[rows & (trained.folds == fold)]
-            parts.append(Part(model, frame, explain(model, frame, method, target=label, **options)))
+            start = perf_counter()
+            why = explain(model, frame, method, target=label, **options)
+            parts.append(Part(model, frame, why, perf_counter() - start))
         if parts:
             yield ExplainedClass(trained, method, label, parts)

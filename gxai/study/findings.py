@@ -1,5 +1,6 @@
 """From a trained model to rows of the result tables, and to the arrays that later commands need."""
 
+import json
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from gxai.aggregate.class_scores import directions
+from gxai.aggregate.pathways import pathway_table
 from gxai.aggregate.prototypes import Prototype
 from gxai.core.messages import note, warn
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
 from gxai.core.truth import Truth
+from gxai.evaluate.gaps import GAPS
 from gxai.evaluate.performance import chance_warning, performance
 from gxai.io.files import file_names, replacing
 from gxai.study.explained_class import ExplainedClass, explain_classes
@@ -23,6 +26,7 @@ from gxai.study.trained import Trained
 
 Tables = defaultdict[str, list[pd.DataFrame]]
 
+FINDINGS = ("metrics", "genes", "edges", "pathways", "subtypes", "recovery", "curves", "methods")
 N_TABLE_EDGES = 50_000
 N_PROTOTYPE_EDGES = 1_000
 _FEW_SAMPLES = 5
@@ -75,7 +79,7 @@ def add_findings(tables: Tables, trained: Trained, method: str, truth: Truth | N
     """Explain every class with one method, and measure the explanations."""
     note(f"Explaining the {trained.name} model with {method}.")
     keys = {"model": trained.name, "method": method}
-    measures = []
+    measures, seconds, options = [], 0.0, {}
     for explained in explain_classes(trained, method):
         save_scores(folder, explained)
         for subtype, prototype in explained.prototypes.items():
@@ -83,7 +87,18 @@ def add_findings(tables: Tables, trained: Trained, method: str, truth: Truth | N
         members = {"sample": explained.samples, "class": explained.label, "subtype": explained.subtypes}
         tables["subtypes"].append(pd.DataFrame(keys | members).sort_values("subtype", kind="stable"))
         measures += measure(explained, truth)
+        seconds += sum(part.seconds for part in explained.parts)
+        options = explained.parts[0].why.options
+        if explained.label != trained.study.settings.reference:
+            tables["curves"] += [
+                curves[GAPS]
+                .reset_index(names="share")
+                .assign(**keys, **{"class": explained.label}, unit=unit)
+                for unit, (_, curves) in explained.gaps.items()
+            ]
         del explained  # or its edge scores would stay in memory beside the next class's
+    cost = {"options": json.dumps(options), "seconds": seconds / max(1, trained.explained.sum())}
+    tables["methods"].append(pd.DataFrame([keys | cost]))
     metrics = pool(measures).assign(**keys)
     tables["metrics"].append(metrics.query("scope != 'given' and metric != 'ari'"))
     tables["recovery"].append(metrics.dropna(subset="chance"))
@@ -103,9 +118,8 @@ def _add_prototype(
         {"gene": trained.genes, "score": prototype.genes, "direction": directions(prototype.shifts)}
     )
     tables["genes"].append(ranked(genes, seed).assign(**keys))
-    tables["pathways"].append(
-        ranked(trained.scorer.table(prototype.genes, prototype.shifts), seed).assign(**keys)
-    )
+    pathways = pathway_table(trained.pathways, explained.pathway_scores(subtype), prototype.shifts)
+    tables["pathways"].append(ranked(pathways, seed).assign(**keys))
     if trained.graph is not None and prototype.edges is not None:
         edges = trained.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
         edges = ranked(edges, seed).head(N_TABLE_EDGES)

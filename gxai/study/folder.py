@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -70,3 +70,13 @@ def _swap(folder: Path, new: Path, old: Path) -> None:
             if destination.exists() and not source.exists():
                 destination.rename(source)
         raise
+
+
+def replace_files(folder: Path, stage: Path, stale: Sequence[str] = ()) -> None:
+    """Move each staged file to its place in a run, the manifest last, after deleting what matches `stale`."""
+    for path in [path for pattern in stale for path in folder.glob(pattern)]:
+        path.unlink()
+    for path in sorted(filter(Path.is_file, stage.rglob("*")), key=lambda path: path.name == MANIFEST):
+        destination = folder / path.relative_to(stage)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(destination)

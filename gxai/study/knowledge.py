@@ -8,7 +8,6 @@ from os import PathLike
 
 import pandas as pd
 
-from gxai.aggregate.pathways import MIN_GENES, PathwayScorer
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, members
 from gxai.core.genes import count_matches, gene_key, locate_genes
@@ -16,6 +15,7 @@ from gxai.core.messages import note, warn
 from gxai.graph.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
 from gxai.io.gene_map import as_gene_map
 from gxai.io.network import strong_edges
+from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
 from gxai.study.study import Study
 
 IdMap = str | PathLike[str] | Mapping[str, str]
@@ -46,7 +46,7 @@ def with_knowledge(
     sets = checked(gene_sets, "the gene sets")
     scored = sets if pathways is None else checked(pathways, "the pathways")
     if scored is not None:
-        n_scored = len(PathwayScorer(scored, genes).names)
+        n_scored = len(PathwayUnits(scored, genes))
         (note if n_scored else warn)(
             f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
         )

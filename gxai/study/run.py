@@ -67,11 +67,27 @@ class Run:
         target: str | None = None,
         top: int = 10,
         device: str = "cpu",
+        **options: Any,
     ) -> dict[str, Any]:
-        """What `gxai explain --json` prints, for a sample of the run or of `data`."""
+        """What `gxai explain --json` prints, for a sample of the run or of `data`. Options are as in `compare`."""
         from gxai.study.sample import explain_sample  # it builds on this class
 
-        return explain_sample(self, sample, data, models, methods, target, top, device)
+        return explain_sample(self, sample, data, models, methods, options, target, top, device)
+
+    def compare(self, methods: Sequence[str] = (), *, device: str = "cpu", **options: Any) -> dict[str, Any]:
+        """Add methods to the run, and return what `gxai compare --json` prints.
+
+        Each option, such as `unit`, `output` or `n_draws`, goes to the methods that have it.
+        """
+        from gxai.study.compare import compare
+
+        return compare(self, methods, options, device)
+
+    def interactions(self, *, models: Sequence[str] | None = None, device: str = "cpu") -> pd.DataFrame:
+        """Do what `gxai interactions` does, and return its table."""
+        from gxai.study.interactions import add_interactions
+
+        return add_interactions(self, models, device)
 
     def validate(
         self,
@@ -136,6 +152,10 @@ class Run:
     @property
     def _jobs(self) -> Path:
         return self.path / "jobs"
+
+    def _reopen(self) -> None:
+        self.manifest = read_json(self.path / MANIFEST)
+        vars(self).pop("_stored", None)
 
     @cached_property
     def _stored(self) -> tuple[Study, np.ndarray]:

@@ -1,6 +1,6 @@
 """One sample explained by a saved run's models."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.aggregate.class_scores import directions
-from gxai.aggregate.pathways import PathwayScorer
+from gxai.aggregate.pathways import pathway_table
 from gxai.aggregate.prototypes import correlation
 from gxai.attribute.baselines import class_position, default_baseline
 from gxai.attribute.driver import explain
@@ -23,10 +23,11 @@ from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.evaluate.performance import chance_warning
 from gxai.io.dataset import read_unlabelled
 from gxai.models.classifier import Classifier
+from gxai.probes.pathway_units import PathwayUnits
 from gxai.study.findings import ranked
 from gxai.study.run import Run
 from gxai.study.storage import read_part, warnings_of
-from gxai.study.study import suitable
+from gxai.study.study import Study, suitable
 from gxai.study.tables import records
 
 
@@ -36,15 +37,17 @@ def explain_sample(
     data: str | PathLike[str] | pd.DataFrame | None,
     models: Sequence[str] | None,
     methods: Sequence[str] | None,
+    options: Mapping[str, Any],
     target: str | None,
     top: int,
     device: str,
 ) -> dict[str, Any]:
     """The prediction, and an entry for each model and method."""
     check_counts(top=top)
-    study = run._study
+    study = run._study.on(device)
     names = known_names("model", models or study.settings.models, study.settings.models)
     wanted = known_names("method", methods or study.settings.methods, METHODS)
+    study = study.with_methods(wanted, options) if options else study
     if not (names := [name for name in names if suitable(wanted, name)]):
         raise InputError(
             f"{some(wanted)} needs a gene graph. Choose another --method, or a run with --model gnn."
@@ -64,7 +67,7 @@ def explain_sample(
         if fold < 0:
             warn(f"The models were trained on {sample!r}, so their confidence in it is no evidence.")
         entries = [
-            _entry(run, model, frame, position, method, target, top, device)
+            _entry(run, study, model, frame, position, method, target, top)
             for name, model in classifiers.items()
             for method in suitable(wanted, name)
         ]
@@ -94,8 +97,8 @@ def _new_sample(
 ) -> pd.DataFrame:
     fitted = model._preprocessor
     if not isinstance(data, pd.DataFrame):
-        gene_map = read_part(run.path, "gene_map")
-        data = read_unlabelled(data, genes=fitted.input_genes, gene_map=gene_map, scale=fitted.scale)
+        as_in_run = {name: read_part(run.path, name) for name in ("gene_map", "layer")}
+        data = read_unlabelled(data, genes=fitted.input_genes, scale=fitted.scale, sample=sample, **as_in_run)
     frame = data.iloc[[_position(sample, data.index)]]
     values = fitted.align(frame)
     found = detect_scale(values)
@@ -114,26 +117,35 @@ def _new_sample(
 
 def _entry(
     run: Run,
+    study: Study,
     model: Classifier,
     frame: pd.DataFrame,
     position: int | None,
     method: str,
     target: str | None,
     top: int,
-    device: str,
 ) -> dict[str, Any]:
-    settings = run._study.settings
-    why = explain(model, frame, method, target=target, **run._study.on(device).explain_options(method))
+    settings, device, options = study.settings, study.settings.device, study.explain_options(method)
+    why = explain(model, frame, method, target=target, **options)
+    units = PathwayUnits(study.pathways, model.genes_)
     probabilities = model.predict_proba(frame)[0]
     explained = class_position(model.classes_, why.target.iloc[0])
     scores, shifts = why.genes.to_numpy()[0], model.preprocess(frame).numpy()[0] - why.baseline.to_numpy()[0]
 
+    by_pathway = (
+        units.roll_up(scores, options.get("rollup", "mean"))
+        if why.pathways is None
+        else why.pathways.to_numpy()[0]
+    )
+
     def best(table: pd.DataFrame) -> list[dict]:
         return records(ranked(table, settings.seed).head(top))
 
+    as_in_run = study.method_options(method) == run._study.method_options(method)
     entry = {
         "model": model._name,
         "method": method,
+        "options": why.options,
         "predicted": model.classes_[probabilities.argmax()],
         "probability": float(probabilities.max()),
         "target": model.classes_[explained],
@@ -143,8 +155,8 @@ def _entry(
         "genes": best(pd.DataFrame({"gene": model.genes_, "score": scores, "direction": directions(shifts)})),
         "edges": [],
         "edge_gaps": None,
-        "pathways": best(PathwayScorer(run._study.pathways, model.genes_).table(scores, shifts)),
-        "resemblance": _resemblance(run, model, why, position),
+        "pathways": best(pathway_table(units, by_pathway, shifts)),
+        "resemblance": _resemblance(run, model, why, position) if as_in_run else None,
     }
     if why.edges is not None:
         entry["edges"] = best(why.edges.columns.to_frame(index=False).assign(score=why.edges.to_numpy()[0]))

@@ -25,19 +25,21 @@ def evidence(explained: ExplainedClass) -> dict[str, Keyed]:
     """For each unit, the class's scores in a form that can be compared between trainings.
 
     The average gene or edge is taken off, or a strong class would make every pathway a finding. A mean of few
-    samples is noisy, so scores are weighed by their number; unsigned ones less, as their noise is the model's.
+    samples is noisy, so scores are weighed by their number; masks and slopes less, as their noise is the model's.
     """
-    trained, whole = explained.trained, explained.whole
+    trained, whole, method = explained.trained, explained.whole, METHODS[explained.method]
     columns = trained.study.data.frame.columns
     genes = columns.get_indexer(trained.genes)
-    weight = len(explained.samples) ** (0.5 if METHODS[explained.method].signed else 0.25)
+    weight = len(explained.samples) ** (0.5 if method.signed and not method.sensitivity else 0.25)
     result = {"gene": (genes, weight * (whole.genes - whole.genes.mean()))}
     if trained.graph is not None and whole.edges is not None and explained.edges is not None:
         size = float(row_norms(explained.edges).mean()) or 1.0
         keys = pair_keys(genes[trained.graph.pairs], len(columns))
         result["edge"] = keys, weight / size * (whole.edges - whole.edges.mean())
-    if len(trained.scorer.names):
-        result["pathway"] = trained.scorer.positions, trained.scorer.means(result["gene"][1])
+    if len(trained.pathways):
+        scores = explained.pathway_scores()
+        average = whole.genes.mean() if explained.rollup == "mean" else scores.mean()
+        result["pathway"] = trained.pathways.positions, weight * (scores - average)
     return result
 
 

@@ -31,6 +31,7 @@ def save_study(folder: Path, study: Study, folds: np.ndarray) -> None:
             "folds": folds.tolist(),
         },
         "covariates": None if data.covariates is None else data.covariates.to_dict("list"),
+        "layer": data._source and data._source.layer,
         "gene_map": data._source and data._source.gene_map and dict(data._source.gene_map),
         "gene_sets": study.gene_sets and dict(study.gene_sets),
         "pathways": study.pathways and dict(study.pathways),

@@ -1,6 +1,7 @@
 """Everything that defines an analysis: the data, the prior knowledge and the settings."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 from gxai.attribute.registry import METHODS
 from gxai.core.dataset import Dataset, labels_of
 from gxai.core.device import device_named
+from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import GeneSets
 from gxai.core.splits import assign_parts, holdout
 from gxai.models.recipes import recipe_named
@@ -33,6 +35,7 @@ class Settings:
     folds: int | None = None
     seed: int = 0
     device: str = "cpu"
+    method_options: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +84,38 @@ class Study:
             arguments |= {"coexpression": settings.coexpression, "graph": settings.graph}
         return arguments
 
+    def method_options(self, method: str) -> dict[str, Any]:
+        """The method's own options, and its pathways where they are not simply a mean of gene scores."""
+        options = {"steps": recipe_named(self.settings.recipe).ig_steps} if method == "ig" else {}
+        chosen = self.settings.method_options.get(method, {})
+        return options | chosen | ({"pathways": self.pathways} if chosen.get("unit") == "pathway" else {})
+
     def explain_options(self, method: str) -> dict[str, Any]:
         """What `explain` is given, besides the target."""
-        options = {
-            "reference": self.settings.reference,
-            "seed": self.settings.seed,
-            "device": self.settings.device,
+        settings = self.settings
+        common = {"reference": settings.reference, "seed": settings.seed, "device": settings.device}
+        return common | self.method_options(method)
+
+    def with_methods(self, methods: list[str], options: Mapping[str, Any]) -> "Study":
+        """The same study with these methods too, each with those of the options that it has."""
+        chosen = {
+            name: {key: value for key, value in options.items() if key in option_names(name)}
+            for name in methods
         }
-        return options | {"steps": recipe_named(self.settings.recipe).ig_steps} if method == "ig" else options
+        if stray := set(options).difference(*chosen.values()):
+            raise InputError(
+                f"{some(methods, 20)} has no option {some(sorted(stray))}. `gxai methods` lists the options."
+            )
+        settings = replace(
+            self.settings,
+            methods=list(dict.fromkeys([*self.settings.methods, *methods])),
+            method_options=self.settings.method_options | chosen,
+        )
+        return replace(self, settings=settings)
+
+
+def option_names(method: str) -> list[str]:
+    return ["unit", "rollup", *(each.name for each in fields(METHODS[method]))]
 
 
 def suitable(methods: list[str], model: str) -> list[str]:

@@ -20,6 +20,9 @@ COLUMNS = {
     "pathways": [*GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
     "subtypes": ["model", "method", "sample", "class", "subtype"],
     "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
+    "curves": ["model", "method", "class", "unit", "share", "pgi", "pgu", "pgr"],
+    "methods": ["model", "method", "seconds", "options"],
+    "interactions": ["model", "class", "first", "second", "interaction", "support"],
     "controls": ["control", "balanced_accuracy", "difference", "low", "high"],
     "covariates": ["covariate", "n_levels", "cramers_v", "class", "overlap"],
     "checks": ["model", "method", "unit", "against", "correlation", "overlap"],
@@ -32,9 +35,23 @@ _VALIDATED = {
     "edges": ["p", "q", "stability"],
     "pathways": ["stability"],
 }
-_MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate")
+_MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate") | {
+    "interactions": "interactions"
+}
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
-_NAMES = ["class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"]
+_NAMES = [
+    "class",
+    "sample",
+    "label",
+    "predicted",
+    "gene",
+    "source",
+    "target",
+    "pathway",
+    "covariate",
+    "first",
+    "second",
+]
 # Never whole numbers, even in a table where all happen to be 0 or 1.
 _FRACTIONS = [
     "balanced_accuracy",

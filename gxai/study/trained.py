@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gxai.aggregate.pathways import PathwayScorer
+from gxai.attribute.driver import prepare
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
 from gxai.core.messages import muted, note
 from gxai.models.classifier import CLASSIFIERS, Classifier
-from gxai.study.study import Study
+from gxai.probes.pathway_units import PathwayUnits
+from gxai.study.study import Study, suitable
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +41,8 @@ class Trained:
         return union(graphs) if graphs else None
 
     @cached_property
-    def scorer(self) -> PathwayScorer:
-        return PathwayScorer(self.study.pathways, self.genes)
+    def pathways(self) -> PathwayUnits:
+        return PathwayUnits(self.study.pathways, self.genes)
 
     def gene_columns(self, model: Classifier) -> np.ndarray:
         """Where a fold's genes stand in `genes`."""
@@ -80,3 +81,10 @@ def train(study: Study, name: str, folds: np.ndarray) -> Trained:
             model.fit(study.data.frame[rows], study.labels[rows], None if groups is None else groups[rows])
         classifiers.append(model)
     return Trained(name, study, folds, classifiers)
+
+
+def check_methods(trained: Trained, methods: list[str]) -> None:
+    """Refuse a method that cannot work on this model, before any time goes into the others."""
+    for method in suitable(methods, trained.name):
+        for model in trained.classifiers:
+            prepare(model, method, **trained.study.method_options(method))

@@ -4,8 +4,9 @@ import pytest
 
 from gxai import GeneSets
 from gxai.aggregate.class_scores import class_score
-from gxai.aggregate.pathways import PathwayScorer
+from gxai.aggregate.pathways import pathway_table
 from gxai.aggregate.prototypes import prototype_of
+from gxai.probes.pathway_units import PathwayUnits
 
 
 def test_no_sample_outweighs_another():
@@ -14,8 +15,8 @@ def test_no_sample_outweighs_another():
 
 def test_a_pathways_size_earns_nothing_and_its_direction_is_not_its_sign():
     genes = pd.Index([f"g{i}" for i in range(60)])
-    scorer = PathwayScorer(GeneSets({"small": genes[:5], "large": genes[5:], "tiny": genes[:4]}), genes)
-    table = scorer.table(np.ones(60), np.r_[-np.ones(5), np.ones(55)])
+    units = PathwayUnits(GeneSets({"small": genes[:5], "large": genes[5:], "tiny": genes[:4]}), genes)
+    table = pathway_table(units, units.roll_up(np.ones(60)), np.r_[-np.ones(5), np.ones(55)])
     assert table.to_numpy().tolist() == [["small", 5, 1.0, "down"], ["large", 55, 1.0, "up"]]
 
 

@@ -32,7 +32,7 @@ def shuffled(study: Study, strata: list[int], number: int) -> pd.Series:
 
 
 def null(
-    study: Study, model: str, methods: list[str], folds: list[int], strata: list[int], number: int
+    study: Study, model: str, methods: Iterable[str], folds: list[int], strata: list[int], number: int
 ) -> Arrays:
     """The run's very steps, down to keeping only the test samples that match their (shuffled) label."""
     study = replace(study, data=replace(study.data, labels=shuffled(study, strata, number)))

@@ -33,9 +33,12 @@ class Plan:
     ) -> Self:
         methods = {model: suitable(wanted, model) for model in study.settings.models}
         split, controls = {"folds": folds.tolist()}, CONTROLS.values() if "gnn" in methods else ()
+        options = study.settings.method_options
 
         def numbered(model: str, count: int) -> list[dict]:
-            return [{"model": model, "methods": methods.get(model, []), "number": at} for at in range(count)]
+            # With their options, so that a job is done again when those change.
+            own = {name: options.get(name, {}) for name in methods.get(model, [])}
+            return [{"model": model, "methods": own, "number": at} for at in range(count)]
 
         return cls(
             methods,
@@ -48,7 +51,10 @@ class Plan:
                 for model in [*methods, *controls]
             },
             removals={
-                model: Job(removal, {"model": model, "method": names[0]} | split)
+                model: Job(
+                    removal,
+                    {"model": model, "method": names[0], "options": options.get(names[0], {})} | split,
+                )
                 for model, names in methods.items()
                 if names
             },

@@ -18,12 +18,12 @@ from gxai.study.validation.jobs import Arrays
 _SHARES = (0.01, 0.1, 0.5)
 
 
-def removal(study: Study, model: str, method: str, folds: list[int]) -> Arrays:
+def removal(study: Study, model: str, method: str, options: dict, folds: list[int]) -> Arrays:
     """Columns of the table. Genes are ranked on training samples, so the test samples stay unseen."""
     split = np.where(np.array(folds) == 0, 0, -1)
     trained = train(study, model, split)
     on_training = replace(trained, folds=-1 - split)
-    ranks = [rankdata(-each.whole.genes) for each in explain_classes(on_training, method)]
+    ranks = [rankdata(-each.whole.genes) for each in explain_classes(on_training, method, **options)]
     chance = generator(study.settings.seed, "removal").permutation(len(trained.genes))
     # The classes take turns to name their next best gene.
     best = np.lexsort((chance, np.min(ranks, axis=0)))

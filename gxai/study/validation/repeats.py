@@ -20,7 +20,7 @@ CONTROLS = {"rewired": "rewired", "no-edges": "mlp", "mlp": "mlp", "linear": "li
 _NO_EVIDENCE = "Its edge explanations carry no evidence beyond the scores of their genes."
 
 
-def repeat(study: Study, model: str, methods: list[str], number: int) -> Arrays:
+def repeat(study: Study, model: str, methods: Iterable[str], number: int) -> Arrays:
     """The same number gives every model the same split."""
     settings = replace(study.settings, seed=derive(study.settings.seed, "repeat", number), folds=None)
     if model == "rewired":

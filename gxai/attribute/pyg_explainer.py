@@ -1,0 +1,157 @@
+"""gxai's mask optimiser as an algorithm for PyG's `Explainer`, on any graph."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch_geometric.explain import Explanation
+from torch_geometric.explain.algorithm import ExplainerAlgorithm
+from torch_geometric.explain.algorithm.utils import set_masks
+from torch_geometric.utils import get_num_hops, k_hop_subgraph
+
+from gxai.attribute.masks import Objective, cross_entropy, distance, learn_masks
+from gxai.attribute.method import check_counts, check_size
+from gxai.core.errors import InputError
+from gxai.core.seeds import generator
+from gxai.models.adapters import AsLogits
+
+# Masks start at 0.88. Here a mask scales a message, and halving them all is a graph like none the model has seen.
+_START = 2.0
+
+
+@dataclass(frozen=True)
+class _Part:
+    """The part of a graph that one output depends on, and how to call the model on it."""
+
+    nodes: Tensor
+    edges: Tensor  # True for those kept
+    edge_index: Tensor
+    arguments: dict[str, Any]
+    row: int
+    centre: Tensor | None = None  # the output's own nodes; None where it depends on all
+
+
+class GNNExplainer(ExplainerAlgorithm):
+    """For node, link and graph classification: `Explainer(model, gxai.GNNExplainer(), ...)`.
+
+    It explains one output at a time, on its computation subgraph, with one mask per undirected edge. A masked
+    feature moves towards a random node's. What the output does not depend on gets 0. The model is not changed.
+    For the predicted class, the result is the mean of two masks: one lowers the cross-entropy, and one keeps the logits
+    as they were. The first alone may drop the very edges that a model counted, and the second cannot tell for from against.
+
+    Args:
+        steps: optimiser steps.
+        sparsity: the size penalty, relative to how much the masks move the model's output.
+        seed: repeats the result.
+    """
+
+    def __init__(self, *, steps: int = 30, sparsity: float = 1.0, seed: int = 0) -> None:
+        super().__init__()
+        check_counts(steps=steps or 0)
+        check_size(sparsity=sparsity or 0)
+        self.steps, self.sparsity, self.seed = steps, sparsity, seed
+
+    def supports(self) -> bool:
+        return bool(self.model_config.mode.value != "regression")
+
+    def forward(
+        self,
+        model: Any,
+        x: Tensor,
+        edge_index: Tensor,
+        *,
+        target: Tensor,
+        index: Any = None,
+        **arguments: Any,
+    ) -> Any:
+        if (
+            not isinstance(x, Tensor)
+            or not isinstance(edge_index, Tensor)
+            or edge_index.layout != torch.strided
+        ):
+            raise InputError("gxai's GNNExplainer needs one kind of node, and `edge_index` as 2 x edges.")
+        rows = torch.arange(len(target)) if index is None else torch.as_tensor(index).ravel()
+        if len(rows) != 1:
+            raise InputError(
+                f"Explain one node, link or graph at a time, not {len(rows):,}: give it as `index=`."
+            )
+        model = deepcopy(model).eval().requires_grad_(False)
+        part = self._part(model, len(x), edge_index, int(rows[0]), arguments)
+        features, edges = self._learn(model, x.detach(), part, int(target[rows[0]]))
+        masks = {}
+        if self.explainer_config.edge_mask_type:
+            masks["edge_mask"] = x.new_zeros(len(part.edges)).masked_scatter_(part.edges, edges)
+        if self.explainer_config.node_mask_type:
+            shared = self.explainer_config.node_mask_type.value == "common_attributes"
+            masks["node_mask"] = (
+                features
+                if shared
+                else x.new_zeros(len(x), features.shape[1]).index_copy_(0, part.nodes, features)
+            )
+        return Explanation(**masks)
+
+    def _part(
+        self, model: Any, n_nodes: int, edge_index: Tensor, row: int, arguments: dict[str, Any]
+    ) -> _Part:
+        level, links = self.model_config.task_level.value, arguments.get("edge_label_index")
+        if level == "graph" or (level == "edge" and links is None):
+            every = torch.arange(n_nodes, device=edge_index.device)
+            return _Part(every, torch.ones_like(edge_index[0], dtype=torch.bool), edge_index, arguments, row)
+        centre = [row] if level == "node" or links is None else links[:, row]
+        # One hop more than the messages travel, so that every degree that matters is the true one.
+        nodes, inner, at, edges = k_hop_subgraph(centre, get_num_hops(model) + 1, edge_index, True, n_nodes)
+
+        def cut(name: str, value: Any) -> Any:
+            if name == "edge_label_index":
+                return at[:, None]
+            size = len(value) if isinstance(value, Tensor) and value.ndim else None
+            is_per_edge = size == len(edges) and (size != n_nodes or name.startswith("edge"))
+            return value[edges] if is_per_edge else value[nodes] if size == n_nodes else value
+
+        own = {name: cut(name, value) for name, value in arguments.items()}
+        return _Part(nodes, edges, inner, own, int(at[0]) if level == "node" else 0, at)
+
+    def _learn(self, model: Any, x: Tensor, part: _Part, target: int) -> tuple[Tensor, Tensor]:
+        """The mask on the part's features, and on each of its directed edges."""
+        own, config, random = x[part.nodes], self.explainer_config, generator(self.seed, "features")
+        kind = config.node_mask_type and config.node_mask_type.value
+        shape = (
+            len(own) if kind in ("object", "attributes") else 1,
+            own.shape[1] if "attr" in (kind or "") else 1,
+        )
+        keys, slots = (part.edge_index.amin(dim=0) * len(own) + part.edge_index.amax(dim=0)).unique(
+            return_inverse=True
+        )
+        as_logits = AsLogits(self.model_config.return_type.value == "probs")
+
+        def logits(features: Tensor, edges: Tensor) -> Tensor:
+            drawn = x[torch.from_numpy(random.integers(len(x), size=len(own)))]
+            if config.edge_mask_type:
+                set_masks(model, edges[slots, 0], part.edge_index, apply_sigmoid=False)
+            inputs = drawn.lerp(own, features.view(shape)) if kind else own
+            return as_logits(model(inputs, part.edge_index, **part.arguments)[part.row, None])
+
+        intact = as_logits(model(own, part.edge_index, **part.arguments)[part.row, None])
+
+        def learned(loss: Callable[[Tensor], Objective]) -> list[Tensor]:
+            starts = [x.new_full((size, 1), _START) for size in (shape[0] * shape[1], len(keys))]
+            with torch.enable_grad():
+                return learn_masks(lambda _, masks: loss(logits(*masks)), starts, self.steps, self.sparsity)
+
+        found = [learned(partial(cross_entropy, target=target))]
+        if int(intact.argmax()) == target:
+            found.append(learned(partial(distance, intact=intact)))
+        features, edges = (torch.stack(masks).mean(dim=0) for masks in zip(*found, strict=True))
+        features = features.view(shape)
+        if part.centre is not None:
+            near, _, _, heard = k_hop_subgraph(
+                part.centre, get_num_hops(model), part.edge_index, False, len(own), directed=True
+            )
+            edges[~torch.isin(torch.arange(len(keys), device=x.device), slots[heard])] = 0
+            if kind in ("object", "attributes"):
+                features[~torch.isin(torch.arange(len(own), device=x.device), near)] = 0
+        return features, edges[slots, 0]

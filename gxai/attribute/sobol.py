@@ -1,0 +1,85 @@
+"""Sobol attribution (Fel et al., 2021)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gxai.attribute.method import Batch
+from gxai.attribute.perturbation import Sampling
+from gxai.core.errors import InputError, known_names
+from gxai.core.memory import blocks
+from gxai.core.sobol import DESIGNS, paired_design, sobol_indices
+from gxai.probes.probe import Score
+from gxai.probes.removal import Removal
+
+_MOST_DRAWS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Sobol(Sampling):
+    """Each unit's share of the output's variance, as all units move at random towards the baseline.
+
+    Options:
+        n_draws: evaluations of the model. They are rounded down to a power of 2 times (units + 2).
+        order: "total", or "first" for a unit's effect without interactions, which needs far more draws.
+        design: "sobol", "halton" or "latin-hypercube"; by default the first that can serve so many units.
+    """
+
+    name = "sobol"
+    signed = False
+
+    order: str = "total"
+    design: str | None = None
+
+    def check(self) -> None:
+        super().check()
+        known_names("order", self.order, ("total", "first"))
+        known_names("design", self.design or [], DESIGNS)
+
+    def draws_for(self, n_units: int) -> tuple[int, int, int]:
+        # A total index errs in proportion to itself; a first-order one by the noise of all the other units.
+        least, default = (8, 32) if self.order == "total" else (max(32, n_units), max(512, 8 * n_units))
+        return _power_above(least) * (n_units + 2), _power_above(default) * (n_units + 2), _MOST_DRAWS
+
+    def sized(self, n_units: int) -> Self:
+        design = self.design or next(name for name, (_, most) in DESIGNS.items() if n_units <= most)
+        if n_units > DESIGNS[design][1]:
+            raise InputError(
+                f"The {design} design serves up to {DESIGNS[design][1]:,} units, not {n_units:,}. Use 'latin-hypercube'."
+            )
+        n_rows = (super().sized(n_units).n_draws or 0) // (n_units + 2)
+        return replace(self, design=design, n_draws=_power_above(n_rows + 1) // 2 * (n_units + 2))
+
+    def unit_scores(self, batch: Batch, removals: Iterator[Removal]) -> Tensor:
+        n_rows = (self.n_draws or 0) // (batch.n_units + 2)
+        design = torch.tensor(paired_design(self.design, n_rows, batch.n_units, batch.seed))
+        # Each sample assigns the design's columns in its own way, so that errors cancel in a class's mean.
+        designs = (
+            design[..., random.permutation(batch.n_units)].to(batch.probe.device)
+            for random in batch.generators
+        )
+        indices = [self._indices(*pair, self.score(batch)) for pair in zip(removals, designs, strict=True)]
+        return torch.from_numpy(np.stack(indices))
+
+    def _indices(self, removal: Removal, design: Tensor, score: Score) -> np.ndarray:
+        def outputs(states: Tensor) -> np.ndarray:
+            parts = [score(removal.finish(states[rows])) for rows in blocks(len(states), removal.row_values)]
+            return torch.cat(parts).cpu().numpy()
+
+        at_a, at_b = map(removal.dense(torch.arange(removal.n_units, device=design.device)), design)
+        step = (design[1] - design[0]).T
+        mixed = [
+            outputs(torch.addcmul(at_a, step[units, :, None], removal.singles(units)[:, None]).flatten(0, 1))
+            for units in blocks(removal.n_units, len(at_a) * removal.row_values)
+        ]
+        return sobol_indices(
+            outputs(at_a), outputs(at_b), np.concatenate(mixed).reshape(step.shape), self.order
+        )
+
+
+def _power_above(count: int) -> int:
+    return 1 << (count - 1).bit_length()

@@ -1,0 +1,31 @@
+"""`gxai methods`."""
+
+from typing import Any
+
+import click
+
+from gxai.cli import options
+from gxai.cli.terminal import emit, say
+
+
+@click.command()
+@options.as_json
+def methods(as_json: bool) -> None:
+    """List the attribution methods, with their traits and default options."""
+    from gxai.attribute.registry import describe_methods
+
+    emit(describe_methods(), as_json, _show)
+
+
+def _show(methods: list[dict[str, Any]]) -> None:
+    for method in methods:
+        say(method["name"], "bold")
+        say(f"  {method['summary']}")
+        say(
+            "  Traits:  "
+            + ", ".join(name.replace("_", " ") for name, value in method.items() if value is True)
+        )
+        defaults = (
+            f"{name}={'auto' if value is None else value}" for name, value in method["options"].items()
+        )
+        say("  Options: " + ", ".join(defaults))

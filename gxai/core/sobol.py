@@ -1,0 +1,30 @@
+"""Sobol's sensitivity indices, by the estimators of Jansen (1999) and Saltelli et al. (2010)."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.stats import qmc
+
+from gxai.core.seeds import generator
+
+# Each design, and the most inputs it can serve. Scrambling Halton's takes gigabytes beyond that.
+DESIGNS = {
+    "sobol": (qmc.Sobol, qmc.Sobol.MAXDIM // 2),
+    "halton": (qmc.Halton, 500),
+    "latin-hypercube": (qmc.LatinHypercube, 10**9),
+}
+
+
+@lru_cache(maxsize=1)
+def paired_design(design: str, n_rows: int, n_inputs: int, seed: int) -> np.ndarray:
+    """The matrices A and B, each rows x inputs, uniform from 0 to 1."""
+    points = DESIGNS[design][0](2 * n_inputs, rng=generator(seed, "sobol")).random(n_rows)
+    return np.stack(np.split(points.astype(np.float32), 2, axis=1))
+
+
+def sobol_indices(at_a: np.ndarray, at_b: np.ndarray, mixed: np.ndarray, order: str) -> np.ndarray:
+    """Each input's share of the variance. mixed[i] holds the outputs at A, with input i taken from B."""
+    both = np.concatenate([at_a, at_b]).astype(np.float64)
+    change = mixed.astype(np.float64) - at_a
+    explained = change**2 / 2 if order == "total" else (at_b - both.mean()) * change
+    return explained.mean(axis=1) / (both.var() or np.inf)

@@ -1,0 +1,122 @@
+"""The user's own model, made to look like one of gxai's."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from gxai.core.errors import InputError, known_names, some
+from gxai.core.gene_graph import graph_of
+from gxai.core.memory import blocks
+from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, GraphModel
+from gxai.models.classifier import Classifier, per_sample
+from gxai.models.preprocessing import Preprocessor, checked_values
+from gxai.models.training_set import TrainingSet
+
+_N_TRIED = 16
+
+
+class Wrapped(Classifier):
+    """A copy of a fitted model. Values reach it as they are, with the genes in its order."""
+
+    _name = "wrapped"
+
+    def fit(self, frame: pd.DataFrame, labels: Any, groups: Any = None) -> Self:
+        raise InputError("A wrapped model is not trained by gxai. Train your own, and wrap it again.")
+
+    def preprocess(self, frame: pd.DataFrame) -> Tensor:
+        values = self._preprocessor.align(frame)
+        if (missing := np.isnan(values).any(axis=1)).any():
+            raise InputError(
+                f"{some(frame.index[missing])} have missing values. Fill them as you did in training."
+            )
+        return torch.from_numpy(np.array(values, order="C"))
+
+    def _logits(self, rows: Tensor) -> Tensor:
+        return torch.cat([self.network_(rows[part]) for part in blocks(len(rows), 16 * rows.shape[1])])
+
+
+def wrap(
+    model: Any,
+    frame: pd.DataFrame,
+    labels: Any = None,
+    *,
+    classes: Sequence[object] | None = None,
+    edge_index: Any = None,
+    returns: str = "auto",
+) -> Classifier:
+    """Make your own fitted model ready for `explain` and `prediction_gaps`. gxai works on a copy of it.
+
+    Args:
+        model: a torch module from samples x genes to classes; a PyG model from one sample's genes x 1 features
+            to classes; or a scikit-learn classifier, which only the perturbation methods can explain.
+        frame: training samples x genes, exactly as the model reads them. It names the genes, and gives baselines.
+        labels: those samples' classes. Without them, the baseline is the mean of all of them.
+        classes: the names of the model's outputs; by default its `classes_`, or the sorted labels, or 0, 1, ...
+        edge_index: for a PyG model, the 2 x edges positions of genes that it was trained with.
+        returns: "logits" (log-probabilities too), "probabilities", or "auto". One output stands for the second class.
+    """
+    known_names("kind of output", returns, RETURNS)
+    values, genes = checked_values(frame)
+    wrapped = Wrapped()
+    plain = np.zeros(len(genes), np.float32)
+    wrapped._preprocessor = Preprocessor(genes, "log", False, np.arange(len(genes)), plain, plain + 1)
+    rows, edges = (
+        wrapped.preprocess(frame),
+        None if edge_index is None else _checked_edges(edge_index, len(genes)),
+    )
+    wrapped.network_ = _network(model, genes, edges, returns, rows[:: max(1, len(rows) // _N_TRIED)])
+    wrapped._differentiable = isinstance(model, nn.Module)
+    wrapped.graph_ = None if edges is None else graph_of(genes, edges.T.numpy(), "network")
+
+    n_outputs = wrapped.network_(rows[:1]).shape[1]
+    given = None if labels is None else per_sample(labels, frame, "labels")
+    fallback = np.arange(n_outputs) if given is None else np.unique(given)
+    wrapped.classes_ = np.array(getattr(model, "classes_", fallback) if classes is None else classes)
+    if len(set(wrapped.classes_)) != n_outputs or (given is not None and set(given) != set(wrapped.classes_)):
+        raise InputError(
+            f"The model has {n_outputs} outputs, and the classes are {some(wrapped.classes_)}. "
+            "Name each output in `classes=`, and give labels with just those names."
+        )
+    codes = np.zeros(len(values), int) if given is None else pd.Index(wrapped.classes_).get_indexer(given)
+    wrapped._training = TrainingSet.of(rows.numpy(), codes)
+    return wrapped
+
+
+def _checked_edges(edge_index: Any, n_genes: int) -> Tensor:
+    edges = torch.as_tensor(edge_index).cpu().long().clone()
+    if edges.ndim != 2 or len(edges) != 2 or not edges.numel() or edges.min() < 0 or edges.max() >= n_genes:
+        raise InputError(
+            f"`edge_index` must be 2 x edges, with positions among the frame's {n_genes:,} genes."
+        )
+    return edges
+
+
+def _network(model: Any, genes: pd.Index, edges: Tensor | None, returns: str, rows: Tensor) -> nn.Module:
+    if not isinstance(model, nn.Module) and not any(
+        hasattr(model, n) for n in ("predict_proba", "decision_function")
+    ):
+        raise InputError(
+            f"gxai cannot wrap a {type(model).__name__}. Give a torch module, or a fitted scikit-learn classifier "
+            "that has `predict_proba` or `decision_function`."
+        )
+    try:
+        if isinstance(model, nn.Module):
+            network = deepcopy(model).cpu().float().eval().requires_grad_(False)
+            network = network if edges is None else GraphModel(network, edges)
+        else:
+            network = EstimatorNetwork(deepcopy(model), genes, rows)
+            returns = "logits"
+        outputs = network(rows)
+    except InputError:
+        raise
+    except (RuntimeError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise InputError(
+            f"The model fails on the frame's {len(genes):,} genes: {error}. Give the genes that it was trained on, "
+            "in that order, and `edge_index=` for a PyG model."
+        ) from error
+    return nn.Sequential(network, AsLogits.of(outputs, len(rows), returns))

@@ -1,0 +1,102 @@
+"""The time and peak memory of whole commands, each in a process of its own, as the data grows."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from common import DATA, parser_for, print_table, results_folder, resumed
+
+import gxai
+
+SIZES = [(1200, 5000), (1200, 50_000), (2000, 5000), (20_000, 5000)]
+
+
+def command(*arguments: object) -> tuple[float, int]:
+    """Seconds and megabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "gxai", *map(str, arguments)], stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"gxai {arguments[0]} failed.")
+    return time.perf_counter() - start, round(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
+    run = command("run", *arguments, "--out", folder)
+    sample = gxai.load(folder).table("predictions").query("split == 'test'")["sample"].iloc[-1]
+    explain = command("explain", folder, "--sample", sample)
+    columns = ["run, s", "run, MB", "explain, s", "explain, MB", "--help, s"]
+    return pd.DataFrame([[*run, *explain, command("--help")[0]]], columns=columns)
+
+
+def simulated(n_samples: int, n_genes: int) -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as name:
+        folder, half = Path(name), n_samples // 2
+        command(
+            "simulate",
+            "simu-a",
+            "--out",
+            folder,
+            "--n-genes",
+            n_genes,
+            "--subclass-size",
+            half,
+            "--reference-size",
+            half,
+        )
+        labels = ("--labels", folder / "samples.tsv", "--label-column", "class", "--reference", "reference")
+        return run_and_explain(
+            folder / "run", folder / "expression.h5ad", *labels, "--gene-sets", folder / "groups.gmt"
+        )
+
+
+def breast_cancer() -> pd.DataFrame:
+    cohort = DATA / "cohorts" / "tcga_brca_pam50"
+    graph = (
+        "--gene-sets",
+        DATA / "genesets/ReactomePathways.gmt",
+        "--network",
+        DATA / "networks/string_human_symbols.tsv.gz",
+    )
+    with tempfile.TemporaryDirectory() as name:
+        return run_and_explain(
+            Path(name), cohort / "expression.csv.gz", "--labels", cohort / "labels.csv", *graph
+        )
+
+
+def coexpression(n_genes: int) -> pd.DataFrame:
+    """The search alone, which is the one step that grows with the square of the genes."""
+    import torch
+
+    from gxai.graph.correlation import profiles_of, strongest_pairs
+
+    profiles, start = profiles_of(torch.randn(720, n_genes)), time.perf_counter()
+    strongest_pairs(profiles, 10)
+    return pd.DataFrame({"s": [time.perf_counter() - start]})
+
+
+def main() -> None:
+    arguments = parser_for(__doc__).parse_args()
+    folder, quick = results_folder(arguments), arguments.quick
+    works = {
+        f"{n} samples x {genes} genes": partial(simulated, n, genes)
+        for n, genes in ([(40, 100)] if quick else SIZES)
+    }
+    works |= {} if quick else {"BRCA with Reactome and STRING": breast_cancer}
+    table = pd.concat(resumed(folder, {"data": name}, work) for name, work in works.items())
+    print_table("Default settings", table.set_index("data"))
+    sizes = [100] if quick else [5000, 50_000]
+    table = pd.concat(resumed(folder, {"genes": size}, partial(coexpression, size)) for size in sizes)
+    print_table("The co-expression search, on 720 training samples", table.set_index("genes"))
+
+
+if __name__ == "__main__":
+    main()
