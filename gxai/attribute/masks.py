@@ -14,6 +14,8 @@ _LEARNING_RATE = 0.1
 # Adam's epsilon, in units of the penalty's slope. With a tiny one, a mask would move at full speed
 # however weak its effect, and would rank by steadiness alone, not by size.
 _EPSILON = 0.5
+# At 1, a move of the logits straight towards the target would cost nothing and gain nothing.
+_LEANING = 1.05
 
 
 def cross_entropy(logits: Tensor, target: int) -> Objective:
@@ -22,11 +24,11 @@ def cross_entropy(logits: Tensor, target: int) -> Objective:
     return odds, torch.sigmoid(-odds.detach())
 
 
-def distance(logits: Tensor, intact: Tensor) -> Objective:
-    """How far the logits are from those with no mask, apart from a common shift."""
-    change = logits - intact
+def distance(logits: Tensor, intact: Tensor, target: int) -> Objective:
+    """How far the logits are from those with no mask. A pure gain for the target just escapes the penalty."""
+    change, n_classes = logits - intact, logits.shape[1]
     change = change - change.mean(dim=1, keepdim=True)
-    gain = -change.norm(dim=1)
+    gain = _LEANING * (n_classes / (n_classes - 1)) ** 0.5 * change[:, target] - change.norm(dim=1)
     return gain, torch.ones_like(gain)
 
 

@@ -40,8 +40,8 @@ class GNNExplainer(ExplainerAlgorithm):
 
     It explains one output at a time, on its computation subgraph, with one mask per undirected edge. A masked
     feature moves towards a random node's. What the output does not depend on gets 0. The model is not changed.
-    For the predicted class, the result is the mean of two masks: one lowers the cross-entropy, and one keeps the logits
-    as they were. The first alone may drop the very edges that a model counted, and the second cannot tell for from against.
+    For the predicted class, the masks keep all logits near what they were: by the cross-entropy alone, a model that
+    counts neighbours can be pleased by dropping the very edges it counted. For another class, they lower its cross-entropy.
 
     Args:
         steps: optimiser steps.
@@ -137,15 +137,14 @@ class GNNExplainer(ExplainerAlgorithm):
 
         intact = as_logits(model(own, part.edge_index, **part.arguments)[part.row, None])
 
-        def learned(loss: Callable[[Tensor], Objective]) -> list[Tensor]:
-            starts = [x.new_full((size, 1), _START) for size in (shape[0] * shape[1], len(keys))]
-            with torch.enable_grad():
-                return learn_masks(lambda _, masks: loss(logits(*masks)), starts, self.steps, self.sparsity)
-
-        found = [learned(partial(cross_entropy, target=target))]
-        if int(intact.argmax()) == target:
-            found.append(learned(partial(distance, intact=intact)))
-        features, edges = (torch.stack(masks).mean(dim=0) for masks in zip(*found, strict=True))
+        loss: Callable[..., Objective] = (
+            partial(distance, intact=intact) if int(intact.argmax()) == target else cross_entropy
+        )
+        starts = [x.new_full((size, 1), _START) for size in (shape[0] * shape[1], len(keys))]
+        with torch.enable_grad():
+            features, edges = learn_masks(
+                lambda _, masks: loss(logits(*masks), target=target), starts, self.steps, self.sparsity
+            )
         features = features.view(shape)
         if part.centre is not None:
             near, _, _, heard = k_hop_subgraph(
