@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gxai.attribute.driver import explain as explain
     from gxai.attribute.interactions import pathway_interactions as pathway_interactions
     from gxai.attribute.pyg_explainer import GNNExplainer as GNNExplainer
+    from gxai.concepts.fitting import fit_dictionary as fit_dictionary
     from gxai.core.dataset import Dataset as Dataset
     from gxai.core.errors import GxaiWarning as GxaiWarning
     from gxai.core.errors import InputError as InputError
@@ -45,6 +46,7 @@ _HOMES = {
     "Run": "study.run",
     "analyse": "study.analysis",
     "explain": "attribute.driver",
+    "fit_dictionary": "concepts.fitting",
     "load": "study.run",
     "prediction_gaps": "evaluate.gaps",
     "simulate_cohort": "simulate.generate",

@@ -34,3 +34,7 @@ def test_the_method_comparison(script, shared_data):
 def test_the_benchmarks(script):
     assert script("speed").out.count("| Captum") == 4
     assert "40 samples x 100 genes" in script("scaling").out
+
+
+def test_the_concept_recovery(script):
+    assert "ace, kmeans, crops" in script("concept_recovery").out

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from gxai.cli import options
-from gxai.cli.terminal import emit, say, show_table
+from gxai.cli.concepts import concept_name
+from gxai.cli.terminal import emit, say, show_records, show_table
 
 _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new sample"}
 
@@ -49,6 +50,11 @@ def _show(result: dict[str, Any]) -> None:
                 say()
                 rows = [{**row, "score": f"{row['score']:.3g}"} for row in entry[name]]
                 show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
+    show_records(
+        "Concepts active in this sample",
+        [each | {"name": concept_name(each)} for each in result["concepts"]],
+        {name: name for name in ("model", "method", "dictionary", "class", "concept", "name", "share")},
+    )
 
 
 _TABLES = {

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from gxai.cli.compare import compare
+from gxai.cli.concepts import concepts
 from gxai.cli.demo import demo
 from gxai.cli.explain import explain
 from gxai.cli.export import export
@@ -40,7 +41,20 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, inspect, run, explain, validate, compare, interactions, methods, export, fetch, simulate],
+    commands=[
+        demo,
+        inspect,
+        run,
+        explain,
+        validate,
+        compare,
+        concepts,
+        interactions,
+        methods,
+        export,
+        fetch,
+        simulate,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="gxai")

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 
-def _choice(*names: str) -> click.Choice:
+def choice(*names: str) -> click.Choice:
     return click.Choice(names, case_sensitive=False)
 
 
@@ -42,15 +42,15 @@ device = click.option(
 def method_options(command: Callable[..., None]) -> Callable[..., None]:
     """Options for the methods. The command gets those that were given, as keywords."""
 
-    @click.option("--unit", type=_choice("gene", "pathway"), help="What a perturbation method removes.")
+    @click.option("--unit", type=choice("gene", "pathway"), help="What a perturbation method removes.")
     @click.option(
         "--rollup",
-        type=_choice("mean", "max", "min", "sum", "signed-max"),
+        type=choice("mean", "max", "min", "sum", "signed-max"),
         help="How gene scores become a pathway's; by default their mean.",
     )
     @click.option(
         "--output",
-        type=_choice("log-odds", "logit", "probability", "log-probability"),
+        type=choice("log-odds", "logit", "probability", "log-probability"),
         help="What to explain; by default the log-odds, and for ig the probability.",
     )
     @click.option("--n-draws", type=int, help="Random draws; by default they follow the number of units.")

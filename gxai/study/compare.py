@@ -1,12 +1,10 @@
 """Adding methods to a saved run, and ranking them."""
 
 import json
-import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -18,7 +16,7 @@ from gxai.evaluate.similarity import similarity
 from gxai.io.files import write_json
 from gxai.io.truth import read_truth
 from gxai.study.findings import FINDINGS, Tables, add_findings
-from gxai.study.folder import MANIFEST, replace_files
+from gxai.study.folder import MANIFEST, amending
 from gxai.study.run import Run
 from gxai.study.storage import warnings_of
 from gxai.study.study import Study, suitable
@@ -53,8 +51,8 @@ def _add(run: Run, study: Study, methods: list[str]) -> None:
     truth_file = run.path / "data" / "truth.json"
     truth = read_truth(truth_file) if truth_file.exists() else None
     tables: Tables = defaultdict(list)
-    with recording() as messages, tempfile.TemporaryDirectory(prefix=".partial-", dir=run.path) as name:
-        stage = Path(name)
+    stale = [f"prototypes/*.{method}.*.graphml" for method in methods]
+    with recording() as messages, amending(run.path, stale) as stage:
         for trained in models:
             for method in suitable(methods, trained.name):
                 add_findings(tables, trained, method, truth, stage)
@@ -64,7 +62,6 @@ def _add(run: Run, study: Study, methods: list[str]) -> None:
         warnings = list(dict.fromkeys([*run.manifest["warnings"], *warnings_of(messages)]))
         manifest = run.manifest | {"options": run.manifest["options"] | settings, "warnings": warnings}
         write_json(stage / MANIFEST, manifest, indent=2)
-        replace_files(run.path, stage, stale=[f"prototypes/*.{method}.*.graphml" for method in methods])
     run._reopen()
 
 

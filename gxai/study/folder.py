@@ -14,7 +14,18 @@ VALIDATION = "validation.json"
 FORMAT = "gxai-run"
 FORMAT_VERSION = 1
 # What a run writes. Anything else in its folder is the user's, and is left alone.
-_OWN_ENTRIES = ("data", "models", "scores", "tables", "prototypes", "jobs", "export", VALIDATION, MANIFEST)
+_OWN_ENTRIES = (
+    "data",
+    "models",
+    "scores",
+    "tables",
+    "prototypes",
+    "concepts",
+    "jobs",
+    "export",
+    VALIDATION,
+    MANIFEST,
+)
 _STAGE = ".partial-"
 
 
@@ -72,11 +83,14 @@ def _swap(folder: Path, new: Path, old: Path) -> None:
         raise
 
 
-def replace_files(folder: Path, stage: Path, stale: Sequence[str] = ()) -> None:
-    """Move each staged file to its place in a run, the manifest last, after deleting what matches `stale`."""
-    for path in [path for pattern in stale for path in folder.glob(pattern)]:
-        path.unlink()
-    for path in sorted(filter(Path.is_file, stage.rglob("*")), key=lambda path: path.name == MANIFEST):
-        destination = folder / path.relative_to(stage)
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        path.replace(destination)
+@contextmanager
+def amending(folder: Path, stale: Sequence[str] = ()) -> Iterator[Path]:
+    """An empty folder whose files join a run once all are written, the manifest last. What matches `stale` goes."""
+    with tempfile.TemporaryDirectory(prefix=_STAGE, dir=folder) as name:
+        yield (stage := Path(name))
+        for path in [path for pattern in stale for path in folder.glob(pattern)]:
+            path.unlink()
+        for path in sorted(filter(Path.is_file, stage.rglob("*")), key=lambda path: path.name == MANIFEST):
+            destination = folder / path.relative_to(stage)
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(destination)

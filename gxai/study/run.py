@@ -83,6 +83,22 @@ class Run:
 
         return compare(self, methods, options, device)
 
+    def concepts(
+        self,
+        *,
+        models: Sequence[str] | None = None,
+        method: str = "craft",
+        dictionary: str | None = None,
+        n_concepts: int = 5,
+        layer: str | None = None,
+        crops: str | None = None,
+        n_subconcepts: int | None = None,
+    ) -> dict[str, Any]:
+        """Do what `gxai concepts` does, and return what its `--json` prints."""
+        from gxai.study.concepts.command import add_concepts
+
+        return add_concepts(self, models, method, dictionary, n_concepts, layer, crops, n_subconcepts)
+
     def interactions(self, *, models: Sequence[str] | None = None, device: str = "cpu") -> pd.DataFrame:
         """Do what `gxai interactions` does, and return its table."""
         from gxai.study.interactions import add_interactions

@@ -28,7 +28,7 @@ from gxai.study.findings import ranked
 from gxai.study.run import Run
 from gxai.study.storage import read_part, warnings_of
 from gxai.study.study import Study, suitable
-from gxai.study.tables import records
+from gxai.study.tables import existing_tables, records
 
 
 def explain_sample(
@@ -81,8 +81,18 @@ def explain_sample(
         "predicted": entries[0]["predicted"],
         "probability": entries[0]["probability"],
         "explanations": entries,
+        "concepts": _concepts(run, frame, entries),
         "warnings": warnings_of(messages),
     }
+
+
+def _concepts(run: Run, frame: pd.DataFrame, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    if "concepts" not in existing_tables(run.path):
+        return []
+    from gxai.study.concepts.command import active_concepts  # its libraries are slow to import
+
+    targets = {entry["model"]: entry["target"] for entry in entries}
+    return [each for name, label in targets.items() for each in active_concepts(run, name, frame, label)]
 
 
 def _position(sample: str, samples: pd.Index) -> int:

@@ -10,6 +10,24 @@ from gxai.core.errors import InputError, unknown
 from gxai.io.files import replacing
 
 GROUP = ["model", "method", "class", "subtype"]
+CONCEPT = ["model", "method", "dictionary", "class", "concept"]
+CONCEPT_TABLES = {
+    "concepts": [*CONCEPT, "importance", "name", "direction", "top_samples"],
+    "concept_samples": [*CONCEPT, "sample", "value"],
+    "concept_genes": [*CONCEPT, "gene", "score", "direction"],
+    "concept_pathways": [*CONCEPT, "pathway", "n_genes", "score", "direction"],
+    "concept_quality": [
+        *CONCEPT[:-1],
+        "error",
+        "sparsity",
+        "n_dead",
+        "stability",
+        "accuracy_kept",
+        "pgi",
+        "global_pgi",
+        "pgr",
+    ],
+}
 COLUMNS = {
     "performance": ["model", "balanced_accuracy", "low", "high", "brier", "n_train", "n_test"],
     "predictions": ["model", "sample", "split", "label", "predicted", "probability"],
@@ -27,6 +45,7 @@ COLUMNS = {
     "covariates": ["covariate", "n_levels", "cramers_v", "class", "overlap"],
     "checks": ["model", "method", "unit", "against", "correlation", "overlap"],
     "removal": ["model", "method", "n_removed", "top", "random"],
+    **CONCEPT_TABLES,
 }
 # Columns that a table has only once `gxai validate` has added them.
 _VALIDATED = {
@@ -38,6 +57,7 @@ _VALIDATED = {
 _MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate") | {
     "interactions": "interactions"
 }
+_MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = [
     "class",
@@ -52,6 +72,7 @@ _NAMES = [
     "first",
     "second",
 ]
+_NAMES += ["concept", "name", "top_samples"]
 # Never whole numbers, even in a table where all happen to be 0 or 1.
 _FRACTIONS = [
     "balanced_accuracy",
@@ -63,7 +84,8 @@ _FRACTIONS = [
     "support",
     "stability",
 ]
-_FRACTIONS += ["p", "q", "cramers_v", "overlap", "top", "random"]
+_FRACTIONS += ["p", "q", "cramers_v", "overlap", "top", "random", "importance", "error", "sparsity"]
+_FRACTIONS += ["accuracy_kept", "pgi", "global_pgi", "pgu", "pgr"]
 
 
 def table_path(folder: Path, name: str) -> Path:

@@ -12,7 +12,7 @@ from gxai.core.messages import muted, note, recording, track, warn
 from gxai.evaluate.performance import chance_warning
 from gxai.evaluate.significance import permutation_p
 from gxai.io.files import write_json
-from gxai.study.folder import VALIDATION
+from gxai.study.folder import VALIDATION, amending
 from gxai.study.run import Run
 from gxai.study.storage import warnings_of
 from gxai.study.tables import records, write_table
@@ -58,9 +58,6 @@ def validate(
         run_jobs(plan.jobs, study, run._jobs, jobs, scheduler)
         tables |= _tables(run, plan)
     helped, sentence = verdict(tables["controls"][0]) if tables["controls"] else (None, None)
-    (run.path / VALIDATION).unlink(missing_ok=True)
-    for name, parts in tables.items():
-        write_table(run.path, name, parts)
     record = {
         "options": {
             "covariates": list(levels),
@@ -72,7 +69,10 @@ def validate(
         "verdict": sentence,
         "warnings": warnings_of(messages),
     }
-    write_json(run.path / VALIDATION, record, indent=2)
+    with amending(run.path) as stage:
+        for name, parts in tables.items():
+            write_table(stage, name, parts)
+        write_json(stage / VALIDATION, record, indent=2)
     return summarise_validation(run)
 
 

@@ -1,0 +1,66 @@
+"""`gxai concepts`."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gxai.cli import options
+from gxai.cli.summary import listed
+from gxai.cli.terminal import emit, say, show_records
+
+
+@click.command()
+@options.run_folder
+@click.option(
+    "--method", type=options.choice("craft", "ace", "cockatiel"), default="craft", show_default=True
+)
+@click.option(
+    "--dictionary",
+    type=str.lower,
+    metavar="NAME",
+    help="nmf (the default), semi-nmf, convex-nmf, ica, pca, svd, kmeans (ACE's), sparse-pca, "
+    "dictionary-learning, sae, topk-sae or jumprelu-sae.",
+)
+@click.option("--n-concepts", default=5, show_default=True, help="For each class.")
+@click.option(
+    "--n-subconcepts", type=int, help="Split each of CRAFT's concepts into so many, a layer earlier."
+)
+@click.option("--layer", type=str.lower, metavar="NAME", help="hidden (the default), or readout (ACE's).")
+@click.option(
+    "--crops",
+    type=options.choice("pathways", "communities"),
+    help="Use these parts of samples, not whole ones.",
+)
+@options.models
+@options.as_json
+def concepts(folder: Path, as_json: bool, **settings: Any) -> None:
+    """Find the gene programmes that the models have learned, and how much each matters."""
+    from gxai.study.run import load
+
+    emit(load(folder).concepts(**settings), as_json, _show)
+
+
+def concept_name(concept: dict[str, Any]) -> str:
+    return concept["name"] + (f" ({concept['direction']})" if concept["direction"] else "")
+
+
+def _show(result: dict[str, Any]) -> None:
+    for warning in result["warnings"]:
+        say(f"Warning: {warning}", "yellow")
+    for (model, label), found in groupby(result["concepts"], lambda each: (each["model"], each["class"])):
+        say(f"\n{model}, class {label}", "bold")
+        for each in found:
+            weight = "" if each["importance"] is None else f", importance {each['importance']:.2f}"
+            say(f"  {each['concept']}. {concept_name(each)}{weight}")
+            if each["genes"]:
+                say(f"     genes    {listed(each['genes'], 'gene')}")
+                say(f"     samples  {each['top_samples']}")
+    headers = {
+        name: name for name in ("model", "method", "dictionary", "class", "error", "sparsity", "stability")
+    }
+    headers |= {"n_dead": "dead", "accuracy_kept": "accuracy kept", "pgi": "PGI", "pgr": "PGR"}
+    show_records(
+        "Every bank of the run. Concepts with a low stability are arbitrary", result["quality"], headers
+    )

@@ -1,0 +1,1 @@
+"""Gene programmes in a hidden layer: dictionaries, ACE, CRAFT and COCKATIEL."""

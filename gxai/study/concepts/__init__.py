@@ -1,0 +1,1 @@
+"""A run's concepts: finding, describing and saving them."""

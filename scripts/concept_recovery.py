@@ -1,0 +1,111 @@
+"""Whether concepts are the planted subclasses of simu-c at 5,000 genes, for every dictionary; then BRCA's concepts.
+
+Five concepts, on test samples, for the MLP and the GNN. A sample goes to its strongest concept, and a concept is
+judged against the subclass that most of its samples have. Seeds start at 0; the defaults were chosen from 100 up.
+"""
+
+import tempfile
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
+from sklearn.metrics import adjusted_rand_score
+
+import gxai
+from gxai.concepts.discovery import Search
+from gxai.concepts.fitting import DICTIONARIES
+from gxai.study.concepts.find import find_concepts
+from gxai.study.planted import study_of
+from gxai.study.trained import Trained, train
+
+SEARCHES = [
+    *(("craft", name, "hidden", None) for name in DICTIONARIES),
+    ("cockatiel", "nmf", "hidden", None),
+    ("craft", "nmf", "hidden", "pathways"),
+    ("ace", "kmeans", "readout", "pathways"),
+]
+
+
+def judged(trained: Trained, search: Search, truth) -> dict:
+    tables = defaultdict(list)
+    find_concepts(trained, search, trained.study.pathways if search.crops else None, tables)
+    samples, genes, quality = (
+        pd.concat(tables[f"concept_{name}"]).query("`class` == 'case'")
+        for name in ("samples", "genes", "quality")
+    )
+    tested = trained.study.labels.index[trained.folds == 0]
+    strongest = (
+        samples[samples["sample"].isin(tested)]
+        .pivot(index="sample", columns="concept", values="value")
+        .idxmax(axis=1)
+    )
+    subclasses, shares = strongest.index.map(truth.samples).to_series(strongest.index), []
+    for concept, members in subclasses.groupby(strongest):
+        true = truth.subclasses[members.mode()[0]].genes
+        shares.append(
+            genes.loc[genes["concept"] == concept, "gene"].head(len(true)).isin(true).sum() / len(true)
+        )
+    columns = ["error", "sparsity", "n_dead", "stability", "accuracy_kept", "pgi", "global_pgi", "pgr"]
+    return {
+        "ARI": adjusted_rand_score(subclasses, strongest),
+        "FA": np.mean(shares),
+        **quality[columns].iloc[0],
+    }
+
+
+def recovery(seed: int, size: dict, searches: list) -> pd.DataFrame:
+    simulation = gxai.simulate_cohort("simu-c", seed=seed, **size)
+    study, rows = study_of(simulation, seed=seed), []
+    for trained in (train(study, name, study.split()) for name in ("mlp", "gnn")):
+        for method, dictionary, layer, crops in searches:
+            search = Search(method, dictionary, 5, layer, crops, None, seed)
+            name = f"{method}, {dictionary}" + ", crops" * bool(crops)
+            rows.append({"concepts": name, "model": trained.name} | judged(trained, search, simulation.truth))
+    return pd.DataFrame(rows)
+
+
+def breast_cancer() -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as folder:
+        found = gxai.analyse(brca(), folder, pathways=HALLMARK, models=["mlp"]).concepts(n_concepts=3)
+    stability = {row["class"]: row["stability"] for row in found["quality"]}
+    return pd.DataFrame(
+        {
+            "class": f"{each['class']} ({stability[each['class']]:.2f})",
+            "importance": each["importance"],
+            "name": f"{each['name'].removeprefix('HALLMARK_')} ({each['direction']})",
+            "genes": ", ".join(gene["gene"] + "↑↓"[gene["direction"] == "down"] for gene in each["genes"]),
+        }
+        for each in found["concepts"]
+    )
+
+
+def main() -> None:
+    arguments = parser_for(__doc__).parse_args()
+    folder, seeds, size, searches = results_folder(arguments), range(3), {"n_genes": 5000}, SEARCHES
+    if arguments.quick:
+        seeds, size, searches = (
+            range(1),
+            {"n_genes": 300, "subclass_size": 12, "reference_size": 12},
+            SEARCHES[-2:],
+        )
+    results = pd.concat(
+        resumed(folder, {"seed": seed}, partial(recovery, seed, size, searches)) for seed in seeds
+    )
+    means = results.drop(columns=["seed", "model"]).groupby("concepts", sort=False).mean()
+    print_table(f"Mean of both models and {len(seeds)} seeds (by chance: ARI 0, FA 0.2)", means, decimals=2)
+    print_table(
+        "The lowest of those",
+        results.groupby("concepts", sort=False)[["ARI", "FA"]].min().head(1),
+        decimals=2,
+    )
+    if not arguments.quick:
+        table = resumed(folder, {"cohort": "brca"}, breast_cancer).drop(columns="cohort")
+        print_table(
+            "BRCA: the MLP's concepts, with each class's stability", table.set_index("class"), decimals=2
+        )
+
+
+if __name__ == "__main__":
+    main()
