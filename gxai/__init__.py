@@ -1,6 +1,6 @@
 """Explain classifiers of gene expression.
 
-The names below are the public interface. Every submodule is private, and may change.
+The names below are the public interface. So is `gxai.plot`. Every other submodule is private, and may change.
 """
 
 from importlib import import_module
@@ -60,6 +60,8 @@ __all__ += list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("gxai.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'gxai' has no attribute {name!r}")
     return getattr(import_module(f"gxai.{_HOMES[name]}"), name)

@@ -22,6 +22,7 @@ _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new 
 @click.option(
     "--top", type=click.IntRange(1), default=10, show_default=True, help="How many of each to list."
 )
+@click.option("--html", type=options.OUTPUT, metavar="FILE", help="Also write a page with figures.")
 @options.device
 @options.as_json
 @options.method_options

@@ -13,6 +13,7 @@ from gxai.cli.fetch import fetch
 from gxai.cli.inspect import inspect
 from gxai.cli.interactions import interactions
 from gxai.cli.methods import methods
+from gxai.cli.report import report
 from gxai.cli.run import run
 from gxai.cli.simulate import simulate
 from gxai.cli.validate import validate
@@ -52,6 +53,7 @@ class _Commands(click.Group):
         interactions,
         methods,
         export,
+        report,
         fetch,
         simulate,
     ],

@@ -57,6 +57,7 @@ _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "lay
 @options.methods
 @options.seed
 @options.device
+@click.option("--report/--no-report", default=True, help="Write report.html, as by default.")
 @options.force
 @options.as_json
 def run(expression: Path, labels: Path | None, out: Path, as_json: bool, **settings: Any) -> None:

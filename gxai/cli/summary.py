@@ -22,7 +22,9 @@ def show_summary(summary: dict[str, Any]) -> None:
         _show_recovery(summary["recovery"])
     _show_findings(summary)
     folder = shlex.quote(summary["run"])
-    say(f"\nAll results are in {folder}. These rankings are not yet tests of significance.")
+    say(
+        f"\nAll results are in {folder}{summary['report'] * '; open its report.html'}. These rankings are not yet tests of significance."
+    )
     say(f"Which to believe: gxai validate {folder}")
     say(f"One sample:       gxai explain {folder} --sample {shlex.quote(summary['example'])}")
 

@@ -57,6 +57,7 @@ def analyse(
     folds: int | None = None,
     seed: int = 0,
     device: str = "cpu",
+    report: bool = True,
     force: bool = False,
 ) -> Run:
     """Do what `gxai run` does, and return the run. The arguments are that command's options."""
@@ -92,7 +93,10 @@ def analyse(
         }
         files = {role: Path(path) for role, path in given.items() if isinstance(path, str | PathLike)}
         write_manifest(folder, settings, (data._source.files if data._source else {}) | files, messages)
-    return load(out)
+    run = load(out)
+    if report:
+        run.report()
+    return run
 
 
 def _conduct(study: Study, truth: Truth | None, folder: Path) -> None:

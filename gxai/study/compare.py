@@ -40,7 +40,8 @@ def compare(run: Run, methods: Sequence[str], options: Mapping[str, Any], device
     ]
     if new:
         _add(run, study, new)
-    return {"run": str(run.path), "warnings": run._warnings} | comparison(run)
+    result = {"run": str(run.path), "warnings": run._warnings} | comparison(run)
+    return run._refreshed(result) if new else result
 
 
 def _add(run: Run, study: Study, methods: list[str]) -> None:
@@ -52,6 +53,7 @@ def _add(run: Run, study: Study, methods: list[str]) -> None:
     truth = read_truth(truth_file) if truth_file.exists() else None
     tables: Tables = defaultdict(list)
     stale = [f"prototypes/*.{method}.*.graphml" for method in methods]
+    stale += ["tables/embedding.tsv"] * (study.settings.methods[0] in methods)
     with recording() as messages, amending(run.path, stale) as stage:
         for trained in models:
             for method in suitable(methods, trained.name):

@@ -11,6 +11,7 @@ from gxai.io.files import read_json
 
 MANIFEST = "manifest.json"
 VALIDATION = "validation.json"
+REPORT = "report.html"
 FORMAT = "gxai-run"
 FORMAT_VERSION = 1
 # What a run writes. Anything else in its folder is the user's, and is left alone.
@@ -21,6 +22,8 @@ _OWN_ENTRIES = (
     "tables",
     "prototypes",
     "concepts",
+    "figures",
+    REPORT,
     "jobs",
     "export",
     VALIDATION,

@@ -16,7 +16,7 @@ from gxai.core.errors import InputError, known_names
 from gxai.io.files import read_json
 from gxai.models.classifier import Classifier
 from gxai.models.storage import load_classifier
-from gxai.study.folder import FORMAT_VERSION, MANIFEST, VALIDATION, is_run
+from gxai.study.folder import FORMAT_VERSION, MANIFEST, REPORT, VALIDATION, is_run
 from gxai.study.scores import scores_path
 from gxai.study.storage import load_study
 from gxai.study.study import Study
@@ -66,13 +66,19 @@ class Run:
         methods: Sequence[str] | None = None,
         target: str | None = None,
         top: int = 10,
+        html: str | PathLike[str] | None = None,
         device: str = "cpu",
         **options: Any,
     ) -> dict[str, Any]:
         """What `gxai explain --json` prints, for a sample of the run or of `data`. Options are as in `compare`."""
         from gxai.study.sample import explain_sample  # it builds on this class
 
-        return explain_sample(self, sample, data, models, methods, options, target, top, device)
+        result = explain_sample(self, sample, data, models, methods, options, target, top, device)
+        if html is not None:
+            from gxai.study.pages import write_sample_page
+
+            write_sample_page(self, result, Path(html))
+        return result
 
     def compare(self, methods: Sequence[str] = (), *, device: str = "cpu", **options: Any) -> dict[str, Any]:
         """Add methods to the run, and return what `gxai compare --json` prints.
@@ -97,7 +103,9 @@ class Run:
         """Do what `gxai concepts` does, and return what its `--json` prints."""
         from gxai.study.concepts.command import add_concepts
 
-        return add_concepts(self, models, method, dictionary, n_concepts, layer, crops, n_subconcepts)
+        return self._refreshed(
+            add_concepts(self, models, method, dictionary, n_concepts, layer, crops, n_subconcepts)
+        )
 
     def interactions(self, *, models: Sequence[str] | None = None, device: str = "cpu") -> pd.DataFrame:
         """Do what `gxai interactions` does, and return its table."""
@@ -122,7 +130,15 @@ class Run:
         """
         from gxai.study.validation.validate import validate
 
-        return validate(self, covariates, methods, n_shuffles, n_repeats, jobs, scheduler, device)
+        return self._refreshed(
+            validate(self, covariates, methods, n_shuffles, n_repeats, jobs, scheduler, device)
+        )
+
+    def report(self) -> Path:
+        """Write report.html and the figures anew, and return the page's path."""
+        from gxai.study.pages import write_report
+
+        return write_report(self)
 
     def export(
         self,
@@ -168,6 +184,12 @@ class Run:
     @property
     def _jobs(self) -> Path:
         return self.path / "jobs"
+
+    def _refreshed(self, result: dict[str, Any]) -> dict[str, Any]:
+        """A report that exists must not fall behind the tables."""
+        if (self.path / REPORT).exists():
+            self.report()
+        return result
 
     def _reopen(self) -> None:
         self.manifest = read_json(self.path / MANIFEST)

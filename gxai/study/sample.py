@@ -170,6 +170,9 @@ def _entry(
     }
     if why.edges is not None:
         entry["edges"] = best(why.edges.columns.to_frame(index=False).assign(score=why.edges.to_numpy()[0]))
+        direction = dict(zip(model.genes_, directions(shifts).tolist(), strict=True))
+        for edge in entry["edges"]:
+            edge |= {f"{end}_direction": direction[edge[end]] for end in ("source", "target")}
         entry["edge_gaps"] = records(
             prediction_gaps(model, frame, why, unit="edge", n_points=N_POINTS, device=device)
         )[0]

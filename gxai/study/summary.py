@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from gxai.study.folder import REPORT
 from gxai.study.run import Run
 from gxai.study.tables import records
 
@@ -27,6 +28,7 @@ def summarise(run: Run) -> dict[str, Any]:
         findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
     return {
         "run": str(run.path),
+        "report": (run.path / REPORT).exists(),
         "warnings": run.manifest["warnings"],
         "chance": 1 / classes["class"].nunique(),
         "performance": records(run.table("performance")),

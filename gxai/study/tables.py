@@ -40,6 +40,7 @@ COLUMNS = {
     "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
     "curves": ["model", "method", "class", "unit", "share", "pgi", "pgu", "pgr"],
     "methods": ["model", "method", "seconds", "options"],
+    "embedding": ["model", "method", "space", "sample", "class", "subtype", "x", "y"],
     "interactions": ["model", "class", "first", "second", "interaction", "support"],
     "controls": ["control", "balanced_accuracy", "difference", "low", "high"],
     "covariates": ["covariate", "n_levels", "cramers_v", "class", "overlap"],
@@ -55,7 +56,8 @@ _VALIDATED = {
     "pathways": ["stability"],
 }
 _MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate") | {
-    "interactions": "interactions"
+    "interactions": "interactions",
+    "embedding": "report",
 }
 _MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.

@@ -1,0 +1,18 @@
+"""`gxai report`."""
+
+from pathlib import Path
+
+import click
+
+from gxai.cli import options
+from gxai.cli.terminal import emit, say
+
+
+@click.command()
+@options.run_folder
+@options.as_json
+def report(folder: Path, as_json: bool) -> None:
+    """Write the run's report.html and its figures anew."""
+    from gxai.study.run import load
+
+    emit({"report": str(load(folder).report())}, as_json, lambda result: say(result["report"]))

@@ -1,0 +1,172 @@
+"""Figures of what the models found."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from gxai.report.results import Results, narrowed
+from gxai.report.style import (
+    COLOURS,
+    DIRECTIONS,
+    GREY,
+    MARKERS,
+    axes_or_new,
+    classes_along_x,
+    label,
+    legend_beside,
+    on_hover,
+    styled,
+)
+
+_MOST_PATHWAY_ROWS = 36
+_ARROWS = {"up": "^", "down": "v"}
+
+
+def _direction_key() -> tuple[list[Any], list[str]]:
+    handles = [
+        Line2D([], [], linestyle="", marker=_ARROWS[name], color=colour)
+        for name, colour in DIRECTIONS.items()
+    ]
+    return handles, list(DIRECTIONS)
+
+
+@styled
+def pathway_map(
+    run: Results, *, model: str | None = None, method: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Each class's best pathways, across all classes. Size is the score, against the class's best."""
+    rows = narrowed(run.table("pathways").query("subtype == 0"), "pathway scores", model=model, method=method)
+    classes = pd.Index(rows["class"].unique())
+    best = rows.groupby("class", sort=False).head(min(6, max(1, _MOST_PATHWAY_ROWS // len(classes))))
+    names = pd.Index(best["pathway"].unique())
+    rows = rows.assign(size=rows["score"] / rows.groupby("class")["score"].transform("max").abs())
+    rows = rows[rows["pathway"].isin(names) & (rows["size"] > 0.1)]
+    ax, is_tested = (
+        axes_or_new(ax, 0.3 + min(0.34, 5.2 / len(classes)) * len(classes), 0.2 + 0.19 * len(names)),
+        rows["q"].notna().any(),
+    )
+    for (direction, holds), part in rows.groupby(["direction", rows["q"].lt(0.05) | (not is_tested)]):
+        fill = DIRECTIONS[direction] if holds else "white"
+        x, y = classes.get_indexer(part["class"]), names.get_indexer(part["pathway"])
+        ax.scatter(
+            x,
+            y,
+            80 * part["size"] ** 2,
+            fill,
+            marker=_ARROWS[direction],
+            edgecolors=DIRECTIONS[direction],
+            linewidths=0.6,
+        )
+    classes_along_x(ax, classes)
+    ax.set_yticks(range(len(names)), [label(each, 48) for each in names], size=7.5)
+    ax.set(xlim=(-0.6, len(classes) - 0.4), ylim=(len(names) - 0.3, -0.7), axisbelow=True)
+    ax.grid(color="0.93", linewidth=0.6)
+    handles, words = _direction_key()
+    hollow = Line2D([], [], linestyle="", marker="^", color=GREY, markerfacecolor="white")
+    legend_beside(ax, handles + [hollow] * int(is_tested), words + ["q ≥ 0.05"] * int(is_tested))
+    return ax
+
+
+@styled
+def embedding(run: Results, *, of: str = "explanations", ax: Axes | None = None) -> Axes:
+    """t-SNE of the explained samples' "expression" or "explanations", by class and subtype."""
+    rows = narrowed(run.table("embedding"), "embedding", space=of)
+    ax, handles, names = axes_or_new(ax, 2.9, 2.9), [], []
+    classes = sorted(set(rows["class"]))
+    for (name, subtype), part in rows.groupby(["class", "subtype"]):
+        # Shapes tell subtypes apart, and classes once the colours have run out.
+        turn, at = divmod(classes.index(name), len(COLOURS))
+        colour, marker = COLOURS[at], MARKERS[(turn + max(0, subtype - 1)) % len(MARKERS)]
+        size = 18 if len(rows) < 600 else 8
+        handles.append(
+            ax.scatter(part["x"], part["y"], size, colour, marker=marker, linewidths=0, alpha=0.85)
+        )
+        names.append(label(name, 22) + (f", subtype {subtype}" if subtype else ""))
+    ax.set(title=of, xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
+    if of == "explanations":  # the pair shares one key
+        legend_beside(ax, handles, names, rows=17)
+    return ax
+
+
+@styled
+def stability(
+    run: Results, *, model: str | None = None, method: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """How often a class's genes return to its best 5% on other splits, by their rank in this one."""
+    rows = run.table("genes").query("subtype == 0")
+    rows = narrowed(
+        rows.dropna(subset="stability") if "stability" in rows else rows[:0],
+        "stability",
+        model=model,
+        method=method,
+    )
+    ax, lines, groups = axes_or_new(ax, 3.2, 1.9), [], rows.groupby("class", sort=False)
+    for (_, part), colour in zip(groups, cycle(COLOURS)):
+        edges = np.unique(np.geomspace(min(10, len(part)), len(part), 25).astype(int))
+        means = [each.mean() for each in np.split(part["stability"].to_numpy(), edges[:-1])]
+        lines += ax.plot(
+            edges, means, color=colour if groups.ngroups <= len(COLOURS) else COLOURS[0], linewidth=1.2
+        )
+    names = [label(name, 26) for name, _ in groups] if groups.ngroups <= len(COLOURS) else ["each class"]
+    legend_beside(ax, [*lines[: len(names)], ax.axhline(0.05, color=GREY, linestyle=":")], [*names, "chance"])
+    ax.set(xscale="log", xlabel="rank of the gene", ylabel="share of splits in the best 5%", ylim=(0, 1.03))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.xaxis.set_minor_formatter("")
+    return ax
+
+
+def _bars(ax: Axes | None, names: list[str], rows: pd.DataFrame, column: str, hover: list[str]) -> Axes:
+    ax = axes_or_new(ax, 2.2, 0.15 + 0.19 * len(rows))
+    bars = ax.barh(
+        range(len(rows)), rows[column], 0.7, color=[DIRECTIONS.get(each, GREY) for each in rows["direction"]]
+    )
+    for bar, text in zip(bars, hover, strict=True):
+        on_hover(bar, text)
+    arrows = rows["direction"].map({"up": " ↑", "down": " ↓"}).fillna("")
+    ax.set_yticks(
+        range(len(rows)),
+        [label(name, 44) + arrow for name, arrow in zip(names, arrows, strict=True)],
+        size=7.5,
+    )
+    ax.set(xlabel=column, ylim=(len(rows) - 0.4, -0.6))
+    ax.locator_params(axis="x", nbins=4)
+    return ax
+
+
+@styled
+def concepts(
+    run: Results,
+    target: str,
+    *,
+    model: str | None = None,
+    method: str | None = None,
+    dictionary: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A class's concepts by importance."""
+    rows = run.table("concepts").dropna(subset="importance")
+    rows = narrowed(rows, "concepts", target=target, model=model, method=method, dictionary=dictionary)
+    ax = _bars(
+        ax, (rows["concept"] + ". " + rows["name"]).tolist(), rows, "importance", rows["top_samples"].tolist()
+    )
+    ax.set(title="{model} + {method}, {dictionary}".format(**rows.iloc[0]), xlim=(0, None))
+    return ax
+
+
+@styled
+def contributions(explanation: dict[str, Any], *, unit: str = "gene", ax: Axes | None = None) -> Axes:
+    """One sample's best genes or pathways, from one of the `explanations` that `Run.explain` returns."""
+    rows = narrowed(pd.DataFrame(explanation.get(f"{unit}s")), f"{unit}s")
+    ax = _bars(
+        ax,
+        rows[unit].tolist(),
+        rows,
+        "score",
+        [f"{row[unit]}: {row['score']:.3g}" for _, row in rows.iterrows()],
+    )
+    ax.set_title(f"{unit}s")
+    return ax

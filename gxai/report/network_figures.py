@@ -1,0 +1,101 @@
+"""Explanations as networks: colour for direction, and width for score."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from gxai.report.layout import place
+from gxai.report.results import Results, narrowed
+from gxai.report.style import DIRECTIONS, GREY, INK, axes_or_new, label, on_hover, styled
+
+_FONT_SIZE, _ROOM = 7.5, 360.0
+_FILLS = {"up": "#FBE3D1", "down": "#D5E9F5"}
+_ARROWS = {"up": "↑", "down": "↓"}
+
+
+@styled
+def prototype(
+    run: Results,
+    target: str,
+    *,
+    method: str | None = None,
+    subtype: int = 0,
+    top: int = 25,
+    ax: Axes | None = None,
+) -> Axes:
+    """The best edges of a class's or a subtype's prototype."""
+    edges = narrowed(run.table("edges"), "edge scores", target=target, method=method, subtype=subtype).head(
+        top
+    )
+    genes = narrowed(
+        run.table("genes"),
+        "gene scores",
+        model="gnn",
+        target=target,
+        method=edges["method"].iloc[0],
+        subtype=subtype,
+    )
+    return network(edges, genes.set_index("gene"), ax)
+
+
+@styled
+def subgraph(explanation: dict[str, Any], *, ax: Axes | None = None) -> Axes:
+    """One sample's best edges, from one of the `explanations` that `Run.explain` returns."""
+    edges = narrowed(pd.DataFrame(explanation["edges"]), "edge scores")
+    directions = {
+        row[end]: row[f"{end}_direction"] for row in explanation["edges"] for end in ("source", "target")
+    }
+    return network(edges, pd.DataFrame({"direction": directions}), ax)
+
+
+@styled
+def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """`genes` is indexed by name. Given axes that are too small, the labels shrink with the drawing."""
+    graph, font = nx.from_pandas_edgelist(edges), FontProperties(size=_FONT_SIZE)
+    genes = genes.loc[list(graph)]
+    texts = {
+        gene: f"{label(gene, 20)} {_ARROWS[direction]}" for gene, direction in genes["direction"].items()
+    }
+    # A glyph that this font lacks is most likely a wide one.
+    widths = {
+        gene: 5
+        + text_to_path.get_text_width_height_descent(text, font, False)[0]
+        + 3 * sum(ord(c) > 0x2E80 for c in text)
+        for gene, text in texts.items()
+    }
+    centres, (width, height) = place(graph, widths, _ROOM)
+    ax = axes_or_new(ax, width / 72, height / 72)
+    room = np.array(ax.get_window_extent().size) * 72 / ax.figure.dpi
+    zoom = min(1.0, room[0] / width, room[1] / height)
+    strongest = edges["score"].abs().max() or 1
+    for row in edges.to_dict("records"):
+        ends = zip(centres[row["source"]], centres[row["target"]], strict=True)
+        (line,) = ax.plot(
+            *ends, color=GREY, linewidth=zoom * (0.4 + 3 * max(0, row["score"]) / strongest), alpha=0.7
+        )
+        on_hover(line, f"{row['source']} with {row['target']}: {_details(row)}")
+    for gene, row in genes.to_dict("index").items():
+        box = {"boxstyle": "round,pad=0.3", "facecolor": _FILLS[row["direction"]], "linewidth": 0.8 * zoom}
+        box["edgecolor"] = DIRECTIONS[row["direction"]]
+        x, y = centres[gene]
+        text = ax.text(
+            x, y, texts[gene], size=zoom * _FONT_SIZE, color=INK, ha="center", va="center", bbox=box
+        )
+        on_hover(text, f"{gene}: {_details(row)}")
+    ax.set(xlim=(0, room[0] / zoom), ylim=(room[1] / zoom, 0))
+    ax.set_axis_off()
+    return ax
+
+
+def _details(row: dict[str, Any]) -> str:
+    numbers = [
+        f"{name} {row[name]:.3g}"
+        for name in ("score", "support", "q", "stability")
+        if pd.notna(row.get(name))
+    ]
+    return ", ".join([*([row["direction"]] if "direction" in row else []), *numbers])

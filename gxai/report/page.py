@@ -1,0 +1,27 @@
+"""Filling the page templates. Everything is escaped but the figures, which matplotlib has escaped already."""
+
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.axes import Axes
+
+from gxai.report.svg import to_svg
+
+
+class Figures(dict[str, str]):
+    """A page's SVG figures by file name."""
+
+    def add(self, name: str, ax: Axes) -> Markup:
+        self[name] = to_svg(ax, name)
+        return Markup(self[name])
+
+
+def render(template: str, **content: Any) -> str:
+    loader = PackageLoader("gxai.report")
+    pages = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    pages.filters["number"] = lambda value: "" if pd.isna(value) else f"{value:.3g}"
+    return pages.get_template(template).render(**content)

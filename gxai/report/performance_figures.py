@@ -1,0 +1,125 @@
+"""Figures of how good the models and the explanations are."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from gxai.report.results import Results, narrowed
+from gxai.report.style import BLUE, GREY, RED, axes_or_new, classes_along_x, label, legend_beside, styled
+
+_GAPS = {
+    "pgi": (RED, "-", "o", "best first (PGI)"),
+    "pgr": (GREY, ":", "|", "random (PGR)"),
+    "pgu": (BLUE, "--", "s", "worst first (PGU)"),
+}
+
+
+@styled
+def confusion(run: Results, *, model: str | None = None, ax: Axes | None = None) -> Axes:
+    """Test samples by true and predicted class, shaded by their share of the true class."""
+    rows = narrowed(run.table("predictions").query("split == 'test'"), "predictions", model=model)
+    classes = sorted(set(rows["label"]))
+    counts = (
+        pd.crosstab(rows["label"], rows["predicted"])
+        .reindex(index=classes, columns=classes, fill_value=0)
+        .to_numpy()
+    )
+    shares, side = (
+        counts / counts.sum(axis=1, keepdims=True),
+        min(max(4.7, 0.12 * len(classes)), 0.9 + 0.3 * len(classes)),
+    )
+    ax = axes_or_new(ax, side, side)
+    for (row, column), count in np.ndenumerate(counts):
+        if count:
+            share = shares[row, column]
+            ax.bar(column, 1, 1, row - 0.5, color=BLUE, alpha=0.08 + 0.92 * share, linewidth=0)
+            size, colour = 8.5 if len(classes) < 15 else 6, "white" if share > 0.6 else "black"
+            ax.text(column, row, str(count), ha="center", va="center", size=size, color=colour)
+    names, limits = [label(each, 26) for each in classes], (-0.5, len(classes) - 0.5)
+    classes_along_x(ax, classes)
+    ax.set_yticks(range(len(classes)), names)
+    ax.set(
+        xlabel="predicted",
+        ylabel="true",
+        title=rows["model"].iloc[0],
+        xlim=limits,
+        ylim=limits[::-1],
+        aspect=1,
+    )
+    ax.spines[["top", "right"]].set_visible(True)
+    return ax
+
+
+@styled
+def gap_curves(
+    run: Results,
+    *,
+    model: str | None = None,
+    method: str | None = None,
+    unit: str = "gene",
+    ax: Axes | None = None,
+) -> Axes:
+    """The class probability as genes or edges are replaced by the baseline's, as a mean over samples."""
+    rows = narrowed(run.table("curves"), "gap curves", unit=unit, method=method, model=model)
+    rows = narrowed(rows, "gap curves", method=None)
+    sizes = run.table("classes").set_index(["model", "class"])["n_explained"]
+    weights = rows.join(sizes, on=["model", "class"])["n_explained"]
+    curves = (
+        rows[list(_GAPS)]
+        .mul(weights, axis=0)
+        .groupby(rows["share"])
+        .sum()
+        .div(weights.groupby(rows["share"]).sum(), axis=0)
+    )
+    ax = axes_or_new(ax, 2.3, 1.6)
+    for name, (colour, line, _, words) in _GAPS.items():
+        ax.plot(100 * curves.index, curves[name], line, color=colour, linewidth=1.6, label=words)
+    title = "{model} + {method}".format(**rows.iloc[0])
+    ax.set(
+        xlabel=f"{unit}s replaced, %",
+        ylabel="probability of the class",
+        title=title,
+        xlim=(0, 100),
+        ylim=(-0.03, 1.03),
+    )
+    ax.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.42, -0.3),
+        ncols=3,
+        fontsize=7,
+        columnspacing=0.8,
+        labels=["PGI", "PGR", "PGU"],
+    )
+    return ax
+
+
+@styled
+def method_comparison(run: Results, *, ax: Axes | None = None) -> Axes:
+    """Each model's methods by their local gaps on genes."""
+    rows = narrowed(run.table("metrics").query("unit == 'gene' and scope == 'local'"), "gaps")
+    gaps = rows.pivot(index=["model", "method"], columns="metric", values="value").sort_values(
+        ["model", "pgi"]
+    )
+    ax, heights = axes_or_new(ax, 3.6, 0.3 + 0.22 * len(gaps)), np.arange(len(gaps))
+    ax.hlines(heights, gaps["pgu"], gaps["pgi"], "0.85", zorder=0)
+    points = [
+        ax.scatter(gaps[name], heights, 30, colour, marker=marker)
+        for name, (colour, _, marker, _) in _GAPS.items()
+    ]
+    ax.set_yticks(heights, [" + ".join(key) for key in gaps.index])
+    ax.set(xlabel="mean fall in probability", xlim=(-0.02, 1.02), ylim=(-0.7, len(gaps) - 0.3))
+    legend_beside(ax, points, [words for *_, words in _GAPS.values()])
+    return ax
+
+
+@styled
+def controls(run: Results, *, ax: Axes | None = None) -> Axes:
+    """The GNN's lead over each control in balanced accuracy, with its 95% interval."""
+    rows = narrowed(run.table("controls"), "controls")[::-1]
+    ax, heights = axes_or_new(ax, 3.2, 1.2), np.arange(len(rows))
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.hlines(heights, rows["low"], rows["high"], BLUE)
+    ax.scatter(rows["difference"], heights, 24, BLUE)
+    ax.set_yticks(heights, [f"against {name}" for name in rows["control"]])
+    ax.set(xlabel="the GNN's lead in balanced accuracy", ylim=(-0.6, len(rows) - 0.4))
+    return ax

@@ -1,0 +1,91 @@
+"""A run's answer, and its methods, in plain words."""
+
+import json
+from typing import Any
+
+from gxai.report.results import Results
+
+MODEL_NAMES = {
+    "mlp": "multilayer perceptron (MLP)",
+    "gnn": "graph neural network (GNN)",
+    "linear": "linear model",
+}
+
+
+def accuracy_sentence(run: Results) -> str:
+    rows, n_classes = run.table("performance"), run.table("classes")["class"].nunique()
+    scores = [
+        f"the {MODEL_NAMES[row.model]} reaches {row.balanced_accuracy:.0%} ({row.low:.0%} to {row.high:.0%})"
+        for row in rows.itertuples()
+    ]
+    return (
+        f"On {rows['n_test'].iloc[0]:,} samples that a model had not seen, {_listed(scores)} in balanced accuracy, "
+        f"with 95% intervals in brackets. Guessing among {n_classes} classes gives {1 / n_classes:.0%}."
+    )
+
+
+def graph_sentence(run: Results, validation: dict[str, Any] | None) -> str:
+    if "gnn" not in run.manifest["options"]["models"]:
+        return "This run has no graph."
+    if validation is None:
+        return "Whether the graph helped is not tested yet. Until it is, take a link to say no more than its two genes."
+    return str(validation["verdict"])
+
+
+def open_points(run: Results, validation: dict[str, Any] | None) -> list[str]:
+    """What has not been validated."""
+    last = "All of this describes classifiers of this one cohort. It shows no causes, and no other cohort has confirmed it."
+    if validation is None:
+        first = "Nothing here has been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
+        return [first, last]
+    points, genes = [], run.table("genes").query("subtype == 0")
+    if untested := genes.loc[genes["q"].isna(), "method"].unique().tolist():
+        points.append(f"The findings of {_listed(untested)} have no q yet: run gxai validate again.")
+    if not validation["options"]["covariates"]:
+        points.append("No covariate was checked, so a batch or a site could stand behind a class.")
+    return [*points, "Subtypes and concepts are descriptions, and have no q.", last]
+
+
+def methods_paragraph(run: Results, validation: dict[str, Any] | None) -> str:
+    options, versions, sizes = (
+        run.manifest["options"],
+        run.manifest["versions"],
+        run.table("performance").iloc[0],
+    )
+    libraries = ", ".join(f"{name} {version}" for name, version in versions.items() if name != "gxai")
+    split = (
+        f"All {sizes['n_test']:,} samples were tested by stratified {options['folds']}-fold cross-validation."
+        if options["folds"]
+        else f"A stratified split gave {sizes['n_train']:,} training and {sizes['n_test']:,} test samples."
+    )
+    contrast = "the other classes" if options["reference"] is None else f"class {options['reference']}"
+    if options["reference"] is None and options["recipe"] != "default":
+        contrast = "all classes"
+    methods = run.table("methods").drop_duplicates("method")
+    settings = [f"{row.method} ({_options(row.options)})" for row in methods.itertuples()]
+    text = (
+        f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}. {split} "
+        f"Preprocessing and any graph were fitted on training samples alone. We trained "
+        f"{_listed(['a ' + MODEL_NAMES[name] for name in options['models']])} by the recipe '{options['recipe']}'"
+        f"{', with a search over depth and width' * options['search']}. Correctly classified test samples were explained "
+        f"by {_listed(settings)}, against the mean of the training samples of {contrast}. A class's gene score is the mean "
+        "of its samples' scores, each scaled to unit length, and its edge score their median."
+    )
+    if validation is None:
+        return text
+    done = validation["options"]
+    within = f" within {_listed(done['covariates'])}" if done["covariates"] else ""
+    return (
+        f"{text} Significance was assessed against {done['n_shuffles']} trainings on labels shuffled{within}, with "
+        f"Benjamini-Hochberg correction across classes, and stability over {done['n_repeats']} further splits."
+    )
+
+
+def _options(saved: str) -> str:
+    return ", ".join(
+        f"{name}: {'automatic' if value is None else value}" for name, value in json.loads(saved).items()
+    )
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
