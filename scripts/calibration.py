@@ -3,7 +3,7 @@
 "simulated": calls at q < 0.05 in cohorts of 240 samples and 5,000 genes, with 0, 50 or 10 planted groups.
 "brca": Hallmark calls with the breast cancer subtypes shuffled, and with the real ones.
 "verdict": the verdict on a graph that is needed, and on one that is noise.
-Seeds start at 0. The statistics were designed on seeds from 100 up.
+Seeds start at 0, and with no signal at 20. The statistics were designed on other seeds.
 """
 
 from dataclasses import replace
@@ -15,6 +15,7 @@ from common import HALLMARK, brca, parser_for, print_table, results_folder, resu
 from joblib import Parallel, delayed
 
 import gxai
+from gxai.evaluate.significance import LEVEL, permutation_p
 from gxai.graph.sources import as_gene_sets
 from gxai.study.planted import study_of
 from gxai.study.study import Settings, Study, suitable
@@ -22,7 +23,7 @@ from gxai.study.trained import train
 from gxai.study.validation import nulls, repeats
 from gxai.study.validation.snapshots import by_class, snapshot
 
-N_SHUFFLES, LEVEL = 20, 0.05
+N_SHUFFLES = 20
 N_ACTIVE = {"none": 0, "planted": 25, "weak": 5}  # groups per class
 METHODS = ["ig", "gnnexplainer"]
 
@@ -35,10 +36,11 @@ def calls(study: Study) -> pd.DataFrame:
         methods = suitable(METHODS, model)
         runs = [snapshot(train(study, model, folds), methods)]
         runs += [nulls.null(study, model, methods, folds, strata, at) for at in range(N_SHUFFLES)]
+        model_p = permutation_p(runs[0]["accuracy"], np.array([run["accuracy"] for run in runs[1:]]))
         for family in (name.removesuffix(".keys") for name in runs[0] if name.endswith(".keys")):
             method, unit = family.split(".")
             real, *others = (by_class(run, method, unit) for run in runs)
-            q = nulls.significance(real, others, len(study.classes))["q"]
+            q = nulls.significance(real, others, len(study.classes), model_p)["q"]
             rows += [
                 (f"{model} + {method}", unit, study.classes[at], runs[0][f"{family}.keys"][column])
                 for at, column in np.argwhere(q < LEVEL)
@@ -134,8 +136,8 @@ def main() -> None:
                 {"sets": sets, "signal": signal, "seed": seed},
                 partial(simulated, sets, signal, seed, n_genes),
             )
-            for seed in range(n_cohorts)
             for sets, signal in kinds
+            for seed in range(40)[20 if signal == "none" else 0 :][:n_cohorts]
         )
         means = (
             pd.concat(parts)

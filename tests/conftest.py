@@ -110,7 +110,9 @@ def validated_run(finished_run, tmp_path_factory):
 @pytest.fixture
 def run_copy(finished_run, tmp_path):
     """The same, for tests that write."""
-    return gxai.load(shutil.copytree(finished_run.path, tmp_path / "copy"))
+    return gxai.load(
+        shutil.copytree(finished_run.path, tmp_path / "copy", ignore=shutil.ignore_patterns("report.html"))
+    )
 
 
 @pytest.fixture(scope="session")

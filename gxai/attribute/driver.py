@@ -66,8 +66,8 @@ def explain(
     edges, by_pathway = found.pop("edges", None), found.pop("pathways", None)
     if units is not None and by_pathway is None:
         by_pathway = units.roll_up(genes, rollup)
-    if concern := explainer.concern(found) or _blindness(explainer, genes):
-        warn(concern)
+    if concern := explainer.concern(found) or _blindness(genes):
+        warn(f"{method}: {concern}")
 
     means = np.stack([each.mean.numpy() for each in setting.baselines.values()])
     return Explanation(
@@ -148,12 +148,12 @@ def _compute(
     return found
 
 
-def _blindness(explainer: Method, genes: np.ndarray) -> str | None:
+def _blindness(genes: np.ndarray) -> str | None:
     doubtful = genes[~genes[:, :: max(1, genes.shape[1] // 64)].any(axis=1)]  # most rows need no full look
     if not (count := int((~doubtful.any(axis=1)).sum())):
         return None
     return (
-        f"For {count:,} samples, {explainer.name} scores every gene 0, so their ranking means nothing. The sample may "
+        f"For {count:,} samples, every gene scores 0, so their ranking means nothing. The sample may "
         "equal its baseline, a probability may be saturated, or, for vargrad, the model may be linear."
     )
 

@@ -14,7 +14,7 @@ from gxai.core.errors import InputError
 from gxai.core.memory import blocks
 from gxai.probes.removal import Removal
 
-FEWER_UNITS = "Explain pathways instead (--unit pathway), or use 'occlusion' or 'ig'."
+FEWER_UNITS = "Explain pathways instead (`gxai compare --unit pathway`, on a run with gene sets), or use 'occlusion' or 'ig'."
 
 
 @dataclass(frozen=True)

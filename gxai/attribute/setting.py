@@ -52,7 +52,7 @@ def setting_of(
 def pathway_units(pathways: GeneSetsLike | None, model: Classifier) -> PathwayUnits:
     if pathways is None:
         raise InputError(
-            "To explain pathways, gxai needs gene sets. Give them as --pathways, or `pathways=`."
+            "To explain pathways, gxai needs gene sets. Give --pathways to `gxai run`, or `pathways=` to `explain`."
         )
     sets = as_gene_sets(pathways)
     count_matches("the pathways", members(sets), model.genes_)

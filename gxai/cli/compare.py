@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from gxai.cli import options
-from gxai.cli.terminal import emit, say, show_records, show_table
+from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
 
 
 @click.command()
@@ -29,8 +29,7 @@ def compare(
 
 
 def _show(result: dict[str, Any]) -> None:
-    for warning in result["warnings"]:
-        say(f"Warning: {warning}", "yellow")
+    show_warnings(result["warnings"])
     rows = [
         row | {"time": f"{1000 * row['seconds']:,.1f}", "unit": row["options"].get("unit", "gene")}
         for row in result["methods"]

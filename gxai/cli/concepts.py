@@ -8,7 +8,7 @@ import click
 
 from gxai.cli import options
 from gxai.cli.summary import listed
-from gxai.cli.terminal import emit, say, show_records
+from gxai.cli.terminal import emit, say, show_records, show_warnings
 
 
 @click.command()
@@ -47,8 +47,7 @@ def concept_name(concept: dict[str, Any]) -> str:
 
 
 def _show(result: dict[str, Any]) -> None:
-    for warning in result["warnings"]:
-        say(f"Warning: {warning}", "yellow")
+    show_warnings(result["warnings"])
     for (model, label), found in groupby(result["concepts"], lambda each: (each["model"], each["class"])):
         say(f"\n{model}, class {label}", "bold")
         for each in found:

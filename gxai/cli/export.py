@@ -16,7 +16,7 @@ from gxai.cli.terminal import emit, say
     "--format",
     "formats",
     multiple=True,
-    type=click.Choice(["h5ad", "rnk", "graphml", "xlsx"], case_sensitive=False),
+    type=options.choice("h5ad", "rnk", "graphml", "xlsx"),
     help="May be repeated; by default all.",
 )
 @click.option("--force", is_flag=True, help="Replace files of the same names in --out.")

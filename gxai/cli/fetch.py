@@ -10,9 +10,7 @@ from gxai.cli.terminal import emit, say
 
 
 @click.command()
-@click.argument(
-    "name", type=click.Choice(["tcga-brca", "tcga-kirc", "hallmark", "reactome"], case_sensitive=False)
-)
+@click.argument("name", type=options.choice("tcga-brca", "tcga-kirc", "hallmark", "reactome"))
 @click.option(
     "--mirror",
     metavar="URL",

@@ -11,17 +11,6 @@ from gxai.cli.terminal import emit, say, show_table
 from gxai.core.errors import some
 from gxai.core.messages import logger
 
-layer = click.option(
-    "--layer",
-    metavar="NAME",
-    help="Which values, of several: an .h5ad layer or raw, an Excel sheet, a STAR or GDC column.",
-)
-samples_in = click.option(
-    "--samples-in",
-    type=click.Choice(["rows", "columns"], case_sensitive=False),
-    help="Where the samples are; recognised by default.",
-)
-
 _FACTS = {
     "kind": "Kind",
     "n_samples": "Samples",
@@ -41,11 +30,11 @@ _FACTS = {
 @click.argument("file", type=options.INPUT)
 @click.option(
     "--kind",
-    type=click.Choice(["expression", "labels", "gene_sets", "network", "gene_map"], case_sensitive=False),
+    type=options.choice("expression", "labels", "gene_sets", "network", "gene_map"),
     help="What the file is; recognised by default.",
 )
-@layer
-@samples_in
+@options.layer
+@options.samples_in
 @options.as_json
 def inspect(file: Path, as_json: bool, **settings: Any) -> None:
     """Say what gxai sees in FILE, and what it would leave out or merge."""

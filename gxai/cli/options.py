@@ -24,15 +24,25 @@ models = click.option(
     "--model",
     "models",
     multiple=True,
-    type=click.Choice(["mlp", "gnn", "linear"], case_sensitive=False),
+    type=choice("mlp", "gnn", "linear"),
     help="A model; may be repeated.",
 )
 methods = click.option(
     "--method", "methods", multiple=True, type=str.lower, metavar="NAME", help="A method; may be repeated."
 )
+layer = click.option(
+    "--layer",
+    metavar="NAME",
+    help="Which values, of several: an .h5ad layer or raw, an Excel sheet, a STAR or GDC column.",
+)
+samples_in = click.option(
+    "--samples-in",
+    type=choice("rows", "columns"),
+    help="Where the samples are; recognised by default.",
+)
 device = click.option(
     "--device",
-    type=click.Choice(["auto", "cpu", "cuda"], case_sensitive=False),
+    type=choice("auto", "cpu", "cuda"),
     default="cpu",
     show_default=True,
     help="Where to compute; auto takes the GPU if there is one.",

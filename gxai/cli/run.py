@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from gxai.cli import options
-from gxai.cli.inspect import layer, samples_in
 from gxai.cli.options import INPUT, OUTPUT
 
 _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "layer", "samples_in")
@@ -27,12 +26,12 @@ _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "lay
 @click.option("--gene-map", type=INPUT, help="A table from gene ids to symbols.")
 @click.option(
     "--scale",
-    type=click.Choice(["auto", "counts", "linear", "log"], case_sensitive=False),
+    type=options.choice("auto", "counts", "linear", "log"),
     default="auto",
     help="What the values are; recognised by default.",
 )
-@layer
-@samples_in
+@options.layer
+@options.samples_in
 @click.option("--gene-sets", type=INPUT, help="Gene sets that build the graph.")
 @click.option("--network", type=INPUT, help="An edge list that builds the graph.")
 @click.option("--min-score", type=float, help="Keep the network's edges with this weight or more.")
@@ -45,7 +44,7 @@ _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "lay
 @click.option("--truth", type=INPUT, help="A simulation's truth.json, to score the explanations against.")
 @click.option(
     "--recipe",
-    type=click.Choice(["default", "paper", "paper-tcga"], case_sensitive=False),
+    type=options.choice("default", "paper", "paper-tcga"),
     default="default",
     help="How to preprocess and train.",
 )

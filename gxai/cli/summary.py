@@ -3,12 +3,11 @@
 import shlex
 from typing import Any
 
-from gxai.cli.terminal import say, show_table
+from gxai.cli.terminal import say, show_table, show_warnings
 
 
 def show_summary(summary: dict[str, Any]) -> None:
-    for warning in summary["warnings"]:
-        say(f"Warning: {warning}", "yellow")
+    show_warnings(summary["warnings"])
     say(f"\nBalanced accuracy on test samples (chance: {summary['chance']:.3f})", "bold")
     show_table(
         ["model", "balanced accuracy", "95% interval", "test samples"],

@@ -35,6 +35,12 @@ def say(text: str = "", style: str | None = None) -> None:
     _console().print(text, style=style, soft_wrap=True)
 
 
+def show_warnings(messages: Sequence[str]) -> None:
+    """The run's standing warnings, as part of a result, which may be read without standard error."""
+    for message in messages:
+        say(f"Warning: {message}", "yellow")
+
+
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Numbers get three decimals, and None a blank."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from gxai.cli import options
-from gxai.cli.terminal import emit, say, show_records, show_table
+from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
 
 
 @click.command()
@@ -18,6 +18,7 @@ from gxai.cli.terminal import emit, say, show_records, show_table
     metavar="NAME",
     help="A column of the label table, such as batch, to shuffle within; may be repeated.",
 )
+@click.option("--no-covariates", is_flag=True, help="Drop those of the last validation.")
 @options.methods
 @click.option("--n-shuffles", default=20, show_default=True, help="Trainings on shuffled labels.")
 @click.option("--n-repeats", default=10, show_default=True, help="Trainings on other splits.")
@@ -31,19 +32,21 @@ from gxai.cli.terminal import emit, say, show_records, show_table
 @click.option("--scheduler", metavar="ADDRESS", help="Send the trainings to this Dask cluster instead.")
 @options.device
 @options.as_json
-def validate(folder: Path, as_json: bool, **settings: Any) -> None:
+def validate(
+    folder: Path, covariates: tuple[str, ...], no_covariates: bool, as_json: bool, **settings: Any
+) -> None:
     """Say which findings to believe, and whether the graph helped.
 
     Adds p, q and stability to the run's tables. If interrupted, it resumes.
     """
     from gxai.study.run import load
 
-    emit(load(folder).validate(**settings), as_json, _show)
+    chosen = covariates or (() if no_covariates else None)
+    emit(load(folder).validate(covariates=chosen, **settings), as_json, _show)
 
 
 def _show(result: dict[str, Any]) -> None:
-    for warning in result["warnings"]:
-        say(f"Warning: {warning}", "yellow")
+    show_warnings(result["warnings"])
     show_records(
         "Balanced accuracy, against trainings on shuffled labels",
         result["performance"],
@@ -71,7 +74,13 @@ def _show(result: dict[str, Any]) -> None:
     show_records(
         "Balanced accuracy after training without some genes: if it stays high, other lists would do as well",
         result["removal"],
-        {"model": "model", "n_removed": "genes removed", "top": "the best", "random": "random ones"},
+        {
+            "model": "model",
+            "method": "ranked by",
+            "n_removed": "genes removed",
+            "top": "the best",
+            "random": "random ones",
+        },
     )
     say(f"\nEvery p, q and stability is in {Path(result['run']) / 'tables'}.")
 

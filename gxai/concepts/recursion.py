@@ -18,7 +18,7 @@ class Subconcepts:
     """As a bank's `values` and `localise`."""
 
     values: Callable[[Tensor], np.ndarray]
-    localise: Callable[[Tensor, int], np.ndarray]
+    localise: Callable[..., np.ndarray]
 
 
 def subconcepts(
@@ -47,4 +47,4 @@ def subconcepts(
         return np.maximum(bank.localise(x, concept), 0)
 
     genes = fit_dictionary("nmf", relevance(strong), min(count, x.shape[1]), seed=seed)
-    return Subconcepts(lambda x: genes.encode(relevance(x)), lambda _, at: genes.atoms[at, None])
+    return Subconcepts(lambda x: genes.encode(relevance(x)), lambda _, concept: genes.atoms[concept, None])

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import beta
 
 from gxai.core.seeds import generator
+from gxai.evaluate.significance import LEVEL
 
 AT_CHANCE = "no better than chance"
 _N_DRAWS = 20_000
@@ -43,7 +44,7 @@ def performance(labels: pd.Series, probabilities: pd.DataFrame, groups: pd.Serie
 def chance_warning(row: Mapping[str, Any], n_classes: int) -> str | None:
     """For a row of the performance table: by the shuffled trainings if there are any, else by the interval."""
     if "p" in row:
-        doubtful, against = row["p"] > 0.05, "{shuffled:.2f} on shuffled labels (p = {p:.2f})".format(**row)
+        doubtful, against = row["p"] > LEVEL, "{shuffled:.2f} on shuffled labels (p = {p:.2f})".format(**row)
     else:
         doubtful = row["low"] <= 1 / n_classes
         against = f"{1 / n_classes:.2f} (95% interval: {row['low']:.2f} to {row['high']:.2f})"

@@ -3,6 +3,10 @@
 import numpy as np
 from scipy.stats import false_discovery_control
 
+LEVEL = 0.05
+# Shuffled trainings seldom get a rare class right, and a few of them say nothing of its spread.
+LEAST_NULLS = 4
+
 
 def pooled_p_values(scores: np.ndarray) -> np.ndarray:
     """One-sided p for the first of runs x classes x units, against the others. NaN is a score that a run lacks.
@@ -19,10 +23,11 @@ def pooled_p_values(scores: np.ndarray) -> np.ndarray:
     variance = sum(np.square(np.nan_to_num(run), dtype=np.float64) for run in z) / count
     spread = np.sqrt((variance + np.median(variance, axis=1, keepdims=True)) / 2)
     z /= np.where(spread > 0, spread, np.inf).astype(scores.dtype)
-    null = z[1:, present[0]]
+    testable = present[0] & (count > LEAST_NULLS)
+    null = z[1:, testable]
     null = np.sort(null[~np.isnan(null)])
     p = (1 + len(null) - null.searchsorted(z[0])) / (1 + len(null))
-    return np.where(present[0], np.where(z[0] > 0, p, 1.0), np.nan)
+    return np.where(testable, np.where(z[0] > 0, p, 1.0), np.nan)
 
 
 def q_values(p: np.ndarray) -> np.ndarray:

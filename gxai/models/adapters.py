@@ -50,10 +50,13 @@ class GraphModel(nn.Module):
 
     edge_index: Tensor
 
-    def __init__(self, model: nn.Module, edge_index: Tensor) -> None:
+    def __init__(self, model: nn.Module, edge_index: Tensor, edge_weight: Any) -> None:
         super().__init__()
         self.model = model
         self.register_buffer("edge_index", edge_index)
+        self.register_buffer(
+            "edge_weight", None if edge_weight is None else torch.as_tensor(edge_weight).float().cpu()
+        )
         self._arguments = list(signature(model.forward).parameters)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -62,12 +65,13 @@ class GraphModel(nn.Module):
     def _one(self, nodes: Tensor) -> Tensor:
         from torch_geometric.data import Data
 
-        batch = self.edge_index.new_zeros(len(nodes))
+        extras = {} if self.edge_weight is None else {"edge_weight": self.edge_weight}
+        batch = {"batch": self.edge_index.new_zeros(len(nodes))}
         if len(self._arguments) == 1:
-            output = self.model(Data(nodes, self.edge_index, batch=batch))
+            output = self.model(Data(nodes, self.edge_index, **extras, **batch))
         else:
             output = self.model(
-                nodes, self.edge_index, **({"batch": batch} if "batch" in self._arguments else {})
+                nodes, self.edge_index, **extras, **(batch if "batch" in self._arguments else {})
             )
         if output.ndim > 1 and len(output) != 1:
             raise InputError("The model must give one row of classes for the whole graph, not one per gene.")

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from gxai.core.errors import InputError, known_names, some
 from gxai.core.gene_graph import graph_of
 from gxai.core.memory import blocks
+from gxai.core.messages import warn
 from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, GraphModel
 from gxai.models.classifier import Classifier, per_sample
 from gxai.models.preprocessing import Preprocessor, checked_values
@@ -47,6 +48,7 @@ def wrap(
     *,
     classes: Sequence[object] | None = None,
     edge_index: Any = None,
+    edge_weight: Any = None,
     returns: str = "auto",
 ) -> Classifier:
     """Make your own fitted model ready for `explain` and `prediction_gaps`. gxai works on a copy of it.
@@ -58,6 +60,7 @@ def wrap(
         labels: those samples' classes. Without them, the baseline is the mean of all of them.
         classes: the names of the model's outputs; by default its `classes_`, or the sorted labels, or 0, 1, ...
         edge_index: for a PyG model, the 2 x edges positions of genes that it was trained with.
+        edge_weight: those edges' weights, if it was trained with them.
         returns: "logits" (log-probabilities too), "probabilities", or "auto". One output stands for the second class.
     """
     known_names("kind of output", returns, RETURNS)
@@ -69,7 +72,9 @@ def wrap(
         wrapped.preprocess(frame),
         None if edge_index is None else _checked_edges(edge_index, len(genes)),
     )
-    wrapped.network_ = _network(model, genes, edges, returns, rows[:: max(1, len(rows) // _N_TRIED)])
+    wrapped.network_ = _network(
+        model, genes, edges, edge_weight, returns, rows[:: max(1, len(rows) // _N_TRIED)]
+    )
     wrapped._differentiable = isinstance(model, nn.Module)
     wrapped.graph_ = None if edges is None else graph_of(genes, edges.T.numpy(), "network")
 
@@ -84,6 +89,15 @@ def wrap(
         )
     codes = np.zeros(len(values), int) if given is None else pd.Index(wrapped.classes_).get_indexer(given)
     wrapped._training = TrainingSet.of(rows.numpy(), codes)
+    some_rows = pd.Series(codes).groupby(codes).head(_N_TRIED).index
+    if (
+        given is not None
+        and (accuracy := wrapped.score(frame.iloc[some_rows], given.to_numpy()[some_rows])) <= 1 / n_outputs
+    ):
+        warn(
+            f"On its training samples, the model's balanced accuracy is only {accuracy:.2f}. Check that its outputs are "
+            f"{some(wrapped.classes_)} in that order (`classes=`), and that the frame is just as it was in training."
+        )
     return wrapped
 
 
@@ -96,7 +110,9 @@ def _checked_edges(edge_index: Any, n_genes: int) -> Tensor:
     return edges
 
 
-def _network(model: Any, genes: pd.Index, edges: Tensor | None, returns: str, rows: Tensor) -> nn.Module:
+def _network(
+    model: Any, genes: pd.Index, edges: Tensor | None, weights: Any, returns: str, rows: Tensor
+) -> nn.Module:
     if not isinstance(model, nn.Module) and not any(
         hasattr(model, n) for n in ("predict_proba", "decision_function")
     ):
@@ -107,7 +123,7 @@ def _network(model: Any, genes: pd.Index, edges: Tensor | None, returns: str, ro
     try:
         if isinstance(model, nn.Module):
             network = deepcopy(model).cpu().float().eval().requires_grad_(False)
-            network = network if edges is None else GraphModel(network, edges)
+            network = network if edges is None else GraphModel(network, edges, weights)
         else:
             network = EstimatorNetwork(deepcopy(model), genes, rows)
             returns = "logits"

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from gxai.evaluate.significance import LEVEL
 from gxai.report.results import Results, narrowed
 from gxai.report.style import (
     COLOURS,
@@ -49,7 +50,7 @@ def pathway_map(
         axes_or_new(ax, 0.3 + min(0.34, 5.2 / len(classes)) * len(classes), 0.2 + 0.19 * len(names)),
         rows["q"].notna().any(),
     )
-    for (direction, holds), part in rows.groupby(["direction", rows["q"].lt(0.05) | (not is_tested)]):
+    for (direction, holds), part in rows.groupby(["direction", rows["q"].lt(LEVEL) | (not is_tested)]):
         fill = DIRECTIONS[direction] if holds else "white"
         x, y = classes.get_indexer(part["class"]), names.get_indexer(part["pathway"])
         ax.scatter(

@@ -61,7 +61,6 @@ def gap_curves(
 ) -> Axes:
     """The class probability as genes or edges are replaced by the baseline's, as a mean over samples."""
     rows = narrowed(run.table("curves"), "gap curves", unit=unit, method=method, model=model)
-    rows = narrowed(rows, "gap curves", method=None)
     sizes = run.table("classes").set_index(["model", "class"])["n_explained"]
     weights = rows.join(sizes, on=["model", "class"])["n_explained"]
     curves = (
@@ -72,8 +71,8 @@ def gap_curves(
         .div(weights.groupby(rows["share"]).sum(), axis=0)
     )
     ax = axes_or_new(ax, 2.3, 1.6)
-    for name, (colour, line, _, words) in _GAPS.items():
-        ax.plot(100 * curves.index, curves[name], line, color=colour, linewidth=1.6, label=words)
+    for name, (colour, line, *_) in _GAPS.items():
+        ax.plot(100 * curves.index, curves[name], line, color=colour, linewidth=1.6, label=name.upper())
     title = "{model} + {method}".format(**rows.iloc[0])
     ax.set(
         xlabel=f"{unit}s replaced, %",
@@ -82,14 +81,7 @@ def gap_curves(
         xlim=(0, 100),
         ylim=(-0.03, 1.03),
     )
-    ax.legend(
-        loc="upper center",
-        bbox_to_anchor=(0.42, -0.3),
-        ncols=3,
-        fontsize=7,
-        columnspacing=0.8,
-        labels=["PGI", "PGR", "PGU"],
-    )
+    ax.legend(loc="upper center", bbox_to_anchor=(0.42, -0.3), ncols=3, fontsize=7, columnspacing=0.8)
     return ax
 
 

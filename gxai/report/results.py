@@ -1,5 +1,6 @@
 """What the figures read from a run."""
 
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import pandas as pd
@@ -13,6 +14,19 @@ class Results(Protocol):
     manifest: dict[str, Any]
 
     def table(self, name: str) -> pd.DataFrame: ...
+
+
+@dataclass(frozen=True)
+class About:
+    """What the report needs to know of a run, besides its tables."""
+
+    title: str
+    filled: list[str]  # the tables that have rows
+    rankings: list[tuple[str, str]]  # models with their methods; the first leads
+    doubted: list[str]  # the models that are no better than chance
+    has_groups: bool
+    validation: dict[str, Any] | None
+    warnings: list[str]
 
 
 def narrowed(table: pd.DataFrame, what: str, **wanted: object) -> pd.DataFrame:

@@ -1,16 +1,17 @@
 """A run's report."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
+from gxai.evaluate.significance import LEVEL
 from gxai.io.files import file_names
 from gxai.report import finding_figures, performance_figures, words
 from gxai.report.network_figures import network
 from gxai.report.page import Figures, render
-from gxai.report.results import Results
+from gxai.report.results import About, Results
 
 # These keep the page under 10 MB, however many classes and methods a run has.
 _MOST_ROWS, _MOST_NETWORKS, _MOST_CONCEPT_FIGURES = 16_000, 100, 70
@@ -18,89 +19,86 @@ _N_GENES, _N_PATHWAYS, _N_EDGES, _N_NAMED = 50, 20, 25, 3
 _GROUP = ["model", "method", "class", "subtype"]
 
 
-def run_page(
-    run: Results, title: str, filled: Collection[str], validation: dict[str, Any] | None, warnings: list[str]
-) -> tuple[str, Figures]:
-    """The page, and its figures. `filled` names the tables that have rows."""
-    figures, rankings = (
-        Figures(),
-        run.table("genes")[["model", "method"]].drop_duplicates().to_numpy().tolist(),
-    )
-    curves = run.table("curves")[["model", "method", "unit"]].drop_duplicates().to_dict("records")
-    curves.sort(key=lambda each: each["unit"] != "gene")
-    drawn: dict[str, dict[str, tuple[Any, dict[str, Any]]]] = {
-        "confusion": {
-            model: (performance_figures.confusion, {"model": model})
-            for model in run.manifest["options"]["models"]
-        },
-        "curves": {"-".join(each.values()): (performance_figures.gap_curves, each) for each in curves},
-        "comparison": {"methods": (performance_figures.method_comparison, {})} if "metrics" in filled else {},
-        "pathways": {"map": (finding_figures.pathway_map, {})} if "pathways" in filled else {},
-        "embedding": {
-            of: (finding_figures.embedding, {"of": of})
-            for of in ("expression", "explanations")
-            if "embedding" in filled
-        },
-        "controls": {"gnn": (performance_figures.controls, {})} if "controls" in filled else {},
-        "stability": {"genes": (finding_figures.stability, {})} if _has_stability(run) else {},
+def run_page(run: Results, about: About, comparison: dict[str, list[dict]]) -> tuple[str, Figures]:
+    """The page, and its figures."""
+    figures, names = Figures(), ("covariates", "checks", "removal", "concept_quality")
+    tables = {name: run.table(name) for name in names if name in about.filled}
+    tables |= {
+        name: pd.DataFrame(rows).dropna(axis=1, how="all") for name, rows in comparison.items() if rows
     }
     page = render(
         "run.html",
-        title=title,
-        warnings=warnings,
+        title=about.title,
+        warnings=about.warnings,
         accuracy=words.accuracy_sentence(run),
-        graph=words.graph_sentence(run, validation),
-        open_points=words.open_points(run, validation),
-        methods=words.methods_paragraph(run, validation),
+        graph=words.graph_sentence(run, about.validation),
+        contrast=words.contrast(run),
+        open_points=words.open_points(run, about.validation),
+        methods=words.methods_paragraph(run, about),
         manifest=run.manifest,
-        rankings=[" + ".join(each) for each in rankings],
-        figures={
-            kind: [
-                figures.add(f"{kind}-{name}", draw(run, **options)) for name, (draw, options) in each.items()
-            ]
-            for kind, each in drawn.items()
-        },
-        classes=_classes(run, rankings, filled, figures),
-        tables={
-            name: run.table(name)
-            for name in ("covariates", "checks", "removal", "concept_quality")
-            if name in filled
-        },
-        validated=validation is not None,
+        rankings=[" + ".join(each) for each in about.rankings],
+        has_answer=bool(about.rankings) and about.rankings[0][0] not in about.doubted,
+        figures=_overview(run, about, figures),
+        classes=_classes(run, about, figures) if about.rankings else [],
+        tables=tables,
+        validated=about.validation is not None,
+        most_networks=_MOST_NETWORKS,
     )
     return page, figures
 
 
-def _has_stability(run: Results) -> bool:
-    return "stability" in run.table("genes") and bool(run.table("genes")["stability"].notna().any())
+def _overview(run: Results, about: About, figures: Figures) -> dict[str, list[str]]:
+    """The figures of the whole run, by kind."""
+    drawn: dict[str, list[str]] = defaultdict(list)
+
+    def add(kind: str, name: str, ax: Axes) -> None:
+        drawn[kind].append(figures.add(f"{kind}-{name}", ax))
+
+    for model in run.manifest["options"]["models"]:
+        add("confusion", model, performance_figures.confusion(run, model=model))
+    curves = run.table("curves")[["model", "method", "unit"]].drop_duplicates().to_dict("records")
+    for each in sorted(curves, key=lambda each: each["unit"] != "gene"):
+        add("curves", "-".join(each.values()), performance_figures.gap_curves(run, **each))
+    if "metrics" in about.filled:
+        add("comparison", "methods", performance_figures.method_comparison(run))
+    for of in ("expression", "explanations") if "embedding" in about.filled else ():
+        add("embedding", of, finding_figures.embedding(run, of=of))
+    if "controls" in about.filled:
+        add("controls", "gnn", performance_figures.controls(run))
+    for model, method in about.rankings[:1]:
+        if len(_of_lead(run, about, "pathways")):
+            add("pathways", "map", finding_figures.pathway_map(run, model=model, method=method))
+        if _of_lead(run, about, "genes")["stability"].notna().any():
+            add("stability", "genes", finding_figures.stability(run, model=model, method=method))
+    return drawn
 
 
-def _classes(
-    run: Results, rankings: list[list[str]], filled: Collection[str], figures: Figures
-) -> list[dict[str, Any]]:
+def _of_lead(run: Results, about: About, name: str) -> pd.DataFrame:
+    table = run.table(name)
+    rows = table[(table[["model", "method", "subtype"]] == [*about.rankings[0], 0]).all(axis=1)]
+    return rows.rename(columns={name[:-1]: "name"}).reindex(
+        columns=["class", "name", "direction", "q", "stability"]
+    )
+
+
+def _classes(run: Results, about: About, figures: Figures) -> list[dict[str, Any]]:
     genes, sizes = run.table("genes").groupby(_GROUP, sort=False), run.table("classes")
-    share = min(1, _MOST_ROWS / (max(1, genes.ngroups) * (_N_GENES + _N_PATHWAYS)))
+    share = min(1, _MOST_ROWS / (genes.ngroups * (_N_GENES + _N_PATHWAYS)))
     best = {
         "gene": genes.head(max(3, int(share * _N_GENES))),
         "pathway": run.table("pathways").groupby(_GROUP, sort=False).head(max(3, int(share * _N_PATHWAYS))),
     }
     stems = file_names(sorted(set(sizes["class"])))
-    networks, concepts = (
-        _networks(run, stems, figures),
-        _concepts(run, stems, figures) if "concepts" in filled else {},
-    )
-    main = run.table("pathways" if "pathways" in filled else "genes").query("subtype == 0")
-    if rankings:
-        main, sizes = (
-            main[(main[["model", "method"]] == rankings[0]).all(axis=1)],
-            sizes[sizes["model"] == rankings[0][0]],
-        )
+    networks = _networks(run, stems, figures)
+    concepts = _concepts(run, stems, figures) if "concepts" in about.filled else {}
+    lead = {name: _of_lead(run, about, name) for name in ("pathways", "genes")}
+    is_validated = bool(lead["genes"]["stability"].notna().any())
     return [
         row
         | {unit: _rows(table[table["class"] == row["class"]], unit) for unit, table in best.items()}
-        | _answer(main[main["class"] == row["class"]])
+        | _answer({name: table[table["class"] == row["class"]] for name, table in lead.items()}, is_validated)
         | {"networks": networks.get(row["class"], []), "concepts": concepts.get(row["class"], [])}
-        for row in sizes.drop_duplicates("class").to_dict("records")
+        for row in sizes[sizes["model"] == about.rankings[0][0]].to_dict("records")
     ]
 
 
@@ -111,12 +109,20 @@ def _rows(table: pd.DataFrame, unit: str) -> list[dict[str, Any]]:
     )
 
 
-def _answer(rows: pd.DataFrame) -> dict[str, Any]:
-    """Once there is a q, only what holds is named."""
-    is_tested = "q" in rows and bool(rows["q"].notna().any())
-    held = rows[rows["q"] < 0.05] if is_tested else rows
-    named = held.rename(columns={"pathway": "name", "gene": "name"}).head(_N_NAMED)
-    return {"main": named.to_dict("records"), "n_held": len(held) if is_tested else None}
+def _answer(found: dict[str, pd.DataFrame], is_validated: bool) -> dict[str, Any]:
+    """A class's best pathways, or failing those its genes. Once there is a q, only what holds is named."""
+    is_tested = bool(found["genes"]["q"].notna().any())
+    held = {name: rows[rows["q"] < LEVEL] if is_tested else rows for name, rows in found.items()}
+    counts = [f"{len(held[name]):,} of {len(rows):,} {name}" for name, rows in found.items() if len(rows)]
+    remark = (
+        f"{' and '.join(counts)} have q < {LEVEL}."
+        if is_tested
+        else "Too few samples to test." * is_validated
+    )
+    return {
+        "main": held["pathways" if len(held["pathways"]) else "genes"].head(_N_NAMED).to_dict("records"),
+        "remark": remark,
+    }
 
 
 def _networks(run: Results, stems: dict[str, str], figures: Figures) -> dict[str, list[dict[str, Any]]]:

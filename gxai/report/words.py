@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from gxai.report.results import Results
+from gxai.models.recipes import recipe_named
+from gxai.report.results import About, Results
 
 MODEL_NAMES = {
     "mlp": "multilayer perceptron (MLP)",
@@ -39,14 +40,22 @@ def open_points(run: Results, validation: dict[str, Any] | None) -> list[str]:
         first = "Nothing here has been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
         return [first, last]
     points, genes = [], run.table("genes").query("subtype == 0")
-    if untested := genes.loc[genes["q"].isna(), "method"].unique().tolist():
+    if untested := genes.loc[genes["stability"].isna(), "method"].unique().tolist():
         points.append(f"The findings of {_listed(untested)} have no q yet: run gxai validate again.")
     if not validation["options"]["covariates"]:
         points.append("No covariate was checked, so a batch or a site could stand behind a class.")
     return [*points, "Subtypes and concepts are descriptions, and have no q.", last]
 
 
-def methods_paragraph(run: Results, validation: dict[str, Any] | None) -> str:
+def contrast(run: Results) -> str:
+    """What the baseline is the mean of."""
+    options = run.manifest["options"]
+    if options["reference"] is not None:
+        return f"class {options['reference']} (for that class itself, the other classes)"
+    return "all classes" if recipe_named(options["recipe"]).central_baseline else "the other classes"
+
+
+def methods_paragraph(run: Results, about: About) -> str:
     options, versions, sizes = (
         run.manifest["options"],
         run.manifest["versions"],
@@ -58,9 +67,7 @@ def methods_paragraph(run: Results, validation: dict[str, Any] | None) -> str:
         if options["folds"]
         else f"A stratified split gave {sizes['n_train']:,} training and {sizes['n_test']:,} test samples."
     )
-    contrast = "the other classes" if options["reference"] is None else f"class {options['reference']}"
-    if options["reference"] is None and options["recipe"] != "default":
-        contrast = "all classes"
+    split += " Each patient's samples were kept together." * about.has_groups
     methods = run.table("methods").drop_duplicates("method")
     settings = [f"{row.method} ({_options(row.options)})" for row in methods.itertuples()]
     text = (
@@ -68,12 +75,13 @@ def methods_paragraph(run: Results, validation: dict[str, Any] | None) -> str:
         f"Preprocessing and any graph were fitted on training samples alone. We trained "
         f"{_listed(['a ' + MODEL_NAMES[name] for name in options['models']])} by the recipe '{options['recipe']}'"
         f"{', with a search over depth and width' * options['search']}. Correctly classified test samples were explained "
-        f"by {_listed(settings)}, against the mean of the training samples of {contrast}. A class's gene score is the mean "
+        f"by {_listed(settings)}. The baseline, for methods that use one and for directions, was the mean of "
+        f"the training samples of {contrast(run)}. A class's gene score is the mean "
         "of its samples' scores, each scaled to unit length, and its edge score their median."
     )
-    if validation is None:
+    if about.validation is None:
         return text
-    done = validation["options"]
+    done = about.validation["options"]
     within = f" within {_listed(done['covariates'])}" if done["covariates"] else ""
     return (
         f"{text} Significance was assessed against {done['n_shuffles']} trainings on labels shuffled{within}, with "

@@ -15,6 +15,7 @@ from gxai.core.messages import recording
 from gxai.evaluate.similarity import similarity
 from gxai.io.files import write_json
 from gxai.io.truth import read_truth
+from gxai.report.results import Results
 from gxai.study.findings import FINDINGS, Tables, add_findings
 from gxai.study.folder import MANIFEST, amending
 from gxai.study.run import Run
@@ -53,7 +54,7 @@ def _add(run: Run, study: Study, methods: list[str]) -> None:
     truth = read_truth(truth_file) if truth_file.exists() else None
     tables: Tables = defaultdict(list)
     stale = [f"prototypes/*.{method}.*.graphml" for method in methods]
-    stale += ["tables/embedding.tsv"] * (study.settings.methods[0] in methods)
+    stale += ["tables/embedding.tsv"] * bool(set(methods) & set(run._study.settings.methods))
     with recording() as messages, amending(run.path, stale) as stage:
         for trained in models:
             for method in suitable(methods, trained.name):
@@ -61,13 +62,14 @@ def _add(run: Run, study: Study, methods: list[str]) -> None:
         for table in set(existing_tables(run.path)) & {*FINDINGS, "checks", "removal"}:
             write_table(stage, table, [run.table(table).query("method not in @methods"), *tables[table]])
         settings = {"methods": study.settings.methods, "method_options": study.settings.method_options}
-        warnings = list(dict.fromkeys([*run.manifest["warnings"], *warnings_of(messages)]))
+        standing = [each for each in run.manifest["warnings"] if each.partition(":")[0] not in methods]
+        warnings = list(dict.fromkeys([*standing, *warnings_of(messages)]))
         manifest = run.manifest | {"options": run.manifest["options"] | settings, "warnings": warnings}
         write_json(stage / MANIFEST, manifest, indent=2)
     run._reopen()
 
 
-def comparison(run: Run) -> dict[str, list[dict]]:
+def comparison(run: Results) -> dict[str, list[dict]]:
     """Each model's methods, best PGI first, and how far each two agree on the classes' genes."""
     metrics = run.table("metrics").query("unit == 'gene'")
     metrics = metrics.assign(

@@ -12,13 +12,10 @@ from gxai.study.run import Run
 _MOST_SAMPLES, _LEAST_SAMPLES, _N_COMPONENTS = 1500, 6, 30
 
 
-def embedding_tables(run: Run) -> list[pd.DataFrame]:
-    """PCA, then t-SNE, for the run's first model and method."""
+def embedding_tables(run: Run, model: str, method: str) -> list[pd.DataFrame]:
+    """PCA, then t-SNE."""
     study, members = run._study, run.table("subtypes")
-    if len(members) == 0:
-        return []
-    model, method = members.iloc[0][["model", "method"]]
-    members = members.query("model == @model and method == @method")
+    members = members[(members["model"] == model) & (members["method"] == method)]
     members = members.iloc[
         np.sort(generator(study.settings.seed, "embedding").permutation(len(members))[:_MOST_SAMPLES])
     ]

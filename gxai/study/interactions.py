@@ -7,6 +7,7 @@ import pandas as pd
 
 from gxai.attribute.interactions import pathway_interactions
 from gxai.core.errors import InputError, known_names
+from gxai.core.messages import note
 from gxai.core.seeds import generator
 from gxai.study.run import Run
 from gxai.study.tables import existing_tables, write_table
@@ -24,9 +25,11 @@ def add_interactions(run: Run, models: Sequence[str] | None, device: str) -> pd.
         if "interactions" in existing_tables(run.path)
         else []
     )
+    run._warn_if_at_chance(names)
+    if study.settings.folds:
+        note("Folds keep different genes, so the pairs are those of the first fold's samples.")
     for name in names:
         trained = run._trained(name)
-        # One model's samples, since folds keep different genes, and so different pathways.
         candidates = np.flatnonzero(trained.explained & (trained.folds == 0))
         shuffled = study.data.frame.iloc[generator(study.settings.seed, "pairs").permutation(candidates)]
         for label, frame in shuffled.groupby(study.labels):

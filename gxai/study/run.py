@@ -13,6 +13,8 @@ import pandas as pd
 from safetensors import SafetensorError
 
 from gxai.core.errors import InputError, known_names
+from gxai.core.messages import warn
+from gxai.evaluate.performance import chance_warning
 from gxai.io.files import read_json
 from gxai.models.classifier import Classifier
 from gxai.models.storage import load_classifier
@@ -20,7 +22,7 @@ from gxai.study.folder import FORMAT_VERSION, MANIFEST, REPORT, VALIDATION, is_r
 from gxai.study.scores import scores_path
 from gxai.study.storage import load_study
 from gxai.study.study import Study
-from gxai.study.tables import read_table
+from gxai.study.tables import read_table, records
 from gxai.study.trained import Trained
 
 if TYPE_CHECKING:
@@ -116,7 +118,7 @@ class Run:
     def validate(
         self,
         *,
-        covariates: Sequence[str] | pd.DataFrame = (),
+        covariates: Sequence[str] | pd.DataFrame | None = None,
         methods: Sequence[str] | None = None,
         n_shuffles: int = 20,
         n_repeats: int = 10,
@@ -127,6 +129,7 @@ class Run:
         """Do what `gxai validate` does, and return what its `--json` prints.
 
         `covariates` names columns of the label table, or is a frame with a row for each sample.
+        By default, those of the last validation apply.
         """
         from gxai.study.validation.validate import validate
 
@@ -189,7 +192,20 @@ class Run:
         """A report that exists must not fall behind the tables."""
         if (self.path / REPORT).exists():
             self.report()
+        if (self.path / "export").exists():
+            warn("The run's export folder has the earlier results. `gxai export` brings it up to date.")
         return result
+
+    def _doubts(self) -> dict[str, str]:
+        """A warning for each model that is no better than chance."""
+        n_classes = self.table("classes")["class"].nunique()
+        found = {row["model"]: chance_warning(row, n_classes) for row in records(self.table("performance"))}
+        return {model: message for model, message in found.items() if message}
+
+    def _warn_if_at_chance(self, models: Sequence[str]) -> None:
+        for model, message in self._doubts().items():
+            if model in models:
+                warn(message)
 
     def _reopen(self) -> None:
         self.manifest = read_json(self.path / MANIFEST)

@@ -20,7 +20,6 @@ from gxai.core.gene_graph import pair_keys
 from gxai.core.messages import recording, warn
 from gxai.core.scale import detect_scale
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
-from gxai.evaluate.performance import chance_warning
 from gxai.io.dataset import read_unlabelled
 from gxai.models.classifier import Classifier
 from gxai.probes.pathway_units import PathwayUnits
@@ -57,9 +56,7 @@ def explain_sample(
     fold = 0 if position is None else int(run._folds[position])
     classifiers = {name: run.classifier(name, fold=max(fold, 0)) for name in names}
     with recording() as messages:
-        for row in records(run.table("performance").query("model in @names")):
-            if message := chance_warning(row, len(study.classes)):
-                warn(message)
+        run._warn_if_at_chance(names)
         if data is None:
             frame = study.data.frame.iloc[[position]]
         else:

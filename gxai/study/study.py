@@ -1,7 +1,7 @@
 """Everything that defines an analysis: the data, the prior knowledge and the settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -84,9 +84,15 @@ class Study:
             arguments |= {"coexpression": settings.coexpression, "graph": settings.graph}
         return arguments
 
+    def _default_options(self, method: str) -> dict[str, Any]:
+        return {"unit": "gene", "rollup": "mean"} | asdict(METHODS[method]()) | self._recipe_options(method)
+
+    def _recipe_options(self, method: str) -> dict[str, Any]:
+        return {"steps": recipe_named(self.settings.recipe).ig_steps} if method == "ig" else {}
+
     def method_options(self, method: str) -> dict[str, Any]:
         """The method's own options, and its pathways where they are not simply a mean of gene scores."""
-        options = {"steps": recipe_named(self.settings.recipe).ig_steps} if method == "ig" else {}
+        options = self._recipe_options(method)
         chosen = self.settings.method_options.get(method, {})
         return options | chosen | ({"pathways": self.pathways} if chosen.get("unit") == "pathway" else {})
 
@@ -98,11 +104,12 @@ class Study:
 
     def with_methods(self, methods: list[str], options: Mapping[str, Any]) -> "Study":
         """The same study with these methods too, each with those of the options that it has."""
+        defaults = {name: self._default_options(name) for name in methods}
         chosen = {
-            name: {key: value for key, value in options.items() if key in option_names(name)}
-            for name in methods
+            name: {key: value for key, value in options.items() if key in usual and value != usual[key]}
+            for name, usual in defaults.items()
         }
-        if stray := set(options).difference(*chosen.values()):
+        if stray := set(options).difference(*defaults.values()):
             raise InputError(
                 f"{some(methods, 20)} has no option {some(sorted(stray))}. `gxai methods` lists the options."
             )
@@ -112,10 +119,6 @@ class Study:
             method_options=self.settings.method_options | chosen,
         )
         return replace(self, settings=settings)
-
-
-def option_names(method: str) -> list[str]:
-    return ["unit", "rollup", *(each.name for each in fields(METHODS[method]))]
 
 
 def suitable(methods: list[str], model: str) -> list[str]:

@@ -61,33 +61,10 @@ _MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "valid
 }
 _MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
-_NAMES = [
-    "class",
-    "sample",
-    "label",
-    "predicted",
-    "gene",
-    "source",
-    "target",
-    "pathway",
-    "covariate",
-    "first",
-    "second",
-]
-_NAMES += ["concept", "name", "top_samples"]
-# Never whole numbers, even in a table where all happen to be 0 or 1.
-_FRACTIONS = [
-    "balanced_accuracy",
-    "difference",
-    "low",
-    "high",
-    "probability",
-    "value",
-    "support",
-    "stability",
-]
-_FRACTIONS += ["p", "q", "cramers_v", "overlap", "top", "random", "importance", "error", "sparsity"]
-_FRACTIONS += ["accuracy_kept", "pgi", "global_pgi", "pgu", "pgr"]
+_NAMES = {"class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"}
+_NAMES |= {"first", "second", "concept", "name", "top_samples"}
+_OTHER_TEXT = {"model", "method", "dictionary", "split", "unit", "scope", "metric", "direction", "options"}
+_OTHER_TEXT |= {"control", "against", "space"}
 
 
 def table_path(folder: Path, name: str) -> Path:
@@ -116,14 +93,13 @@ def read_table(folder: Path, name: str) -> pd.DataFrame:
     path = table_path(folder, name)
     if name in _MADE_BY and not path.exists():
         raise InputError(f"The run has no table {name!r} yet. `gxai {_MADE_BY[name]}` makes it.")
-    numbers = {column: [""] for column in COLUMNS[name] + _VALIDATED.get(name, []) if column not in _NAMES}
-    return pd.read_csv(
-        path,
-        sep="\t",
-        dtype=dict.fromkeys(_NAMES, str) | dict.fromkeys(_FRACTIONS, float),
-        keep_default_na=False,
-        na_values=numbers,
-    )
+    blank = {column: [""] for column in COLUMNS[name] + _VALIDATED.get(name, []) if column not in _NAMES}
+    # Measures stay fractions even in a table where all happen to be 0 or 1.
+    measures = [
+        each for each in blank if each not in _OTHER_TEXT and each != "subtype" and not each.startswith("n_")
+    ]
+    types = dict.fromkeys(_NAMES, str) | dict.fromkeys(measures, float)
+    return pd.read_csv(path, sep="\t", dtype=types, keep_default_na=False, na_values=blank)
 
 
 def records(table: pd.DataFrame) -> list[dict]:

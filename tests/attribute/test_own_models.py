@@ -66,6 +66,8 @@ def test_one_output_is_the_second_class_and_its_kind_must_be_clear():
     assert np.allclose(
         gxai.explain(model, FRAME[:1], "smoothgrad", target="yes").genes, [1, -1, *[0] * 6], atol=1e-3
     )
+    with pytest.warns(gxai.GxaiWarning, match="in that order"):
+        gxai.wrap(Bent(), FRAME, LABELS, classes=["yes", "no"], returns="probabilities")
     with pytest.raises(gxai.InputError, match="fails on the frame's 8 genes"):
         gxai.wrap(nn.Linear(5, 2), FRAME)
 

@@ -47,3 +47,9 @@ def test_a_class_that_is_a_batch_has_no_overlap():
 def test_measurements_are_cut_and_batch_numbers_are_not():
     assert levels_of(pd.Series([*map(str, range(20, 80)), ""])).nunique() == 5
     assert levels_of(pd.Series(np.arange(200) % 20)).nunique() == 20
+
+
+def test_a_class_that_few_nulls_have_is_not_tested():
+    scores = noise(0)
+    scores[4:, 1] = np.nan
+    assert np.isnan(pooled_p_values(scores)).mean(axis=1).tolist() == [0, 1]

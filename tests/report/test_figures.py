@@ -28,7 +28,7 @@ def test_every_figure_draws_on_the_given_axes(validated_run, tmp_path):
         ax = Figure().subplots()
         assert getattr(gxai.plot, name)(*arguments.get(name, (run,)), ax=ax) is ax and ax.has_data()
     assert dict(mpl.rcParams) == settings
-    saved = list((run.path / "figures").iterdir())
+    saved = list(run.path.glob("figures/*.svg"))
     assert len(saved) == 19 and all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in saved)
 
 
@@ -62,3 +62,15 @@ def test_no_two_labels_overlap(edges):
 def test_a_samples_page_replaces_no_other_file(finished_run):
     with pytest.raises(gxai.InputError, match="not a sample's page"):
         finished_run.explain("S120", models=["mlp"], html=finished_run.path / "manifest.json")
+
+
+def test_the_answer_is_not_that_of_a_model_at_chance(tmp_path):
+    rewired = gxai.simulate_cohort(
+        "rewired", seed=50, n_genes=1500, n_active=2, subclass_size=120, reference_size=120
+    )
+    run = gxai.analyse(
+        rewired.data, tmp_path, gene_sets=rewired.groups, network=rewired.network, methods=["ig"]
+    )
+    (edited := tmp_path / "figures" / "prototype-ig-case-edited.svg").write_text("mine")
+    assert "rests on, by gnn + ig" in run.report().read_text("utf-8") and edited.exists()
+    assert set(run.table("embedding")["model"]) == {"gnn"}

@@ -44,7 +44,7 @@ def find_concepts(
         inside = (study.labels == label).to_numpy()
         if not (inside & explained).any():
             warn(
-                f"The {trained.name} model got no test sample of class {label!r} right, so it has no concepts."
+                f"Class {label!r} has no concepts: the {trained.name} model used got none of its test samples right."
             )
             continue
         context = context_of(model, search, segments, target, study.settings.reference)
@@ -134,8 +134,4 @@ def _add_subconcepts(
         note(f"Concept {concept + 1} of class {describer.keys['class']!r} has too few samples to be split.")
         return
     for at, values in enumerate(found.values(describer.x).T):
-        describer.add(f"{concept + 1}.{at + 1}", np.nan, values, partial(_localised, found.localise, at))
-
-
-def _localised(localise: Callable[[Tensor, int], np.ndarray], concept: int, x: Tensor) -> np.ndarray:
-    return localise(x, concept)
+        describer.add(f"{concept + 1}.{at + 1}", np.nan, values, partial(found.localise, concept=at))

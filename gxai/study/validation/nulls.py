@@ -10,7 +10,7 @@ import pandas as pd
 from gxai.core.messages import warn
 from gxai.core.seeds import generator
 from gxai.core.shuffling import shuffle_labels
-from gxai.evaluate.significance import pooled_p_values, q_values
+from gxai.evaluate.significance import LEVEL, pooled_p_values, q_values
 from gxai.study.scores import Keyed
 from gxai.study.study import Study
 from gxai.study.trained import train
@@ -52,11 +52,13 @@ def check_freedom(study: Study, strata: list[int], n_shuffles: int) -> None:
 
 
 def significance(
-    real: dict[int, Keyed], nulls: Iterable[dict[int, Keyed]], n_classes: int
+    real: dict[int, Keyed], nulls: Iterable[dict[int, Keyed]], n_classes: int, model_p: float
 ) -> dict[str, np.ndarray]:
-    """p and q, as classes x the real run's keys."""
+    """p and q, as classes x the real run's keys. A model that is no better than chance gets no q under its own p."""
     keys = next(iter(real.values()))[0]
     scores = np.stack([aligned(found, keys, n_classes) for found in chain([real], nulls)])
     p = pooled_p_values(scores)
-    p[scores[0] <= 0] = 1  # below average is no finding, even where the nulls are lower still
-    return {"p": p, "q": q_values(p)}
+    p[(scores[0] <= 0) & ~np.isnan(p)] = (
+        1  # below average is no finding, even where the nulls are lower still
+    )
+    return {"p": p, "q": np.maximum(q_values(p), model_p if model_p > LEVEL else 0)}

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from gxai.evaluate.significance import LEVEL
 from gxai.study.run import Run
 from gxai.study.tables import records
 
-LEVEL = 0.05
 _N_BEST = 5
 _KEYS = ["model", "method", "class"]
 

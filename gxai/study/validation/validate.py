@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from gxai.attribute.method import check_counts
-from gxai.core.errors import InputError, known_names
+from gxai.core.errors import InputError, known_names, some
 from gxai.core.messages import muted, note, recording, track, warn
 from gxai.evaluate.performance import chance_warning
 from gxai.evaluate.significance import permutation_p
 from gxai.io.files import write_json
 from gxai.study.folder import VALIDATION, amending
 from gxai.study.run import Run
-from gxai.study.storage import warnings_of
+from gxai.study.storage import read_part, warnings_of
 from gxai.study.tables import records, write_table
 from gxai.study.validation import checks
 from gxai.study.validation.annotate import annotated
@@ -32,7 +32,7 @@ MOST_TRAININGS = 10_000
 
 def validate(
     run: Run,
-    covariates: Covariates,
+    covariates: Covariates | None,
     methods: Sequence[str] | None,
     n_shuffles: int,
     n_repeats: int,
@@ -48,7 +48,16 @@ def validate(
         )
     study = run._study.on(device)
     wanted = known_names("method in this run", methods or study.settings.methods, study.settings.methods)
-    levels = covariate_levels(study.data, covariates)
+    earlier = run._validation
+    if covariates is None and earlier and earlier["options"]["covariates"]:
+        covariates = pd.DataFrame(read_part(run.path, "levels"), study.labels.index)
+        note(f"Shuffling within {some(covariates)}, as before. --no-covariates drops that.")
+    levels = covariate_levels(study.data, () if covariates is None else covariates)
+    options = {"covariates": list(levels), "n_shuffles": n_shuffles, "n_repeats": n_repeats}
+    is_as_before = (
+        earlier and earlier["options"] == options and read_part(run.path, "levels") == levels.to_dict("list")
+    )
+    kept = [name for name in study.settings.methods if is_as_before and name not in wanted]
     strata = strata_of(run._folds, levels)
     plan = Plan.of(study, run._folds, strata, wanted, n_shuffles, n_repeats)
     with recording() as messages:
@@ -56,15 +65,10 @@ def validate(
         check_freedom(study, strata, n_shuffles)
         note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
         run_jobs(plan.jobs, study, run._jobs, jobs, scheduler)
-        tables |= _tables(run, plan)
+        tables |= _tables(run, plan, kept)
     helped, sentence = verdict(tables["controls"][0]) if tables["controls"] else (None, None)
     record = {
-        "options": {
-            "covariates": list(levels),
-            "methods": wanted,
-            "n_shuffles": n_shuffles,
-            "n_repeats": n_repeats,
-        },
+        "options": options,
         "graph_helped": helped,
         "verdict": sentence,
         "warnings": warnings_of(messages),
@@ -72,20 +76,25 @@ def validate(
     with amending(run.path) as stage:
         for name, parts in tables.items():
             write_table(stage, name, parts)
+        write_json(stage / "data" / "levels.json", levels.to_dict("list"))
         write_json(stage / VALIDATION, record, indent=2)
     return summarise_validation(run)
 
 
-def _tables(run: Run, plan: Plan) -> dict[str, list[pd.DataFrame]]:
-    genes = annotated(run, plan, "gene")
+def _tables(run: Run, plan: Plan, kept: list[str]) -> dict[str, list[pd.DataFrame]]:
+    performance = _performance(run, plan)
+    model_p = performance.set_index("model")["p"]
+    genes, edges, pathways = (
+        annotated(run, plan, unit, model_p, kept) for unit in ("gene", "edge", "pathway")
+    )
     t = checks.t_statistics(run._study, run.classifier(run._study.settings.models[0])).stack()
     genes["t"] = t.reindex(pd.MultiIndex.from_frame(genes[["class", "gene"]])).to_numpy()
     genes.loc[genes["subtype"] > 0, "t"] = np.nan
     tables = {
         "genes": [genes],
-        "edges": [annotated(run, plan, "edge")],
-        "pathways": [annotated(run, plan, "pathway")],
-        "performance": [_performance(run, plan)],
+        "edges": [edges],
+        "pathways": [pathways],
+        "performance": [performance],
         "checks": [checks.against_t(genes)],
         "removal": [
             pd.DataFrame(dict(job.result(run._jobs))).assign(model=model, method=job.arguments["method"])
@@ -93,6 +102,9 @@ def _tables(run: Run, plan: Plan) -> dict[str, list[pd.DataFrame]]:
         ],
         "controls": [],
     }
+    if kept:
+        tables["checks"].append(run.table("checks").query("method in @kept and against != 't-statistic'"))
+        tables["removal"].append(run.table("removal").query("method in @kept"))
     for model, methods in track(list(plan.methods.items()), "Checking the explanations"):
         with muted():
             tables["checks"] += [checks.against_itself(run._trained(model), method) for method in methods]

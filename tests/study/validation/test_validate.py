@@ -90,14 +90,25 @@ def test_shuffling_within_a_batch_takes_its_findings_away(cli, batched):
     assert "Did you mean 'Batch'" in cli("validate", batched.path, "--covariate", "bach", status=2).stderr
 
 
+def test_a_later_validation_keeps_covariates_and_other_methods(batched, tmp_path):
+    run = gxai.load(shutil.copytree(batched.path, tmp_path / "run"))
+    run.validate(covariates=["Batch"], n_repeats=3)
+    before = run.table("genes")
+    run.compare(["ig", "saliency"], unit="gene")
+    assert run.validate(methods=["saliency"], n_repeats=3)["options"]["covariates"] == ["Batch"]
+    assert run.table("genes")[: len(before)].equals(before) and run.table("genes")["q"].min() > 0.05
+    assert "no finding to report" in (run.path / "report.html").read_text("utf-8")
+
+
 def test_workers_change_nothing(batched, tmp_path):
     from distributed import LocalCluster
 
     def tables(name, **options):
         run = gxai.load(shutil.copytree(batched.path, tmp_path / name, ignore=shutil.ignore_patterns("jobs")))
-        run.validate(n_repeats=3, **options)
+        run.validate(covariates=(), n_repeats=3, **options)
         return {path.name: path.read_bytes() for path in (run.path / "tables").iterdir()}
 
+    (batched.path / "report.html").unlink()
     alone = tables("alone")
     assert tables("two", jobs=2) == alone
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -121,7 +132,9 @@ def test_an_interrupted_validation_keeps_its_jobs_and_the_tables(run_copy, monke
 
 def test_folds_explain_every_sample_with_a_model_that_never_saw_it(simulation, tmp_path):
     data = replace(simulation.data, groups=pd.Series(np.arange(120) % 60, simulation.data.frame.index))
-    run = gxai.analyse(data, tmp_path, folds=3, models=["gnn"], methods=["ig"], gene_sets=simulation.groups)
+    run = gxai.analyse(
+        data, tmp_path, folds=3, report=False, models=["gnn"], methods=["ig"], gene_sets=simulation.groups
+    )
     assert run.table("classes")["n_test"].sum() == 120 and run.table("classes")["n_explained"].sum() > 110
     assert pd.Series(run._folds).groupby(np.arange(120) % 60).nunique().max() == 1
     for fold in range(3):
