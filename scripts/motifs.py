@@ -111,7 +111,7 @@ def measure(task: str, seed: int, epochs: int, n_nodes: int) -> pd.DataFrame:
 
 def main() -> None:
     arguments = parser_for(__doc__).parse_args()
-    seeds, epochs, n_nodes = ([0], 60, 2) if arguments.quick else (range(3), 2000, 60)
+    seeds, epochs, n_nodes = ([0], 400, 2) if arguments.quick else (range(3), 2000, 60)
     results = pd.concat(
         resumed(
             results_folder(arguments),
