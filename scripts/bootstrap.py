@@ -31,7 +31,8 @@ def main() -> None:
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     install = ["pip", "install", "--quiet", "--disable-pip-version-check", "--constraint", "constraints.txt"]
     run(*install, "torch==2.13.0")
-    run(*install, "--editable", package)
+    # In the default mode, Python started beside a clone called gxai imports that folder instead of the package.
+    run(*install, "--editable", package, "--config-settings", "editable_mode=compat")
     run(*command, *sys.argv[2:])
 
 
