@@ -1,6 +1,7 @@
 """gxai's GNNExplainer beside PyG's on BA-Shapes and Tree-Cycles (Ying et al., 2019), on the same trained model.
 
 Edge AUC ranks the edges within the model's reach of a node, against those of the node's own motif.
+An untrained model shows how much of that follows from the graph's shape alone.
 Seeds start at 0. The defaults were chosen on seeds from 100 up.
 """
 
@@ -44,12 +45,17 @@ def planted(task: str, seed: int) -> Data:
     )
 
 
+def untrained(data: Data) -> GCN:
+    """The model of PyG's own example. With constant features it needs random biases."""
+    model = GCN(10, 20, N_LAYERS, int(data.y.max()) + 1)
+    for layer in model.convs:
+        torch.nn.init.normal_(layer.bias)
+    return model
+
+
 def trained(data: Data, training: torch.Tensor, epochs: int) -> GCN:
-    """The model of PyG's own example. With constant features it needs random biases, and at times a new start."""
-    for _ in range(3):
-        model = GCN(10, 20, N_LAYERS, int(data.y.max()) + 1)
-        for layer in model.convs:
-            torch.nn.init.normal_(layer.bias)
+    for _ in range(3):  # some starts learn nothing
+        model = untrained(data)
         optimiser = torch.optim.Adam(model.parameters(), 0.005)
         for _ in range(epochs):
             optimiser.zero_grad()
@@ -85,11 +91,14 @@ def measure(task: str, seed: int, epochs: int, n_nodes: int) -> pd.DataFrame:
     candidates = torch.nonzero(right & (data.y > 0))[:, 0]
     nodes, rows = candidates[torch.randperm(len(candidates))[:n_nodes]].tolist(), []
     config = {"mode": "multiclass_classification", "task_level": "node", "return_type": "raw"}
-    for name, algorithm in (("gxai", gxai.GNNExplainer()), ("PyG", GNNExplainer())):
-        explainer, start = (
-            Explainer(model, algorithm, "model", config, edge_mask_type="object"),
-            time.perf_counter(),
-        )
+    for name, algorithm, explained in (
+        ("gxai", gxai.GNNExplainer(), model),
+        ("PyG", GNNExplainer(), model),
+        ("gxai, untrained model", gxai.GNNExplainer(), untrained(data).eval()),
+    ):
+        explainer = Explainer(explained, algorithm, "model", config, edge_mask_type="object")
+        is_right = explained(data.x, data.edge_index).argmax(dim=1) == data.y
+        start = time.perf_counter()
         found = {node: explainer(data.x, data.edge_index, index=node) for node in nodes}
         seconds, classes = (time.perf_counter() - start) / len(nodes), data.y[nodes].unique()
         prototypes = [
@@ -98,7 +107,7 @@ def measure(task: str, seed: int, epochs: int, n_nodes: int) -> pd.DataFrame:
         rows.append(
             {
                 "explainer": name,
-                "test accuracy": float(right[~training].float().mean()),
+                "test accuracy": float(is_right[~training].float().mean()),
                 "edge AUC": np.nanmean(
                     [edge_auc(data, node, each.edge_mask) for node, each in found.items()]
                 ),
