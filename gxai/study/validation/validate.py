@@ -28,6 +28,7 @@ from gxai.study.validation.summary import summarise_validation
 # With fewer, no accuracy could reach p = 0.05, and no interval would mean much.
 LEAST_SHUFFLES, LEAST_REPEATS = 19, 3
 MOST_TRAININGS = 10_000
+_SLOW_MINUTES = 10
 
 
 def validate(
@@ -64,6 +65,7 @@ def validate(
         tables = {"covariates": covariate_tables(study.data, levels)}
         check_freedom(study, strata, n_shuffles)
         note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
+        _note_slow_methods(run, wanted, n_shuffles + n_repeats)
         run_jobs(plan.jobs, study, run._jobs, jobs, scheduler)
         tables |= _tables(run, plan, kept)
     helped, sentence = verdict(tables["controls"][0]) if tables["controls"] else (None, None)
@@ -79,6 +81,14 @@ def validate(
         write_json(stage / "data" / "levels.json", levels.to_dict("list"))
         write_json(stage / VALIDATION, record, indent=2)
     return summarise_validation(run)
+
+
+def _note_slow_methods(run: Run, methods: list[str], n_trainings: int) -> None:
+    """A method added for a comparison can take far longer than all the trainings."""
+    seconds = run.table("methods").groupby("method")["seconds"].sum().reindex(methods)
+    minutes = seconds * (run._folds >= 0).sum() * n_trainings / 60
+    for method, cost in minutes[minutes > _SLOW_MINUTES].items():
+        note(f"{method} alone may take {cost:,.0f} minutes on one core. --method chooses what is validated.")
 
 
 def _tables(run: Run, plan: Plan, kept: list[str]) -> dict[str, list[pd.DataFrame]]:

@@ -65,6 +65,16 @@ def test_the_command_resumes_and_gives_a_verdict(cli, validated_run, tmp_path):
     ).read_bytes()
 
 
+def test_a_slow_method_is_named_before_the_work(cli, validated_run, tmp_path):
+    folder = shutil.copytree(validated_run.path, tmp_path / "run")
+    methods = validated_run.table("methods")
+    methods["seconds"] = np.where(methods["method"] == "gnnexplainer", 60, 0.001)
+    methods.to_csv(folder / "tables/methods.tsv", sep="\t", index=False)
+    n_tested = validated_run.table("performance")["n_test"].iloc[0]
+    said = cli("validate", folder, "--n-repeats", 3, "--jobs", 1).stderr
+    assert f"gnnexplainer alone may take {23 * n_tested:,} minutes" in said and "ig alone" not in said
+
+
 @pytest.fixture(scope="module")
 def batched(tmp_path_factory):
     """No biology: the classes differ only because most cases were in one batch."""
