@@ -135,6 +135,7 @@ def _bars(ax: Axes | None, names: list[str], rows: pd.DataFrame, column: str, ho
     )
     ax.set(xlabel=column, ylim=(len(rows) - 0.4, -0.6))
     ax.locator_params(axis="x", nbins=4)
+    ax.ticklabel_format(axis="x", scilimits=(-3, 4))  # long decimals would touch
     return ax
 
 

@@ -82,9 +82,9 @@ def methods_paragraph(run: Results, about: About) -> str:
     if about.validation is None:
         return text
     done = about.validation["options"]
-    within = f" within {_listed(done['covariates'])}" if done["covariates"] else ""
+    within = f" (within {_listed(done['covariates'])})" if done["covariates"] else ""
     return (
-        f"{text} Significance was assessed against {done['n_shuffles']} trainings on labels shuffled{within}, with "
+        f"{text} Significance was assessed against {done['n_shuffles']} trainings on shuffled labels{within}, with "
         f"Benjamini-Hochberg correction across classes, and stability over {done['n_repeats']} further splits."
     )
 
