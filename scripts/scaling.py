@@ -33,8 +33,9 @@ def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
     run = command("run", *arguments, "--out", folder)
     sample = gxai.load(folder).table("predictions").query("split == 'test'")["sample"].iloc[-1]
     explain = command("explain", folder, "--sample", sample)
-    columns = ["run, s", "run, MB", "explain, s", "explain, MB", "--help, s"]
-    return pd.DataFrame([[*run, *explain, command("--help")[0]]], columns=columns)
+    columns = ["run, s", "run, MB", "explain, s", "explain, MB", "--help, s", "report, MB"]
+    report = (folder / "report.html").stat().st_size / 1e6
+    return pd.DataFrame([[*run, *explain, command("--help")[0], report]], columns=columns)
 
 
 def simulated(n_samples: int, n_genes: int) -> pd.DataFrame:
