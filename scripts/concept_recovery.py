@@ -26,6 +26,7 @@ SEARCHES = [
     ("craft", "nmf", "hidden", "pathways"),
     ("ace", "kmeans", "readout", "pathways"),
 ]
+QUALITY = ["stability", "pgi", "global_pgi", "pgr"]
 
 
 def judged(trained: Trained, search: Search, truth) -> dict:
@@ -69,16 +70,16 @@ def recovery(seed: int, size: dict, searches: list) -> pd.DataFrame:
 def breast_cancer() -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
         found = gxai.analyse(brca(), folder, pathways=HALLMARK, models=["mlp"]).concepts(n_concepts=3)
-    stability = {row["class"]: row["stability"] for row in found["quality"]}
-    return pd.DataFrame(
+    concepts = pd.DataFrame(
         {
-            "class": f"{each['class']} ({stability[each['class']]:.2f})",
+            "class": each["class"],
             "importance": each["importance"],
             "name": f"{each['name'].removeprefix('HALLMARK_')} ({each['direction']})",
             "genes": ", ".join(gene["gene"] + "↑↓"[gene["direction"] == "down"] for gene in each["genes"]),
         }
         for each in found["concepts"]
     )
+    return concepts.merge(pd.DataFrame(found["quality"])[["class", *QUALITY]])
 
 
 def main() -> None:
@@ -102,9 +103,8 @@ def main() -> None:
     )
     if not arguments.quick:
         table = resumed(folder, {"cohort": "brca"}, breast_cancer).drop(columns="cohort")
-        print_table(
-            "BRCA: the MLP's concepts, with each class's stability", table.set_index("class"), decimals=2
-        )
+        print_table("BRCA: the MLP's concepts", table.set_index("class").drop(columns=QUALITY), decimals=2)
+        print_table("Their quality", table.groupby("class")[QUALITY].first(), decimals=2)
 
 
 if __name__ == "__main__":

@@ -67,8 +67,8 @@ class IntegratedGradients(ScoringMethod):
             "Leave `steps` out" if self.steps else f"Their {self.output} hardly differs from the baseline's"
         )
         return (
-            f"For {failed:,} samples, Integrated Gradients misses the change in {self.output} by 1% or more "
-            f"at {diagnostics['steps'].max():,} steps. {cure}."
+            f"For {failed:,} of the samples, Integrated Gradients misses the change in {self.output} by 1% "
+            f"or more at {diagnostics['steps'].max():,} steps. {cure}."
         )
 
 
