@@ -153,7 +153,7 @@ def _blindness(genes: np.ndarray) -> str | None:
     if not (count := int((~doubtful.any(axis=1)).sum())):
         return None
     return (
-        f"For {count:,} samples, every gene scores 0, so their ranking means nothing. The sample may "
+        f"For {count:,} of the samples, every gene scores 0, so the ranking means nothing. The sample may "
         "equal its baseline, a probability may be saturated, or, for vargrad, the model may be linear."
     )
 
