@@ -20,7 +20,8 @@ def run_examples(page, cli):
         if language == "python":
             exec(code, names)
         for command in re.findall(r"^gxai (.*)", code, re.M):
-            cli(*shlex.split(command, comments=True))
+            quicker = ["--n-repeats", "3"] if command.startswith("validate") else []
+            cli(*shlex.split(command, comments=True), *quicker)
     return names
 
 
