@@ -143,11 +143,11 @@ def test_an_interrupted_validation_keeps_its_jobs_and_the_tables(run_copy, monke
 def test_folds_explain_every_sample_with_a_model_that_never_saw_it(simulation, tmp_path):
     data = replace(simulation.data, groups=pd.Series(np.arange(120) % 60, simulation.data.frame.index))
     run = gxai.analyse(
-        data, tmp_path, folds=2, report=False, models=["gnn"], methods=["ig"], gene_sets=simulation.groups
+        data, tmp_path, folds=3, report=False, models=["gnn"], methods=["ig"], gene_sets=simulation.groups
     )
     assert run.table("classes")["n_test"].sum() == 120 and run.table("classes")["n_explained"].sum() > 110
     assert pd.Series(run._folds).groupby(np.arange(120) % 60).nunique().max() == 1
-    for fold in range(2):
+    for fold in range(3):
         unseen = gxai.GNNClassifier(gene_sets=simulation.groups).fit(
             data.frame[run._folds != fold], data.labels[run._folds != fold]
         )
