@@ -1,0 +1,60 @@
+"""Every release's record still holds. Records never change: add to gxai, and take nothing away."""
+
+import json
+import runpy
+from contextlib import chdir
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import gxai
+
+HERE = Path(__file__).parent
+RECORDER = runpy.run_path(str(HERE / "record.py"))
+RECORDS = {path.stem: json.loads(path.read_bytes()) for path in HERE.glob("*.json")}
+NAMES = ["model", "method", "class", "subtype", "gene", "source", "target", "pathway"]
+NAMES += ["unit", "against", "control", "n_removed"]
+
+
+def broken(released, now, path=()):
+    """Where `now` lacks something that was released, or has another value for it."""
+    if isinstance(released, dict) and isinstance(now, dict):
+        for name, part in released.items():
+            yield from broken(part, now[name], (*path, name)) if name in now else [(*path, name)]
+        if path[:1] == ("library",):
+            yield from ((*path, name) for name in now.keys() - released if "required" in now[name])
+    elif now != (pytest.approx(released, rel=0.01, abs=0.002) if isinstance(released, float) else released):
+        yield (*path, released, now)
+
+
+@pytest.fixture(scope="module")
+def today(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("released")):
+        return RECORDER["surface"](), gxai.load(folder / "saved")
+
+
+@pytest.mark.parametrize("release", RECORDS)
+def test_nothing_is_gone_or_changed(today, release):
+    assert list(broken(RECORDS[release], today[0])) == []
+
+
+def test_a_loss_a_new_default_and_a_new_required_argument_are_noticed():
+    released = {"library": {"f": {"a": ["KEYWORD_ONLY", None, "1"]}, "g": {}}, "values": {"p": 0.5}}
+    now = {"f": {"a": ["KEYWORD_ONLY", None, "2"], "b": ["KEYWORD_ONLY", None, "required"]}, "h": {}}
+    found = broken(released, {"library": now, "values": {"p": 0.6}})
+    assert [each[1:3] for each in found] == [("f", "a"), ("f", "b"), ("g",), ("p", 0.5)]
+
+
+@pytest.mark.parametrize(
+    "name", ["performance", "genes", "edges", "pathways", "controls", "checks", "removal"]
+)
+def test_validating_the_oldest_run_again_gives_what_it_gave(today, name):
+    """Its nulls must come from the models that it was made with, whatever today's defaults are."""
+    saved = pd.read_csv(RECORDER["OLDEST_RUN"] / "tables" / f"{name}.tsv", sep="\t")
+    keys = [column for column in NAMES if column in saved]
+    numbers = saved.drop(columns=keys).select_dtypes("number")
+    again = saved[keys].merge(today[1].table(name), how="left")[numbers.columns]
+    assert again.isna().equals(numbers.isna())
+    # Another processor may turn a near tie, so single cells may differ.
+    assert (again - numbers).abs().mean().max() < 0.005
