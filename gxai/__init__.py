@@ -11,7 +11,7 @@ from gxai.core.version import VERSION as __version__
 if TYPE_CHECKING:
     from gxai.aggregate.motifs import motif_prototype as motif_prototype
     from gxai.attribute.driver import explain as explain
-    from gxai.attribute.interactions import pathway_interactions as pathway_interactions
+    from gxai.attribute.pathway_pairs import pathway_interactions as pathway_interactions
     from gxai.attribute.pyg_explainer import GNNExplainer as GNNExplainer
     from gxai.concepts.fitting import fit_dictionary as fit_dictionary
     from gxai.core.dataset import Dataset as Dataset
@@ -51,7 +51,7 @@ _HOMES = {
     "prediction_gaps": "evaluate.gaps",
     "simulate_cohort": "simulate.generate",
     "motif_prototype": "aggregate.motifs",
-    "pathway_interactions": "attribute.interactions",
+    "pathway_interactions": "attribute.pathway_pairs",
     "read": "io.dataset",
     "wrap": "models.wrapped",
 }

@@ -8,8 +8,8 @@ import pandas as pd
 import torch
 
 from gxai.attribute.method import Batch, Method, check_counts
+from gxai.attribute.question import Question, pathway_units, question_of
 from gxai.attribute.registry import METHODS, method_named
-from gxai.attribute.setting import Setting, pathway_units, setting_of
 from gxai.core.errors import InputError, known_names, some
 from gxai.core.explanation import Explanation
 from gxai.core.memory import blocks
@@ -57,10 +57,10 @@ def explain(
     check_counts(batch_size=batch_size)
     check_seed(seed)
     explainer, units, perturbed = prepare(model, method, pathways, unit, rollup, **options)
-    setting = setting_of(model, frame, reference, baseline, target, device)
+    question = question_of(model, frame, reference, baseline, target, device)
     graph = model.graph_ if explainer.yields_edges else None
     found = _compute(
-        explainer, setting, perturbed, 0 if graph is None else len(graph.pairs), seed, batch_size
+        explainer, question, perturbed, 0 if graph is None else len(graph.pairs), seed, batch_size
     )
     genes = found.pop("genes")
     edges, by_pathway = found.pop("edges", None), found.pop("pathways", None)
@@ -69,14 +69,14 @@ def explain(
     if concern := explainer.concern(found) or _blindness(genes):
         warn(f"{method}: {concern}")
 
-    means = np.stack([each.mean.numpy() for each in setting.baselines.values()])
+    means = np.stack([each.mean.numpy() for each in question.baselines.values()])
     return Explanation(
         genes=pd.DataFrame(genes, frame.index, model.genes_, copy=False),
         edges=None if graph is None else pd.DataFrame(edges, frame.index, graph.edges, copy=False),
         method=method,
         options=asdict(explainer) | ({} if units is None else {"unit": unit, "rollup": rollup}),
-        target=pd.Series(model.classes_[setting.targets], frame.index, name="target"),
-        baseline=pd.DataFrame(means, model.classes_[list(setting.baselines)], model.genes_),
+        target=pd.Series(model.classes_[question.targets], frame.index, name="target"),
+        baseline=pd.DataFrame(means, model.classes_[list(question.baselines)], model.genes_),
         seed=seed,
         diagnostics=pd.DataFrame(found, frame.index),
         pathways=None if units is None else pd.DataFrame(by_pathway, frame.index, units.names),
@@ -112,25 +112,25 @@ def prepare(
 
 def _compute(
     explainer: Method,
-    setting: Setting,
+    question: Question,
     pathways: PathwayUnits | None,
     n_edges: int,
     seed: int,
     batch_size: int | None,
 ) -> dict[str, np.ndarray]:
     """The scores and diagnostics by name, each with a row per sample."""
-    inputs, probe = setting.inputs, setting.probe
+    inputs, probe = question.inputs, question.probe
     # Fresh memory is slow to touch, so each batch's scores take the place of its inputs.
     found = {"genes": inputs.numpy()}
     work: list[tuple[int, Any]] = [
         (code, members[rows])
-        for code, members in ((code, np.flatnonzero(setting.targets == code)) for code in setting.baselines)
+        for code, members in ((code, np.flatnonzero(question.targets == code)) for code in question.baselines)
         for rows in blocks(len(members), max(2 * (inputs.shape[1] + n_edges), probe.row_values), batch_size)
     ]
     for code, rows in track(work, f"Explaining with {explainer.name}"):
         generators = [sample_generator(seed, explainer.name, inputs[row]) for row in rows if explainer.random]
         rows = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-        x, baseline = inputs[rows].to(probe.device), setting.baselines[code].to(probe.device)
+        x, baseline = inputs[rows].to(probe.device), question.baselines[code].to(probe.device)
         with torch.enable_grad():
             scores = explainer.compute(
                 Batch(probe, x, code, baseline, generators, seed, n_edges > 0, pathways)

@@ -11,7 +11,7 @@ from gxai.core.ranking import best_first
 
 
 @dataclass(frozen=True)
-class GNNExplainer(Method):
+class GeneGraphExplainer(Method):
     """Small masks on genes and edges that keep the target's cross-entropy low (Ying et al., 2019).
 
     Each step draws a training sample z from the baseline's population. A masked gene moves towards

@@ -3,7 +3,7 @@
 from dataclasses import asdict, fields
 from typing import Any
 
-from gxai.attribute.gnnexplainer import GNNExplainer
+from gxai.attribute.gnnexplainer import GeneGraphExplainer
 from gxai.attribute.gradient_shap import GradientSHAP
 from gxai.attribute.gradients import GradCAM, GradientInput, Saliency
 from gxai.attribute.integrated_gradients import IntegratedGradients
@@ -20,7 +20,7 @@ METHODS: dict[str, type[Method]] = {
     method.name: method
     for method in (
         IntegratedGradients,
-        GNNExplainer,
+        GeneGraphExplainer,
         Saliency,
         GradientInput,
         SmoothGrad,

@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any
 
 from gxai.core.errors import InputError, known_names
-from gxai.io.text import read_lines
+from gxai.io.text.lines import read_lines
 
 GraphRecipeLike = str | PathLike[str] | Mapping[str, Any]
 

@@ -14,8 +14,8 @@ from gxai.core.gene_sets import GeneSets, members, membership
 from gxai.core.genes import count_matches, locate_genes
 from gxai.core.messages import note
 from gxai.graph.correlation import pair_correlations, strongest_pairs
-from gxai.io.gene_sets import read_gene_sets
-from gxai.io.network import read_network
+from gxai.io.priors.gene_sets import read_gene_sets
+from gxai.io.priors.network import read_network
 
 GeneSetsLike = str | PathLike[str] | Mapping[str, Iterable[str]]
 NetworkLike: TypeAlias = str | PathLike[str] | pd.DataFrame | GeneGraph

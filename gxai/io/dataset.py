@@ -11,18 +11,18 @@ from gxai.core.errors import InputError, some
 from gxai.core.genes import gene_key
 from gxai.core.messages import note, warn
 from gxai.core.scale import resolve_scale
-from gxai.io.annotations import Annotations, annotate
-from gxai.io.count_folder import is_sample_sheet
-from gxai.io.dense import densified, without_rare_genes
-from gxai.io.formats import read_matrix
-from gxai.io.gene_ids import check_map_fits, merge_repeats, own_symbols, real_part, rename_genes
-from gxai.io.gene_map import as_gene_map
-from gxai.io.label_source import labels_within, separate_labels
-from gxai.io.layers import NoSuchLayer
-from gxai.io.matrix import Matrix
-from gxai.io.non_genes import without_non_genes
-from gxai.io.orientation import check_axis, orient_alone, orient_by_genes, orient_by_labels
-from gxai.io.text import FilePath, existing_path
+from gxai.io.expression.count_folder import is_sample_sheet
+from gxai.io.expression.dense import densified, without_rare_genes
+from gxai.io.expression.formats import read_matrix
+from gxai.io.expression.gene_ids import check_map_fits, merge_repeats, own_symbols, real_part, rename_genes
+from gxai.io.expression.label_source import labels_within, separate_labels
+from gxai.io.expression.matrix import Matrix
+from gxai.io.expression.non_genes import without_non_genes
+from gxai.io.expression.orientation import check_axis, orient_alone, orient_by_genes, orient_by_labels
+from gxai.io.priors.gene_map import as_gene_map
+from gxai.io.samples.annotations import Annotations, annotate
+from gxai.io.text.layers import NoSuchLayer
+from gxai.io.text.lines import FilePath, existing_path
 
 
 def read(

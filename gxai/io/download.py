@@ -9,7 +9,7 @@ import pooch
 
 from gxai.core.errors import InputError
 from gxai.core.messages import note
-from gxai.io.text import read_lines
+from gxai.io.text.lines import read_lines
 
 _TIMEOUT_SECONDS = 60
 

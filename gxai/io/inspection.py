@@ -10,17 +10,17 @@ from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import members
 from gxai.core.messages import muted, note, recording
 from gxai.core.scale import detect_scale
-from gxai.io.annotations import MISSING, merge_spellings
-from gxai.io.formats import read_matrix
-from gxai.io.gene_ids import own_symbols, real_part, rename_genes
-from gxai.io.gene_map import read_gene_map
-from gxai.io.gene_sets import read_gene_sets
-from gxai.io.id_types import gene_id_type
+from gxai.io.expression.formats import read_matrix
+from gxai.io.expression.gene_ids import own_symbols, real_part, rename_genes
+from gxai.io.expression.label_source import read_labels
+from gxai.io.expression.orientation import orient_alone
 from gxai.io.kinds import kind_of
-from gxai.io.label_source import read_labels
-from gxai.io.network import read_network
-from gxai.io.orientation import orient_alone
-from gxai.io.text import FilePath
+from gxai.io.priors.gene_map import read_gene_map
+from gxai.io.priors.gene_sets import read_gene_sets
+from gxai.io.priors.network import read_network
+from gxai.io.samples.annotations import MISSING, merge_spellings
+from gxai.io.text.id_types import gene_id_type
+from gxai.io.text.lines import FilePath
 
 _MOST_CLASSES = 20
 _N_EXAMPLES = 3

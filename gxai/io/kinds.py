@@ -2,13 +2,15 @@
 
 from itertools import zip_longest
 
-from gxai.io.count_file import as_count_table
-from gxai.io.excel import is_workbook
-from gxai.io.gct import is_gct
-from gxai.io.gene_sets import looks_like_gene_sets
-from gxai.io.geo import is_geo
-from gxai.io.id_types import are_gene_ids, are_sample_ids, gene_id_type
-from gxai.io.names import (
+from gxai.io.expression.count_file import as_count_table
+from gxai.io.expression.gct import is_gct
+from gxai.io.expression.geo import is_geo
+from gxai.io.priors.gene_sets import looks_like_gene_sets
+from gxai.io.priors.network import looks_like_network
+from gxai.io.text.excel import is_workbook
+from gxai.io.text.id_types import are_gene_ids, are_sample_ids, gene_id_type
+from gxai.io.text.lines import FilePath, existing_path
+from gxai.io.text.names import (
     describes_genes,
     name_key,
     names_annotation,
@@ -16,11 +18,9 @@ from gxai.io.names import (
     names_ids,
     names_symbols,
 )
-from gxai.io.network import looks_like_network
-from gxai.io.numbers import is_missing, is_number
-from gxai.io.rows import peek, read_rows
-from gxai.io.table import find_table
-from gxai.io.text import FilePath, existing_path
+from gxai.io.text.numbers import is_missing, is_number
+from gxai.io.text.rows import peek, read_rows
+from gxai.io.text.table import find_table
 
 _BY_SUFFIX = {
     **dict.fromkeys([".h5ad", ".mtx"], "expression"),

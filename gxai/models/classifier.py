@@ -21,13 +21,13 @@ from gxai.graph.build import build_graph
 from gxai.graph.correlation import profiles_of
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.graph.sources import GeneSetsLike, NetworkLike
-from gxai.models.interactions import supported_interactions
+from gxai.models.edge_products import supported_interactions
+from gxai.models.inner_folds import search_shape
 from gxai.models.network import GeneNetwork, Layer, assemble
 from gxai.models.preprocessing import checked_values, fit_preprocessor
 from gxai.models.recipes import recipe_named
 from gxai.models.training import train_layers, train_linear
 from gxai.models.training_set import TrainingSet
-from gxai.models.validation import search_shape
 
 _FAR_FROM_TRAINING = 3.0
 

@@ -10,7 +10,7 @@ from gxai.core.genes import locate_genes
 from gxai.core.memory import blocks
 from gxai.core.messages import note, warn
 from gxai.core.scale import check_stray_values, resolve_scale
-from gxai.models.recipes import Recipe
+from gxai.models.recipes import TrainingRecipe
 
 _TRANSFORMS = {
     ("counts", True): "log2(CPM + 1)",
@@ -102,7 +102,7 @@ def _rescale(values: np.ndarray, scale: str, take_logarithm: bool) -> np.ndarray
 
 
 def fit_preprocessor(
-    values: np.ndarray, genes: pd.Index, scale: str, recipe: Recipe, smallest_class: int
+    values: np.ndarray, genes: pd.Index, scale: str, recipe: TrainingRecipe, smallest_class: int
 ) -> Preprocessor:
     """Recognise the scale, drop the genes that say nothing, and measure the others."""
     found = resolve_scale(scale, values)

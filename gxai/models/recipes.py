@@ -6,7 +6,7 @@ from gxai.core.errors import unknown
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingRecipe:
     """How a classifier is made. The defaults serve every cohort; docs/models.md gives the reasons."""
 
     take_logarithm: bool = True
@@ -30,7 +30,7 @@ class Recipe:
 
 
 # Bontonou, Arbona, Audit and Borgnat, GRETSI 2023.
-_PAPER = Recipe(
+_PAPER = TrainingRecipe(
     take_logarithm=False,
     hidden=(20,),
     start_scale=1.0,
@@ -45,13 +45,13 @@ _PAPER = Recipe(
     ig_steps=3000,
 )
 RECIPES = {
-    "default": Recipe(),
+    "default": TrainingRecipe(),
     "paper": _PAPER,
     "paper-tcga": replace(_PAPER, take_logarithm=True, standardise=False),
 }
 
 
-def recipe_named(name: str) -> Recipe:
+def recipe_named(name: str) -> TrainingRecipe:
     """Look a recipe up."""
     if name not in RECIPES:
         raise unknown("recipe", name, RECIPES)

@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from gxai.core.errors import InputError
 from gxai.core.seeds import derive
 from gxai.models.network import Layer
-from gxai.models.recipes import Recipe
+from gxai.models.recipes import TrainingRecipe
 from gxai.models.subclasses import refine_classes
 
 # Beyond this many samples, the decomposition costs more than it saves.
@@ -58,7 +58,7 @@ def train_linear(features: Tensor, codes: Tensor) -> list[Layer]:
     return [(space.to_features(weight), bias)]
 
 
-def train_layers(features: Tensor, codes: Tensor, recipe: Recipe, seed: int) -> list[Layer]:
+def train_layers(features: Tensor, codes: Tensor, recipe: TrainingRecipe, seed: int) -> list[Layer]:
     """Train a perceptron with batch normalisation, and return plain layers with that folded in."""
     # A start of ordinary size is part of the model, and lies outside the samples' span.
     space = _sample_space(features, compress=recipe.start_scale < 1)
@@ -78,7 +78,7 @@ def train_layers(features: Tensor, codes: Tensor, recipe: Recipe, seed: int) -> 
     return [(space.to_features(weight), bias), *others]
 
 
-def _descend(stack: nn.Sequential, inputs: Tensor, codes: Tensor, recipe: Recipe, seed: int) -> None:
+def _descend(stack: nn.Sequential, inputs: Tensor, codes: Tensor, recipe: TrainingRecipe, seed: int) -> None:
     finer = (
         torch.from_numpy(refine_classes(inputs.cpu().numpy(), codes.numpy(), seed))
         if recipe.subclass_weight

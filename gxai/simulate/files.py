@@ -7,7 +7,7 @@ import pandas as pd
 from gxai.core.dataset import labels_of
 from gxai.core.errors import InputError, some
 from gxai.io.files import replacing
-from gxai.io.truth import write_truth
+from gxai.io.priors.truth import write_truth
 from gxai.simulate.generate import Simulation
 
 FILES = ("expression.h5ad", "samples.tsv", "groups.gmt", "network.tsv", "truth.json")

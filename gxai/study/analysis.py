@@ -18,7 +18,7 @@ from gxai.core.messages import note, recording
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.graph.sources import GeneSetsLike, NetworkLike
-from gxai.io.truth import read_truth, write_truth
+from gxai.io.priors.truth import read_truth, write_truth
 from gxai.models.classifier import CLASSIFIERS
 from gxai.models.preprocessing import checked_values
 from gxai.models.recipes import recipe_named

@@ -14,7 +14,7 @@ from gxai.core.errors import InputError, known_names, some
 from gxai.core.messages import recording
 from gxai.evaluate.similarity import similarity
 from gxai.io.files import write_json
-from gxai.io.truth import read_truth
+from gxai.io.priors.truth import read_truth
 from gxai.report.results import Results
 from gxai.study.findings import FINDINGS, Tables, add_findings
 from gxai.study.folder import MANIFEST, amending

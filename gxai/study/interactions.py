@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gxai.attribute.interactions import pathway_interactions
+from gxai.attribute.pathway_pairs import pathway_interactions
 from gxai.core.errors import InputError, known_names
 from gxai.core.messages import note
 from gxai.core.seeds import generator

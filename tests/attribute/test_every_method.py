@@ -12,7 +12,7 @@ from scipy import stats
 from torch import nn
 
 import gxai
-from gxai.attribute import setting
+from gxai.attribute import question
 from gxai.attribute.registry import METHODS
 from gxai.probes.choice import plain_probe
 
@@ -167,7 +167,7 @@ def test_the_shortcut_equals_the_general_path(fitted, monkeypatch, kind, method,
     overlapping = {start: model.genes_[start : start + 15] for start in range(0, 180, 10)}
     options = {"unit": unit, "pathways": overlapping}
     fast = gxai.explain(model, frame, method, **options)
-    monkeypatch.setattr(setting, "probe_of", plain_probe)
+    monkeypatch.setattr(question, "probe_of", plain_probe)
     monkeypatch.setattr(METHODS[method], "yields_edges", False)
     plain = gxai.explain(model, frame, method, **options)
     close(fast.genes, plain.genes, 3e-3)

@@ -7,7 +7,7 @@ import pytest
 
 from gxai.core.errors import GxaiWarning, InputError
 from gxai.io.dataset import read, read_unlabelled
-from gxai.io.gene_map import read_gene_map
+from gxai.io.priors.gene_map import read_gene_map
 
 VALUES = {"A": [1.5, 2, 3, 4], "B": [5, 6, 7, 8]}
 GCT = "#1.2\n2\t4\nName\tDescription\tS1\tS2\tS3\tS4\nA\t17\t1.5\t2\t3\t4\nB\t18\t5\t6\t7\t8\n"

@@ -2,7 +2,7 @@ import pytest
 
 from gxai.core.errors import InputError
 from gxai.io.dataset import read
-from gxai.io.gene_map import read_gene_map
+from gxai.io.priors.gene_map import read_gene_map
 
 ONE, TWO, THREE = "ENSG00000141510", "ENSG00000136997", "ENSG00000000003"
 BODY = f"{ONE},TP53\n{TWO},MYC\n"

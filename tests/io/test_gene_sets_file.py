@@ -1,7 +1,7 @@
 import pytest
 
 from gxai.core.errors import GxaiWarning, InputError
-from gxai.io.gene_sets import read_gene_sets
+from gxai.io.priors.gene_sets import read_gene_sets
 
 CLEAN = "One, two\tabout\tTP53\tNA\nThree\t\tMYC\n"
 

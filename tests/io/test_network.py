@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gxai.core.errors import InputError
-from gxai.io.network import read_network, strong_edges
+from gxai.io.priors.network import read_network, strong_edges
 
 WEIGHTED = "TF,NA,0.5\nMYC,TP53,-2\n"
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from gxai.io.dataset import read, read_unlabelled
-from gxai.io.gene_sets import read_gene_sets
+from gxai.io.expression.label_source import read_labels
 from gxai.io.inspection import inspect_file
-from gxai.io.label_source import read_labels
-from gxai.io.network import read_network
+from gxai.io.priors.gene_sets import read_gene_sets
+from gxai.io.priors.network import read_network
 
 
 def test_breast_tumours_equal_pandas(shared_data):

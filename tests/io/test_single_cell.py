@@ -6,8 +6,8 @@ import pytest
 from scipy import sparse
 
 from gxai.core.errors import InputError
-from gxai.io import dense
 from gxai.io.dataset import read, read_unlabelled
+from gxai.io.expression import dense
 from gxai.models.classifier import LinearClassifier
 
 COUNTS = np.array([[1, 0, 2], [0, 3, 0], [4, 0, 0], [0, 5, 6]], np.float32)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gxai
-from gxai.io.truth import read_truth
+from gxai.io.priors.truth import read_truth
 from gxai.simulate.presets import design_of
 
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import gxai
-from gxai.models.recipes import RECIPES, Recipe
+from gxai.models.recipes import RECIPES, TrainingRecipe
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +82,7 @@ def test_banks_stand_side_by_side_and_serve_explain(cli, run):
 
 @pytest.mark.parametrize("hidden", [(64,), (64, 64)])
 def test_one_concept_splits_into_the_subclasses(subclassed, tmp_path, monkeypatch, hidden):
-    monkeypatch.setitem(RECIPES, "default", Recipe(hidden=hidden))
+    monkeypatch.setitem(RECIPES, "default", TrainingRecipe(hidden=hidden))
     run = gxai.analyse(subclassed.data, tmp_path, reference="reference", models=["mlp"], report=False)
     run.concepts(n_concepts=1, n_subconcepts=3)
     assert agreement(strongest(run, "concept != '1'"), subclassed) > 0.9

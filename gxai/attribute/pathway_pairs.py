@@ -1,0 +1,83 @@
+"""Second-order effects: pairs of pathways that matter together."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from gxai.attribute.outputs import OUTPUTS
+from gxai.attribute.question import pathway_units, question_of
+from gxai.core.errors import InputError, known_names
+from gxai.core.memory import blocks
+from gxai.core.messages import track
+from gxai.graph.sources import GeneSetsLike
+from gxai.models.classifier import Classifier
+from gxai.probes.probe import Score
+from gxai.probes.removal import Removal
+
+MOST_PATHWAYS = 3_000
+_ROUNDING = 2e-6  # of the output, in single precision
+
+
+def pathway_interactions(
+    model: Classifier,
+    frame: pd.DataFrame,
+    pathways: GeneSetsLike,
+    *,
+    reference: object | None = None,
+    baseline: pd.DataFrame | None = None,
+    target: object | None = None,
+    output: str = "log-odds",
+    device: str = "cpu",
+) -> pd.DataFrame:
+    """Every pair of pathways, largest effect first: first, second, interaction and support.
+
+    interaction = the mean over samples of fall(both removed) - fall(first removed) - fall(second removed)
+
+    It is negative where the target needs both, and positive where either will do. `support` is the share of samples
+    with the mean's sign. A gene in several sets is removed by shares, so overlap alone is no interaction.
+    The other arguments are those of `explain`.
+    """
+    known_names("output", output, OUTPUTS)
+    question, units = (
+        question_of(model, frame, reference, baseline, target, device),
+        pathway_units(pathways, model),
+    )
+    if not 2 <= len(units) <= MOST_PATHWAYS:
+        raise InputError(
+            f"Pairs need from 2 to {MOST_PATHWAYS:,} pathways, not {len(units):,}. Give other sets."
+        )
+    probe, (first, second) = question.probe, np.triu_indices(len(units), 1)
+    shares, (total, n_positive, n_negative) = units.rows(probe.device, whole=False), np.zeros((3, len(first)))
+    for sample in track(range(len(frame)), "Removing pairs of pathways"):
+        code = int(question.targets[sample])
+        x, start = question.inputs[sample].to(probe.device), question.baselines[code].mean.to(probe.device)
+        effects = _pair_effects(
+            probe.removal(x, start, shares), first, second, partial(OUTPUTS[output], target=code)
+        )
+        total += effects
+        n_positive += effects > 0
+        n_negative += effects < 0
+    columns = {"first": units.names[first], "second": units.names[second], "interaction": total / len(frame)}
+    table = pd.DataFrame(columns | {"support": np.where(total > 0, n_positive, n_negative) / len(frame)})
+    return table.sort_values("interaction", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def _pair_effects(removal: Removal, first: np.ndarray, second: np.ndarray, score: Score) -> np.ndarray:
+    singles = removal.singles(slice(0, removal.n_units))
+    intact = score(removal.finish(removal.nothing))
+
+    def falls(count: int, states: Callable[[slice], Tensor]) -> np.ndarray:
+        parts = [intact - score(removal.finish(states(rows))) for rows in blocks(count, removal.row_values)]
+        return torch.cat(parts).cpu().numpy()
+
+    alone = falls(len(singles), lambda rows: singles[rows])
+    effects = (
+        falls(len(first), lambda rows: singles[first[rows]] + singles[second[rows]])
+        - alone[first]
+        - alone[second]
+    )
+    return np.where(np.abs(effects) > _ROUNDING * float(intact.abs()), effects, 0)

@@ -1,0 +1,62 @@
+"""What every explanation starts from: preprocessed samples, a view of the model, targets and baselines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+
+from gxai.attribute.baselines import class_position, default_baseline, given_baseline
+from gxai.attribute.method import Baseline
+from gxai.core.device import device_named
+from gxai.core.errors import InputError
+from gxai.core.gene_sets import members
+from gxai.core.genes import count_matches
+from gxai.graph.sources import GeneSetsLike, as_gene_sets
+from gxai.models.classifier import Classifier, check_fitted
+from gxai.probes.choice import probe_of
+from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
+from gxai.probes.probe import Probe
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Targets are positions among the classes, and each has its baseline."""
+
+    inputs: Tensor
+    probe: Probe
+    targets: np.ndarray
+    baselines: dict[int, Baseline]
+
+
+def question_of(
+    model: Classifier,
+    frame: pd.DataFrame,
+    reference: object | None,
+    baseline: pd.DataFrame | None,
+    target: object | None,
+    device: str,
+) -> Question:
+    check_fitted(model)
+    inputs = model._familiar(frame)
+    probe = probe_of(model.network_, inputs.shape[1], device_named(device))
+    if target is None:
+        targets = probe.logits(inputs).argmax(dim=1).cpu().numpy()
+    else:
+        targets = np.full(len(inputs), class_position(model.classes_, target))
+    given = None if baseline is None else given_baseline(model, baseline)
+    baselines = {int(code): given or default_baseline(model, code, reference) for code in np.unique(targets)}
+    return Question(inputs, probe, targets, baselines)
+
+
+def pathway_units(pathways: GeneSetsLike | None, model: Classifier) -> PathwayUnits:
+    if pathways is None:
+        raise InputError(
+            "To explain pathways, gxai needs gene sets. Give --pathways to `gxai run`, or `pathways=` to `explain`."
+        )
+    sets = as_gene_sets(pathways)
+    count_matches("the pathways", members(sets), model.genes_)
+    units = PathwayUnits(sets, model.genes_)
+    if not len(units):
+        raise InputError(f"No pathway has {MIN_GENES} of the model's genes. Give larger sets.")
+    return units

@@ -1,0 +1,1 @@
+"""Expression matrices, in every format."""

@@ -1,0 +1,78 @@
+"""Which reader expression data needs: binary formats are known by name, and text by its first rows."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from gxai.core.errors import InputError, some
+from gxai.io.expression.count_file import as_count_table, read_count_table
+from gxai.io.expression.count_folder import is_sample_sheet, read_count_folder
+from gxai.io.expression.gct import is_gct, read_gct
+from gxai.io.expression.geo import is_geo, read_geo
+from gxai.io.expression.h5ad import read_h5ad
+from gxai.io.expression.matrix import Matrix
+from gxai.io.expression.tenx import MATRIX_ENDINGS, read_tenx
+from gxai.io.expression.text_matrix import table_to_matrix
+from gxai.io.samples.labels import LabelTable
+from gxai.io.text.excel import is_workbook
+from gxai.io.text.layers import pick_layer
+from gxai.io.text.lines import FilePath, existing_path
+from gxai.io.text.rows import peek, read_rows
+from gxai.io.text.table import find_table
+
+
+def read_matrix(
+    path: FilePath,
+    layer: str | None = None,
+    *,
+    as_text: Collection[str] = (),
+    labels: LabelTable | None = None,
+) -> Matrix:
+    """Expression data of any format, as it is stored.
+
+    Args:
+        layer: which values, where the file has several.
+        as_text: the names of a plain table's columns or rows that describe samples.
+        labels: the label table, which may lie in a folder of counts, or be its sample sheet.
+    """
+    file = existing_path(path)
+    if file.is_dir():
+        return _read_folder(file, layer, labels)
+    if file.suffix.lower() == ".h5ad":
+        return read_h5ad(path, layer)
+    if file.name.endswith(MATRIX_ENDINGS):
+        _refuse_layer(path, layer)
+        return read_tenx(file)
+    sheet, layer = (layer, None) if is_workbook(file) else (None, layer)
+    head, rows = peek(read_rows(path, sheet))
+    if is_gct(head) or is_geo(head):
+        _refuse_layer(path, layer)
+        return (read_gct if is_gct(head) else read_geo)(str(path), rows)
+    table = find_table(path, rows)
+    if counts := as_count_table(table):
+        return read_count_table(counts, layer)
+    _refuse_layer(path, layer)
+    return table_to_matrix(table, as_text)
+
+
+def _refuse_layer(path: FilePath, layer: str | None) -> None:
+    if layer is not None:
+        pick_layer(path, layer, [])
+
+
+def _read_folder(folder: Path, layer: str | None, labels: LabelTable | None) -> Matrix:
+    # The GDC and Cell Ranger both put files one folder down.
+    found = sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")])
+    files = [
+        file
+        for file in found
+        if file.is_file() and not (labels and file.samefile(existing_path(labels.source)))
+    ]
+    matrices = [file for file in files if file.name.endswith(MATRIX_ENDINGS)]
+    if len(matrices) > 1:
+        names = some(file.relative_to(folder) for file in matrices)
+        raise InputError(f"{folder} has several 10x matrices: {names}. Give the path of one.")
+    if matrices:
+        return read_matrix(matrices[0], layer)
+    return read_count_folder(
+        folder, files, layer, labels if labels and is_sample_sheet(labels.names) else None
+    )

@@ -1,0 +1,156 @@
+"""Which axis of a matrix holds the samples. Each rule returns the matrix with samples in rows."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from gxai.core.errors import InputError, some, unknown
+from gxai.core.genes import gene_key
+from gxai.core.messages import muted, note, warn
+from gxai.io.expression.gene_ids import own_symbols, symbols_of
+from gxai.io.expression.matrix import Matrix
+from gxai.io.samples.labels import LabelTable
+from gxai.io.samples.sample_ids import best_id_column, check_unique
+from gxai.io.text.id_types import are_gene_ids, are_sample_ids
+from gxai.io.text.names import name_key
+
+_AXES = ("rows", "columns")
+# Few studies have this many samples and fewer genes still.
+_SURELY_GENES = 2_000
+
+
+def check_axis(samples_in: str | None) -> None:
+    if samples_in is not None and samples_in not in _AXES:
+        raise unknown("axis", samples_in, _AXES)
+
+
+def orient_by_labels(
+    matrix: Matrix, table: LabelTable, samples_in: str | None
+) -> tuple[Matrix, LabelTable, int]:
+    """The samples are the axis that the label table covers best. Also returns the table and its id column."""
+    if table.in_order:
+        return _orient_by_order(matrix, table, samples_in)
+    (row_share, row_ids), (column_share, column_ids) = (
+        best_id_column(table, ids) if samples_in in (None, axis) else (0.0, 0)
+        for axis, ids in zip(_AXES, (matrix.rows, matrix.columns), strict=True)
+    )
+    if not row_share and not column_share:
+        examples = (f"{name!r}: {some(table.cells[at], 3)}" for at, name in enumerate(table.names[:4]))
+        among = "" if samples_in is None else f" (its {samples_in}, says --samples-in)"
+        raise InputError(
+            f"No sample of {matrix.source}{among} is in {table.source}. {_both_axes(matrix)} "
+            f"The label table has, in column {'; in '.join(examples)}. Use the same sample ids in both."
+        )
+    if row_share == column_share and matrix.rows_hold is None:
+        raise _both_match(
+            matrix, f"the ids in {table.source}", "Say which are the samples with --samples-in."
+        )
+    # Where both axes match, as when classes are named after genes, the file's own word decides.
+    is_stated = row_share and column_share and matrix.rows_hold is not None
+    in_rows = matrix.rows_hold == "samples" if is_stated else row_share > column_share
+    id_column = row_ids if in_rows else column_ids
+    _check_text_columns(matrix, () if in_rows else set(table.cells[id_column]), "a sample")
+    return _turn(matrix, in_rows, f"they match {table.source}"), table, id_column
+
+
+def _orient_by_order(
+    matrix: Matrix, table: LabelTable, samples_in: str | None
+) -> tuple[Matrix, LabelTable, int]:
+    count, shape = len(table.cells), matrix.values.shape
+    if samples_in is None and matrix.rows_hold is None and shape.count(count) == 1:
+        matrix = _turn(matrix, shape[0] == count, f"they are as many as the labels in {table.source}")
+    else:
+        matrix = orient_alone(matrix, {}, samples_in)
+    if len(matrix.rows) != count:
+        raise InputError(
+            f"{table.source} has {count:,} labels, which go by order, but {matrix.source} has "
+            f"{len(matrix.rows):,} samples. Use the two files that belong together, or labels with sample ids."
+        )
+    cells = pd.DataFrame({0: matrix.rows.to_numpy(), 1: table.cells[0].to_numpy()})
+    firsts = (f"{name!r} is {label!r}" for name, label in cells.drop_duplicates(1).head().to_numpy())
+    note(f"Labels in {table.source} go by order: {', '.join(firsts)}, and so on.")
+    return matrix, LabelTable(table.source, ["", *table.names], cells), 0
+
+
+def orient_by_genes(
+    matrix: Matrix, genes: pd.Index, gene_map: Mapping[str, str]
+) -> tuple[Matrix, Mapping[str, str]]:
+    """The genes are the axis that has most of the known genes. Also returns the map that reveals them."""
+    known = set(map(gene_key, genes))
+
+    def best_map(turned: Matrix) -> tuple[int, Mapping[str, str]]:
+        with muted():
+            maps = [gene_map, own_symbols(turned)]
+        ids = turned.columns
+        names = [symbols_of(ids, each).fillna(pd.Series(ids)) for each in maps]
+        counts = [len(known.intersection(map(gene_key, each))) for each in names]
+        return max(counts), maps[counts.index(max(counts))]
+
+    (in_rows, row_map), (in_columns, column_map) = best_map(matrix.transposed()), best_map(matrix)
+    if not in_rows and not in_columns:
+        raise InputError(
+            f"None of the run's genes is in {matrix.source}. {_both_axes(matrix)} "
+            f"The run's genes: {some(genes)}. Use the same kind of gene id as the run's data."
+        )
+    if in_rows == in_columns:
+        raise _both_match(matrix, "the run's genes", "Give samples and genes different ids.")
+    _check_text_columns(matrix, genes, "a gene")
+    turned = _turn(matrix, in_columns > in_rows, "the other axis matches the run's genes")
+    return turned, column_map if in_columns > in_rows else row_map
+
+
+def orient_alone(
+    matrix: Matrix, gene_map: Mapping[str, str], samples_in: str | None, label_column: str | None = None
+) -> Matrix:
+    """With nothing to match: recognised ids, else what the file says, else the shorter axis."""
+    if samples_in is not None:
+        return _turn(matrix, samples_in == "rows", "--samples-in says so")
+    axes, infos = (matrix.rows, matrix.columns), (matrix.row_info, matrix.column_info)
+    has_genes = [are_gene_ids(ids) or 2 * symbols_of(ids, gene_map).count() > len(ids) for ids in axes]
+    has_labels = [bool(label_column) and name_key(str(label_column)) in map(name_key, info) for info in infos]
+    says = [matrix.rows_hold == "samples", matrix.rows_hold == "genes"]
+    clues = {
+        "the other axis has gene ids": has_genes[::-1],
+        "they have sample ids": [are_sample_ids(ids) for ids in axes],
+        f"the file says its rows are {matrix.rows_hold}": says,
+        f"they have a {label_column!r}": has_labels,
+    }
+    for reason, (for_rows, for_columns) in clues.items():
+        if for_rows != for_columns:
+            return _turn(matrix, for_rows, reason)
+    in_rows = len(matrix.rows) < len(matrix.columns)
+    if max(matrix.values.shape) < _SURELY_GENES:
+        warn(
+            f"Nothing in {matrix.source} tells samples from genes, so its {_AXES[not in_rows]} are taken as "
+            f"the samples. If that is wrong, use --samples-in {_AXES[in_rows]}."
+        )
+    return _turn(matrix, in_rows, "with no labels to match, the longer axis is taken as the genes")
+
+
+def _turn(matrix: Matrix, samples_in_rows: bool, reason: str) -> Matrix:
+    note(f"Samples are the {'rows' if samples_in_rows else 'columns'} of {matrix.source}: {reason}.")
+    matrix = matrix if samples_in_rows else matrix.transposed()
+    check_unique(matrix.rows, matrix.source)
+    return matrix
+
+
+def _check_text_columns(matrix: Matrix, wanted: Collection[str], kind: str) -> None:
+    """A column that is needed must not vanish as ids or as an annotation."""
+    for at, name in enumerate(matrix.text_columns):
+        if name and name in wanted:
+            cause, cure = (
+                ("holds text or has an annotation's name", "Put numbers in it, rename it or remove it.")
+                if at
+                else ("was read as the rows' ids", "Start the table with a header and a column of ids.")
+            )
+            raise InputError(f"Column {name!r} of {matrix.source} is {kind}, but it {cause}. {cure}")
+
+
+def _both_axes(matrix: Matrix) -> str:
+    return f"Its rows are {some(matrix.rows, 3)}; its columns are {some(matrix.columns, 3)}."
+
+
+def _both_match(matrix: Matrix, what: str, cure: str) -> InputError:
+    return InputError(
+        f"The rows and the columns of {matrix.source} match {what} equally well. {_both_axes(matrix)} {cure}"
+    )

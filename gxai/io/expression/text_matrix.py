@@ -1,0 +1,119 @@
+"""An expression table as a Matrix: one column of ids, perhaps some of text, and the rest numbers."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.errors import InputError, some
+from gxai.core.messages import note
+from gxai.io.expression.id_column import find_columns
+from gxai.io.expression.matrix import Matrix
+from gxai.io.text.limits import check_shape
+from gxai.io.text.names import name_key, names_annotation, names_gene_ids, names_sample_ids, tidy
+from gxai.io.text.numbers import NumberReader, is_number, not_a_number
+from gxai.io.text.rows import Row, peek
+from gxai.io.text.table import Table
+
+
+def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
+    """A table of unknown layout. Columns and rows named in `as_text` describe samples, even in numbers."""
+    names, wanted = table.header.cells, set(map(name_key, as_text))
+    described: dict[str, list[str]] = {}
+    head, rows = peek(_set_rows_aside(table, wanted, described) if wanted else table.rows)
+    if not head:
+        raise InputError(f"{table.source} has a header but no rows. Export or download it again.")
+    id_column, words = find_columns(table, [whole_row(table, row) for row in head])
+    named = [
+        at for at, name in enumerate(names) if name and (names_annotation(name) or name_key(name) in wanted)
+    ]
+    matrix = read_numbers(replace(table, rows=rows), id_column, sorted({*words, *named} - {id_column}))
+    for name, column in matrix.row_info.items():
+        is_known = names_annotation(name) or name_key(name) in wanted
+        if not is_known and 2 * sum(map(is_number, column)) > len(column):
+            raise not_a_number(f"{table.source}, top of column {name!r}", column.iloc[0])
+    if others := [name for name in matrix.row_info if name_key(name) not in wanted]:
+        note(f"Left out columns of text or annotation in {table.source}: {some(others, 8)}.")
+    numeric = (
+        [at for at, name in enumerate(names) if name and at not in {id_column, *words, *named}]
+        if described
+        else []
+    )
+    return replace(
+        matrix,
+        rows_hold=_rows_hold(names[id_column]),
+        column_info=pd.DataFrame(
+            {name: [tidy(cells[at]) for at in numeric] for name, cells in described.items()}
+        ),
+        text_columns=[names[id_column], *matrix.row_info],
+    )
+
+
+def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matrix:
+    """Read a table row by row, so that the text of its numbers is never held whole."""
+    names = table.header.cells
+    set_aside = {id_column, *text_columns}
+    numeric = [at for at, name in enumerate(names) if name and at not in set_aside]
+    unnamed = [at for at, name in enumerate(names) if not name and at not in set_aside]
+    if not numeric:
+        raise InputError(f"{table.source} has no column of numbers. Check that it is the expression table.")
+    is_one_run = numeric[-1] - numeric[0] + 1 == len(numeric)
+
+    def place(line: int, row_id: str, at: int) -> str:
+        return f"{table.source}, line {line}, row {row_id!r}, column {names[numeric[at]]!r}"
+
+    kept = [at for at in text_columns if names[at]]
+    reader, ids, text, packed = NumberReader(), [], [], bytearray()
+    for row in table.rows:
+        cells = whole_row(table, row)
+        _check_unnamed(table, row, unnamed)
+        ids.append(tidy(cells[id_column]))
+        check_shape(table.source, len(ids), len(numeric))
+        numbers = cells[numeric[0] : numeric[-1] + 1] if is_one_run else [cells[at] for at in numeric]
+        packed += reader.read(numbers, partial(place, row.line, ids[-1])).tobytes()
+        text.append([tidy(cells[at]) for at in kept])
+    reader.check_marks()
+    return Matrix(
+        table.source,
+        np.frombuffer(packed, dtype=np.float32).reshape(len(ids), len(numeric)),
+        pd.Index(ids, dtype=object),
+        pd.Index([names[at] for at in numeric], dtype=object),
+        row_info=pd.DataFrame(text, columns=[names[at] for at in kept], dtype=object),
+    )
+
+
+def _set_rows_aside(table: Table, wanted: set[str], found: dict[str, list[str]]) -> Iterator[Row]:
+    """The table's rows, but for those with a wanted id, which go to `found`."""
+    for row in table.rows:
+        if name_key(row.cells[0]) in wanted:
+            found[tidy(row.cells[0])] = whole_row(table, row)
+        else:
+            yield row
+
+
+def _rows_hold(id_name: str) -> str | None:
+    if names_gene_ids(id_name):
+        return "genes"
+    return "samples" if names_sample_ids(id_name) and id_name != "sample" else None
+
+
+def whole_row(table: Table, row: Row) -> list[str]:
+    """A row's cells. Only separators at its very end may be absent."""
+    cells, names = table.cells(row), table.header.cells
+    if any(names[len(cells) :]):
+        raise InputError(
+            f"{table.source}, line {row.line}: row {cells[0][:60]!r} ends after {len(cells):,} of "
+            f"{len(names):,} cells. Complete or remove it, and check that the file was not cut short."
+        )
+    return cells + [""] * (len(names) - len(cells))
+
+
+def _check_unnamed(table: Table, row: Row, unnamed: list[int]) -> None:
+    for at in unnamed:
+        if at < len(row.cells) and row.cells[at].strip():
+            raise InputError(
+                f"{table.source}, line {row.line}: column {at + 1} has a value, but no name on line "
+                f"{table.header.line}. Name the column or remove it."
+            )

@@ -1,0 +1,1 @@
+"""Gene sets, networks, gene maps and a simulation's truth."""

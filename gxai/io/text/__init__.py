@@ -1,0 +1,1 @@
+"""Any file as lines, rows and tables."""

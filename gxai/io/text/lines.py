@@ -1,0 +1,61 @@
+"""A user's file as lines of text."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+from gxai.core.errors import InputError
+from gxai.io.text.limits import MOST_LINE_CHARACTERS, MOST_TEXT_BYTES, check_limit
+
+FilePath = str | PathLike[str]
+
+
+def existing_path(path: FilePath) -> Path:
+    """The path, once it is known to lead to a file or a folder."""
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"Expected the path of a file, not a {type(path).__name__}. Save it as a file.")
+    try:
+        found = Path(path).expanduser()
+        found.stat()
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}. Check its name and the folder you are in.") from None
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"Cannot open {path}: {error}. Check the path and its permissions.") from None
+    return found
+
+
+def existing_file(path: FilePath) -> Path:
+    """The path, once it is known to lead to a file."""
+    file = existing_path(path)
+    if file.is_dir():
+        raise InputError(f"{path} is a folder. Give the path of a file in it.")
+    return file
+
+
+def read_lines(path: FilePath) -> Iterator[str]:
+    """The lines of a UTF-8 file, which is gzipped if its name ends in .gz."""
+    file = existing_file(path)
+    check_limit(path, file.stat().st_size, MOST_TEXT_BYTES, "bytes")
+    opener = gzip.open if file.suffix.lower() == ".gz" else open
+    try:
+        with opener(file, "rt", encoding="utf-8-sig") as stream:
+            while line := stream.readline(MOST_LINE_CHARACTERS + 1):
+                if "\0" in line:
+                    raise UnicodeError
+                if len(line) > MOST_LINE_CHARACTERS:
+                    check_limit(path, len(line), MOST_LINE_CHARACTERS, "characters in one line")
+                yield line
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not plain UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8') or as .xlsx. "
+            "If it is gzipped, end its name in .gz; unpack any other archive."
+        ) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(
+            f"{path} is cut short, damaged or not gzipped. Download or copy it again; "
+            "if it is plain text, remove .gz from its name."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None

@@ -1,0 +1,82 @@
+"""Which edges, if any, should multiply their two genes.
+
+Products on every edge drown the explanations of ordinary data, so they have to earn their place.
+"""
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.stats import chi2
+from torch import Tensor
+
+from gxai.core.errors import InputError
+from gxai.core.messages import note
+from gxai.graph.correlation import pair_correlations, profiles_of
+from gxai.models.inner_folds import InnerFolds
+from gxai.models.recipes import TrainingRecipe
+
+MOST_INTERACTIONS = 1000
+_N_FOLDS = 3
+_LEVEL = 0.05
+_STANDARD_ERRORS = 3.0
+_SMALLEST_GAIN = 0.05
+
+
+def supported_interactions(
+    rows: Tensor,
+    features: Tensor,
+    pairs: np.ndarray,
+    codes: Tensor,
+    groups: pd.Series | None,
+    recipe: TrainingRecipe,
+    seed: int,
+) -> Tensor:
+    """The screened edges, if their products clearly raise the accuracy on held-out training samples."""
+    candidates = screen(rows, pairs, codes)
+    none = candidates[:0]
+    if not len(candidates):
+        return none
+    try:
+        inner = InnerFolds.of(codes, groups, _N_FOLDS, seed)
+    except InputError:  # too few samples to validate anything
+        return none
+    plain = inner.correct(lambda _: features, recipe)
+    before = inner.weights @ plain
+    if before > 1 - _SMALLEST_GAIN:
+        return none
+
+    def with_products(training: Tensor) -> Tensor:
+        # Screened anew in each fold, or the held-out samples would have chosen their own test.
+        return torch.cat(
+            [features, products(rows, pairs, screen(rows[training], pairs, codes[training]))], dim=1
+        )
+
+    gains = inner.weights * (inner.correct(with_products, recipe) - plain)
+    if gains.sum() < max(_SMALLEST_GAIN, _STANDARD_ERRORS * np.sqrt((gains**2).sum())):
+        return none
+    note(
+        f"Interactions: {len(candidates):,} edges multiply their genes, which raised the balanced accuracy "
+        f"in validation from {before:.2f} to {before + gains.sum():.2f}."
+    )
+    return candidates
+
+
+def screen(rows: Tensor, pairs: np.ndarray, codes: Tensor) -> Tensor:
+    """The edges whose correlation differs between the classes (Fisher's z, with Bonferroni's correction).
+
+    Correlations are taken within each class, so a mere shift of the means selects nothing.
+    """
+    freedom = (codes.bincount() - 3).float()
+    classes = torch.nonzero(freedom > 0)[:, 0]
+    if len(classes) < 2 or not len(pairs):
+        return torch.empty(0, dtype=torch.long)
+    z = torch.stack([pair_correlations(profiles_of(rows[codes == code]), pairs) for code in classes])
+    z, weights = z.clamp(-0.999, 0.999).atanh(), freedom[classes]
+    statistic = weights @ (z - weights @ z / weights.sum()) ** 2
+    n_significant = int((statistic > chi2.isf(_LEVEL / len(pairs), len(classes) - 1)).sum())
+    return statistic.topk(min(n_significant, MOST_INTERACTIONS)).indices.sort().values
+
+
+def products(rows: Tensor, pairs: np.ndarray, edges: Tensor) -> Tensor:
+    """The columns that the graph layer appends for these edges."""
+    return rows[:, torch.from_numpy(pairs)[edges]].prod(dim=2)
