@@ -13,36 +13,31 @@ import numpy as np
 import pandas as pd
 from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
 from joblib import Parallel, delayed
+from studies import real_study, study_of
 
 import gxai
+from gxai.analysis.study import Study
 from gxai.evaluate.significance import LEVEL, permutation_p
 from gxai.graph.sources import as_gene_sets
-from gxai.study.planted import study_of
-from gxai.study.study import Settings, Study, suitable
-from gxai.study.trained import train
-from gxai.study.validation import nulls, repeats
-from gxai.study.validation.snapshots import by_class, snapshot
+from gxai.validate import nulls, repeats
+from gxai.validate.snapshots import by_output, snapshot
 
 N_SHUFFLES = 20
 N_ACTIVE = {"none": 0, "planted": 25, "weak": 5}  # groups per class
-METHODS = ["ig", "gnnexplainer"]
 
 
 def calls(study: Study) -> pd.DataFrame:
     """Every finding at q < 0.05, by the steps of `gxai validate` that lead to q."""
-    folds, rows = study.split(), []
-    strata = nulls.strata_of(folds, pd.DataFrame(index=study.labels.index))
+    strata, rows = nulls.strata_of(study.folds, pd.DataFrame(index=study.data.frame.index)), []
     for model in study.settings.models:
-        methods = suitable(METHODS, model)
-        runs = [snapshot(train(study, model, folds), methods)]
-        runs += [nulls.null(study, model, methods, folds, strata, at) for at in range(N_SHUFFLES)]
-        model_p = permutation_p(runs[0]["accuracy"], np.array([run["accuracy"] for run in runs[1:]]))
+        runs = [snapshot(study, model), *(nulls.null(study, model, strata, at) for at in range(N_SHUFFLES))]
+        model_p = permutation_p(runs[0]["score"], np.array([run["score"] for run in runs[1:]]))
         for family in (name.removesuffix(".keys") for name in runs[0] if name.endswith(".keys")):
             method, unit = family.split(".")
-            real, *others = (by_class(run, method, unit) for run in runs)
-            q = nulls.significance(real, others, len(study.classes), model_p)["q"]
+            real, *others = (by_output(run, method, unit) for run in runs)
+            q = nulls.significance(real, others, len(study.names), model_p)["q"]
             rows += [
-                (f"{model} + {method}", unit, study.classes[at], runs[0][f"{family}.keys"][column])
+                (f"{model} + {method}", unit, study.names[at], runs[0][f"{family}.keys"][column])
                 for at, column in np.argwhere(q < LEVEL)
             ]
     return pd.DataFrame(rows, columns=["ranking", "unit", "class", "key"])
@@ -102,9 +97,7 @@ def breast_cancer(labels: str, seed: int, n_samples: int | None) -> pd.DataFrame
         shuffled = np.random.default_rng(seed).permutation(data.labels.to_numpy())
         data = replace(data, labels=pd.Series(shuffled, data.labels.index))
     models = ["mlp"] if n_samples else ["mlp", "gnn"]
-    found = calls(Study(data, Settings(models, METHODS, seed=seed), sets, None, sets)).query(
-        "unit == 'pathway'"
-    )
+    found = calls(real_study(data, sets, seed=seed).but(models=models)).query("unit == 'pathway'")
     return found.assign(pathway=[list(sets)[key].removeprefix("HALLMARK_") for key in found["key"]])
 
 
@@ -112,10 +105,14 @@ def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
     graph = {"rewire": True} if preset == "simu-a" else None
     study = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph)
     accuracies = {
-        model: np.array([repeats.repeat(study, model, [], at)["accuracy"] for at in range(n_repeats)])
+        model: np.array(
+            [repeats.repeat(study.but(methods=[]), model, at)["score"] for at in range(n_repeats)]
+        )
         for model in {"gnn", *repeats.CONTROLS.values()}
     }
-    return pd.DataFrame({"verdict": [repeats.verdict(repeats.controls_table(accuracies))[1]]})
+    return pd.DataFrame(
+        {"verdict": [repeats.verdict(repeats.controls_table(accuracies, study.settings.holdout))[1]]}
+    )
 
 
 def main() -> None:

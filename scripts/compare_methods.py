@@ -6,21 +6,19 @@
 To keep the slow methods affordable, a random part of the test samples is explained. Seeds start at 0.
 """
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
+from studies import measured, only, pooled, real_study, study_of
 
 import gxai
+from gxai.analysis.fit import fit_model
+from gxai.analysis.settings import suitable
+from gxai.analysis.study import Study
 from gxai.attribute.registry import METHODS
 from gxai.graph.sources import as_gene_sets
-from gxai.study.explained_class import explain_classes
-from gxai.study.measures import measure, pool
-from gxai.study.planted import study_of
-from gxai.study.study import Settings, Study, suitable
-from gxai.study.trained import train
 
 COLUMNS = {
     "local pgi": "PGI",
@@ -32,20 +30,17 @@ COLUMNS = {
 
 
 def every_method(study: Study, truth, n_samples: int) -> pd.DataFrame:
-    folds = study.split()
-    tested = np.flatnonzero((folds == 0) & (study.labels != study.settings.reference))
-    few = np.where(
-        np.isin(np.arange(len(folds)), np.random.default_rng(0).permutation(tested)[:n_samples]), 0, -1
-    )
-    models, rows = [replace(train(study, name, folds), folds=few) for name in ("mlp", "gnn")], []
+    tested = np.flatnonzero(study.unseen[0] & (study.task.outcome != study.settings.reference))
+    few = np.isin(np.arange(len(study.folds)), np.random.default_rng(0).permutation(tested)[:n_samples])
+    models, rows = [only(fit_model(study, name), few) for name in ("mlp", "gnn")], []
     for method in METHODS:
-        for trained in (each for each in models if suitable([method], each.name)):
-            classes = list(explain_classes(trained, method, with_reference=False))
-            metrics = pool([row for each in classes for row in measure(each, truth)]).query("unit == 'gene'")
+        for fit in (each for each in models if suitable([method], each.model)):
+            classes = measured(fit, method)
+            metrics = pooled(classes, truth).query("unit == 'gene'")
             values = 100 * metrics.set_index(metrics["scope"] + " " + metrics["metric"])["value"]
-            seconds = sum(part.seconds for each in classes for part in each.parts) / trained.explained.sum()
+            seconds = sum(part.seconds for each in classes for part in each.parts) / fit.explained.sum()
             row = {name: values[key] for key, name in COLUMNS.items() if key in values}
-            rows.append({"method": method, "model": trained.name} | row | {"ms": 1000 * seconds})
+            rows.append({"method": method, "model": fit.model} | row | {"ms": 1000 * seconds})
     return pd.DataFrame(rows)
 
 
@@ -56,7 +51,7 @@ def simulated(size: dict, seed: int, n_samples: int) -> pd.DataFrame:
 
 def breast_cancer(quick: bool) -> pd.DataFrame:
     data, sets = brca(150 if quick else None), as_gene_sets(HALLMARK)
-    return every_method(Study(data, Settings(["mlp", "gnn"], []), sets, None, sets), None, 2 if quick else 80)
+    return every_method(real_study(data, sets), None, 2 if quick else 80)
 
 
 def pairs(size: dict, seed: int) -> pd.DataFrame:

@@ -6,8 +6,8 @@
 Seeds start at 0. The defaults were chosen on seeds from 10 up.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -16,13 +16,13 @@ import pandas as pd
 from common import ROOT, parser_for, print_table, results_folder, resumed
 from matplotlib.figure import Figure
 from peers import rescored, stock_masks, t_statistics
+from studies import measured, only, pooled, score_method, study_of
 
 import gxai
+from gxai.analysis.explained import Explained
+from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.measures import measure, pool
 from gxai.graph.recipe import as_graph_recipe
-from gxai.study.explained_class import ExplainedClass, explain_classes
-from gxai.study.measures import measure, pool
-from gxai.study.planted import score_method, study_of
-from gxai.study.trained import Trained, train
 
 PRESETS = ["simu-a", "simu-b", "simu-c"]
 GRAPHS = ["planted", "decoys", "half-missing", "coexpression", "rewiring"]
@@ -48,33 +48,32 @@ COLUMNS = {
 }
 
 
-def judged(classes: Iterable[ExplainedClass], truth) -> pd.DataFrame:
+def judged(classes: list[Explained], truth) -> pd.DataFrame:
     """The metrics of a ranking that is not meant to find subtypes."""
-    return pool([row for explained in classes for row in measure(explained, truth)]).query("metric != 'ari'")
+    return pooled(classes, truth).query("metric != 'ari'")
 
 
-def classes_of(trained: Trained, method: str = "ig") -> Iterator[ExplainedClass]:
-    return explain_classes(trained, method, with_reference=False)
+def without_graph(mlp: Fit, truth) -> Iterator[tuple[str, pd.DataFrame]]:
+    def t_test(kinds: pd.Series) -> pd.DataFrame:
+        found = measured(mlp, "ig", lambda each: measure(rescored(each, t_statistics(each, kinds)), truth))
+        return pool([row for rows in found for row in rows]).query("metric != 'ari'")
 
-
-def without_graph(mlp: Trained, truth) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "MLP + IG", score_method(mlp, "ig", truth)
-    labels, subclasses = mlp.study.labels, pd.Series(truth.samples)
-    yield "t-test", judged((rescored(each, t_statistics(each, labels)) for each in classes_of(mlp)), truth)
+    labels, subclasses = mlp.study.task.outcome, pd.Series(truth.samples)
+    yield "t-test", t_test(labels)
     if subclasses.nunique() > labels.nunique():
-        told = (rescored(each, t_statistics(each, subclasses)) for each in classes_of(mlp))
-        yield "t-test, told the subclasses", judged(told, truth)
+        yield "t-test, told the subclasses", t_test(subclasses)
 
 
-def with_graph(gnn: Trained, truth, n_stock: int) -> Iterator[tuple[str, pd.DataFrame]]:
+def with_graph(gnn: Fit, truth, n_stock: int) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "GNN + IG", score_method(gnn, "ig", truth)
     yield "GNN + GNNExplainer", score_method(gnn, "gnnexplainer", truth)
     # One subclass only, so that a prototype has all the samples that stock PyG can afford.
     in_first = (pd.Series(truth.samples) == next(iter(truth.subclasses))).to_numpy()
     chosen = np.flatnonzero(gnn.explained & in_first)[:n_stock]
-    few = replace(gnn, folds=np.where(np.isin(np.arange(len(gnn.folds)), chosen), 0, -1))
-    for ours in classes_of(few, "gnnexplainer"):
-        stock = stock_masks(gnn.classifiers[0], ours.parts[0].frame)
+    few = only(gnn, np.isin(np.arange(len(in_first)), chosen))
+    for ours in measured(few, "gnnexplainer"):
+        stock = stock_masks(gnn.members[0].estimator, ours.parts[0].frame)
         random = np.random.default_rng(gnn.study.settings.seed)
         noise = (random.random(scores.shape, np.float32) for scores in (ours.genes, ours.edges))
         yield "GNNExplainer, subsample", judged([ours], truth)
@@ -87,9 +86,9 @@ def measure_setting(preset: str, graph: str, seed: int, size: dict, n_stock: int
     recipe = None if graph == "none" else asdict(as_graph_recipe(ROOT / "graphs" / f"{graph}.toml"))
     study, found = study_of(simulation, seed=seed, graph=recipe), []
     if graph in ("planted", "none"):
-        found += without_graph(train(study, "mlp", study.split()), simulation.truth)
+        found += without_graph(fit_model(study, "mlp"), simulation.truth)
     if graph != "none":
-        found += with_graph(train(study, "gnn", study.split()), simulation.truth, n_stock)
+        found += with_graph(fit_model(study, "gnn"), simulation.truth, n_stock)
     return pd.concat(table.assign(ranking=name) for name, table in found)
 
 

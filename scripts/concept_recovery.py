@@ -5,20 +5,21 @@ judged against the subclass that most of its samples have. Seeds start at 0; the
 """
 
 import tempfile
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
 from sklearn.metrics import adjusted_rand_score
+from studies import study_of
 
 import gxai
+from gxai.analysis.concepts.banks import Banks
+from gxai.analysis.concepts.find import find_concepts
+from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.tables import joined
 from gxai.concepts.discovery import Search
 from gxai.concepts.fitting import DICTIONARIES
-from gxai.study.concepts.find import find_concepts
-from gxai.study.planted import study_of
-from gxai.study.trained import Trained, train
 
 SEARCHES = [
     *(("craft", name, "hidden", None) for name in DICTIONARIES),
@@ -29,14 +30,13 @@ SEARCHES = [
 QUALITY = ["stability", "pgi", "global_pgi", "pgr"]
 
 
-def judged(trained: Trained, search: Search, truth) -> dict:
-    tables = defaultdict(list)
-    find_concepts(trained, search, trained.study.pathways if search.crops else None, tables)
+def judged(fit: Fit, search: Search, truth) -> dict:
+    banks = [Banks(search, fit.study.pathways if search.crops else None, {})]
+    tables = joined(find_concepts(fit, search, banks))
     samples, genes, quality = (
-        pd.concat(tables[f"concept_{name}"]).query("`class` == 'case'")
-        for name in ("samples", "genes", "quality")
+        tables[f"concept_{name}"].query("`class` == 'case'") for name in ("samples", "genes", "quality")
     )
-    tested = trained.study.labels.index[trained.folds == 0]
+    tested = fit.study.data.frame.index[fit.tested]
     strongest = (
         samples[samples["sample"].isin(tested)]
         .pivot(index="sample", columns="concept", values="value")
@@ -59,11 +59,11 @@ def judged(trained: Trained, search: Search, truth) -> dict:
 def recovery(seed: int, size: dict, searches: list) -> pd.DataFrame:
     simulation = gxai.simulate_cohort("simu-c", seed=seed, **size)
     study, rows = study_of(simulation, seed=seed), []
-    for trained in (train(study, name, study.split()) for name in ("mlp", "gnn")):
+    for fit in (fit_model(study, name) for name in ("mlp", "gnn")):
         for method, dictionary, layer, crops in searches:
             search = Search(method, dictionary, 5, layer, crops, None, seed)
             name = f"{method}, {dictionary}" + ", crops" * bool(crops)
-            rows.append({"concepts": name, "model": trained.name} | judged(trained, search, simulation.truth))
+            rows.append({"concepts": name, "model": fit.model} | judged(fit, search, simulation.truth))
     return pd.DataFrame(rows)
 
 

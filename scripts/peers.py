@@ -10,7 +10,7 @@ import torch
 from scipy.stats import ttest_ind
 from torch_geometric.explain import Explainer, GNNExplainer
 
-from gxai.study.explained_class import ExplainedClass
+from gxai.analysis.explained import Explained
 
 
 class OneGraph(torch.nn.Module):
@@ -64,13 +64,13 @@ def masking_gaps(model: Any, frame: pd.DataFrame, why: Any, batch_size: int = 20
     return np.array(result)
 
 
-def t_statistics(explained: ExplainedClass, kinds: pd.Series) -> np.ndarray:
+def t_statistics(explained: Explained, kinds: pd.Series) -> np.ndarray:
     """For each sample, the size of Welch's t between training samples of its kind and the baseline's."""
-    trained = explained.trained
-    study, training = trained.study, trained.folds < 0
-    values = trained.classifiers[0].preprocess(study.data.frame[training]).numpy()
-    labels, reference = study.labels[training], study.settings.reference
-    others = values[labels == reference if reference else labels != explained.label]
+    fit = explained.fit
+    study, training = fit.study, fit.study.folds < 0
+    values = fit.members[0].estimator.preprocess(study.data.frame[training]).numpy()
+    labels, reference = study.task.outcome[training], study.settings.reference
+    others = values[labels == reference if reference else labels != explained.contrast.name]
     sizes = {
         kind: np.abs(ttest_ind(values[kinds[training] == kind], others, equal_var=False).statistic)
         for kind in kinds[explained.samples].unique()
@@ -78,12 +78,12 @@ def t_statistics(explained: ExplainedClass, kinds: pd.Series) -> np.ndarray:
     return np.stack([sizes[kind] for kind in kinds[explained.samples]])
 
 
-def rescored(explained: ExplainedClass, genes: np.ndarray, edges: np.ndarray | None = None) -> ExplainedClass:
+def rescored(explained: Explained, genes: np.ndarray, edges: np.ndarray | None = None) -> Explained:
     """The same samples, model and baseline, with other scores."""
     (part,) = explained.parts
     why = replace(
         part.why,
-        genes=pd.DataFrame(genes.astype(np.float32), part.frame.index, part.model.genes_),
-        edges=None if edges is None else pd.DataFrame(edges, part.frame.index, part.model.graph_.edges),
+        genes=pd.DataFrame(genes.astype(np.float32), part.frame.index, part.estimator.genes_),
+        edges=None if edges is None else pd.DataFrame(edges, part.frame.index, part.estimator.graph_.edges),
     )
     return replace(explained, parts=[replace(part, why=why)])

@@ -9,12 +9,11 @@ from functools import partial
 import pandas as pd
 from common import parser_for, print_table, results_folder, resumed
 from published_table import column
+from studies import real_study, score_method
 
 import gxai
+from gxai.analysis.fit import fit_model
 from gxai.io.public_data import fetch
-from gxai.study.planted import score_method
-from gxai.study.study import Settings, Study
-from gxai.study.trained import train
 
 PUBLISHED = {
     "tcga-brca": [99.6, 98.7, 0.9, None, 98.2, 1.6],
@@ -23,8 +22,8 @@ PUBLISHED = {
 
 
 def measure(data: gxai.Dataset, seed: int) -> pd.DataFrame:
-    study = Study(data, Settings(["mlp"], ["ig"], "normal", recipe="paper-tcga", seed=seed))
-    return score_method(train(study, "mlp", study.split()), "ig", None)
+    study = real_study(data, reference="normal", recipe="paper-tcga", seed=seed)
+    return score_method(fit_model(study, "mlp"), "ig", None)
 
 
 def main() -> None:

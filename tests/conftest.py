@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from click.testing import CliRunner
+from filelock import FileLock
 from hypothesis import settings
 
 import gxai
@@ -88,23 +89,37 @@ def cohort(simulation, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def finished_run(cli, cohort, tmp_path_factory):
-    """A default run, for tests that only read."""
-    out = tmp_path_factory.mktemp("runs") / "run"
-    cli(
-        *("run", cohort / "expression.tsv", "--labels", cohort / "samples.tsv", "--label-column", "class"),
-        *("--reference", "reference", "--gene-sets", cohort / "groups.gmt"),
-        *("--truth", cohort / "truth.json", "--out", out),
-    )
-    return gxai.load(out)
+def made_once(tmp_path_factory):
+    """A run that the first worker to need it makes for all."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def run(name, make):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / name).exists():
+                make(base / name)
+        return gxai.load(base / name)
+
+    return run
 
 
 @pytest.fixture(scope="session")
-def validated_run(finished_run, tmp_path_factory):
+def finished_run(cli, cohort, made_once):
+    """A default run, for tests that only read."""
+    arguments = (
+        *("run", cohort / "expression.tsv", "--labels", cohort / "samples.tsv", "--label-column", "class"),
+        *("--reference", "reference", "--gene-sets", cohort / "groups.gmt"),
+        *("--truth", cohort / "truth.json"),
+    )
+    return made_once("finished", lambda out: cli(*arguments, "--out", out))
+
+
+@pytest.fixture(scope="session")
+def validated_run(finished_run, made_once):
     """The same, validated."""
-    run = gxai.load(shutil.copytree(finished_run.path, tmp_path_factory.mktemp("validated") / "run"))
-    run.validate(n_repeats=3)
-    return run
+    return made_once(
+        "validated", lambda out: gxai.load(shutil.copytree(finished_run.path, out)).validate(n_repeats=3)
+    )
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import torch
 
 from gxai.attribute.method import Baseline
 from gxai.core.errors import InputError, unknown
-from gxai.models.classifier import Classifier
+from gxai.models.classifier import Classifier, internals
 from gxai.models.recipes import recipe_named
 
 
@@ -28,7 +28,8 @@ def class_position(classes: Any, name: object) -> int:
 def default_baseline(model: Classifier, target: int, reference: object | None) -> Baseline:
     """The reference class's training samples; failing that, all those outside the target class."""
     position = None if reference is None else class_position(model.classes_, reference)
-    if len(model._training.class_means) == 1:
+    training = internals(model).training
+    if len(training.class_means) == 1:
         if position is not None:
             raise InputError(
                 "A reference class needs the training samples' labels. Give them to `gxai.wrap`."
@@ -41,7 +42,6 @@ def default_baseline(model: Classifier, target: int, reference: object | None) -
     else:
         classes = [code for code in range(len(model.classes_)) if code != target]
         which = f"outside class {model.classes_[target]}"
-    training = model._training
     members = training.members_of(classes)
     return Baseline(
         mean=torch.from_numpy(training.mean_of(classes)),

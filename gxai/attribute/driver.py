@@ -16,6 +16,7 @@ from gxai.core.memory import blocks
 from gxai.core.messages import track, warn
 from gxai.core.seeds import check_seed, generator
 from gxai.graph.sources import GeneSetsLike
+from gxai.models.adapters import EstimatorNetwork
 from gxai.models.classifier import Classifier, check_fitted
 from gxai.probes.pathway_units import ROLLUPS, PathwayUnits
 
@@ -100,7 +101,9 @@ def prepare(
         raise InputError(
             f"Method {method!r} needs a gene graph, and this model has none. Use a GNN, or another method."
         )
-    if explainer.needs_gradients and not model._differentiable:
+    if explainer.needs_gradients and any(
+        isinstance(each, EstimatorNetwork) for each in model.network_.modules()
+    ):
         usable = [name for name, each in METHODS.items() if not each.needs_gradients]
         raise InputError(
             f"Method {method!r} needs gradients, which only a torch model gives. Use {some(usable)}."

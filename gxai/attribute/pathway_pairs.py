@@ -1,7 +1,7 @@
 """Second-order effects: pairs of pathways that matter together."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 
 from gxai.attribute.outputs import OUTPUTS
-from gxai.attribute.question import pathway_units, question_of
+from gxai.attribute.question import Question, pathway_units, question_of
 from gxai.core.errors import InputError, known_names
 from gxai.core.memory import blocks
 from gxai.core.messages import track
 from gxai.graph.sources import GeneSetsLike
 from gxai.models.classifier import Classifier
+from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Score
 from gxai.probes.removal import Removal
 
@@ -42,17 +43,19 @@ def pathway_interactions(
     The other arguments are those of `explain`.
     """
     known_names("output", output, OUTPUTS)
-    question, units = (
-        question_of(model, frame, reference, baseline, target, device),
-        pathway_units(pathways, model),
-    )
+    question = question_of(model, frame, reference, baseline, target, device)
+    return ranked_pairs([pair_sums(question, pathway_units(pathways, model), output)], len(frame))
+
+
+def pair_sums(question: Question, units: PathwayUnits, output: str = "log-odds") -> pd.DataFrame:
+    """For each pair, the samples' total effect, and how many of them have one of either sign."""
     if not 2 <= len(units) <= MOST_PATHWAYS:
         raise InputError(
             f"Pairs need from 2 to {MOST_PATHWAYS:,} pathways, not {len(units):,}. Give other sets."
         )
     probe, (first, second) = question.probe, np.triu_indices(len(units), 1)
     shares, (total, n_positive, n_negative) = units.rows(probe.device, whole=False), np.zeros((3, len(first)))
-    for sample in track(range(len(frame)), "Removing pairs of pathways"):
+    for sample in track(range(len(question.inputs)), "Removing pairs of pathways"):
         code = int(question.targets[sample])
         x, start = question.inputs[sample].to(probe.device), question.baselines[code].mean.to(probe.device)
         effects = _pair_effects(
@@ -61,8 +64,14 @@ def pathway_interactions(
         total += effects
         n_positive += effects > 0
         n_negative += effects < 0
-    columns = {"first": units.names[first], "second": units.names[second], "interaction": total / len(frame)}
-    table = pd.DataFrame(columns | {"support": np.where(total > 0, n_positive, n_negative) / len(frame)})
+    pairs = pd.MultiIndex([units.names] * 2, [first, second], names=["first", "second"])
+    return pd.DataFrame({"total": total, "positive": n_positive, "negative": n_negative}, pairs)
+
+
+def ranked_pairs(parts: list[pd.DataFrame], n_samples: int) -> pd.DataFrame:
+    means = reduce(partial(pd.DataFrame.add, fill_value=0), parts) / n_samples
+    support = means["positive"].where(means["total"] > 0, means["negative"])
+    table = pd.DataFrame({"interaction": means["total"], "support": support}).reset_index()
     return table.sort_values("interaction", key=np.abs, ascending=False, kind="stable", ignore_index=True)
 
 

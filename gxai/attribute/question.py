@@ -13,7 +13,7 @@ from gxai.core.errors import InputError
 from gxai.core.gene_sets import members
 from gxai.core.genes import count_matches
 from gxai.graph.sources import GeneSetsLike, as_gene_sets
-from gxai.models.classifier import Classifier, check_fitted
+from gxai.models.classifier import Classifier, check_fitted, familiar
 from gxai.probes.choice import probe_of
 from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
 from gxai.probes.probe import Probe
@@ -38,7 +38,7 @@ def question_of(
     device: str,
 ) -> Question:
     check_fitted(model)
-    inputs = model._familiar(frame)
+    inputs = familiar(model, frame)
     probe = probe_of(model.network_, inputs.shape[1], device_named(device))
     if target is None:
         targets = probe.logits(inputs).argmax(dim=1).cpu().numpy()

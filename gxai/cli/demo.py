@@ -16,8 +16,8 @@ def demo(out: Path | None, seed: int, force: bool, as_json: bool) -> None:
     """Analyse a small simulated cohort, with no download."""
     from gxai.cli.summary import show_summary
     from gxai.cli.terminal import emit
+    from gxai.report.summary import summarise
     from gxai.study.demo import run_demo
-    from gxai.study.summary import summarise
 
     run = run_demo(out or _unused_folder(), seed=seed, force=force)
     emit(summarise(run), as_json, show_summary)

@@ -19,8 +19,8 @@ from gxai.cli.terminal import emit, say, show_records
 @options.as_json
 def interactions(folder: Path, top: int, as_json: bool, **settings: Any) -> None:
     """List the pairs of pathways whose joint removal differs most from the sum of their single removals."""
+    from gxai.analysis.tables import records
     from gxai.study.run import load
-    from gxai.study.tables import records
 
     table = load(folder).interactions(**settings)
     emit(records(table.groupby(["model", "class"], sort=False).head(top)), as_json, _show)

@@ -1,24 +1,16 @@
 """The `gxai` command. Commands import the library inside their bodies, so that help comes at once."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 import click
 
-from gxai.cli.compare import compare
-from gxai.cli.concepts import concepts
-from gxai.cli.demo import demo
-from gxai.cli.explain import explain
-from gxai.cli.export import export
-from gxai.cli.fetch import fetch
-from gxai.cli.inspect import inspect
-from gxai.cli.interactions import interactions
-from gxai.cli.methods import methods
-from gxai.cli.report import report
-from gxai.cli.run import run
-from gxai.cli.simulate import simulate
-from gxai.cli.validate import validate
 from gxai.core.errors import InputError
 from gxai.core.version import VERSION
+
+_NAMES = (
+    "demo inspect run explain validate compare concepts interactions methods export report fetch simulate"
+)
 
 
 class _Mistake(click.ClickException):
@@ -42,21 +34,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        demo,
-        inspect,
-        run,
-        explain,
-        validate,
-        compare,
-        concepts,
-        interactions,
-        methods,
-        export,
-        report,
-        fetch,
-        simulate,
-    ],
+    commands=[resolve_name(f"gxai.cli.{name}:{name}") for name in _NAMES.split()],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION, prog_name="gxai")

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from gxai.models.registry import MODELS
+
 
 def choice(*names: str) -> click.Choice:
     return click.Choice(names, case_sensitive=False)
@@ -24,7 +26,7 @@ models = click.option(
     "--model",
     "models",
     multiple=True,
-    type=choice("mlp", "gnn", "linear"),
+    type=choice(*MODELS),
     help="A model; may be repeated.",
 )
 methods = click.option(

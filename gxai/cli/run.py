@@ -7,6 +7,7 @@ import click
 
 from gxai.cli import options
 from gxai.cli.options import INPUT, OUTPUT
+from gxai.models.recipes import RECIPES
 
 _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "layer", "samples_in")
 
@@ -44,7 +45,7 @@ _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "lay
 @click.option("--truth", type=INPUT, help="A simulation's truth.json, to score the explanations against.")
 @click.option(
     "--recipe",
-    type=options.choice("default", "paper", "paper-tcga"),
+    type=options.choice(*RECIPES),
     default="default",
     help="How to preprocess and train.",
 )
@@ -68,9 +69,9 @@ def run(expression: Path, labels: Path | None, out: Path, as_json: bool, **setti
     from gxai.cli.terminal import emit
     from gxai.core.messages import recording
     from gxai.io.dataset import read
-    from gxai.study.analysis import analyse
-    from gxai.study.folder import check_destination
-    from gxai.study.summary import summarise
+    from gxai.report.summary import summarise
+    from gxai.store.draft import check_destination
+    from gxai.study.analyse import analyse
 
     check_destination(out, force=settings["force"])
     with recording():

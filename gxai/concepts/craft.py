@@ -21,7 +21,7 @@ class Craft(Bank):
 
     def localise(self, x: Tensor, concept: int) -> np.ndarray:
         split = self.context.split
-        slopes = self.dictionary._slopes(split.activations(x), self.concepts[concept])
+        slopes = self.dictionary.slopes(split.activations(x), self.concepts[concept])
         return split.contributions(x, self.context.baseline, slopes)
 
 
@@ -31,7 +31,7 @@ class Cockatiel(Craft):
     def localise(self, x: Tensor, concept: int) -> np.ndarray:
         split, segments, atom = self.context.split, self.context.segments, self.concepts[concept]
         occluded = [
-            self.dictionary._presence(split.replaced(row, self.context.baseline, segments), atom) for row in x
+            self.dictionary.presence(split.replaced(row, self.context.baseline, segments), atom) for row in x
         ]
-        falls = self.dictionary._presence(split.activations(x), atom)[:, None] - np.stack(occluded)
+        falls = self.dictionary.presence(split.activations(x), atom)[:, None] - np.stack(occluded)
         return segments.spread(torch.from_numpy(falls)).numpy() if segments else falls

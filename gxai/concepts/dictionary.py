@@ -25,10 +25,10 @@ class Dictionary(ABC):
         return codes @ self.atoms + self.offset
 
     @abstractmethod
-    def _slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
-        """For each sample, the gradient of `_presence` in its activations."""
+    def slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
+        """For each sample, the gradient of `presence` in its activations."""
 
-    def _presence(self, activations: np.ndarray, concept: int) -> np.ndarray:
+    def presence(self, activations: np.ndarray, concept: int) -> np.ndarray:
         """The concept's code, or something like it that responds to small changes."""
         return self.encode(activations)[:, concept]
 
@@ -39,7 +39,7 @@ class Linear(Dictionary):
     def encode(self, activations: np.ndarray) -> np.ndarray:
         return (activations - self.offset) @ np.linalg.pinv(self.atoms)
 
-    def _slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
+    def slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
         return np.tile(np.linalg.pinv(self.atoms)[:, concept], (len(activations), 1))
 
 
@@ -62,7 +62,7 @@ class NonNegative(Dictionary):
             -1, len(root)
         )
 
-    def _slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
+    def slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
         """Among the concepts in use, the codes are plain least squares. That is CRAFT's implicit gradient."""
         slopes, gram = np.zeros(activations.shape), self._gram()
         for row, active in enumerate(self.encode(activations) > 0):
@@ -79,10 +79,10 @@ class Nearest(Dictionary):
     def encode(self, activations: np.ndarray) -> np.ndarray:
         return np.eye(len(self.atoms))[pairwise_distances_argmin(activations - self.offset, self.atoms)]
 
-    def _presence(self, activations: np.ndarray, concept: int) -> np.ndarray:
+    def presence(self, activations: np.ndarray, concept: int) -> np.ndarray:
         return activations @ self.atoms[concept]
 
-    def _slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
+    def slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
         return np.tile(self.atoms[concept], (len(activations), 1))
 
 
@@ -100,7 +100,7 @@ class Gated(Dictionary):
         least = np.sort(codes, axis=1)[:, -int(self.most), None]
         return np.where((codes > self.threshold) & (codes >= least), codes, 0)
 
-    def _slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
+    def slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
         return np.outer(self.encode(activations)[:, concept] > 0, self.encoder[concept])
 
 

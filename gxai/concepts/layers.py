@@ -1,6 +1,5 @@
 """A network split at a named layer."""
 
-from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,8 +35,9 @@ class Split:
         names = layer_names(network)
         if layer not in names:
             raise unknown("layer", layer, names)
-        cut, lower = max(0, 2 * names.index(layer) - 1), copy(network)
-        lower._modules = network._modules | {"head": network.head[:cut]}
+        cut = max(0, 2 * names.index(layer) - 1)
+        lower = GeneNetwork(n_genes, network.widths, network.graph_layer)
+        lower.readout, lower.head = network.readout, nn.Sequential(*list(network.head)[:cut])
         return cls(probe_of(lower, n_genes), network.head[cut:])
 
     def activations(self, x: Tensor) -> np.ndarray:

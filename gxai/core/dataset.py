@@ -60,6 +60,10 @@ class Dataset:
         return replace(self, **{name: part[rows] for name, part in columns.items() if part is not None})
 
 
+def source_of(data: Dataset) -> Source:
+    return data._source or Source({}, data.scale, None)  # noqa: SLF001 (its own module)
+
+
 def labels_of(data: Dataset) -> pd.Series:
     """The labels, for work that cannot do without."""
     if data.labels is None:

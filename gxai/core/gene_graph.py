@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -69,15 +69,15 @@ class GeneGraph:
             genes=list(self.genes),
         )
 
-    @classmethod
-    def _tidy(cls, genes: pd.Index, pairs: np.ndarray, weights: np.ndarray, origins: np.ndarray) -> Self:
-        """Drop self-loops, and merge repeated edges under their greatest weight."""
-        keep = pairs[:, 0] != pairs[:, 1]
-        keys, slots = np.unique(pair_keys(pairs[keep], len(genes)), return_inverse=True)
-        merged_weights, merged_origins = np.zeros(len(keys), np.float32), np.zeros(len(keys), np.uint8)
-        np.maximum.at(merged_weights, slots, weights[keep].astype(np.float32))
-        np.bitwise_or.at(merged_origins, slots, origins[keep])
-        return cls(genes, np.stack(np.divmod(keys, len(genes)), axis=1), merged_weights, merged_origins)
+
+def _tidy(genes: pd.Index, pairs: np.ndarray, weights: np.ndarray, origins: np.ndarray) -> GeneGraph:
+    """Drop self-loops, and merge repeated edges under their greatest weight."""
+    keep = pairs[:, 0] != pairs[:, 1]
+    keys, slots = np.unique(pair_keys(pairs[keep], len(genes)), return_inverse=True)
+    merged_weights, merged_origins = np.zeros(len(keys), np.float32), np.zeros(len(keys), np.uint8)
+    np.maximum.at(merged_weights, slots, weights[keep].astype(np.float32))
+    np.bitwise_or.at(merged_origins, slots, origins[keep])
+    return GeneGraph(genes, np.stack(np.divmod(keys, len(genes)), axis=1), merged_weights, merged_origins)
 
 
 def pair_keys(pairs: np.ndarray, n_genes: int) -> np.ndarray:
@@ -88,13 +88,13 @@ def pair_keys(pairs: np.ndarray, n_genes: int) -> np.ndarray:
 def graph_of(genes: pd.Index, pairs: np.ndarray, origin: str, weights: np.ndarray | None = None) -> GeneGraph:
     """A graph from pairs of positions, in any order and with any repeats."""
     origins = np.full(len(pairs), 1 << ORIGINS.index(origin), np.uint8)
-    return GeneGraph._tidy(genes, pairs, np.ones(len(pairs)) if weights is None else weights, origins)
+    return _tidy(genes, pairs, np.ones(len(pairs)) if weights is None else weights, origins)
 
 
 def union(graphs: list[GeneGraph]) -> GeneGraph:
     """The edges of several graphs over the same genes."""
     parts = ([getattr(graph, name) for graph in graphs] for name in ("pairs", "weights", "origins"))
-    return GeneGraph._tidy(graphs[0].genes, *map(np.concatenate, parts))
+    return _tidy(graphs[0].genes, *map(np.concatenate, parts))
 
 
 def clique_pairs(genes: np.ndarray) -> np.ndarray:

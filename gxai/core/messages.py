@@ -12,6 +12,8 @@ from gxai.core.errors import GxaiWarning
 T = TypeVar("T")
 Tracker = Callable[[Sequence[Any], str], Iterable[Any]]
 
+AT_CHANCE = "no better than chance"
+
 logger = logging.getLogger("gxai")
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 _record: ContextVar[dict[str, str] | None] = ContextVar("record", default=None)
@@ -62,6 +64,12 @@ def tracked_by(tracker: Tracker | None) -> AbstractContextManager[object]:
 def muted(on: bool = True) -> AbstractContextManager[object]:
     """A context for inner trainings, whose notes would repeat or mislead."""
     return _holding(_muted, on or _muted.get())
+
+
+def warnings_of(messages: dict[str, str]) -> list[str]:
+    """A model that is no better than chance comes first, since nothing else about it matters."""
+    found = [message for message, kind in messages.items() if kind == "warning"]
+    return sorted(found, key=lambda message: AT_CHANCE not in message)
 
 
 def recording() -> AbstractContextManager[dict[str, str]]:

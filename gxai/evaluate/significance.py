@@ -1,7 +1,12 @@
-"""p and q values from trainings on shuffled labels."""
+"""What is more than chance: p and q from trainings on shuffled labels, and intervals."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from scipy.stats import false_discovery_control
+from scipy.stats import false_discovery_control, t
+
+from gxai.core.messages import AT_CHANCE
 
 LEVEL = 0.05
 # Shuffled trainings seldom get a rare class right, and a few of them say nothing of its spread.
@@ -41,3 +46,27 @@ def q_values(p: np.ndarray) -> np.ndarray:
 def permutation_p(real: float, nulls: np.ndarray) -> float:
     """The share of all runs, the real one included, that do as well as the real one."""
     return float((1 + (nulls >= real - 1e-6).sum()) / (1 + len(nulls)))
+
+
+def chance_warning(row: Mapping[str, Any], chance: float) -> str | None:
+    """For a row of the performance table: by the shuffled trainings if there are any, else by the interval."""
+    if "p" in row:
+        doubtful, against = row["p"] > LEVEL, "{shuffled:.2f} on shuffled labels (p = {p:.2f})".format(**row)
+    else:
+        doubtful = row["low"] <= chance
+        against = f"{chance:.2f} (95% interval: {row['low']:.2f} to {row['high']:.2f})"
+    message = (
+        f"The {row['model']} model is {AT_CHANCE}: balanced accuracy {row['balanced_accuracy']:.2f}, "
+        f"against {against}. Do not trust its explanations."
+    )
+    return message if doubtful else None
+
+
+def paired_interval(differences: np.ndarray, test_size: float) -> tuple[float, float]:
+    """The 95% interval of the mean difference.
+
+    The splits share samples, so more of them never shrink it to nothing (Nadeau and Bengio, 2003).
+    """
+    inflation = 1 / len(differences) + test_size / (1 - test_size)
+    half = t.ppf(0.975, len(differences) - 1) * np.sqrt(inflation * differences.var(ddof=1))
+    return float(differences.mean() - half), float(differences.mean() + half)

@@ -5,17 +5,20 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+PARTIAL = ".partial-"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path that takes the place of `path` if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".partial-{path.name}")
+    temporary = path.with_name(PARTIAL + path.name)
     try:
         yield temporary
         temporary.replace(path)
@@ -31,6 +34,18 @@ def write_json(path: Path, content: Any, indent: int | None = None) -> None:
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
+
+
+def write_h5ad(path: Path, data: Any) -> None:
+    """By way of memory, since HDF5 crashes the process after a write to a file has failed."""
+    import anndata
+    import h5py
+
+    data.strings_to_categoricals()
+    with h5py.File(buffer := BytesIO(), "w") as file:
+        anndata.io.write_elem(file, "/", data)
+        file.pop("raw", None)  # an empty one, which readers would take for damage
+    path.write_bytes(buffer.getbuffer())
 
 
 def read_json(path: Path) -> Any:

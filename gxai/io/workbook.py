@@ -1,6 +1,7 @@
 """Tables as an Excel workbook in which names stay text."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,17 @@ from openpyxl.utils import get_column_letter
 
 def write_workbook(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     book = Workbook(write_only=True)
+    try:
+        _fill(book, tables)
+        book.save(path)
+    except OSError:
+        for sheet in book:  # or each would print the error again when it is collected
+            with suppress(Exception):
+                sheet.close()
+        raise
+
+
+def _fill(book: Workbook, tables: Mapping[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
         sheet = book.create_sheet(name)
         sheet.freeze_panes = "A2"
@@ -22,7 +34,6 @@ def write_workbook(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
             sheet.column_dimensions[get_column_letter(at)].width = min(100, max(8, *map(len, texts)) + 4)
         for row in [table.columns, *table.itertuples(index=False)]:
             sheet.append([_cell(sheet, value) for value in row])
-    book.save(path)
 
 
 def _cell(sheet: Any, value: Any) -> Any:

@@ -86,10 +86,8 @@ class EstimatorNetwork(nn.Module):
         self.estimator, self._genes = estimator, genes if hasattr(estimator, "feature_names_in_") else None
         self._by_decision = hasattr(estimator, "decision_function")
         if self._by_decision and hasattr(estimator, "predict_proba"):
-            implied, own = (
-                AsLogits(False)(self(rows)).softmax(dim=1),
-                estimator.predict_proba(self._table(rows)),
-            )
+            implied = AsLogits(False)(self(rows)).softmax(dim=1)
+            own = estimator.predict_proba(self._table(rows))
             self._by_decision = implied.shape == own.shape and np.allclose(implied, own, atol=1e-4)
 
     def _table(self, x: Tensor) -> Any:

@@ -1,7 +1,7 @@
 """The scikit-learn estimators."""
 
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
+from gxai.core.classification import Classification
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.gene_graph import GeneGraph
@@ -24,12 +25,20 @@ from gxai.graph.sources import GeneSetsLike, NetworkLike
 from gxai.models.edge_products import supported_interactions
 from gxai.models.inner_folds import search_shape
 from gxai.models.network import GeneNetwork, Layer, assemble
-from gxai.models.preprocessing import checked_values, fit_preprocessor
-from gxai.models.recipes import recipe_named
+from gxai.models.preprocessing import Preprocessor, checked_values, fit_preprocessor
+from gxai.models.recipes import TrainingRecipe, recipe_named
 from gxai.models.training import train_layers, train_linear
 from gxai.models.training_set import TrainingSet
 
 _FAR_FROM_TRAINING = 3.0
+
+
+@dataclass(frozen=True)
+class Internals:
+    """What gxai needs of a fitted classifier, and is no part of its public interface."""
+
+    preprocessor: Preprocessor
+    training: TrainingSet
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -48,8 +57,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         graph_: the gene graph, or None.
     """
 
-    _name: ClassVar[str]
-    _differentiable = True
     graph_: GeneGraph | None
     network_: Any
 
@@ -57,7 +64,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self,
         *,
         scale: str = "auto",
-        recipe: str = "default",
+        recipe: str | TrainingRecipe = "default",
         random_state: int | None = 0,
         device: str = "cpu",
     ) -> None:
@@ -72,20 +79,23 @@ class Classifier(ClassifierMixin, BaseEstimator):
         values, genes = checked_values(frame)
         labels = per_sample(labels, frame, "labels")
         check_classes(labels)
-        self.classes_, codes = np.unique(labels.to_numpy(), return_inverse=True)
-        smallest_class = int(np.bincount(codes).min())
-        self._preprocessor = fit_preprocessor(
-            values, genes, self.scale, recipe_named(self.recipe), smallest_class
-        )
-        rows = self._preprocessor.transform(values)
-        self._training = TrainingSet.of(rows, codes)
-        self.graph_ = None
-        patients = None if groups is None else per_sample(groups, frame, "groups")
-        self.network_ = self._train(torch.from_numpy(rows), torch.from_numpy(codes), patients)
+        task = Classification(labels, None if groups is None else per_sample(groups, frame, "groups"))
+        smallest_class = int(np.bincount(task.codes).min())
+        steps = fit_preprocessor(values, genes, self.scale, recipe_named(self.recipe), smallest_class)
+        rows = steps.transform(values)
+        self._internals = Internals(steps, TrainingSet.of(rows, task.codes))
+        self.classes_, self.graph_ = task.classes, None
+        self.network_ = self._train(torch.from_numpy(rows), task)
         return self
 
-    def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
+    def _train(self, rows: Tensor, task: Classification) -> GeneNetwork:
         raise NotImplementedError
+
+    def _perceptron(self, features: Tensor, task: Classification, search: bool) -> list[Layer]:
+        recipe, features = recipe_named(self.recipe), features.to(device_named(self.device))
+        if search:
+            recipe = search_shape(features, task, recipe, self._seed)
+        return train_layers(features, task, recipe, self._seed)
 
     @property
     def _seed(self) -> int:
@@ -95,30 +105,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @property
     def genes_(self) -> pd.Index:
-        return self._preprocessor.input_genes[self._preprocessor.kept]
+        return self._internals.preprocessor.genes
 
     def preprocess(self, frame: pd.DataFrame) -> Tensor:
         """The float32 tensor that `network_` reads. Genes are matched by name."""
         check_is_fitted(self)
-        return torch.from_numpy(self._preprocessor.transform(self._preprocessor.align(frame)))
+        steps = self._internals.preprocessor
+        return torch.from_numpy(steps.transform(steps.align(frame)))
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         """Samples x classes probabilities."""
-        return self._logits(self._familiar(frame)).double().softmax(dim=1).numpy()
-
-    def _familiar(self, frame: pd.DataFrame) -> Tensor:
-        """`preprocess`, with a warning if the samples seem to be in other units."""
-        rows = self.preprocess(frame)
-        training = self._training.rows[
-            np.unique(np.linspace(0, len(self._training.codes) - 1, 10).astype(int))
-        ]
-        distance = float(rows.norm(dim=1).median() / np.linalg.norm(training, axis=1).mean())
-        if distance > _FAR_FROM_TRAINING:
-            warn(
-                f"The samples given lie {distance:.0f} times as far from the training mean as training samples do. "
-                "If they were measured or normalised in another way, their results mean little."
-            )
-        return rows
+        return self._logits(familiar(self, frame)).double().softmax(dim=1).numpy()
 
     def _logits(self, rows: Tensor) -> Tensor:
         network = self.network_
@@ -139,10 +136,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 class LinearClassifier(Classifier):
     """Ridge logistic regression: the yardstick for the other two."""
 
-    _name = "linear"
-
-    def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
-        return assemble(rows.shape[1], train_linear(rows.to(device_named(self.device)), codes))
+    def _train(self, rows: Tensor, task: Classification) -> GeneNetwork:
+        return assemble(rows.shape[1], train_linear(rows.to(device_named(self.device)), task))
 
 
 class MLPClassifier(Classifier):
@@ -152,13 +147,11 @@ class MLPClassifier(Classifier):
         search: choose the depth and width by 4-fold cross-validation in the training samples.
     """
 
-    _name = "mlp"
-
     def __init__(
         self,
         *,
         scale: str = "auto",
-        recipe: str = "default",
+        recipe: str | TrainingRecipe = "default",
         search: bool = False,
         random_state: int | None = 0,
         device: str = "cpu",
@@ -166,8 +159,8 @@ class MLPClassifier(Classifier):
         super().__init__(scale=scale, recipe=recipe, random_state=random_state, device=device)
         self.search = search
 
-    def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
-        return assemble(rows.shape[1], _train_perceptron(self, rows, codes, groups))
+    def _train(self, rows: Tensor, task: Classification) -> GeneNetwork:
+        return assemble(rows.shape[1], self._perceptron(rows, task, self.search))
 
 
 class GNNClassifier(Classifier):
@@ -183,8 +176,6 @@ class GNNClassifier(Classifier):
         search: choose the depth and width by 4-fold cross-validation in the training samples.
     """
 
-    _name = "gnn"
-
     def __init__(
         self,
         *,
@@ -193,7 +184,7 @@ class GNNClassifier(Classifier):
         coexpression: bool = False,
         graph: GraphRecipeLike | None = None,
         scale: str = "auto",
-        recipe: str = "default",
+        recipe: str | TrainingRecipe = "default",
         search: bool = False,
         random_state: int | None = 0,
         device: str = "cpu",
@@ -205,7 +196,7 @@ class GNNClassifier(Classifier):
         self.graph = graph
         self.search = search
 
-    def _train(self, rows: Tensor, codes: Tensor, groups: pd.Series | None) -> GeneNetwork:
+    def _train(self, rows: Tensor, task: Classification) -> GeneNetwork:
         from gxai.models.graph_layer import averaging_layer  # PyG takes seconds to import
 
         plan, recipe, profiles = as_graph_recipe(self.graph), recipe_named(self.recipe), profiles_of(rows)
@@ -215,24 +206,31 @@ class GNNClassifier(Classifier):
         del profiles
         features = layer.features(rows)
         if recipe.interactions:
-            layer.interacting = supported_interactions(
-                rows, features, pairs, codes, groups, recipe, self._seed
-            )
+            layer.interacting = supported_interactions(rows, features, pairs, task, recipe, self._seed)
         if len(layer.interacting):
             features = layer.features(rows)
-        return assemble(rows.shape[1], _train_perceptron(self, features, codes, groups), layer)
+        return assemble(rows.shape[1], self._perceptron(features, task, self.search), layer)
 
 
-def _train_perceptron(
-    model: MLPClassifier | GNNClassifier, features: Tensor, codes: Tensor, groups: pd.Series | None
-) -> list[Layer]:
-    recipe, features = recipe_named(model.recipe), features.to(device_named(model.device))
-    if model.search:
-        recipe = search_shape(features, codes, groups, recipe, model._seed)
-    return train_layers(features, codes, recipe, model._seed)
+def internals(model: Classifier) -> Internals:
+    return model._internals  # noqa: SLF001 (its own module)
 
 
-CLASSIFIERS = {kind._name: kind for kind in (MLPClassifier, GNNClassifier, LinearClassifier)}
+def restore(model: Classifier, fitted: Internals) -> None:
+    model._internals = fitted  # noqa: SLF001
+
+
+def familiar(model: Classifier, frame: pd.DataFrame) -> Tensor:
+    """`preprocess`, with a warning if the samples seem to be in other units."""
+    rows, training = model.preprocess(frame), internals(model).training
+    usual = training.rows[np.unique(np.linspace(0, len(training.codes) - 1, 10).astype(int))]
+    distance = float(rows.norm(dim=1).median() / np.linalg.norm(usual, axis=1).mean())
+    if distance > _FAR_FROM_TRAINING:
+        warn(
+            f"The samples given lie {distance:.0f} times as far from the training mean as training samples do. "
+            "If they were measured or normalised in another way, their results mean little."
+        )
+    return rows
 
 
 def check_fitted(model: object) -> None:

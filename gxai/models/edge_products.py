@@ -4,11 +4,11 @@ Products on every edge drown the explanations of ordinary data, so they have to 
 """
 
 import numpy as np
-import pandas as pd
 import torch
 from scipy.stats import chi2
 from torch import Tensor
 
+from gxai.core.classification import Classification
 from gxai.core.errors import InputError
 from gxai.core.messages import note
 from gxai.graph.correlation import pair_correlations, profiles_of
@@ -23,21 +23,16 @@ _SMALLEST_GAIN = 0.05
 
 
 def supported_interactions(
-    rows: Tensor,
-    features: Tensor,
-    pairs: np.ndarray,
-    codes: Tensor,
-    groups: pd.Series | None,
-    recipe: TrainingRecipe,
-    seed: int,
+    rows: Tensor, features: Tensor, pairs: np.ndarray, task: Classification, recipe: TrainingRecipe, seed: int
 ) -> Tensor:
     """The screened edges, if their products clearly raise the accuracy on held-out training samples."""
+    codes = torch.from_numpy(task.codes)
     candidates = screen(rows, pairs, codes)
     none = candidates[:0]
     if not len(candidates):
         return none
     try:
-        inner = InnerFolds.of(codes, groups, _N_FOLDS, seed)
+        inner = InnerFolds.of(task, _N_FOLDS, seed)
     except InputError:  # too few samples to validate anything
         return none
     plain = inner.correct(lambda _: features, recipe)
@@ -45,7 +40,7 @@ def supported_interactions(
     if before > 1 - _SMALLEST_GAIN:
         return none
 
-    def with_products(training: Tensor) -> Tensor:
+    def with_products(training: np.ndarray) -> Tensor:
         # Screened anew in each fold, or the held-out samples would have chosen their own test.
         return torch.cat(
             [features, products(rows, pairs, screen(rows[training], pairs, codes[training]))], dim=1

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
-import torch
 from torch import Tensor
 
+from gxai.core.classification import Classification
 from gxai.core.messages import note, track
 from gxai.core.seeds import derive
-from gxai.core.splits import assign_parts
 from gxai.models.network import assemble
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.training import train_layers
@@ -23,38 +21,33 @@ _SHAPES = [(width,) * depth for depth in (1, 2) for width in (10, 20, 40)]
 class InnerFolds:
     """Stratified folds of the training samples, with each patient in one of them."""
 
-    codes: Tensor
+    task: Classification
     folds: np.ndarray
     seed: int
 
     @classmethod
-    def of(cls, codes: Tensor, groups: pd.Series | None, n_folds: int, seed: int) -> "InnerFolds":
-        folds = assign_parts(pd.Series(codes.numpy()), groups, [1 / n_folds] * n_folds, derive(seed, "inner"))
-        return cls(codes, folds, seed)
+    def of(cls, task: Classification, n_folds: int, seed: int) -> "InnerFolds":
+        return cls(task, task.split([1 / n_folds] * n_folds, derive(seed, "inner")), seed)
 
     @property
     def weights(self) -> np.ndarray:
         """Each sample's share of the balanced accuracy."""
-        sizes = self.codes.bincount().numpy()
-        return 1 / (sizes[self.codes.numpy()] * len(sizes))
+        return self.task.chance / np.bincount(self.task.codes)[self.task.codes]
 
-    def correct(self, features_for: Callable[[Tensor], Tensor], recipe: TrainingRecipe) -> np.ndarray:
+    def correct(self, features_for: Callable[[np.ndarray], Tensor], recipe: TrainingRecipe) -> np.ndarray:
         """1 where a sample is classified correctly when held out. Features may depend on the training mask."""
-        result = np.empty(len(self.codes))
+        outputs = np.empty((len(self.folds), len(self.task.contrasts)))
         for fold in np.unique(self.folds):
-            training = torch.from_numpy(self.folds != fold)
+            training = self.folds != fold
             features = features_for(training)
-            layers = train_layers(features[training], self.codes[training], recipe, self.seed)
-            predicted = assemble(features.shape[1], layers)(features[~training].cpu()).argmax(dim=1)
-            result[self.folds == fold] = (predicted == self.codes[~training]).numpy()
-        return result
+            layers = train_layers(features[training], self.task.take(training), recipe, self.seed)
+            outputs[~training] = assemble(features.shape[1], layers)(features[~training].cpu()).numpy()
+        return self.task.explainable(outputs).astype(float)
 
 
-def search_shape(
-    features: Tensor, codes: Tensor, groups: pd.Series | None, recipe: TrainingRecipe, seed: int
-) -> TrainingRecipe:
+def search_shape(features: Tensor, task: Classification, recipe: TrainingRecipe, seed: int) -> TrainingRecipe:
     """The recipe with the best of 1 or 2 hidden layers of 10, 20 or 40 units; on a tie, the smallest."""
-    inner = InnerFolds.of(codes, groups, _SEARCH_FOLDS, seed)
+    inner = InnerFolds.of(task, _SEARCH_FOLDS, seed)
     candidates = [replace(recipe, hidden=shape) for shape in _SHAPES]
     accuracies = [
         round(float(inner.weights @ inner.correct(lambda _: features, candidate)), 9)

@@ -32,6 +32,10 @@ class Preprocessor:
     centre: np.ndarray
     spread: np.ndarray
 
+    @property
+    def genes(self) -> pd.Index:
+        return self.input_genes[self.kept]
+
     def align(self, frame: pd.DataFrame) -> np.ndarray:
         """The frame's values in the training order. Only genes that the model dropped may be absent."""
         values, genes = checked_values(frame)

@@ -51,8 +51,10 @@ RECIPES = {
 }
 
 
-def recipe_named(name: str) -> TrainingRecipe:
-    """Look a recipe up."""
+def recipe_named(name: str | TrainingRecipe) -> TrainingRecipe:
+    """Look a recipe up. A saved run brings its own."""
+    if isinstance(name, TrainingRecipe):
+        return name
     if name not in RECIPES:
         raise unknown("recipe", name, RECIPES)
     return RECIPES[name]

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from gxai.core.classification import Classification
 from gxai.core.errors import InputError
 from gxai.core.seeds import derive
 from gxai.models.network import Layer
@@ -47,18 +48,18 @@ def _sample_space(features: Tensor, *, compress: bool = True) -> _SampleSpace:
     return _SampleSpace(features, (directions * lengths).float(), (directions / lengths).float())
 
 
-def train_linear(features: Tensor, codes: Tensor) -> list[Layer]:
+def train_linear(features: Tensor, task: Classification) -> list[Layer]:
     """Ridge logistic regression with balanced classes, as one layer of logits."""
     space = _sample_space(features)
     model = LogisticRegression(C=_LINEAR_FREEDOM / features.shape[1], class_weight="balanced", max_iter=1000)
-    model.fit(space.coordinates.cpu().numpy(), codes.numpy())
+    model.fit(space.coordinates.cpu().numpy(), task.codes)
     weight, bias = torch.tensor(model.coef_).float(), torch.tensor(model.intercept_).float()
     if len(weight) == 1:
         weight, bias = torch.cat([-weight, weight]) / 2, torch.cat([-bias, bias]) / 2
     return [(space.to_features(weight), bias)]
 
 
-def train_layers(features: Tensor, codes: Tensor, recipe: TrainingRecipe, seed: int) -> list[Layer]:
+def train_layers(features: Tensor, task: Classification, recipe: TrainingRecipe, seed: int) -> list[Layer]:
     """Train a perceptron with batch normalisation, and return plain layers with that folded in."""
     # A start of ordinary size is part of the model, and lies outside the samples' span.
     space = _sample_space(features, compress=recipe.start_scale < 1)
@@ -67,37 +68,34 @@ def train_layers(features: Tensor, codes: Tensor, recipe: TrainingRecipe, seed: 
         stack = nn.Sequential()
         for n_in, n_out in pairwise([space.coordinates.shape[1], *recipe.hidden]):
             stack.extend([nn.Linear(n_in, n_out), nn.BatchNorm1d(n_out), nn.ReLU()])
-        stack.append(nn.Linear(recipe.hidden[-1], int(codes.max()) + 1))
+        stack.append(nn.Linear(recipe.hidden[-1], len(task.contrasts)))
         bound = recipe.start_scale / features.shape[1] ** 0.5
         for parameter in stack[0].parameters():
             nn.init.uniform_(parameter, -bound, bound)
-        _descend(stack.to(features.device), space.coordinates, codes, recipe, seed)
+        _descend(stack.to(features.device), space.coordinates, task, recipe, seed)
     (weight, bias), *others = _fold_normalisation(stack)
     if not weight.isfinite().all():
         raise InputError("Training diverged. Check --scale: the values may be far larger than it implies.")
     return [(space.to_features(weight), bias), *others]
 
 
-def _descend(stack: nn.Sequential, inputs: Tensor, codes: Tensor, recipe: TrainingRecipe, seed: int) -> None:
-    finer = (
-        torch.from_numpy(refine_classes(inputs.cpu().numpy(), codes.numpy(), seed))
-        if recipe.subclass_weight
-        else codes
-    )
-    side_head = nn.Linear(recipe.hidden[-1], int(finer.max()) + 1) if finer.max() > codes.max() else None
-    codes, finer = codes.to(inputs.device), finer.to(inputs.device)
+def _descend(
+    stack: nn.Sequential, inputs: Tensor, task: Classification, recipe: TrainingRecipe, seed: int
+) -> None:
+    codes = refine_classes(inputs.cpu().numpy(), task.codes, seed) if recipe.subclass_weight else task.codes
+    side_head = nn.Linear(recipe.hidden[-1], codes.max() + 1) if codes.max() > task.codes.max() else None
+    finer = torch.from_numpy(codes).to(inputs.device)
     parameters = [*stack.parameters(), *(side_head.to(inputs.device).parameters() if side_head else ())]
     optimiser = torch.optim.SGD(
         parameters, recipe.learning_rate, recipe.momentum, weight_decay=recipe.weight_decay
     )
     milestones = [int(share * recipe.epochs) for share in recipe.slow_down_at]
     schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, milestones)
-    weights = 1 / codes.bincount().float() if recipe.balance_classes else None
     body, last = stack[:-1], stack[-1]
     for _ in range(recipe.epochs):
         for rows in _batches(len(inputs), recipe.batch_size):
             hidden = body(inputs[rows])
-            loss = cross_entropy(last(hidden), codes[rows], weights)
+            loss = task.loss(last(hidden), rows, balanced=recipe.balance_classes)
             if side_head:
                 loss = loss + recipe.subclass_weight * cross_entropy(side_head(hidden), finer[rows])
             optimiser.zero_grad()

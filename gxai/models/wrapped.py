@@ -14,7 +14,7 @@ from gxai.core.gene_graph import graph_of
 from gxai.core.memory import blocks
 from gxai.core.messages import warn
 from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, GraphModel
-from gxai.models.classifier import Classifier, per_sample
+from gxai.models.classifier import Classifier, Internals, per_sample, restore
 from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.training_set import TrainingSet
 
@@ -24,18 +24,11 @@ _N_TRIED = 16
 class Wrapped(Classifier):
     """A copy of a fitted model. Values reach it as they are, with the genes in its order."""
 
-    _name = "wrapped"
-
     def fit(self, frame: pd.DataFrame, labels: Any, groups: Any = None) -> Self:
         raise InputError("A wrapped model is not trained by gxai. Train your own, and wrap it again.")
 
     def preprocess(self, frame: pd.DataFrame) -> Tensor:
-        values = self._preprocessor.align(frame)
-        if (missing := np.isnan(values).any(axis=1)).any():
-            raise InputError(
-                f"{some(frame.index[missing])} have missing values. Fill them as you did in training."
-            )
-        return torch.from_numpy(np.array(values, order="C"))
+        return _complete(self._internals.preprocessor.align(frame), frame.index)
 
     def _logits(self, rows: Tensor) -> Tensor:
         return torch.cat([self.network_(rows[part]) for part in blocks(len(rows), 16 * rows.shape[1])])
@@ -67,15 +60,12 @@ def wrap(
     values, genes = checked_values(frame)
     wrapped = Wrapped()
     plain = np.zeros(len(genes), np.float32)
-    wrapped._preprocessor = Preprocessor(genes, "log", False, np.arange(len(genes)), plain, plain + 1)
-    rows, edges = (
-        wrapped.preprocess(frame),
-        None if edge_index is None else _checked_edges(edge_index, len(genes)),
-    )
+    as_given = Preprocessor(genes, "log", False, np.arange(len(genes)), plain, plain + 1)
+    rows = _complete(values, frame.index)
+    edges = None if edge_index is None else _checked_edges(edge_index, len(genes))
     wrapped.network_ = _network(
         model, genes, edges, edge_weight, returns, rows[:: max(1, len(rows) // _N_TRIED)]
     )
-    wrapped._differentiable = isinstance(model, nn.Module)
     wrapped.graph_ = None if edges is None else graph_of(genes, edges.T.numpy(), "network")
 
     n_outputs = wrapped.network_(rows[:1]).shape[1]
@@ -88,7 +78,7 @@ def wrap(
             "Name each output in `classes=`, and give labels with just those names."
         )
     codes = np.zeros(len(values), int) if given is None else pd.Index(wrapped.classes_).get_indexer(given)
-    wrapped._training = TrainingSet.of(rows.numpy(), codes)
+    restore(wrapped, Internals(as_given, TrainingSet.of(rows.numpy(), codes)))
     some_rows = pd.Series(codes).groupby(codes).head(_N_TRIED).index
     if (
         given is not None
@@ -99,6 +89,12 @@ def wrap(
             f"{some(wrapped.classes_)} in that order (`classes=`), and that the frame is just as it was in training."
         )
     return wrapped
+
+
+def _complete(values: np.ndarray, samples: pd.Index) -> Tensor:
+    if (missing := np.isnan(values).any(axis=1)).any():
+        raise InputError(f"{some(samples[missing])} have missing values. Fill them as you did in training.")
+    return torch.from_numpy(np.array(values, order="C"))
 
 
 def _checked_edges(edge_index: Any, n_genes: int) -> Tensor:

@@ -56,4 +56,4 @@ def _steps(network: nn.Module) -> list[nn.Module]:
 
 
 def _has_hooks(module: nn.Module) -> bool:
-    return bool(module._forward_hooks or module._forward_pre_hooks)
+    return bool(module._forward_hooks or module._forward_pre_hooks)  # noqa: SLF001 (torch has no other way)

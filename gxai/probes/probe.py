@@ -104,7 +104,7 @@ class Probe:
 
 
 def _grouped(genes: Removal, shares: SparseRows) -> Removal:
-    n_hidden, slots = genes.table.shape[1], genes._slots[shares.columns]
+    n_hidden, slots = genes.table.shape[1], genes.slots[shares.columns]
     found = slots >= 0
     direct, owners = shares.rows()[found].unique(return_inverse=True)
     to_genes = SparseRows.of(slots[found], owners, shares.values[found], len(genes.direct))

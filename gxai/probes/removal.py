@@ -43,7 +43,7 @@ class Removal:
         hidden = SparseRows(self.rows.index_select(0, units).ravel(), amounts, starts) @ self.table
         if not len(self.direct):
             return hidden
-        slots = self._slots[units]
+        slots = self.slots[units]
         found = slots >= 0
         direct = hidden.new_zeros(len(hidden), len(self.direct))
         direct.index_put_((removed.rows()[found], slots[found]), removed.values[found], accumulate=True)
@@ -62,7 +62,7 @@ class Removal:
         return lambda removed: torch.cat([removed @ effects, removed[:, columns]], dim=1)
 
     @cached_property
-    def _slots(self) -> Tensor:
+    def slots(self) -> Tensor:
         slots = self.direct.new_full((self.n_units,), -1)
         slots[self.direct] = torch.arange(len(self.direct), device=slots.device)
         return slots

@@ -46,10 +46,8 @@ def pathway_map(
     names = pd.Index(best["pathway"].unique())
     rows = rows.assign(size=rows["score"] / rows.groupby("class")["score"].transform("max").abs())
     rows = rows[rows["pathway"].isin(names) & (rows["size"] > 0.1)]
-    ax, is_tested = (
-        axes_or_new(ax, 0.3 + min(0.34, 5.2 / len(classes)) * len(classes), 0.2 + 0.19 * len(names)),
-        rows["q"].notna().any(),
-    )
+    ax = axes_or_new(ax, 0.3 + min(0.34, 5.2 / len(classes)) * len(classes), 0.2 + 0.19 * len(names))
+    is_tested = rows["q"].notna().any()
     for (direction, holds), part in rows.groupby(["direction", rows["q"].lt(LEVEL) | (not is_tested)]):
         fill = DIRECTIONS[direction] if holds else "white"
         x, y = classes.get_indexer(part["class"]), names.get_indexer(part["pathway"])

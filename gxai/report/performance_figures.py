@@ -24,10 +24,8 @@ def confusion(run: Results, *, model: str | None = None, ax: Axes | None = None)
         .reindex(index=classes, columns=classes, fill_value=0)
         .to_numpy()
     )
-    shares, side = (
-        counts / counts.sum(axis=1, keepdims=True),
-        min(max(4.7, 0.12 * len(classes)), 0.9 + 0.3 * len(classes)),
-    )
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    side = min(max(4.7, 0.12 * len(classes)), 0.9 + 0.3 * len(classes))
     ax = axes_or_new(ax, side, side)
     for (row, column), count in np.ndenumerate(counts):
         if count:

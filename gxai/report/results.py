@@ -1,5 +1,6 @@
 """What the figures read from a run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -13,7 +14,8 @@ class Results(Protocol):
 
     manifest: dict[str, Any]
 
-    def table(self, name: str) -> pd.DataFrame: ...
+    @property
+    def table(self) -> Callable[[str], pd.DataFrame]: ...
 
 
 @dataclass(frozen=True)

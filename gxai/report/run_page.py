@@ -19,12 +19,14 @@ _N_GENES, _N_PATHWAYS, _N_EDGES, _N_NAMED = 50, 20, 25, 3
 _GROUP = ["model", "method", "class", "subtype"]
 
 
-def run_page(run: Results, about: About, comparison: dict[str, list[dict]]) -> tuple[str, Figures]:
+def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[str, Figures]:
     """The page, and its figures."""
     figures, names = Figures(), ("covariates", "checks", "removal", "concept_quality")
     tables = {name: run.table(name) for name in names if name in about.filled}
     tables |= {
-        name: pd.DataFrame(rows).dropna(axis=1, how="all") for name, rows in comparison.items() if rows
+        name: pd.DataFrame(comparison[name]).dropna(axis=1, how="all")
+        for name in ("methods", "agreement")
+        if comparison[name]
     }
     page = render(
         "run.html",

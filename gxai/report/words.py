@@ -3,20 +3,14 @@
 import json
 from typing import Any
 
-from gxai.models.recipes import recipe_named
+from gxai.models.registry import MODELS
 from gxai.report.results import About, Results
-
-MODEL_NAMES = {
-    "mlp": "multilayer perceptron (MLP)",
-    "gnn": "graph neural network (GNN)",
-    "linear": "linear model",
-}
 
 
 def accuracy_sentence(run: Results) -> str:
     rows, n_classes = run.table("performance"), run.table("classes")["class"].nunique()
     scores = [
-        f"the {MODEL_NAMES[row.model]} reaches {row.balanced_accuracy:.0%} ({row.low:.0%} to {row.high:.0%})"
+        f"the {MODELS[row.model].title} reaches {row.balanced_accuracy:.0%} ({row.low:.0%} to {row.high:.0%})"
         for row in rows.itertuples()
     ]
     return (
@@ -52,15 +46,13 @@ def contrast(run: Results) -> str:
     options = run.manifest["options"]
     if options["reference"] is not None:
         return f"class {options['reference']} (for that class itself, the other classes)"
-    return "all classes" if recipe_named(options["recipe"]).central_baseline else "the other classes"
+    return "all classes" if options["training"]["central_baseline"] else "the other classes"
 
 
 def methods_paragraph(run: Results, about: About) -> str:
-    options, versions, sizes = (
-        run.manifest["options"],
-        run.manifest["versions"],
-        run.table("performance").iloc[0],
-    )
+    options = run.manifest["options"]
+    versions = run.manifest["versions"]
+    sizes = run.table("performance").iloc[0]
     libraries = ", ".join(f"{name} {version}" for name, version in versions.items() if name != "gxai")
     split = (
         f"All {sizes['n_test']:,} samples were tested by stratified {options['folds']}-fold cross-validation."
@@ -73,7 +65,7 @@ def methods_paragraph(run: Results, about: About) -> str:
     text = (
         f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}. {split} "
         f"Preprocessing and any graph were fitted on training samples alone. We trained "
-        f"{_listed(['a ' + MODEL_NAMES[name] for name in options['models']])} by the recipe '{options['recipe']}'"
+        f"{_listed(['a ' + MODELS[name].title for name in options['models']])} by the recipe '{options['recipe']}'"
         f"{', with a search over depth and width' * options['search']}. Correctly classified test samples were explained "
         f"by {_listed(settings)}. The baseline, for methods that use one and for directions, was the mean of "
         f"the training samples of {contrast(run)}. A class's gene score is the mean "

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gxai.core.dataset import labels_of
 from gxai.core.errors import InputError, some
-from gxai.io.files import replacing
+from gxai.io.files import replacing, write_h5ad
 from gxai.io.priors.truth import write_truth
 from gxai.simulate.generate import Simulation
 
@@ -26,7 +26,7 @@ def write_simulation(simulation: Simulation, folder: Path) -> None:
     samples = pd.DataFrame({"class": labels, "subclass": pd.Series(simulation.truth.samples)})
     with replacing(folder / "expression.h5ad") as path:
         genes = pd.DataFrame(index=frame.columns)
-        anndata.AnnData(frame.to_numpy(), obs=samples[["class"]].copy(), var=genes).write_h5ad(path)
+        write_h5ad(path, anndata.AnnData(frame.to_numpy(), obs=samples[["class"]].copy(), var=genes))
     with replacing(folder / "samples.tsv") as path:
         samples.to_csv(path, sep="\t", index_label="sample")
     with replacing(folder / "groups.gmt") as path:

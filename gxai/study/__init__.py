@@ -1,1 +1,1 @@
-"""Whole analyses and the run folder."""
+"""The public face of a run: load, call one function, save."""

@@ -5,7 +5,7 @@ from os import PathLike
 from gxai.core.messages import note
 from gxai.simulate.generate import simulate_cohort
 from gxai.simulate.presets import REFERENCE
-from gxai.study.analysis import analyse
+from gxai.study.analyse import analyse
 from gxai.study.run import Run
 
 

@@ -8,6 +8,7 @@ from os import PathLike
 
 import pandas as pd
 
+from gxai.analysis.study import Study
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, members
 from gxai.core.genes import count_matches, gene_key, locate_genes
@@ -16,7 +17,6 @@ from gxai.graph.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_netwo
 from gxai.io.priors.gene_map import as_gene_map
 from gxai.io.priors.network import strong_edges
 from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
-from gxai.study.study import Study
 
 IdMap = str | PathLike[str] | Mapping[str, str]
 

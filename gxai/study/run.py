@@ -1,32 +1,32 @@
 """A saved run."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from zipfile import BadZipFile
+from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
-from safetensors import SafetensorError
 
+from gxai.analysis.concept_search import with_concepts
+from gxai.analysis.contrast_pairs import with_interactions
+from gxai.analysis.results import Analysis, with_methods
 from gxai.core.errors import InputError, known_names
 from gxai.core.messages import warn
-from gxai.evaluate.performance import chance_warning
-from gxai.io.files import read_json
 from gxai.models.classifier import Classifier
-from gxai.models.storage import load_classifier
-from gxai.study.folder import FORMAT_VERSION, MANIFEST, REPORT, VALIDATION, is_run
-from gxai.study.scores import scores_path
-from gxai.study.storage import load_study
-from gxai.study.study import Study
-from gxai.study.tables import read_table, records
-from gxai.study.trained import Trained
+from gxai.report import summary
+from gxai.report.writing import write_report
+from gxai.store import convert
+from gxai.store.arrays import JobFolder
+from gxai.store.commit import settle
+from gxai.store.draft import changing
+from gxai.store.export import export, export_into_run
+from gxai.store.manifest import REPORT, read_manifest
+from gxai.store.saved import Damaged, Saved
+from gxai.study.sample import explain_saved
+from gxai.validate.validate import validate
 
-if TYPE_CHECKING:
-    from numpy.lib.npyio import NpzFile
+T = TypeVar("T")
 
 
 class Run:
@@ -38,26 +38,24 @@ class Run:
     """
 
     def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
-        self.path = path
-        self.manifest = manifest
+        self.path, self.manifest = path, manifest
+        self._last: Saved | None = None
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, (self.path, self.manifest)
+
     def table(self, name: str) -> pd.DataFrame:
         """One of the result tables, such as "genes", "edges", "pathways" or "metrics"."""
-        with self._reading():
-            return read_table(self.path, name)
+        return self._read(lambda saved: saved.read_table(name))
 
     def classifier(self, name: str, *, fold: int = 0) -> Classifier:
         """A fitted classifier: "mlp", "gnn" or "linear"."""
-        study, folds = self._study, self._folds
-        known_names("model", name, study.settings.models)
-        known_names("fold", str(fold), [str(each) for each in range(folds.max() + 1)])
-        frame, training = study.data.frame, np.flatnonzero(folds != fold)
-        with self._reading():
-            folder = self.path / "models" / name / str(fold)
-            return load_classifier(folder, frame.columns, frame.to_numpy(), training, **study.arguments(name))
+        known_names("model", name, self._read(lambda saved: saved.analysis.fits))
+        members = {str(at): each for at, each in enumerate(self._read(lambda saved: saved.fit(name)).members)}
+        return members[known_names("fold", str(fold), members)[0]].estimator
 
     def explain(
         self,
@@ -73,23 +71,19 @@ class Run:
         **options: Any,
     ) -> dict[str, Any]:
         """What `gxai explain --json` prints, for a sample of the run or of `data`. Options are as in `compare`."""
-        from gxai.study.sample import explain_sample  # it builds on this class
-
-        result = explain_sample(self, sample, data, models, methods, options, target, top, device)
-        if html is not None:
-            from gxai.study.pages import write_sample_page
-
-            write_sample_page(self, result, Path(html))
-        return result
+        asked = models, methods, options, target, top, device
+        return self._read(lambda saved: explain_saved(saved, sample, data, html, *asked))
 
     def compare(self, methods: Sequence[str] = (), *, device: str = "cpu", **options: Any) -> dict[str, Any]:
         """Add methods to the run, and return what `gxai compare --json` prints.
 
         Each option, such as `unit`, `output` or `n_draws`, goes to the methods that have it.
         """
-        from gxai.study.compare import compare
-
-        return compare(self, methods, options, device)
+        if not methods and not options:
+            return self._read(summary.compared)
+        return self._change(
+            lambda saved: with_methods(saved.analysis, methods, options, device), summary.compared
+        )
 
     def concepts(
         self,
@@ -103,17 +97,14 @@ class Run:
         n_subconcepts: int | None = None,
     ) -> dict[str, Any]:
         """Do what `gxai concepts` does, and return what its `--json` prints."""
-        from gxai.study.concepts.command import add_concepts
-
-        return self._refreshed(
-            add_concepts(self, models, method, dictionary, n_concepts, layer, crops, n_subconcepts)
-        )
+        asked = models, method, dictionary, n_concepts, layer, crops, n_subconcepts
+        return self._change(lambda saved: with_concepts(saved.analysis, *asked), summary.concepts)
 
     def interactions(self, *, models: Sequence[str] | None = None, device: str = "cpu") -> pd.DataFrame:
         """Do what `gxai interactions` does, and return its table."""
-        from gxai.study.interactions import add_interactions
-
-        return add_interactions(self, models, device)
+        return self._change(
+            lambda saved: with_interactions(saved.analysis, models, device), summary.interactions
+        )
 
     def validate(
         self,
@@ -131,17 +122,17 @@ class Run:
         `covariates` names columns of the label table, or is a frame with a row for each sample.
         By default, those of the last validation apply.
         """
-        from gxai.study.validation.validate import validate
-
-        return self._refreshed(
-            validate(self, covariates, methods, n_shuffles, n_repeats, jobs, scheduler, device)
+        asked = covariates, methods, n_shuffles, n_repeats, jobs, scheduler, device
+        return self._change(
+            lambda saved: validate(saved.analysis, JobFolder(saved.folder, saved.files), *asked),
+            summary.validated,
         )
 
     def report(self) -> Path:
         """Write report.html and the figures anew, and return the page's path."""
-        from gxai.study.pages import write_report
-
-        return write_report(self)
+        with changing(self.path) as draft:
+            write_report(draft)
+        return self._read(lambda saved: saved.folder / REPORT)
 
     def export(
         self,
@@ -151,116 +142,59 @@ class Run:
         force: bool = False,
     ) -> list[Path]:
         """Do what `gxai export` does, and return the files."""
-        from gxai.study.export import export
-
-        return export(self, None if out is None else Path(out), formats, force)
+        if out is None:
+            return export_into_run(self.path, formats)
+        return self._read(lambda saved: export(saved, Path(out), formats, force))
 
     def to_anndata(self) -> Any:
         """The expression values, with scores in `layers`, `varm` and `varp`; NaN where there is none."""
-        from gxai.study.convert import to_anndata
-
-        return to_anndata(self)
+        return self._read(lambda saved: convert.to_anndata(saved.analysis))
 
     def to_networkx(
         self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None
     ) -> Any:
         """A class's prototype graph: the `top` best rows of the edges table, with their genes."""
-        from gxai.study.convert import to_networkx
-
-        return to_networkx(self, target, method, subtype, top)
+        return self._read(lambda saved: convert.to_networkx(saved.analysis, target, method, subtype, top))
 
     def to_pyg(self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None) -> Any:
         """The same as a PyG `Data`: `x` is each gene's score, and `edge_attr` each edge's score and support."""
-        from gxai.study.convert import to_pyg
+        return convert.to_pyg(self.to_networkx(target, method=method, subtype=subtype, top=top))
 
-        return to_pyg(self.to_networkx(target, method=method, subtype=subtype, top=top))
-
-    @property
-    def _validation(self) -> dict[str, Any] | None:
-        with self._reading():
-            return read_json(self.path / VALIDATION) if (self.path / VALIDATION).exists() else None
-
-    @property
-    def _warnings(self) -> list[str]:
-        return [*(self._validation or {}).get("warnings", []), *self.manifest["warnings"]]
-
-    @property
-    def _jobs(self) -> Path:
-        return self.path / "jobs"
-
-    def _refreshed(self, result: dict[str, Any]) -> dict[str, Any]:
-        """A report that exists must not fall behind the tables."""
-        if (self.path / REPORT).exists():
-            self.report()
-        if (self.path / "export").exists():
-            warn("The run's export folder has the earlier results. `gxai export` brings it up to date.")
-        return result
-
-    def _doubts(self) -> dict[str, str]:
-        """A warning for each model that is no better than chance."""
-        n_classes = self.table("classes")["class"].nunique()
-        found = {row["model"]: chance_warning(row, n_classes) for row in records(self.table("performance"))}
-        return {model: message for model, message in found.items() if message}
-
-    def _warn_if_at_chance(self, models: Sequence[str]) -> None:
-        for model, message in self._doubts().items():
-            if model in models:
-                warn(message)
-
-    def _reopen(self) -> None:
-        self.manifest = read_json(self.path / MANIFEST)
-        vars(self).pop("_stored", None)
-
-    @cached_property
-    def _stored(self) -> tuple[Study, np.ndarray]:
-        with self._reading():
-            return load_study(self.path, self.manifest["options"])
-
-    @property
-    def _study(self) -> Study:
-        return self._stored[0]
-
-    @property
-    def _folds(self) -> np.ndarray:
-        return self._stored[1]
-
-    def _trained(self, name: str) -> Trained:
-        classifiers = [self.classifier(name, fold=fold) for fold in range(self._folds.max() + 1)]
-        return Trained(name, self._study, self._folds, classifiers)
-
-    @contextmanager
-    def _scores(self, model: str, method: str, label: str) -> Iterator["NpzFile | None"]:
-        """A class's saved arrays, each read when asked for; None if the class has none."""
-        path = scores_path(self.path, model, method, self._study.classes.index(label))
-        if not path.exists():
-            yield None
-            return
-        with self._reading(), np.load(path) as arrays:
-            yield arrays
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _read(self, work: Callable[[Saved], T]) -> T:
+        """Readers take no lock. One that is overtaken by a change starts again."""
+        self.manifest = load(self.path).manifest
+        if self._last is None or self._last.manifest != self.manifest:
+            self._last = Saved(self.path, deepcopy(self.manifest))
         try:
-            yield
-        except InputError:
-            raise
-        except (OSError, EOFError, ValueError, KeyError, SafetensorError, BadZipFile) as error:
-            raise InputError(
-                f"The run in {self.path} is damaged or incomplete ({error}). Copy it again, or run it again."
-            ) from error
+            return work(self._last)
+        except (Damaged, FileNotFoundError):
+            before, self._last = self._last.manifest, None
+            if load(self.path).manifest == before:
+                raise
+        return self._read(work)
+
+    def _change(self, work: Callable[[Saved], Analysis | None], gist: Callable[[Saved, Any], T]) -> T:
+        with changing(self.path) as draft:
+            if new := work(draft.saved):
+                draft.save(new)
+                if (self.path / REPORT).exists():  # it must not fall behind the tables
+                    write_report(draft)
+                if (self.path / "export").exists():
+                    warn(
+                        "The run's export folder has the earlier results. `gxai export` brings it up to date."
+                    )
+            result = gist(draft.saved, new)
+        self.manifest = draft.saved.manifest
+        return result
 
 
 def load(path: str | PathLike[str]) -> Run:
     """Open a run folder. Nothing in it is executed."""
     folder = Path(path)
-    if not is_run(folder):
-        raise InputError(
-            f"{folder} is not a gxai run: it has no valid {MANIFEST}. Give the --out of `gxai run`."
-        )
-    manifest = read_json(folder / MANIFEST)
-    if manifest.get("format_version") != FORMAT_VERSION:
-        raise InputError(
-            f"{folder} has run format {manifest.get('format_version')!r}, and this gxai reads format "
-            f"{FORMAT_VERSION}. Upgrade gxai."
-        )
+    settle(folder)
+    try:
+        manifest = read_manifest(folder)
+    except (InputError, FileNotFoundError):  # a change may have been committed just now
+        settle(folder)
+        manifest = read_manifest(folder)
     return Run(folder.resolve(), manifest)

@@ -28,8 +28,8 @@ def test_a_planted_dictionary_is_recovered_and_repeats(name):
 @pytest.mark.parametrize("name", DICTIONARIES)
 def test_slopes_are_the_gradient_of_the_code(name):
     dictionary, step = gxai.fit_dictionary(name, ROWS, 4), 1e-6 * RANDOM.normal(size=32)
-    change = dictionary._presence(ROWS[:40] + step, 1) - dictionary._presence(ROWS[:40], 1)
-    assert change.any() and np.allclose(dictionary._slopes(ROWS[:40], 1) @ step, change, atol=1e-9)
+    change = dictionary.presence(ROWS[:40] + step, 1) - dictionary.presence(ROWS[:40], 1)
+    assert change.any() and np.allclose(dictionary.slopes(ROWS[:40], 1) @ step, change, atol=1e-9)
 
 
 @pytest.mark.parametrize("name", DICTIONARIES)

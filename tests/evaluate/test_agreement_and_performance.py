@@ -3,9 +3,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss
 
+from gxai.core.classification import Classification
 from gxai.core.truth import Planted
 from gxai.evaluate.agreement import true_genes
-from gxai.evaluate.performance import performance
+
+
+def performance(labels, probabilities, patients):
+    return Classification(labels, patients).performance(probabilities.to_numpy())
 
 
 def test_agreement_counts_a_dropped_true_gene_as_missed():

@@ -2,9 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gxai.evaluate.comparison import paired_interval
 from gxai.evaluate.confounding import confounding, levels_of
-from gxai.evaluate.significance import pooled_p_values, q_values
+from gxai.evaluate.significance import paired_interval, pooled_p_values, q_values
 
 
 def noise(seed):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from gxai.core.dataset import source_of
 from gxai.core.errors import InputError
 from gxai.io.dataset import read, read_unlabelled
 from gxai.io.expression import dense
@@ -135,7 +136,7 @@ def test_filtered_genes_leave_a_new_sample_as_it_was_in_training(tmp_path, monke
     model = LinearClassifier().fit(data.frame, data.labels)
     for name in ("all.h5ad", "one.h5ad", "one.csv"):
         new = read_unlabelled(
-            tmp_path / name, genes=data.frame.columns, gene_map=data._source.gene_map, scale="counts"
+            tmp_path / name, genes=data.frame.columns, gene_map=source_of(data).gene_map, scale="counts"
         )
         np.testing.assert_array_equal(
             model.preprocess(new.loc[["c0"]]), model.preprocess(data.frame.loc[["c0"]])

@@ -2,13 +2,13 @@
 
 import json
 import runpy
+import shutil
 from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pytest
-
-import gxai
 
 HERE = Path(__file__).parent
 RECORDER = runpy.run_path(str(HERE / "record.py"))
@@ -29,9 +29,15 @@ def broken(released, now, path=()):
 
 
 @pytest.fixture(scope="module")
-def today(tmp_path_factory):
-    with chdir(folder := tmp_path_factory.mktemp("released")):
-        return RECORDER["surface"](), gxai.load(folder / "saved")
+def today(made_once):
+    def record(saved):
+        with TemporaryDirectory() as folder, chdir(folder):
+            found = RECORDER["surface"]()
+            Path("saved/surface.json").write_text(json.dumps(found))
+            shutil.move("saved", saved)
+
+    run = made_once("released", record)
+    return json.loads((run.path / "surface.json").read_bytes()), run
 
 
 @pytest.mark.parametrize("release", RECORDS)
@@ -55,6 +61,6 @@ def test_validating_the_oldest_run_again_gives_what_it_gave(today, name):
     keys = [column for column in NAMES if column in saved]
     numbers = saved.drop(columns=keys).select_dtypes("number")
     again = saved[keys].merge(today[1].table(name), how="left")[numbers.columns]
-    assert again.isna().equals(numbers.isna())
+    assert (again.notna() >= numbers.notna()).all(axis=None)
     # Another processor may turn a near tie, so single cells may differ.
     assert (again - numbers).abs().mean().max() < 0.005

@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from textwrap import dedent
 
 import networkx as nx
 import numpy as np
@@ -6,7 +8,8 @@ import pandas as pd
 import pytest
 
 import gxai
-from gxai.study import analysis
+from gxai.models import classifier
+from gxai.models.registry import MODELS, Model
 
 
 def files_in(folder):
@@ -91,7 +94,7 @@ def test_a_failed_run_leaves_the_earlier_one_intact(run_copy, simulation, monkey
         raise MemoryError
 
     before = files_in(run_copy.path)
-    monkeypatch.setattr(analysis, "write_manifest", fail)
+    monkeypatch.setattr("gxai.study.analyse.write_report", fail)
     with pytest.raises(MemoryError):
         gxai.analyse(simulation.data, run_copy.path, models=["linear"], force=True)
     assert files_in(run_copy.path) == before
@@ -112,3 +115,16 @@ def test_a_damaged_run_says_so(run_copy):
     (run_copy.path / "models" / "mlp" / "0" / "weights.safetensors").write_bytes(b"cut")
     with pytest.raises(gxai.InputError, match="damaged"):
         run_copy.classifier("mlp")
+
+
+def test_a_model_is_one_class_and_one_line(simulation, tmp_path, monkeypatch, request):
+    """The example of docs/developing.md."""
+    page = (request.config.rootpath / "docs" / "developing.md").read_text("utf-8")
+    names = vars(classifier).copy()
+    exec(dedent(re.search(r"```python\n( +class Centroid.*?)```", page, re.S)[1]), names)
+    monkeypatch.setattr(classifier, "Centroid", names["CentroidClassifier"], raising=False)
+    monkeypatch.setitem(MODELS, "centroid", Model("nearest centroid", "gxai.models.classifier:Centroid"))
+    run = gxai.analyse(simulation.data, tmp_path, models=["centroid"])
+    assert run.explain("S120")["predicted"] == "case" and "nearest centroid" in run.report().read_text(
+        "utf-8"
+    )

@@ -1,0 +1,1 @@
+"""An analysis as a value in memory. Nothing here touches a file."""

@@ -1,0 +1,1 @@
+"""The concepts of a fitted model: finding, matching and describing them."""

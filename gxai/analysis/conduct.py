@@ -1,0 +1,41 @@
+"""The steps that a run, a shuffle, a repeat and a benchmark all take."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from gxai.analysis.explained import Explained, explain_members
+from gxai.analysis.findings import Key
+from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.settings import suitable
+from gxai.analysis.study import Study
+from gxai.attribute.driver import prepare
+from gxai.core.messages import note
+
+T = TypeVar("T")
+
+
+def conduct(study: Study, model: str, keep: Callable[[Explained], T]) -> tuple[Fit, dict[Key, T]]:
+    fit = fit_model(study, model)
+    return fit, explain_fit(fit, study.settings.methods, keep)
+
+
+def explain_fit(fit: Fit, methods: Sequence[str], keep: Callable[[Explained], T]) -> dict[Key, T]:
+    """What `keep` makes of each contrast that has samples to explain. Only one's edge scores are held at a time."""
+    check_methods(fit, methods)
+    frame, found = fit.study.data.frame, {}
+    for method in suitable(methods, fit.model):
+        note(f"Explaining the {fit.model} model with {method}.")
+        for contrast in fit.study.task.contrasts:
+            if (rows := fit.explained & contrast.samples).any():
+                frames = (frame[rows & member.unseen] for member in fit.members)
+                found[Key(fit.model, method, contrast.output)] = keep(
+                    explain_members(fit, method, contrast, frames)
+                )
+    return found
+
+
+def check_methods(fit: Fit, methods: Sequence[str]) -> None:
+    """Refuse a method that cannot work on this model, before any time goes into the others."""
+    for method in suitable(methods, fit.model):
+        for member in fit.members:
+            prepare(member.estimator, method, **fit.study.method_options(method))

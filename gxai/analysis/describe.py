@@ -1,0 +1,109 @@
+"""Fits and explanations as rows of the result tables."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.aggregate.class_scores import directions
+from gxai.aggregate.pathways import pathway_table
+from gxai.analysis.explained import Explained
+from gxai.analysis.findings import Findings, Key
+from gxai.analysis.fit import Fit
+from gxai.analysis.measures import measure, pool
+from gxai.analysis.settings import suitable
+from gxai.analysis.tables import Parts, ranked
+from gxai.core.messages import warn
+from gxai.core.truth import Truth
+from gxai.evaluate.gaps import GAPS
+from gxai.evaluate.significance import chance_warning
+
+N_TABLE_EDGES = 50_000
+_FEW_SAMPLES = 5
+_BY_CONTRAST = ("genes", "edges", "pathways", "subtypes", "curves")
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    findings: Findings
+    parts: Parts
+    measures: list[dict]
+    options: dict[str, Any]
+    seconds: float
+
+
+def performance_tables(fit: Fit) -> Parts:
+    """How well the model predicts, and how many samples each contrast's findings rest on."""
+    task, model = fit.study.task, {"model": fit.model}
+    sizes = {"n_train": int((~fit.members[0].unseen).sum()), "n_test": int(fit.tested.sum())}
+    samples = {
+        "sample": task.outcome.index,
+        "split": np.where(fit.tested, "test", "train"),
+        "label": task.outcome,
+    }
+    if message := chance_warning(model | fit.performance, task.chance):
+        warn(message)
+    counts = []
+    for contrast in task.contrasts:
+        name, count = contrast.name, fit.explained[contrast.samples].sum()
+        counts.append(
+            model | {"class": name, "n_test": fit.tested[contrast.samples].sum(), "n_explained": count}
+        )
+        if not count:
+            warn(
+                f"The {fit.model} model got no test sample of class {name!r} right, so that class has no findings."
+            )
+        elif count < _FEW_SAMPLES:
+            warn(
+                f"The {fit.model} model's findings for class {name!r} rest on only {count} sample{'s' * int(count > 1)}."
+            )
+    return {
+        "performance": [pd.DataFrame([model | fit.performance | sizes])],
+        "predictions": [pd.DataFrame(model | samples | task.predictions(fit.predicted))],
+        "classes": [pd.DataFrame(counts)],
+    }
+
+
+def describe(explained: Explained, truth: Truth | None) -> Described:
+    fit, seed = explained.fit, explained.fit.study.settings.seed
+    parts: Parts = {name: [] for name in _BY_CONTRAST}
+    for subtype, prototype in explained.prototypes.items():
+        genes = {"gene": fit.genes, "score": prototype.genes, "direction": directions(prototype.shifts)}
+        parts["genes"].append(ranked(pd.DataFrame(genes), seed).assign(subtype=subtype))
+        pathways = pathway_table(fit.pathways, explained.pathway_scores(subtype), prototype.shifts)
+        parts["pathways"].append(ranked(pathways, seed).assign(subtype=subtype))
+        if fit.graph is not None and prototype.edges is not None:
+            edges = fit.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
+            parts["edges"].append(ranked(edges, seed).head(N_TABLE_EDGES).assign(subtype=subtype))
+    subtypes = pd.DataFrame({"sample": explained.samples, "subtype": explained.subtypes})
+    parts["subtypes"].append(subtypes.sort_values("subtype", kind="stable"))
+    for unit, (_, curves) in explained.gaps.items() if explained.contrast.measured else ():
+        parts["curves"].append(curves[GAPS].reset_index(names="share").assign(unit=unit))
+    keys = {"model": fit.model, "method": explained.method, "class": explained.contrast.name}
+    return Described(
+        Findings.of(explained),
+        {name: [each.assign(**keys) for each in tables] for name, tables in parts.items()},
+        measure(explained, truth),
+        explained.parts[0].why.options,
+        sum(part.seconds for part in explained.parts),
+    )
+
+
+def findings_tables(fit: Fit, methods: Sequence[str], described: Mapping[Key, Described]) -> Parts:
+    parts = {
+        name: [part for each in described.values() for part in each.parts[name]] for name in _BY_CONTRAST
+    }
+    parts |= {"methods": [], "metrics": [], "recovery": []}
+    for method in suitable(methods, fit.model):
+        keys = {"model": fit.model, "method": method}
+        own = [each for key, each in described.items() if key.method == method]
+        seconds = sum(each.seconds for each in own) / max(1, fit.explained.sum())
+        options = json.dumps(own[0].options if own else {})
+        parts["methods"].append(pd.DataFrame([keys | {"seconds": seconds, "options": options}]))
+        metrics = pool([row for each in own for row in each.measures]).assign(**keys)
+        parts["metrics"].append(metrics.query("scope != 'given' and metric != 'ari'"))
+        parts["recovery"].append(metrics.dropna(subset="chance"))
+    return parts

@@ -1,0 +1,113 @@
+"""A model as a list of members. A single split has one."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from gxai.analysis.study import Study
+from gxai.core.gene_graph import GeneGraph, pair_keys, union
+from gxai.core.messages import muted, note
+from gxai.models.classifier import Classifier, internals
+from gxai.probes.pathway_units import PathwayUnits
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A fitted estimator, and the samples that it may explain, since it never saw them."""
+
+    estimator: Classifier
+    unseen: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Members keep different genes and build different graphs, so results are laid out over their union."""
+
+    model: str
+    study: Study
+    members: list[Member]
+
+    @cached_property
+    def gene_keys(self) -> np.ndarray:
+        """The genes' positions in the study's data."""
+        return np.unique(
+            np.concatenate([internals(each.estimator).preprocessor.kept for each in self.members])
+        )
+
+    @cached_property
+    def genes(self) -> pd.Index:
+        return self.study.data.frame.columns[self.gene_keys]
+
+    @cached_property
+    def graph(self) -> GeneGraph | None:
+        graphs = [
+            replace(graph, genes=self.genes, pairs=self.columns("gene", each.estimator)[graph.pairs])
+            for each in self.members
+            if (graph := each.estimator.graph_) is not None
+        ]
+        return union(graphs) if graphs else None
+
+    @cached_property
+    def edge_keys(self) -> np.ndarray:
+        pairs = np.empty((0, 2), int) if self.graph is None else self.graph.pairs
+        return pair_keys(self.gene_keys[pairs], self.study.data.frame.shape[1])
+
+    @cached_property
+    def pathways(self) -> PathwayUnits:
+        return PathwayUnits(self.study.pathways, self.genes)
+
+    def columns(self, unit: str, estimator: Classifier) -> np.ndarray:
+        """Where a member's genes or edges stand among those of all."""
+        kept = internals(estimator).preprocessor.kept
+        if unit == "gene" or estimator.graph_ is None:
+            return self.gene_keys.searchsorted(kept)
+        return self.edge_keys.searchsorted(
+            pair_keys(kept[estimator.graph_.pairs], self.study.data.frame.shape[1])
+        )
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        return np.any([each.unseen for each in self.members], axis=0)
+
+    def for_sample(self, position: int | None) -> Self:
+        """The members that never saw it; failing those, and for a new sample, all."""
+        members = [each for each in self.members if position is None or each.unseen[position]]
+        return replace(self, members=members or self.members)
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        """Samples x outputs, each the mean over the members that `for_sample` gives."""
+        frame, task = self.study.data.frame, self.study.task
+        total, counts = np.zeros((len(frame), len(task.contrasts))), np.zeros((len(frame), 1))
+        for member in self.members:
+            rows = member.unseen | ~self.tested
+            total[rows] += task.predict(member.estimator, frame if rows.all() else frame[rows])
+            counts[rows] += 1
+        return total / counts
+
+    @cached_property
+    def explained(self) -> np.ndarray:
+        """True for the samples on which all findings rest."""
+        return self.tested & self.study.task.explainable(self.predicted)
+
+    @cached_property
+    def performance(self) -> dict[str, float]:
+        return self.study.task.take(self.tested).performance(self.predicted[self.tested])
+
+    @property
+    def score(self) -> float:
+        return self.performance[self.study.task.metric]
+
+
+def fit_model(study: Study, model: str) -> Fit:
+    note(f"Training the {model} model.")
+    members: list[Member] = []
+    for unseen in study.unseen:
+        seen = study.task.take(~unseen)
+        with muted(bool(members)):
+            estimator = study.estimator(model).fit(study.data.frame[~unseen], seen.outcome, seen.patients)
+        members.append(Member(estimator, unseen))
+    return Fit(model, study, members)

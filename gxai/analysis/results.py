@@ -1,0 +1,106 @@
+"""An analysis as a value: making one, and adding methods to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from gxai.analysis.concepts.banks import BankKey, Banks
+from gxai.analysis.conduct import check_methods, conduct, explain_fit
+from gxai.analysis.describe import describe, findings_tables, performance_tables
+from gxai.analysis.findings import Findings, Key
+from gxai.analysis.fit import Fit
+from gxai.analysis.settings import suitable
+from gxai.analysis.study import Study
+from gxai.analysis.tables import Parts, joined, records
+from gxai.attribute.registry import METHODS
+from gxai.core.errors import InputError, known_names, some
+from gxai.core.messages import note, recording, warn, warnings_of
+from gxai.core.truth import Truth
+from gxai.evaluate.significance import chance_warning
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """All that a run holds. A command gives one that holds only what is new."""
+
+    study: Study
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    fits: Mapping[str, Fit] = field(default_factory=dict)
+    findings: Mapping[Key, Findings] = field(default_factory=dict)
+    banks: Mapping[BankKey, Banks] = field(default_factory=dict)
+    truth: Truth | None = None
+    warnings: list[str] | None = None
+    validation: dict[str, Any] | None = None
+    levels: dict[str, list[str]] | None = None  # the covariates of that validation
+
+    def doubts(self) -> dict[str, str]:
+        """A warning for each model that is no better than chance."""
+        rows, chance = records(self.tables["performance"]), self.study.task.chance
+        return {row["model"]: message for row in rows if (message := chance_warning(row, chance))}
+
+    def warn_if_at_chance(self, models: Sequence[str]) -> None:
+        for model, message in self.doubts().items():
+            if model in models:
+                warn(message)
+
+    def replacing(
+        self, rows: Mapping[str, Sequence[object]], parts: Sequence[Parts]
+    ) -> dict[str, pd.DataFrame]:
+        """The tables that `parts` names, with those parts in place of the rows that have these values."""
+        earlier = {name: self.tables[name] for name in set().union(*parts) if name in self.tables}
+        kept = {name: [each[~each[list(rows)].isin(rows).all(axis=1)]] for name, each in earlier.items()}
+        return joined([kept, *parts])
+
+
+def analysis_of(study: Study, truth: Truth | None) -> Analysis:
+    """The truth reaches the scoring, and nothing else."""
+    if study.settings.folds:
+        note(f"Split: {len(study.unseen)} folds. Each sample is tested by a model that never saw it.")
+    else:
+        note(f"Split: {(study.folds < 0).sum():,} training and {(study.folds >= 0).sum():,} test samples.")
+    fits, parts, findings = {}, [], dict[Key, Findings]()
+    for model in study.settings.models:
+        fits[model], described = conduct(study, model, partial(describe, truth=truth))
+        parts += [
+            performance_tables(fits[model]),
+            findings_tables(fits[model], study.settings.methods, described),
+        ]
+        findings |= {key: each.findings for key, each in described.items()}
+    return Analysis(study, joined(parts), fits, findings, truth=truth)
+
+
+def with_methods(
+    analysis: Analysis, methods: Sequence[str], options: Mapping[str, Any], device: str
+) -> Analysis | None:
+    """None if the analysis has them all, with those options."""
+    wanted, before = known_names("method", methods, METHODS), analysis.study.settings
+    if options and not wanted:
+        raise InputError("Options apply to the methods that are named. Add --method.")
+    if unfit := set(wanted) - set(suitable(wanted, *before.models)):
+        raise InputError(f"{some(sorted(unfit))} needs a gene graph, and this run has no GNN. Leave it out.")
+    study = replace(analysis.study, settings=(after := before.with_methods(wanted, options)))
+    new = [
+        name
+        for name in wanted
+        if name not in before.methods or after.options_of(name) != before.options_of(name)
+    ]
+    if not new:
+        return None
+    fits = [replace(fit, study=study.but(device=device)) for fit in analysis.fits.values()]
+    for fit in fits:
+        check_methods(fit, new)
+    parts: list[Parts] = [
+        {name: [] for name in ("checks", "removal", "embedding") if name in analysis.tables}
+    ]
+    findings: dict[Key, Findings] = {}
+    with recording() as messages:
+        for fit in fits:
+            described = explain_fit(fit, new, partial(describe, truth=analysis.truth))
+            parts.append(findings_tables(fit, new, described))
+            findings |= {key: each.findings for key, each in described.items()}
+    standing = [each for each in analysis.warnings or () if each.partition(":")[0] not in new]
+    warnings = list(dict.fromkeys([*standing, *warnings_of(messages)]))
+    return Analysis(study, analysis.replacing({"method": new}, parts), findings=findings, warnings=warnings)

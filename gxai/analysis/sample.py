@@ -1,0 +1,162 @@
+"""One sample explained by the members that never saw it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.aggregate.class_scores import directions
+from gxai.aggregate.pathways import pathway_table
+from gxai.aggregate.prototypes import correlation
+from gxai.analysis.concept_search import active_concepts
+from gxai.analysis.explained import Explained, explain_members
+from gxai.analysis.findings import Findings, Key
+from gxai.analysis.fit import Fit
+from gxai.analysis.results import Analysis
+from gxai.analysis.settings import suitable
+from gxai.analysis.tables import ranked, records
+from gxai.attribute.baselines import default_baseline
+from gxai.attribute.method import check_counts
+from gxai.attribute.registry import METHODS
+from gxai.core.errors import InputError, known_names, some, unknown
+from gxai.core.messages import recording, warn, warnings_of
+from gxai.core.scale import detect_scale
+from gxai.evaluate.gaps import N_POINTS, prediction_gaps
+from gxai.models.classifier import internals
+
+
+def explain_sample(
+    analysis: Analysis,
+    sample: str,
+    new: pd.DataFrame | None,
+    models: Sequence[str] | None,
+    methods: Sequence[str] | None,
+    options: Mapping[str, Any],
+    target: str | None,
+    top: int,
+    device: str,
+) -> dict[str, Any]:
+    """The prediction, and an entry for each model and method."""
+    check_counts(top=top)
+    study, before = analysis.study.but(device=device), analysis.study.settings
+    wanted = known_names("method", methods or before.methods, METHODS)
+    if options:
+        study = replace(study, settings=study.settings.with_methods(wanted, options))
+    names = [
+        name
+        for name in known_names("model", models or before.models, before.models)
+        if suitable(wanted, name)
+    ]
+    if not names:
+        raise InputError(
+            f"{some(wanted)} needs a gene graph. Choose another --method, or a run with --model gnn."
+        )
+    table = study.data.frame if new is None else new
+    found = np.flatnonzero(table.index.astype(str) == str(sample))
+    if len(found) != 1:
+        raise unknown("sample", sample, table.index)
+    frame, position = table.iloc[found], int(found[0]) if new is None else None
+    split = "new" if position is None else "train" if study.folds[position] < 0 else "test"
+    entries, concepts = [], []
+    with recording() as messages:
+        analysis.warn_if_at_chance(names)
+        if new is not None:
+            _check_new(analysis.fits[names[0]], frame)
+        if split == "train":
+            warn(f"The models were trained on {sample!r}, so their confidence in it is no evidence.")
+        for name in names:
+            fit = replace(analysis.fits[name].for_sample(position), study=study)
+            predicted = np.mean([study.task.predict(each.estimator, frame) for each in fit.members], axis=0)
+            contrast = study.task.contrasts[predicted.argmax()] if target is None else study.contrast(target)
+            for method in suitable(wanted, name):
+                explained = explain_members(fit, method, contrast, [frame] * len(fit.members))
+                is_as_in_run = study.settings.options_of(method) == before.options_of(method)
+                findings = analysis.findings.get(Key(name, method, contrast.output)) if is_as_in_run else None
+                resemblance = findings and _resemblance(explained, findings, position)
+                entries.append(_entry(explained, predicted, top) | {"resemblance": resemblance})
+            concepts += active_concepts(analysis, name, contrast, frame, position)
+        if len({entry["predicted"] for entry in entries}) > 1:
+            opinions = dict.fromkeys(f"{entry['model']} says {entry['predicted']}" for entry in entries)
+            warn(f"The models disagree on this sample: {', '.join(opinions)}.")
+    return {
+        "sample": str(sample),
+        "label": None if position is None else study.task.outcome.iloc[position],
+        "split": split,
+        "predicted": entries[0]["predicted"],
+        "probability": entries[0]["probability"],
+        "explanations": entries,
+        "concepts": concepts,
+        "warnings": warnings_of(messages),
+    }
+
+
+def _check_new(fit: Fit, frame: pd.DataFrame) -> None:
+    fitted = replace(internals(fit.members[0].estimator).preprocessor, kept=fit.gene_keys)
+    values, sample = fitted.align(frame), str(frame.index[0])
+    found = detect_scale(values)
+    if (found == "log") != (fitted.scale == "log") and fit.study.settings.scale == "auto":
+        raise InputError(
+            f"The values of {sample!r} look like {found!r}, and the run's scale is {fitted.scale!r}. "
+            "Give the sample in the units of the run's expression table."
+        )
+    if n_missing := int(np.isnan(values[0, fitted.kept]).sum()):
+        lack = f"{sample!r} has no value for {n_missing:,} of the model's {len(fitted.kept):,} genes"
+        if 2 * n_missing > len(fitted.kept):
+            raise InputError(f"{lack}. A prediction needs at least half of them.")
+        warn(f"{lack}; training means stand in.")
+
+
+def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, Any]:
+    fit, contrast, (first, *others) = explained.fit, explained.contrast, explained.parts
+    settings, scores, shifts = fit.study.settings, explained.genes[0], explained.shifts[0]
+    rollup, direction = explained.rollup, pd.Series(directions(shifts), fit.genes, object)
+    by_pathway = fit.pathways.roll_up(scores, rollup) if rollup else explained.perturbed_pathways[0]
+
+    def best(table: pd.DataFrame) -> list[dict]:
+        return records(ranked(table, settings.seed).head(top))
+
+    def gaps(**options: Any) -> dict[str, float]:
+        own = (
+            prediction_gaps(p.estimator, p.frame, p.why, device=settings.device, **options)
+            for p in explained.parts
+        )
+        return pd.concat(own).mean().to_dict()
+
+    entry = {
+        "model": fit.model,
+        "method": explained.method,
+        "options": first.why.options,
+        **records(pd.DataFrame(fit.study.task.predictions(predicted)))[0],
+        "target": contrast.name,
+        "target_probability": float(predicted[0, contrast.output]),
+        "baseline": default_baseline(first.estimator, contrast.output, settings.reference).description
+        + f", and likewise in each of the {len(explained.parts)} folds" * bool(others),
+        **gaps(),
+        "genes": best(pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})),
+        "edges": [],
+        "edge_gaps": None,
+        "pathways": best(pathway_table(fit.pathways, by_pathway, shifts)),
+    }
+    if fit.graph is not None and explained.edges is not None:
+        entry["edges"] = [
+            edge | {f"{end}_direction": str(direction[edge[end]]) for end in ("source", "target")}
+            for edge in best(fit.graph.edges.to_frame(index=False).assign(score=explained.edges[0]))
+        ]
+        entry["edge_gaps"] = gaps(unit="edge", n_points=N_POINTS)
+    return entry
+
+
+def _resemblance(explained: Explained, findings: Findings, position: int | None) -> dict[str, Any] | None:
+    """Correlations with the contrast's prototype, beside the range of the samples that made it."""
+    if len(members := findings.resemblance) < 2:
+        return None
+    result: dict[str, Any] = {"genes": None, "edges": None}
+    for unit in explained.units:
+        columns = findings.keys(unit).searchsorted(getattr(explained.fit, f"{unit}_keys"))
+        result[f"{unit}s"] = correlation(getattr(explained, f"{unit}s")[0], findings.prototype[unit][columns])
+    if len(own := members[findings.samples == position]):  # computed without the sample itself
+        result["genes"] = float(own[0])
+    low, high = np.quantile(members, [0.05, 0.95]).tolist()
+    return result | {"low": low, "high": high, "n_samples": len(members)}

@@ -1,0 +1,85 @@
+"""Every choice that shapes a run's results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+from gxai.attribute.registry import METHODS
+from gxai.core.errors import InputError, known_names, some
+from gxai.models.recipes import TrainingRecipe, recipe_named
+from gxai.models.registry import MODELS
+
+DEFAULT_MODELS = ("mlp", "gnn")
+DEFAULT_METHODS = ("ig", "gnnexplainer")
+MOST_FOLDS = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Defaults are written out, so that a saved run stays the same when a later release changes them."""
+
+    models: list[str]
+    methods: list[str]
+    recipe: str
+    training: TrainingRecipe
+    method_defaults: dict[str, dict[str, Any]]
+    method_options: dict[str, dict[str, Any]] = field(default_factory=dict)
+    reference: str | None = None
+    scale: str = "auto"
+    search: bool = False
+    coexpression: bool = False
+    graph: dict[str, Any] | None = None
+    min_score: float | None = None
+    folds: int | None = None
+    holdout: float = 0.4
+    seed: int = 0
+    device: str = "cpu"
+
+    @classmethod
+    def of(
+        cls,
+        models: Sequence[str] | None,
+        methods: Sequence[str] | None,
+        recipe: str = "default",
+        **others: Any,
+    ) -> Self:
+        """Checked, and with today's defaults."""
+        chosen = known_names("model", models or DEFAULT_MODELS, MODELS)
+        wanted = known_names("method", methods or DEFAULT_METHODS, METHODS)
+        usable = [name for name in wanted if suitable([name], *chosen)]
+        if methods and usable != wanted:
+            raise InputError(
+                f"{some(set(wanted) - set(usable))} needs a gene graph. Add --model gnn, or use 'ig'."
+            )
+        if others.get("folds") not in (None, *range(2, MOST_FOLDS + 1)):
+            raise InputError(
+                f"--folds must be a whole number from 2 to {MOST_FOLDS}, not {others['folds']!r}."
+            )
+        training, defaults = recipe_named(recipe), {name: asdict(kind()) for name, kind in METHODS.items()}
+        defaults["ig"]["steps"] = training.ig_steps
+        return cls(chosen, usable, recipe, training, defaults, **others)
+
+    def options_of(self, method: str) -> dict[str, Any]:
+        """All of a method's options, and how its pathways are scored."""
+        usual = {"unit": "gene", "rollup": "mean"} | asdict(METHODS[method]())
+        return usual | self.method_defaults.get(method, {}) | self.method_options.get(method, {})
+
+    def with_methods(self, methods: list[str], options: Mapping[str, Any]) -> Self:
+        """With these methods too, each with those of the options that it has."""
+        defaults = {name: replace(self, method_options={}).options_of(name) for name in methods}
+        if stray := set(options).difference(*defaults.values()):
+            raise InputError(
+                f"{some(methods, 20)} has no option {some(sorted(stray))}. `gxai methods` lists the options."
+            )
+        chosen = {
+            name: {key: value for key, value in options.items() if key in usual and value != usual[key]}
+            for name, usual in defaults.items()
+        }
+        names = list(dict.fromkeys([*self.methods, *methods]))
+        return replace(self, methods=names, method_options=self.method_options | chosen)
+
+
+def suitable(methods: Sequence[str], *models: str) -> list[str]:
+    """The methods that can explain one of the models."""
+    has_graph = any(MODELS[model].has_graph for model in models)
+    return [name for name in methods if has_graph or not METHODS[name].needs_graph]

@@ -1,0 +1,79 @@
+"""The result tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.ranking import best_first
+from gxai.core.seeds import generator
+
+GROUP = ["model", "method", "class", "subtype"]
+CONCEPT = ["model", "method", "dictionary", "class", "concept"]
+CONCEPT_TABLES = {
+    "concepts": [*CONCEPT, "importance", "name", "direction", "top_samples"],
+    "concept_samples": [*CONCEPT, "sample", "value"],
+    "concept_genes": [*CONCEPT, "gene", "score", "direction"],
+    "concept_pathways": [*CONCEPT, "pathway", "n_genes", "score", "direction"],
+    "concept_quality": [
+        *CONCEPT[:-1],
+        "error",
+        "sparsity",
+        "n_dead",
+        "stability",
+        "accuracy_kept",
+        "pgi",
+        "global_pgi",
+        "pgr",
+    ],
+}
+COLUMNS = {
+    "performance": ["model", "balanced_accuracy", "low", "high", "brier", "n_train", "n_test"],
+    "predictions": ["model", "sample", "split", "label", "predicted", "probability"],
+    "classes": ["model", "class", "n_test", "n_explained"],
+    "metrics": ["model", "method", "unit", "scope", "metric", "value"],
+    "genes": [*GROUP, "gene", "score", "direction"],
+    "edges": [*GROUP, "source", "target", "score", "support"],
+    "pathways": [*GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
+    "subtypes": ["model", "method", "sample", "class", "subtype"],
+    "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
+    "curves": ["model", "method", "class", "unit", "share", "pgi", "pgu", "pgr"],
+    "methods": ["model", "method", "seconds", "options"],
+    "embedding": ["model", "method", "space", "sample", "class", "subtype", "x", "y"],
+    "interactions": ["model", "class", "first", "second", "interaction", "support"],
+    "controls": ["control", "balanced_accuracy", "difference", "low", "high"],
+    "covariates": ["covariate", "n_levels", "cramers_v", "class", "overlap"],
+    "checks": ["model", "method", "unit", "against", "correlation", "overlap"],
+    "removal": ["model", "method", "n_removed", "top", "random"],
+    **CONCEPT_TABLES,
+}
+# Columns that a table has only once `gxai validate` has added them.
+VALIDATED = {
+    "performance": ["shuffled", "p"],
+    "genes": ["p", "q", "stability", "t"],
+    "edges": ["p", "q", "stability"],
+    "pathways": ["stability"],
+}
+
+Parts = dict[str, list[pd.DataFrame]]
+
+
+def joined(parts: Sequence[Parts]) -> dict[str, pd.DataFrame]:
+    """Each table's parts, one after another. A column that a part lacks is left empty."""
+    tables = {}
+    for name in dict.fromkeys(name for each in parts for name in each):
+        own = [part for each in parts for part in each.get(name, [])]
+        filled = [part.dropna(axis=1, how="all") for part in own if len(part)]
+        columns = dict.fromkeys([*COLUMNS[name], *(column for part in own for column in part)])
+        tables[name] = pd.concat(filled or [pd.DataFrame()], ignore_index=True).reindex(columns=columns)
+    return tables
+
+
+def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Best score first."""
+    return table.iloc[best_first(table["score"].to_numpy(), generator(seed, "ties").permutation(len(table)))]
+
+
+def records(table: pd.DataFrame) -> list[dict]:
+    """Rows as plain values that JSON can hold."""
+    return table.astype(object).replace({np.nan: None}).to_dict("records")

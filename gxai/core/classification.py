@@ -1,0 +1,93 @@
+"""The task of telling classes apart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.stats import beta
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from gxai.core.seeds import generator
+from gxai.core.splits import assign_parts
+from gxai.core.task import Contrast, Task
+
+_N_DRAWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Classification(Task):
+    """Each class is set against the reference class; failing that, against all the others."""
+
+    metric = "balanced_accuracy"
+
+    reference: str | None = None
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        return np.unique(self.outcome.to_numpy())
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        return self.classes.searchsorted(self.outcome.to_numpy())
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        is_reference, found = self.outcome.to_numpy() == self.reference, []
+        for code, name in enumerate(self.classes):
+            baseline = self.codes != code if self.reference in (None, name) else is_reference
+            found.append(Contrast(name, code, self.codes == code, baseline, name != self.reference))
+        return found
+
+    @property
+    def chance(self) -> float:
+        return 1 / len(self.classes)
+
+    def split(self, shares: list[float], seed: int) -> np.ndarray:
+        return assign_parts(self.outcome, self.patients, shares, seed)
+
+    def loss(self, outputs: Tensor, rows: Tensor | slice, *, balanced: bool) -> Tensor:
+        codes = torch.from_numpy(self.codes).to(outputs.device)
+        return cross_entropy(outputs, codes[rows], 1 / codes.bincount().float() if balanced else None)
+
+    def predict(self, estimator: Any, frame: pd.DataFrame) -> np.ndarray:
+        return estimator.predict_proba(frame)
+
+    def predictions(self, predicted: np.ndarray) -> dict[str, Any]:
+        return {"predicted": self.classes[predicted.argmax(axis=1)], "probability": predicted.max(axis=1)}
+
+    def explainable(self, predicted: np.ndarray) -> np.ndarray:
+        return predicted.argmax(axis=1) == self.codes
+
+    def performance(self, predicted: np.ndarray) -> dict[str, float]:
+        """Balanced accuracy, and the Brier score from 0 (best) to 1.
+
+        The interval draws each class's recall from its Jeffreys posterior, so it keeps a width at 100%,
+        where a bootstrap would not. It is never narrower than the exact binomial interval, which matters with
+        a handful of samples. A patient's samples of one class count as one.
+        """
+        sizes = np.bincount(self.codes)
+        recall = np.bincount(self.codes, self.explainable(predicted)) / sizes
+        if self.patients is not None:
+            sizes = self.patients.groupby(self.codes).nunique().to_numpy()
+        draws = generator(0, "interval").beta(
+            recall * sizes + 0.5, (1 - recall) * sizes + 0.5, (_N_DRAWS, len(sizes))
+        )
+        low, high = np.quantile(draws.mean(axis=1), [0.025, 0.975])
+        n_effective = len(sizes) ** 2 / (1 / sizes).sum()
+        right, wrong = recall.mean() * n_effective, (1 - recall.mean()) * n_effective
+        return {
+            self.metric: float(recall.mean()),
+            "low": float(min(low, beta.ppf(0.025, right, wrong + 1) if right else 0)),
+            "high": float(max(high, beta.ppf(0.975, right + 1, wrong) if wrong else 1)),
+            "brier": float(((predicted - np.eye(len(sizes))[self.codes]) ** 2).sum(axis=1).mean() / 2),
+        }
+
+    def statistic(self, values: np.ndarray, contrast: Contrast) -> np.ndarray:
+        """Welch's t; 0 where a gene varies on neither side."""
+        inside, outside = values[contrast.samples], values[contrast.baseline]
+        error = np.sqrt(sum(rows.var(axis=0, ddof=1) / len(rows) for rows in (inside, outside)))
+        return (inside.mean(axis=0) - outside.mean(axis=0)) / np.where(error > 0, error, np.inf)

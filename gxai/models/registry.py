@@ -1,0 +1,26 @@
+"""The models by name. Estimators are imported on first use, so that the command line's help comes at once."""
+
+from dataclasses import dataclass
+from inspect import signature
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Model:
+    title: str
+    estimator: str
+    has_graph: bool = False
+    has_hidden_layer: bool = True
+
+    def make(self, **settings: Any) -> Any:
+        """An estimator with those of the settings that it takes."""
+        kind = resolve_name(self.estimator)
+        return kind(**{name: settings[name] for name in signature(kind).parameters if name in settings})
+
+
+MODELS = {
+    "mlp": Model("multilayer perceptron (MLP)", "gxai.models.classifier:MLPClassifier"),
+    "gnn": Model("graph neural network (GNN)", "gxai.models.classifier:GNNClassifier", has_graph=True),
+    "linear": Model("linear model", "gxai.models.classifier:LinearClassifier", has_hidden_layer=False),
+}

@@ -1,0 +1,111 @@
+"""The gist of each command: what its `--json` prints."""
+
+import json
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from gxai.analysis.results import Analysis
+from gxai.analysis.tables import CONCEPT, records
+from gxai.evaluate.significance import LEVEL
+from gxai.evaluate.similarity import similarity
+from gxai.store.manifest import REPORT
+from gxai.store.saved import Saved
+
+_N_GENES, _N_OTHERS, _N_CALLED, _N_CONCEPT_GENES = 8, 3, 5, 6
+_KEYS = ["model", "method", "class"]
+
+
+def summarise(run: Any) -> dict[str, Any]:
+    """Performance, the methods' metrics, and each class's best genes, edges and pathways."""
+    classes, tested = run.table("classes"), run.table("predictions").query("split == 'test'")
+    findings: dict[tuple, dict[str, Any]] = {}
+    sizes = classes.set_index(["model", "class"])["n_explained"]
+    for name, count in (("genes", _N_GENES), ("edges", _N_OTHERS), ("pathways", _N_OTHERS)):
+        table = run.table(name).query("subtype == 0").drop(columns="subtype")
+        for key, rows in table.groupby(_KEYS).head(count).groupby(_KEYS, sort=False):
+            empty: dict = dict(
+                zip(_KEYS, key, strict=True), n_samples=int(sizes[key[::2]]), genes=[], edges=[], pathways=[]
+            )
+            findings.setdefault(key, empty)[name] = records(rows.drop(columns=_KEYS))
+    for key, subtypes in run.table("subtypes").groupby(_KEYS)["subtype"]:
+        findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
+    return {
+        "run": str(run.path),
+        "report": (run.path / REPORT).exists(),
+        "warnings": run.manifest["warnings"],
+        "chance": 1 / classes["class"].nunique(),
+        **{name: records(run.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
+        "example": tested.loc[tested["label"] != run.manifest["options"]["reference"], "sample"].iloc[0],
+        "findings": list(findings.values()),
+    }
+
+
+def compared(saved: Saved, _: object = None) -> dict[str, Any]:
+    """Each model's methods, best PGI first, and how far each two agree on the classes' genes."""
+    tables = saved.analysis.tables
+    metrics = tables["metrics"].query("unit == 'gene'")
+    names = metrics["metric"].where(metrics["scope"] == "local", "global_" + metrics["metric"])
+    values = metrics.assign(name=names).pivot(index=_KEYS[:2], columns="name", values="value")
+    values = values.reindex(columns=["pgi", "pgu", "pgr", "global_pgi", "global_pgu", "fa", "global_fa"])
+    table = tables["methods"].join(values, on=_KEYS[:2])
+    table["chance_fa"] = tables["recovery"].query("metric == 'fa'")["chance"].max()
+    table["options"] = table["options"].map(json.loads)
+    table = table.sort_values(["model", "pgi"], ascending=False, kind="stable")
+    return _header(saved) | {"methods": records(table), "agreement": records(_agreement(tables["genes"]))}
+
+
+def _agreement(genes: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for (model, _), part in genes.query("subtype == 0").groupby(["model", "class"], sort=False):
+        scores = part.pivot(index="gene", columns="method", values="score")
+        rows += [
+            {"model": model, "first": first, "second": second}
+            | similarity(*scores[[first, second]].to_numpy().T)
+            for first, second in combinations(scores, 2)
+        ]
+    table = pd.DataFrame(rows, columns=["model", "first", "second", "correlation", "overlap"])
+    return table.groupby(["model", "first", "second"], sort=False).mean().reset_index()
+
+
+def concepts(saved: Saved, new: Analysis) -> dict[str, Any]:
+    """The new concepts, with their best genes and pathways."""
+    tables, searches = saved.analysis.tables, {key[:3] for key in new.banks}
+    found: dict[tuple, dict] = {
+        tuple(map(row.get, CONCEPT)): row | {"genes": [], "pathways": []}
+        for row in records(tables["concepts"])
+    }
+    for name, count in (("genes", _N_CONCEPT_GENES), ("pathways", _N_OTHERS)):
+        for key, rows in tables[f"concept_{name}"].groupby(CONCEPT).head(count).groupby(CONCEPT):
+            found[key][name] = records(rows.drop(columns=CONCEPT))
+    own = [row for key, row in found.items() if key[:3] in searches]
+    return _header(saved) | {"concepts": own, "quality": records(tables["concept_quality"])}
+
+
+def interactions(saved: Saved, _: object) -> pd.DataFrame:
+    return saved.table("interactions")
+
+
+def validated(saved: Saved, _: object) -> dict[str, Any]:
+    """The verdict, the small tables, and for each class how many findings hold, with the best of them."""
+    tables = saved.analysis.tables
+    findings: dict[tuple, dict[str, Any]] = {}
+    for name in ("pathways", "genes", "edges"):
+        for key, rows in tables[name].dropna(subset="q").drop(columns="subtype").groupby(_KEYS, sort=False):
+            called = rows[rows["q"] < LEVEL].drop(columns=_KEYS)
+            counts = {"n_listed": len(rows), "n_called": len(called), "best": records(called.head(_N_CALLED))}
+            findings.setdefault(key, dict(zip(_KEYS, key, strict=True)))[name] = counts
+    small = {
+        name: records(tables[name]) for name in ("performance", "covariates", "controls", "checks", "removal")
+    }
+    return {
+        "run": str(saved.folder),
+        **(saved.analysis.validation or {}),
+        **small,
+        "findings": list(findings.values()),
+    }
+
+
+def _header(saved: Saved) -> dict[str, Any]:
+    return {"run": str(saved.folder), "warnings": saved.warnings}

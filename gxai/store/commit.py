@@ -1,0 +1,115 @@
+"""Changing a run folder so that, wherever a command is stopped, the next finds the old run or the new one.
+
+A change is written aside. One rename commits it, and then its files move into place, which any later command can finish.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gxai.core.messages import logger
+from gxai.io.files import PARTIAL, read_json, write_json
+from gxai.store.manifest import MANIFEST, OWN_ENTRIES, is_run
+
+LOCK, _COMMITTED, _STALE = ".lock", ".committed", ".stale.json"
+
+
+@contextmanager
+def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
+    """Be the only one to change the folder, with nothing left over from a command that was stopped."""
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        if not wait:
+            raise
+        logger.info(f"Another gxai command is changing {folder}. Waiting for it to finish.")
+        lock.acquire()
+    try:
+        _recover(folder)
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def staged(folder: Path, stale: list[str]) -> Iterator[Path]:
+    """An empty folder whose files all join the run at the end, when what matches `stale` goes. Needs the lock."""
+    stage = folder / f"{PARTIAL}stage"
+    try:
+        stage.mkdir()
+        yield stage
+        _commit(folder, stage, stale)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+
+
+def is_changing(folder: Path) -> bool:
+    return (folder / _COMMITTED).exists()
+
+
+def settle(folder: Path) -> None:
+    """Before reading: see a committed change through, and clear leftovers unless their owner is still at work."""
+    if is_changing(folder) or (_half_swapped(folder) and not is_run(folder)):
+        with locked(folder):
+            return
+    if _leftovers(folder) and (is_run(folder) or (folder / LOCK).exists()):
+        with suppress(OSError), locked(folder, wait=False):  # the folder may also be read-only
+            return
+
+
+def _commit(folder: Path, stage: Path, stale: list[str]) -> None:
+    write_json(stage / _STALE, stale)
+    stage.rename(folder / _COMMITTED)
+    _finish(folder)
+
+
+def _finish(folder: Path) -> None:
+    """Every step can be repeated."""
+    committed = folder / _COMMITTED
+    if (committed / _STALE).exists():
+        for pattern in read_json(committed / _STALE):
+            for path in list(folder.glob(pattern)) if _is_own(pattern) else ():
+                if path.parent.resolve().is_relative_to(folder.resolve()):
+                    _remove(path)
+        (committed / _STALE).unlink()
+    for path in sorted(filter(Path.is_file, committed.rglob("*")), key=lambda path: path.name == MANIFEST):
+        if _is_own(name := path.relative_to(committed).as_posix()):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            path.replace(folder / name)
+    shutil.rmtree(committed)
+
+
+def _is_own(name: str) -> bool:
+    """A folder from someone else must not be able to name other files."""
+    return name.split("/")[0] in OWN_ENTRIES and ".." not in Path(name).parts
+
+
+def _recover(folder: Path) -> None:
+    if is_changing(folder):
+        _finish(folder)
+    elif not is_run(folder) and (new := _half_swapped(folder)):
+        _commit(folder, new, list(OWN_ENTRIES) if (new / "data").exists() else [])
+    for path in _leftovers(folder):
+        _remove(path)
+
+
+def _half_swapped(folder: Path) -> Path | None:
+    """Format 1 moved the old run out entry by entry, and then the new one in, data first."""
+    found = (path.parent for path in folder.glob(f"{PARTIAL}*/new/{MANIFEST}"))
+    return next((new for new in found if (new.parent / "old").is_dir()), None)
+
+
+def _leftovers(folder: Path) -> list[Path]:
+    places = ["", *(f"{name}/" for name in ("jobs", "tables", "export", "export/*"))]
+    return [path for place in places for path in folder.glob(f"{place}{PARTIAL}*")]
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

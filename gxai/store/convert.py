@@ -1,0 +1,70 @@
+"""A run's results as AnnData, networkx and PyG objects."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from gxai.analysis.results import Analysis
+from gxai.core.errors import InputError
+from gxai.io.files import file_names
+from gxai.store.tables import prototype_graph
+
+
+def to_anndata(analysis: Analysis) -> Any:
+    import anndata
+
+    study, predictions, subtypes = analysis.study, analysis.tables["predictions"], analysis.tables["subtypes"]
+    frame, keys = study.data.frame, list(file_names(study.names).values())
+    samples = pd.DataFrame(
+        {"label": study.task.outcome, "split": np.where(np.any(study.unseen, axis=0), "test", "train")}
+    )
+    if study.data.groups is not None:
+        samples["group"] = study.data.groups
+    for model, rows in predictions.set_index("sample").groupby("model", sort=False):
+        samples[[f"{model}_predicted", f"{model}_probability"]] = rows[["predicted", "probability"]]
+    for (model, method), rows in subtypes.set_index("sample").groupby(["model", "method"], sort=False):
+        samples[f"{model}_{method}_subtype"] = rows["subtype"].astype(float)
+    # Class names may hold a slash, which HDF5 would take for a path, so they are never keys.
+    result = anndata.AnnData(np.array(frame), obs=samples, var=pd.DataFrame(index=frame.columns))
+    result.uns |= {"classes": study.names, "class_keys": keys}
+    for name in analysis.tables["methods"]["model"] + "_" + analysis.tables["methods"]["method"]:
+        result.layers[name] = np.full(result.shape, np.nan, np.float32)
+        result.varm[name] = np.full((result.n_vars, len(keys)), np.nan, np.float32)
+    for (model, method, output), findings in analysis.findings.items():
+        name, genes = f"{model}_{method}", findings.keys("gene")
+        result.layers[name][np.ix_(findings.samples, genes)] = findings.scores
+        result.varm[name][genes, output] = findings.prototype["gene"]
+        if "edge" in findings.prototype:
+            ends = np.divmod(findings.keys("edge"), result.n_vars)
+            upper = sparse.csr_matrix((findings.prototype["edge"], ends), (result.n_vars,) * 2)
+            result.varp[f"{name}_{keys[output]}"] = upper + upper.T
+    return result
+
+
+def to_networkx(analysis: Analysis, target: str, method: str, subtype: int, top: int | None) -> nx.Graph:
+    label = analysis.study.contrast(target).name
+    group = "model == 'gnn' and method == @method and `class` == @label and subtype == @subtype"
+    edges = analysis.tables["edges"].query(group)
+    if edges.empty:
+        raise InputError(
+            f"The run has no edge scores by {method!r} for class {label!r}, subtype {subtype}. "
+            "They need the GNN, and 'ig' or 'gnnexplainer'."
+        )
+    return prototype_graph(analysis.tables["genes"].query(group), edges[:top])
+
+
+def to_pyg(graph: nx.Graph) -> Any:
+    import torch
+    from torch_geometric.data import Data
+
+    genes, edges = pd.Index(list(graph)), nx.to_pandas_edgelist(graph)
+    ends = np.stack([genes.get_indexer(edges[end]) for end in ("source", "target")])
+    return Data(
+        x=torch.tensor([[graph.nodes[gene]["score"]] for gene in genes]),
+        edge_index=torch.from_numpy(np.concatenate([ends, ends[::-1]], axis=1)),
+        edge_attr=torch.tensor(edges[["score", "support"]].to_numpy(np.float32)).repeat(2, 1),
+        genes=list(genes),
+    )

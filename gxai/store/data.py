@@ -1,0 +1,59 @@
+"""A study's data and prior knowledge in the run folder, so that the input files are needed no more."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.analysis.settings import Settings
+from gxai.analysis.study import Study
+from gxai.core.dataset import Dataset, Source, source_of
+from gxai.core.gene_sets import GeneSets
+from gxai.io.files import write_json
+
+
+def save_study(path: Callable[[str], Path], study: Study) -> None:
+    data, source = study.data, source_of(study.data)
+    parts = {
+        "genes": data.frame.columns.tolist(),
+        "samples": {
+            "ids": data.frame.index.tolist(),
+            "labels": study.task.outcome.tolist(),
+            "groups": None if data.groups is None else data.groups.tolist(),
+            "folds": study.folds.tolist(),
+        },
+        "covariates": None if data.covariates is None else data.covariates.to_dict("list"),
+        "layer": source.layer,
+        "gene_map": source.gene_map and dict(source.gene_map),
+        "gene_sets": study.gene_sets and dict(study.gene_sets),
+        "pathways": study.pathways and dict(study.pathways),
+        "network": None if study.network is None else study.network.to_dict("list"),
+    }
+    for name, content in parts.items():
+        if content:
+            write_json(path(f"data/{name}.json"), content)
+    np.save(path("data/expression.npy"), np.ascontiguousarray(data.frame, np.float32))
+
+
+def load_study(read: Callable[[str], Any], expression: Path, settings: Settings) -> Study:
+    """Expression values stay on disk until they are used."""
+    names = ("samples", "genes", "covariates", "gene_map", "layer", "gene_sets", "network", "pathways")
+    samples, genes, covariates, gene_map, layer, sets, network, pathways = (
+        read(f"data/{n}.json") for n in names
+    )
+    frame = pd.DataFrame(np.load(expression, mmap_mode="r"), samples["ids"], genes, copy=False)
+    labels, groups = (
+        samples[name] and pd.Series(samples[name], frame.index) for name in ("labels", "groups")
+    )
+    covariates = covariates and pd.DataFrame(covariates, frame.index)
+    source = Source({}, settings.scale, gene_map, layer)
+    return Study.of(
+        Dataset(frame, labels, groups, settings.scale, covariates, _source=source),
+        settings,
+        gene_sets=sets and GeneSets(sets),
+        network=network and pd.DataFrame(network),
+        pathways=pathways and GeneSets(pathways),
+        given_folds=np.array(samples["folds"]),
+    )

@@ -1,0 +1,130 @@
+"""Writing a run, or a change to one."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from gxai.analysis.results import Analysis
+from gxai.core.errors import InputError
+from gxai.io.files import write_json
+from gxai.io.priors.truth import write_truth
+from gxai.store.arrays import save_banks, save_findings
+from gxai.store.commit import LOCK, locked, settle, staged
+from gxai.store.data import save_study
+from gxai.store.estimators import save_estimator
+from gxai.store.manifest import (
+    FORMAT_VERSION,
+    MANIFEST,
+    OWN_ENTRIES,
+    RECORDED,
+    VALIDATION,
+    file_record,
+    is_run,
+    options_of,
+    read_manifest,
+)
+from gxai.store.saved import Saved
+from gxai.store.tables import group_stem, prototype_graphs, write_table
+
+
+class Draft:
+    """`saved` is the run as it will be. What matches a pattern in `stale` will go."""
+
+    def __init__(self, saved: Saved, stage: Path, stale: list[str]) -> None:
+        self.saved, self.stale, self._stage = saved, stale, stage
+        self._written: list[str] = []
+
+    def path(self, name: str) -> Path:
+        """Where to write this file."""
+        self._written.append(name)
+        (self._stage / name).parent.mkdir(parents=True, exist_ok=True)
+        return self._stage / name
+
+    def save(self, new: Analysis, manifest: dict[str, Any] | None = None) -> None:
+        """A new run comes with its manifest."""
+        if manifest:
+            save_study(self.path, new.study)
+        if new.truth is not None:
+            write_truth(self.path("data/truth.json"), new.truth)
+        for model, fit in new.fits.items():
+            for at, member in enumerate(fit.members):
+                save_estimator(self.path, f"models/{model}/{at}", model, member.estimator)
+        for key, findings in new.findings.items():
+            save_findings(self.path("scores/{}/{}/{}.npz".format(*key)), findings)
+        for name, table in new.tables.items():
+            write_table(self.path(f"tables/{name}.tsv"), table)
+        for bank, banks in new.banks.items():
+            save_banks(
+                self.path, "concepts/{}.{}.{}".format(*bank) + f".{bank.member}" * bool(bank.member), banks
+            )
+        if methods := {key.method for key in new.findings}:
+            self.stale += [f"prototypes/*.{method}.*.graphml" for method in methods]
+            for group, graph in prototype_graphs(new.tables, methods):
+                nx.write_graphml(
+                    graph, self.path(f"prototypes/{group_stem(new.study.names, *group)}.graphml")
+                )
+        if new.validation is not None:
+            write_json(self.path(VALIDATION), new.validation, indent=2)
+            write_json(self.path("data/levels.json"), new.levels)
+        self._record(new, manifest or self.saved.manifest | {"files": self.saved.files})
+
+    def _record(self, new: Analysis, manifest: dict[str, Any]) -> None:
+        files = {name: file_record(self._stage / name) for name in self._written if name.startswith(RECORDED)}
+        self._written.clear()
+        manifest = manifest | {
+            "format_version": FORMAT_VERSION,
+            "options": options_of(new.study.settings, manifest),
+            "warnings": manifest["warnings"] if new.warnings is None else new.warnings,
+            "files": manifest["files"] | files,
+        }
+        write_json(self._stage / MANIFEST, manifest, indent=2)
+        self.saved = Saved(self.saved.folder, json.loads(json.dumps(manifest)), self._stage)
+
+
+@contextmanager
+def changing(folder: Path) -> Iterator[Draft]:
+    """A draft of the run as it stands once no other command is changing it."""
+    settle(folder)
+    read_manifest(folder)  # or the lock would be left in a folder that is no run
+    with locked(folder), staged(folder, stale := list[str]()) as stage:
+        yield Draft(Saved(folder, read_manifest(folder)), stage, stale)
+
+
+@contextmanager
+def creating(folder: Path, *, force: bool) -> Iterator[Draft]:
+    """A draft that takes the place of all that an earlier run wrote."""
+    check_destination(folder, force=force)
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        try:
+            _refuse_loss(folder, force=force)
+            with staged(folder, stale := list(OWN_ENTRIES)) as stage:
+                yield Draft(Saved(folder, {}), stage, stale)
+        finally:
+            if is_new and {path.name for path in folder.iterdir()} <= {LOCK}:
+                with suppress(OSError):  # Windows keeps a lock's file while it is held
+                    (folder / LOCK).unlink(missing_ok=True)
+                    folder.rmdir()
+
+
+def check_destination(folder: Path, *, force: bool) -> None:
+    settle(folder)
+    _refuse_loss(folder, force=force)
+
+
+def _refuse_loss(folder: Path, *, force: bool) -> None:
+    if is_run(folder) or ((folder / "data" / "samples.json").exists() and (folder / "models").is_dir()):
+        if not force:
+            raise InputError(
+                f"{folder} already holds a run. Choose another --out, or add --force to replace it."
+            )
+    elif folder.is_file() or (folder.is_dir() and any(not p.name.startswith(".") for p in folder.iterdir())):
+        raise InputError(
+            f"{folder} exists and is not a gxai run, so even --force will not replace it. "
+            "Choose a new or empty folder for --out."
+        )

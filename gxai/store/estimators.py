@@ -1,0 +1,85 @@
+"""A fitted classifier as JSON and safetensors, so that loading it runs no code."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from safetensors.numpy import load_file, save
+
+from gxai.core.gene_graph import GeneGraph
+from gxai.io.files import read_json, write_json
+from gxai.models.classifier import Classifier, Internals, internals, restore
+from gxai.models.network import GeneNetwork
+from gxai.models.preprocessing import Preprocessor
+from gxai.models.training_set import TrainingSet
+
+_PARTS = {
+    "preprocessor": ("kept", "centre", "spread"),
+    "training": ("codes", "class_means"),
+    "graph": ("pairs", "weights", "origins"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _StoredRows:
+    """Training rows that stay on disk, raw, until they are drawn."""
+
+    values: np.ndarray
+    positions: np.ndarray
+    preprocessor: Preprocessor
+
+    def __getitem__(self, positions: np.ndarray) -> np.ndarray:
+        return self.preprocessor.transform(self.values[self.positions[positions]])
+
+
+def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: Classifier) -> None:
+    """Save what was fitted. The training rows and the constructor's arguments are the run's to keep."""
+    owners = vars(internals(model)) | {"graph": model.graph_}
+    arrays = {f"network.{name}": tensor.numpy() for name, tensor in model.network_.state_dict().items()}
+    for part, owner in owners.items():
+        if owner is not None:
+            arrays |= {f"{part}.{name}": getattr(owner, name) for name in _PARTS[part]}
+    description = {
+        "kind": kind,
+        "classes": model.classes_.tolist(),
+        "scale": internals(model).preprocessor.scale,
+        "take_logarithm": internals(model).preprocessor.take_logarithm,
+        "widths": model.network_.widths,
+    }
+    write_json(path(f"{folder}/classifier.json"), description, indent=2)
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    path(f"{folder}/weights.safetensors").write_bytes(save(contiguous))
+
+
+def load_estimator(
+    path: Callable[[str], Path], folder: str, model: Classifier, frame: pd.DataFrame, seen: np.ndarray
+) -> Classifier:
+    """The model, as it was fitted on those rows of the frame."""
+    description = read_json(path(f"{folder}/classifier.json"))
+    arrays = load_file(path(f"{folder}/weights.safetensors"))
+
+    def part(prefix: str) -> dict[str, np.ndarray]:
+        return {
+            name.split(".", 1)[1]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")
+        }
+
+    model.classes_ = np.array(description["classes"], dtype=object)
+    steps = Preprocessor(
+        frame.columns, description["scale"], description["take_logarithm"], **part("preprocessor")
+    )
+    rows = _StoredRows(frame.to_numpy(), np.flatnonzero(seen), steps)
+    restore(model, Internals(steps, TrainingSet(rows, **part("training"))))
+    model.graph_ = GeneGraph(model.genes_, **part("graph")) if part("graph") else None
+    state = {name: torch.from_numpy(array) for name, array in part("network").items()}
+    graph_layer = None
+    if model.graph_ is not None:
+        from gxai.models.graph_layer import GraphLayer  # PyG takes seconds to import
+
+        buffers = (state[f"graph_layer.{name}"] for name in ("edge_weight", "self_weight", "interacting"))
+        graph_layer = GraphLayer(torch.from_numpy(model.graph_.pairs), *buffers)
+    model.network_ = GeneNetwork(len(model.genes_), description["widths"], graph_layer)
+    model.network_.load_state_dict(state)
+    return model

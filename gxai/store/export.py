@@ -1,0 +1,87 @@
+"""A run's results as files for other tools."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import pandas as pd
+
+from gxai.analysis.tables import GROUP
+from gxai.core.errors import InputError, known_names, some
+from gxai.core.messages import track
+from gxai.io.files import replacing, write_h5ad
+from gxai.store.convert import to_anndata
+from gxai.store.draft import changing
+from gxai.store.saved import Saved
+from gxai.store.tables import group_stem, prototype_graphs
+
+Writers = Iterator[tuple[str, Callable[[Path], object]]]
+
+# Excel takes a million, but is slow long before.
+_MOST_SHEET_ROWS = 100_000
+
+
+def export(saved: Saved, out: Path, formats: Sequence[str] | None, force: bool) -> list[Path]:
+    files = _files(saved, formats)
+    if not force and (taken := [Path(name).name for name in files if (out / name).exists()]):
+        raise InputError(f"{out} already holds {some(taken, 3)}. Choose another --out, or add --force.")
+    with ExitStack() as written:  # no file takes its place before all are written
+        for name, write in track(list(files.items()), "Exporting"):
+            write(written.enter_context(replacing(out / name)))
+    return [out / name for name in files]
+
+
+def export_into_run(folder: Path, formats: Sequence[str] | None) -> list[Path]:
+    with changing(folder) as draft:
+        paths = export(draft.saved, out := draft.path("export"), formats, force=True)
+    return [folder / "export" / path.relative_to(out) for path in paths]
+
+
+def _files(saved: Saved, formats: Sequence[str] | None) -> dict[str, Callable[[Path], object]]:
+    chosen = known_names("format", formats or list(_FORMATS), _FORMATS)
+    return dict(file for name in chosen for file in _FORMATS[name](saved))
+
+
+def _h5ad(saved: Saved) -> Writers:
+    yield "scores.h5ad", lambda path: write_h5ad(path, to_anndata(saved.analysis))
+
+
+def _rnk(saved: Saved) -> Writers:
+    for group, genes in saved.analysis.tables["genes"].groupby(GROUP, sort=False):
+        write = partial(
+            genes[["gene", "score"]].to_csv, sep="\t", header=False, index=False, lineterminator="\n"
+        )
+        yield f"rnk/{group_stem(saved.analysis.study.names, *group)}.rnk", write
+
+
+def _graphml(saved: Saved) -> Writers:
+    study = saved.analysis.study
+    for group, graph in prototype_graphs(saved.analysis.tables, set(study.settings.methods)):
+        yield f"graphml/{group_stem(study.names, *group)}.graphml", partial(nx.write_graphml, graph)
+
+
+def _xlsx(saved: Saved) -> Writers:
+    from gxai.io.workbook import write_workbook  # openpyxl is slow to import
+
+    yield "results.xlsx", lambda path: write_workbook(path, _sheets(saved))
+
+
+def _sheets(saved: Saved) -> dict[str, pd.DataFrame]:
+    remarks, sheets = [f"Results of gxai {saved.manifest['versions']['gxai']}.", *saved.warnings], {}
+    for name, table in saved.analysis.tables.items():
+        if len(table) > _MOST_SHEET_ROWS:
+            groups = table.groupby(
+                [each for each in (*GROUP, "dictionary", "concept") if each in table], sort=False
+            )
+            table = groups.head(count := max(1, _MOST_SHEET_ROWS // groups.ngroups))
+            remarks.append(
+                f"Sheet {name} has the first {count:,} rows of each group; tables/{name}.tsv has all."
+            )
+        if len(table):
+            sheets[name] = table
+    return {"about": pd.DataFrame({"about": remarks})} | sheets
+
+
+_FORMATS = {"h5ad": _h5ad, "rnk": _rnk, "graphml": _graphml, "xlsx": _xlsx}

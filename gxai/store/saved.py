@@ -1,0 +1,152 @@
+"""One version of a run. A file is checked against the manifest before it is used."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from gxai.analysis.concepts.banks import BankKey
+from gxai.analysis.findings import Key
+from gxai.analysis.fit import Fit, Member
+from gxai.analysis.results import Analysis
+from gxai.analysis.tables import COLUMNS
+from gxai.core.errors import InputError, unknown
+from gxai.io.files import read_json
+from gxai.io.priors.truth import read_truth
+from gxai.store import format_1
+from gxai.store.arrays import load_banks, load_findings
+from gxai.store.data import load_study
+from gxai.store.estimators import load_estimator
+from gxai.store.manifest import RECORDED, VALIDATION, file_record, settings_of
+from gxai.store.tables import MADE_BY, read_table
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Damaged(InputError):
+    def __init__(self, folder: Path, damage: Mapping[str, str]) -> None:
+        faults = [f"{name} {fault}" for name, fault in sorted(damage.items())]
+        more = f"; and {len(faults) - 5:,} more files" * (len(faults) > 5)
+        super().__init__(
+            f"The run in {folder} is damaged: {'; '.join(faults[:5])}{more}. Copy it again, or run it again."
+        )
+
+
+class _Lazy(Mapping[K, V]):
+    """Each value is loaded from the name under its key."""
+
+    def __init__(self, names: Mapping[K, str], load: Callable[[str], V]) -> None:
+        self._names, self._load = names, load
+
+    def __getitem__(self, key: K) -> V:
+        return self._load(self._names[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._names
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+class Saved:
+    """Files in `stage` stand in for the folder's, so that a change can be read before it is committed."""
+
+    def __init__(self, folder: Path, manifest: dict[str, Any], stage: Path | None = None) -> None:
+        self.folder, self.manifest, self._stage = folder, manifest, stage
+        self.table = cache(self.read_table)
+
+    @cached_property
+    def files(self) -> dict[str, dict[str, Any]]:
+        if self.manifest["format_version"] > 1:
+            return self.manifest["files"]
+        paths = (
+            path
+            for entry in RECORDED
+            for path in [self.folder / entry, *(self.folder / entry).rglob("[!.]*")]
+        )
+        return {
+            path.relative_to(self.folder).as_posix(): file_record(path) for path in paths if path.is_file()
+        }
+
+    @cached_property
+    def _old_damage(self) -> dict[str, str]:
+        is_old = self.manifest["format_version"] == 1
+        return format_1.damage(self.folder, self.manifest, list(self.files)) if is_old else {}
+
+    def _place(self, name: str) -> Path:
+        return self._stage / name if self._stage and (self._stage / name).exists() else self.folder / name
+
+    def _fault(self, name: str) -> str | None:
+        if name in self._old_damage or not self._place(name).is_file():
+            return self._old_damage.get(name, "is missing")
+        size, recorded = self._place(name).stat().st_size, self.files[name]["bytes"]
+        return None if size == recorded else f"has {size:,} bytes, not {recorded:,}"
+
+    def check(self) -> None:
+        """Refuse a run that lacks a file, or has one of another size."""
+        if damage := {
+            name: fault for name in {*self.files, *self._old_damage} if (fault := self._fault(name))
+        }:
+            raise Damaged(self.folder, damage)
+
+    def path(self, name: str) -> Path:
+        if (fault := self._fault(name)) or file_record(self._place(name)) != self.files[name]:
+            raise Damaged(self.folder, {name: fault or "has been changed"})
+        return self._place(name)
+
+    def json(self, name: str) -> Any:
+        """None if the run has no such file."""
+        return read_json(self.path(name)) if name in self.files else None
+
+    def read_table(self, name: str) -> pd.DataFrame:
+        if name not in COLUMNS:
+            raise unknown("table", name, COLUMNS)
+        if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
+            raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
+        return read_table(self.path(file))
+
+    def fit(self, model: str) -> Fit:
+        study = self.analysis.study
+        members = [
+            Member(
+                load_estimator(
+                    self.path, f"models/{model}/{at}", study.estimator(model), study.data.frame, ~unseen
+                ),
+                unseen,
+            )
+            for at, unseen in enumerate(study.unseen)
+        ]
+        return Fit(model, study, members)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        """Tables, models and scores are read when they are first asked for."""
+        self.check()
+        settings, scores, banks = settings_of(self.manifest), {}, {}
+        for name in self.files:
+            if found := re.fullmatch(r"scores/(.+)/(.+)/(\d+)\.npz", name):
+                scores[Key(found[1], found[2], int(found[3]))] = name
+            if found := re.fullmatch(r"(concepts/(.+?)\.(.+?)\.(.+?)(?:\.(\d+))?)\.json", name):
+                banks[BankKey(found[2], found[3], found[4], int(found[5] or 0))] = found[1]
+        return Analysis(
+            load_study(self.json, self.path("data/expression.npy"), settings),
+            _Lazy({name: name for name in COLUMNS if f"tables/{name}.tsv" in self.files}, self.table),
+            _Lazy({name: name for name in settings.models}, cache(self.fit)),
+            _Lazy(scores, lambda name: load_findings(self.path(name))),
+            _Lazy(banks, lambda stem: load_banks(self.path, stem)),
+            read_truth(self.path("data/truth.json")) if "data/truth.json" in self.files else None,
+            self.manifest["warnings"],
+            self.json(VALIDATION),
+            self.json("data/levels.json"),
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*(self.analysis.validation or {}).get("warnings", []), *self.manifest["warnings"]]

@@ -1,0 +1,54 @@
+"""The result tables as tab-separated files, and their best edges as GraphML."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import networkx as nx
+import pandas as pd
+
+from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, VALIDATED
+from gxai.io.files import file_names
+
+N_PROTOTYPE_EDGES = 1_000
+MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate")
+MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts") | {"interactions": "interactions", "embedding": "report"}
+# Read as text whatever they hold: a class may be called 1, and a gene NA.
+_NAMES = {"class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"}
+_NAMES |= {"first", "second", "concept", "name", "top_samples"}
+_OTHERS = {"model", "method", "dictionary", "split", "unit", "scope", "metric", "direction", "options"}
+_OTHERS |= {"control", "against", "space", "subtype"}
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    columns = [*COLUMNS[path.stem], *(each for each in VALIDATED.get(path.stem, []) if each in table)]
+    table[columns].to_csv(path, sep="\t", index=False, float_format="%.7g", lineterminator="\n")
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    columns = [each for each in COLUMNS[path.stem] + VALIDATED.get(path.stem, []) if each not in _NAMES]
+    # Measures stay fractions even in a table where all happen to be 0 or 1.
+    measures = [each for each in columns if each not in _OTHERS and not each.startswith("n_")]
+    types = dict.fromkeys(_NAMES, str) | dict.fromkeys(measures, float)
+    blank = {column: [""] for column in columns}
+    return pd.read_csv(path, sep="\t", dtype=types, keep_default_na=False, na_values=blank)
+
+
+def group_stem(classes: list[str], model: str, method: str, label: str, subtype: int) -> str:
+    """A safe file name for one class's or subtype's results."""
+    return f"{model}.{method}.{file_names(classes)[label]}" + f".{subtype}" * bool(subtype)
+
+
+def prototype_graph(genes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:
+    """The edges and their genes, with their filled columns as attributes."""
+    genes, edges = (each.drop(columns=GROUP).dropna(axis=1) for each in (genes, edges))
+    graph = nx.from_pandas_edgelist(edges, edge_attr=True)
+    nx.set_node_attributes(graph, genes.set_index("gene").loc[list(graph)].to_dict("index"))
+    return graph
+
+
+def prototype_graphs(
+    tables: Mapping[str, pd.DataFrame], methods: set[str]
+) -> Iterator[tuple[tuple, nx.Graph]]:
+    genes = tables["genes"].groupby(GROUP)
+    for group, edges in tables["edges"].query("method in @methods").groupby(GROUP, sort=False):
+        yield group, prototype_graph(genes.get_group(group), edges.head(N_PROTOTYPE_EDGES))

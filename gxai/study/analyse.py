@@ -1,0 +1,128 @@
+"""`gxai run`: read the prior knowledge, analyse, and save."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from gxai.analysis.results import analysis_of
+from gxai.analysis.settings import Settings
+from gxai.analysis.study import Study
+from gxai.attribute.baselines import class_position
+from gxai.core.dataset import Dataset, labels_of, source_of
+from gxai.core.device import device_named
+from gxai.core.errors import InputError, some
+from gxai.core.genes import count_matches
+from gxai.core.messages import recording
+from gxai.core.truth import Truth
+from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
+from gxai.graph.sources import GeneSetsLike, NetworkLike
+from gxai.io.priors.truth import read_truth
+from gxai.models.preprocessing import checked_values
+from gxai.report.writing import write_report
+from gxai.store.draft import creating
+from gxai.store.manifest import new_manifest
+from gxai.study.knowledge import IdMap, with_knowledge
+from gxai.study.run import Run, load
+
+
+def analyse(
+    data: Dataset,
+    out: str | PathLike[str],
+    *,
+    reference: str | None = None,
+    gene_sets: GeneSetsLike | None = None,
+    network: NetworkLike | None = None,
+    min_score: float | None = None,
+    id_map: IdMap | None = None,
+    coexpression: bool = False,
+    graph: GraphRecipeLike | None = None,
+    pathways: GeneSetsLike | None = None,
+    truth: Truth | str | PathLike[str] | None = None,
+    models: Sequence[str] | None = None,
+    methods: Sequence[str] | None = None,
+    recipe: str = "default",
+    search: bool = False,
+    folds: int | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    report: bool = True,
+    force: bool = False,
+) -> Run:
+    """Do what `gxai run` does, and return the run. The arguments are that command's options."""
+    given = {
+        "gene_sets": gene_sets,
+        "network": network,
+        "graph": graph,
+        "pathways": pathways,
+        "id_map": id_map,
+        "truth": truth,
+    }
+    files = {role: Path(path) for role, path in given.items() if isinstance(path, str | PathLike)}
+    with creating(Path(out), force=force) as draft:
+        with recording() as messages:
+            data = _with_text_names(data)
+            classes = sorted(set(labels_of(data)))
+            settings = Settings.of(
+                models,
+                methods,
+                recipe,
+                reference=None if reference is None else classes[class_position(classes, reference)],
+                # Left to the classifier, which recognises it from training samples alone.
+                scale=source_of(data).stated_scale,
+                search=search,
+                coexpression=coexpression,
+                graph=None if graph is None else asdict(as_graph_recipe(graph)),
+                min_score=min_score,
+                folds=folds,
+                seed=seed,
+                device=device_named(device).type,
+            )
+            study = with_knowledge(Study.of(data, settings), gene_sets, network, pathways, id_map)
+            planted = None if truth is None else _checked_truth(truth, data)
+            draft.save(analysis_of(study, planted), new_manifest(source_of(data).files | files, messages))
+        if report:
+            write_report(draft)
+    return load(out)
+
+
+def _with_text_names(data: Dataset) -> Dataset:
+    """A run folder holds names as text, whatever a hand-made dataset used."""
+    values, genes = checked_values(data.frame)
+    samples = data.frame.index.astype(str)
+    if not samples.is_unique:
+        raise InputError(f"Some sample ids are repeated: {some(samples[samples.duplicated()])}. Rename them.")
+
+    def as_text(column: pd.Series) -> pd.Series:
+        if column.isna().any():
+            raise InputError(f"{some(samples[column.isna()])} lack a label or a group. Leave them out.")
+        return pd.Series(column.astype(str).to_numpy(), samples)
+
+    groups = None if data.groups is None else as_text(data.groups)
+    covariates = data.covariates
+    if covariates is not None:
+        covariates = (
+            covariates.astype(str).where(covariates.notna(), "").set_axis(samples).rename(columns=str)
+        )
+    return replace(
+        data,
+        covariates=covariates,
+        frame=pd.DataFrame(values, samples, genes, copy=False),
+        labels=as_text(labels_of(data)),
+        groups=groups,
+    )
+
+
+def _checked_truth(source: Truth | str | PathLike[str], data: Dataset) -> Truth:
+    truth = source if isinstance(source, Truth) else read_truth(source)
+    samples, genes = data.frame.index, data.frame.columns
+    if len(strangers := samples.difference(list(truth.samples))):
+        raise InputError(
+            f"The truth does not know the samples {some(strangers)}. Give this simulation's truth.json."
+        )
+    planted = list(dict.fromkeys(gene for each in truth.subclasses.values() for gene in each.genes))
+    if planted:
+        count_matches("the truth", planted, genes)
+    return truth

@@ -1,1 +1,0 @@
-"""A run's concepts: finding, describing and saving them."""

@@ -1,0 +1,44 @@
+"""Training again without the top genes, to show whether they are the only ones that tell the classes apart."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from gxai.analysis.conduct import explain_fit
+from gxai.analysis.fit import fit_model
+from gxai.analysis.study import Study
+from gxai.core.errors import InputError
+from gxai.core.seeds import generator
+from gxai.validate.jobs import Arrays
+
+_SHARES = (0.01, 0.1, 0.5)
+
+
+def removal(study: Study, model: str) -> Arrays:
+    """Columns of the table, by the first member. Genes are ranked on training samples, so the others stay unseen."""
+    study = replace(study, given_folds=np.where(study.unseen[0], 0, -1))
+    fit = fit_model(study, model)
+    on_training = replace(fit, members=[replace(each, unseen=~each.unseen) for each in fit.members])
+    ranks = explain_fit(on_training, study.settings.methods, lambda each: rankdata(-each.whole.genes))
+    chance = generator(study.settings.seed, "removal").permutation(len(fit.genes))
+    # The classes take turns to name their next best gene.
+    best = np.lexsort((chance, np.min(list(ranks.values()), axis=0)))
+    counts = sorted({math.ceil(share * len(best)) for share in _SHARES})
+
+    def scores(order: np.ndarray) -> np.ndarray:
+        return np.array(
+            [fit.score, *(_score_without(study, model, fit.genes[order[:count]]) for count in counts)]
+        )
+
+    return {"n_removed": np.array([0, *counts]), "top": scores(best), "random": scores(chance)}
+
+
+def _score_without(study: Study, model: str, genes: pd.Index) -> float:
+    smaller = replace(study, data=replace(study.data, frame=study.data.frame.drop(columns=genes)))
+    try:
+        return fit_model(smaller, model).score
+    except InputError:  # no gene or no edge is left
+        return np.nan

@@ -1,0 +1,54 @@
+"""Studies in memory, by the same steps as `gxai run`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import gxai
+from gxai.analysis.conduct import explain_fit
+from gxai.analysis.explained import Explained
+from gxai.analysis.fit import Fit
+from gxai.analysis.measures import measure, pool
+from gxai.analysis.settings import Settings
+from gxai.analysis.study import Study
+from gxai.simulate.generate import Simulation
+from gxai.simulate.presets import REFERENCE
+
+
+def study_of(simulation: Simulation, **settings: Any) -> Study:
+    """What `gxai run` would study, given the simulation's groups, network and reference class."""
+    reference = REFERENCE if REFERENCE in simulation.truth.samples.values() else None
+    chosen = Settings.of(None, None, reference=reference, **settings)
+    sets = simulation.groups
+    return Study.of(simulation.data, chosen, gene_sets=sets, network=simulation.network, pathways=sets)
+
+
+def real_study(data: gxai.Dataset, sets: gxai.GeneSets | None = None, network=None, **settings: Any) -> Study:
+    return Study.of(data, Settings.of(None, None, **settings), gene_sets=sets, network=network, pathways=sets)
+
+
+def only(fit: Fit, rows: np.ndarray) -> Fit:
+    """The fit, explaining no other samples."""
+    return replace(fit, members=[replace(each, unseen=each.unseen & rows) for each in fit.members])
+
+
+def measured(fit: Fit, method: str, keep=lambda explained: explained) -> list:
+    """What `keep` makes of each contrast's explanations, but for the reference class's."""
+    rows = np.any([each.samples for each in fit.study.task.contrasts if each.measured], axis=0)
+    return list(explain_fit(only(fit, rows), [method], keep).values())
+
+
+def pooled(classes: list[Explained], truth) -> pd.DataFrame:
+    return pool([row for each in classes for row in measure(each, truth)])
+
+
+def score_method(fit: Fit, method: str, truth) -> pd.DataFrame:
+    """The model's performance and every metric of the method, one per row."""
+    rows = [row for each in measured(fit, method, lambda each: measure(each, truth)) for row in each]
+    rows += [
+        {"unit": "sample", "scope": "global", "metric": name, "value": fit.performance[name], "n": 1}
+        for name in ("balanced_accuracy", "brier")
+    ]
+    return pool(rows)

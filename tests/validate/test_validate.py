@@ -1,0 +1,172 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ttest_ind
+
+import gxai
+from gxai.analysis.results import Analysis
+from gxai.graph.build import build_graph
+from gxai.graph.perturb import drop_edges
+from gxai.store.draft import changing
+from gxai.validate import jobs
+from gxai.validate.repeats import controls_table, verdict
+
+pytestmark = pytest.mark.filterwarnings("ignore::gxai.GxaiWarning")
+
+
+def test_planted_findings_are_called_and_few_others(validated_run, simulation):
+    planted = simulation.truth.subclasses["subclass_1"]
+    for name, column, true in (
+        ("pathways", "pathway", planted.groups),
+        ("genes", "gene", planted.genes),
+        ("edges", "source", planted.genes),
+    ):
+        for _, rows in validated_run.table(name).query("`class` == 'case'").groupby(["model", "method"]):
+            called, is_true = rows["q"] < 0.05, rows[column].isin(true)
+            assert is_true[called].mean() > 0.9 and (name == "edges" or called[is_true].mean() > 0.8)
+            assert rows["stability"][is_true].mean() > 0.15 and rows["stability"][~is_true].max() < 0.4
+
+
+def test_validation_only_adds_to_the_tables(validated_run, finished_run):
+    for name in ("genes", "edges", "pathways", "performance"):
+        before = finished_run.table(name).drop(columns=["p", "q"], errors="ignore")
+        pd.testing.assert_frame_equal(validated_run.table(name)[before.columns], before)
+    with pytest.raises(gxai.InputError, match="gxai validate"):
+        finished_run.table("controls")
+
+
+def test_t_is_welchs(validated_run, simulation):
+    rows = validated_run.classifier("mlp").preprocess(simulation.data.frame).numpy()
+    is_case = simulation.data.labels == "case"
+    expected = ttest_ind(rows[is_case], rows[~is_case], equal_var=False).statistic
+    genes = validated_run.table("genes").query("model == 'mlp' and `class` == 'case'").sort_values("gene")
+    assert np.allclose(genes["t"], expected, atol=1e-3)
+
+
+def test_the_checks_tell_the_model_from_noise(validated_run):
+    checks = validated_run.table("checks").groupby("against")["correlation"]
+    assert checks.max()["random-weights"] < 0.2 and checks.min()["other-seed"] > 0.7
+    half = validated_run.table("removal").query("n_removed == 150")
+    assert len(half) == 2 and (half["top"] < 0.7).all() and (half["random"] > 0.9).all()
+
+
+def test_the_command_resumes_and_gives_a_verdict(cli, validated_run, tmp_path):
+    folder = shutil.copytree(validated_run.path, tmp_path / "run")
+    lost, cut, *kept = sorted((folder / "jobs").iterdir())
+    lost.unlink()
+    cut.write_bytes(b"cut")
+    result = cli("validate", folder, "--n-repeats", 3, "--jobs", 1)
+    assert f"{len(kept)} of {len(kept) + 2} jobs were finished earlier" in result.stderr
+    assert "no measurable gain" in result.stdout and "helped" not in result.stdout
+    assert (folder / "tables/edges.tsv").read_bytes() == (
+        validated_run.path / "tables/edges.tsv"
+    ).read_bytes()
+
+
+def test_a_slow_method_is_named_before_the_work(cli, validated_run, tmp_path):
+    with changing(folder := shutil.copytree(validated_run.path, tmp_path / "run")) as draft:
+        methods = validated_run.table("methods")
+        methods["seconds"] = np.where(methods["method"] == "gnnexplainer", 60, 0.001)
+        draft.save(Analysis(draft.saved.analysis.study, {"methods": methods}))
+    n_tested = validated_run.table("performance")["n_test"].iloc[0]
+    said = cli("validate", folder, "--n-repeats", 3, "--jobs", 1).stderr
+    assert f"gnnexplainer alone may take {23 * n_tested:,} minutes" in said and "ig alone" not in said
+
+
+@pytest.fixture(scope="module")
+def batched(tmp_path_factory):
+    """No biology: the classes differ only because most cases were in one batch."""
+    random = np.random.default_rng(0)
+    labels = pd.Series(["case", "control"] * 60)
+    batch = (labels == "case") ^ (random.random(120) < 0.1)
+    frame = pd.DataFrame(random.normal(size=(120, 200)) + np.outer(batch, np.arange(200) < 20) * 2)
+    data = gxai.Dataset(
+        frame, labels, covariates=pd.DataFrame({"Batch": batch, "age": random.normal(size=120)})
+    )
+    return gxai.analyse(data, tmp_path_factory.mktemp("batched"), models=["linear"])
+
+
+def test_shuffling_within_a_batch_takes_its_findings_away(cli, batched):
+    naive = batched.validate(n_repeats=3)
+    assert naive["findings"][0]["genes"]["n_called"] >= 5 and naive["verdict"] is None
+    arguments = ("--covariate", "batch", "--n-repeats", 3, "--jobs", 1, "--json")
+    careful = json.loads(cli("validate", batched.path, *arguments).stdout)
+    assert all(finding["genes"]["n_called"] == 0 for finding in careful["findings"])
+    assert "no better than chance" in careful["warnings"][0]
+    assert any("cannot be told from 'Batch'" in warning for warning in careful["warnings"])
+    assert "no better than chance" in batched.explain("0")["warnings"][0]
+    assert "Did you mean 'Batch'" in cli("validate", batched.path, "--covariate", "bach", status=2).stderr
+
+
+def test_a_later_validation_keeps_covariates_and_other_methods(batched, tmp_path):
+    run = gxai.load(shutil.copytree(batched.path, tmp_path / "run"))
+    run.validate(covariates=["Batch"], n_repeats=3)
+    before = run.table("genes")
+    run.compare(["ig", "saliency"], unit="gene")
+    assert run.validate(methods=["saliency"], n_repeats=3)["options"]["covariates"] == ["Batch"]
+    assert run.table("genes")[: len(before)].equals(before) and run.table("genes")["q"].min() > 0.05
+    assert "no finding to report" in (run.path / "report.html").read_text("utf-8")
+
+
+def test_workers_change_nothing(batched, tmp_path):
+    from distributed import LocalCluster
+
+    def tables(name, **options):
+        run = gxai.load(shutil.copytree(batched.path, tmp_path / name, ignore=shutil.ignore_patterns("jobs")))
+        run.validate(covariates=(), n_repeats=3, **options)
+        return {path.name: path.read_bytes() for path in (run.path / "tables").iterdir()}
+
+    (batched.path / "report.html").unlink()
+    alone = tables("alone")
+    assert tables("two", jobs=2) == alone
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **loopback) as cluster:
+        assert tables("dask", scheduler=cluster.scheduler_address) == alone
+
+
+def test_an_interrupted_validation_keeps_its_jobs_and_the_tables(run_copy, monkeypatch):
+    before, work = run_copy.table("pathways"), jobs._work
+
+    def interrupted(at, *arguments):
+        if at == 2:
+            raise KeyboardInterrupt
+        return work(at, *arguments)
+
+    monkeypatch.setattr(jobs, "_work", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run_copy.validate()
+    assert len(list((run_copy.path / "jobs").iterdir())) == 2 and run_copy.table("pathways").equals(before)
+
+
+def test_folds_call_just_the_planted_pathways(simulation, tmp_path):
+    data = replace(simulation.data, groups=pd.Series(np.arange(120) % 60, simulation.data.frame.index))
+    run = gxai.analyse(data, tmp_path, folds=3, report=False, models=["linear"], pathways=simulation.groups)
+    run.validate(n_repeats=3)
+    called = run.table("pathways").query("q < 0.05")["pathway"]
+    assert set(called) == set(simulation.truth.subclasses["subclass_1"].groups)
+
+
+def test_a_gnn_with_no_edges_is_the_mlp(fitted, halves, monkeypatch):
+    def no_edges(*arguments):
+        return drop_edges(build_graph(*arguments), 1.0, np.random.default_rng(0))
+
+    monkeypatch.setattr("gxai.models.classifier.build_graph", no_edges)
+    (mlp, frame), gnn = fitted["mlp"], gxai.GNNClassifier().fit(halves[0].frame, halves[0].labels)
+    assert np.allclose(gnn.predict_proba(frame), mlp.predict_proba(frame), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("rewired", "mlp", "words"),
+    [(0.5, 0.5, "helped"), (0.8, 0.5, "no measurable gain"), (0.8, 0.95, "did harm")],
+)
+def test_the_graph_must_beat_both_controls(rewired, mlp, words):
+    random = np.random.default_rng(0)
+    means = {"gnn": 0.8, "rewired": rewired, "mlp": mlp, "linear": 0.5}
+    helped, sentence = verdict(
+        controls_table({name: random.normal(mean, 0.02, 10) for name, mean in means.items()}, 0.4)
+    )
+    assert words in sentence and helped == (words == "helped") != ("no evidence" in sentence)
