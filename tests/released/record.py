@@ -116,10 +116,12 @@ def merged(trees):
 
 
 def steady(value):
-    """Without paths, timings and wording."""
+    """Without paths, timings and wording, nor PGR, whose random order follows a sample's last digits."""
     if isinstance(value, dict):
         return {
-            name: steady(each) for name, each in value.items() if name not in ("run", "seconds", "warnings")
+            name: steady(each)
+            for name, each in value.items()
+            if name not in ("run", "seconds", "warnings", "pgr")
         }
     if isinstance(value, list):
         return {str(at): steady(each) for at, each in enumerate(value)}
