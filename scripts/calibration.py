@@ -18,8 +18,9 @@ from studies import real_study, study_of
 import gxai
 from gxai.analysis.study import Study
 from gxai.evaluate.significance import LEVEL, permutation_p
-from gxai.graph.sources import as_gene_sets
+from gxai.io.priors.sources import as_gene_sets
 from gxai.validate import nulls, repeats
+from gxai.validate.gathering import gathering
 from gxai.validate.snapshots import by_output, snapshot
 
 N_SHUFFLES = 20
@@ -108,11 +109,10 @@ def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
         model: np.array(
             [repeats.repeat(study.but(methods=[]), model, at)["score"] for at in range(n_repeats)]
         )
-        for model in {"gnn", *repeats.CONTROLS.values()}
+        for model in {"gnn", *repeats.controls(study).values()}
     }
-    return pd.DataFrame(
-        {"verdict": [repeats.verdict(repeats.controls_table(accuracies, study.settings.holdout))[1]]}
-    )
+    gains = {name: float(gain) for name, gain in gathering(study, "gnn", study.folds.tolist()).items()}
+    return pd.DataFrame([repeats.verdict(repeats.controls_table(study, accuracies), gains)])[["verdict"]]
 
 
 def main() -> None:

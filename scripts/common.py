@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import gxai
@@ -14,6 +15,8 @@ from gxai.io.files import replacing
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
 HALLMARK = DATA / "genesets" / "h.all.v7.0.symbols.gmt"
+REACTOME = DATA / "genesets" / "ReactomePathways.gmt"
+STRING = DATA / "networks" / "string_human_symbols.tsv.gz"
 
 
 def brca(n_samples: int | None = None) -> gxai.Dataset:
@@ -40,6 +43,28 @@ def gbm() -> gxai.Dataset:
         group_column="case_id",
         gene_map=cohort / "gencode.v22.annotation.gene.probeMap.gz",
     )
+
+
+def scanb() -> gxai.Dataset:
+    """Breast cancer subtypes, in patients other than TCGA's."""
+    cohort = DATA / "cohorts" / "scanb_breast"
+    return gxai.read(cohort / "expression.csv.gz", labels=cohort / "clinical.csv.gz", label_column="pam50")
+
+
+def leukaemia() -> gxai.Dataset:
+    cohort = DATA / "cohorts" / "leukemia_all_aml"
+    return gxai.read(cohort / "Leukemia_hgu95av2.trim.txt.gz", labels=cohort / "Leukemia.cls")
+
+
+def blood() -> gxai.Dataset:
+    """Single cells of ten types."""
+    path = DATA / "cohorts" / "pbmc68k" / "pbmc68k_reduced.h5ad"
+    return gxai.read(path, labels=path, label_column="bulk_labels")
+
+
+def part_of(data: gxai.Dataset, rows: np.ndarray) -> gxai.Dataset:
+    columns = (None if each is None else each.iloc[rows] for each in (data.labels, data.groups))
+    return gxai.Dataset(data.frame.iloc[rows], *columns, data.scale)
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:

@@ -18,7 +18,7 @@ from gxai.analysis.fit import fit_model
 from gxai.analysis.settings import suitable
 from gxai.analysis.study import Study
 from gxai.attribute.registry import METHODS
-from gxai.graph.sources import as_gene_sets
+from gxai.io.priors.sources import as_gene_sets
 
 COLUMNS = {
     "local pgi": "PGI",

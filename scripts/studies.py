@@ -13,16 +13,17 @@ from gxai.analysis.fit import Fit
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
-from gxai.simulate.generate import Simulation
 from gxai.simulate.presets import REFERENCE
+from gxai.simulate.simulation import Simulation
 
 
 def study_of(simulation: Simulation, **settings: Any) -> Study:
     """What `gxai run` would study, given the simulation's groups, network and reference class."""
     reference = REFERENCE if REFERENCE in simulation.truth.samples.values() else None
     chosen = Settings.of(None, None, reference=reference, **settings)
-    sets = simulation.groups
-    return Study.of(simulation.data, chosen, gene_sets=sets, network=simulation.network, pathways=sets)
+    sets = simulation.groups or None
+    network = simulation.network if len(simulation.network) else None
+    return Study.of(simulation.data, chosen, gene_sets=sets, network=network, pathways=sets)
 
 
 def real_study(data: gxai.Dataset, sets: gxai.GeneSets | None = None, network=None, **settings: Any) -> Study:

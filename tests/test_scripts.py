@@ -38,3 +38,11 @@ def test_the_benchmarks(script):
 
 def test_the_concept_recovery(script):
     assert "ace, kmeans, crops" in script("concept_recovery").out
+
+
+def test_the_planted_modules(script, shared_data):
+    assert all(name in script("planted_modules").out for name in ("random walk", "relabelled", "gathers"))
+
+
+def test_the_real_cohorts(script, shared_data):
+    assert all(name in script("real_cohorts").out for name in ("smoothing", "edge PGR", "ERBB2"))

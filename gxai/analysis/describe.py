@@ -9,21 +9,24 @@ import numpy as np
 import pandas as pd
 
 from gxai.aggregate.class_scores import directions
+from gxai.aggregate.modules import modules_table
 from gxai.aggregate.pathways import pathway_table
 from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.settings import suitable
-from gxai.analysis.tables import Parts, ranked
+from gxai.analysis.tables import GROUP, Parts, joined, ranked
+from gxai.core.gene_sets import GeneSets
 from gxai.core.messages import warn
 from gxai.core.truth import Truth
 from gxai.evaluate.gaps import GAPS
 from gxai.evaluate.significance import chance_warning
+from gxai.probes.pathway_units import PathwayUnits
 
 N_TABLE_EDGES = 50_000
 _FEW_SAMPLES = 5
-_BY_CONTRAST = ("genes", "edges", "pathways", "subtypes", "curves")
+_BY_CONTRAST = ("genes", "edges", "pathways", "modules", "subtypes", "curves")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +81,8 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
         if fit.graph is not None and prototype.edges is not None:
             edges = fit.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
             parts["edges"].append(ranked(edges, seed).head(N_TABLE_EDGES).assign(subtype=subtype))
+    if parts["edges"]:
+        parts["modules"].append(modules_table(parts["genes"][0], parts["edges"][0], fit.pathways))
     subtypes = pd.DataFrame({"sample": explained.samples, "subtype": explained.subtypes})
     parts["subtypes"].append(subtypes.sort_values("subtype", kind="stable"))
     for unit, (_, curves) in explained.gaps.items() if explained.contrast.measured else ():
@@ -90,6 +95,16 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
         explained.parts[0].why.options,
         sum(part.seconds for part in explained.parts),
     )
+
+
+def modules_from(genes: pd.DataFrame, edges: pd.DataFrame, pathways: GeneSets | None) -> pd.DataFrame:
+    """The modules of a run that was saved without them."""
+    by_group, parts = genes.groupby(GROUP), []
+    for group, links in edges.query("subtype == 0").groupby(GROUP, sort=False):
+        own = by_group.get_group(group)
+        table = modules_table(own, links, PathwayUnits(pathways, pd.Index(own["gene"])))
+        parts.append(table.assign(**dict(zip(GROUP[:3], group, strict=False))))
+    return joined([{"modules": parts}])["modules"]
 
 
 def findings_tables(fit: Fit, methods: Sequence[str], described: Mapping[Key, Described]) -> Parts:

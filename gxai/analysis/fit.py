@@ -10,7 +10,7 @@ import pandas as pd
 from gxai.analysis.study import Study
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
 from gxai.core.messages import muted, note
-from gxai.models.classifier import Classifier, internals
+from gxai.models.classifier import Classifier, fit_on, internals
 from gxai.probes.pathway_units import PathwayUnits
 
 
@@ -106,8 +106,7 @@ def fit_model(study: Study, model: str) -> Fit:
     note(f"Training the {model} model.")
     members: list[Member] = []
     for unseen in study.unseen:
-        seen = study.task.take(~unseen)
         with muted(bool(members)):
-            estimator = study.estimator(model).fit(study.data.frame[~unseen], seen.outcome, seen.patients)
+            estimator = fit_on(study.estimator(model), study.groundwork(~unseen), study.task.take(~unseen))
         members.append(Member(estimator, unseen))
     return Fit(model, study, members)

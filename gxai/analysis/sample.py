@@ -16,7 +16,7 @@ from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
-from gxai.analysis.tables import ranked, records
+from gxai.analysis.tables import GROUP, listed_modules, ranked, records
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.method import check_counts
 from gxai.attribute.registry import METHODS
@@ -75,7 +75,8 @@ def explain_sample(
                 is_as_in_run = study.settings.options_of(method) == before.options_of(method)
                 findings = analysis.findings.get(Key(name, method, contrast.output)) if is_as_in_run else None
                 resemblance = findings and _resemblance(explained, findings, position)
-                entries.append(_entry(explained, predicted, top) | {"resemblance": resemblance})
+                in_class = {"resemblance": resemblance, "modules": _modules(analysis, explained)[:top]}
+                entries.append(_entry(explained, predicted, top) | in_class)
             concepts += active_concepts(analysis, name, contrast, frame, position)
         if len({entry["predicted"] for entry in entries}) > 1:
             opinions = dict.fromkeys(f"{entry['model']} says {entry['predicted']}" for entry in entries)
@@ -137,6 +138,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "genes": best(pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})),
         "edges": [],
         "edge_gaps": None,
+        "subgraph": None,
         "pathways": best(pathway_table(fit.pathways, by_pathway, shifts)),
     }
     if fit.graph is not None and explained.edges is not None:
@@ -145,7 +147,19 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
             for edge in best(fit.graph.edges.to_frame(index=False).assign(score=explained.edges[0]))
         ]
         entry["edge_gaps"] = gaps(unit="edge", n_points=N_POINTS)
+    if "share_kept" in first.why.diagnostics:
+        (entry["subgraph"],) = records(
+            pd.concat(p.why.diagnostics for p in explained.parts).mean().to_frame().T
+        )
     return entry
+
+
+def _modules(analysis: Analysis, explained: Explained) -> list[dict]:
+    """The class's modules, by the sum of this sample's scores."""
+    key, table = [explained.fit.model, explained.method, explained.contrast.name], analysis.tables["modules"]
+    rows = table[(table[GROUP[:3]] == key).all(axis=1)]
+    scores = pd.Series(explained.genes[0], explained.fit.genes).reindex(rows["gene"], fill_value=0)
+    return sorted(listed_modules(rows.assign(score=scores.to_numpy())), key=lambda each: -each["score"])
 
 
 def _resemblance(explained: Explained, findings: Findings, position: int | None) -> dict[str, Any] | None:

@@ -14,6 +14,7 @@ from gxai.core.dataset import Dataset, labels_of
 from gxai.core.device import device_named
 from gxai.core.gene_sets import GeneSets
 from gxai.core.task import Contrast, Task
+from gxai.models.groundwork import Groundwork
 from gxai.models.recipes import RECIPES
 from gxai.models.registry import MODELS
 
@@ -64,6 +65,11 @@ class Study:
         recipe = settings.recipe if RECIPES.get(settings.recipe) == settings.training else settings.training
         own = {"recipe": recipe, "random_state": settings.seed}
         return MODELS[model].make(**vars(settings) | own, gene_sets=self.gene_sets, network=self.network)
+
+    def groundwork(self, seen: np.ndarray) -> Groundwork:
+        """What a member learns from these samples before it looks at their outcomes."""
+        settings, smallest = self.settings, self.task.take(seen).smallest_group
+        return Groundwork.of(self.data.frame[seen], settings.scale, settings.training, smallest)
 
     def method_options(self, method: str) -> dict[str, Any]:
         options = self.settings.options_of(method)

@@ -35,6 +35,7 @@ COLUMNS = {
     "genes": [*GROUP, "gene", "score", "direction"],
     "edges": [*GROUP, "source", "target", "score", "support"],
     "pathways": [*GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
+    "modules": ["model", "method", "class", "module", "name", "gene", "score", "direction"],
     "subtypes": ["model", "method", "sample", "class", "subtype"],
     "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
     "curves": ["model", "method", "class", "unit", "share", "pgi", "pgu", "pgr"],
@@ -77,3 +78,16 @@ def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:
 def records(table: pd.DataFrame) -> list[dict]:
     """Rows as plain values that JSON can hold."""
     return table.astype(object).replace({np.nan: None}).to_dict("records")
+
+
+def listed_modules(rows: pd.DataFrame) -> list[dict]:
+    """One class's rows of the modules table, a module at a time."""
+    return [
+        {
+            "module": int(number),
+            "name": name,
+            "score": float(own["score"].sum()),
+            "genes": own["gene"].tolist(),
+        }
+        for (number, name), own in rows.groupby(["module", "name"])
+    ]

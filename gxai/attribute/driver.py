@@ -15,7 +15,7 @@ from gxai.core.explanation import Explanation
 from gxai.core.memory import blocks
 from gxai.core.messages import track, warn
 from gxai.core.seeds import check_seed, generator
-from gxai.graph.sources import GeneSetsLike
+from gxai.graph.build import GeneSetsLike
 from gxai.models.adapters import EstimatorNetwork
 from gxai.models.classifier import Classifier, check_fitted
 from gxai.probes.pathway_units import ROLLUPS, PathwayUnits
@@ -59,7 +59,7 @@ def explain(
     check_seed(seed)
     explainer, units, perturbed = prepare(model, method, pathways, unit, rollup, **options)
     question = question_of(model, frame, reference, baseline, target, device)
-    graph = model.graph_ if explainer.yields_edges else None
+    graph = model.graph_ if explainer.yields_edges and _has_edges(model) else None
     found = _compute(
         explainer, question, perturbed, 0 if graph is None else len(graph.pairs), seed, batch_size
     )
@@ -97,7 +97,7 @@ def prepare(
     check_fitted(model)
     known_names("unit", unit, ("gene", "pathway"))
     known_names("rollup", rollup, ROLLUPS)
-    if explainer.needs_graph and model.graph_ is None:
+    if explainer.needs_graph and not _has_edges(model):
         raise InputError(
             f"Method {method!r} needs a gene graph, and this model has none. Use a GNN, or another method."
         )
@@ -111,6 +111,10 @@ def prepare(
     units = None if pathways is None and unit == "gene" else pathway_units(pathways, model)
     perturbed = units if unit == "pathway" and explainer.perturbs_pathways else None
     return explainer.sized(len(model.genes_ if perturbed is None else perturbed)), units, perturbed
+
+
+def _has_edges(model: Classifier) -> bool:
+    return model.graph_ is not None and len(model.graph_.pairs) > 0
 
 
 def _compute(

@@ -1,7 +1,8 @@
-"""The optimiser behind GNNExplainer."""
+"""The optimisers behind GNNExplainer."""
 
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,6 +17,7 @@ _LEARNING_RATE = 0.1
 _EPSILON = 0.5
 # At 1, a move of the logits straight towards the target would cost nothing and gain nothing.
 _LEANING = 1.05
+_LEAST_PRICE, _FLOOR = 1e-4, 1e-3
 
 
 def cross_entropy(logits: Tensor, target: int) -> Objective:
@@ -54,6 +56,40 @@ def learn_masks(
             parameter.grad = torch.ops.aten.sigmoid_backward(gradient, mask.detach())
         optimiser.step()
     return [parameter.sigmoid() for parameter in starts]
+
+
+def prune_masks(
+    gain: Callable[[int, list[Tensor]], Tensor], starts: list[Tensor], budgets: list[int], steps: int
+) -> list[tuple[Tensor, Tensor]]:
+    """Raise the gain with masks, a column per sample, whose budgets shrink from half of all entries to those given.
+
+    An entry's merit is the mean of the gain's slope in it, counted while its mask is open. Its mask opens
+    where the merit passes the price that just fills the budget. Gives each mask with its merits.
+    """
+    masks, merits = starts, [torch.zeros_like(each) for each in starts]
+    times_open = [torch.zeros_like(each) for each in starts]
+    for step in range(steps):
+        asked = [each.detach().requires_grad_() for each in masks]
+        slopes = torch.autograd.grad(gain(step, asked).sum(), asked, materialize_grads=True)
+        for mask, merit, time_open, slope in zip(masks, merits, times_open, slopes, strict=True):
+            merit.lerp_(slope, mask / time_open.add_(mask))
+        if step % 2 or step == steps - 1:  # draws come in pairs
+            done = (step + 1) / steps
+            masks = [
+                _opened(merit, (len(merit) / 2) ** (1 - done) * min(budget, len(merit) / 2) ** done)
+                for merit, budget in zip(merits, budgets, strict=True)
+            ]
+    return list(zip(masks, merits, strict=True))
+
+
+def _opened(merits: Tensor, budget: float) -> Tensor:
+    """m^2 / (m^2 + price^2) for a merit m well above 0. Below, it falls smoothly, so that every entry keeps a rank."""
+    sizes = merits.T.abs().contiguous().cpu().numpy()
+    sizes.partition(place := len(merits) - max(1, round(budget)), axis=1)
+    price = np.maximum(sizes[:, place], _LEAST_PRICE * sizes[:, place:].max(axis=1) + 1e-30)
+    ratio = merits / torch.from_numpy(price).to(merits)
+    odds = ratio.clamp(min=0).square_().addcdiv_(ratio, ratio.abs().add_(1), value=_FLOOR / 2).add_(_FLOOR)
+    return odds.div_(odds + 1)
 
 
 def _typical(slopes: Tensor) -> Tensor:

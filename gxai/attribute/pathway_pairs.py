@@ -13,7 +13,7 @@ from gxai.attribute.question import Question, pathway_units, question_of
 from gxai.core.errors import InputError, known_names
 from gxai.core.memory import blocks
 from gxai.core.messages import track
-from gxai.graph.sources import GeneSetsLike
+from gxai.graph.build import GeneSetsLike
 from gxai.models.classifier import Classifier
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Score

@@ -12,7 +12,7 @@ from gxai.core.device import device_named
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import members
 from gxai.core.genes import count_matches
-from gxai.graph.sources import GeneSetsLike, as_gene_sets
+from gxai.graph.build import GeneSetsLike, as_gene_sets
 from gxai.models.classifier import Classifier, check_fitted, familiar
 from gxai.probes.choice import probe_of
 from gxai.probes.pathway_units import MIN_GENES, PathwayUnits

@@ -27,7 +27,7 @@ _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new 
 @options.as_json
 @options.method_options
 def explain(folder: Path, sample: str, as_json: bool, **settings: Any) -> None:
-    """Show the genes, links and pathways behind one sample's prediction."""
+    """Show the genes, modules, links and pathways behind one sample's prediction."""
     from gxai.study.run import load
 
     emit(load(folder).explain(sample, **settings), as_json, _show)
@@ -45,6 +45,8 @@ def _show(result: dict[str, Any]) -> None:
         say(f"Gene gaps:   {_gaps(entry)}")
         if entry["edge_gaps"]:
             say(f"Link gaps:   {_gaps(entry['edge_gaps'])}")
+        if entry["subgraph"]:
+            say(f"Subgraph:    {_subgraph(entry['subgraph'])}")
         say(f"Resemblance: {_resemblance(entry)}")
         for name, headers in _TABLES.items():
             if entry[name]:
@@ -60,6 +62,7 @@ def _show(result: dict[str, Any]) -> None:
 
 _TABLES = {
     "genes": {"gene": "gene", "score": "score", "direction": "against baseline"},
+    "modules": {"module": "module", "name": "name", "score": "score"},
     "edges": {"source": "link from", "target": "to", "score": "score"},
     "pathways": {"pathway": "pathway", "n_genes": "genes", "score": "score", "direction": "against baseline"},
 }
@@ -69,6 +72,16 @@ def _gaps(gaps: dict[str, Any]) -> str:
     # Less than this is not worth calling better.
     verdict = "" if gaps["pgi"] > gaps["pgr"] + 0.01 else " (no better than a random order)"
     return f"PGI {gaps['pgi']:.3f}, random {gaps['pgr']:.3f}, PGU {gaps['pgu']:.3f}{verdict}"
+
+
+def _subgraph(found: dict[str, Any]) -> str:
+    size = "{n_genes:.0f} genes and {n_edges:.0f} links" if "n_genes" in found else "the masks"
+    share = (
+        ""
+        if found["share_kept"] is None
+        else ", or {share_kept:.0%} of its rise from the baseline in log-odds"
+    )
+    return (size + " alone give a probability of {masked_probability:.3f}" + share).format(**found)
 
 
 def _resemblance(entry: dict[str, Any]) -> str:

@@ -16,7 +16,7 @@ from gxai.cli.terminal import emit, say
     "--format",
     "formats",
     multiple=True,
-    type=options.choice("h5ad", "rnk", "graphml", "xlsx"),
+    type=options.choice("h5ad", "rnk", "graphml", "gmt", "xlsx"),
     help="May be repeated; by default all.",
 )
 @click.option("--force", is_flag=True, help="Replace files of the same names in --out.")

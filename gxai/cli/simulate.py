@@ -9,7 +9,9 @@ import click
 
 from gxai.cli import options
 from gxai.cli.terminal import emit, say
-from gxai.simulate.presets import PRESETS, Design
+from gxai.simulate.presets import MODULE, PRESETS, Design
+
+_READING = ("labels", "label_column", "group_column", "classes", "gene_map")
 
 
 def _parameters(command: Callable[..., None]) -> Callable[..., None]:
@@ -23,24 +25,40 @@ def _parameters(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command()
-@click.argument("preset", type=click.Choice(list(PRESETS), case_sensitive=False))
+@click.argument("preset", type=click.Choice([*PRESETS, MODULE], case_sensitive=False))
 @click.option("--out", type=options.OUTPUT, required=True, help="The folder to write.")
 @options.seed
+@click.option("--background", type=options.INPUT, help="For module: the real samples to plant it in.")
+@click.option("--labels", type=options.INPUT, help="For module: the background's sample table.")
+@click.option("--label-column", metavar="NAME", help="For module: its column of classes.")
+@click.option("--group-column", metavar="NAME", help="For module: its column of patients.")
+@click.option("--classes", multiple=True, metavar="A,B", help="For module: use only these classes.")
+@click.option("--gene-map", type=options.INPUT, help="For module: a table from gene ids to symbols.")
+@click.option("--network", type=options.INPUT, help="For module: the edge list in which it is connected.")
+@click.option("--gene-sets", type=options.INPUT, help="For module, with no network: it is half of one set.")
+@click.option("--size", type=int, help="For module: its genes; 40 by default.")
+@click.option("--shift", type=float, help="For module: how far they move, in deviations; 0.5 by default.")
+@click.option("--scattered", is_flag=True, default=None, help="For module: random genes, as a control.")
 @_parameters
 @click.option("--force", is_flag=True, help="Replace an earlier simulation's files.")
 @options.as_json
 def simulate(preset: str, out: Path, seed: int, force: bool, as_json: bool, **parameters: Any) -> None:
-    """Write a cohort with planted groups of genes, and the truth about it."""
+    """Write a cohort with planted genes, and the truth about it. `module` plants them in real samples."""
+    from gxai.io.dataset import read
     from gxai.simulate import files, generate
 
     if not force:
         files.check_free(out)
-    given = {name: value for name, value in parameters.items() if value is not None}
+    given = {name: value for name, value in parameters.items() if value not in (None, ())}
+    if preset == MODULE and "background" in given:
+        reading = {name: given.pop(name) for name in _READING if name in given}
+        if {"label_column", "group_column", "classes"} & set(reading):
+            reading.setdefault("labels", given["background"])
+        given["background"] = read(given["background"], **reading)
     simulation = generate.simulate_cohort(preset, seed=seed, **given)
-    files.write_simulation(simulation, out)
+    written = files.write_simulation(simulation, out)
     n_samples, n_genes = simulation.data.frame.shape
-    result = {"out": str(out), "n_samples": n_samples, "n_genes": n_genes, "files": files.FILES}
-    emit(result, as_json, _show)
+    emit({"out": str(out), "n_samples": n_samples, "n_genes": n_genes, "files": written}, as_json, _show)
 
 
 def _show(result: dict[str, Any]) -> None:

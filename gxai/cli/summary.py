@@ -73,6 +73,8 @@ def _show_findings(summary: dict[str, Any]) -> None:
                 f"  {finding['model']} + {finding['method']}, from {finding['n_samples']} of {n_test} test samples"
             )
             say(f"    genes     {listed(finding['genes'], 'gene')}")
+            for module in finding["modules"]:
+                say(f"    module {module['module']}  {module['name']} ({len(module['genes'])} genes)")
             if finding["edges"]:
                 say("    links     " + ", ".join(f"{e['source']} -- {e['target']}" for e in finding["edges"]))
             if finding["pathways"]:

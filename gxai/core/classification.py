@@ -46,6 +46,11 @@ class Classification(Task):
     def chance(self) -> float:
         return 1 / len(self.classes)
 
+    @property
+    def design(self) -> np.ndarray:
+        """Of two classes, one says it all."""
+        return np.eye(len(self.classes), dtype=np.float32)[self.codes, int(len(self.classes) == 2) :]
+
     def split(self, shares: list[float], seed: int) -> np.ndarray:
         return assign_parts(self.outcome, self.patients, shares, seed)
 

@@ -6,6 +6,8 @@ from gxai.core.errors import InputError, unknown
 
 DEVICES = ("auto", "cpu", "cuda")
 
+CPU = torch.device("cpu")
+
 
 def device_named(name: str) -> torch.device:
     """ "auto" is the GPU if there is one."""

@@ -33,6 +33,22 @@ def resolve_scale(scale: str, values: np.ndarray) -> str:
     return scale
 
 
+def rescaled(values: np.ndarray, scale: str, take_logarithm: bool) -> np.ndarray:
+    if scale == "counts":
+        if np.fmin.reduce(values, axis=None) < 0:
+            raise InputError(
+                "Counts cannot be negative. Give raw counts, or say which scale it is (--scale)."
+            )
+        totals = values.sum(axis=1, keepdims=True, dtype=np.float64)
+        if np.isnan(totals).any():
+            totals = np.nansum(values, axis=1, keepdims=True, dtype=np.float64)
+        values = values * (1e6 / np.maximum(totals, 1e-9)).astype(np.float32)
+    if scale == "log" or not take_logarithm:
+        return values
+    values = values if scale == "counts" else np.maximum(values, 0)  # by now a copy either way
+    return np.log2(np.add(values, 1, out=values), out=values)
+
+
 def check_stray_values(values: np.ndarray, genes: pd.Index) -> None:
     """Refuse to call a table linear for the sake of a few genes, such as a typing error or an age column."""
     largest = np.fmax.reduce(values, axis=0)

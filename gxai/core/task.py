@@ -48,6 +48,16 @@ class Task(ABC):
     def chance(self) -> float:
         """The metric of a model that guesses."""
 
+    @property
+    @abstractmethod
+    def design(self) -> np.ndarray:
+        """Samples x columns: the outcome as numbers that a gene may be correlated with."""
+
+    @property
+    def smallest_group(self) -> int:
+        """The fewest samples that a marker may be confined to."""
+        return min(int(contrast.samples.sum()) for contrast in self.contrasts)
+
     @abstractmethod
     def split(self, shares: list[float], seed: int) -> np.ndarray:
         """Each sample's part, with each patient in one."""

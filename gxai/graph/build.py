@@ -10,13 +10,14 @@ from gxai.core.messages import note
 from gxai.core.seeds import generator
 from gxai.graph import perturb, sources
 from gxai.graph.recipe import GraphRecipe
+from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
 
 
 def build_graph(
     genes: pd.Index,
     profiles: torch.Tensor,
-    gene_sets: sources.GeneSetsLike | None,
-    network: sources.NetworkLike | None,
+    gene_sets: GeneSetsLike | None,
+    network: NetworkLike | None,
     recipe: GraphRecipe,
     seed: int,
 ) -> GeneGraph:
@@ -26,13 +27,13 @@ def build_graph(
     """
     parts = []
     if gene_sets is not None and recipe.prior:
-        parts.append(sources.gene_set_graph(sources.as_gene_sets(gene_sets), genes, profiles))
+        parts.append(sources.gene_set_graph(as_gene_sets(gene_sets), genes, profiles))
     if network is not None and recipe.prior:
-        parts.append(sources.network_graph(sources.as_network(network), genes))
+        parts.append(sources.network_graph(as_network(network), genes))
     if recipe.coexpression or not parts:
         parts.append(sources.coexpression_graph(genes, profiles))
     graph = _perturbed(union(parts), recipe, generator(seed, "graph"))
-    if not len(graph.pairs):
+    if not len(graph.pairs) and recipe.missing < 1:
         raise InputError(
             "The graph has no edges: no two of the model's genes are linked. "
             "Give other gene sets or another network, or neither, to use co-expression."
@@ -52,4 +53,7 @@ def _perturbed(graph: GeneGraph, recipe: GraphRecipe, random: np.random.Generato
     if recipe.rewire:
         note("Graph recipe: the edges are rewired at random, so links mean nothing.")
         graph = perturb.rewire(graph, random)
+    if recipe.relabel:
+        note("Graph recipe: the genes trade places at random, so links mean nothing.")
+        graph = perturb.relabel(graph, random)
     return graph

@@ -44,3 +44,8 @@ def rewire(graph: GeneGraph, random: np.random.Generator) -> GeneGraph:
         allowed = (is_new & (swapped[..., 0] != swapped[..., 1])).all(axis=0)
         pairs[chosen[:, allowed]] = swapped[:, allowed]
     return graph_of(graph.genes, pairs, "random", graph.weights)
+
+
+def relabel(graph: GeneGraph, random: np.random.Generator) -> GeneGraph:
+    """The same shape, with the genes in random places."""
+    return graph_of(graph.genes, random.permutation(len(graph.genes))[graph.pairs], "random", graph.weights)

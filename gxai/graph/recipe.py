@@ -23,6 +23,7 @@ class GraphRecipe:
     missing: float = 0.0  # the share of edges to remove
     decoys: float = 0.0  # random edges to add, per edge
     rewire: bool = False
+    relabel: bool = False  # shuffle the genes' names
 
 
 def as_graph_recipe(source: GraphRecipeLike | None) -> GraphRecipe:
@@ -42,8 +43,8 @@ def as_graph_recipe(source: GraphRecipeLike | None) -> GraphRecipe:
             kind = "true or false" if is_switch else "a number"
             raise InputError(f"The graph setting `{name}` must be {kind}, not {values[name]!r}.")
     recipe = GraphRecipe(**values)
-    if not (0 <= recipe.missing < 1 and 0 <= recipe.decoys <= _MOST_DECOYS):
+    if not (0 <= recipe.missing <= 1 and 0 <= recipe.decoys <= _MOST_DECOYS):
         raise InputError(
-            f"In a graph recipe, `missing` is from 0 to under 1, and `decoys` from 0 to {_MOST_DECOYS}."
+            f"In a graph recipe, `missing` is from 0 to 1, and `decoys` from 0 to {_MOST_DECOYS}."
         )
     return recipe

@@ -1,9 +1,5 @@
 """The three sources of edges: gene sets, a network and co-expression."""
 
-from collections.abc import Iterable, Mapping
-from os import PathLike
-from typing import TypeAlias
-
 import numpy as np
 import pandas as pd
 import torch
@@ -14,32 +10,9 @@ from gxai.core.gene_sets import GeneSets, members, membership
 from gxai.core.genes import count_matches, locate_genes
 from gxai.core.messages import note
 from gxai.graph.correlation import pair_correlations, strongest_pairs
-from gxai.io.priors.gene_sets import read_gene_sets
-from gxai.io.priors.network import read_network
-
-GeneSetsLike = str | PathLike[str] | Mapping[str, Iterable[str]]
-NetworkLike: TypeAlias = str | PathLike[str] | pd.DataFrame | GeneGraph
 
 LARGEST_CLIQUE = 20
 N_NEIGHBOURS = 10
-
-
-def as_gene_sets(source: GeneSetsLike) -> GeneSets:
-    """Gene sets from a file or a mapping."""
-    return GeneSets(source) if isinstance(source, Mapping) else read_gene_sets(source)
-
-
-def as_network(source: NetworkLike) -> pd.DataFrame:
-    """Source, target and weight, from a file, a graph or a frame that starts with two columns of genes."""
-    if isinstance(source, GeneGraph):
-        source = source.to_frame()
-    if not isinstance(source, pd.DataFrame):
-        return read_network(source)
-    if source.shape[1] < 2:
-        raise InputError("A network needs two columns of genes, `source` and `target`.")
-    ends = source[["source", "target"]] if {"source", "target"} <= set(source) else source.iloc[:, :2]
-    edges = ends.astype(str).set_axis(["source", "target"], axis=1)
-    return edges.assign(weight=source.get("weight", 1.0))
 
 
 def gene_set_graph(sets: GeneSets, genes: pd.Index, profiles: torch.Tensor) -> GeneGraph:

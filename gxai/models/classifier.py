@@ -18,16 +18,13 @@ from gxai.core.gene_graph import GeneGraph
 from gxai.core.memory import blocks
 from gxai.core.messages import warn
 from gxai.core.splits import check_classes
-from gxai.graph.build import build_graph
-from gxai.graph.correlation import profiles_of
+from gxai.core.task import Task
+from gxai.graph.build import GeneSetsLike, NetworkLike
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
-from gxai.graph.sources import GeneSetsLike, NetworkLike
-from gxai.models.edge_products import supported_interactions
-from gxai.models.inner_folds import search_shape
-from gxai.models.network import GeneNetwork, Layer, assemble
-from gxai.models.preprocessing import Preprocessor, checked_values, fit_preprocessor
+from gxai.models.groundwork import Groundwork
+from gxai.models.learners import Learned, Learner
+from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.recipes import TrainingRecipe, recipe_named
-from gxai.models.training import train_layers, train_linear
 from gxai.models.training_set import TrainingSet
 
 _FAR_FROM_TRAINING = 3.0
@@ -76,32 +73,27 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def fit(self, frame: pd.DataFrame, labels: Any, groups: Any = None) -> Self:
         """Learn from raw values, samples x genes. `groups` names each sample's patient."""
         device_named(self.device)
-        values, genes = checked_values(frame)
+        checked_values(frame)
         labels = per_sample(labels, frame, "labels")
         check_classes(labels)
         task = Classification(labels, None if groups is None else per_sample(groups, frame, "groups"))
-        smallest_class = int(np.bincount(task.codes).min())
-        steps = fit_preprocessor(values, genes, self.scale, recipe_named(self.recipe), smallest_class)
-        rows = steps.transform(values)
-        self._internals = Internals(steps, TrainingSet.of(rows, task.codes))
-        self.classes_, self.graph_ = task.classes, None
-        self.network_ = self._train(torch.from_numpy(rows), task)
-        return self
+        return self._fit_on(
+            Groundwork.of(frame, self.scale, recipe_named(self.recipe), task.smallest_group), task
+        )
 
-    def _train(self, rows: Tensor, task: Classification) -> GeneNetwork:
-        raise NotImplementedError
-
-    def _perceptron(self, features: Tensor, task: Classification, search: bool) -> list[Layer]:
-        recipe, features = recipe_named(self.recipe), features.to(device_named(self.device))
-        if search:
-            recipe = search_shape(features, task, recipe, self._seed)
-        return train_layers(features, task, recipe, self._seed)
-
-    @property
-    def _seed(self) -> int:
-        return (
+    def _fit_on(self, groundwork: Groundwork, task: Classification) -> Self:
+        seed = (
             int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
         )
+        learned = self._learn(
+            Learner(groundwork, task, recipe_named(self.recipe), seed, device_named(self.device))
+        )
+        self._internals = Internals(learned.preprocessor, TrainingSet.of(learned.rows.numpy(), task.codes))
+        self.classes_, self.graph_, self.network_ = task.classes, learned.graph, learned.network
+        return self
+
+    def _learn(self, learner: Learner) -> Learned:
+        raise NotImplementedError
 
     @property
     def genes_(self) -> pd.Index:
@@ -136,8 +128,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 class LinearClassifier(Classifier):
     """Ridge logistic regression: the yardstick for the other two."""
 
-    def _train(self, rows: Tensor, task: Classification) -> GeneNetwork:
-        return assemble(rows.shape[1], train_linear(rows.to(device_named(self.device)), task))
+    def _learn(self, learner: Learner) -> Learned:
+        return learner.linear()
 
 
 class MLPClassifier(Classifier):
@@ -159,8 +151,8 @@ class MLPClassifier(Classifier):
         super().__init__(scale=scale, recipe=recipe, random_state=random_state, device=device)
         self.search = search
 
-    def _train(self, rows: Tensor, task: Classification) -> GeneNetwork:
-        return assemble(rows.shape[1], self._perceptron(rows, task, self.search))
+    def _learn(self, learner: Learner) -> Learned:
+        return replace(learner, search=self.search).mlp()
 
 
 class GNNClassifier(Classifier):
@@ -196,24 +188,20 @@ class GNNClassifier(Classifier):
         self.graph = graph
         self.search = search
 
-    def _train(self, rows: Tensor, task: Classification) -> GeneNetwork:
-        from gxai.models.graph_layer import averaging_layer  # PyG takes seconds to import
-
-        plan, recipe, profiles = as_graph_recipe(self.graph), recipe_named(self.recipe), profiles_of(rows)
+    def _learn(self, learner: Learner) -> Learned:
+        plan, learner = as_graph_recipe(self.graph), replace(learner, search=self.search)
         plan = replace(plan, coexpression=plan.coexpression or self.coexpression)
-        self.graph_ = build_graph(self.genes_, profiles, self.gene_sets, self.network, plan, self._seed)
-        layer, pairs = averaging_layer(self.graph_, profiles), self.graph_.pairs
-        del profiles
-        features = layer.features(rows)
-        if recipe.interactions:
-            layer.interacting = supported_interactions(rows, features, pairs, task, recipe, self._seed)
-        if len(layer.interacting):
-            features = layer.features(rows)
-        return assemble(rows.shape[1], self._perceptron(features, task, self.search), layer)
+        return learner.gnn(*learner.groundwork.graph(self.gene_sets, self.network, plan, learner.seed))
+
+
+def fit_on(model: Classifier, groundwork: Groundwork, task: Task) -> Classifier:
+    """`fit`, with the part that needs no outcome already done."""
+    assert isinstance(task, Classification)
+    return model._fit_on(groundwork, task)  # noqa: SLF001 (its own module)
 
 
 def internals(model: Classifier) -> Internals:
-    return model._internals  # noqa: SLF001 (its own module)
+    return model._internals  # noqa: SLF001
 
 
 def restore(model: Classifier, fitted: Internals) -> None:

@@ -19,13 +19,13 @@ MOST_INTERACTIONS = 1000
 _N_FOLDS = 3
 _LEVEL = 0.05
 _STANDARD_ERRORS = 3.0
-_SMALLEST_GAIN = 0.05
+_SMALLEST_GAIN, _SMALLEST_R2_GAIN = 0.05, 0.1
 
 
 def supported_interactions(
     rows: Tensor, features: Tensor, pairs: np.ndarray, task: Classification, recipe: TrainingRecipe, seed: int
 ) -> Tensor:
-    """The screened edges, if their products clearly raise the accuracy on held-out training samples."""
+    """The screened edges, if their products clearly improve the predictions for held-out training samples."""
     codes = torch.from_numpy(task.codes)
     candidates = screen(rows, pairs, codes)
     none = candidates[:0]
@@ -35,25 +35,38 @@ def supported_interactions(
         inner = InnerFolds.of(task, _N_FOLDS, seed)
     except InputError:  # too few samples to validate anything
         return none
-    plain = inner.correct(lambda _: features, recipe)
-    before = inner.weights @ plain
-    if before > 1 - _SMALLEST_GAIN:
+
+    def screened(training: np.ndarray) -> Tensor:
+        # Anew in each fold, or the held-out samples would have chosen their own test.
+        return products(rows, pairs, screen(rows[training], pairs, codes[training]))
+
+    if recipe.gates:
+        kernel = _kernel(features)
+        measure, smallest_gain, plain = "R squared", _SMALLEST_R2_GAIN, inner.explained(lambda _: kernel)
+    else:
+        measure, smallest_gain = "balanced accuracy", _SMALLEST_GAIN
+        plain = inner.weights * inner.correct(lambda _: features, recipe)
+    if plain.sum() > 1 - smallest_gain:
         return none
-
-    def with_products(training: np.ndarray) -> Tensor:
-        # Screened anew in each fold, or the held-out samples would have chosen their own test.
-        return torch.cat(
-            [features, products(rows, pairs, screen(rows[training], pairs, codes[training]))], dim=1
+    if recipe.gates:
+        gains = inner.explained(lambda training: kernel + _kernel(screened(training))) - plain
+    else:
+        gains = (
+            inner.weights * inner.correct(lambda each: torch.cat([features, screened(each)], 1), recipe)
+            - plain
         )
-
-    gains = inner.weights * (inner.correct(with_products, recipe) - plain)
-    if gains.sum() < max(_SMALLEST_GAIN, _STANDARD_ERRORS * np.sqrt((gains**2).sum())):
+    if gains.sum() < max(smallest_gain, _STANDARD_ERRORS * np.sqrt((gains**2).sum())):
         return none
     note(
-        f"Interactions: {len(candidates):,} edges multiply their genes, which raised the balanced accuracy "
-        f"in validation from {before:.2f} to {before + gains.sum():.2f}."
+        f"Interactions: {len(candidates):,} edges multiply their genes, which raised the {measure} "
+        f"in validation from {plain.sum():.2f} to {(plain + gains).sum():.2f}."
     )
     return candidates
+
+
+def _kernel(columns: Tensor) -> Tensor:
+    columns = columns - columns.mean(dim=0)
+    return columns @ columns.T / columns.square().sum().clamp(min=1e-12)
 
 
 def screen(rows: Tensor, pairs: np.ndarray, codes: Tensor) -> Tensor:

@@ -9,12 +9,18 @@ from torch_geometric.nn import MessagePassing
 
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.memory import blocks
-from gxai.graph.correlation import pair_correlations
+from gxai.models.evidence import Evidence
 from gxai.models.sparse import SparseRows
+
+# Even a graph that is not trusted carries a little, so that its edges can be ranked.
+_LEAST_TRUST, _LEAST_OPEN = 0.05, 1e-4
+_CORRELATION_BONUS = 8.0
+# However many its neighbours, they bring a gene about this many times its own weight at most.
+_MESSAGE_GAIN, _HALF_SATURATION = 2.0, 4.0
 
 
 class GraphLayer(MessagePassing):
-    """Samples x genes in; the same out, each gene averaged with its neighbours.
+    """Samples x genes in; the same out, each gene a weighted sum of itself and its neighbours.
 
     Along the edges listed in `interacting`, messages also multiply their two ends. Those products
     are appended as columns of their own, so that the readout has a weight for each such edge.
@@ -25,12 +31,14 @@ class GraphLayer(MessagePassing):
     self_weight: Tensor
     interacting: Tensor
 
-    def __init__(self, pairs: Tensor, edge_weight: Tensor, self_weight: Tensor, interacting: Tensor) -> None:
+    def __init__(
+        self, pairs: Tensor, edge_weight: Tensor, self_weight: Tensor, interacting: Tensor | None = None
+    ) -> None:
         super().__init__(aggr="sum", node_dim=0)
         self.register_buffer("edge_index", torch.cat([pairs, pairs.flip(1)]).T.contiguous(), persistent=False)
         self.register_buffer("edge_weight", edge_weight)
         self.register_buffer("self_weight", self_weight)
-        self.register_buffer("interacting", interacting)
+        self.register_buffer("interacting", pairs.new_empty(0) if interacting is None else interacting)
 
     @property
     def pairs(self) -> Tensor:
@@ -70,20 +78,37 @@ class GraphLayer(MessagePassing):
         return averaged, (inputs[there] * x[index[there]] + inputs[back] * x[index[back]]) / 2
 
 
-def averaging_layer(graph: GeneGraph, profiles: Tensor) -> GraphLayer:
+def averaging_layer(graph: GeneGraph, correlation: Tensor) -> GraphLayer:
     """Weigh each edge by how much of one gene the other explains in training samples, with its sign.
 
     An edge between unrelated genes then carries next to nothing. Dividing by the larger of the two
     genes' total strengths makes every gene give and take a total weight of 1, so hubs gain nothing.
     Half of that stays with the gene, so that a lone marker is not lost among its neighbours.
     """
-    correlation = pair_correlations(profiles, graph.pairs)
     strength = torch.from_numpy(graph.weights) * correlation * correlation.abs()
-
-    def total_per_gene(per_edge: Tensor) -> Tensor:
-        sums = np.bincount(graph.pairs.ravel(), np.repeat(per_edge.abs().numpy(), 2), len(graph.genes))
-        return torch.from_numpy(sums).float()
-
     pairs = torch.from_numpy(graph.pairs)
-    edge_weight = strength / (2 + 2 * total_per_gene(strength))[pairs].amax(dim=1)
-    return GraphLayer(pairs, edge_weight, 1 - total_per_gene(edge_weight), torch.empty(0, dtype=torch.long))
+    edge_weight = strength / (2 + 2 * _total_per_gene(graph, strength))[pairs].amax(dim=1)
+    return GraphLayer(pairs, edge_weight, 1 - _total_per_gene(graph, edge_weight))
+
+
+def gated_layer(graph: GeneGraph, correlation: Tensor, evidence: Evidence) -> GraphLayer:
+    """A gene keeps its value as far as its gate is open, and messages pass between two open gates.
+
+    A message has the sign that makes the two genes' effects add up, whichever way each moves. It counts
+    for more where the graph has proved its worth, and where the data bears the link out.
+    """
+    pairs, gates = torch.from_numpy(graph.pairs), evidence.gates(graph)
+    opened = gates.open.T * evidence.z.abs() ** 0.5
+    opened = (opened / opened.amax(dim=0).clamp(min=1e-12)).clamp(min=_LEAST_OPEN)
+    signed = opened * evidence.z.sign()
+    both = signed[pairs[:, 0]].mul_(signed[pairs[:, 1]])
+    strength = both.gather(1, both.abs().argmax(dim=1, keepdim=True))[:, 0] * torch.from_numpy(graph.weights)
+    strength *= gates.trust + _CORRELATION_BONUS * correlation**2
+    shares = (evidence.noise * (_HALF_SATURATION + _total_per_gene(graph, strength))).rsqrt()
+    edge_weight = _MESSAGE_GAIN * max(gates.trust, _LEAST_TRUST) * strength * shares[pairs].prod(dim=1)
+    return GraphLayer(pairs, edge_weight, opened.amax(dim=1).sqrt() / evidence.noise)
+
+
+def _total_per_gene(graph: GeneGraph, per_edge: Tensor) -> Tensor:
+    sums = np.bincount(graph.pairs.ravel(), np.repeat(per_edge.abs().numpy(), 2), len(graph.genes))
+    return torch.from_numpy(sums).float()

@@ -9,7 +9,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.genes import locate_genes
 from gxai.core.memory import blocks
 from gxai.core.messages import note, warn
-from gxai.core.scale import check_stray_values, resolve_scale
+from gxai.core.scale import check_stray_values, rescaled, resolve_scale
 from gxai.models.recipes import TrainingRecipe
 
 _TRANSFORMS = {
@@ -23,7 +23,7 @@ _UNEVEN_TOTALS = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Preprocessor:
-    """The fitted steps: change of scale, choice of genes, centring and scaling."""
+    """The fitted steps: change of scale, choice of genes, centring and scaling, and perhaps taking off factors."""
 
     input_genes: pd.Index
     scale: str
@@ -31,6 +31,7 @@ class Preprocessor:
     kept: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
+    factors: np.ndarray | None = None
 
     @property
     def genes(self) -> pd.Index:
@@ -54,12 +55,16 @@ class Preprocessor:
         """Preprocess aligned values. A missing value becomes the gene's training mean."""
         result = np.empty((len(values), len(self.kept)), np.float32)
         for rows in blocks(len(values), 64 * values.shape[1]):
-            block, out = _rescale(values[rows], self.scale, self.take_logarithm), result[rows]
+            block, out = rescaled(values[rows], self.scale, self.take_logarithm), result[rows]
             if len(self.kept) < block.shape[1]:
                 block = block.take(self.kept, axis=1)
             np.divide(np.subtract(block, self.centre, out=out), self.spread, out=out)
             if np.isnan(out.max()):
                 np.copyto(out, 0, where=np.isnan(out))
+            if self.factors is not None:
+                # Row by row, so that a sample's last digits do not depend on the others in its batch.
+                for row in out:
+                    row -= self.factors[0] @ row @ self.factors[1]
         return result
 
 
@@ -89,22 +94,6 @@ def checked_values(frame: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
     return values, genes
 
 
-def _rescale(values: np.ndarray, scale: str, take_logarithm: bool) -> np.ndarray:
-    if scale == "counts":
-        if np.fmin.reduce(values, axis=None) < 0:
-            raise InputError(
-                "Counts cannot be negative. Give raw counts, or say which scale it is (--scale)."
-            )
-        totals = values.sum(axis=1, keepdims=True, dtype=np.float64)
-        if np.isnan(totals).any():
-            totals = np.nansum(values, axis=1, keepdims=True, dtype=np.float64)
-        values = values * (1e6 / np.maximum(totals, 1e-9)).astype(np.float32)
-    if scale == "log" or not take_logarithm:
-        return values
-    values = values if scale == "counts" else np.maximum(values, 0)  # by now a copy either way
-    return np.log2(np.add(values, 1, out=values), out=values)
-
-
 def fit_preprocessor(
     values: np.ndarray, genes: pd.Index, scale: str, recipe: TrainingRecipe, smallest_class: int
 ) -> Preprocessor:
@@ -120,7 +109,7 @@ def fit_preprocessor(
 
     scaled = np.empty(values.shape, np.float32)
     for rows in blocks(*values.shape):
-        scaled[rows] = _rescale(values[rows], found, recipe.take_logarithm)
+        scaled[rows] = rescaled(values[rows], found, recipe.take_logarithm)
     # Half the smallest class, so that a marker of that class alone survives.
     enough = max(2, smallest_class // 2)
     usable, centre, spread = np.empty(len(genes), bool), *np.empty((2, len(genes)), np.float32)

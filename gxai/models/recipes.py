@@ -23,14 +23,19 @@ class TrainingRecipe:
     balance_classes: bool = True
     # The weight of a second task in training: telling apart the clusters found inside the classes.
     subclass_weight: float = 0.5
+    repeating_subclasses: bool = True  # only those that both halves of a class show
     interactions: bool = True
     # With no reference class, start from the training mean, not from the samples outside the target class.
     central_baseline: bool = False
     ig_steps: int | None = None
+    # The GNN's graph layer: gates that are learned from the labels, or else fixed smoothing.
+    gates: bool = True
 
 
+_SMOOTHING = TrainingRecipe(gates=False, repeating_subclasses=False)
 # Bontonou, Arbona, Audit and Borgnat, GRETSI 2023.
-_PAPER = TrainingRecipe(
+_PAPER = replace(
+    _SMOOTHING,
     take_logarithm=False,
     hidden=(20,),
     start_scale=1.0,
@@ -46,6 +51,7 @@ _PAPER = TrainingRecipe(
 )
 RECIPES = {
     "default": TrainingRecipe(),
+    "smoothing": _SMOOTHING,
     "paper": _PAPER,
     "paper-tcga": replace(_PAPER, take_logarithm=True, standardise=False),
 }

@@ -25,6 +25,7 @@ class AnyGraph:
         self.layers = [module for module in network.modules() if isinstance(module, MessagePassing)]
         self._keys = self._key(edge_index[:, edge_index[0] != edge_index[1]]).unique()
         self.n_edges = len(self._keys)
+        self.pairs = torch.stack([self._keys // n_genes, self._keys % n_genes], dim=1)
 
     def _key(self, edge_index: Tensor) -> Tensor:
         return edge_index.amin(dim=0) * self.n_genes + edge_index.amax(dim=0)

@@ -6,12 +6,11 @@ from dataclasses import replace
 import torch
 from torch import nn
 
+from gxai.core.device import CPU
 from gxai.models.adapters import GraphModel
 from gxai.models.network import GeneNetwork
 from gxai.probes.own_graph import OwnGraph
 from gxai.probes.probe import Probe
-
-CPU = torch.device("cpu")
 
 
 def probe_of(network: nn.Module, n_genes: int, device: torch.device = CPU) -> Probe:

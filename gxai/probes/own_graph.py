@@ -19,7 +19,7 @@ class OwnGraph:
     def __init__(self, network: GeneNetwork) -> None:
         self.layer: Any = network.graph_layer
         self.head, self.bias = network.head, network.readout.bias.detach()
-        self.n_edges = len(self.layer.edge_weight)
+        self.n_edges, self.pairs = len(self.layer.edge_weight), self.layer.pairs.contiguous()
         self.source, self.target = self.layer.edge_index[:, : self.n_edges]
         weights, n_genes = network.readout.weight.detach().T, len(self.layer.self_weight)
         self.node_weights, self.product_weights = weights[:n_genes].contiguous(), weights[n_genes:]
@@ -49,7 +49,7 @@ class OwnGraph:
             return self.head((start + hidden).addmm_(removed, effects))
 
         return Removal(
-            self.node_weights, self._receivers, sent, self.layer.interacting, finish, self.probe.row_values
+            self.node_weights, self.pairs, sent, self.layer.interacting, finish, self.probe.row_values
         )
 
     def masked_logits(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
@@ -86,12 +86,8 @@ class OwnGraph:
         return ((self.node_weights @ slope.T) * (self.averaging @ (x - baseline).T)).T
 
     @cached_property
-    def _receivers(self) -> Tensor:
-        return self.layer.pairs.contiguous()
-
-    @cached_property
     def _senders(self) -> Tensor:
-        return self._receivers.flip(1)
+        return self.pairs.flip(1)
 
     @cached_property
     def sums(self) -> tuple[SparseRows, SparseRows]:

@@ -34,7 +34,7 @@ class PathwayUnits:
     """
 
     def __init__(self, sets: GeneSets | None, genes: pd.Index) -> None:
-        sets = sets or GeneSets({})
+        sets, self.genes = sets or GeneSets({}), genes
         matrix = membership(sets, genes)
         sizes = np.diff(matrix.indptr)
         self.positions = np.flatnonzero(sizes >= MIN_GENES)

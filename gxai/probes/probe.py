@@ -19,6 +19,7 @@ class GraphProbe(Protocol):
     """What can be asked of a model's edges. A removed edge carries the baseline's messages, both ways."""
 
     n_edges: int
+    pairs: Tensor  # edges x 2 genes
 
     def removal(self, x: Tensor, baseline: Tensor) -> Removal:
         """The removal of one sample's edges."""

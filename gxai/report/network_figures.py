@@ -92,6 +92,14 @@ def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) ->
     return ax
 
 
+def backbone(edges: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
+    """The best edges that connect these genes, and a few more. All of them would hide the names."""
+    inside = edges[edges[["source", "target"]].isin(genes).all(axis=1)].reset_index(drop=True)
+    graph = nx.from_pandas_edgelist(inside.reset_index(), edge_attr="index")
+    tree = [data["index"] for *_, data in nx.minimum_spanning_edges(graph, weight="index")]
+    return inside[inside.index.isin(tree) | (inside.index < len(genes))]
+
+
 def _details(row: dict[str, Any]) -> str:
     numbers = [
         f"{name} {row[name]:.3g}"

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from gxai.evaluate.significance import LEVEL
 from gxai.io.files import file_names
 from gxai.report import finding_figures, performance_figures, words
-from gxai.report.network_figures import network
+from gxai.report.network_figures import backbone, network
 from gxai.report.page import Figures, render
 from gxai.report.results import About, Results
 
 # These keep the page under 10 MB, however many classes and methods a run has.
 _MOST_ROWS, _MOST_NETWORKS, _MOST_CONCEPT_FIGURES = 16_000, 100, 70
+_MOST_MODULES = 45
 _N_GENES, _N_PATHWAYS, _N_EDGES, _N_NAMED = 50, 20, 25, 3
 _GROUP = ["model", "method", "class", "subtype"]
 
@@ -92,6 +93,7 @@ def _classes(run: Results, about: About, figures: Figures) -> list[dict[str, Any
     }
     stems = file_names(sorted(set(sizes["class"])))
     networks = _networks(run, stems, figures)
+    modules = _modules(run, stems, figures)
     concepts = _concepts(run, stems, figures) if "concepts" in about.filled else {}
     lead = {name: _of_lead(run, about, name) for name in ("pathways", "genes")}
     is_validated = bool(lead["genes"]["stability"].notna().any())
@@ -99,6 +101,7 @@ def _classes(run: Results, about: About, figures: Figures) -> list[dict[str, Any
         row
         | {unit: _rows(table[table["class"] == row["class"]], unit) for unit, table in best.items()}
         | _answer({name: table[table["class"] == row["class"]] for name, table in lead.items()}, is_validated)
+        | {"modules": modules.get(row["class"], [])}
         | {"networks": networks.get(row["class"], []), "concepts": concepts.get(row["class"], [])}
         for row in sizes[sizes["model"] == about.rankings[0][0]].to_dict("records")
     ]
@@ -135,6 +138,19 @@ def _networks(run: Results, stems: dict[str, str], figures: Figures) -> dict[str
         ax = network(edges.head(_N_EDGES), genes.get_group(key).set_index("gene"))
         svg = figures.add(f"prototype-{method}-{stems[label]}" + f".{subtype}" * bool(subtype), ax)
         found[label].append({"method": method, "subtype": subtype, "svg": svg})
+    return found
+
+
+def _modules(run: Results, stems: dict[str, str], figures: Figures) -> dict[str, list[dict[str, Any]]]:
+    """The first few of each class, by the first method that has any."""
+    table, edges, found = run.table("modules"), run.table("edges").query("subtype == 0"), defaultdict(list)
+    table = table[table["method"].isin(table["method"][:1]) & (table["module"] <= _N_NAMED)]
+    groups = sorted(table.groupby(["module", "class", "method", "name"]), key=lambda group: group[0])
+    for (number, label, method, name), genes in groups[:_MOST_MODULES]:
+        links = edges[(edges["class"] == label) & (edges["method"] == method)]
+        ax = network(backbone(links, list(genes["gene"])), genes.set_index("gene"))
+        svg = figures.add(f"module-{stems[label]}.{number}", ax)
+        found[label].append({"number": number, "name": name, "genes": genes["gene"].tolist(), "svg": svg})
     return found
 
 

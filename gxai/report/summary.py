@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from gxai.analysis.results import Analysis
-from gxai.analysis.tables import CONCEPT, records
+from gxai.analysis.tables import CONCEPT, listed_modules, records
 from gxai.evaluate.significance import LEVEL
 from gxai.evaluate.similarity import similarity
 from gxai.store.manifest import REPORT
@@ -26,9 +26,16 @@ def summarise(run: Any) -> dict[str, Any]:
         table = run.table(name).query("subtype == 0").drop(columns="subtype")
         for key, rows in table.groupby(_KEYS).head(count).groupby(_KEYS, sort=False):
             empty: dict = dict(
-                zip(_KEYS, key, strict=True), n_samples=int(sizes[key[::2]]), genes=[], edges=[], pathways=[]
+                zip(_KEYS, key, strict=True),
+                n_samples=int(sizes[key[::2]]),
+                genes=[],
+                edges=[],
+                pathways=[],
+                modules=[],
             )
             findings.setdefault(key, empty)[name] = records(rows.drop(columns=_KEYS))
+    for key, rows in run.table("modules").query("module <= @_N_OTHERS").groupby(_KEYS):
+        findings[key]["modules"] = listed_modules(rows)
     for key, subtypes in run.table("subtypes").groupby(_KEYS)["subtype"]:
         findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
     return {

@@ -8,7 +8,7 @@ from gxai.core.dataset import labels_of
 from gxai.core.errors import InputError, some
 from gxai.io.files import replacing, write_h5ad
 from gxai.io.priors.truth import write_truth
-from gxai.simulate.generate import Simulation
+from gxai.simulate.simulation import Simulation
 
 FILES = ("expression.h5ad", "samples.tsv", "groups.gmt", "network.tsv", "truth.json")
 
@@ -19,11 +19,14 @@ def check_free(folder: Path) -> None:
         raise InputError(f"{folder} already holds {some(taken)}. Choose another --out, or add --force.")
 
 
-def write_simulation(simulation: Simulation, folder: Path) -> None:
+def write_simulation(simulation: Simulation, folder: Path) -> list[str]:
+    """Gives the files' names. Prior knowledge that the simulation lacks has no file."""
     import anndata
 
     frame, labels = simulation.data.frame, labels_of(simulation.data)
     samples = pd.DataFrame({"class": labels, "subclass": pd.Series(simulation.truth.samples)})
+    if simulation.data.groups is not None:
+        samples["patient"] = simulation.data.groups
     with replacing(folder / "expression.h5ad") as path:
         genes = pd.DataFrame(index=frame.columns)
         write_h5ad(path, anndata.AnnData(frame.to_numpy(), obs=samples[["class"]].copy(), var=genes))
@@ -35,3 +38,7 @@ def write_simulation(simulation: Simulation, folder: Path) -> None:
     with replacing(folder / "network.tsv") as path:
         simulation.network.to_csv(path, sep="\t", index=False)
     write_truth(folder / "truth.json", simulation.truth)
+    empty = ["groups.gmt"] * (not simulation.groups) + ["network.tsv"] * simulation.network.empty
+    for name in empty:
+        (folder / name).unlink()
+    return [name for name in FILES if name not in empty]

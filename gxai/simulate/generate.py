@@ -1,6 +1,7 @@
 """The generative model of Bontonou et al. (2023), and a variant in which only interactions matter."""
 
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -8,27 +9,19 @@ import pandas as pd
 from scipy import sparse
 
 from gxai.core.dataset import Dataset
-from gxai.core.errors import InputError
+from gxai.core.errors import InputError, known_names
 from gxai.core.gene_graph import clique_pairs
 from gxai.core.gene_sets import GeneSets
 from gxai.core.messages import track
 from gxai.core.seeds import generator
 from gxai.core.truth import Planted, Truth
-from gxai.simulate.presets import REFERENCE, Design, design_of
+from gxai.simulate.planting import plant_module
+from gxai.simulate.presets import MODULE, REFERENCE, Design, design_of
+from gxai.simulate.simulation import Simulation
 
 _SMALLEST_SHARE = 0.001
 _SMALLEST_GROUP = 3
 _REDRAWS = 1000
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Simulation:
-    """A cohort of counts. `groups` and `network` are prior knowledge; only `truth` says what matters."""
-
-    data: Dataset
-    groups: GeneSets
-    network: pd.DataFrame
-    truth: Truth
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,9 @@ class _Plan:
 
 def simulate_cohort(preset: str = "simu-a", *, seed: int = 0, **parameters: Any) -> Simulation:
     """Draw a cohort from a preset, with any of its parameters changed (docs/simulation.md lists them)."""
+    if preset == MODULE:
+        known_names("parameter of a module:", list(parameters), list(signature(plant_module).parameters))
+        return plant_module(seed, **parameters)
     design = design_of(preset, **parameters)
     random = generator(seed, "simulate")
     groups = _draw_groups(design, random)

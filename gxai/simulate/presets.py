@@ -6,6 +6,7 @@ from typing import Any
 from gxai.core.errors import InputError, some, unknown
 
 REFERENCE = "reference"
+MODULE = "module"  # the preset that is planted in real samples
 
 
 def _parameter(default: Any, meaning: str) -> Any:
@@ -53,7 +54,7 @@ def design_of(preset: str, **parameters: Any) -> Design:
     are given too, so that a smaller cohort is as hard gene for gene.
     """
     if preset not in PRESETS:
-        raise unknown("preset", preset, PRESETS)
+        raise unknown("preset", preset, [*PRESETS, MODULE])
     known = [each.name for each in fields(Design)]
     if stray := sorted(set(parameters) - set(known)):
         raise InputError(f"The simulator has no parameter {some(stray)}. It has {some(known, 20)}.")

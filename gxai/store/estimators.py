@@ -17,7 +17,7 @@ from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import TrainingSet
 
 _PARTS = {
-    "preprocessor": ("kept", "centre", "spread"),
+    "preprocessor": ("kept", "centre", "spread", "factors"),
     "training": ("codes", "class_means"),
     "graph": ("pairs", "weights", "origins"),
 }
@@ -40,8 +40,7 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: C
     owners = vars(internals(model)) | {"graph": model.graph_}
     arrays = {f"network.{name}": tensor.numpy() for name, tensor in model.network_.state_dict().items()}
     for part, owner in owners.items():
-        if owner is not None:
-            arrays |= {f"{part}.{name}": getattr(owner, name) for name in _PARTS[part]}
+        arrays |= {f"{part}.{name}": getattr(owner, name, None) for name in _PARTS[part]}
     description = {
         "kind": kind,
         "classes": model.classes_.tolist(),
@@ -50,7 +49,7 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: C
         "widths": model.network_.widths,
     }
     write_json(path(f"{folder}/classifier.json"), description, indent=2)
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
     path(f"{folder}/weights.safetensors").write_bytes(save(contiguous))
 
 

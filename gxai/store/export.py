@@ -62,6 +62,14 @@ def _graphml(saved: Saved) -> Writers:
         yield f"graphml/{group_stem(study.names, *group)}.graphml", partial(nx.write_graphml, graph)
 
 
+def _gmt(saved: Saved) -> Writers:
+    for (model, method), rows in saved.analysis.tables["modules"].groupby(GROUP[:2], sort=False):
+        modules = rows.groupby(["class", "module", "name"], sort=False)["gene"]
+        lines = (["{} {}".format(*key), key[2], *genes] for key, genes in modules)
+        text = "".join("\t".join(" ".join(cell.split()) for cell in line) + "\n" for line in lines)
+        yield f"modules/{model}.{method}.gmt", partial(Path.write_text, data=text, encoding="utf-8")
+
+
 def _xlsx(saved: Saved) -> Writers:
     from gxai.io.workbook import write_workbook  # openpyxl is slow to import
 
@@ -84,4 +92,4 @@ def _sheets(saved: Saved) -> dict[str, pd.DataFrame]:
     return {"about": pd.DataFrame({"about": remarks})} | sheets
 
 
-_FORMATS = {"h5ad": _h5ad, "rnk": _rnk, "graphml": _graphml, "xlsx": _xlsx}
+_FORMATS = {"h5ad": _h5ad, "rnk": _rnk, "graphml": _graphml, "gmt": _gmt, "xlsx": _xlsx}

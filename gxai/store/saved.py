@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from gxai.analysis.concepts.banks import BankKey
+from gxai.analysis.describe import modules_from
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.results import Analysis
@@ -109,6 +110,8 @@ class Saved:
         if name not in COLUMNS:
             raise unknown("table", name, COLUMNS)
         if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
+            if name == "modules":
+                return modules_from(self.table("genes"), self.table("edges"), self.analysis.study.pathways)
             raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
         return read_table(self.path(file))
 
@@ -135,9 +138,10 @@ class Saved:
                 scores[Key(found[1], found[2], int(found[3]))] = name
             if found := re.fullmatch(r"(concepts/(.+?)\.(.+?)\.(.+?)(?:\.(\d+))?)\.json", name):
                 banks[BankKey(found[2], found[3], found[4], int(found[5] or 0))] = found[1]
+        tables = [name for name in COLUMNS if f"tables/{name}.tsv" in self.files or name == "modules"]
         return Analysis(
             load_study(self.json, self.path("data/expression.npy"), settings),
-            _Lazy({name: name for name in COLUMNS if f"tables/{name}.tsv" in self.files}, self.table),
+            _Lazy({name: name for name in tables}, self.table),
             _Lazy({name: name for name in settings.models}, cache(self.fit)),
             _Lazy(scores, lambda name: load_findings(self.path(name))),
             _Lazy(banks, lambda stem: load_banks(self.path, stem)),

@@ -16,7 +16,7 @@ MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts") | {"interactions": "interac
 _NAMES = {"class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"}
 _NAMES |= {"first", "second", "concept", "name", "top_samples"}
 _OTHERS = {"model", "method", "dictionary", "split", "unit", "scope", "metric", "direction", "options"}
-_OTHERS |= {"control", "against", "space", "subtype"}
+_OTHERS |= {"control", "against", "space", "subtype", "module"}
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -51,4 +51,7 @@ def prototype_graphs(
 ) -> Iterator[tuple[tuple, nx.Graph]]:
     genes = tables["genes"].groupby(GROUP)
     for group, edges in tables["edges"].query("method in @methods").groupby(GROUP, sort=False):
-        yield group, prototype_graph(genes.get_group(group), edges.head(N_PROTOTYPE_EDGES))
+        graph = prototype_graph(genes.get_group(group), edges.head(N_PROTOTYPE_EDGES))
+        modules = tables["modules"][(tables["modules"][GROUP[:3]] == list(group[:3])).all(axis=1)]
+        nx.set_node_attributes(graph, modules.set_index("gene")["module"].to_dict(), "module")
+        yield group, graph

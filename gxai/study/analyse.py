@@ -18,7 +18,7 @@ from gxai.core.genes import count_matches
 from gxai.core.messages import recording
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
-from gxai.graph.sources import GeneSetsLike, NetworkLike
+from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
 from gxai.models.preprocessing import checked_values
 from gxai.report.writing import write_report

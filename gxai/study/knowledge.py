@@ -13,9 +13,9 @@ from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, members
 from gxai.core.genes import count_matches, gene_key, locate_genes
 from gxai.core.messages import note, warn
-from gxai.graph.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
 from gxai.io.priors.gene_map import as_gene_map
 from gxai.io.priors.network import strong_edges
+from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
 from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
 
 IdMap = str | PathLike[str] | Mapping[str, str]

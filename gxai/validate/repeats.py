@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,19 +12,25 @@ from gxai.analysis.study import Study
 from gxai.core.seeds import derive
 from gxai.evaluate.significance import paired_interval
 from gxai.evaluate.similarity import selected
+from gxai.validate.gathering import gathers
 from gxai.validate.jobs import Arrays
 from gxai.validate.snapshots import snapshot
 
-# Each control, and what is trained for it. With no edges the GNN is the MLP, weight for weight.
-CONTROLS = {"rewired": "rewired", "no-edges": "mlp", "mlp": "mlp", "linear": "linear"}
+_SPOILED: dict[str, dict[str, Any]] = {"rewired": {"rewire": True}, "no-edges": {"missing": 1.0}}
 _NO_EVIDENCE = "Its edge explanations carry no evidence beyond the scores of their genes."
+
+
+def controls(study: Study) -> dict[str, str]:
+    """Each control, and what is trained for it. With no edges the smoothing GNN is the MLP, weight for weight."""
+    no_edges = "no-edges" if study.settings.training.gates else "mlp"
+    return {"rewired": "rewired", "no-edges": no_edges, "mlp": "mlp", "linear": "linear"}
 
 
 def repeat(study: Study, model: str, number: int) -> Arrays:
     """The same number gives every model the same split."""
     settings = replace(study.settings, seed=derive(study.settings.seed, "repeat", number), folds=None)
-    if model == "rewired":
-        model, settings = "gnn", replace(settings, graph=(settings.graph or {}) | {"rewire": True})
+    if model in _SPOILED:
+        model, settings = "gnn", replace(settings, graph=(settings.graph or {}) | _SPOILED[model])
     return snapshot(replace(study, settings=settings, given_folds=None), model)
 
 
@@ -37,9 +44,9 @@ def stability(repeats: Iterable[dict[int, Keyed]], keys: np.ndarray, n_outputs: 
     return counts / n_repeats
 
 
-def controls_table(accuracies: dict[str, np.ndarray], holdout: float) -> pd.DataFrame:
-    rows = []
-    for control, model in CONTROLS.items():
+def controls_table(study: Study, accuracies: dict[str, np.ndarray]) -> pd.DataFrame:
+    rows, holdout = [], study.settings.holdout
+    for control, model in controls(study).items():
         differences = accuracies["gnn"] - accuracies[model]
         rows.append(
             (control, accuracies[model].mean(), differences.mean(), *paired_interval(differences, holdout))
@@ -47,9 +54,16 @@ def controls_table(accuracies: dict[str, np.ndarray], holdout: float) -> pd.Data
     return pd.DataFrame(rows, columns=["control", "balanced_accuracy", "difference", "low", "high"])
 
 
-def verdict(controls: pd.DataFrame) -> tuple[bool, str]:
-    """Whether the graph helped, and a sentence that says so. It must beat a rewired graph and no graph."""
-    rows = controls.set_index("control")
+def verdict(table: pd.DataFrame, gains: dict[str, float]) -> dict[str, Any]:
+    """A graph can improve the genes found even where accuracy is at its ceiling, so there are two questions."""
+    (helped, on_accuracy), (gathered, on_signal) = _helped(table), gathers(gains)
+    sentences = [on_accuracy, on_signal, *[_NO_EVIDENCE] * (not helped and not gathered)]
+    return {"graph_helped": helped, "signal_gathers": gathered, "verdict": " ".join(sentences)}
+
+
+def _helped(table: pd.DataFrame) -> tuple[bool, str]:
+    """The graph must beat a rewired graph and no graph."""
+    rows = table.set_index("control")
     weakest = rows.loc[["rewired", "no-edges"], "low"].idxmin()
     against = {"rewired": "with a rewired graph", "no-edges": "with no edges"}
 
@@ -65,5 +79,5 @@ def verdict(controls: pd.DataFrame) -> tuple[bool, str]:
         caveat = "" if rows.loc["linear", "low"] > 0 else ", though the linear model may do as well"
         return True, f"The graph helped: {compared(weakest)}{caveat}."
     if rows.loc["no-edges", "high"] < 0:
-        return False, f"The graph did harm: {compared('no-edges')}. {_NO_EVIDENCE}"
-    return False, f"The graph brought no measurable gain: {compared(weakest)}. {_NO_EVIDENCE}"
+        return False, f"The graph did harm: {compared('no-edges')}."
+    return False, f"The graph brought no measurable gain in accuracy: {compared(weakest)}."

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,11 @@ from gxai.evaluate.significance import chance_warning, permutation_p
 from gxai.validate import checks
 from gxai.validate.annotate import Statistics, annotated, statistics
 from gxai.validate.covariates import Covariates, covariate_levels, covariate_tables
+from gxai.validate.gathering import gathering
 from gxai.validate.jobs import Finished, Job, run_jobs
 from gxai.validate.nulls import check_freedom, null, strata_of
 from gxai.validate.removal import removal
-from gxai.validate.repeats import CONTROLS, controls_table, repeat, verdict
+from gxai.validate.repeats import controls, controls_table, repeat, verdict
 from gxai.validate.snapshots import by_output
 
 # With fewer, no accuracy could reach p = 0.05, and no interval would mean much.
@@ -37,6 +39,7 @@ class _Plan:
     nulls: dict[str, list[Job]]
     repeats: dict[str, list[Job]]
     removals: list[Job]
+    gathering: list[Job]
 
 
 def _plan(study: Study, strata: list[int], wanted: list[str], n_shuffles: int, n_repeats: int) -> _Plan:
@@ -47,10 +50,11 @@ def _plan(study: Study, strata: list[int], wanted: list[str], n_shuffles: int, n
     }
     repeats = {
         model: [Job.of(study, repeat, model, methods.get(model, []), number=at) for at in range(n_repeats)]
-        for model in [*methods, *(CONTROLS.values() if "gnn" in methods else ())]
+        for model in [*methods, *(controls(study).values() if "gnn" in methods else ())]
     }
+    removals = [Job.of(study, removal, model, own[:1]) for model, own in methods.items() if own]
     return _Plan(
-        nulls, repeats, [Job.of(study, removal, model, own[:1]) for model, own in methods.items() if own]
+        nulls, repeats, removals, [Job.of(study, gathering, "gnn", [], strata=strata)] * ("gnn" in methods)
     )
 
 
@@ -86,16 +90,19 @@ def validate(
         check_freedom(study, strata, n_shuffles)
         note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
         _note_slow_methods(analysis, wanted, n_shuffles + n_repeats)
-        jobs = [job for each in (plan.removals, *plan.nulls.values(), *plan.repeats.values()) for job in each]
+        jobs = [
+            job
+            for each in (plan.removals, plan.gathering, *plan.nulls.values(), *plan.repeats.values())
+            for job in each
+        ]
         run_jobs(jobs, study, finished, n_workers, scheduler)
         tables = joined([parts, _tables(analysis, study, plan, finished, kept)])
-    helped, sentence = verdict(tables["controls"]) if len(tables["controls"]) else (None, None)
-    record = {
-        "options": options,
-        "graph_helped": helped,
-        "verdict": sentence,
-        "warnings": warnings_of(messages),
-    }
+    record: dict[str, Any] = {"options": options} | dict.fromkeys(
+        ["graph_helped", "signal_gathers", "verdict"]
+    )
+    for job in plan.gathering:
+        record |= verdict(tables["controls"], {name: float(gain) for name, gain in finished[job.key].items()})
+    record["warnings"] = warnings_of(messages)
     return Analysis(study, tables, validation=record, levels=levels.to_dict("list"))
 
 
@@ -158,5 +165,5 @@ def _tables(analysis: Analysis, study: Study, plan: _Plan, finished: Finished, k
             parts["checks"] += [checks.against_itself(fit, method) for method in plan.nulls[model][0].methods]
     if "gnn" in plan.nulls:
         by_model = {name: scores(jobs) for name, jobs in plan.repeats.items()}
-        parts["controls"] = [controls_table(by_model, study.settings.holdout)]
+        parts["controls"] = [controls_table(study, by_model)]
     return parts

@@ -1,5 +1,7 @@
+import networkx as nx
 import numpy as np
 import pytest
+import torch
 
 import gxai
 
@@ -25,14 +27,39 @@ def test_a_seed_repeats_a_sample_in_any_batch(fitted, kind):
     assert not np.allclose(masks(fitted, kind, slice(-1, None), seed=1).genes, alone.genes, atol=1e-3)
 
 
-def test_the_limits_keep_the_best(fitted):
-    whole, cut = masks(fitted, "gnn"), masks(fitted, "gnn", max_edges=7, max_genes=4)
+def test_the_limits_keep_the_best_of_soft_masks(fitted):
+    whole, cut = (
+        masks(fitted, "gnn", masks="soft"),
+        masks(fitted, "gnn", masks="soft", max_edges=7, max_genes=4),
+    )
     assert ((cut.edges > 0).sum(axis=1) == 7).all() and ((cut.genes > 0).sum(axis=1) == 4).all()
     assert np.allclose(cut.genes.iloc[0].nlargest(4), whole.genes.iloc[0].nlargest(4))
+
+
+@pytest.mark.parametrize(("most_genes", "most_edges"), [(4, 7), (8, 3), (8, 12), (None, None)])
+def test_the_subgraph_is_small_and_connected(fitted, most_genes, most_edges):
+    why = masks(fitted, "gnn", max_genes=most_genes, max_edges=most_edges)
+    least = 0 if most_genes else 0.5
+    for (_, genes), (_, edges) in zip(why.genes.iterrows(), why.edges.iterrows(), strict=True):
+        graph = nx.Graph(list(edges.index[edges > least]))
+        assert nx.is_connected(graph) and set(graph) == set(genes.index[genes > least])
+        assert 4 <= len(graph) <= (most_genes or 30) and graph.number_of_edges() <= (most_edges or 60)
+
+
+def test_what_the_subgraph_keeps_is_the_models_own_answer(fitted, plain_gnn):
+    (model, frame), why = fitted["gnn"], masks(fitted, "gnn", slice(-1, None))
+    x, start = model.preprocess(frame[-1:])[0], torch.tensor(why.baseline.to_numpy()[0])
+    kept = torch.where(torch.tensor(why.genes.to_numpy()[0] > 0.5), x, start)
+    ends, inside = torch.from_numpy(model.graph_.pairs), torch.tensor(why.edges.to_numpy()[0] > 0.5)
+    logits = plain_gnn(model, kept, torch.where(inside[:, None], kept[ends], start[ends]))
+    before, after = (model.network_(each[None])[0].diff() for each in (start, x))
+    assert why.diagnostics["share_kept"].item() == pytest.approx(
+        (logits.diff() - before) / (after - before), rel=1e-3
+    )
 
 
 def test_the_masks_serve_the_class_that_is_asked_for(fitted):
     frame = fitted["gnn"][1]
     why = masks(fitted, "gnn", target="reference", baseline=frame[-1:], rows=slice(0, 5))
     assert (why.target == "reference").all()
-    assert (why.diagnostics["masked_probability"] > 0.5).all()
+    assert (why.diagnostics["share_kept"] > 0.05).all()

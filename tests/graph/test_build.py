@@ -62,10 +62,15 @@ def test_the_recipes_spoil_the_graph_as_they_say():
     assert set(made["half-missing"].edges) < real and len(made["half-missing"].pairs) == len(real) / 2
     assert set(made["coexpression"].edges) == set(build().edges)
     assert (np.bincount(made["rewiring"].pairs.ravel()) == np.bincount(planted.pairs.ravel())).all()
+    degrees = (
+        sorted(np.bincount(each.pairs.ravel(), minlength=len(GENES)))
+        for each in (made["relabelled"], planted)
+    )
+    assert next(degrees) == next(degrees) and len(set(made["relabelled"].edges) & real) < 0.2 * len(real)
     assert len(set(made["rewiring"].edges) & real) < 0.1 * len(real)
 
 
-@pytest.mark.parametrize("recipe", [{"decoy": 1}, {"missing": 1}, {"rewire": "yes"}])
+@pytest.mark.parametrize("recipe", [{"decoy": 1}, {"missing": 1.5}, {"rewire": "yes"}])
 def test_a_bad_recipe_names_the_setting(recipe):
     with pytest.raises(InputError, match=next(iter(recipe))):
         as_graph_recipe(recipe)

@@ -29,7 +29,7 @@ def test_every_figure_draws_on_the_given_axes(validated_run, tmp_path):
         assert getattr(gxai.plot, name)(*arguments.get(name, (run,)), ax=ax) is ax and ax.has_data()
     assert dict(mpl.rcParams) == settings
     saved = list(run.path.glob("figures/*.svg"))
-    assert len(saved) == 19 and all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in saved)
+    assert len(saved) == 25 and all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in saved)
 
 
 def test_figures_show_the_tables_numbers(finished_run):

@@ -95,7 +95,7 @@ def test_names_stay_text_and_labels_apart(opened, awkward, cli, tmp_path):
         with opened(path) as page:
             assert CLASSES["case"] in page.inner_text("body")
             assert page.locator("img, i, svg b, td b").count() == 0 and page.locator("script").count() == 1
-            networks = page.locator(".network svg")
+            networks = page.locator(".network:not(.module) svg")
             assert networks.count() == 2 and "</b>$^$" in networks.first.locator("text").first.text_content()
             assert "score" in networks.first.locator("title").first.text_content()
             for network in networks.all():

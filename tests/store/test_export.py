@@ -17,7 +17,7 @@ GENES = {"G001": "=1+1", "G002": "SEPT2", "G003": "NA", "G004": "1-Mar"}
 def exported(cli, simulation, tmp_path_factory):
     data = gxai.Dataset(simulation.data.frame.rename(columns=GENES), simulation.data.labels.map(CLASSES))
     run = gxai.analyse(data, tmp_path_factory.mktemp("awkward"), gene_sets=simulation.groups, methods=["ig"])
-    assert len(set(map(str.lower, json.loads(cli("export", run.path, "--json").stdout)["files"]))) == 8
+    assert len(set(map(str.lower, json.loads(cli("export", run.path, "--json").stdout)["files"]))) == 9
     return run
 
 

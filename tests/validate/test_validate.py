@@ -9,8 +9,8 @@ from scipy.stats import ttest_ind
 
 import gxai
 from gxai.analysis.results import Analysis
-from gxai.graph.build import build_graph
-from gxai.graph.perturb import drop_edges
+from gxai.analysis.settings import Settings
+from gxai.analysis.study import Study
 from gxai.store.draft import changing
 from gxai.validate import jobs
 from gxai.validate.repeats import controls_table, verdict
@@ -150,23 +150,21 @@ def test_folds_call_just_the_planted_pathways(simulation, tmp_path):
     assert set(called) == set(simulation.truth.subclasses["subclass_1"].groups)
 
 
-def test_a_gnn_with_no_edges_is_the_mlp(fitted, halves, monkeypatch):
-    def no_edges(*arguments):
-        return drop_edges(build_graph(*arguments), 1.0, np.random.default_rng(0))
-
-    monkeypatch.setattr("gxai.models.classifier.build_graph", no_edges)
-    (mlp, frame), gnn = fitted["mlp"], gxai.GNNClassifier().fit(halves[0].frame, halves[0].labels)
-    assert np.allclose(gnn.predict_proba(frame), mlp.predict_proba(frame), atol=1e-6)
+def test_a_smoothing_gnn_with_no_edges_is_the_mlp(fitted, halves):
+    gnn = gxai.GNNClassifier(recipe="smoothing", graph={"missing": 1}).fit(halves[0].frame, halves[0].labels)
+    assert np.allclose(
+        gnn.predict_proba(halves[1].frame), fitted["mlp"][0].predict_proba(halves[1].frame), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize(
-    ("rewired", "mlp", "words"),
-    [(0.5, 0.5, "helped"), (0.8, 0.5, "no measurable gain"), (0.8, 0.95, "did harm")],
+    ("rewired", "no_edges", "gain", "words"),
+    [(0.5, 0.5, 0, "helped"), (0.8, 0.5, 99, "no measurable gain"), (0.8, 0.95, 30, "did harm")],
 )
-def test_the_graph_must_beat_both_controls(rewired, mlp, words):
-    random = np.random.default_rng(0)
-    means = {"gnn": 0.8, "rewired": rewired, "mlp": mlp, "linear": 0.5}
-    helped, sentence = verdict(
-        controls_table({name: random.normal(mean, 0.02, 10) for name, mean in means.items()}, 0.4)
-    )
-    assert words in sentence and helped == (words == "helped") != ("no evidence" in sentence)
+def test_the_graph_must_beat_both_controls(simulation, rewired, no_edges, gain, words):
+    random, study = np.random.default_rng(0), Study.of(simulation.data, Settings.of(None, None))
+    means = {"gnn": 0.8, "rewired": rewired, "no-edges": no_edges, "mlp": 0.5, "linear": 0.5}
+    table = controls_table(study, {name: random.normal(mean, 0.02, 10) for name, mean in means.items()})
+    found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20})
+    assert words in found["verdict"] and found["graph_helped"] == (words == "helped")
+    assert found["signal_gathers"] == (gain == 99) and ("no evidence" in found["verdict"]) == (gain == 30)

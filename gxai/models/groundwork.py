@@ -1,0 +1,49 @@
+"""What is learned from training samples without their outcome, so that models and shuffles can share it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from gxai.core.gene_graph import GeneGraph
+from gxai.graph.build import GeneSetsLike, NetworkLike, build_graph
+from gxai.graph.correlation import pair_correlations, profiles_of
+from gxai.graph.recipe import GraphRecipe
+from gxai.models.factors import SharedVariation
+from gxai.models.preprocessing import Preprocessor, checked_values, fit_preprocessor
+from gxai.models.recipes import TrainingRecipe
+from gxai.models.sample_space import SampleSpace, sample_space
+
+
+@dataclass(frozen=True, eq=False)
+class Groundwork:
+    preprocessor: Preprocessor
+    rows: Tensor
+    _graphs: dict[tuple[GraphRecipe, int], tuple[GeneGraph, Tensor]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, scale: str, recipe: TrainingRecipe, smallest_class: int) -> Self:
+        values, genes = checked_values(frame)
+        steps = fit_preprocessor(values, genes, scale, recipe, smallest_class)
+        return cls(steps, torch.from_numpy(steps.transform(values)))
+
+    @cached_property
+    def space(self) -> SampleSpace:
+        return sample_space(self.rows)
+
+    @cached_property
+    def shared(self) -> SharedVariation:
+        return SharedVariation(self.space)
+
+    def graph(
+        self, gene_sets: GeneSetsLike | None, network: NetworkLike | None, recipe: GraphRecipe, seed: int
+    ) -> tuple[GeneGraph, Tensor]:
+        """The graph, and each edge's correlation. The prior knowledge must be the same in every call."""
+        if (recipe, seed) not in self._graphs:
+            profiles = profiles_of(self.rows)
+            graph = build_graph(self.preprocessor.genes, profiles, gene_sets, network, recipe, seed)
+            self._graphs[recipe, seed] = graph, pair_correlations(profiles, graph.pairs)
+        return self._graphs[recipe, seed]

@@ -1,0 +1,59 @@
+"""Far fewer columns than genes, on which training gives the same model."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+# Beyond this many samples, the decomposition costs more than it saves.
+_MOST_SAMPLES_TO_COMPRESS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class SampleSpace:
+    """Features rewritten in a basis of the samples' span, which gradient steps never leave."""
+
+    features: Tensor
+    coordinates: Tensor
+    mixture: Tensor | None = None
+
+    def to_features(self, weight: Tensor) -> Tensor:
+        return weight if self.mixture is None else weight.to(self.mixture) @ self.mixture.T @ self.features
+
+    def leading(self, count: int) -> Tensor:
+        """Samples x principal components, each of unit length."""
+        if self.mixture is None:
+            return leading_components(self.features, count)
+        return torch.nn.functional.normalize(self.coordinates[:, -count:].flip(1), dim=0)
+
+
+def leading_components(rows: Tensor, count: int) -> Tensor:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        scores, lengths, _ = torch.svd_lowrank(rows, min(count + 20, *rows.shape), niter=3)
+    return scores[:, lengths > 1e-3 * lengths[0]][:, :count]
+
+
+def sample_space(features: Tensor) -> SampleSpace:
+    if len(features) > min(features.shape[1], _MOST_SAMPLES_TO_COMPRESS):
+        return SampleSpace(features, features)
+    variances, directions = torch.linalg.eigh((features @ features.T).double())
+    real = variances > 1e-6 * variances[-1]
+    lengths, directions = variances[real].sqrt(), directions[:, real]
+    directions = directions * _signs(directions)
+    return SampleSpace(features, (directions * lengths).float(), (directions / lengths).float())
+
+
+def spanned_by(features: Tensor, mixtures: Tensor) -> SampleSpace:
+    """Only the directions that these weighted sums of the samples give."""
+    _, lengths, turn = torch.linalg.svd(features.T @ mixtures, full_matrices=False)
+    real = lengths > 1e-3 * lengths[0]
+    mixture = mixtures @ turn[real].T / lengths[real]
+    coordinates = features @ (features.T @ mixture)
+    signs = _signs(coordinates)
+    return SampleSpace(features, coordinates * signs, mixture * signs)
+
+
+def _signs(columns: Tensor) -> Tensor:
+    """An eigenvector's sign is arbitrary, and may differ between machines and thread counts."""
+    return columns.pow(3).sum(dim=0).sign().add(0.5).sign()

@@ -1,0 +1,19 @@
+"""What a simulator gives."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gxai.core.dataset import Dataset
+from gxai.core.gene_sets import GeneSets
+from gxai.core.truth import Truth
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulation:
+    """A cohort. `groups` and `network` are prior knowledge; only `truth` says what matters."""
+
+    data: Dataset
+    groups: GeneSets
+    network: pd.DataFrame
+    truth: Truth
