@@ -1,47 +1,55 @@
 """Whether `gxai validate` can be believed.
 
-"simulated": calls at q < 0.05 in cohorts of 240 samples and 5,000 genes, with 0, 50 or 10 planted groups.
-"brca": Hallmark calls with the breast cancer subtypes shuffled, and with the real ones.
+"null": pathway calls and p values with no signal, in five designs of 80 samples and 1,500 genes.
+"planted": what is found, and what is false, in simulated cohorts of 240 samples and 2,000 genes.
+"small": eight kidney patients' pairs, with their labels and with shuffled ones.
 "verdict": the verdict on a graph that is needed, and on one that is noise.
-Seeds start at 0, and with no signal at 20. The statistics were designed on other seeds.
+Seeds start at 0. The statistics were designed on seeds from 100.
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
-from joblib import Parallel, delayed
+from common import REACTOME, brca, kirc, parser_for, part_of, print_table, results_folder, resumed
 from studies import real_study, study_of
 
 import gxai
+from gxai.analysis.fit import fit_model
 from gxai.analysis.study import Study
-from gxai.evaluate.significance import LEVEL, permutation_p
-from gxai.io.priors.sources import as_gene_sets
+from gxai.core.messages import muted
+from gxai.evaluate.significance import LEVEL, chance_warning, permutation_p
+from gxai.graph.build import as_gene_sets
 from gxai.validate import nulls, repeats
 from gxai.validate.gathering import gathering
-from gxai.validate.snapshots import by_output, snapshot
+from gxai.validate.snapshots import by_output
+from gxai.validate.testing import tested
 
 N_SHUFFLES = 20
-N_ACTIVE = {"none": 0, "planted": 25, "weak": 5}  # groups per class
+DESIGNS = ("simulated", "real", "paired", "repeated patients", "batch")
+SIZES = [4, 10, 20, 50, 199, 100_000]
+brca, kirc, reactome = cache(brca), cache(kirc), cache(partial(as_gene_sets, REACTOME))
 
 
-def calls(study: Study) -> pd.DataFrame:
-    """Every finding at q < 0.05, by the steps of `gxai validate` that lead to q."""
-    strata, rows = nulls.strata_of(study.folds, pd.DataFrame(index=study.data.frame.index)), []
-    for model in study.settings.models:
-        runs = [snapshot(study, model), *(nulls.null(study, model, strata, at) for at in range(N_SHUFFLES))]
-        model_p = permutation_p(runs[0]["score"], np.array([run["score"] for run in runs[1:]]))
-        for family in (name.removesuffix(".keys") for name in runs[0] if name.endswith(".keys")):
-            method, unit = family.split(".")
-            real, *others = (by_output(run, method, unit) for run in runs)
-            q = nulls.significance(real, others, len(study.names), model_p)["q"]
-            rows += [
-                (f"{model} + {method}", unit, study.names[at], runs[0][f"{family}.keys"][column])
-                for at, column in np.argwhere(q < LEVEL)
-            ]
-    return pd.DataFrame(rows, columns=["ranking", "unit", "class", "key"])
+def statistics(
+    study: Study, model: str, methods: list[str], levels: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Every p and q, by the steps of `gxai validate` that lead to them."""
+    study = study.but(methods=methods)
+    strata = nulls.strata_of(study, pd.DataFrame(index=study.data.frame.index) if levels is None else levels)
+    fit, shuffles = fit_model(study, model), nulls.nulls(study, model, strata, list(range(N_SHUFFLES)))
+    model_p = permutation_p(fit.score, np.array([shuffles[f"{at}/score"] for at in range(N_SHUFFLES)]))
+    found = tested(
+        fit, lambda family: (by_output(shuffles, f"{at}/{family}") for at in range(N_SHUFFLES)), model_p
+    )
+    return pd.concat(
+        pd.DataFrame({name: values[output] for name, values in columns.items()})
+        .assign(key=keys, ranking=f"{model} + {method}", unit=unit, label=label)
+        .assign(size=fit.pathways.sizes if unit == "pathway" else 1)
+        for (method, unit), (keys, columns) in found.items()
+        for output, label in enumerate(study.names)
+    )
 
 
 def with_unions(groups: gxai.GeneSets, seed: int) -> gxai.GeneSets:
@@ -55,125 +63,131 @@ def with_unions(groups: gxai.GeneSets, seed: int) -> gxai.GeneSets:
     return gxai.GeneSets(dict(groups) | unions)
 
 
-def simulated_study(sets: str, signal: str, seed: int, n_genes: int) -> tuple[Study, dict[str, np.ndarray]]:
-    """The study, and the keys of its planted pathways, genes and edges."""
-    simulation = gxai.simulate_cohort(
-        "simu-a",
-        seed=seed,
-        n_genes=n_genes,
-        subclass_size=120,
-        reference_size=120,
-        overlap=sets == "overlapping",
-        n_active=round(n_genes / 5000 * N_ACTIVE[signal]),
+def without_signal(design: str, seed: int, n_genes: int) -> tuple[Study, pd.DataFrame | None]:
+    """A study whose labels mean nothing, and the covariate that the user would name."""
+    random, groups, batch = np.random.default_rng(seed), None, None
+    if design == "simulated":
+        size = {"n_genes": n_genes, "subclass_size": 40, "reference_size": 40}
+        simulation = gxai.simulate_cohort("simu-a", seed=seed, n_active=0, **size)
+        return replace(study_of(simulation, seed=seed), pathways=with_unions(simulation.groups, seed)), None
+    sets, frame = reactome(), brca().frame
+    known = frame.columns[frame.columns.isin([gene for genes in sets.values() for gene in genes])]
+    frame, labels = frame.sample(80, random_state=seed)[known[:n_genes]], np.arange(80) % 2
+    values = frame.to_numpy(copy=True)
+    if design in ("paired", "repeated patients"):
+        # One tumour gives what a patient's samples share, and another what sets each apart.
+        groups = np.arange(80) // (2 if design == "paired" else 5)
+        values += (
+            1.5
+            * brca().frame.drop(frame.index).sample(80, random_state=seed)[frame.columns].to_numpy()[groups]
+        )
+        labels = labels if design == "paired" else groups % 2
+    if design == "batch":
+        batch = pd.DataFrame({"batch": labels ^ (random.random(80) < 0.2)}, frame.index)
+        values += np.outer(batch, values.std(axis=0) * (random.random(values.shape[1]) < 0.1))
+    columns = (
+        None if each is None else pd.Series(each, frame.index).astype(str) for each in (labels, groups)
     )
+    data = gxai.Dataset(pd.DataFrame(values, frame.index, frame.columns), *columns, "log")
+    return replace(real_study(data, sets, seed=seed), gene_sets=None), batch
+
+
+def null_cohort(design: str, seed: int, n_genes: int) -> pd.DataFrame:
+    study, levels = without_signal(design, seed, n_genes)
+    found = statistics(study, "gnn", ["ig"], levels).query("unit == 'pathway'")
+    shares = (found["p"] < LEVEL).groupby(pd.cut(found["size"], SIZES), observed=True).mean()
+    columns = {f"p < 0.05, {size.left + 1} genes and up": share for size, share in shares.items()}
+    return pd.DataFrame([{"any call": float((found["q"] < LEVEL).any())} | columns])
+
+
+def planted_cohort(sets: str, seed: int, n_genes: int) -> pd.DataFrame:
+    size = {"n_genes": n_genes, "subclass_size": 120, "reference_size": 120, "n_active": n_genes // 200}
+    simulation = gxai.simulate_cohort("simu-a", seed=seed, overlap=sets == "overlapping", **size)
     study, planted = study_of(simulation, seed=seed), simulation.truth.subclasses["subclass_1"]
     if sets == "overlapping":
         study = replace(study, pathways=with_unions(simulation.groups, seed))
     genes = study.data.frame.columns
     ends = genes.get_indexer(np.ravel(planted.edges)).reshape(-1, 2)
-    return study, {
+    true = {
         "pathway": pd.Index(list(study.pathways)).get_indexer(planted.groups),
         "gene": genes.get_indexer(planted.genes),
         "edge": ends[:, 0] * len(genes) + ends[:, 1],
     }
-
-
-def simulated(sets: str, signal: str, seed: int, n_genes: int) -> pd.DataFrame:
-    study, true = simulated_study(sets, signal, seed, n_genes)
-    found, rows = calls(study), []
-    for ranking in ("mlp + ig", "gnn + ig", "gnn + gnnexplainer", "any of the three"):
-        for unit in ("pathway", "gene", "edge")[: 2 if ranking == "mlp + ig" else 3]:
-            own = found[(found["unit"] == unit) & ((found["ranking"] == ranking) | ranking.startswith("any"))]
-            row = {"ranking": ranking, "unit": unit, "any call": float(len(own) > 0)}
-            if signal != "none":
-                row["found"] = np.isin(true[unit], own.loc[own["class"] == "case", "key"]).mean()
-                row["false"] = (~own["key"].isin(true[unit])).sum() / max(len(own), 1)
-            rows.append(row)
+    found = pd.concat([statistics(study, "mlp", ["ig"]), statistics(study, "gnn", ["ig", "gnnexplainer"])])
+    rows = []
+    for (ranking, unit), own in found.query("label == 'case'").groupby(["ranking", "unit"]):
+        called = own[own["q"] < LEVEL]
+        kinds = {unit: called} | (
+            {"pathway, alone": called.query("stands_alone == 1")} if unit == "pathway" else {}
+        )
+        rows += [
+            {"ranking": ranking, "unit": name, "found": np.isin(true[unit], calls["key"]).mean()}
+            | {"false": (~calls["key"].isin(true[unit])).sum() / max(len(calls), 1)}
+            for name, calls in kinds.items()
+        ]
     return pd.DataFrame(rows)
 
 
-def breast_cancer(labels: str, seed: int, n_samples: int | None) -> pd.DataFrame:
-    data, sets = brca(n_samples), as_gene_sets(HALLMARK)
+def small_cohort(labels: str, seed: int) -> pd.DataFrame:
+    random, whole = np.random.default_rng(seed), kirc()
+    data = part_of(whole, np.flatnonzero(whole.groups.isin(random.permutation(whole.groups.unique())[:8])))
+    study = real_study(data, reactome(), seed=seed)
     if labels == "shuffled":
-        shuffled = np.random.default_rng(seed).permutation(data.labels.to_numpy())
-        data = replace(data, labels=pd.Series(shuffled, data.labels.index))
-    models = ["mlp"] if n_samples else ["mlp", "gnn"]
-    found = calls(real_study(data, sets, seed=seed).but(models=models)).query("unit == 'pathway'")
-    return found.assign(pathway=[list(sets)[key].removeprefix("HALLMARK_") for key in found["key"]])
+        study = replace(study, task=study.task.shuffled(np.zeros(16), random))
+    fits = {model: fit_model(study, model) for model in ("mlp", "gnn")}
+    return pd.DataFrame(
+        [
+            {
+                name: int(not chance_warning({"model": name} | fit.performance, study.task))
+                for name, fit in fits.items()
+            }
+        ]
+    )
 
 
 def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
     graph = {"rewire": True} if preset == "simu-a" else None
-    study = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph)
-    accuracies = {
-        model: np.array(
-            [repeats.repeat(study.but(methods=[]), model, at)["score"] for at in range(n_repeats)]
-        )
-        for model in {"gnn", *repeats.controls(study).values()}
-    }
+    study = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph).but(methods=[])
+    table = repeats.controls_table(study, [repeats.repeat(study, "gnn", at) for at in range(n_repeats)])
     gains = {name: float(gain) for name, gain in gathering(study, "gnn", study.folds.tolist()).items()}
-    return pd.DataFrame([repeats.verdict(repeats.controls_table(study, accuracies), gains)])[["verdict"]]
+    return pd.DataFrame([repeats.verdict(table, gains)])[["verdict"]]
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
-    parts = ["simulated", "brca", "verdict"]
+    parser, parts = parser_for(__doc__), ["null", "planted", "small", "verdict"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--jobs", type=int, default=1, help="cohorts at once")
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--cohorts", type=int, default=40, help="with no signal, for each design")
     arguments = parser.parse_args()
-    each_of, resumed_later = Parallel(arguments.jobs), delayed(resumed)
     folder, quick = results_folder(arguments), arguments.quick
-    if "simulated" in arguments.parts:
-        n_cohorts, n_genes = (1, 200) if quick else (20, 5000)
-        kinds = [(sets, signal) for sets in ("disjoint", "overlapping") for signal in ("none", "planted")]
-        kinds = kinds[-1:] if quick else [*kinds, ("disjoint", "weak")]
-        parts = each_of(
-            resumed_later(
-                folder,
-                {"sets": sets, "signal": signal, "seed": seed},
-                partial(simulated, sets, signal, seed, n_genes),
-            )
-            for sets, signal in kinds
-            for seed in range(40)[20 if signal == "none" else 0 :][:n_cohorts]
-        )
-        means = (
-            pd.concat(parts)
-            .drop(columns="seed")
-            .groupby(["signal", "unit", "sets", "ranking"], sort=False)
-            .mean()
+
+    def measured(name: str, values, n_seeds: int, work, *others) -> pd.DataFrame:
+        return pd.concat(
+            resumed(folder, {name: value, "seed": seed}, partial(work, value, seed, *others))
+            for seed in range(arguments.first_seed, arguments.first_seed + (1 if quick else n_seeds))
+            for value in values[-1 if quick else 0 :]
+        ).drop(columns="seed")
+
+    if "null" in arguments.parts:
+        table = measured("design", DESIGNS, arguments.cohorts, null_cohort, 100 if quick else 1500)
+        print_table("No signal, GNN + IG, %", 100 * table.groupby("design", sort=False).mean())
+    if "planted" in arguments.parts and not quick:
+        table = measured("sets", ("disjoint", "overlapping"), 5, planted_cohort, 2000)
+        print_table("Planted groups, %", 100 * table.groupby(["sets", "unit", "ranking"]).mean())
+    if "small" in arguments.parts:
+        table = pd.concat(
+            [measured("labels", [each], n, small_cohort) for each, n in (("real", 10), ("shuffled", 20))]
         )
         print_table(
-            f"%, over {n_cohorts} cohorts", 100 * means.sort_index(level=[0, 1, 2], sort_remaining=False)
-        )
-    if "brca" in arguments.parts:
-        tries = [("real", 0)] + [("shuffled", seed) for seed in range(0 if quick else 10)]
-        real, *shuffled = each_of(
-            resumed_later(
-                folder,
-                {"labels": labels, "seed": seed},
-                partial(breast_cancer, labels, seed, 150 if quick else None),
-            )
-            for labels, seed in tries
-        )
-        print_table("Real labels", real.groupby(["class", "ranking"])[["pathway"]].agg(", ".join))
-        print(
-            f"\nShuffled labels: {sum(each.empty for each in shuffled)} of {len(shuffled)} tries have no call"
+            "Draws that are better than chance",
+            table.groupby("labels").agg(lambda n: f"{n.sum()} of {len(n)}"),
         )
     if "verdict" in arguments.parts:
-        size, n_repeats = (
-            ({"n_genes": 200, "subclass_size": 40, "reference_size": 40}, 3)
-            if quick
-            else ({"n_genes": 5000}, 10)
-        )
-        parts = each_of(
-            resumed_later(
-                folder, {"preset": preset, "seed": seed}, partial(verdict, preset, seed, size, n_repeats)
-            )
-            for preset in ("rewired", "simu-a")
-            for seed in range(1 if quick else 3)
-        )
-        print_table("Verdicts; simu-a has a rewired graph", pd.concat(parts).set_index(["preset", "seed"]))
+        size = {"n_genes": 200, "subclass_size": 40, "reference_size": 40} if quick else {"n_genes": 5000}
+        table = measured("preset", ("rewired", "simu-a"), 1, verdict, size, 3 if quick else 10)
+        print_table("Verdicts; simu-a has a rewired graph", table.set_index("preset"))
 
 
 if __name__ == "__main__":
-    main()
+    with muted():
+        main()

@@ -39,16 +39,17 @@ def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: PathwayUni
     )
 
 
-def _parts(graph: nx.Graph) -> list[set[int]]:
+def _parts(graph: nx.Graph, resolution: float = 0.7) -> list[set[int]]:
     """Connected components, with the large ones cut where their links are weakest."""
     parts = []
     for component in nx.connected_components(graph):
-        inside = graph.subgraph(component)
-        is_large = len(component) > _LARGEST_MODULE
-        for group in (
-            nx.community.louvain_communities(inside, resolution=0.7, seed=0) if is_large else [component]
+        if len(component) <= _LARGEST_MODULE:
+            parts.append(component)
+            continue
+        for group in nx.community.louvain_communities(
+            graph.subgraph(component), resolution=resolution, seed=0
         ):
-            parts += nx.connected_components(graph.subgraph(group))
+            parts += _parts(graph.subgraph(group), 1.2 * resolution)
     return parts
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from gxai.aggregate.class_scores import class_score, unit_rows
 from gxai.core.memory import blocks
+from gxai.core.patients import per_patient
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +17,7 @@ class Prototype:
         genes: the class score.
         shifts: each gene's mean preprocessed value, less the baseline's.
         edges: each edge's median score; None without edges.
-        support: the share of samples in which the edge speaks for the class.
+        support: the share of patients in which the edge speaks for the class.
     """
 
     genes: np.ndarray
@@ -26,18 +27,28 @@ class Prototype:
 
 
 def prototype_of(
-    genes: np.ndarray, shifts: np.ndarray, edges: np.ndarray | None, rows: np.ndarray, neutral: float
+    genes: np.ndarray,
+    shifts: np.ndarray,
+    edges: np.ndarray | None,
+    rows: np.ndarray,
+    neutral: float,
+    patients: np.ndarray,
 ) -> Prototype:
     """The prototype of the samples at `rows`. An edge speaks for the class when it scores above `neutral`."""
     median = support = None
+    patients = patients[rows]
     if edges is not None:
         median, support = np.empty((2, edges.shape[1]), np.float32)
         for columns in blocks(edges.shape[1], 4 * len(rows)):
-            ordered = np.ascontiguousarray(edges[rows, columns].T)
+            ordered = np.ascontiguousarray(per_patient(edges[rows, columns], patients).T)
             ordered.sort(axis=1)
-            median[columns] = (ordered[:, (len(rows) - 1) // 2] + ordered[:, len(rows) // 2]) / 2
+            median[columns] = (
+                ordered[:, (ordered.shape[1] - 1) // 2] + ordered[:, ordered.shape[1] // 2]
+            ) / 2
             support[columns] = (ordered > neutral).mean(axis=1)
-    return Prototype(class_score(genes[rows]), shifts[rows].mean(axis=0), median, support)
+    return Prototype(
+        class_score(genes[rows], patients), per_patient(shifts[rows], patients).mean(axis=0), median, support
+    )
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -47,7 +47,7 @@ def performance_tables(fit: Fit) -> Parts:
         "split": np.where(fit.tested, "test", "train"),
         "label": task.outcome,
     }
-    if message := chance_warning(model | fit.performance, task.chance):
+    if message := chance_warning(model | fit.performance, task):
         warn(message)
     counts = []
     for contrast in task.contrasts:
@@ -76,7 +76,9 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
     for subtype, prototype in explained.prototypes.items():
         genes = {"gene": fit.genes, "score": prototype.genes, "direction": directions(prototype.shifts)}
         parts["genes"].append(ranked(pd.DataFrame(genes), seed).assign(subtype=subtype))
-        pathways = pathway_table(fit.pathways, explained.pathway_scores(subtype), prototype.shifts)
+        pathways = pathway_table(
+            fit.pathways, explained.pathway_scores(subtype), prototype.genes, prototype.shifts
+        )
         parts["pathways"].append(ranked(pathways, seed).assign(subtype=subtype))
         if fit.graph is not None and prototype.edges is not None:
             edges = fit.graph.to_frame().assign(score=prototype.edges, support=prototype.support)

@@ -1,7 +1,7 @@
 """The explanations of one contrast's samples, from all members."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
 
@@ -47,13 +47,38 @@ class Explained:
         return pd.Index([sample for part in self.parts for sample in part.frame.index]).unique()
 
     @cached_property
+    def patients(self) -> np.ndarray:
+        """A new sample has no patient in the study, and counts as its own."""
+        positions = self.fit.study.data.frame.index.get_indexer(self.samples)
+        return np.where(
+            positions < 0, -1 - np.arange(len(positions)), self.fit.study.task.patient_codes[positions]
+        )
+
+    @cached_property
     def genes(self) -> np.ndarray:
         return self._stack("gene", [part.why.genes.to_numpy() for part in self.parts])
 
     @cached_property
     def edges(self) -> np.ndarray | None:
-        scores = [part.why.edges.to_numpy() for part in self.parts if part.why.edges is not None]
-        return self._stack("edge", scores) if scores else None
+        if self.parts[0].why.edges is None:
+            return None
+        shape = len(self.samples), len(self.fit.edge_keys)
+        shapes = [np.asarray(part.why.edges).shape for part in self.parts]
+        if (
+            len(shapes) == 1
+            or any(width != shape[1] for _, width in shapes)
+            or sum(n for n, _ in shapes) > shape[0]
+        ):
+            return self._stack("edge", [np.asarray(part.why.edges) for part in self.parts])
+        # These are a run's largest arrays, so each part gives up its own and looks into the whole.
+        whole, start = np.empty(shape, np.float32), 0
+        for at in range(len(self.parts)):
+            why = self.parts[at].why
+            assert why.edges is not None
+            (rows := whole[start : start + len(why.edges)])[:] = why.edges
+            why = replace(why, edges=pd.DataFrame(rows, why.edges.index, why.edges.columns, copy=False))
+            self.parts[at], start = replace(self.parts[at], why=why), start + len(rows)
+        return whole
 
     @cached_property
     def shifts(self) -> np.ndarray:
@@ -78,9 +103,10 @@ class Explained:
         # A mask's size follows the model's doubt, so doubtful samples would pass for a subtype.
         units = unit_rows(self.genes if METHODS[self.method].signed else _ranks(self.genes))
         # Each member has a slant of its own, which would pass for a subtype.
-        for rows in np.split(units, np.cumsum([len(part.frame) for part in self.parts])[:-1]):
-            rows -= rows.mean(axis=0)
-        return find_clusters(units, self.fit.study.settings.seed)
+        for part in self.parts:
+            rows = self.samples.get_indexer(part.frame.index)
+            units[rows] -= units[rows].mean(axis=0)
+        return find_clusters(units, self.fit.study.settings.seed, self.patients)
 
     @cached_property
     def prototypes(self) -> dict[int, Prototype]:
@@ -91,7 +117,9 @@ class Explained:
         }
 
     def prototype(self, rows: np.ndarray) -> Prototype:
-        return prototype_of(self.genes, self.shifts, self.edges, rows, METHODS[self.method].neutral)
+        return prototype_of(
+            self.genes, self.shifts, self.edges, rows, METHODS[self.method].neutral, self.patients
+        )
 
     @property
     def rollup(self) -> str | None:
@@ -115,7 +143,8 @@ class Explained:
             return self.fit.pathways.roll_up(
                 (self.prototypes[subtype] if subtype else self.whole).genes, self.rollup
             )
-        return class_score(self.perturbed_pathways[self.subtypes == subtype if subtype else slice(None)])
+        rows = self.subtypes == subtype if subtype else slice(None)
+        return class_score(self.perturbed_pathways[rows], self.patients[rows])
 
     @cached_property
     def gaps(self) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
@@ -132,7 +161,7 @@ class Explained:
             curves += pd.DataFrame(
                 {name: np.interp(CURVE_SHARES, curve.index, curve[name]) for name in curve}
             ) * len(table)
-        return pd.concat(tables), pd.DataFrame(curves).set_axis(CURVE_SHARES) / len(self.samples)
+        return pd.concat(tables), pd.DataFrame(curves).set_axis(CURVE_SHARES) / sum(map(len, tables))
 
     def _stack(self, unit: str, arrays: list[np.ndarray]) -> np.ndarray:
         """Each sample's mean over the members that explain it."""
@@ -142,7 +171,9 @@ class Explained:
         total, counts = np.zeros((len(self.samples), width), np.float32), np.zeros((len(self.samples), 1))
         for part, array in zip(self.parts, arrays, strict=True):
             rows = self.samples.get_indexer(part.frame.index)
-            total[np.ix_(rows, self.fit.columns(unit, part.estimator))] += array
+            total[
+                rows if array.shape[1] == width else np.ix_(rows, self.fit.columns(unit, part.estimator))
+            ] += array
             counts[rows] += 1
         return np.divide(total, counts, out=total)
 

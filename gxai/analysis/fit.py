@@ -10,7 +10,8 @@ import pandas as pd
 from gxai.analysis.study import Study
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
 from gxai.core.messages import muted, note
-from gxai.models.classifier import Classifier, fit_on, internals
+from gxai.models.classifier import Classifier, fit_on, internals, restore
+from gxai.models.training_set import RawRows
 from gxai.probes.pathway_units import PathwayUnits
 
 
@@ -104,9 +105,13 @@ class Fit:
 
 def fit_model(study: Study, model: str) -> Fit:
     note(f"Training the {model} model.")
-    members: list[Member] = []
+    members, values = list[Member](), study.data.frame.to_numpy(np.float32)
     for unseen in study.unseen:
         with muted(bool(members)):
             estimator = fit_on(study.estimator(model), study.groundwork(~unseen), study.task.take(~unseen))
+        if study.laid is None:  # or each member would hold a copy of most of the table
+            fitted = internals(estimator)
+            rows = RawRows(values, np.flatnonzero(~unseen), fitted.preprocessor)
+            restore(estimator, replace(fitted, training=replace(fitted.training, rows=rows)))
         members.append(Member(estimator, unseen))
     return Fit(model, study, members)

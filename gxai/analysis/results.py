@@ -38,8 +38,8 @@ class Analysis:
 
     def doubts(self) -> dict[str, str]:
         """A warning for each model that is no better than chance."""
-        rows, chance = records(self.tables["performance"]), self.study.task.chance
-        return {row["model"]: message for row in rows if (message := chance_warning(row, chance))}
+        rows, task = records(self.tables["performance"]), self.study.task
+        return {row["model"]: message for row in rows if (message := chance_warning(row, task))}
 
     def warn_if_at_chance(self, models: Sequence[str]) -> None:
         for model, message in self.doubts().items():
@@ -58,7 +58,10 @@ class Analysis:
 def analysis_of(study: Study, truth: Truth | None) -> Analysis:
     """The truth reaches the scoring, and nothing else."""
     if study.settings.folds:
-        note(f"Split: {len(study.unseen)} folds. Each sample is tested by a model that never saw it.")
+        again = f", dealt {len(study.rounds)} times" * (len(study.rounds) > 1)
+        note(
+            f"Split: {study.settings.folds} folds{again}. Each sample is tested by models that never saw it."
+        )
     else:
         note(f"Split: {(study.folds < 0).sum():,} training and {(study.folds >= 0).sum():,} test samples.")
     fits, parts, findings = {}, [], dict[Key, Findings]()

@@ -133,13 +133,13 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "target": contrast.name,
         "target_probability": float(predicted[0, contrast.output]),
         "baseline": default_baseline(first.estimator, contrast.output, settings.reference).description
-        + f", and likewise in each of the {len(explained.parts)} folds" * bool(others),
+        + f", and likewise for each of {len(explained.parts)} models" * bool(others),
         **gaps(),
         "genes": best(pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})),
         "edges": [],
         "edge_gaps": None,
         "subgraph": None,
-        "pathways": best(pathway_table(fit.pathways, by_pathway, shifts)),
+        "pathways": best(pathway_table(fit.pathways, by_pathway, scores, shifts)),
     }
     if fit.graph is not None and explained.edges is not None:
         entry["edges"] = [
@@ -168,7 +168,7 @@ def _resemblance(explained: Explained, findings: Findings, position: int | None)
         return None
     result: dict[str, Any] = {"genes": None, "edges": None}
     for unit in explained.units:
-        columns = findings.keys(unit).searchsorted(getattr(explained.fit, f"{unit}_keys"))
+        columns = findings.keys[unit].searchsorted(getattr(explained.fit, f"{unit}_keys"))
         result[f"{unit}s"] = correlation(getattr(explained, f"{unit}s")[0], findings.prototype[unit][columns])
     if len(own := members[findings.samples == position]):  # computed without the sample itself
         result["genes"] = float(own[0])

@@ -8,10 +8,12 @@ from gxai.attribute.registry import METHODS
 from gxai.core.errors import InputError, known_names, some
 from gxai.models.recipes import TrainingRecipe, recipe_named
 from gxai.models.registry import MODELS
+from gxai.probes.pathway_units import SIZE_ADJUSTED
 
 DEFAULT_MODELS = ("mlp", "gnn")
 DEFAULT_METHODS = ("ig", "gnnexplainer")
 MOST_FOLDS = 20
+USUAL_HOLDOUT = 0.4
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,11 @@ class Settings:
     coexpression: bool = False
     graph: dict[str, Any] | None = None
     min_score: float | None = None
+    min_set_size: int | None = None
+    max_set_size: int | None = None
     folds: int | None = None
-    holdout: float = 0.4
+    rounds: int = 1  # how many times the samples are dealt into folds
+    holdout: float | None = None  # with no folds either, the study chooses them
     seed: int = 0
     device: str = "cpu"
 
@@ -55,7 +60,12 @@ class Settings:
             raise InputError(
                 f"--folds must be a whole number from 2 to {MOST_FOLDS}, not {others['folds']!r}."
             )
-        training, defaults = recipe_named(recipe), {name: asdict(kind()) for name, kind in METHODS.items()}
+        if (share := others.get("holdout")) is not None and (others.get("folds") or not 0 < share < 1):
+            raise InputError(f"--holdout is a share between 0 and 1, in place of --folds. It was {share!r}.")
+        training = recipe_named(recipe)
+        if training.single_split and not others.get("folds"):
+            others["holdout"] = share or USUAL_HOLDOUT
+        defaults = {name: asdict(kind()) | {"rollup": SIZE_ADJUSTED} for name, kind in METHODS.items()}
         defaults["ig"]["steps"] = training.ig_steps
         return cls(chosen, usable, recipe, training, defaults, **others)
 

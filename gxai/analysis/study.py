@@ -7,16 +7,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.settings import Settings
+from gxai.analysis.settings import USUAL_HOLDOUT, Settings
 from gxai.attribute.baselines import class_position
 from gxai.core.classification import Classification
 from gxai.core.dataset import Dataset, labels_of
 from gxai.core.device import device_named
+from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets
+from gxai.core.seeds import derive
 from gxai.core.task import Contrast, Task
 from gxai.models.groundwork import Groundwork
 from gxai.models.recipes import RECIPES
 from gxai.models.registry import MODELS
+
+_FOLDS, _FOLDS_IF_LARGE, _LARGE_TABLE = 5, 3, 20_000_000
+# With few patients the luck of one split matters, so they are dealt again, if that is cheap.
+_ROUNDS_IF_SMALL, _FEW_PATIENTS, _SMALL_TABLE = 3, 60, 300_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,25 +34,36 @@ class Study:
     network: pd.DataFrame | None = None
     pathways: GeneSets | None = None
     given_folds: np.ndarray | None = None
+    # Members' groundwork, kept where many outcomes are to be learned from the same samples.
+    laid: dict[bytes, Groundwork] | None = None
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings, **others: Any) -> Self:
-        return cls(data, Classification(labels_of(data), data.groups, settings.reference), settings, **others)
+        task = Classification(labels_of(data), data.groups, settings.reference)
+        if not settings.folds and not settings.holdout:
+            settings = _with_folds(settings, task, data.frame.size)
+        return cls(data, task, settings, **others)
 
     @cached_property
-    def folds(self) -> np.ndarray:
-        """For each sample, the member that is tested on it, or -1 if it only trains."""
+    def rounds(self) -> np.ndarray:
+        """Rounds x samples: the fold in which each is tested, or -1 if it only trains."""
         settings = self.settings
         if self.given_folds is not None:
-            return self.given_folds
-        if settings.folds:
-            return self.task.split([1 / settings.folds] * settings.folds, settings.seed)
-        return -self.task.split([settings.holdout, 1 - settings.holdout], settings.seed)
+            return np.atleast_2d(self.given_folds)
+        if not settings.folds:
+            assert settings.holdout
+            return -self.task.split([settings.holdout, 1 - settings.holdout], settings.seed)[None]
+        seeds = [settings.seed, *(derive(settings.seed, "round", at) for at in range(1, settings.rounds))]
+        return np.stack([self.task.split([1 / settings.folds] * settings.folds, seed) for seed in seeds])
+
+    @property
+    def folds(self) -> np.ndarray:
+        return self.rounds[0]
 
     @property
     def unseen(self) -> list[np.ndarray]:
         """For each member, the samples that it is not trained on."""
-        return [self.folds == fold for fold in range(self.folds.max() + 1)]
+        return [folds == fold for folds in self.rounds for fold in range(folds.max() + 1)]
 
     @property
     def names(self) -> list[str]:
@@ -69,7 +86,10 @@ class Study:
     def groundwork(self, seen: np.ndarray) -> Groundwork:
         """What a member learns from these samples before it looks at their outcomes."""
         settings, smallest = self.settings, self.task.take(seen).smallest_group
-        return Groundwork.of(self.data.frame[seen], settings.scale, settings.training, smallest)
+        laid, key = {} if self.laid is None else self.laid, seen.tobytes() + b"%d" % smallest
+        if key not in laid:
+            laid[key] = Groundwork.of(self.data.frame[seen], settings.scale, settings.training, smallest)
+        return laid[key]
 
     def method_options(self, method: str) -> dict[str, Any]:
         options = self.settings.options_of(method)
@@ -79,3 +99,14 @@ class Study:
         """What `explain` is given, besides the target."""
         common = {name: getattr(self.settings, name) for name in ("reference", "seed", "device")}
         return common | self.method_options(method)
+
+
+def _with_folds(settings: Settings, task: Task, n_values: int) -> Settings:
+    fewest = min(len(np.unique(task.patient_codes[each.samples])) for each in task.contrasts)
+    folds = max(2, min(fewest, _FOLDS_IF_LARGE if n_values > _LARGE_TABLE else _FOLDS))
+    try:
+        task.split([1 / folds] * folds, settings.seed)
+    except InputError:  # a tiny class may still allow one uneven split
+        return replace(settings, holdout=USUAL_HOLDOUT)
+    is_small = task.n_patients <= _FEW_PATIENTS and n_values <= _SMALL_TABLE
+    return replace(settings, folds=folds, rounds=_ROUNDS_IF_SMALL if is_small else 1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from gxai.core.ranking import best_first
@@ -48,12 +47,12 @@ COLUMNS = {
     "removal": ["model", "method", "n_removed", "top", "random"],
     **CONCEPT_TABLES,
 }
-# Columns that a table has only once `gxai validate` has added them.
-VALIDATED = {
+# Columns that `gxai validate` adds, or that an older run lacks.
+OPTIONAL = {
     "performance": ["shuffled", "p"],
-    "genes": ["p", "q", "stability", "t"],
-    "edges": ["p", "q", "stability"],
-    "pathways": ["stability"],
+    "genes": ["p", "q", "stability", "t", "stability_by_chance"],
+    "edges": ["p", "q", "stability", "stability_by_chance"],
+    "pathways": ["stability", "agreement", "leading_genes", "family", "stability_by_chance", "stands_alone"],
 }
 
 Parts = dict[str, list[pd.DataFrame]]
@@ -77,7 +76,7 @@ def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 def records(table: pd.DataFrame) -> list[dict]:
     """Rows as plain values that JSON can hold."""
-    return table.astype(object).replace({np.nan: None}).to_dict("records")
+    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def listed_modules(rows: pd.DataFrame) -> list[dict]:

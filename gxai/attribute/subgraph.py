@@ -31,11 +31,19 @@ def best_subgraph(
     for start in ranked.tolist():
         if start in links and start not in seen:
             grown.append(_tree(start, links, min(most_genes, most_edges + 1)))
-            seen.update(grown[-1])
+            seen |= _component(start, links)
     tree = max(grown, key=lambda each: genes[list(each)].sum(), default={int(ranked[0]): -1})
     spine = list(tree.values())[1:]
     others = np.setdiff1d(usable[np.isin(pairs[usable], list(tree)).all(axis=1)], spine)
     return list(tree), spine + others[np.argsort(-edges[others])][: most_edges - len(spine)].tolist()
+
+
+def _component(start: int, links: dict[int, list[tuple[float, int, int]]]) -> set[int]:
+    found, newest = {start}, {start}
+    while newest:
+        newest = {gene for near in newest for _, _, gene in links[near]} - found
+        found |= newest
+    return found
 
 
 def _tree(start: int, links: dict[int, list[tuple[float, int, int]]], size: int) -> dict[int, int]:
@@ -46,5 +54,6 @@ def _tree(start: int, links: dict[int, list[tuple[float, int, int]]], size: int)
         if gene not in tree:
             tree[gene] = edge
             for link in links[gene]:
-                heapq.heappush(frontier, link)
+                if link[2] not in tree:
+                    heapq.heappush(frontier, link)
     return tree

@@ -7,6 +7,7 @@ import click
 
 from gxai.cli import options
 from gxai.cli.options import INPUT, OUTPUT
+from gxai.cli.validate import JOBS
 from gxai.models.recipes import RECIPES
 
 _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "layer", "samples_in")
@@ -41,6 +42,13 @@ _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "lay
     "--coexpression", is_flag=True, help="Add co-expression edges; the default with no other source."
 )
 @click.option("--pathways", type=INPUT, help="Gene sets to score; by default those of --gene-sets.")
+@click.option(
+    "--min-set-size",
+    type=int,
+    metavar="N",
+    help="Score only pathways with this many genes in the data, or more.",
+)
+@click.option("--max-set-size", type=int, metavar="N", help="Score only pathways with this many, or fewer.")
 @click.option("--graph", type=INPUT, help="A graph recipe (TOML), such as those in graphs/.")
 @click.option("--truth", type=INPUT, help="A simulation's truth.json, to score the explanations against.")
 @click.option(
@@ -51,8 +59,12 @@ _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "lay
 )
 @click.option("--search", is_flag=True, help="Choose depth and width by 4-fold cross-validation.")
 @click.option(
-    "--folds", type=int, metavar="K", help="Test and explain every sample, by K-fold cross-validation."
+    "--folds", type=int, metavar="K", help="Folds that test every sample; by default to suit the cohort."
 )
+@click.option(
+    "--holdout", type=float, metavar="SHARE", help="Test only this share, such as 0.4, in one split."
+)
+@click.option("--validate", is_flag=True, help="Go on to `gxai validate`, with its defaults.")
 @options.models
 @options.methods
 @options.seed
@@ -60,7 +72,9 @@ _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "lay
 @click.option("--report/--no-report", default=True, help="Write report.html, as by default.")
 @options.force
 @options.as_json
-def run(expression: Path, labels: Path | None, out: Path, as_json: bool, **settings: Any) -> None:
+def run(
+    expression: Path, labels: Path | None, out: Path, validate: bool, as_json: bool, **settings: Any
+) -> None:
     """Train on EXPRESSION, explain every class, and save the run.
 
     By default an MLP and a GNN are explained by Integrated Gradients (ig), and the GNN by gnnexplainer too.
@@ -79,4 +93,5 @@ def run(expression: Path, labels: Path | None, out: Path, as_json: bool, **setti
             expression, labels=labels or expression, **{name: settings.pop(name) for name in _READING}
         )
         result = analyse(data, out, **settings)
-    emit(summarise(result), as_json, show_summary)
+    validation = {"validation": result.validate(jobs=JOBS, device=settings["device"])} if validate else {}
+    emit(summarise(result) | validation, as_json, show_summary)

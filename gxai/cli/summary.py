@@ -4,6 +4,7 @@ import shlex
 from typing import Any
 
 from gxai.cli.terminal import say, show_table, show_warnings
+from gxai.cli.validate import show_validation
 
 
 def show_summary(summary: dict[str, Any]) -> None:
@@ -21,10 +22,13 @@ def show_summary(summary: dict[str, Any]) -> None:
         _show_recovery(summary["recovery"])
     _show_findings(summary)
     folder = shlex.quote(summary["run"])
-    say(
-        f"\nAll results are in {folder}{summary['report'] * '; open its report.html'}. These rankings are not yet tests of significance."
-    )
-    say(f"Which to believe: gxai validate {folder}")
+    where = f"\nAll results are in {folder}{summary['report'] * '; open its report.html'}."
+    if "validation" in summary:
+        show_validation(summary["validation"])
+        say(where)
+    else:
+        say(f"{where} These rankings are not yet tests of significance.")
+        say(f"Which to believe: gxai validate {folder}")
     say(f"One sample:       gxai explain {folder} --sample {shlex.quote(summary['example'])}")
 
 

@@ -8,6 +8,8 @@ import click
 from gxai.cli import options
 from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
 
+JOBS = 2
+
 
 @click.command()
 @options.run_folder
@@ -25,7 +27,7 @@ from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
 @click.option(
     "--jobs",
     type=click.IntRange(1, 256),
-    default=2,
+    default=JOBS,
     show_default=True,
     help="Trainings at once; each needs a core, and the memory of a run.",
 )
@@ -42,10 +44,10 @@ def validate(
     from gxai.study.run import load
 
     chosen = covariates or (() if no_covariates else None)
-    emit(load(folder).validate(covariates=chosen, **settings), as_json, _show)
+    emit(load(folder).validate(covariates=chosen, **settings), as_json, show_validation)
 
 
-def _show(result: dict[str, Any]) -> None:
+def show_validation(result: dict[str, Any]) -> None:
     show_warnings(result["warnings"])
     show_records(
         "Balanced accuracy, against trainings on shuffled labels",
@@ -101,5 +103,6 @@ def _show_findings(findings: list[dict[str, Any]]) -> None:
     show_records(
         "The best of those pathways",
         [row | {"q": f"{row['q']:.2g}"} for row in best],
-        {name: name for name in ("class", "model", "method", "pathway", "direction", "q", "stability")},
+        {name: name for name in ("class", "model", "method", "pathway", "direction", "q", "stability")}
+        | {"stability_by_chance": "by chance", "stands_alone": "stands alone"},
     )

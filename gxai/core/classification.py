@@ -11,6 +11,7 @@ from scipy.stats import beta
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from gxai.core.patients import per_patient
 from gxai.core.seeds import generator
 from gxai.core.splits import assign_parts
 from gxai.core.task import Contrast, Task
@@ -54,6 +55,19 @@ class Classification(Task):
     def split(self, shares: list[float], seed: int) -> np.ndarray:
         return assign_parts(self.outcome, self.patients, shares, seed)
 
+    @property
+    def too_few_patients(self) -> bool:
+        return self.performance(np.eye(len(self.classes))[self.codes])["low"] <= self.chance
+
+    @property
+    def _patients_per_class(self) -> np.ndarray:
+        return pd.Series(self.patient_codes).groupby(self.codes).nunique().to_numpy()
+
+    def _of_patients(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """In the order of the patients' codes."""
+        rows = np.flatnonzero(rows)[np.argsort(self.patient_codes[rows], kind="stable")]
+        return per_patient(values[rows], self.patient_codes[rows])
+
     def loss(self, outputs: Tensor, rows: Tensor | slice, *, balanced: bool) -> Tensor:
         codes = torch.from_numpy(self.codes).to(outputs.device)
         return cross_entropy(outputs, codes[rows], 1 / codes.bincount().float() if balanced else None)
@@ -74,10 +88,8 @@ class Classification(Task):
         where a bootstrap would not. It is never narrower than the exact binomial interval, which matters with
         a handful of samples. A patient's samples of one class count as one.
         """
-        sizes = np.bincount(self.codes)
-        recall = np.bincount(self.codes, self.explainable(predicted)) / sizes
-        if self.patients is not None:
-            sizes = self.patients.groupby(self.codes).nunique().to_numpy()
+        is_right, sizes = self.explainable(predicted).astype(float), self._patients_per_class
+        recall = np.array([self._of_patients(is_right, each.samples).mean() for each in self.contrasts])
         draws = generator(0, "interval").beta(
             recall * sizes + 0.5, (1 - recall) * sizes + 0.5, (_N_DRAWS, len(sizes))
         )
@@ -92,7 +104,17 @@ class Classification(Task):
         }
 
     def statistic(self, values: np.ndarray, contrast: Contrast) -> np.ndarray:
-        """Welch's t; 0 where a gene varies on neither side."""
-        inside, outside = values[contrast.samples], values[contrast.baseline]
-        error = np.sqrt(sum(rows.var(axis=0, ddof=1) / len(rows) for rows in (inside, outside)))
-        return (inside.mean(axis=0) - outside.mean(axis=0)) / np.where(error > 0, error, np.inf)
+        """Welch's t of the patients' means, which for pairs is the paired t; 0 where a gene does not vary."""
+        masks = contrast.samples, contrast.baseline
+        inside, outside = (self._of_patients(values, rows) for rows in masks)
+        variance = sum(rows.var(axis=0, ddof=1) / len(rows) for rows in (inside, outside))
+        own, others = (np.unique(self.patient_codes[rows]) for rows in masks)
+        _, first, second = np.intersect1d(own, others, return_indices=True)
+        if len(first) > 1:
+            together = ((inside[first] - inside[first].mean(axis=0)) * outside[second]).sum(axis=0) / (
+                len(first) - 1
+            )
+            variance = np.maximum(variance - 2 * len(first) * together / (len(inside) * len(outside)), 0)
+        return (inside.mean(axis=0) - outside.mean(axis=0)) / np.where(
+            variance > 0, np.sqrt(variance), np.inf
+        )

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from sklearn.utils.extmath import randomized_svd
@@ -17,13 +18,15 @@ SMALLEST_CLUSTER = 5
 _LOWEST_SILHOUETTE = 0.25
 _N_NULLS, _MARGIN = 19, 0.05
 _MOST_POINTS_SCORED = 2000
+_N_HALVINGS, _LEAST_JACCARD = 3, 0.75
 
 
-def find_clusters(rows: np.ndarray, seed: int) -> np.ndarray:
+def find_clusters(rows: np.ndarray, seed: int, patients: np.ndarray | None = None) -> np.ndarray:
     """Each row's cluster, numbered from 1 by size, or 0 for all if the rows form one cloud.
 
     k-means runs on the principal components, and the silhouette chooses k. A long cloud cut in two
     also has a good silhouette, so the best must clearly beat that of Gaussian clouds of the same shape.
+    Given each row's patient, the clusters must also repeat in separate halves of the patients.
     """
     whole = np.zeros(len(rows), int)
     most = min(MOST_CLUSTERS, len(rows) // SMALLEST_CLUSTER)
@@ -34,7 +37,28 @@ def find_clusters(rows: np.ndarray, seed: int) -> np.ndarray:
     points = (left * lengths).astype(np.float64)
     most = min(most, len(np.unique((points / (lengths[0] or 1)).round(5), axis=0)))
     with _thread_pools().limit(limits=1):  # on so few values, threads only wait for each other
-        return _best_partition(points, most, seed)
+        found = _best_partition(points, most, seed)
+        return (
+            found if patients is None or not found.any() or _repeats(points, found, patients, seed) else whole
+        )
+
+
+def _repeats(points: np.ndarray, found: np.ndarray, patients: np.ndarray, seed: int) -> bool:
+    """Whether each half, clustered by itself, sorts the other half's rows in about the same way."""
+    clusters = pd.Series(patients).groupby(found).nunique()
+    if clusters.min() < 2 * SMALLEST_CLUSTER:
+        return False
+    random, names, matches = generator(seed, "halves"), np.unique(patients), []
+    for _ in range(_N_HALVINGS):
+        first = np.isin(patients, random.permutation(names)[::2])
+        for half in (first, ~first):
+            means = KMeans(len(clusters), n_init=3, random_state=derive(seed, "clusters")).fit(points[half])
+            table = pd.crosstab(found[~half], means.predict(points[~half])).reindex(
+                clusters.index, fill_value=0
+            )
+            both = table.to_numpy()
+            matches.append((both / (both.sum(axis=0) + both.sum(axis=1)[:, None] - both)).max(axis=1))
+    return bool(np.mean(matches, axis=0).min() >= _LEAST_JACCARD)
 
 
 @cache

@@ -12,7 +12,7 @@ from gxai.core.errors import GxaiWarning
 T = TypeVar("T")
 Tracker = Callable[[Sequence[Any], str], Iterable[Any]]
 
-AT_CHANCE = "no better than chance"
+AT_CHANCE, TOO_FEW = "no better than chance", "too few patients to tell"
 
 logger = logging.getLogger("gxai")
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
@@ -69,7 +69,7 @@ def muted(on: bool = True) -> AbstractContextManager[object]:
 def warnings_of(messages: dict[str, str]) -> list[str]:
     """A model that is no better than chance comes first, since nothing else about it matters."""
     found = [message for message, kind in messages.items() if kind == "warning"]
-    return sorted(found, key=lambda message: AT_CHANCE not in message)
+    return sorted(found, key=lambda message: AT_CHANCE not in message and TOO_FEW not in message)
 
 
 def recording() -> AbstractContextManager[dict[str, str]]:

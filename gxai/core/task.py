@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -31,6 +32,14 @@ class Task(ABC):
     outcome: pd.Series
     patients: pd.Series | None = None
 
+    @cached_property
+    def patient_codes(self) -> np.ndarray:
+        return np.arange(len(self.outcome)) if self.patients is None else pd.factorize(self.patients)[0]
+
+    @property
+    def n_patients(self) -> int:
+        return int(self.patient_codes.max()) + 1
+
     def take(self, rows: np.ndarray) -> Self:
         patients = None if self.patients is None else self.patients[rows]
         return replace(self, outcome=self.outcome[rows], patients=patients)
@@ -57,6 +66,11 @@ class Task(ABC):
     def smallest_group(self) -> int:
         """The fewest samples that a marker may be confined to."""
         return min(int(contrast.samples.sum()) for contrast in self.contrasts)
+
+    @property
+    def too_few_patients(self) -> bool:
+        """Whether even perfect predictions could be chance."""
+        return False
 
     @abstractmethod
     def split(self, shares: list[float], seed: int) -> np.ndarray:

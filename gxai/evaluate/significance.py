@@ -6,33 +6,53 @@ from typing import Any
 import numpy as np
 from scipy.stats import false_discovery_control, t
 
-from gxai.core.messages import AT_CHANCE
+from gxai.core.messages import AT_CHANCE, TOO_FEW
+from gxai.core.task import Task
 
 LEVEL = 0.05
 # Shuffled trainings seldom get a rare class right, and a few of them say nothing of its spread.
 LEAST_NULLS = 4
+SIZE_CLASSES = (10, 20, 50, 100, 199)  # upper bounds, in genes
+_SELF_MASKING = 0.9
+_NEARLY_PERFECT, _FEW_PATIENTS = 0.85, 12
 
 
-def pooled_p_values(scores: np.ndarray) -> np.ndarray:
+def pooled_p_values(scores: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
     """One-sided p for the first of runs x classes x units, against the others. NaN is a score that a run lacks.
 
     A few trainings alone could give no p under 1 / (their number + 1), so all units share one null.
-    Units differ in spread, so each is standardised first, by the real run and the nulls together: by the
-    nulls alone, the real run would be the only one not pulled towards the centre, and noise would get calls.
-    Half of each variance is its class's median, since one from a few runs is itself noisy.
+    Before that, sets of each size are scaled to pass the 5% level equally often.
     """
-    present = ~np.isnan(scores)
-    count = np.maximum(present.sum(axis=0), 1)
-    z = scores - np.nan_to_num(scores[0])  # so that equal scores leave no rounding error to be standardised
-    z -= (np.nansum(z, axis=0) / count).astype(scores.dtype)
-    variance = sum(np.square(np.nan_to_num(run), dtype=np.float64) for run in z) / count
-    spread = np.sqrt((variance + np.median(variance, axis=1, keepdims=True)) / 2)
-    z /= np.where(spread > 0, spread, np.inf).astype(scores.dtype)
-    testable = present[0] & (count > LEAST_NULLS)
+    z, testable = (
+        np.empty_like(scores),
+        ~np.isnan(scores[0]) & ((~np.isnan(scores)).sum(axis=0) > LEAST_NULLS),
+    )
+    groups = np.zeros(scores.shape[2], int) if sizes is None else np.searchsorted(SIZE_CLASSES, sizes)
+    for group in np.unique(groups):
+        own = standardised(scores[:, :, groups == group])
+        tested = own[:, testable[:, groups == group]]
+        level = np.nanquantile(tested, 1 - LEVEL) if tested.size and sizes is not None else 1
+        z[:, :, groups == group] = own / (level if level > 0 else 1)
     null = z[1:, testable]
     null = np.sort(null[~np.isnan(null)])
     p = (1 + len(null) - null.searchsorted(z[0])) / (1 + len(null))
-    return np.where(testable, np.where(z[0] > 0, p, 1.0), np.nan)
+    # Below average is no finding, even where the nulls are lower still.
+    return np.where(testable, np.where((z[0] > 0) & (scores[0] > 0), p, 1.0), np.nan)
+
+
+def standardised(scores: np.ndarray) -> np.ndarray:
+    """By the real run and the nulls together, or the real one alone would escape the pull towards the centre.
+
+    Half of each variance is its class's median, since one from a few runs is itself noisy.
+    """
+    count = np.maximum((~np.isnan(scores)).sum(axis=0), 1)
+    z = scores - np.nan_to_num(scores[0])  # so that equal scores leave no rounding error to be standardised
+    z -= (np.nansum(z, axis=0) / count).astype(scores.dtype)
+    # Mostly without each unit's highest run, which would otherwise hide itself.
+    squares = sum(np.square(np.nan_to_num(run), dtype=np.float64) for run in z)
+    variance = (squares - _SELF_MASKING * np.nan_to_num(np.fmax.reduce(z, axis=0)) ** 2) / count
+    spread = np.sqrt((variance + np.median(variance, axis=1, keepdims=True)) / 2)
+    return z / np.where(spread > 0, spread, np.inf).astype(scores.dtype)
 
 
 def q_values(p: np.ndarray) -> np.ndarray:
@@ -48,18 +68,24 @@ def permutation_p(real: float, nulls: np.ndarray) -> float:
     return float((1 + (nulls >= real - 1e-6).sum()) / (1 + len(nulls)))
 
 
-def chance_warning(row: Mapping[str, Any], chance: float) -> str | None:
+def chance_warning(row: Mapping[str, Any], task: Task) -> str | None:
     """For a row of the performance table: by the shuffled trainings if there are any, else by the interval."""
     if "p" in row:
         doubtful, against = row["p"] > LEVEL, "{shuffled:.2f} on shuffled labels (p = {p:.2f})".format(**row)
     else:
-        doubtful = row["low"] <= chance
-        against = f"{chance:.2f} (95% interval: {row['low']:.2f} to {row['high']:.2f})"
-    message = (
-        f"The {row['model']} model is {AT_CHANCE}: balanced accuracy {row['balanced_accuracy']:.2f}, "
-        f"against {against}. Do not trust its explanations."
-    )
-    return message if doubtful else None
+        doubtful = row["low"] <= task.chance
+        against = f"{task.chance:.2f} (95% interval: {row['low']:.2f} to {row['high']:.2f})"
+    if not doubtful:
+        return None
+    figures = f"balanced accuracy {row['balanced_accuracy']:.2f}, against {against}"
+    if task.too_few_patients or (
+        row["balanced_accuracy"] >= _NEARLY_PERFECT and task.n_patients <= _FEW_PATIENTS
+    ):
+        return (
+            f"There are {TOO_FEW} ({task.n_patients}) whether the {row['model']} model beats chance: {figures}. "
+            "Take its explanations as leads at most."
+        )
+    return f"The {row['model']} model is {AT_CHANCE}: {figures}. Do not trust its explanations."
 
 
 def paired_interval(differences: np.ndarray, test_size: float) -> tuple[float, float]:

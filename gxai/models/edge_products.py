@@ -27,9 +27,10 @@ def supported_interactions(
 ) -> Tensor:
     """The screened edges, if their products clearly improve the predictions for held-out training samples."""
     codes = torch.from_numpy(task.codes)
-    candidates = screen(rows, pairs, codes)
+    candidates, excess = screen(rows, pairs, codes)
     none = candidates[:0]
-    if not len(candidates):
+    # A statistic is about the number of samples times the R squared that its edge could add.
+    if not len(candidates) or (recipe.gates and excess < _SMALLEST_R2_GAIN * len(rows)):
         return none
     try:
         inner = InnerFolds.of(task, _N_FOLDS, seed)
@@ -38,7 +39,7 @@ def supported_interactions(
 
     def screened(training: np.ndarray) -> Tensor:
         # Anew in each fold, or the held-out samples would have chosen their own test.
-        return products(rows, pairs, screen(rows[training], pairs, codes[training]))
+        return products(rows, pairs, screen(rows[training], pairs, codes[training])[0])
 
     if recipe.gates:
         kernel = _kernel(features)
@@ -69,20 +70,22 @@ def _kernel(columns: Tensor) -> Tensor:
     return columns @ columns.T / columns.square().sum().clamp(min=1e-12)
 
 
-def screen(rows: Tensor, pairs: np.ndarray, codes: Tensor) -> Tensor:
+def screen(rows: Tensor, pairs: np.ndarray, codes: Tensor) -> tuple[Tensor, float]:
     """The edges whose correlation differs between the classes (Fisher's z, with Bonferroni's correction).
 
     Correlations are taken within each class, so a mere shift of the means selects nothing.
+    Also gives the sum by which their statistics pass the threshold.
     """
     freedom = (codes.bincount() - 3).float()
     classes = torch.nonzero(freedom > 0)[:, 0]
     if len(classes) < 2 or not len(pairs):
-        return torch.empty(0, dtype=torch.long)
+        return torch.empty(0, dtype=torch.long), 0.0
     z = torch.stack([pair_correlations(profiles_of(rows[codes == code]), pairs) for code in classes])
     z, weights = z.clamp(-0.999, 0.999).atanh(), freedom[classes]
     statistic = weights @ (z - weights @ z / weights.sum()) ** 2
-    n_significant = int((statistic > chi2.isf(_LEVEL / len(pairs), len(classes) - 1)).sum())
-    return statistic.topk(min(n_significant, MOST_INTERACTIONS)).indices.sort().values
+    excess = (statistic - chi2.isf(_LEVEL / len(pairs), len(classes) - 1)).clamp(min=0)
+    chosen = statistic.topk(min(int(excess.count_nonzero()), MOST_INTERACTIONS)).indices
+    return chosen.sort().values, float(excess.sum())
 
 
 def products(rows: Tensor, pairs: np.ndarray, edges: Tensor) -> Tensor:

@@ -28,6 +28,7 @@ class TrainingRecipe:
     # With no reference class, start from the training mean, not from the samples outside the target class.
     central_baseline: bool = False
     ig_steps: int | None = None
+    single_split: bool = False  # unless folds are asked for
     # The GNN's graph layer: gates that are learned from the labels, or else fixed smoothing.
     gates: bool = True
 
@@ -48,6 +49,7 @@ _PAPER = replace(
     interactions=False,
     central_baseline=True,
     ig_steps=3000,
+    single_split=True,
 )
 RECIPES = {
     "default": TrainingRecipe(),

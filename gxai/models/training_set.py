@@ -5,11 +5,25 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from gxai.models.preprocessing import Preprocessor
+
 
 class Rows(Protocol):
     """Preprocessed samples: an array, or something that reads them on demand."""
 
     def __getitem__(self, positions: np.ndarray, /) -> np.ndarray: ...
+
+
+@dataclass(frozen=True, eq=False)
+class RawRows:
+    """Rows that stay in the study's table, which may be on disk, until they are drawn."""
+
+    values: np.ndarray
+    positions: np.ndarray
+    preprocessor: Preprocessor
+
+    def __getitem__(self, positions: np.ndarray) -> np.ndarray:
+        return self.preprocessor.transform(self.values[self.positions[positions]])
 
 
 @dataclass(frozen=True, eq=False)

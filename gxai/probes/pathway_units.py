@@ -14,8 +14,12 @@ from gxai.models.sparse import SparseRows
 
 # The score of fewer genes is one gene's under a pathway's name.
 MIN_GENES = 5
+SIZE_ADJUSTED = "size-adjusted"
+# A set's leading genes are its best, up to this share of its positive score.
+_LEADING_SHARE = 0.8
+_N_CLAIMS = 50
 
-ROLLUPS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+_REDUCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mean": lambda scores: scores.mean(axis=-1),
     "max": lambda scores: scores.max(axis=-1),
     "min": lambda scores: scores.min(axis=-1),
@@ -24,6 +28,7 @@ ROLLUPS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         ..., 0
     ],
 }
+ROLLUPS = (*_REDUCTIONS, SIZE_ADJUSTED)
 
 
 class PathwayUnits:
@@ -48,10 +53,36 @@ class PathwayUnits:
     def roll_up(self, scores: np.ndarray, how: str = "mean") -> np.ndarray:
         """Each pathway's score from its genes', which are on the last axis."""
         known_names("rollup", how, ROLLUPS)
+        if how == SIZE_ADJUSTED:
+            return np.apply_along_axis(self._size_adjusted, -1, scores)
         result = np.empty((*scores.shape[:-1], len(self)), np.float32)
         for at, (start, stop) in enumerate(zip(self.members.indptr, self.members.indptr[1:], strict=False)):
-            result[..., at] = ROLLUPS[how](scores[..., self.members.indices[start:stop]])
+            result[..., at] = _REDUCTIONS[how](scores[..., self.members.indices[start:stop]])
         return result
+
+    def leading(self, pathway: int, scores: np.ndarray) -> np.ndarray:
+        """The positions of the genes that drive it, best first."""
+        genes = self.members.indices[self.members.indptr[pathway] : self.members.indptr[pathway + 1]]
+        genes = genes[np.argsort(-scores[genes], kind="stable")]
+        totals = np.maximum(scores[genes], 0).cumsum()
+        return genes[: 1 + totals.searchsorted(_LEADING_SHARE * totals[-1])]
+
+    def _size_adjusted(self, scores: np.ndarray) -> np.ndarray:
+        """The sum of standardised scores over the root of the size, for the best set first.
+
+        Its leading genes then count half for the other sets, or one programme's subsets would take every place.
+        """
+        scores = np.sign(scores) * np.sqrt(
+            np.abs(scores, dtype=np.float64)
+        )  # or one gene would carry its sets
+        standard, roots = (scores - scores.mean()) / (scores.std() or 1), np.sqrt(self.sizes)
+        result, waiting = self.members @ standard / roots, np.ones(len(self), bool)
+        for _ in range(min(_N_CLAIMS, len(self))):
+            best = int(np.where(waiting, result, -np.inf).argmax())
+            leading, waiting[best] = self.leading(best, standard), False
+            standard[leading] -= np.maximum(standard[leading], 0) / 2
+            result[waiting] = (self.members @ standard / roots)[waiting]
+        return result.astype(np.float32)
 
     def spread(self, scores: Tensor) -> Tensor:
         """Samples x pathways as samples x genes: each score is divided among its genes by their shares."""

@@ -55,7 +55,9 @@ def methods_paragraph(run: Results, about: About) -> str:
     sizes = run.table("performance").iloc[0]
     libraries = ", ".join(f"{name} {version}" for name, version in versions.items() if name != "gxai")
     split = (
-        f"All {sizes['n_test']:,} samples were tested by stratified {options['folds']}-fold cross-validation."
+        f"All {sizes['n_test']:,} samples were tested by stratified {options['folds']}-fold cross-validation"
+        + f", repeated {options.get('rounds')} times" * (options.get("rounds", 1) > 1)
+        + "."
         if options["folds"]
         else f"A stratified split gave {sizes['n_train']:,} training and {sizes['n_test']:,} test samples."
     )
@@ -70,6 +72,8 @@ def methods_paragraph(run: Results, about: About) -> str:
         f"by {_listed(settings)}. The baseline, for methods that use one and for directions, was the mean of "
         f"the training samples of {contrast(run)}. A class's gene score is the mean "
         "of its samples' scores, each scaled to unit length, and its edge score their median."
+        + " Each patient counted once."
+        * about.has_groups
     )
     if about.validation is None:
         return text

@@ -18,22 +18,21 @@ from gxai.concepts.discovery import Search
 from gxai.core.gene_sets import GeneSets
 from gxai.io.files import read_json, write_arrays, write_json
 
-_UNITS = ("gene", "edge", "pathway")
+_UNITS = ("gene", "edge")
 
 
 def save_findings(path: Path, findings: Findings) -> None:
     arrays = {name: getattr(findings, name) for name in ("samples", "scores", "resemblance")}
     arrays |= {f"{unit}_prototype": each for unit, each in findings.prototype.items()}
-    for unit, (keys, values) in findings.evidence.items():
-        arrays |= {f"{unit}_keys": keys, f"{unit}_evidence": values}
+    arrays |= {f"{unit}_keys": each for unit, each in findings.keys.items()}
     write_arrays(path, arrays)
 
 
 def load_findings(path: Path) -> Findings:
     with np.load(path) as saved:
         prototype = {unit: saved[f"{unit}_prototype"] for unit in _UNITS if f"{unit}_prototype" in saved}
-        evidence = {u: (saved[f"{u}_keys"], saved[f"{u}_evidence"]) for u in _UNITS if f"{u}_keys" in saved}
-        return Findings(saved["samples"], saved["scores"], saved["resemblance"], prototype, evidence)
+        keys = {unit: saved[f"{unit}_keys"] for unit in prototype}
+        return Findings(saved["samples"], saved["scores"], saved["resemblance"], prototype, keys)
 
 
 def save_banks(path: Callable[[str], Path], stem: str, banks: Banks) -> None:

@@ -34,11 +34,11 @@ def to_anndata(analysis: Analysis) -> Any:
         result.layers[name] = np.full(result.shape, np.nan, np.float32)
         result.varm[name] = np.full((result.n_vars, len(keys)), np.nan, np.float32)
     for (model, method, output), findings in analysis.findings.items():
-        name, genes = f"{model}_{method}", findings.keys("gene")
+        name, genes = f"{model}_{method}", findings.keys["gene"]
         result.layers[name][np.ix_(findings.samples, genes)] = findings.scores
         result.varm[name][genes, output] = findings.prototype["gene"]
         if "edge" in findings.prototype:
-            ends = np.divmod(findings.keys("edge"), result.n_vars)
+            ends = np.divmod(findings.keys["edge"], result.n_vars)
             upper = sparse.csr_matrix((findings.prototype["edge"], ends), (result.n_vars,) * 2)
             result.varp[f"{name}_{keys[output]}"] = upper + upper.T
     return result

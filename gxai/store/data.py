@@ -23,6 +23,7 @@ def save_study(path: Callable[[str], Path], study: Study) -> None:
             "labels": study.task.outcome.tolist(),
             "groups": None if data.groups is None else data.groups.tolist(),
             "folds": study.folds.tolist(),
+            "later_rounds": study.rounds[1:].tolist(),
         },
         "covariates": None if data.covariates is None else data.covariates.to_dict("list"),
         "layer": source.layer,
@@ -55,5 +56,5 @@ def load_study(read: Callable[[str], Any], expression: Path, settings: Settings)
         gene_sets=sets and GeneSets(sets),
         network=network and pd.DataFrame(network),
         pathways=pathways and GeneSets(pathways),
-        given_folds=np.array(samples["folds"]),
+        given_folds=np.array([samples["folds"], *samples.get("later_rounds", [])]),
     )

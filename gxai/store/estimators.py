@@ -1,7 +1,6 @@
 """A fitted classifier as JSON and safetensors, so that loading it runs no code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,25 +13,13 @@ from gxai.io.files import read_json, write_json
 from gxai.models.classifier import Classifier, Internals, internals, restore
 from gxai.models.network import GeneNetwork
 from gxai.models.preprocessing import Preprocessor
-from gxai.models.training_set import TrainingSet
+from gxai.models.training_set import RawRows, TrainingSet
 
 _PARTS = {
     "preprocessor": ("kept", "centre", "spread", "factors"),
     "training": ("codes", "class_means"),
     "graph": ("pairs", "weights", "origins"),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class _StoredRows:
-    """Training rows that stay on disk, raw, until they are drawn."""
-
-    values: np.ndarray
-    positions: np.ndarray
-    preprocessor: Preprocessor
-
-    def __getitem__(self, positions: np.ndarray) -> np.ndarray:
-        return self.preprocessor.transform(self.values[self.positions[positions]])
 
 
 def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: Classifier) -> None:
@@ -69,7 +56,7 @@ def load_estimator(
     steps = Preprocessor(
         frame.columns, description["scale"], description["take_logarithm"], **part("preprocessor")
     )
-    rows = _StoredRows(frame.to_numpy(), np.flatnonzero(seen), steps)
+    rows = RawRows(frame.to_numpy(), np.flatnonzero(seen), steps)
     restore(model, Internals(steps, TrainingSet(rows, **part("training"))))
     model.graph_ = GeneGraph(model.genes_, **part("graph")) if part("graph") else None
     state = {name: torch.from_numpy(array) for name, array in part("network").items()}

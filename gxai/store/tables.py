@@ -6,7 +6,7 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 
-from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, VALIDATED
+from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, OPTIONAL
 from gxai.io.files import file_names
 
 N_PROTOTYPE_EDGES = 1_000
@@ -14,21 +14,21 @@ MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "valida
 MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts") | {"interactions": "interactions", "embedding": "report"}
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = {"class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"}
-_NAMES |= {"first", "second", "concept", "name", "top_samples"}
+_NAMES |= {"first", "second", "concept", "name", "top_samples", "leading_genes", "family"}
 _OTHERS = {"model", "method", "dictionary", "split", "unit", "scope", "metric", "direction", "options"}
-_OTHERS |= {"control", "against", "space", "subtype", "module"}
+_OTHERS |= {"control", "against", "space", "subtype", "module", "stands_alone"}
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    columns = [*COLUMNS[path.stem], *(each for each in VALIDATED.get(path.stem, []) if each in table)]
+    columns = [*COLUMNS[path.stem], *(each for each in OPTIONAL.get(path.stem, []) if each in table)]
     table[columns].to_csv(path, sep="\t", index=False, float_format="%.7g", lineterminator="\n")
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    columns = [each for each in COLUMNS[path.stem] + VALIDATED.get(path.stem, []) if each not in _NAMES]
+    columns = [each for each in COLUMNS[path.stem] + OPTIONAL.get(path.stem, []) if each not in _NAMES]
     # Measures stay fractions even in a table where all happen to be 0 or 1.
     measures = [each for each in columns if each not in _OTHERS and not each.startswith("n_")]
-    types = dict.fromkeys(_NAMES, str) | dict.fromkeys(measures, float)
+    types = dict.fromkeys(_NAMES, str) | dict.fromkeys(measures, float) | {"stands_alone": "boolean"}
     blank = {column: [""] for column in columns}
     return pd.read_csv(path, sep="\t", dtype=types, keep_default_na=False, na_values=blank)
 

@@ -46,6 +46,10 @@ def analyse(
     recipe: str = "default",
     search: bool = False,
     folds: int | None = None,
+    holdout: float | None = None,
+    min_set_size: int | None = None,
+    max_set_size: int | None = None,
+    validate: bool = False,
     seed: int = 0,
     device: str = "cpu",
     report: bool = True,
@@ -77,6 +81,9 @@ def analyse(
                 graph=None if graph is None else asdict(as_graph_recipe(graph)),
                 min_score=min_score,
                 folds=folds,
+                holdout=holdout,
+                min_set_size=min_set_size,
+                max_set_size=max_set_size,
                 seed=seed,
                 device=device_named(device).type,
             )
@@ -85,7 +92,10 @@ def analyse(
             draft.save(analysis_of(study, planted), new_manifest(source_of(data).files | files, messages))
         if report:
             write_report(draft)
-    return load(out)
+    run = load(out)
+    if validate:
+        run.validate(device=device)
+    return run
 
 
 def _with_text_names(data: Dataset) -> Dataset:

@@ -9,8 +9,9 @@ from os import PathLike
 import pandas as pd
 
 from gxai.analysis.study import Study
+from gxai.attribute.method import check_counts
 from gxai.core.errors import InputError
-from gxai.core.gene_sets import GeneSets, members
+from gxai.core.gene_sets import GeneSets, members, membership
 from gxai.core.genes import count_matches, gene_key, locate_genes
 from gxai.core.messages import note, warn
 from gxai.io.priors.gene_map import as_gene_map
@@ -46,12 +47,28 @@ def with_knowledge(
     sets = checked(gene_sets, "the gene sets")
     scored = sets if pathways is None else checked(pathways, "the pathways")
     if scored is not None:
+        scored = _of_wanted_size(scored, genes, study.settings.min_set_size, study.settings.max_set_size)
         n_scored = len(PathwayUnits(scored, genes))
         (note if n_scored else warn)(
             f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
         )
     edges = None if network is None else _checked_edges(as_network(network), min_score, rename, genes)
     return replace(study, gene_sets=sets, network=edges, pathways=scored)
+
+
+def _of_wanted_size(sets: GeneSets, genes: pd.Index, least: int | None, most: int | None) -> GeneSets:
+    check_counts(min_set_size=least, max_set_size=most)
+    if not least and not most:
+        return sets
+    sizes = pd.Series(membership(sets, genes).sum(axis=1), list(sets))
+    wanted = sizes.index[sizes.between(least or 0, most or len(genes))]
+    if wanted.empty:
+        raise InputError(
+            f"No pathway has a size within those bounds: they have {sizes.min():,.0f} to {sizes.max():,.0f} "
+            "genes in the data. Change --min-set-size or --max-set-size."
+        )
+    note(f"Pathways: {len(sets) - len(wanted):,} are left out for their size.")
+    return GeneSets({name: sets[name] for name in wanted})
 
 
 def _renamer(id_map: Mapping[str, str], genes: pd.Index) -> Callable[[str], str]:

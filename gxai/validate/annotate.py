@@ -1,52 +1,67 @@
 """Each finding's p, q and stability, and those beside the rows of the tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.findings import Keyed
+from gxai.analysis.fit import Fit
 from gxai.analysis.study import Study
 from gxai.core.errors import some
 from gxai.core.gene_graph import pair_keys
 from gxai.core.messages import warn
-from gxai.validate.nulls import significance
-from gxai.validate.repeats import stability
+from gxai.validate.jobs import Finished, Job
+from gxai.validate.plan import Plan
+from gxai.validate.snapshots import Keyed, by_output
+from gxai.validate.stability import by_chance, stability
+from gxai.validate.testing import Statistics, tested
 
-# Sorted keys, and for each column its values as contrasts x keys.
-Statistics = tuple[np.ndarray, dict[str, np.ndarray]]
+_COLUMNS = ["p", "q", "stability", "stability_by_chance"]
 
 
-def statistics(
-    study: Study,
-    model: str,
-    real: dict[int, Keyed],
-    nulls: Iterable[dict[int, Keyed]],
-    repeats: Iterable[dict[int, Keyed]],
-    model_p: float,
-) -> Statistics:
-    keys, names = next(iter(real.values()))[0], study.names
-    found = significance(real, nulls, len(names), model_p)
-    if untested := [names[output] for output in real if np.isnan(found["q"][output]).all()]:
-        warn(
-            f"The {model} model's findings for class {some(untested)} have no q: too few shuffled trainings "
-            "got any of its samples right. Raise --n-shuffles, or run again with --folds."
-        )
-    return keys, found | {"stability": stability(repeats, keys, len(names))}
+def statistics(fit: Fit, plan: Plan, finished: Finished, model_p: float) -> dict[tuple[str, str], Statistics]:
+    """By method and unit. `stability_by_chance` goes by place, not by key."""
+    found, names = tested(fit, partial(plan.null_evidence, finished), model_p), fit.study.names
+
+    def results(jobs: list[Job], family: str) -> list[dict[int, Keyed]]:
+        return [by_output(finished[job.key], family) for job in jobs]
+
+    for (method, unit), (keys, columns) in found.items():
+        family = f"{method}.{unit}"
+        columns["stability"] = stability(results(plan.repeats, family), keys, len(names))
+        (whole,), repeats = results(plan.shuffled_run, family), results(plan.shuffled_repeats, family)
+        columns["stability_by_chance"] = by_chance(whole, repeats, len(names), len(keys))
+        lacking = [
+            each.name
+            for each in fit.study.task.contrasts
+            if (fit.explained & each.samples).any() and np.isnan(columns["q"][each.output]).all()
+        ]
+        if lacking:
+            warn(
+                f"The {fit.model} model's findings for class {some(lacking)} have no q: too few shuffled trainings "
+                "got any of its samples right. Raise --n-shuffles."
+            )
+    return found
 
 
 def annotated(
     study: Study, table: pd.DataFrame, unit: str, found: Mapping[tuple[str, str], Statistics], kept: list[str]
 ) -> pd.DataFrame:
     """The `kept` methods' values stay. Subtypes get none, as the nulls have no subtypes."""
-    columns, names = ["p", "q", "stability"], pd.Index(study.names)
-    values = np.where(table[["method"]].isin(kept), table.reindex(columns=columns).to_numpy(float), np.nan)
+    columns, names = _COLUMNS + ["stands_alone"] * (unit == "pathway"), pd.Index(study.names)
+    values = table.reindex(columns=columns).astype(float)
+    values[~table["method"].isin(kept)] = np.nan
     for ranking, rows in table.query("subtype == 0").groupby(["model", "method"]):
         if ranking in found:
             keys, own = found[ranking]
             cells = names.get_indexer(rows["class"]), keys.searchsorted(_keys(study, rows, unit))
-            values[rows.index] = np.column_stack([own[name][cells] for name in columns])
-    return table.assign(**dict(zip(columns, values.T, strict=True)))
+            places = rows.groupby("class").cumcount()
+            by_name = {name: own[name][cells if own[name].ndim == 2 else places] for name in columns}
+            values.loc[rows.index] = pd.DataFrame(by_name, rows.index)
+    if unit == "pathway":
+        values["stands_alone"] = values["stands_alone"].astype("boolean")
+    return table.assign(**values)
 
 
 def _keys(study: Study, rows: pd.DataFrame, unit: str) -> np.ndarray:

@@ -13,9 +13,10 @@ from gxai.analysis.tables import ranked
 from gxai.attribute.driver import explain
 from gxai.attribute.registry import METHODS
 from gxai.core.explanation import Explanation
+from gxai.core.scale import rescaled
 from gxai.core.seeds import derive, generator
 from gxai.evaluate.similarity import similarity
-from gxai.models.classifier import Classifier
+from gxai.models.classifier import Classifier, internals
 
 N_SAMPLES = 20
 
@@ -23,16 +24,20 @@ N_SAMPLES = 20
 def plain_statistics(fit: Fit) -> pd.DataFrame:
     """Contrasts x genes, from all samples."""
     study, estimator = fit.study, fit.members[0].estimator
-    rows = estimator.preprocess(study.data.frame).numpy()
+    steps = internals(estimator).preprocessor
+    rows = rescaled(study.data.frame.to_numpy(np.float32), steps.scale, steps.take_logarithm)[
+        :, fit.gene_keys
+    ]
+    rows = np.nan_to_num(rows - np.nanmean(rows, axis=0), copy=False)
     found = [study.task.statistic(rows, contrast) for contrast in study.task.contrasts]
-    return pd.DataFrame(np.stack(found), study.names, estimator.genes_)
+    return pd.DataFrame(np.stack(found), study.names, fit.genes)
 
 
 def against_t(analysis: Analysis, t: pd.DataFrame) -> pd.DataFrame:
     """How far each method's scores agree with the size of t, as a mean over contrasts."""
     sizes, rows = t.abs().reindex(columns=analysis.study.data.frame.columns).to_numpy(), []
     for (model, method, output), findings in analysis.findings.items():
-        both = pd.DataFrame({"score": findings.prototype["gene"], "t": sizes[output, findings.keys("gene")]})
+        both = pd.DataFrame({"score": findings.prototype["gene"], "t": sizes[output, findings.keys["gene"]]})
         pair = ranked(both, analysis.study.settings.seed).dropna().to_numpy().T
         rows.append({"model": model, "method": method} | similarity(*pair))
     return _means(rows, ["model", "method"]).assign(unit="gene", against="t-statistic")

@@ -1,20 +1,22 @@
 """The run done again on other splits with other seeds: stability, and the verdict on the graph."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.findings import Keyed
+from gxai.analysis.fit import fit_model
+from gxai.analysis.settings import USUAL_HOLDOUT
 from gxai.analysis.study import Study
 from gxai.core.seeds import derive
 from gxai.evaluate.significance import paired_interval
-from gxai.evaluate.similarity import selected
 from gxai.validate.gathering import gathers
 from gxai.validate.jobs import Arrays
+from gxai.validate.nulls import shuffled
 from gxai.validate.snapshots import snapshot
+from gxai.validate.stability import places
 
 _SPOILED: dict[str, dict[str, Any]] = {"rewired": {"rewire": True}, "no-edges": {"missing": 1.0}}
 _NO_EVIDENCE = "Its edge explanations carry no evidence beyond the scores of their genes."
@@ -26,31 +28,38 @@ def controls(study: Study) -> dict[str, str]:
     return {"rewired": "rewired", "no-edges": no_edges, "mlp": "mlp", "linear": "linear"}
 
 
-def repeat(study: Study, model: str, number: int) -> Arrays:
-    """The same number gives every model the same split."""
-    settings = replace(study.settings, seed=derive(study.settings.seed, "repeat", number), folds=None)
-    if model in _SPOILED:
-        model, settings = "gnn", replace(settings, graph=(settings.graph or {}) | _SPOILED[model])
-    return snapshot(replace(study, settings=settings, given_folds=None), model)
+def repeat(study: Study, model: str, number: int, strata: list[int] | None = None) -> Arrays:
+    """One new split for the model and, after a GNN, for its controls. With strata, the labels are shuffled."""
+    seed = derive(study.settings.seed, "repeat", number)
+    task = study.task if strata is None else shuffled(study, strata, 0)
+    split = replace(study, task=task, given_folds=None, laid={}).but(
+        seed=seed, folds=None, holdout=held_out(study)
+    )
+    arrays = snapshot(fit_model(split, model), places)
+    for control in set(controls(study).values()) if model == "gnn" and strata is None else ():
+        spoiled = split.but(graph=(study.settings.graph or {}) | _SPOILED.get(control, {}))
+        arrays[control] = np.array(fit_model(spoiled, "gnn" if control in _SPOILED else control).score)
+    return arrays
 
 
-def stability(repeats: Iterable[dict[int, Keyed]], keys: np.ndarray, n_outputs: int) -> np.ndarray:
-    """Classes x keys: the share of the repeats in which each is among the class's best 5%."""
-    counts, n_repeats = np.zeros((n_outputs, len(keys))), 0
-    for found in repeats:
-        n_repeats += 1
-        for position, (own, scores) in found.items():
-            counts[position] += np.isin(keys, own[selected(scores, ties=n_repeats)])
-    return counts / n_repeats
+def unrepeated(study: Study, model: str, strata: list[int]) -> Arrays:
+    """The run on the shuffled labels that `repeat` uses."""
+    folds = study.rounds if len(study.rounds) == 1 else None
+    return snapshot(
+        fit_model(replace(study, task=shuffled(study, strata, 0), given_folds=folds), model), places
+    )
 
 
-def controls_table(study: Study, accuracies: dict[str, np.ndarray]) -> pd.DataFrame:
-    rows, holdout = [], study.settings.holdout
+def held_out(study: Study) -> float:
+    return study.settings.holdout or USUAL_HOLDOUT
+
+
+def controls_table(study: Study, repeats: list[Mapping[str, np.ndarray]]) -> pd.DataFrame:
+    rows, holdout = [], held_out(study)
     for control, model in controls(study).items():
-        differences = accuracies["gnn"] - accuracies[model]
-        rows.append(
-            (control, accuracies[model].mean(), differences.mean(), *paired_interval(differences, holdout))
-        )
+        own, others = (np.array([each[name] for each in repeats]) for name in ("score", model))
+        differences = own - others
+        rows.append((control, others.mean(), differences.mean(), *paired_interval(differences, holdout)))
     return pd.DataFrame(rows, columns=["control", "balanced_accuracy", "difference", "low", "high"])
 
 

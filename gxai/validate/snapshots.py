@@ -1,28 +1,86 @@
-"""What is kept of one training: its performance, and each contrast's scores under keys that all trainings share."""
+"""What is kept of one training: its performance, and each contrast's results under keys that all trainings share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from gxai.analysis.conduct import conduct
-from gxai.analysis.findings import Keyed, evidence
-from gxai.analysis.study import Study
+from gxai.analysis.conduct import explain_fit
+from gxai.analysis.explained import Explained
+from gxai.analysis.fit import Fit
+from gxai.core.memory import blocks
+from gxai.core.patients import per_patient
+from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.jobs import Arrays
 
+# Sorted keys, and a value for each. A key is a position in the study's genes or pathways, or a pair of genes.
+Keyed = tuple[np.ndarray, np.ndarray]
 
-def snapshot(study: Study, model: str) -> Arrays:
-    fit, found = conduct(study, model, evidence)
+_N_STEPS = 15
+_LEAST_PEERS = 30  # fewer sets may all have been chosen for being relevant
+
+
+def evidence(explained: Explained) -> dict[str, Keyed]:
+    """How far above the middle each unit ranks in a sample, summed over patients as a test statistic is.
+
+    Ranks put a model that leans on a few genes, as one trained on noise does, on the same scale as any other.
+    """
+    fit, found = explained.fit, {}
+    for unit in explained.units:
+        ranks = per_patient(_coarse_ranks(getattr(explained, f"{unit}s")), explained.patients)
+        total = ranks.sum(axis=0, dtype=np.float32)
+        found[unit] = getattr(fit, f"{unit}_keys"), (total - total.mean()) / np.float32(len(ranks) ** 0.5)
+    if len(fit.pathways):
+        sums = fit.pathways.members @ (found["gene"][1] - peers(fit.pathways, found["gene"][1]).mean())
+        found["pathway"] = fit.pathways.positions, (sums / fit.pathways.sizes).astype(np.float32)
+    return found
+
+
+def peers(pathways: PathwayUnits, genes: np.ndarray) -> np.ndarray:
+    """The genes that a pathway is compared with: those in any, since a graph made of them favours them all."""
+    is_member = pathways.members.sum(axis=0) > 0
+    return genes[..., is_member] if len(pathways) >= _LEAST_PEERS else genes
+
+
+def _coarse_ranks(scores: np.ndarray) -> np.ndarray:
+    """The number of a row's quantiles that lie below, less the number above. Full ranks cost ten times as much."""
+    ranks, places = (
+        np.zeros(scores.shape, np.int8),
+        np.arange(1, _N_STEPS + 1) * scores.shape[1] // (_N_STEPS + 1),
+    )
+    for rows in blocks(len(scores), 64 * scores.shape[1]):
+        for step in np.sort(scores[rows], axis=1)[:, places].T:
+            ranks[rows] += (scores[rows] > step[:, None]).view(np.int8)
+            ranks[rows] -= (scores[rows] < step[:, None]).view(np.int8)
+    return ranks
+
+
+def class_scores(explained: Explained) -> dict[str, Keyed]:
+    fit = explained.fit
+    found = {
+        unit: (getattr(fit, f"{unit}_keys"), getattr(explained.whole, f"{unit}s")) for unit in explained.units
+    }
+    return found | (
+        {"pathway": (fit.pathways.positions, explained.pathway_scores())} if len(fit.pathways) else {}
+    )
+
+
+def snapshot(fit: Fit, keep: Callable[[Explained], dict[str, Keyed]]) -> Arrays:
     arrays = {"score": np.array(fit.score)}
-    for (_, method, output), units in found.items():
+    for (_, method, output), units in explain_fit(fit, fit.study.settings.methods, keep).items():
         for unit, (keys, scores) in units.items():
             arrays |= {f"{method}.{unit}.keys": keys, f"{method}.{unit}.{output}": scores}
     return arrays
 
 
-def by_output(arrays: Mapping[str, np.ndarray], method: str, unit: str) -> dict[int, Keyed]:
-    """One method's and unit's part of a snapshot. A contrast with no findings is absent."""
-    prefix = f"{method}.{unit}."
-    parts = {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+def bundled(snapshots: Mapping[str, Arrays]) -> Arrays:
+    return {f"{name}/{part}": array for name, arrays in snapshots.items() for part, array in arrays.items()}
+
+
+def by_output(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[int, Keyed]:
+    """The part of a snapshot under "method.unit". A contrast with no findings is absent."""
+    parts = {
+        name.removeprefix(f"{prefix}."): arrays[name] for name in arrays if name.startswith(f"{prefix}.")
+    }
     return {int(name): (parts["keys"], scores) for name, scores in parts.items() if name != "keys"}
 
 

@@ -68,7 +68,7 @@ def concept_tables(
         genes = ranked(
             pd.DataFrame({"gene": fit.genes, "score": scores, "direction": directions(shifts)}), seed
         )
-        pathways = ranked(pathway_table(fit.pathways, fit.pathways.roll_up(scores), shifts), seed)
+        pathways = ranked(pathway_table(fit.pathways, fit.pathways.roll_up(scores), scores, shifts), seed)
         tables |= {"concept_genes": genes.head(N_GENES), "concept_pathways": pathways.head(N_PATHWAYS)}
         row["name"] = ", ".join(genes["gene"].head(3))
         if len(pathways):
