@@ -69,7 +69,9 @@ def without_signal(design: str, seed: int, n_genes: int) -> tuple[Study, pd.Data
     if design == "simulated":
         size = {"n_genes": n_genes, "subclass_size": 40, "reference_size": 40}
         simulation = gxai.simulate_cohort("simu-a", seed=seed, n_active=0, **size)
-        return replace(study_of(simulation, seed=seed), pathways=with_unions(simulation.groups, seed)), None
+        return replace(
+            study_of(simulation, seed=seed, holdout=None), pathways=with_unions(simulation.groups, seed)
+        ), None
     sets, frame = reactome(), brca().frame
     known = frame.columns[frame.columns.isin([gene for genes in sets.values() for gene in genes])]
     frame, labels = frame.sample(80, random_state=seed)[known[:n_genes]], np.arange(80) % 2
@@ -89,7 +91,7 @@ def without_signal(design: str, seed: int, n_genes: int) -> tuple[Study, pd.Data
         None if each is None else pd.Series(each, frame.index).astype(str) for each in (labels, groups)
     )
     data = gxai.Dataset(pd.DataFrame(values, frame.index, frame.columns), *columns, "log")
-    return replace(real_study(data, sets, seed=seed), gene_sets=None), batch
+    return replace(real_study(data, sets, seed=seed, holdout=None), gene_sets=None), batch
 
 
 def null_cohort(design: str, seed: int, n_genes: int) -> pd.DataFrame:
@@ -103,7 +105,7 @@ def null_cohort(design: str, seed: int, n_genes: int) -> pd.DataFrame:
 def planted_cohort(sets: str, seed: int, n_genes: int) -> pd.DataFrame:
     size = {"n_genes": n_genes, "subclass_size": 120, "reference_size": 120, "n_active": n_genes // 200}
     simulation = gxai.simulate_cohort("simu-a", seed=seed, overlap=sets == "overlapping", **size)
-    study, planted = study_of(simulation, seed=seed), simulation.truth.subclasses["subclass_1"]
+    study, planted = study_of(simulation, seed=seed, holdout=None), simulation.truth.subclasses["subclass_1"]
     if sets == "overlapping":
         study = replace(study, pathways=with_unions(simulation.groups, seed))
     genes = study.data.frame.columns
@@ -131,7 +133,7 @@ def planted_cohort(sets: str, seed: int, n_genes: int) -> pd.DataFrame:
 def small_cohort(labels: str, seed: int) -> pd.DataFrame:
     random, whole = np.random.default_rng(seed), kirc()
     data = part_of(whole, np.flatnonzero(whole.groups.isin(random.permutation(whole.groups.unique())[:8])))
-    study = real_study(data, reactome(), seed=seed)
+    study = real_study(data, reactome(), seed=seed, holdout=None)
     if labels == "shuffled":
         study = replace(study, task=study.task.shuffled(np.zeros(16), random))
     fits = {model: fit_model(study, model) for model in ("mlp", "gnn")}

@@ -69,7 +69,9 @@ def recovery(seed: int, size: dict, searches: list) -> pd.DataFrame:
 
 def breast_cancer() -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
-        found = gxai.analyse(brca(), folder, pathways=HALLMARK, models=["mlp"]).concepts(n_concepts=3)
+        found = gxai.analyse(brca(), folder, pathways=HALLMARK, models=["mlp"], holdout=0.4).concepts(
+            n_concepts=3
+        )
     concepts = pd.DataFrame(
         {
             "class": each["class"],

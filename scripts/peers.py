@@ -35,12 +35,12 @@ def pyg_explainer(network: torch.nn.Module, algorithm: Any) -> Explainer:
     )
 
 
-def stock_masks(model: Any, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def stock_masks(model: Any, frame: pd.DataFrame, **options: Any) -> tuple[np.ndarray, np.ndarray]:
     """PyG's GNNExplainer with its default settings. An edge gets the mean of its two directions."""
     torch.manual_seed(0)
     genes, edges = [], []
     for row in model.preprocess(frame):
-        found = pyg_explainer(model.network_, GNNExplainer())(
+        found = pyg_explainer(model.network_, GNNExplainer(**options))(
             row[:, None], model.network_.graph_layer.edge_index
         )
         genes.append(found.node_mask[:, 0].numpy())

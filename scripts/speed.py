@@ -147,8 +147,9 @@ def gnnexplainer(planted: Any, model: Any, frame: pd.DataFrame) -> Iterator[dict
     agreement = f"local FA and EA {own}, against {recovered(*theirs.result)} (chance {answers[0].chance:.0%})"
     yield row("GNNExplainer", "PyG", ours, theirs, agreement)
     n_steps = ours.result.options["steps"]
-    per_step = (Timed(None, each.seconds / n, each.megabytes) for each, n in ((ours, n_steps), (theirs, 100)))
-    yield row("GNNExplainer, per step", "PyG", *per_step, f"{n_steps} steps against 100")
+    theirs = timed(partial(stock_masks, model, epochs=n_steps), frame[:n_theirs])
+    agreement = f"PyG's local FA and EA are then {recovered(*theirs.result)}"
+    yield row(f"GNNExplainer, {n_steps} steps each", "PyG", ours, theirs, agreement)
 
 
 def measure(size: dict) -> pd.DataFrame:

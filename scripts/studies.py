@@ -16,18 +16,27 @@ from gxai.analysis.study import Study
 from gxai.simulate.presets import REFERENCE
 from gxai.simulate.simulation import Simulation
 
+# The comparisons of models and methods use one split, as the paper does. `holdout=None` tests every sample.
+SINGLE_SPLIT: dict[str, Any] = {"holdout": 0.4}
+
 
 def study_of(simulation: Simulation, **settings: Any) -> Study:
     """What `gxai run` would study, given the simulation's groups, network and reference class."""
     reference = REFERENCE if REFERENCE in simulation.truth.samples.values() else None
-    chosen = Settings.of(None, None, reference=reference, **settings)
+    chosen = Settings.of(None, None, reference=reference, **SINGLE_SPLIT | settings)
     sets = simulation.groups or None
     network = simulation.network if len(simulation.network) else None
     return Study.of(simulation.data, chosen, gene_sets=sets, network=network, pathways=sets)
 
 
 def real_study(data: gxai.Dataset, sets: gxai.GeneSets | None = None, network=None, **settings: Any) -> Study:
-    return Study.of(data, Settings.of(None, None, **settings), gene_sets=sets, network=network, pathways=sets)
+    return Study.of(
+        data,
+        Settings.of(None, None, **SINGLE_SPLIT | settings),
+        gene_sets=sets,
+        network=network,
+        pathways=sets,
+    )
 
 
 def only(fit: Fit, rows: np.ndarray) -> Fit:

@@ -109,7 +109,7 @@ def finished_run(cli, cohort, made_once):
     arguments = (
         *("run", cohort / "expression.tsv", "--labels", cohort / "samples.tsv", "--label-column", "class"),
         *("--reference", "reference", "--gene-sets", cohort / "groups.gmt"),
-        *("--truth", cohort / "truth.json"),
+        *("--truth", cohort / "truth.json", "--holdout", 0.4),
     )
     return made_once("finished", lambda out: cli(*arguments, "--out", out))
 

@@ -8,7 +8,19 @@ import gxai
 def test_breast_cancer_subtypes(shared_data, tmp_path):
     cohort = shared_data / "cohorts" / "tcga_brca_pam50"
     data = gxai.read(cohort / "expression.csv.gz", labels=cohort / "labels.csv")
-    run = gxai.analyse(data, tmp_path, gene_sets=shared_data / "genesets" / "h.all.v7.0.symbols.gmt")
+    priors = {
+        "network": shared_data / "networks" / "string_human_symbols.tsv.gz",
+        "pathways": shared_data / "genesets" / "h.all.v7.0.symbols.gmt",
+    }
+    run = gxai.analyse(data, tmp_path, holdout=0.4, report=False, **priors)
+    modules = (
+        run.table("modules")
+        .query("method == 'ig' and module <= 3")
+        .groupby(["class", "module"])["gene"]
+        .agg(set)
+    )
+    assert any(each >= {"ERBB2", "GRB7"} for each in modules["Her2"])
+    assert any(each >= {"ESR1", "FOXA1"} for each in modules["Basal"])
     assert run.table("performance")["balanced_accuracy"].min() >= 0.75
     for _, genes in (
         run.table("genes").query("`class` == 'Her2' and subtype == 0").groupby(["model", "method"])
@@ -33,7 +45,12 @@ def test_kidney_tumours_against_their_normal_tissue(shared_data, tmp_path, sourc
         group_column="patient",
     )
     run = gxai.analyse(
-        data, tmp_path, reference="normal", **{name: shared_data / path for name, path in source.items()}
+        data,
+        tmp_path,
+        reference="normal",
+        holdout=0.4,
+        report=False,
+        **{name: shared_data / path for name, path in source.items()},
     )
     assert run.table("performance")["balanced_accuracy"].min() >= 0.92
     predictions = run.table("predictions")
@@ -44,7 +61,7 @@ def test_kidney_tumours_against_their_normal_tissue(shared_data, tmp_path, sourc
 
 
 def run_mlp(cli, out, *arguments):
-    cli("run", *arguments, "--model", "mlp", "--out", out)
+    cli("run", *arguments, "--model", "mlp", "--no-report", "--out", out)
     return gxai.load(out)
 
 
@@ -64,6 +81,18 @@ def test_glioblastoma_as_published(cli, shared_data, tmp_path):
     best = best_pathways(run, 2)
     assert len(best) == 4
     assert sum(f"VERHAAK_GLIOBLASTOMA_{name.upper()}" in found for name, found in best.items()) >= 3
+
+
+def test_the_cell_cycle_leads_in_reactome(cli, shared_data, tmp_path):
+    cohort = shared_data / "cohorts" / "scanb_breast"
+    run = run_mlp(
+        *(cli, tmp_path, cohort / "expression.csv.gz", "--labels", cohort / "clinical.csv.gz"),
+        *("--label-column", "pam50", "--pathways", shared_data / "genesets" / "ReactomePathways.gmt"),
+    )
+    best = run.table("pathways").query("subtype == 0").groupby("class")
+    assert best.head(5).groupby("class")["family"].nunique().min() > 1
+    cycle = best.head(3).query("pathway.str.match('Cell.Cycle')")
+    assert {("LumA", "down"), ("LumB", "up")} <= set(zip(cycle["class"], cycle["direction"], strict=True))
 
 
 def test_leukaemia_with_a_cls_file(cli, shared_data, tmp_path):

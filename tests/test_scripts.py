@@ -15,7 +15,7 @@ def test_the_recovery_comparison(script, tmp_path):
 
 def test_the_calibration(script, shared_data):
     printed = script("calibration").out
-    assert all(name in printed for name in ("any of the three", "Real labels", "The graph"))
+    assert all(name in printed for name in ("any call", "better than chance", "The graph"))
 
 
 def test_the_open_questions(script, shared_data):
@@ -46,3 +46,7 @@ def test_the_planted_modules(script, shared_data):
 
 def test_the_real_cohorts(script, shared_data):
     assert all(name in script("real_cohorts").out for name in ("smoothing", "edge PGR", "ERBB2"))
+
+
+def test_the_split_halves(script, shared_data):
+    assert all(name in script("split_halves").out for name in ("elastic net", "random forest", "modules"))

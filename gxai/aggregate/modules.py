@@ -13,7 +13,7 @@ _MOST_GENES, _LARGEST_MODULE = 200, 50
 _LEAST_SHARE = 0.2
 # A pathway names a module if it holds this share of its genes, and more than chance would give it.
 _LEAST_COVERAGE, _LEVEL = 1 / 3, 0.01
-_N_NAMING_GENES = 3
+_N_NAMING_GENES, _N_RANKING_GENES = 3, 5
 
 
 def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: PathwayUnits) -> pd.DataFrame:
@@ -26,8 +26,8 @@ def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: PathwayUni
     graph = nx.Graph()
     graph.add_weighted_edges_from(zip(*ends, np.sqrt(links["score"]), strict=True))
     found = [best.iloc[sorted(part)] for part in _parts(graph) if len(part) > 1]
-    # By squares, so that a few strong genes come before a crowd of weak ones.
-    found.sort(key=lambda part: -(part["score"] ** 2).sum())
+    # By their best genes, so that a few strong ones come before a crowd of weak ones.
+    found.sort(key=lambda part: -(part["score"].head(_N_RANKING_GENES) ** 2).sum())
     tables = [
         part.reset_index().assign(module=number, name=_name(part.index, pathways))
         for number, part in enumerate(found[:MOST_MODULES], 1)

@@ -15,8 +15,8 @@ from gxai.models.sparse import SparseRows
 # Even a graph that is not trusted carries a little, so that its edges can be ranked.
 _LEAST_TRUST, _LEAST_OPEN = 0.05, 1e-4
 _CORRELATION_BONUS = 8.0
-# However many its neighbours, they bring a gene about this many times its own weight at most.
-_MESSAGE_GAIN, _HALF_SATURATION = 2.0, 4.0
+# However many its neighbours, together they weigh about as much as the gene itself. At this strength, half.
+_HALF_SATURATION = 4.0
 
 
 class GraphLayer(MessagePassing):
@@ -105,7 +105,7 @@ def gated_layer(graph: GeneGraph, correlation: Tensor, evidence: Evidence) -> Gr
     strength = both.gather(1, both.abs().argmax(dim=1, keepdim=True))[:, 0] * torch.from_numpy(graph.weights)
     strength *= gates.trust + _CORRELATION_BONUS * correlation**2
     shares = (evidence.noise * (_HALF_SATURATION + _total_per_gene(graph, strength))).rsqrt()
-    edge_weight = _MESSAGE_GAIN * max(gates.trust, _LEAST_TRUST) * strength * shares[pairs].prod(dim=1)
+    edge_weight = max(gates.trust, _LEAST_TRUST) * strength * shares[pairs].prod(dim=1)
     return GraphLayer(pairs, edge_weight, opened.amax(dim=1).sqrt() / evidence.noise)
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from gxai.evaluate.confounding import confounding, levels_of
 from gxai.evaluate.significance import paired_interval, pooled_p_values, q_values
+from gxai.validate.passengers import standing_alone
 
 
 def noise(seed):
@@ -15,6 +17,23 @@ def test_noise_of_unequal_spread_seldom_gets_a_call():
     p = np.array([pooled_p_values(noise(seed)) for seed in range(200)])
     assert (p < 0.05).mean() == pytest.approx(0.05, abs=0.005)
     assert np.mean([(q_values(each) < 0.05).any() for each in p]) < 0.1
+
+
+def test_p_is_uniform_at_every_size():
+    random, sizes = np.random.default_rng(0), np.repeat([6, 30, 400], 100)
+    scores = np.concatenate(
+        [random.lognormal(size=(100, 21, 1, 100)) - 1, random.normal(size=(100, 21, 1, 200))], 3
+    )
+    small = np.array([pooled_p_values(each / np.sqrt(sizes), sizes)[0] < 0.05 for each in scores])
+    assert small.reshape(100, 3, 100).mean(axis=(0, 2)) == pytest.approx([0.05] * 3, abs=0.01)
+
+
+def test_a_set_that_only_shares_genes_with_a_true_one_does_not_stand_alone():
+    genes = np.random.default_rng(0).normal(size=(21, 500))
+    genes[0, :40] += 8
+    sets = [range(20), range(20, 40), range(12, 60), range(100), [*range(5), *range(200, 205)]]
+    members = sparse.csr_array(np.array([np.isin(np.arange(500), each) for each in sets]))
+    assert standing_alone(members, genes).tolist() == [True, True, False, False, False]
 
 
 def test_a_signal_is_called_and_what_a_run_lacks_is_not_tested():
@@ -46,6 +65,9 @@ def test_a_class_that_is_a_batch_has_no_overlap():
 def test_measurements_are_cut_and_batch_numbers_are_not():
     assert levels_of(pd.Series([*map(str, range(20, 80)), ""])).nunique() == 5
     assert levels_of(pd.Series(np.arange(200) % 20)).nunique() == 20
+    whole = np.random.default_rng(0).integers(30, 83, 300)
+    assert [levels_of(pd.Series(whole, name=name)).nunique() for name in ("age", "x", "Plate")] == [4, 4, 53]
+    assert levels_of(pd.Series(whole % 18, name="Age (years)")).nunique() == 4
 
 
 def test_a_class_that_few_nulls_have_is_not_tested():

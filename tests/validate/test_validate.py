@@ -31,6 +31,16 @@ def test_planted_findings_are_called_and_few_others(validated_run, simulation):
             assert rows["stability"][is_true].mean() > 0.15 and rows["stability"][~is_true].max() < 0.4
 
 
+def test_stability_stands_beside_what_noise_gets(validated_run):
+    genes = validated_run.table("genes").query("model == 'mlp' and `class` == 'case'")
+    by_chance = genes["stability_by_chance"]
+    assert (
+        by_chance.is_monotonic_decreasing
+        and by_chance.iloc[0] > 0.3
+        and by_chance.mean() == pytest.approx(0.05, abs=0.02)
+    )
+
+
 def test_validation_only_adds_to_the_tables(validated_run, finished_run):
     for name in ("genes", "edges", "pathways", "performance"):
         before = finished_run.table(name).drop(columns=["p", "q"], errors="ignore")
@@ -163,8 +173,10 @@ def test_a_smoothing_gnn_with_no_edges_is_the_mlp(fitted, halves):
 )
 def test_the_graph_must_beat_both_controls(simulation, rewired, no_edges, gain, words):
     random, study = np.random.default_rng(0), Study.of(simulation.data, Settings.of(None, None))
-    means = {"gnn": 0.8, "rewired": rewired, "no-edges": no_edges, "mlp": 0.5, "linear": 0.5}
-    table = controls_table(study, {name: random.normal(mean, 0.02, 10) for name, mean in means.items()})
+    means = {"score": 0.8, "rewired": rewired, "no-edges": no_edges, "mlp": 0.5, "linear": 0.5}
+    table = controls_table(
+        study, [{name: random.normal(mean, 0.02) for name, mean in means.items()} for _ in range(10)]
+    )
     found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20})
     assert words in found["verdict"] and found["graph_helped"] == (words == "helped")
     assert found["signal_gathers"] == (gain == 99) and ("no evidence" in found["verdict"]) == (gain == 30)

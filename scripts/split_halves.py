@@ -1,0 +1,136 @@
+"""How many of a class's best findings two halves of a cohort share, with no patient in common.
+
+Each half gets a default run with STRING. Pathways are Hallmark's; the rivals' are scored as gxai's are.
+"""
+
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+from common import (
+    HALLMARK,
+    STRING,
+    brca,
+    gbm,
+    kirc,
+    parser_for,
+    part_of,
+    print_table,
+    results_folder,
+    resumed,
+)
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import SGDClassifier
+from studies import real_study
+
+from gxai.aggregate.modules import modules_table
+from gxai.analysis.conduct import explain_fit
+from gxai.analysis.fit import Fit, fit_model
+from gxai.core.messages import muted
+from gxai.core.splits import holdout
+from gxai.graph.build import as_gene_sets, as_network
+from gxai.probes.pathway_units import SIZE_ADJUSTED
+
+COHORTS = {"BRCA": brca, "GBM": gbm, "KIRC": kirc}
+N_GENES, N_PATHWAYS, N_MODULES = 100, 5, 3
+
+
+def best(fit: Fit, genes: np.ndarray, edges: np.ndarray | None = None) -> dict[str, set]:
+    """The genes of the first modules stand for those. With no edge scores, an edge has its two genes' sum."""
+    order, pathways = np.argsort(-genes), fit.pathways.roll_up(genes, SIZE_ADJUSTED)
+    links = fit.graph.edges.to_frame(index=False).assign(
+        score=genes[fit.graph.pairs].sum(axis=1) if edges is None else edges
+    )
+    table = pd.DataFrame({"gene": fit.genes, "score": genes, "direction": ""}).iloc[order]
+    modules = modules_table(table, links, fit.pathways)
+    return {
+        "genes": set(fit.genes[order[:N_GENES]]),
+        "pathways": set(fit.pathways.names[np.argsort(-pathways)[:N_PATHWAYS]]),
+        "modules": set(modules.loc[modules["module"] <= N_MODULES, "gene"]),
+    }
+
+
+def findings(study, seed: int) -> dict[tuple[str, int], dict[str, set]]:
+    gnn, mlp = fit_model(study, "gnn"), fit_model(study, "mlp")
+    found = {
+        (name, key.output): best(gnn, *scores)
+        for name, fit in (("GNN + IG", gnn), ("MLP + IG", mlp))
+        for key, scores in explain_fit(fit, ["ig"], lambda each: (each.whole.genes, each.whole.edges)).items()
+    }
+    whole = study.groundwork(np.ones(len(study.folds), bool))
+    rows = (
+        pd.DataFrame(whole.rows.numpy(), columns=whole.preprocessor.genes)
+        .reindex(columns=gnn.genes, fill_value=0)
+        .to_numpy()
+    )
+    for contrast in study.task.contrasts:
+        net = SGDClassifier(
+            "log_loss", penalty="elasticnet", alpha=0.05, class_weight="balanced", random_state=seed
+        )
+        forest = RandomForestClassifier(200, class_weight="balanced", random_state=seed)
+        rivals = {
+            "t-test": study.task.statistic(rows, contrast) ** 2,
+            "elastic net": np.abs(net.fit(rows, contrast.samples).coef_[0]),
+            "random forest": forest.fit(rows, contrast.samples).feature_importances_,
+        }
+        # Ties at 0 must not agree by the order of the file.
+        noise = 1e-12 * np.random.default_rng(len(rows) + int(1e6 * abs(rows[0, 0]))).random(rows.shape[1])
+        found |= {(name, contrast.output): best(gnn, scores + noise) for name, scores in rivals.items()}
+    return found
+
+
+def shared(read, network, seed: int) -> pd.DataFrame:
+    data = read()
+    first = holdout(data.labels, data.groups, 0.5, seed)
+    studies = [
+        real_study(part_of(data, np.flatnonzero(rows)), network=network, seed=seed, holdout=None)
+        for rows in (first, ~first)
+    ]
+    one, other = (findings(replace(study, pathways=as_gene_sets(HALLMARK)), seed) for study in studies)
+    rows = []
+    for ranking in dict.fromkeys(name for name, _ in one):
+        for contrast in studies[0].task.contrasts:
+            a, b = (
+                each.get(
+                    (ranking, contrast.output), dict.fromkeys(["genes", "pathways", "modules"], frozenset())
+                )
+                for each in (one, other)
+            )
+            row = {"ranking": ranking} | {name: len(a[name] & b[name]) for name in ("genes", "pathways")}
+            rows.append(
+                row
+                | {
+                    "modules": 100
+                    * len(a["modules"] & b["modules"])
+                    / max(1, len(a["modules"] | b["modules"]))
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument(
+        "--splits", type=int, default=5, help="seeds from 0; settings were tuned on seeds from 100"
+    )
+    arguments = parser.parse_args()
+    folder, network = results_folder(arguments), as_network(STRING)
+    readers = {"BRCA": partial(brca, 200)} if arguments.quick else COHORTS
+    with muted():
+        table = pd.concat(
+            resumed(folder, {"cohort": name, "seed": seed}, partial(shared, read, network, seed))
+            for name, read in zip(readers, map(cache, readers.values()), strict=True)
+            for seed in range(1 if arguments.quick else arguments.splits)
+        )
+    titles = {
+        "genes": f"Shared genes, of the best {N_GENES}",
+        "pathways": f"Shared pathways, of the best {N_PATHWAYS}",
+        "modules": f"Genes of the first {N_MODULES} modules: shared, as a % of those in either half",
+    }
+    for name, title in titles.items():
+        print_table(title, table.pivot_table(name, "ranking", "cohort", sort=False))
+
+
+if __name__ == "__main__":
+    main()
