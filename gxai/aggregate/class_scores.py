@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from gxai.core.patients import per_patient
-
 
 def row_norms(scores: np.ndarray) -> np.ndarray:
     # In double precision: the scores of a near-constant probability underflow when squared.
@@ -16,10 +14,11 @@ def unit_rows(scores: np.ndarray) -> np.ndarray:
     return np.divide(scores, np.where(norms > 0, norms, 1)[:, None], out=np.empty(scores.shape, np.float32))
 
 
-def class_score(scores: np.ndarray, patients: np.ndarray | None = None) -> np.ndarray:
-    """The mean of the samples' unit score vectors, in which a patient counts once."""
-    units = unit_rows(scores) if patients is None else per_patient(unit_rows(scores), patients)
-    return units.mean(axis=0, dtype=np.float64).astype(np.float32)
+def class_score(scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """The mean of the samples' unit score vectors, perhaps with weights that add up to 1."""
+    norms = row_norms(scores)
+    shares = (1 / len(scores) if weights is None else weights) / np.where(norms > 0, norms, 1)
+    return np.einsum("i,ij->j", shares, scores).astype(np.float32)
 
 
 def directions(shifts: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gxai.aggregate.class_scores import class_score, unit_rows
 from gxai.core.memory import blocks
-from gxai.core.patients import per_patient
+from gxai.core.patients import patient_weights, per_patient
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +36,16 @@ def prototype_of(
 ) -> Prototype:
     """The prototype of the samples at `rows`. An edge speaks for the class when it scores above `neutral`."""
     median = support = None
-    patients = patients[rows]
     if edges is not None:
         median, support = np.empty((2, edges.shape[1]), np.float32)
         for columns in blocks(edges.shape[1], 4 * len(rows)):
-            ordered = np.ascontiguousarray(per_patient(edges[rows, columns], patients).T)
+            ordered = np.ascontiguousarray(per_patient(edges[rows, columns], patients[rows]).T)
             ordered.sort(axis=1)
             median[columns] = (
                 ordered[:, (ordered.shape[1] - 1) // 2] + ordered[:, ordered.shape[1] // 2]
             ) / 2
             support[columns] = (ordered > neutral).mean(axis=1)
-    return Prototype(
-        class_score(genes[rows], patients), per_patient(shifts[rows], patients).mean(axis=0), median, support
-    )
+    return Prototype(class_score(genes, patient_weights(patients, rows)), shifts, median, support)
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:
@@ -61,6 +58,5 @@ def member_resemblance(scores: np.ndarray) -> np.ndarray:
     """Each sample's correlation with the class score of the others, since its own would flatter it."""
     if len(scores) < 2:
         return np.full(len(scores), np.nan)
-    units = unit_rows(scores)
-    total = units.sum(axis=0)
+    total, units = len(scores) * class_score(scores), (unit_rows(row[None])[0] for row in scores)
     return np.array([correlation(unit, total - unit) for unit in units])

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from gxai.attribute.driver import explain
 from gxai.attribute.registry import METHODS
 from gxai.core.clusters import find_clusters
 from gxai.core.explanation import Explanation
+from gxai.core.patients import patient_weights
 from gxai.core.task import Contrast
 from gxai.evaluate.gaps import N_POINTS, measure_gaps
 from gxai.models.classifier import Classifier
@@ -56,38 +58,24 @@ class Explained:
 
     @cached_property
     def genes(self) -> np.ndarray:
-        return self._stack("gene", [part.why.genes.to_numpy() for part in self.parts])
+        return self._scores("gene")
 
     @cached_property
     def edges(self) -> np.ndarray | None:
-        if self.parts[0].why.edges is None:
-            return None
-        shape = len(self.samples), len(self.fit.edge_keys)
-        shapes = [np.asarray(part.why.edges).shape for part in self.parts]
-        if (
-            len(shapes) == 1
-            or any(width != shape[1] for _, width in shapes)
-            or sum(n for n, _ in shapes) > shape[0]
-        ):
-            return self._stack("edge", [np.asarray(part.why.edges) for part in self.parts])
-        # These are a run's largest arrays, so each part gives up its own and looks into the whole.
-        whole, start = np.empty(shape, np.float32), 0
-        for at in range(len(self.parts)):
-            why = self.parts[at].why
-            assert why.edges is not None
-            (rows := whole[start : start + len(why.edges)])[:] = why.edges
-            why = replace(why, edges=pd.DataFrame(rows, why.edges.index, why.edges.columns, copy=False))
-            self.parts[at], start = replace(self.parts[at], why=why), start + len(rows)
-        return whole
+        return None if self.parts[0].why.edges is None else self._scores("edge")
 
-    @cached_property
-    def shifts(self) -> np.ndarray:
-        """Preprocessed values less the baseline's."""
-        shifts = [
-            part.estimator.preprocess(part.frame).numpy() - part.why.baseline.to_numpy()
-            for part in self.parts
-        ]
-        return self._stack("gene", shifts)
+    def shifts(self, rows: np.ndarray) -> np.ndarray:
+        """These samples' mean preprocessed values, less the baseline's."""
+        positions = [self.samples.get_indexer(part.frame.index) for part in self.parts]
+        weights = patient_weights(self.patients, rows) / np.bincount(np.concatenate(positions)).astype(
+            np.float32
+        )
+        total = np.zeros(len(self.fit.genes), np.float32)
+        for part, own in zip(self.parts, positions, strict=True):
+            shifts = part.estimator.preprocess(part.frame).numpy()
+            shifts -= part.why.baseline.to_numpy()
+            total[self.fit.columns("gene", part.estimator)] += weights[own] @ shifts
+        return total
 
     @property
     def units(self) -> list[str]:
@@ -101,7 +89,7 @@ class Explained:
     def subtypes(self) -> np.ndarray:
         """Each sample's subtype from 1 up, or 0 for all where the class is of one kind."""
         # A mask's size follows the model's doubt, so doubtful samples would pass for a subtype.
-        units = unit_rows(self.genes if METHODS[self.method].signed else _ranks(self.genes))
+        units = (unit_rows if METHODS[self.method].signed else _unit_ranks)(self.genes)
         # Each member has a slant of its own, which would pass for a subtype.
         for part in self.parts:
             rows = self.samples.get_indexer(part.frame.index)
@@ -117,9 +105,8 @@ class Explained:
         }
 
     def prototype(self, rows: np.ndarray) -> Prototype:
-        return prototype_of(
-            self.genes, self.shifts, self.edges, rows, METHODS[self.method].neutral, self.patients
-        )
+        neutral = METHODS[self.method].neutral
+        return prototype_of(self.genes, self.shifts(rows), self.edges, rows, neutral, self.patients)
 
     @property
     def rollup(self) -> str | None:
@@ -143,8 +130,8 @@ class Explained:
             return self.fit.pathways.roll_up(
                 (self.prototypes[subtype] if subtype else self.whole).genes, self.rollup
             )
-        rows = self.subtypes == subtype if subtype else slice(None)
-        return class_score(self.perturbed_pathways[rows], self.patients[rows])
+        rows = np.flatnonzero(self.subtypes == subtype) if subtype else np.arange(len(self.samples))
+        return class_score(self.perturbed_pathways, patient_weights(self.patients, rows))
 
     @cached_property
     def gaps(self) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
@@ -163,23 +150,38 @@ class Explained:
             ) * len(table)
         return pd.concat(tables), pd.DataFrame(curves).set_axis(CURVE_SHARES) / sum(map(len, tables))
 
-    def _stack(self, unit: str, arrays: list[np.ndarray]) -> np.ndarray:
+    def _scores(self, unit: str) -> np.ndarray:
+        """These are a run's largest arrays, so where it can, each part gives up its own and looks into the whole."""
+        name, width = f"{unit}s", len(getattr(self.fit, f"{unit}_keys"))
+        sizes, widths = zip(*(getattr(part.why, name).shape for part in self.parts), strict=True)
+        if set(widths) != {width} or sum(sizes) > len(self.samples):
+            return self._stack(unit, (getattr(part.why, name).to_numpy() for part in self.parts))
+        whole = np.empty((len(self.samples), width), np.float32)
+        for at, rows in enumerate(np.split(whole, np.cumsum(sizes)[:-1])):
+            rows[:] = own = getattr(self.parts[at].why, name)
+            view: dict[str, Any] = {name: pd.DataFrame(rows, own.index, own.columns, copy=False)}
+            self.parts[at] = replace(self.parts[at], why=replace(self.parts[at].why, **view))
+        return whole
+
+    def _stack(self, unit: str, arrays: Iterable[np.ndarray]) -> np.ndarray:
         """Each sample's mean over the members that explain it."""
-        width = len(self.fit.gene_keys if unit == "gene" else self.fit.edge_keys)
-        if len(arrays) == 1 and arrays[0].shape[1] == width:
-            return arrays[0]
-        total, counts = np.zeros((len(self.samples), width), np.float32), np.zeros((len(self.samples), 1))
+        total = np.zeros((len(self.samples), len(getattr(self.fit, f"{unit}_keys"))), np.float32)
+        counts = np.zeros((len(self.samples), 1), np.float32)
         for part, array in zip(self.parts, arrays, strict=True):
-            rows = self.samples.get_indexer(part.frame.index)
-            total[
-                rows if array.shape[1] == width else np.ix_(rows, self.fit.columns(unit, part.estimator))
-            ] += array
-            counts[rows] += 1
+            columns = (
+                slice(None) if array.shape[1] == total.shape[1] else self.fit.columns(unit, part.estimator)
+            )
+            for row, scores in zip(self.samples.get_indexer(part.frame.index), array, strict=True):
+                total[row, columns] += scores
+                counts[row] += 1
         return np.divide(total, counts, out=total)
 
 
-def _ranks(scores: np.ndarray) -> np.ndarray:
-    return np.stack([rankdata(row).astype(np.float32) for row in scores])
+def _unit_ranks(scores: np.ndarray) -> np.ndarray:
+    units = np.empty_like(scores)
+    for at, row in enumerate(scores):
+        units[at] = unit_rows(rankdata(row)[None])
+    return units
 
 
 def explain_members(fit: Fit, method: str, contrast: Contrast, frames: Iterable[pd.DataFrame]) -> Explained:

@@ -111,7 +111,7 @@ def _check_new(fit: Fit, frame: pd.DataFrame) -> None:
 
 def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, Any]:
     fit, contrast, (first, *others) = explained.fit, explained.contrast, explained.parts
-    settings, scores, shifts = fit.study.settings, explained.genes[0], explained.shifts[0]
+    settings, scores, shifts = fit.study.settings, explained.genes[0], explained.whole.shifts
     rollup, direction = explained.rollup, pd.Series(directions(shifts), fit.genes, object)
     by_pathway = fit.pathways.roll_up(scores, rollup) if rollup else explained.perturbed_pathways[0]
 

@@ -1,6 +1,6 @@
 """Cutting work into blocks, so that working memory does not grow with the data."""
 
-BLOCK_VALUES = 8_000_000
+BLOCK_VALUES = 4_000_000
 
 
 def blocks(count: int, values_each: int, size: int | None = None) -> list[slice]:

@@ -15,8 +15,8 @@ def test_no_sample_outweighs_another():
 
 def test_a_patient_counts_once():
     scores = np.array([[1, 0], [1, 0], [1, 0], [0, 1]], np.float32)
-    prototype = prototype_of(scores, scores, scores, np.arange(4), 0.0, np.array([7, 7, 7, 2]))
-    assert all(np.allclose(each, 0.5) for each in vars(prototype).values())
+    prototype = prototype_of(scores, np.array(0.5), scores, np.arange(4), 0.0, np.array([7, 7, 7, 2]))
+    assert all(np.allclose(each, 0.5) for each in (prototype.genes, prototype.edges, prototype.support))
 
 
 GENES = pd.Index([f"g{i}" for i in range(2000)])
