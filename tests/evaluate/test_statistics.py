@@ -66,7 +66,11 @@ def test_measurements_are_cut_and_batch_numbers_are_not():
     assert levels_of(pd.Series([*map(str, range(20, 80)), ""])).nunique() == 5
     assert levels_of(pd.Series(np.arange(200) % 20)).nunique() == 20
     whole = np.random.default_rng(0).integers(30, 83, 300)
-    assert [levels_of(pd.Series(whole, name=name)).nunique() for name in ("age", "x", "Plate")] == [4, 4, 53]
+    assert [levels_of(pd.Series(whole, name=name)).nunique() for name in ("age", "x", "Plate")] == [
+        4,
+        4,
+        len(set(whole)),
+    ]
     assert levels_of(pd.Series(whole % 18, name="Age (years)")).nunique() == 4
 
 

@@ -50,7 +50,7 @@ def awkward(simulation, tmp_path_factory):
     names = {gene: f"<b>{gene}</b>$^$" for gene in simulation.data.frame}
     data = gxai.Dataset(simulation.data.frame.rename(columns=names), simulation.data.labels.map(CLASSES))
     sets = {f"<i>{name}": [names[gene] for gene in genes] for name, genes in simulation.groups.items()}
-    run = gxai.analyse(data, tmp_path_factory.mktemp("names"), gene_sets=sets, methods=["ig"])
+    run = gxai.analyse(data, tmp_path_factory.mktemp("names"), gene_sets=sets, methods=["ig"], holdout=0.4)
     run.concepts(n_concepts=2)
     return run
 

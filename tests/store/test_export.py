@@ -16,7 +16,9 @@ GENES = {"G001": "=1+1", "G002": "SEPT2", "G003": "NA", "G004": "1-Mar"}
 @pytest.fixture(scope="module")
 def exported(cli, simulation, tmp_path_factory):
     data = gxai.Dataset(simulation.data.frame.rename(columns=GENES), simulation.data.labels.map(CLASSES))
-    run = gxai.analyse(data, tmp_path_factory.mktemp("awkward"), gene_sets=simulation.groups, methods=["ig"])
+    run = gxai.analyse(
+        data, tmp_path_factory.mktemp("awkward"), gene_sets=simulation.groups, methods=["ig"], holdout=0.4
+    )
     assert len(set(map(str.lower, json.loads(cli("export", run.path, "--json").stdout)["files"]))) == 9
     return run
 

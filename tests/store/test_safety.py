@@ -25,7 +25,7 @@ sys.addaudithook(lambda event, arguments: listeners and listeners[0](event, argu
 
 def analyse(out, data=SMALL.data, **options):
     options = {"gene_sets": SMALL.groups, "models": ["linear"], "force": True, "report": False} | options
-    return gxai.analyse(data, out, **options)
+    return gxai.analyse(data, out, holdout=0.4, **options)
 
 
 @pytest.fixture(scope="module")

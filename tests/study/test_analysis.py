@@ -24,13 +24,20 @@ def test_test_samples_change_nothing_that_is_fitted(simulation, halves, tmp_path
     spoilt.loc[tested[:20]] = simulation.data.frame.loc[tested[:20]]
     for name, frame in (("clean", simulation.data.frame), ("spoilt", spoilt)):
         data = gxai.Dataset(frame, simulation.data.labels)
-        gxai.analyse(data, tmp_path / name, models=["mlp", "gnn", "linear"], methods=["ig"])
+        gxai.analyse(
+            data, tmp_path / name, models=["mlp", "gnn", "linear"], methods=["ig"], holdout=0.4, report=False
+        )
     assert files_in(tmp_path / "clean" / "models") == files_in(tmp_path / "spoilt" / "models")
 
 
 def test_the_truth_changes_only_the_scoring(finished_run, simulation, tmp_path):
     blind = gxai.analyse(
-        simulation.data, tmp_path / "run", reference="reference", gene_sets=simulation.groups
+        simulation.data,
+        tmp_path / "run",
+        reference="reference",
+        gene_sets=simulation.groups,
+        holdout=0.4,
+        report=False,
     )
     for name in ("genes", "edges", "pathways", "subtypes"):
         pd.testing.assert_frame_equal(blind.table(name), finished_run.table(name))

@@ -58,7 +58,7 @@ def test_interactions_of_a_run(cli, rewired, tmp_path):
         "models": ["gnn"],
         "methods": ["ig"],
     }
-    run = gxai.analyse(rewired.data, tmp_path, reference="reference", **arguments)
+    run = gxai.analyse(rewired.data, tmp_path, reference="reference", holdout=0.4, **arguments)
     rows = json.loads(cli("interactions", run.path, "--top", 3, "--json").stdout)
     assert {row[end] for row in rows for end in ("first", "second")} == set(
         rewired.truth.subclasses["subclass_1"].groups

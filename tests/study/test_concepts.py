@@ -18,7 +18,7 @@ def subclassed():
 @pytest.fixture(scope="module")
 def run(subclassed, tmp_path_factory):
     arguments = {"reference": "reference", "gene_sets": subclassed.groups, "methods": ["ig"], "report": False}
-    return gxai.analyse(subclassed.data, tmp_path_factory.mktemp("concepts"), **arguments)
+    return gxai.analyse(subclassed.data, tmp_path_factory.mktemp("concepts"), holdout=0.4, **arguments)
 
 
 def strongest(run, where):
@@ -83,7 +83,9 @@ def test_banks_stand_side_by_side_and_serve_explain(cli, run):
 @pytest.mark.parametrize("hidden", [(64,), (64, 64)])
 def test_one_concept_splits_into_the_subclasses(subclassed, tmp_path, monkeypatch, hidden):
     monkeypatch.setitem(RECIPES, "default", TrainingRecipe(hidden=hidden))
-    run = gxai.analyse(subclassed.data, tmp_path, reference="reference", models=["mlp"], report=False)
+    run = gxai.analyse(
+        subclassed.data, tmp_path, reference="reference", models=["mlp"], holdout=0.4, report=False
+    )
     run.concepts(n_concepts=1, n_subconcepts=3)
     assert agreement(strongest(run, "concept != '1'"), subclassed) > 0.9
 

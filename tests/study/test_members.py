@@ -1,5 +1,6 @@
 """With folds, every member has its say, on the samples that it never saw."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +27,7 @@ def run(cohort, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def folds(run):
-    return pd.read_json(run.path / "data" / "samples.json")["folds"].to_numpy()
+    return np.array(json.loads((run.path / "data" / "samples.json").read_bytes())["folds"])
 
 
 def test_each_sample_is_explained_by_a_model_that_never_saw_it(run, cohort, folds):

@@ -97,7 +97,7 @@ def batched(tmp_path_factory):
     data = gxai.Dataset(
         frame, labels, covariates=pd.DataFrame({"Batch": batch, "age": random.normal(size=120)})
     )
-    return gxai.analyse(data, tmp_path_factory.mktemp("batched"), models=["linear"])
+    return gxai.analyse(data, tmp_path_factory.mktemp("batched"), models=["linear"], holdout=0.4)
 
 
 def test_shuffling_within_a_batch_takes_its_findings_away(cli, batched):
