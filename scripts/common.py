@@ -1,7 +1,10 @@
 """What the measurement scripts share: arguments, resuming and printing."""
 
 import argparse
+import os
+import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -89,6 +92,19 @@ def resumed(folder: Path, keys: Mapping[str, Any], compute: Callable[[], pd.Data
         with replacing(path) as temporary:
             table.to_csv(temporary, sep="\t", index=False)
     return pd.read_csv(path, sep="\t").assign(**keys)
+
+
+def command(*arguments: object, source: Path = ROOT) -> tuple[float, int]:
+    """The seconds and megabytes that the gxai in `source` takes, in a process of its own."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "gxai", *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=source
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"gxai {arguments[0]} failed.")
+    return time.perf_counter() - start, round(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def print_table(title: str, table: pd.DataFrame, decimals: int = 1) -> None:

@@ -1,32 +1,16 @@
 """The time and peak memory of whole commands, each in a process of its own, as the data grows."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from common import DATA, parser_for, print_table, results_folder, resumed
+from common import DATA, command, parser_for, print_table, results_folder, resumed
 
 import gxai
 
 SIZES = [(1200, 5000), (1200, 50_000), (2000, 5000), (20_000, 5000)]
-
-
-def command(*arguments: object) -> tuple[float, int]:
-    """Seconds and megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "gxai", *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"gxai {arguments[0]} failed.")
-    return time.perf_counter() - start, round(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:

@@ -50,3 +50,7 @@ def test_the_real_cohorts(script, shared_data):
 
 def test_the_split_halves(script, shared_data):
     assert all(name in script("split_halves").out for name in ("elastic net", "random forest", "modules"))
+
+
+def test_the_subtype_recovery(script):
+    assert all(name in script("subtype_recovery").out for name in ("no subtype step", "expression alone"))

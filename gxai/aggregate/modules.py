@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
-from gxai.probes.pathway_units import PathwayUnits
+from gxai.probes.pathway_units import BROAD, PathwayUnits
 
 MOST_MODULES = 10
 _MOST_GENES, _LARGEST_MODULE = 200, 50
@@ -55,7 +55,7 @@ def _parts(graph: nx.Graph, resolution: float = 0.7) -> list[set[int]]:
 
 def _name(genes: pd.Index, pathways: PathwayUnits) -> str:
     shared = pathways.members @ pathways.genes.isin(genes).astype(int)
-    fitting = np.flatnonzero(shared >= max(3, _LEAST_COVERAGE * len(genes)))
+    fitting = np.flatnonzero((shared >= max(3, _LEAST_COVERAGE * len(genes))) & (pathways.sizes <= BROAD))
     p = hypergeom.sf(shared[fitting] - 1, len(pathways.genes), pathways.sizes[fitting], len(genes))
     if len(p) and p.min() * len(pathways) < _LEVEL:
         return pathways.names[fitting[p.argmin()]]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from gxai.core.errors import InputError, some
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+")
 
 
+@lru_cache(2**17, typed=True)  # each shuffle asks for the same names again
 def gene_key(name: object) -> str:
     """A name without the differences that do not matter: spaces around it, case, an Ensembl version."""
     return _ENSEMBL_VERSION.sub(r"\1", str(name).strip().casefold())

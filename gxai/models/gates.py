@@ -83,7 +83,7 @@ def gates_of(z: Tensor, pairs: Tensor, weights: Tensor, most_noise: float) -> Ga
             sent = (ratio + base).T[senders].addcmul_(others.log1p_(), slope.T).clamp_(min=_CLOSED).sigmoid_()
             heard = collect @ sent
             support = heard.T.log1p().contiguous()
-    flat = torch.logit(gates.mean(dim=1, keepdim=True), 1e-9)
+    flat = torch.logit(gates.mean(dim=1, keepdim=True).double(), 1e-9).float()  # all may be open
     gain = _likelihood(ratio, base + slope * support) - _likelihood(ratio, flat)
     return Gates(gates, float(gain.clamp(min=0).sum()))
 

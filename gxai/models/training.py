@@ -71,7 +71,7 @@ def _descend(
     finer = torch.from_numpy(codes).to(inputs.device)
     parameters = [*stack.parameters(), *(side_head.to(inputs.device).parameters() if side_head else ())]
     optimiser = torch.optim.SGD(
-        parameters, recipe.learning_rate, recipe.momentum, weight_decay=recipe.weight_decay
+        parameters, recipe.learning_rate, recipe.momentum, weight_decay=recipe.weight_decay, fused=True
     )
     milestones = [int(share * recipe.epochs) for share in recipe.slow_down_at]
     schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, milestones)

@@ -18,6 +18,10 @@ SIZE_ADJUSTED = "size-adjusted"
 # A set's leading genes are its best, up to this share of its positive score.
 _LEADING_SHARE = 0.8
 _N_CLAIMS = 50
+# A set counts as if it had this many idle genes more, or one gene would carry a tiny one.
+_PADDING = 10
+# A larger set, such as "Metabolism", says little, and gains nothing more from its size.
+BROAD = 500
 
 _REDUCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mean": lambda scores: scores.mean(axis=-1),
@@ -72,10 +76,9 @@ class PathwayUnits:
 
         Its leading genes then count half for the other sets, or one programme's subsets would take every place.
         """
-        scores = np.sign(scores) * np.sqrt(
-            np.abs(scores, dtype=np.float64)
-        )  # or one gene would carry its sets
-        standard, roots = (scores - scores.mean()) / (scores.std() or 1), np.sqrt(self.sizes)
+        scores = scores.astype(np.float64)
+        standard = (scores - scores.mean()) / (scores.std() or 1)
+        roots = np.sqrt((self.sizes + _PADDING) * np.maximum(1, self.sizes / BROAD))
         result, waiting = self.members @ standard / roots, np.ones(len(self), bool)
         for _ in range(min(_N_CLAIMS, len(self))):
             best = int(np.where(waiting, result, -np.inf).argmax())

@@ -2,12 +2,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import gxai
 from gxai.aggregate.modules import modules_table
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
 from gxai.models.classifier import internals
+from gxai.models.gates import gates_of
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.gathering import gathering, gathers
 
@@ -103,3 +105,11 @@ def test_from_a_background_file_to_its_module(cli, background, network, tmp_path
     case = next(sample for sample, label in truth.samples.items() if label == "case")
     by_ig, by_masks = run.explain(case)["explanations"]
     assert by_ig["modules"][0]["genes"] == list(first["gene"]) and by_masks["subgraph"]["share_kept"] > 0.8
+
+
+@pytest.mark.parametrize("size", [0.0, 1.0, 50.0])
+def test_gates_stay_finite_where_no_gene_or_every_gene_differs(size):
+    z = size * (1 + torch.linspace(0, 0.1, 300)[:, None])
+    pairs = torch.stack([torch.arange(299), torch.arange(1, 300)], dim=1)
+    gates = gates_of(z, pairs, torch.ones(299), most_noise=1.5)
+    assert gates.open.isfinite().all() and 0 <= gates.trust <= 1

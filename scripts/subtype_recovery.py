@@ -1,0 +1,63 @@
+"""Which part finds the subtypes: the explanations, the training step that keeps clusters apart, or neither.
+
+The measure is the adjusted Rand index with the true subtypes, among the samples that were explained.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+from common import brca, parser_for, print_table, results_folder, resumed
+from sklearn.metrics import adjusted_rand_score
+from studies import measured, real_study, study_of
+
+import gxai
+from gxai.analysis.fit import fit_model
+from gxai.analysis.study import Study
+from gxai.core.clusters import find_clusters
+from gxai.core.messages import muted
+
+
+def cohort(name: str, seed: int, quick: bool) -> tuple[Study, pd.Series]:
+    if name.startswith("simu"):
+        size = {"n_genes": 200, "subclass_size": 40, "reference_size": 40} if quick else {"n_genes": 5000}
+        simulation = gxai.simulate_cohort(name, seed=seed, **size)
+        return study_of(simulation, seed=seed), pd.Series(simulation.truth.samples)
+    data = brca()
+    kept = data.labels.isin([*name.split(" and "), "LumA"])
+    labels = data.labels[kept].where(data.labels == "LumA", "merged")
+    return real_study(gxai.Dataset(data.frame[kept], labels), seed=seed, reference="LumA"), data.labels
+
+
+def recovery(name: str, seed: int, quick: bool) -> pd.DataFrame:
+    study, truth = cohort(name, seed, quick)
+    studies = {
+        "": study,
+        ", no subtype step": study.but(training=replace(study.settings.training, subclass_weight=0)),
+    }
+    found = {}
+    for model in ("mlp", "gnn"):
+        for variant, each in studies.items():
+            (explained,) = measured(fit_model(each, model), "ig")
+            found[f"{model} + ig{variant}"] = adjusted_rand_score(
+                truth[explained.samples], explained.subtypes
+            )
+    rows = explained.parts[0].estimator.preprocess(explained.parts[0].frame).numpy()
+    plain = find_clusters(rows, seed, explained.patients)
+    return pd.DataFrame([found | {"expression alone": adjusted_rand_score(truth[explained.samples], plain)}])
+
+
+def main() -> None:
+    arguments = parser_for(__doc__).parse_args()
+    folder, quick = results_folder(arguments), arguments.quick
+    with muted():
+        table = pd.concat(
+            resumed(folder, {"cohort": name, "seed": seed}, partial(recovery, name, seed, quick))
+            for name in (["simu-b"] if quick else ["simu-b", "simu-c", "Basal and LumB", "Her2 and LumB"])
+            for seed in range(1 if quick else 3)
+        )
+    print_table("Adjusted Rand index", table.drop(columns="seed").groupby("cohort", sort=False).mean(), 2)
+
+
+if __name__ == "__main__":
+    main()
