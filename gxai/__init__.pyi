@@ -15,6 +15,12 @@ from .io.dataset import read as read
 from .models.classifier import GNNClassifier as GNNClassifier
 from .models.classifier import LinearClassifier as LinearClassifier
 from .models.classifier import MLPClassifier as MLPClassifier
+from .models.regressor import GNNRegressor as GNNRegressor
+from .models.regressor import GNNSurvival as GNNSurvival
+from .models.regressor import LinearRegressor as LinearRegressor
+from .models.regressor import LinearSurvival as LinearSurvival
+from .models.regressor import MLPRegressor as MLPRegressor
+from .models.regressor import MLPSurvival as MLPSurvival
 from .models.wrapped import wrap as wrap
 from .simulate.generate import simulate_cohort as simulate_cohort
 from .study.analyse import analyse as analyse

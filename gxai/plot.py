@@ -5,6 +5,7 @@ New axes have their labels outside the figure's box: save them with `bbox_inches
 
 from gxai.report.finding_figures import concepts, contributions, embedding, pathway_map, stability
 from gxai.report.network_figures import prototype, subgraph
+from gxai.report.outcome_figures import predicted_against_observed, survival
 from gxai.report.performance_figures import confusion, controls, gap_curves, method_comparison
 
 __all__ = [
@@ -16,7 +17,9 @@ __all__ = [
     "gap_curves",
     "method_comparison",
     "pathway_map",
+    "predicted_against_observed",
     "prototype",
     "stability",
     "subgraph",
+    "survival",
 ]

@@ -96,7 +96,10 @@ def without_signal(design: str, seed: int, n_genes: int) -> tuple[Study, pd.Data
 
 def null_cohort(design: str, seed: int, n_genes: int) -> pd.DataFrame:
     study, levels = without_signal(design, seed, n_genes)
-    found = statistics(study, "gnn", ["ig"], levels).query("unit == 'pathway'")
+    # Few patients are dealt three times, at three times the cost, so those designs get the cheaper model.
+    found = statistics(study, "gnn" if len(study.rounds) == 1 else "mlp", ["ig"], levels).query(
+        "unit == 'pathway'"
+    )
     shares = (found["p"] < LEVEL).groupby(pd.cut(found["size"], SIZES), observed=True).mean()
     columns = {f"p < 0.05, {size.left + 1} genes and up": share for size, share in shares.items()}
     return pd.DataFrame([{"any call": float((found["q"] < LEVEL).any())} | columns])
@@ -140,7 +143,9 @@ def small_cohort(labels: str, seed: int) -> pd.DataFrame:
     return pd.DataFrame(
         [
             {
-                name: int(not chance_warning({"model": name} | fit.performance, study.task))
+                name: int(
+                    not chance_warning({"model": name, "value": fit.score} | fit.performance, study.task)
+                )
                 for name, fit in fits.items()
             }
         ]
@@ -152,7 +157,7 @@ def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
     study = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph).but(methods=[])
     table = repeats.controls_table(study, [repeats.repeat(study, "gnn", at) for at in range(n_repeats)])
     gains = {name: float(gain) for name, gain in gathering(study, "gnn", study.folds.tolist()).items()}
-    return pd.DataFrame([repeats.verdict(table, gains)])[["verdict"]]
+    return pd.DataFrame([repeats.verdict(table, gains, study.task.metric)])[["verdict"]]
 
 
 def main() -> None:
@@ -172,7 +177,7 @@ def main() -> None:
 
     if "null" in arguments.parts:
         table = measured("design", DESIGNS, arguments.cohorts, null_cohort, 100 if quick else 1500)
-        print_table("No signal, GNN + IG, %", 100 * table.groupby("design", sort=False).mean())
+        print_table("No signal, IG, %", 100 * table.groupby("design", sort=False).mean())
     if "planted" in arguments.parts and not quick:
         table = measured("sets", ("disjoint", "overlapping"), 5, planted_cohort, 2000)
         print_table("Planted groups, %", 100 * table.groupby(["sets", "unit", "ranking"]).mean())

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,11 @@ def scanb() -> gxai.Dataset:
     return gxai.read(cohort / "expression.csv.gz", labels=cohort / "clinical.csv.gz", label_column="pam50")
 
 
+def with_outcome(folder: str, expression: str = "expression.csv.gz", **columns: Any) -> gxai.Dataset:
+    cohort = DATA / "cohorts" / folder
+    return gxai.read(cohort / expression, labels=cohort / "clinical.csv.gz", **columns)
+
+
 def leukaemia() -> gxai.Dataset:
     cohort = DATA / "cohorts" / "leukemia_all_aml"
     return gxai.read(cohort / "Leukemia_hgu95av2.trim.txt.gz", labels=cohort / "Leukemia.cls")
@@ -66,8 +72,8 @@ def blood() -> gxai.Dataset:
 
 
 def part_of(data: gxai.Dataset, rows: np.ndarray) -> gxai.Dataset:
-    columns = (None if each is None else each.iloc[rows] for each in (data.labels, data.groups))
-    return gxai.Dataset(data.frame.iloc[rows], *columns, data.scale)
+    parts = {name: getattr(data, name) for name in ("frame", "labels", "groups", "covariates", "outcome")}
+    return replace(data, **{name: each.iloc[rows] for name, each in parts.items() if each is not None})
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:

@@ -28,7 +28,7 @@ from gxai.aggregate.modules import modules_table
 from gxai.analysis.conduct import explain_fit
 from gxai.analysis.fit import Fit, fit_model
 from gxai.core.messages import muted
-from gxai.core.splits import holdout
+from gxai.core.splits import assign_parts
 from gxai.graph.build import as_gene_sets, as_network
 from gxai.probes.pathway_units import SIZE_ADJUSTED
 
@@ -82,7 +82,7 @@ def findings(study, seed: int) -> dict[tuple[str, int], dict[str, set]]:
 
 def shared(read, network, seed: int) -> pd.DataFrame:
     data = read()
-    first = holdout(data.labels, data.groups, 0.5, seed)
+    first = assign_parts(data.labels, data.groups, [0.5, 0.5], seed) == 0
     studies = [
         real_study(part_of(data, np.flatnonzero(rows)), network=network, seed=seed, holdout=None)
         for rows in (first, ~first)

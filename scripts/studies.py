@@ -13,6 +13,7 @@ from gxai.analysis.fit import Fit
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
+from gxai.core.dataset import task_of
 from gxai.simulate.presets import REFERENCE
 from gxai.simulate.simulation import Simulation
 
@@ -23,7 +24,13 @@ SINGLE_SPLIT: dict[str, Any] = {"holdout": 0.4}
 def study_of(simulation: Simulation, **settings: Any) -> Study:
     """What `gxai run` would study, given the simulation's groups, network and reference class."""
     reference = REFERENCE if REFERENCE in simulation.truth.samples.values() else None
-    chosen = Settings.of(None, None, reference=reference, **SINGLE_SPLIT | settings)
+    chosen = Settings.of(
+        None,
+        None,
+        output=task_of(simulation.data).usual_output,
+        reference=reference,
+        **SINGLE_SPLIT | settings,
+    )
     sets = simulation.groups or None
     network = simulation.network if len(simulation.network) else None
     return Study.of(simulation.data, chosen, gene_sets=sets, network=network, pathways=sets)
@@ -32,7 +39,7 @@ def study_of(simulation: Simulation, **settings: Any) -> Study:
 def real_study(data: gxai.Dataset, sets: gxai.GeneSets | None = None, network=None, **settings: Any) -> Study:
     return Study.of(
         data,
-        Settings.of(None, None, **SINGLE_SPLIT | settings),
+        Settings.of(None, None, output=task_of(data).usual_output, **SINGLE_SPLIT | settings),
         gene_sets=sets,
         network=network,
         pathways=sets,

@@ -54,3 +54,8 @@ def test_the_split_halves(script, shared_data):
 
 def test_the_subtype_recovery(script):
     assert all(name in script("subtype_recovery").out for name in ("no subtype step", "expression alone"))
+
+
+def test_the_outcomes(script, shared_data):
+    printed = script("outcomes", "--parts", "planted", "batch").out
+    assert all(name in printed for name in ("one test per gene", "batch genes"))

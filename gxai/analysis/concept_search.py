@@ -67,7 +67,7 @@ def _segments(study: Study, member: Member, kind: str) -> GeneSets:
     estimator, sets = member.estimator, study.pathways
     if kind == "communities":
         graph = estimator.graph_ or coexpression_graph(
-            estimator.genes_, profiles_of(estimator.preprocess(study.data.frame[~member.unseen]))
+            estimator.genes_, profiles_of(estimator.preprocess(study.inputs[~member.unseen]))
         )
         sets = communities(graph, study.settings.seed)
     if sets is None or len(PathwayUnits(sets, estimator.genes_)) < 2:

@@ -22,7 +22,7 @@ def conduct(study: Study, model: str, keep: Callable[[Explained], T]) -> tuple[F
 def explain_fit(fit: Fit, methods: Sequence[str], keep: Callable[[Explained], T]) -> dict[Key, T]:
     """What `keep` makes of each contrast that has samples to explain. Only one's edge scores are held at a time."""
     check_methods(fit, methods)
-    frame, found = fit.study.data.frame, {}
+    frame, found = fit.study.inputs, {}
     for method in suitable(methods, fit.model):
         note(f"Explaining the {fit.model} model with {method}.")
         for contrast in fit.study.task.contrasts:

@@ -24,7 +24,7 @@ def with_interactions(analysis: Analysis, models: Sequence[str] | None, device: 
         for contrast in study.task.contrasts:
             chosen, sums = shuffled[contrast.samples[shuffled]][:N_SAMPLES], []
             for member in fit.members:
-                if len(frame := study.data.frame.iloc[chosen[member.unseen[chosen]]]):
+                if len(frame := study.inputs.iloc[chosen[member.unseen[chosen]]]):
                     question = question_of(
                         member.estimator, frame, settings.reference, None, contrast.name, device
                     )

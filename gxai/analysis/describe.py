@@ -11,6 +11,7 @@ import pandas as pd
 from gxai.aggregate.class_scores import directions
 from gxai.aggregate.modules import modules_table
 from gxai.aggregate.pathways import pathway_table
+from gxai.analysis.adjustment import added_value
 from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
@@ -45,9 +46,9 @@ def performance_tables(fit: Fit) -> Parts:
     samples = {
         "sample": task.outcome.index,
         "split": np.where(fit.tested, "test", "train"),
-        "label": task.outcome,
-    }
-    if message := chance_warning(model | fit.performance, task):
+    } | task.observed
+    performance = model | fit.performance | {"metric": task.metric, "value": fit.score} | added_value(fit)
+    if message := chance_warning(performance, task):
         warn(message)
     counts = []
     for contrast in task.contrasts:
@@ -64,7 +65,7 @@ def performance_tables(fit: Fit) -> Parts:
                 f"The {fit.model} model's findings for class {name!r} rest on only {count} sample{'s' * int(count > 1)}."
             )
     return {
-        "performance": [pd.DataFrame([model | fit.performance | sizes])],
+        "performance": [pd.DataFrame([performance | sizes])],
         "predictions": [pd.DataFrame(model | samples | task.predictions(fit.predicted))],
         "classes": [pd.DataFrame(counts)],
     }

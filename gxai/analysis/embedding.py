@@ -30,7 +30,7 @@ def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
         scores.append(unit_rows(findings.scores[rows]))
     estimator = analysis.fits[model].members[0].estimator
     spaces = {
-        "expression": estimator.preprocess(study.data.frame.iloc[positions]).numpy(),
+        "expression": estimator.preprocess(study.inputs.iloc[positions]).numpy(),
         "explanations": np.concatenate(scores),
     }
     seed = derive(study.settings.seed, "embedding")

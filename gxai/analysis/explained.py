@@ -20,7 +20,7 @@ from gxai.core.explanation import Explanation
 from gxai.core.patients import patient_weights
 from gxai.core.task import Contrast
 from gxai.evaluate.gaps import N_POINTS, measure_gaps
-from gxai.models.classifier import Classifier
+from gxai.models.estimator import Estimator
 
 CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 
@@ -29,7 +29,7 @@ CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 class Part:
     """The samples that one member explains."""
 
-    estimator: Classifier
+    estimator: Estimator
     frame: pd.DataFrame
     why: Explanation
     seconds: float

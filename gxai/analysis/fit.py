@@ -1,16 +1,18 @@
 """A model as a list of members. A single split has one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
+import torch
 
 from gxai.analysis.study import Study
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
 from gxai.core.messages import muted, note
-from gxai.models.classifier import Classifier, fit_on, internals, restore
+from gxai.models.estimator import Estimator, fit_on, internals, predicted_by, restore
 from gxai.models.training_set import RawRows
 from gxai.probes.pathway_units import PathwayUnits
 
@@ -19,7 +21,7 @@ from gxai.probes.pathway_units import PathwayUnits
 class Member:
     """A fitted estimator, and the samples that it may explain, since it never saw them."""
 
-    estimator: Classifier
+    estimator: Estimator
     unseen: np.ndarray
 
 
@@ -60,7 +62,7 @@ class Fit:
     def pathways(self) -> PathwayUnits:
         return PathwayUnits(self.study.pathways, self.genes)
 
-    def columns(self, unit: str, estimator: Classifier) -> np.ndarray:
+    def columns(self, unit: str, estimator: Estimator) -> np.ndarray:
         """Where a member's genes or edges stand among those of all."""
         kept = internals(estimator).preprocessor.kept
         if unit == "gene" or estimator.graph_ is None:
@@ -80,12 +82,20 @@ class Fit:
 
     @cached_property
     def predicted(self) -> np.ndarray:
-        """Samples x outputs, each the mean over the members that `for_sample` gives."""
-        frame, task = self.study.data.frame, self.study.task
-        total, counts = np.zeros((len(frame), len(task.contrasts))), np.zeros((len(frame), 1))
+        """For each sample, the mean over the members that `for_sample` gives."""
+        return self._mean(predicted_by)
+
+    @property
+    def predicted_by_covariates(self) -> np.ndarray:
+        n_logits = len(self.study.task.sides)
+        return self._mean(lambda model, frame: predicted_by(model, frame, torch.zeros(len(frame), n_logits)))
+
+    def _mean(self, predict: Callable[[Estimator, pd.DataFrame], np.ndarray]) -> np.ndarray:
+        frame = self.study.inputs
+        total, counts = np.zeros((len(frame), len(self.study.task.sides))), np.zeros((len(frame), 1))
         for member in self.members:
             rows = member.unseen | ~self.tested
-            total[rows] += task.predict(member.estimator, frame if rows.all() else frame[rows])
+            total[rows] += predict(member.estimator, frame if rows.all() else frame[rows])
             counts[rows] += 1
         return total / counts
 
@@ -98,14 +108,14 @@ class Fit:
     def performance(self) -> dict[str, float]:
         return self.study.task.take(self.tested).performance(self.predicted[self.tested])
 
-    @property
+    @cached_property
     def score(self) -> float:
-        return self.performance[self.study.task.metric]
+        return self.study.task.take(self.tested).score(self.predicted[self.tested])
 
 
 def fit_model(study: Study, model: str) -> Fit:
     note(f"Training the {model} model.")
-    members, values = list[Member](), study.data.frame.to_numpy(np.float32)
+    members, values = list[Member](), study.inputs.to_numpy(np.float32)
     for unseen in study.unseen:
         with muted(bool(members)):
             estimator = fit_on(study.estimator(model), study.groundwork(~unseen), study.task.take(~unseen))

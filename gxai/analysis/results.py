@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gxai.analysis.adjustment import check_adjustable
 from gxai.analysis.concepts.banks import BankKey, Banks
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
 from gxai.analysis.describe import describe, findings_tables, performance_tables
@@ -57,6 +58,7 @@ class Analysis:
 
 def analysis_of(study: Study, truth: Truth | None) -> Analysis:
     """The truth reaches the scoring, and nothing else."""
+    check_adjustable(study)
     if study.settings.folds:
         again = f", dealt {len(study.rounds)} times" * (len(study.rounds) > 1)
         note(

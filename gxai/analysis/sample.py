@@ -24,7 +24,7 @@ from gxai.core.errors import InputError, known_names, some, unknown
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.core.scale import detect_scale
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
-from gxai.models.classifier import internals
+from gxai.models.estimator import internals, predicted_by
 
 
 def explain_sample(
@@ -53,7 +53,7 @@ def explain_sample(
         raise InputError(
             f"{some(wanted)} needs a gene graph. Choose another --method, or a run with --model gnn."
         )
-    table = study.data.frame if new is None else new
+    table = study.inputs if new is None else new
     found = np.flatnonzero(table.index.astype(str) == str(sample))
     if len(found) != 1:
         raise unknown("sample", sample, table.index)
@@ -68,14 +68,20 @@ def explain_sample(
             warn(f"The models were trained on {sample!r}, so their confidence in it is no evidence.")
         for name in names:
             fit = replace(analysis.fits[name].for_sample(position), study=study)
-            predicted = np.mean([study.task.predict(each.estimator, frame) for each in fit.members], axis=0)
-            contrast = study.task.contrasts[predicted.argmax()] if target is None else study.contrast(target)
+            predicted = np.mean([predicted_by(each.estimator, frame) for each in fit.members], axis=0)
+            side = study.task.sides[study.task.side_of(predicted)[0]]
+            contrast = side if target is None else study.contrast(target)
+            # "Low" rests on the same genes as "high", and has no findings of its own.
+            reported = study.task.contrasts[min(contrast.output, len(study.names) - 1)]
             for method in suitable(wanted, name):
                 explained = explain_members(fit, method, contrast, [frame] * len(fit.members))
                 is_as_in_run = study.settings.options_of(method) == before.options_of(method)
-                findings = analysis.findings.get(Key(name, method, contrast.output)) if is_as_in_run else None
+                findings = analysis.findings.get(Key(name, method, reported.output)) if is_as_in_run else None
                 resemblance = findings and _resemblance(explained, findings, position)
-                in_class = {"resemblance": resemblance, "modules": _modules(analysis, explained)[:top]}
+                in_class = {
+                    "resemblance": resemblance,
+                    "modules": _modules(analysis, explained, reported.name)[:top],
+                }
                 entries.append(_entry(explained, predicted, top) | in_class)
             concepts += active_concepts(analysis, name, contrast, frame, position)
         if len({entry["predicted"] for entry in entries}) > 1:
@@ -83,10 +89,11 @@ def explain_sample(
             warn(f"The models disagree on this sample: {', '.join(opinions)}.")
     return {
         "sample": str(sample),
-        "label": None if position is None else study.task.outcome.iloc[position],
+        **({"label": None} if position is None else records(pd.DataFrame(study.task.observed))[position]),
         "split": split,
         "predicted": entries[0]["predicted"],
         "probability": entries[0]["probability"],
+        "value": entries[0]["value"],
         "explanations": entries,
         "concepts": concepts,
         "warnings": warnings_of(messages),
@@ -131,7 +138,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "options": first.why.options,
         **records(pd.DataFrame(fit.study.task.predictions(predicted)))[0],
         "target": contrast.name,
-        "target_probability": float(predicted[0, contrast.output]),
+        "target_probability": float(fit.study.task.probability(predicted, contrast.output)[0]),
         "baseline": default_baseline(first.estimator, contrast.output, settings.reference).description
         + f", and likewise for each of {len(explained.parts)} models" * bool(others),
         **gaps(),
@@ -154,9 +161,9 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
     return entry
 
 
-def _modules(analysis: Analysis, explained: Explained) -> list[dict]:
+def _modules(analysis: Analysis, explained: Explained, name: str) -> list[dict]:
     """The class's modules, by the sum of this sample's scores."""
-    key, table = [explained.fit.model, explained.method, explained.contrast.name], analysis.tables["modules"]
+    key, table = [explained.fit.model, explained.method, name], analysis.tables["modules"]
     rows = table[(table[GROUP[:3]] == key).all(axis=1)]
     scores = pd.Series(explained.genes[0], explained.fit.genes).reindex(rows["gene"], fill_value=0)
     return sorted(listed_modules(rows.assign(score=scores.to_numpy())), key=lambda each: -each["score"])

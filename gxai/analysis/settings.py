@@ -27,6 +27,7 @@ class Settings:
     method_defaults: dict[str, dict[str, Any]]
     method_options: dict[str, dict[str, Any]] = field(default_factory=dict)
     reference: str | None = None
+    adjust: list[str] = field(default_factory=list)
     scale: str = "auto"
     search: bool = False
     coexpression: bool = False
@@ -46,9 +47,10 @@ class Settings:
         models: Sequence[str] | None,
         methods: Sequence[str] | None,
         recipe: str = "default",
+        output: str | None = None,
         **others: Any,
     ) -> Self:
-        """Checked, and with today's defaults."""
+        """Checked, and with today's defaults. `output` is for all the methods that have that option."""
         chosen = known_names("model", models or DEFAULT_MODELS, MODELS)
         wanted = known_names("method", methods or DEFAULT_METHODS, METHODS)
         usable = [name for name in wanted if suitable([name], *chosen)]
@@ -66,6 +68,8 @@ class Settings:
         if training.single_split and not others.get("folds"):
             others["holdout"] = share or USUAL_HOLDOUT
         defaults = {name: asdict(kind()) | {"rollup": SIZE_ADJUSTED} for name, kind in METHODS.items()}
+        for options in defaults.values():
+            options |= {"output": output} if output and "output" in options else {}
         defaults["ig"]["steps"] = training.ig_steps
         return cls(chosen, usable, recipe, training, defaults, **others)
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from gxai.analysis.settings import USUAL_HOLDOUT, Settings
 from gxai.attribute.baselines import class_position
-from gxai.core.classification import Classification
-from gxai.core.dataset import Dataset, labels_of
+from gxai.core.covariates import encoded
+from gxai.core.dataset import Dataset, task_of
 from gxai.core.device import device_named
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets
@@ -39,10 +39,23 @@ class Study:
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings, **others: Any) -> Self:
-        task = Classification(labels_of(data), data.groups, settings.reference)
+        task = task_of(data, settings.reference)
+        if settings.adjust and data.covariates is not None:
+            task = replace(task, covariates=encoded(data.covariates[settings.adjust]))
         if not settings.folds and not settings.holdout:
             settings = _with_folds(settings, task, data.frame.size)
         return cls(data, task, settings, **others)
+
+    @cached_property
+    def inputs(self) -> pd.DataFrame:
+        """What estimators read: the genes, and then any covariates to adjust for."""
+        frame, covariates = self.data.frame, self.task.covariates
+        return frame if covariates is None else pd.concat([frame, covariates], axis=1).copy()
+
+    @property
+    def unadjusted(self) -> Self:
+        """The same split, for the genes alone."""
+        return replace(self, task=replace(self.task, covariates=None), given_folds=self.rounds).but(adjust=[])
 
     @cached_property
     def rounds(self) -> np.ndarray:
@@ -70,7 +83,7 @@ class Study:
         return [contrast.name for contrast in self.task.contrasts]
 
     def contrast(self, name: object) -> Contrast:
-        return self.task.contrasts[class_position(self.names, name)]
+        return self.task.sides[class_position(self.task.side_names, name)]
 
     def but(self, **settings: Any) -> Self:
         """The same data and split, with other settings."""
@@ -81,14 +94,16 @@ class Study:
         settings = self.settings
         recipe = settings.recipe if RECIPES.get(settings.recipe) == settings.training else settings.training
         own = {"recipe": recipe, "random_state": settings.seed}
-        return MODELS[model].make(**vars(settings) | own, gene_sets=self.gene_sets, network=self.network)
+        return MODELS[model].make(
+            self.task.kind, **vars(settings) | own, gene_sets=self.gene_sets, network=self.network
+        )
 
     def groundwork(self, seen: np.ndarray) -> Groundwork:
         """What a member learns from these samples before it looks at their outcomes."""
-        settings, smallest = self.settings, self.task.take(seen).smallest_group
-        laid, key = {} if self.laid is None else self.laid, seen.tobytes() + b"%d" % smallest
+        settings, task = self.settings, self.task.take(seen)
+        laid, key = {} if self.laid is None else self.laid, seen.tobytes() + b"%d" % task.smallest_group
         if key not in laid:
-            laid[key] = Groundwork.of(self.data.frame[seen], settings.scale, settings.training, smallest)
+            laid[key] = Groundwork.of(self.inputs[seen], settings.scale, settings.training, task)
         return laid[key]
 
     def method_options(self, method: str) -> dict[str, Any]:
@@ -102,7 +117,7 @@ class Study:
 
 
 def _with_folds(settings: Settings, task: Task, n_values: int) -> Settings:
-    fewest = min(len(np.unique(task.patient_codes[each.samples])) for each in task.contrasts)
+    fewest = min(len(np.unique(task.patient_codes[each.samples])) for each in task.sides)
     folds = max(2, min(fewest, _FOLDS_IF_LARGE if n_values > _LARGE_TABLE else _FOLDS))
     try:
         task.split([1 / folds] * folds, settings.seed)

@@ -47,9 +47,14 @@ COLUMNS = {
     "removal": ["model", "method", "n_removed", "top", "random"],
     **CONCEPT_TABLES,
 }
-# Columns that `gxai validate` adds, or that an older run lacks.
+# Columns that `gxai validate` adds, that only some tasks have, or that an older run lacks.
 OPTIONAL = {
-    "performance": ["shuffled", "p"],
+    "performance": [
+        *("shuffled", "p", "metric", "value", "correlation", "correlation_low", "correlation_high"),
+        *("covariates_alone", "genes_alone", "added_low", "added_high"),
+    ],
+    "predictions": ["value", "event"],
+    "controls": ["value"],
     "genes": ["p", "q", "stability", "t", "stability_by_chance"],
     "edges": ["p", "q", "stability", "stability_by_chance"],
     "pathways": ["stability", "agreement", "leading_genes", "family", "stability_by_chance", "stands_alone"],

@@ -1,13 +1,13 @@
 """Runs any method: gene order, target, baseline, batches, seeds and progress."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 
-from gxai.attribute.method import Batch, Method, check_counts
+from gxai.attribute.method import Batch, Method, ScoringMethod, check_counts
 from gxai.attribute.question import Question, pathway_units, question_of
 from gxai.attribute.registry import METHODS, method_named
 from gxai.core.errors import InputError, known_names, some
@@ -17,12 +17,12 @@ from gxai.core.messages import track, warn
 from gxai.core.seeds import check_seed, generator
 from gxai.graph.build import GeneSetsLike
 from gxai.models.adapters import EstimatorNetwork
-from gxai.models.classifier import Classifier, check_fitted
+from gxai.models.estimator import Estimator, check_fitted, internals, task_type
 from gxai.probes.pathway_units import ROLLUPS, PathwayUnits
 
 
 def explain(
-    model: Classifier,
+    model: Estimator,
     frame: pd.DataFrame,
     method: str = "ig",
     *,
@@ -40,13 +40,14 @@ def explain(
     """Score each sample's genes, and its edges where the method and the model have them.
 
     Args:
-        model: a fitted classifier.
+        model: a fitted estimator.
         frame: samples x genes, in the units that the model was fitted on.
         method: the method's name.
         reference: the class whose training samples are the baseline. Without one, and where it is
             itself the target, the baseline is the training samples outside the target class.
         baseline: one row in the input's units, in place of the above.
-        target: the class to explain; by default each sample's predicted class.
+        target: the class to explain; by default each sample's predicted class. For a number or
+            survival it is "high", against the average training sample; "low" turns the question round.
         pathways: gene sets to score as well, as a file or a mapping.
         unit: with "pathway", a perturbation method removes pathways, and spreads their scores over their genes.
         rollup: how else gene scores become a pathway's: "mean", "max", "min", "sum", "signed-max" or
@@ -77,8 +78,8 @@ def explain(
         edges=None if graph is None else pd.DataFrame(edges, frame.index, graph.edges, copy=False),
         method=method,
         options=asdict(explainer) | ({} if units is None else {"unit": unit, "rollup": rollup}),
-        target=pd.Series(model.classes_[question.targets], frame.index, name="target"),
-        baseline=pd.DataFrame(means, model.classes_[list(question.baselines)], model.genes_),
+        target=pd.Series(internals(model).sides[question.targets], frame.index, name="target"),
+        baseline=pd.DataFrame(means, internals(model).sides[list(question.baselines)], model.genes_),
         seed=seed,
         diagnostics=pd.DataFrame(found, frame.index),
         pathways=None if units is None else pd.DataFrame(by_pathway, frame.index, units.names),
@@ -86,7 +87,7 @@ def explain(
 
 
 def prepare(
-    model: Classifier,
+    model: Estimator,
     method: str,
     pathways: GeneSetsLike | None = None,
     unit: str = "gene",
@@ -96,6 +97,8 @@ def prepare(
     """Refuse what cannot work. Gives the method, the pathways to score, and those to perturb."""
     explainer = method_named(method, **options)
     check_fitted(model)
+    if isinstance(explainer, ScoringMethod) and "output" not in options:
+        explainer = replace(explainer, output=task_type(model).usual_output or explainer.output)
     known_names("unit", unit, ("gene", "pathway"))
     known_names("rollup", rollup, ROLLUPS)
     if explainer.needs_graph and not _has_edges(model):
@@ -114,7 +117,7 @@ def prepare(
     return explainer.sized(len(model.genes_ if perturbed is None else perturbed)), units, perturbed
 
 
-def _has_edges(model: Classifier) -> bool:
+def _has_edges(model: Estimator) -> bool:
     return model.graph_ is not None and len(model.graph_.pairs) > 0
 
 
@@ -141,7 +144,7 @@ def _compute(
         x, baseline = inputs[rows].to(probe.device), question.baselines[code].to(probe.device)
         with torch.enable_grad():
             scores = explainer.compute(
-                Batch(probe, x, code, baseline, generators, seed, n_edges > 0, pathways)
+                Batch(probe, x, code, baseline, generators, seed, n_edges > 0, pathways, question.unit)
             )
         parts = {
             "genes": scores.genes,

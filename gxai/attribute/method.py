@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import ClassVar, Self
 
@@ -48,6 +49,7 @@ class Batch:
     seed: int
     with_edges: bool
     pathways: PathwayUnits | None  # the units to perturb, if they are not the genes
+    unit: float = 1.0  # of the predicted value, per unit of log-odds
 
     @property
     def n_units(self) -> int:
@@ -116,7 +118,8 @@ class ScoringMethod(Method):
         super().__post_init__()
 
     def score(self, batch: Batch) -> Score:
-        return lambda logits: OUTPUTS[self.output](logits, batch.target)
+        output = partial(OUTPUTS[self.output], target=batch.target)
+        return (lambda logits: batch.unit * output(logits)) if self.output == "value" else output
 
 
 def check_counts(**options: object) -> None:

@@ -16,6 +16,7 @@ def log_odds(logits: Tensor, target: int) -> Tensor:
 # In double precision, where a confident model's probability still has a slope.
 OUTPUTS: dict[str, Callable[..., Tensor]] = {
     "log-odds": log_odds,
+    "value": log_odds,  # which `ScoringMethod.score` puts in the outcome's units
     "logit": lambda logits, target: logits[..., target],
     "probability": lambda logits, target: logsigmoid(log_odds(logits.double(), target)).exp(),
     "log-probability": lambda logits, target: logsigmoid(log_odds(logits.double(), target)),

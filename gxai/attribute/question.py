@@ -13,7 +13,7 @@ from gxai.core.errors import InputError
 from gxai.core.gene_sets import members
 from gxai.core.genes import count_matches
 from gxai.graph.build import GeneSetsLike, as_gene_sets
-from gxai.models.classifier import Classifier, check_fitted, familiar
+from gxai.models.estimator import Estimator, check_fitted, familiar, internals, task_type
 from gxai.probes.choice import probe_of
 from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
 from gxai.probes.probe import Probe
@@ -27,10 +27,11 @@ class Question:
     probe: Probe
     targets: np.ndarray
     baselines: dict[int, Baseline]
+    unit: float
 
 
 def question_of(
-    model: Classifier,
+    model: Estimator,
     frame: pd.DataFrame,
     reference: object | None,
     baseline: pd.DataFrame | None,
@@ -40,16 +41,16 @@ def question_of(
     check_fitted(model)
     inputs = familiar(model, frame)
     probe = probe_of(model.network_, inputs.shape[1], device_named(device))
-    if target is None:
+    if (target := task_type(model).usual_target if target is None else target) is None:
         targets = probe.logits(inputs).argmax(dim=1).cpu().numpy()
     else:
-        targets = np.full(len(inputs), class_position(model.classes_, target))
+        targets = np.full(len(inputs), class_position(internals(model).sides, target))
     given = None if baseline is None else given_baseline(model, baseline)
     baselines = {int(code): given or default_baseline(model, code, reference) for code in np.unique(targets)}
-    return Question(inputs, probe, targets, baselines)
+    return Question(inputs, probe, targets, baselines, internals(model).units[1])
 
 
-def pathway_units(pathways: GeneSetsLike | None, model: Classifier) -> PathwayUnits:
+def pathway_units(pathways: GeneSetsLike | None, model: Estimator) -> PathwayUnits:
     if pathways is None:
         raise InputError(
             "To explain pathways, gxai needs gene sets. Give --pathways to `gxai run`, or `pathways=` to `explain`."

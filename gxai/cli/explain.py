@@ -8,6 +8,7 @@ import click
 from gxai.cli import options
 from gxai.cli.concepts import concept_name
 from gxai.cli.terminal import emit, say, show_records, show_table
+from gxai.core.phrases import observed, prediction
 
 _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new sample"}
 
@@ -18,7 +19,11 @@ _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new 
 @click.option("--data", type=options.INPUT, help="A new expression file, in the run's units.")
 @options.models
 @options.methods
-@click.option("--target", metavar="CLASS", help="The class to explain; by default the predicted one.")
+@click.option(
+    "--target",
+    metavar="CLASS",
+    help="The class to explain; by default the predicted one. For a number or survival, high or low.",
+)
 @click.option(
     "--top", type=click.IntRange(1), default=10, show_default=True, help="How many of each to list."
 )
@@ -34,11 +39,11 @@ def explain(folder: Path, sample: str, as_json: bool, **settings: Any) -> None:
 
 
 def _show(result: dict[str, Any]) -> None:
-    label = "" if result["label"] is None else f", labelled {result['label']}"
+    label = "" if result["label"] is None else f", {observed(result)}"
     say(f"{result['sample']}: {_SPLITS[result['split']]}{label}", "bold")
     for entry in result["explanations"]:
         say(f"\n{entry['model']} + {entry['method']}", "bold")
-        say(f"Predicted:   {entry['predicted']}, with probability {entry['probability']:.3f}")
+        say(f"Predicted:   {prediction(entry)}")
         if entry["target"] != entry["predicted"]:
             say(f"Explained:   {entry['target']}, with probability {entry['target_probability']:.3f}")
         say(f"Baseline:    {entry['baseline']}")

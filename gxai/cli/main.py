@@ -39,4 +39,4 @@ class _Commands(click.Group):
 )
 @click.version_option(VERSION, prog_name="gxai")
 def main() -> None:
-    """Find the genes, links and pathways that a classifier of gene expression uses."""
+    """Find the genes, links and pathways that a model of gene expression uses."""

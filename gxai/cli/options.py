@@ -51,6 +51,22 @@ device = click.option(
 )
 
 
+OUTCOME = {
+    "label_column": "Its column of classes.",
+    "outcome_column": "Or its column of numbers to predict.",
+    "time_column": "Or its column of survival times.",
+    "event_column": "With that, its column of whether the event happened.",
+    "event_value": "The value there that means that it did, where that is not plain.",
+}
+
+
+def outcome(command: Callable[..., None]) -> Callable[..., None]:
+    for name, text in reversed(OUTCOME.items()):
+        metavar = "VALUE" if name.endswith("value") else "NAME"
+        command = click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)(command)
+    return command
+
+
 def method_options(command: Callable[..., None]) -> Callable[..., None]:
     """Options for the methods. The command gets those that were given, as keywords."""
 
@@ -62,8 +78,8 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option(
         "--output",
-        type=choice("log-odds", "logit", "probability", "log-probability"),
-        help="What to explain; by default the log-odds, and for ig the probability.",
+        type=choice("log-odds", "value", "logit", "probability", "log-probability"),
+        help="What to explain; by default the log-odds, and for ig the probability; or the predicted value.",
     )
     @click.option("--n-draws", type=int, help="Random draws; by default they follow the number of units.")
     @click.option(

@@ -10,7 +10,7 @@ from gxai.cli.options import INPUT, OUTPUT
 from gxai.cli.validate import JOBS
 from gxai.models.recipes import RECIPES
 
-_READING = ("label_column", "group_column", "classes", "gene_map", "scale", "layer", "samples_in")
+_READING = (*options.OUTCOME, "group_column", "classes", "gene_map", "scale", "layer", "samples_in")
 
 
 @click.command()
@@ -18,7 +18,13 @@ _READING = ("label_column", "group_column", "classes", "gene_map", "scale", "lay
 @click.option(
     "--labels", type=INPUT, help="A table with a row per sample, or a CLS file; by default EXPRESSION's own."
 )
-@click.option("--label-column", metavar="NAME", help="Its column of classes.")
+@options.outcome
+@click.option(
+    "--adjust",
+    multiple=True,
+    metavar="NAME",
+    help="A column, such as age or batch, to adjust for; may be repeated.",
+)
 @click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
 @click.option(
     "--group-column", metavar="NAME", help="Its column of patients, each kept on one side of the split."

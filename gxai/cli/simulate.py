@@ -9,7 +9,7 @@ import click
 
 from gxai.cli import options
 from gxai.cli.terminal import emit, say
-from gxai.simulate.presets import MODULE, PRESETS, Design
+from gxai.simulate.presets import PLANTED, PRESETS, Design
 
 _READING = ("labels", "label_column", "group_column", "classes", "gene_map")
 
@@ -25,7 +25,7 @@ def _parameters(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command()
-@click.argument("preset", type=click.Choice([*PRESETS, MODULE], case_sensitive=False))
+@click.argument("preset", type=click.Choice([*PRESETS, *PLANTED], case_sensitive=False))
 @click.option("--out", type=options.OUTPUT, required=True, help="The folder to write.")
 @options.seed
 @click.option("--background", type=options.INPUT, help="For module: the real samples to plant it in.")
@@ -43,14 +43,18 @@ def _parameters(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--force", is_flag=True, help="Replace an earlier simulation's files.")
 @options.as_json
 def simulate(preset: str, out: Path, seed: int, force: bool, as_json: bool, **parameters: Any) -> None:
-    """Write a cohort with planted genes, and the truth about it. `module` plants them in real samples."""
+    """Write a cohort with planted genes, and the truth about it.
+
+    `module` plants them in real samples. `continuous`, `survival` and `confounded` take the same options, and
+    plant a module that drives a number, drives a hazard, or marks classes that a batch agrees with.
+    """
     from gxai.io.dataset import read
     from gxai.simulate import files, generate
 
     if not force:
         files.check_free(out)
     given = {name: value for name, value in parameters.items() if value not in (None, ())}
-    if preset == MODULE and "background" in given:
+    if preset in PLANTED and "background" in given:
         reading = {name: given.pop(name) for name in _READING if name in given}
         if {"label_column", "group_column", "classes"} & set(reading):
             reading.setdefault("labels", given["background"])

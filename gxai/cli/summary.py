@@ -5,22 +5,33 @@ from typing import Any
 
 from gxai.cli.terminal import say, show_table, show_warnings
 from gxai.cli.validate import show_validation
+from gxai.core.metrics import METRICS, Metric, sentence_case
 
 
 def show_summary(summary: dict[str, Any]) -> None:
     show_warnings(summary["warnings"])
-    say(f"\nBalanced accuracy on test samples (chance: {summary['chance']:.3f})", "bold")
+    first, metric = summary["performance"][0], METRICS[summary["performance"][0]["metric"]]
+    say(f"\n{sentence_case(metric.title)} on test samples (chance: {summary['chance']:.3f})", "bold")
+    others = [name for name in ("correlation", "covariates_alone", "genes_alone") if name in first]
     show_table(
-        ["model", "balanced accuracy", "95% interval", "test samples"],
+        ["model", metric.title, "95% interval", *(name.replace("_", " ") for name in others), "test samples"],
         [
-            [row["model"], row["balanced_accuracy"], f"{row['low']:.3f} to {row['high']:.3f}", row["n_test"]]
+            [
+                row["model"],
+                row["value"],
+                f"{row['low']:.3f} to {row['high']:.3f}",
+                *map(row.get, others),
+                row["n_test"],
+            ]
             for row in summary["performance"]
         ],
     )
+    if summary["adjustment"]:
+        say(summary["adjustment"])
     _show_gaps(summary["metrics"])
     if summary["recovery"]:
         _show_recovery(summary["recovery"])
-    _show_findings(summary)
+    _show_findings(summary, metric)
     folder = shlex.quote(summary["run"])
     where = f"\nAll results are in {folder}{summary['report'] * '; open its report.html'}."
     if "validation" in summary:
@@ -65,13 +76,13 @@ def listed(items: list[dict[str, Any]], key: str) -> str:
     return ", ".join(f"{item[key]} ({item['direction']})" for item in items)
 
 
-def _show_findings(summary: dict[str, Any]) -> None:
+def _show_findings(summary: dict[str, Any], metric: Metric) -> None:
     tested = {row["class"]: row["n_test"] for row in summary["classes"]}
     for label, n_test in tested.items():
-        say(f"\nClass {label}", "bold")
+        say(f"\n{'Class ' * metric.of_classes}{metric.group.format(label)}", "bold")
         findings = [finding for finding in summary["findings"] if finding["class"] == label]
         if not findings:
-            say("  No test sample was classified correctly.")
+            say("  No test sample was predicted correctly.")
         for finding in findings:
             say(
                 f"  {finding['model']} + {finding['method']}, from {finding['n_samples']} of {n_test} test samples"

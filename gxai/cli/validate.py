@@ -7,6 +7,7 @@ import click
 
 from gxai.cli import options
 from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
+from gxai.core.metrics import METRICS, sentence_case
 
 JOBS = 2
 
@@ -49,10 +50,11 @@ def validate(
 
 def show_validation(result: dict[str, Any]) -> None:
     show_warnings(result["warnings"])
+    metric = METRICS[result["performance"][0]["metric"]].title
     show_records(
-        "Balanced accuracy, against trainings on shuffled labels",
+        f"{sentence_case(metric)}, against trainings on shuffled labels",
         result["performance"],
-        {"model": "model", "balanced_accuracy": "real", "shuffled": "shuffled", "p": "p"},
+        {"model": "model", "value": "real", "shuffled": "shuffled", "p": "p"},
     )
     show_records(
         "Covariates: V is 0 if unrelated to the labels; overlap is 0 where a class is a batch",
@@ -62,8 +64,7 @@ def show_validation(result: dict[str, Any]) -> None:
     show_records(
         "The GNN against its controls, on the same splits",
         result["controls"],
-        {"control": "control", "balanced_accuracy": "balanced accuracy", "difference": "GNN's lead"}
-        | {"low": "from", "high": "to"},
+        {"control": "control", "value": metric, "difference": "GNN's lead"} | {"low": "from", "high": "to"},
     )
     say(result["verdict"] or "\nThe run has no GNN, so there is no verdict on the graph.", "bold")
     _show_findings(result["findings"])
@@ -74,7 +75,7 @@ def show_validation(result: dict[str, Any]) -> None:
         | {"overlap": "best 5% shared (chance 0.05)"},
     )
     show_records(
-        "Balanced accuracy after training without some genes: if it stays high, other lists would do as well",
+        f"{sentence_case(metric)} after training without some genes: if it stays high, other lists would do as well",
         result["removal"],
         {
             "model": "model",

@@ -23,7 +23,7 @@ _N_DRAWS = 20_000
 class Classification(Task):
     """Each class is set against the reference class; failing that, against all the others."""
 
-    metric = "balanced_accuracy"
+    kind, metric = "Classifier", "balanced_accuracy"
 
     reference: str | None = None
 
@@ -31,12 +31,16 @@ class Classification(Task):
     def classes(self) -> np.ndarray:
         return np.unique(self.outcome.to_numpy())
 
+    @property
+    def side_names(self) -> np.ndarray:
+        return self.classes
+
     @cached_property
     def codes(self) -> np.ndarray:
         return self.classes.searchsorted(self.outcome.to_numpy())
 
     @cached_property
-    def contrasts(self) -> list[Contrast]:
+    def sides(self) -> list[Contrast]:
         is_reference, found = self.outcome.to_numpy() == self.reference, []
         for code, name in enumerate(self.classes):
             baseline = self.codes != code if self.reference in (None, name) else is_reference
@@ -44,13 +48,14 @@ class Classification(Task):
         return found
 
     @property
-    def chance(self) -> float:
-        return 1 / len(self.classes)
+    def baseline_groups(self) -> np.ndarray:
+        return self.codes
 
     @property
     def design(self) -> np.ndarray:
         """Of two classes, one says it all."""
-        return np.eye(len(self.classes), dtype=np.float32)[self.codes, int(len(self.classes) == 2) :]
+        n_classes = len(self.classes)
+        return self.unexplained(np.eye(n_classes, dtype=np.float32)[self.codes, int(n_classes == 2) :])
 
     def split(self, shares: list[float], seed: int) -> np.ndarray:
         return assign_parts(self.outcome, self.patients, shares, seed)
@@ -68,18 +73,26 @@ class Classification(Task):
         rows = np.flatnonzero(rows)[np.argsort(self.patient_codes[rows], kind="stable")]
         return per_patient(values[rows], self.patient_codes[rows])
 
-    def loss(self, outputs: Tensor, rows: Tensor | slice, *, balanced: bool) -> Tensor:
-        codes = torch.from_numpy(self.codes).to(outputs.device)
-        return cross_entropy(outputs, codes[rows], 1 / codes.bincount().float() if balanced else None)
+    def loss(self, outputs: Tensor) -> Tensor:
+        codes = torch.from_numpy(self.codes)
+        return cross_entropy(outputs, codes, 1 / codes.bincount().float())
 
-    def predict(self, estimator: Any, frame: pd.DataFrame) -> np.ndarray:
-        return estimator.predict_proba(frame)
+    def side_of(self, predicted: np.ndarray) -> np.ndarray:
+        return predicted.argmax(axis=1)
 
     def predictions(self, predicted: np.ndarray) -> dict[str, Any]:
-        return {"predicted": self.classes[predicted.argmax(axis=1)], "probability": predicted.max(axis=1)}
+        return {
+            "predicted": self.classes[predicted.argmax(axis=1)],
+            "probability": predicted.max(axis=1),
+            "value": np.nan,
+        }
 
-    def explainable(self, predicted: np.ndarray) -> np.ndarray:
-        return predicted.argmax(axis=1) == self.codes
+    def _recall(self, predicted: np.ndarray) -> np.ndarray:
+        is_right = self.explainable(predicted).astype(float)
+        return np.array([self._of_patients(is_right, each.samples).mean() for each in self.contrasts])
+
+    def score(self, predicted: np.ndarray) -> float:
+        return float(self._recall(predicted).mean())
 
     def performance(self, predicted: np.ndarray) -> dict[str, float]:
         """Balanced accuracy, and the Brier score from 0 (best) to 1.
@@ -88,8 +101,7 @@ class Classification(Task):
         where a bootstrap would not. It is never narrower than the exact binomial interval, which matters with
         a handful of samples. A patient's samples of one class count as one.
         """
-        is_right, sizes = self.explainable(predicted).astype(float), self._patients_per_class
-        recall = np.array([self._of_patients(is_right, each.samples).mean() for each in self.contrasts])
+        recall, sizes = self._recall(predicted), self._patients_per_class
         draws = generator(0, "interval").beta(
             recall * sizes + 0.5, (1 - recall) * sizes + 0.5, (_N_DRAWS, len(sizes))
         )

@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError
-from gxai.core.splits import holdout
+
+if TYPE_CHECKING:
+    from gxai.core.task import Task
+
+_ABOUT_SAMPLES = ("labels", "groups", "covariates", "outcome")
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,8 @@ class Dataset:
         labels: each sample's class.
         groups: each sample's patient. A split keeps a patient on one side.
         scale: "counts", "linear" or "log", or "auto" where nobody has said.
-        covariates: anything else known of each sample, such as its batch. No model sees it.
+        covariates: anything else known of each sample, such as its batch. No model sees it, unless told to adjust for it.
+        outcome: in place of labels, each sample's number; or for survival, the columns `time` and `event`.
     """
 
     frame: pd.DataFrame
@@ -39,10 +44,11 @@ class Dataset:
     groups: pd.Series | None = None
     scale: str = "auto"
     covariates: pd.DataFrame | None = None
+    outcome: pd.Series | pd.DataFrame | None = field(default=None, kw_only=True)
     _source: Source | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        for name in ("labels", "groups", "covariates"):
+        for name in _ABOUT_SAMPLES:
             column = getattr(self, name)
             if column is not None and not column.index.equals(self.frame.index):
                 raise InputError(f"The {name} must have the frame's sample ids as index, in the same order.")
@@ -52,11 +58,13 @@ class Dataset:
 
     def split(self, test_size: float = 0.4, seed: int = 0) -> tuple[Self, Self]:
         """Training and test samples, stratified by class, with each group on one side."""
-        is_test = holdout(labels_of(self), self.groups, test_size, seed)
+        if not 0 < test_size < 1:
+            raise InputError(f"test_size must lie between 0 and 1, not {test_size!r}.")
+        is_test = task_of(self).split([test_size, 1 - test_size], seed) == 0
         return self._take(~is_test), self._take(is_test)
 
     def _take(self, rows: np.ndarray) -> Self:
-        columns = {name: getattr(self, name) for name in ("frame", "labels", "groups", "covariates")}
+        columns = {name: getattr(self, name) for name in ("frame", *_ABOUT_SAMPLES)}
         return replace(self, **{name: part[rows] for name, part in columns.items() if part is not None})
 
 
@@ -69,3 +77,18 @@ def labels_of(data: Dataset) -> pd.Series:
     if data.labels is None:
         raise InputError("The data has no labels. Give a label table and the name of its class column.")
     return data.labels
+
+
+def task_of(data: Dataset, reference: str | None = None) -> "Task":
+    # Tasks need torch, and reading a file should not wait for that.
+    from gxai.core.classification import Classification
+    from gxai.core.outcomes import outcome_task
+
+    if data.outcome is None:
+        return Classification(labels_of(data), data.groups, reference)
+    if reference is not None or data.labels is not None:
+        raise InputError(
+            "A number or survival has no classes, and so no labels or --reference. Leave them out."
+        )
+    (task := outcome_task(data.outcome, data.groups)).check()
+    return task

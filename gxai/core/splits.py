@@ -1,5 +1,7 @@
 """Stratified splits that keep each patient on one side."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from gxai.core.seeds import generator
 
 MIN_TRAINING_SAMPLES = 2
 _ATTEMPTS = 20
+_MOST_NUMBERED_CLASSES = 10
 
 
 def check_classes(labels: pd.Series) -> None:
@@ -20,8 +23,14 @@ def check_classes(labels: pd.Series) -> None:
     if labels.nunique() > max(10, len(labels) / 2):
         raise InputError(
             f"The {len(labels):,} labels take {labels.nunique():,} values, such as {some(labels.unique(), 3)}, "
-            "so they look like ids or measurements. Give classes."
+            f"so they look like ids or measurements. Give classes.{measurement_hint(labels.unique())}"
         )
+
+
+def measurement_hint(classes: Iterable[object]) -> str:
+    numbers = pd.to_numeric(pd.Series(list(classes)).astype(str).str.replace(",", "."), errors="coerce")
+    is_measured = len(numbers) > _MOST_NUMBERED_CLASSES and numbers.notna().all()
+    return " To predict a number, name its column with --outcome-column." * bool(is_measured)
 
 
 def assign_parts(labels: pd.Series, groups: pd.Series | None, shares: list[float], seed: int) -> np.ndarray:
@@ -43,7 +52,8 @@ def assign_parts(labels: pd.Series, groups: pd.Series | None, shares: list[float
         short = (held.min(axis=0) == 0) | ((held.sum(axis=0) - tested).min(axis=0) < MIN_TRAINING_SAMPLES)
         if not short.any():
             return parts[group_codes]
-    raise _too_small(classes[short], counts[:, short], len(shares), grouped=groups is not None)
+    problem = _too_small(classes[short], counts[:, short], len(shares), grouped=groups is not None)
+    raise InputError(problem + measurement_hint(classes))
 
 
 def _deal(counts: np.ndarray, shares: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -62,23 +72,16 @@ def _deal(counts: np.ndarray, shares: np.ndarray, random: np.random.Generator) -
     return parts
 
 
-def _too_small(classes: pd.Index, counts: np.ndarray, n_parts: int, *, grouped: bool) -> InputError:
+def _too_small(classes: pd.Index, counts: np.ndarray, n_parts: int, *, grouped: bool) -> str:
     sizes = [
         f"{str(name)!r} ({column.sum():.0f} samples"
         + (f" in {(column > 0).sum()} groups)" if grouped else ")")
         for name, column in zip(classes[:5], counts.T, strict=False)
     ]
     more = f" and {len(classes) - 5:,} more classes" if len(classes) > 5 else ""
-    return InputError(
+    return (
         f"Too small to split: {', '.join(sizes)}{more}. A class needs {max(3, n_parts)} samples or more"
         + (f", from {n_parts} groups or more" if grouped else "")
         + ". Merge it with another class or leave it out, and check that the label column holds classes"
         + (" and the group column patients." if grouped else ".")
     )
-
-
-def holdout(labels: pd.Series, groups: pd.Series | None, test_size: float, seed: int) -> np.ndarray:
-    """True for the test samples."""
-    if not 0 < test_size < 1:
-        raise InputError(f"test_size must lie between 0 and 1, not {test_size!r}.")
-    return assign_parts(labels, groups, [test_size, 1 - test_size], seed) == 0

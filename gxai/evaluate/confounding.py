@@ -1,31 +1,8 @@
 """How closely a covariate, such as a batch, is tied to the labels."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency
-
-_MOST_NUMERIC_LEVELS = 10
-_N_BINS = 4
-_CODES = {"batch", "plate", "run", "lane", "chip", "site", "centre", "center", "study", "id", "code"}
-_MEASUREMENTS = {"age", "years", "months", "weeks", "days", "score", "count"}
-
-
-def levels_of(values: pd.Series) -> pd.Series:
-    """A covariate as a few levels: a measurement is cut at its quartiles, and missing is a level of its own."""
-    text = values.astype(object).where(values.notna(), "").astype(str)
-    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
-    given = numbers[text != ""]
-    # Whole numbers may be ages or batch numbers. Batches are called so, or are counted from the start.
-    words = set(re.split(r"[^a-z]+", str(values.name).casefold()))
-    is_counted = given.min() <= 1 and given.max() < 1.2 * given.nunique() and not words & _MEASUREMENTS
-    is_code = (
-        (given % 1 == 0).all() and given.nunique() <= len(given) / 3 and (is_counted or bool(words & _CODES))
-    )
-    if given.notna().all() and given.nunique() > _MOST_NUMERIC_LEVELS and not is_code:
-        text = pd.qcut(numbers, _N_BINS, duplicates="drop").astype(str).where(text != "", "")
-    return text.replace("", "(missing)")
 
 
 def confounding(labels: pd.Series, levels: pd.Series) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from gxai.core.messages import track
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
 from gxai.evaluate.walk import Walk
-from gxai.models.classifier import Classifier
+from gxai.models.estimator import Estimator, internals
 from gxai.probes.choice import probe_of
 
 GAPS = ["pgi", "pgu", "pgr"]
@@ -23,7 +23,7 @@ N_POINTS = 2000
 
 
 def prediction_gaps(
-    model: Classifier,
+    model: Estimator,
     frame: pd.DataFrame,
     why: Explanation,
     *,
@@ -48,7 +48,7 @@ def prediction_gaps(
 
 
 def measure_gaps(
-    model: Classifier,
+    model: Estimator,
     frame: pd.DataFrame,
     why: Explanation,
     unit: str,
@@ -76,7 +76,7 @@ def measure_gaps(
         pair = inputs[sample].to(probe.device), baselines[why.baseline.index.get_loc(name)]
         removal = probe.graph.removal(*pair) if probe.graph and unit == "edge" else probe.removal(*pair)
         shuffle = sample_generator(why.seed, "gaps", inputs[sample]).permutation(n_units)
-        walk = Walk(removal, on_device, class_position(model.classes_, name))
+        walk = Walk(removal, on_device, class_position(internals(model).sides, name))
         curves = [*walk.both_ways(best_first(values[rows[sample]], shuffle)), walk.forwards(shuffle)]
         curves += [curve for order in common for curve in walk.both_ways(order)]
         probabilities = torch.stack(curves).cpu().numpy()
@@ -85,7 +85,7 @@ def measure_gaps(
     return pd.DataFrame(gaps, frame.index, names), pd.DataFrame(total.T / len(frame), stops / n_units, names)
 
 
-def _scores_of(model: Classifier, why: Explanation, unit: str) -> np.ndarray:
+def _scores_of(model: Estimator, why: Explanation, unit: str) -> np.ndarray:
     if not isinstance(why, Explanation):
         raise InputError(f"`why` must be what `gxai.explain` returned, not a {type(why).__name__}.")
     if unit not in ("gene", "edge"):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import false_discovery_control, t
 
 from gxai.core.messages import AT_CHANCE, TOO_FEW
+from gxai.core.metrics import METRICS
 from gxai.core.task import Task
 
 LEVEL = 0.05
@@ -70,22 +71,31 @@ def permutation_p(real: float, nulls: np.ndarray) -> float:
 
 def chance_warning(row: Mapping[str, Any], task: Task) -> str | None:
     """For a row of the performance table: by the shuffled trainings if there are any, else by the interval."""
+    model, figure = f"{row['model']} model", f"{METRICS[task.metric].title} {row['value']:.2f}"
     if "p" in row:
         doubtful, against = row["p"] > LEVEL, "{shuffled:.2f} on shuffled labels (p = {p:.2f})".format(**row)
+    elif "added_low" in row:
+        doubtful = row["added_low"] <= 0
+        against = "{covariates_alone:.2f} without genes (95% interval of the gain: {added_low:+.2f} to {added_high:+.2f})".format(
+            **row
+        )
     else:
         doubtful = row["low"] <= task.chance
         against = f"{task.chance:.2f} (95% interval: {row['low']:.2f} to {row['high']:.2f})"
     if not doubtful:
         return None
-    figures = f"balanced accuracy {row['balanced_accuracy']:.2f}, against {against}"
-    if task.too_few_patients or (
-        row["balanced_accuracy"] >= _NEARLY_PERFECT and task.n_patients <= _FEW_PATIENTS
-    ):
+    figures = f"{figure}, against {against}"
+    if task.too_few_patients or (row["value"] >= _NEARLY_PERFECT and task.n_patients <= _FEW_PATIENTS):
         return (
-            f"There are {TOO_FEW} ({task.n_patients}) whether the {row['model']} model beats chance: {figures}. "
+            f"There are {TOO_FEW} ({task.n_patients}) whether the {model} beats chance: {figures}. "
             "Take its explanations as leads at most."
         )
-    return f"The {row['model']} model is {AT_CHANCE}: {figures}. Do not trust its explanations."
+    if "added_low" in row:
+        return (
+            f"The genes add nothing measurable to the covariates, and beyond those the {model} is {AT_CHANCE}: "
+            f"{figures}. Do not trust its explanations."
+        )
+    return f"The {model} is {AT_CHANCE}: {figures}. Do not trust its explanations."
 
 
 def paired_interval(differences: np.ndarray, test_size: float) -> tuple[float, float]:

@@ -18,8 +18,9 @@ def pair_correlations(profiles: torch.Tensor, pairs: np.ndarray) -> torch.Tensor
     """The correlation of each pair of genes."""
     ends = torch.from_numpy(pairs)
     result = torch.empty(len(pairs))
-    for rows in blocks(len(pairs), 8 * profiles.shape[1]):
-        result[rows] = torch.linalg.vecdot(profiles[ends[rows, 0]], profiles[ends[rows, 1]])
+    for rows in blocks(len(pairs), 32 * profiles.shape[1]):  # small enough for the processor's cache
+        first, second = (profiles.index_select(0, end) for end in ends[rows].T)
+        result[rows] = first.mul_(second).sum(dim=1)
     return result
 
 

@@ -30,6 +30,10 @@ def read(
     *,
     labels: FilePath | None = None,
     label_column: str | None = None,
+    outcome_column: str | None = None,
+    time_column: str | None = None,
+    event_column: str | None = None,
+    event_value: object | None = None,
     group_column: str | None = None,
     classes: str | Sequence[str] | None = None,
     gene_map: FilePath | Mapping[str, str] | None = None,
@@ -44,6 +48,10 @@ def read(
         labels: a table with one row per sample, or a CLS file. Without it, a named label column is looked
             for in `expression`. Samples with no label are left out.
         label_column: the column of classes. May be left out where only one column could be meant.
+        outcome_column: in place of classes, a column of numbers to predict.
+        time_column: in place of classes, the column of times to an event or to the last follow-up.
+        event_column: with it, the column that says whether the event happened.
+        event_value: the value that means that it did, where that is not plain.
         group_column: the column of patients.
         classes: the classes to keep.
         gene_map: a table or a mapping from the file's gene ids to symbols. By default, the file's own
@@ -56,7 +64,11 @@ def read(
     # The small inputs come first, so that their mistakes do not wait for the large one.
     resolve_scale(scale, np.empty((0, 0)))
     check_axis(samples_in)
-    columns = [str(name) for name in (label_column, group_column) if name is not None]
+    measured = _outcome_column(
+        label_column or classes, outcome_column, time_column, event_column, event_value
+    )
+    label_column = label_column if measured is None else measured
+    columns = [str(name) for name in (label_column, event_column, group_column) if name is not None]
     if labels is None and (columns or classes):
         labels = expression
     table = None if labels is None else separate_labels(labels, expression, columns, layer)
@@ -72,6 +84,13 @@ def read(
         table = None if labels is None else labels_within(matrix, label_column)
     if table:
         about = annotate(matrix.rows, table, id_column, label_column, group_column)
+        if measured is not None:
+            event = None if event_column is None else table.names[table.column(event_column)]
+            if event is not None and event not in about.covariates:
+                raise InputError(
+                    f"Column {event!r} cannot hold the events too. Give --event-column one of its own."
+                )
+            about = about.with_outcome(event, event_value)
         in_rows = matrix is stored and bool(stored.text_columns)
         matrix = without_non_genes(matrix.take(matrix.rows.isin(about.labels.index)), about, in_rows)
         about = _with_values(about, matrix).of_classes(classes)
@@ -87,11 +106,27 @@ def read(
         {role: existing_path(path).resolve() for role, path in paths.items()}, scale, symbols, layer
     )
     scale = resolve_scale(scale, matrix.stored)
-    matrix = densified(without_rare_genes(rename_genes(matrix, symbols), about.labels if table else None))
+    labelled = about.labels if table and measured is None else None
+    matrix = densified(without_rare_genes(rename_genes(matrix, symbols), labelled))
     frame = _to_frame(matrix, scale)
     if not table:
         return Dataset(frame, scale=scale, _source=source)
-    return Dataset(frame, about.labels, about.groups, scale, about.covariates, _source=source)
+    return Dataset(
+        frame, labelled, about.groups, scale, about.covariates, outcome=about.outcome, _source=source
+    )
+
+
+def _outcome_column(
+    classes: object, number: str | None, time: str | None, event: str | None, event_value: object | None
+) -> str | None:
+    if sum(map(bool, (classes, number, time))) > 1:
+        raise InputError(
+            "A run predicts one thing: classes (--label-column, --classes), a number (--outcome-column) or "
+            "survival (--time-column). Give one of them."
+        )
+    if (time is None) != (event is None) or (event is None and event_value is not None):
+        raise InputError("Survival needs both --time-column and --event-column.")
+    return time if number is None else number
 
 
 def read_unlabelled(

@@ -32,6 +32,9 @@ class Evidence:
         rows = groundwork.rows if factors is None else without(groundwork.rows, factors)
         return cls(rows, factors, *design.effects(rows))
 
+    def applied_to(self, rows: Tensor) -> Tensor:
+        return rows if self.factors is None else without(rows, self.factors)
+
     def gates(self, graph: GeneGraph) -> Gates:
         # Factors fit the very samples that they came from too well, which inflates every z alike.
         most_noise = _MOST_NOISE if self.factors is None else inf

@@ -1,5 +1,6 @@
 """One round of message passing over the gene graph."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,11 +48,18 @@ class GraphLayer(MessagePassing):
 
     def averaging(self) -> SparseRows:
         """The layer's linear part, as a symmetric genes x genes matrix."""
+        places, values = self._places, torch.cat([self.edge_weight.repeat(2), self.self_weight])
+        columns, order, starts = (
+            each.to(values.device) for each in (places.columns, places.values, places.starts)
+        )
+        return SparseRows(columns, values[order], starts)
+
+    @cached_property
+    def _places(self) -> SparseRows:
+        """Which weight stands where. Sorting them is slow, and every question to the model needs it."""
         genes = torch.arange(len(self.self_weight), device=self.self_weight.device)
         rows, columns = torch.cat([self.edge_index, genes.expand(2, -1)], dim=1)
-        return SparseRows.of(
-            rows, columns, torch.cat([self.edge_weight.repeat(2), self.self_weight]), len(genes)
-        )
+        return SparseRows.of(rows, columns, torch.arange(len(rows), device=rows.device), len(genes))
 
     def features(self, x: Tensor) -> Tensor:
         """What `forward` gives, without holding a message per edge and sample."""

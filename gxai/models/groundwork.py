@@ -4,16 +4,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from gxai.core.gene_graph import GeneGraph
+from gxai.core.task import Task
 from gxai.graph.build import GeneSetsLike, NetworkLike, build_graph
 from gxai.graph.correlation import pair_correlations, profiles_of
 from gxai.graph.recipe import GraphRecipe
 from gxai.models.factors import SharedVariation
-from gxai.models.preprocessing import Preprocessor, checked_values, fit_preprocessor
+from gxai.models.preprocessing import Preprocessor, adjusted, checked_values, fit_preprocessor
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import SampleSpace, sample_space
 
@@ -25,10 +27,16 @@ class Groundwork:
     _graphs: dict[tuple[GraphRecipe, int], tuple[GeneGraph, Tensor]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, scale: str, recipe: TrainingRecipe, smallest_class: int) -> Self:
+    def of(cls, frame: pd.DataFrame, scale: str, recipe: TrainingRecipe, task: Task) -> Self:
         values, genes = checked_values(frame)
-        steps = fit_preprocessor(values, genes, scale, recipe, smallest_class)
+        n_genes = len(genes) - (0 if task.covariates is None else task.covariates.shape[1])
+        steps = fit_preprocessor(values[:, :n_genes], genes[:n_genes], scale, recipe, task.smallest_group)
+        steps = steps if task.covariates is None else adjusted(steps, values, genes, recipe)
         return cls(steps, torch.from_numpy(steps.transform(values)))
+
+    def part(self, rows: np.ndarray) -> Self:
+        """That of some of the samples, for a choice by cross-validation."""
+        return type(self)(self.preprocessor, self.rows[rows] - self.rows[rows].mean(dim=0))
 
     @cached_property
     def space(self) -> SampleSpace:

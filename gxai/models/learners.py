@@ -1,6 +1,8 @@
 """The three networks, each learned from the groundwork and a task."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -36,13 +38,44 @@ class Learned:
 
 
 @dataclass(frozen=True, eq=False)
-class Learner:
+class Learner(ABC):
     groundwork: Groundwork
-    task: Classification
+    task: Any
     recipe: TrainingRecipe
     seed: int
     device: torch.device
     search: bool = False
+
+    @abstractmethod
+    def linear(self) -> Learned: ...
+
+    @abstractmethod
+    def mlp(self) -> Learned: ...
+
+    @abstractmethod
+    def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned: ...
+
+    def learned(
+        self,
+        layers: list[Layer],
+        graph: GeneGraph | None = None,
+        layer: torch.nn.Module | None = None,
+        evidence: Evidence | None = None,
+    ) -> Learned:
+        work = self.groundwork
+        network = assemble(work.rows.shape[1], layers, layer)
+        if evidence is None or evidence.factors is None:
+            return Learned(network, work.preprocessor, work.rows, graph)
+        note(
+            f"Shared variation: the GNN takes off {evidence.factors.shape[1]} factors that do not follow the outcome."
+        )
+        return Learned(
+            network, replace(work.preprocessor, factors=evidence.factors.numpy()), evidence.rows, graph
+        )
+
+
+class ClassLearner(Learner):
+    task: Classification
 
     def linear(self) -> Learned:
         return self.learned(train_linear(self.groundwork.space, self.task))
@@ -75,32 +108,21 @@ class Learner:
         work, task = self.groundwork, self.task
         finer = refine_classes(work.space.coordinates.numpy(), task.codes, self.recipe, self.seed)
         design = Design.of(
-            torch.from_numpy(task.design if finer.max() == task.codes.max() else _columns(finer))
+            torch.from_numpy(
+                task.design if finer.max() == task.codes.max() else task.unexplained(_columns(finer))
+            )
         )
         evidence = Evidence.of(work, design)
         layer = gated_layer(graph, correlation, evidence)
         mixtures = torch.cat([design.basis, work.space.leading(_N_COMPONENTS)], dim=1)
         layers = self._perceptron(spanned_by(layer.features(evidence.rows), mixtures), finer)
-        learned = self.learned(layers, graph, layer)
-        if evidence.factors is None:
-            return learned
-        note(
-            f"Shared variation: the GNN takes off {evidence.factors.shape[1]} factors that do not follow the outcome."
-        )
-        steps = replace(work.preprocessor, factors=evidence.factors.numpy())
-        return replace(learned, preprocessor=steps, rows=evidence.rows)
+        return self.learned(layers, graph, layer, evidence)
 
     def _perceptron(self, space: SampleSpace, finer: np.ndarray | None = None) -> list[Layer]:
         recipe = (
             search_shape(space.features, self.task, self.recipe, self.seed) if self.search else self.recipe
         )
         return train_layers(space, self.task, recipe, self.seed, self.device, finer)
-
-    def learned(
-        self, layers: list[Layer], graph: GeneGraph | None = None, layer: torch.nn.Module | None = None
-    ) -> Learned:
-        work = self.groundwork
-        return Learned(assemble(work.rows.shape[1], layers, layer), work.preprocessor, work.rows, graph)
 
 
 def _columns(codes: np.ndarray) -> np.ndarray:

@@ -1,15 +1,17 @@
 """From raw values to what a network reads, with everything learned from training samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from gxai.core.covariates import Standardiser
 from gxai.core.errors import InputError, some
 from gxai.core.genes import locate_genes
 from gxai.core.memory import blocks
 from gxai.core.messages import note, warn
 from gxai.core.scale import check_stray_values, rescaled, resolve_scale
+from gxai.core.task import regression_on
 from gxai.models.recipes import TrainingRecipe
 
 _TRANSFORMS = {
@@ -19,11 +21,16 @@ _TRANSFORMS = {
 }
 # Totals further apart than this suggest estimated counts, which are not whole numbers.
 _UNEVEN_TOTALS = 3.0
+# Of a gene that is all covariate, such as XIST with sex, what is left is not blown up further.
+_LEAST_LEFT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Preprocessor:
-    """The fitted steps: change of scale, choice of genes, centring and scaling, and perhaps taking off factors."""
+    """The fitted steps: change of scale, choice of genes, centring and scaling, and perhaps taking off covariates and factors.
+
+    Covariates are the last columns of the input.
+    """
 
     input_genes: pd.Index
     scale: str
@@ -32,6 +39,21 @@ class Preprocessor:
     centre: np.ndarray
     spread: np.ndarray
     factors: np.ndarray | None = None
+    covariate_scaling: np.ndarray | None = None  # a Standardiser's two rows
+    covariate_shifts: np.ndarray | None = None  # covariates x genes
+
+    @property
+    def n_genes(self) -> int:
+        """In the input, kept or not."""
+        return len(self.input_genes) - (0 if self.covariate_shifts is None else len(self.covariate_shifts))
+
+    @property
+    def covariate_names(self) -> pd.Index:
+        return self.input_genes[self.n_genes :]
+
+    def covariates(self, values: np.ndarray) -> np.ndarray:
+        assert self.covariate_scaling is not None
+        return Standardiser(*self.covariate_scaling)(values[:, self.n_genes :])
 
     @property
     def genes(self) -> pd.Index:
@@ -55,10 +77,12 @@ class Preprocessor:
         """Preprocess aligned values. A missing value becomes the gene's training mean."""
         result = np.empty((len(values), len(self.kept)), np.float32)
         for rows in blocks(len(values), 64 * values.shape[1]):
-            block, out = rescaled(values[rows], self.scale, self.take_logarithm), result[rows]
+            block, out = rescaled(values[rows, : self.n_genes], self.scale, self.take_logarithm), result[rows]
             if len(self.kept) < block.shape[1]:
                 block = block.take(self.kept, axis=1)
             np.divide(np.subtract(block, self.centre, out=out), self.spread, out=out)
+            if self.covariate_shifts is not None:
+                out -= np.einsum("ij,jk->ik", self.covariates(values[rows]), self.covariate_shifts)
             if np.isnan(out.max()):
                 np.copyto(out, 0, where=np.isnan(out))
             if self.factors is not None:
@@ -129,6 +153,23 @@ def fit_preprocessor(
     _report_genes(len(genes), len(kept), int(np.isnan(values).sum(axis=0)[kept].sum()))
     divisor = spread[kept] if recipe.standardise else np.ones(len(kept), np.float32)
     return Preprocessor(genes, found, recipe.take_logarithm, kept, centre[kept], divisor)
+
+
+def adjusted(
+    steps: Preprocessor, values: np.ndarray, columns: pd.Index, recipe: TrainingRecipe
+) -> Preprocessor:
+    """The steps, leaving of each gene only what the covariates do not explain."""
+    scaling = Standardiser.of(values[:, steps.n_genes :])
+    rows, covariates = steps.transform(values), scaling(values[:, steps.n_genes :])
+    shifts = regression_on(covariates, rows)
+    left = (rows - covariates @ shifts).std(axis=0).clip(_LEAST_LEFT) if recipe.standardise else 1
+    return replace(
+        steps,
+        input_genes=columns,
+        spread=steps.spread * left,
+        covariate_scaling=np.stack([scaling.centre, scaling.weight]),
+        covariate_shifts=shifts / left,
+    )
 
 
 def _check_totals(values: np.ndarray) -> None:

@@ -9,18 +9,18 @@ from typing import Any
 @dataclass(frozen=True)
 class Model:
     title: str
-    estimator: str
+    estimator: str  # its estimators' names start so
     has_graph: bool = False
     has_hidden_layer: bool = True
 
-    def make(self, **settings: Any) -> Any:
-        """An estimator with those of the settings that it takes."""
-        kind = resolve_name(self.estimator)
+    def make(self, task: str, **settings: Any) -> Any:
+        """The estimator for that kind of task, with those of the settings that it takes."""
+        kind = resolve_name(self.estimator + task)
         return kind(**{name: settings[name] for name in signature(kind).parameters if name in settings})
 
 
 MODELS = {
-    "mlp": Model("multilayer perceptron (MLP)", "gxai.models.classifier:MLPClassifier"),
-    "gnn": Model("graph neural network (GNN)", "gxai.models.classifier:GNNClassifier", has_graph=True),
-    "linear": Model("linear model", "gxai.models.classifier:LinearClassifier", has_hidden_layer=False),
+    "mlp": Model("multilayer perceptron (MLP)", "gxai:MLP"),
+    "gnn": Model("graph neural network (GNN)", "gxai:GNN", has_graph=True),
+    "linear": Model("linear model", "gxai:Linear", has_hidden_layer=False),
 }

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from gxai.core.classification import Classification
 from gxai.core.errors import InputError
 from gxai.core.seeds import derive
+from gxai.models.descent import descend
 from gxai.models.network import Layer
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import SampleSpace, sample_space
@@ -48,7 +48,7 @@ def train_layers(
     """Train a perceptron with batch normalisation, and return plain layers with that folded in."""
     if finer is None:
         finer = refine_classes(space.coordinates.numpy(), task.codes, recipe, seed)
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+    with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive(seed, "training"))
         stack = nn.Sequential()
         for n_in, n_out in pairwise([space.coordinates.shape[1], *recipe.hidden]):
@@ -57,45 +57,11 @@ def train_layers(
         bound = recipe.start_scale / space.features.shape[1] ** 0.5
         for parameter in stack[0].parameters():
             nn.init.uniform_(parameter, -bound, bound)
-        _descend(stack.to(device), space.coordinates.to(device), task, recipe, finer)
+        descend(stack.to(device), space.coordinates.to(device), task.codes, finer, recipe)
     (weight, bias), *others = _fold_normalisation(stack.cpu())
     if not weight.isfinite().all():
         raise InputError("Training diverged. Check --scale: the values may be far larger than it implies.")
     return [(space.to_features(weight), bias), *others]
-
-
-def _descend(
-    stack: nn.Sequential, inputs: Tensor, task: Classification, recipe: TrainingRecipe, codes: np.ndarray
-) -> None:
-    side_head = nn.Linear(recipe.hidden[-1], codes.max() + 1) if codes.max() > task.codes.max() else None
-    finer = torch.from_numpy(codes).to(inputs.device)
-    parameters = [*stack.parameters(), *(side_head.to(inputs.device).parameters() if side_head else ())]
-    optimiser = torch.optim.SGD(
-        parameters, recipe.learning_rate, recipe.momentum, weight_decay=recipe.weight_decay, fused=True
-    )
-    milestones = [int(share * recipe.epochs) for share in recipe.slow_down_at]
-    schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, milestones)
-    body, last = stack[:-1], stack[-1]
-    for _ in range(recipe.epochs):
-        for rows in _batches(len(inputs), recipe.batch_size):
-            hidden = body(inputs[rows])
-            loss = task.loss(last(hidden), rows, balanced=recipe.balance_classes)
-            if side_head:
-                loss = loss + recipe.subclass_weight * cross_entropy(side_head(hidden), finer[rows])
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-        schedule.step()
-    if recipe.batch_size is None:
-        # The running averages lag behind the weights; with one batch, the true statistics are at hand.
-        torch.optim.swa_utils.update_bn([inputs], stack)
-
-
-def _batches(n_samples: int, batch_size: int | None) -> list[Tensor | slice]:
-    if batch_size is None:
-        return [slice(None)]
-    # Batch normalisation cannot use a batch of one.
-    return [rows for rows in torch.randperm(n_samples).split(batch_size) if len(rows) > 1]
 
 
 def _fold_normalisation(stack: nn.Sequential) -> list[Layer]:

@@ -14,7 +14,8 @@ from gxai.core.gene_graph import graph_of
 from gxai.core.memory import blocks
 from gxai.core.messages import warn
 from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, GraphModel
-from gxai.models.classifier import Classifier, Internals, per_sample, restore
+from gxai.models.classifier import Classifier
+from gxai.models.estimator import Internals, per_sample, restore
 from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.training_set import TrainingSet
 
@@ -71,14 +72,14 @@ def wrap(
     n_outputs = wrapped.network_(rows[:1]).shape[1]
     given = None if labels is None else per_sample(labels, frame, "labels")
     fallback = np.arange(n_outputs) if given is None else np.unique(given)
-    wrapped.classes_ = np.array(getattr(model, "classes_", fallback) if classes is None else classes)
-    if len(set(wrapped.classes_)) != n_outputs or (given is not None and set(given) != set(wrapped.classes_)):
+    names = np.array(getattr(model, "classes_", fallback) if classes is None else classes)
+    if len(set(names)) != n_outputs or (given is not None and set(given) != set(names)):
         raise InputError(
-            f"The model has {n_outputs} outputs, and the classes are {some(wrapped.classes_)}. "
+            f"The model has {n_outputs} outputs, and the classes are {some(names)}. "
             "Name each output in `classes=`, and give labels with just those names."
         )
-    codes = np.zeros(len(values), int) if given is None else pd.Index(wrapped.classes_).get_indexer(given)
-    restore(wrapped, Internals(as_given, TrainingSet.of(rows.numpy(), codes)))
+    codes = np.zeros(len(values), int) if given is None else pd.Index(names).get_indexer(given)
+    restore(wrapped, Internals(as_given, TrainingSet.of(rows.numpy(), codes), names))
     some_rows = pd.Series(codes).groupby(codes).head(_N_TRIED).index
     if (
         given is not None

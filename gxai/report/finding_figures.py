@@ -111,7 +111,13 @@ def stability(
             edges, means, color=colour if groups.ngroups <= len(COLOURS) else COLOURS[0], linewidth=1.2
         )
     names = [label(name, 26) for name, _ in groups] if groups.ngroups <= len(COLOURS) else ["each class"]
-    legend_beside(ax, [*lines[: len(names)], ax.axhline(0.05, color=GREY, linestyle=":")], [*names, "chance"])
+    chance = part.get("stability_by_chance", pd.Series()).dropna().to_numpy()  # format 1 has none
+    noise = (
+        ax.plot(edges, [each.mean() for each in np.split(chance, edges[:-1])], ":", color=GREY)
+        if len(chance)
+        else []
+    )
+    legend_beside(ax, lines[: len(names)] + noise, names + ["shuffled labels"] * len(noise))
     ax.set(xscale="log", xlabel="rank of the gene", ylabel="share of splits in the best 5%", ylim=(0, 1.03))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.xaxis.set_minor_formatter("")

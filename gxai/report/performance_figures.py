@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gxai.report.results import Results, narrowed
+from gxai.report.results import Results, metric_of, narrowed
 from gxai.report.style import BLUE, GREY, RED, axes_or_new, classes_along_x, label, legend_beside, styled
 
 _GAPS = {
@@ -17,7 +17,8 @@ _GAPS = {
 @styled
 def confusion(run: Results, *, model: str | None = None, ax: Axes | None = None) -> Axes:
     """Test samples by true and predicted class, shaded by their share of the true class."""
-    rows = narrowed(run.table("predictions").query("split == 'test'"), "predictions", model=model)
+    rows = run.table("predictions").query("split == 'test'").dropna(subset="probability")
+    rows = narrowed(rows, "predicted classes", model=model)
     classes = sorted(set(rows["label"]))
     counts = (
         pd.crosstab(rows["label"], rows["predicted"])
@@ -74,7 +75,7 @@ def gap_curves(
     title = "{model} + {method}".format(**rows.iloc[0])
     ax.set(
         xlabel=f"{unit}s replaced, %",
-        ylabel="probability of the class",
+        ylabel="probability of the class" if metric_of(run).of_classes else "probability of high",
         title=title,
         xlim=(0, 100),
         ylim=(-0.03, 1.03),
@@ -104,12 +105,12 @@ def method_comparison(run: Results, *, ax: Axes | None = None) -> Axes:
 
 @styled
 def controls(run: Results, *, ax: Axes | None = None) -> Axes:
-    """The GNN's lead over each control in balanced accuracy, with its 95% interval."""
+    """The GNN's lead over each control in performance, with its 95% interval."""
     rows = narrowed(run.table("controls"), "controls")[::-1]
     ax, heights = axes_or_new(ax, 3.2, 1.2), np.arange(len(rows))
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.hlines(heights, rows["low"], rows["high"], BLUE)
     ax.scatter(rows["difference"], heights, 24, BLUE)
     ax.set_yticks(heights, [f"against {name}" for name in rows["control"]])
-    ax.set(xlabel="the GNN's lead in balanced accuracy", ylim=(-0.6, len(rows) - 0.4))
+    ax.set(xlabel=f"the GNN's lead in {metric_of(run).title}", ylim=(-0.6, len(rows) - 0.4))
     return ax

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from gxai.core.errors import InputError, known_names
+from gxai.core.metrics import METRICS, Metric
 
 
 class Results(Protocol):
@@ -29,6 +30,10 @@ class About:
     has_groups: bool
     validation: dict[str, Any] | None
     warnings: list[str]
+
+
+def metric_of(run: Results) -> Metric:
+    return METRICS[run.table("performance")["metric"].iloc[0]]
 
 
 def narrowed(table: pd.DataFrame, what: str, **wanted: object) -> pd.DataFrame:

@@ -8,16 +8,21 @@ from matplotlib.axes import Axes
 
 from gxai.evaluate.significance import LEVEL
 from gxai.io.files import file_names
-from gxai.report import finding_figures, performance_figures, words
+from gxai.report import finding_figures, outcome_figures, performance_figures, words
 from gxai.report.network_figures import backbone, network
 from gxai.report.page import Figures, render
-from gxai.report.results import About, Results
+from gxai.report.results import About, Results, metric_of
 
 # These keep the page under 10 MB, however many classes and methods a run has.
 _MOST_ROWS, _MOST_NETWORKS, _MOST_CONCEPT_FIGURES = 16_000, 100, 70
 _MOST_MODULES = 45
 _N_GENES, _N_PATHWAYS, _N_EDGES, _N_NAMED = 50, 20, 25, 3
 _GROUP = ["model", "method", "class", "subtype"]
+_PERFORMANCE = {
+    "balanced_accuracy": ("confusion", performance_figures.confusion),
+    "r2": ("predictions", outcome_figures.predicted_against_observed),
+    "c_index": ("survival", outcome_figures.survival),
+}
 
 
 def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[str, Figures]:
@@ -34,6 +39,8 @@ def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[st
         title=about.title,
         warnings=about.warnings,
         accuracy=words.accuracy_sentence(run),
+        metric=metric_of(run),
+        adjustment=words.adjustment_sentence(run),
         graph=words.graph_sentence(run, about.validation),
         contrast=words.contrast(run),
         open_points=words.open_points(run, about.validation),
@@ -58,7 +65,8 @@ def _overview(run: Results, about: About, figures: Figures) -> dict[str, list[st
         drawn[kind].append(figures.add(f"{kind}-{name}", ax))
 
     for model in run.manifest["options"]["models"]:
-        add("confusion", model, performance_figures.confusion(run, model=model))
+        name, draw = _PERFORMANCE[run.table("performance")["metric"].iloc[0]]
+        drawn["performance"].append(figures.add(f"{name}-{model}", draw(run, model=model)))
     curves = run.table("curves")[["model", "method", "unit"]].drop_duplicates().to_dict("records")
     for each in sorted(curves, key=lambda each: each["unit"] != "gene"):
         add("curves", "-".join(each.values()), performance_figures.gap_curves(run, **each))

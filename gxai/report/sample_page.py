@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gxai.core.phrases import observed, prediction
 from gxai.report.finding_figures import contributions
 from gxai.report.network_figures import prototype, subgraph
 from gxai.report.page import Figures, render
@@ -26,5 +27,11 @@ def sample_page(run: Results, result: dict[str, Any]) -> str:
             | {"figures": {name: figures.add(f"{len(entries)}-{name}", ax) for name, ax in drawn.items()}}
         )
     return render(
-        "sample.html", title=result["sample"], warnings=result["warnings"], result=result, entries=entries
+        "sample.html",
+        title=result["sample"],
+        warnings=result["warnings"],
+        result=result,
+        entries=entries,
+        observed=result["label"] is not None and observed(result),
+        prediction=prediction,
     )

@@ -10,6 +10,8 @@ from gxai.analysis.results import Analysis
 from gxai.analysis.tables import CONCEPT, listed_modules, records
 from gxai.evaluate.significance import LEVEL
 from gxai.evaluate.similarity import similarity
+from gxai.report.results import metric_of
+from gxai.report.words import adjustment_sentence
 from gxai.store.manifest import REPORT
 from gxai.store.saved import Saved
 
@@ -42,7 +44,8 @@ def summarise(run: Any) -> dict[str, Any]:
         "run": str(run.path),
         "report": (run.path / REPORT).exists(),
         "warnings": run.manifest["warnings"],
-        "chance": 1 / classes["class"].nunique(),
+        "chance": metric_of(run).chance(classes["class"].nunique()),
+        "adjustment": adjustment_sentence(run) or None,
         **{name: records(run.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
         "example": tested.loc[tested["label"] != run.manifest["options"]["reference"], "sample"].iloc[0],
         "findings": list(findings.values()),

@@ -3,19 +3,54 @@
 import json
 from typing import Any
 
+from gxai.analysis.tables import records
+from gxai.core.metrics import sentence_case
 from gxai.models.registry import MODELS
-from gxai.report.results import About, Results
+from gxai.report.results import About, Results, metric_of
 
 
 def accuracy_sentence(run: Results) -> str:
-    rows, n_classes = run.table("performance"), run.table("classes")["class"].nunique()
+    rows, metric = run.table("performance"), metric_of(run)
     scores = [
-        f"the {MODELS[row.model].title} reaches {row.balanced_accuracy:.0%} ({row.low:.0%} to {row.high:.0%})"
-        for row in rows.itertuples()
+        f"the {MODELS[row['model']].title} reaches " + "{value:.2f} ({low:.2f} to {high:.2f})".format(**row)
+        for row in records(rows)
     ]
-    return (
-        f"On {rows['n_test'].iloc[0]:,} samples that a model had not seen, {_listed(scores)} in balanced accuracy, "
-        f"with 95% intervals in brackets. Guessing among {n_classes} classes gives {1 / n_classes:.0%}."
+    text = (
+        f"On {rows['n_test'].iloc[0]:,} samples that a model had not seen, {_listed(scores)} in {metric.title}, with 95% "
+        f"intervals in brackets. {metric.guessing} gives {metric.chance(run.table('classes')['class'].nunique()):.2f}."
+    )
+    if "correlation" not in rows:
+        return text
+    each = [
+        "{correlation:.2f} ({correlation_low:.2f} to {correlation_high:.2f})".format(**row)
+        for row in records(rows)
+    ]
+    return f"{text} Predicted and observed values correlate at {_listed(each)}."
+
+
+def adjustment_sentence(run: Results) -> str:
+    """What the genes add to the covariates, if the run was adjusted."""
+    rows = records(run.table("performance"))
+    if "covariates_alone" not in rows[0]:
+        return ""
+    names, n_gains = _listed(run.manifest["options"]["adjust"]), sum(row["added_low"] > 0 for row in rows)
+    each = [
+        "With the {model} model, genes alone reach {genes_alone:.2f} and both {value:.2f}: a gain of {:+.2f} "
+        "({added_low:+.2f} to {added_high:+.2f}).".format(row["value"] - row["covariates_alone"], **row)
+        for row in rows
+    ]
+    answer = (
+        "add to"
+        if n_gains == len(rows)
+        else "add, in some models only, to"
+        if n_gains
+        else "add nothing measurable to"
+    )
+    return " ".join(
+        [
+            f"The genes {answer} {names}. Without any gene, {metric_of(run).title} is {rows[0]['covariates_alone']:.2f}.",
+            *each,
+        ]
     )
 
 
@@ -29,15 +64,15 @@ def graph_sentence(run: Results, validation: dict[str, Any] | None) -> str:
 
 def open_points(run: Results, validation: dict[str, Any] | None) -> list[str]:
     """What has not been validated."""
-    last = "All of this describes classifiers of this one cohort. It shows no causes, and no other cohort has confirmed it."
+    last = "All of this describes models of this one cohort. It shows no causes, and no other cohort has confirmed it."
     if validation is None:
         first = "Nothing here has been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
         return [first, last]
     points, genes = [], run.table("genes").query("subtype == 0")
     if untested := genes.loc[genes["stability"].isna(), "method"].unique().tolist():
         points.append(f"The findings of {_listed(untested)} have no q yet: run gxai validate again.")
-    if not validation["options"]["covariates"]:
-        points.append("No covariate was checked, so a batch or a site could stand behind a class.")
+    if not validation["options"]["covariates"] and not run.manifest["options"].get("adjust"):
+        points.append("No covariate was checked, so a batch or a site could stand behind the findings.")
     return [*points, "Subtypes and concepts are descriptions, and have no q.", last]
 
 
@@ -46,6 +81,8 @@ def contrast(run: Results) -> str:
     options = run.manifest["options"]
     if options["reference"] is not None:
         return f"class {options['reference']} (for that class itself, the other classes)"
+    if not metric_of(run).of_classes:
+        return "the whole cohort"
     return "all classes" if options["training"]["central_baseline"] else "the other classes"
 
 
@@ -62,13 +99,15 @@ def methods_paragraph(run: Results, about: About) -> str:
         else f"A stratified split gave {sizes['n_train']:,} training and {sizes['n_test']:,} test samples."
     )
     split += " Each patient's samples were kept together." * about.has_groups
+    if adjust := options.get("adjust"):
+        split += f" Each gene was regressed on {_listed(adjust)}, which entered the models as an offset."
     methods = run.table("methods").drop_duplicates("method")
     settings = [f"{row.method} ({_options(row.options)})" for row in methods.itertuples()]
     text = (
         f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}. {split} "
         f"Preprocessing and any graph were fitted on training samples alone. We trained "
         f"{_listed(['a ' + MODELS[name].title for name in options['models']])} by the recipe '{options['recipe']}'"
-        f"{', with a search over depth and width' * options['search']}. Correctly classified test samples were explained "
+        f"{', with a search over depth and width' * options['search']}. {sentence_case(metric_of(run).explained)} were explained "
         f"by {_listed(settings)}. The baseline, for methods that use one and for directions, was the mean of "
         f"the training samples of {contrast(run)}. A class's gene score is the mean "
         "of its samples' scores, each scaled to unit length, and its edge score their median."

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from gxai.core.dataset import labels_of
 from gxai.core.errors import InputError, some
 from gxai.io.files import replacing, write_h5ad
 from gxai.io.priors.truth import write_truth
@@ -23,13 +22,18 @@ def write_simulation(simulation: Simulation, folder: Path) -> list[str]:
     """Gives the files' names. Prior knowledge that the simulation lacks has no file."""
     import anndata
 
-    frame, labels = simulation.data.frame, labels_of(simulation.data)
-    samples = pd.DataFrame({"class": labels, "subclass": pd.Series(simulation.truth.samples)})
+    data, frame = simulation.data, simulation.data.frame
+    known = pd.concat(
+        [None if data.labels is None else data.labels.rename("class"), data.outcome, data.covariates], axis=1
+    )
+    samples = (
+        known.copy() if data.labels is None else known.assign(subclass=pd.Series(simulation.truth.samples))
+    )
     if simulation.data.groups is not None:
         samples["patient"] = simulation.data.groups
     with replacing(folder / "expression.h5ad") as path:
         genes = pd.DataFrame(index=frame.columns)
-        write_h5ad(path, anndata.AnnData(frame.to_numpy(), obs=samples[["class"]].copy(), var=genes))
+        write_h5ad(path, anndata.AnnData(frame.to_numpy(), obs=known, var=genes))
     with replacing(folder / "samples.tsv") as path:
         samples.to_csv(path, sep="\t", index_label="sample")
     with replacing(folder / "groups.gmt") as path:

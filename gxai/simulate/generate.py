@@ -16,7 +16,7 @@ from gxai.core.messages import track
 from gxai.core.seeds import generator
 from gxai.core.truth import Planted, Truth
 from gxai.simulate.planting import plant_module
-from gxai.simulate.presets import MODULE, REFERENCE, Design, design_of
+from gxai.simulate.presets import PLANTED, REFERENCE, Design, design_of
 from gxai.simulate.simulation import Simulation
 
 _SMALLEST_SHARE = 0.001
@@ -36,9 +36,9 @@ class _Plan:
 
 def simulate_cohort(preset: str = "simu-a", *, seed: int = 0, **parameters: Any) -> Simulation:
     """Draw a cohort from a preset, with any of its parameters changed (docs/simulation.md lists them)."""
-    if preset == MODULE:
-        known_names("parameter of a module:", list(parameters), list(signature(plant_module).parameters))
-        return plant_module(seed, **parameters)
+    if preset in PLANTED:
+        known_names("parameter of a module:", list(parameters), list(signature(plant_module).parameters)[2:])
+        return plant_module(preset, seed, **parameters)
     design = design_of(preset, **parameters)
     random = generator(seed, "simulate")
     groups = _draw_groups(design, random)

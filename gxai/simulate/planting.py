@@ -2,6 +2,7 @@
 
 from os import PathLike
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -17,13 +18,16 @@ from gxai.core.seeds import generator
 from gxai.core.truth import Planted, Truth
 from gxai.io.dataset import read
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
-from gxai.simulate.presets import REFERENCE
+from gxai.simulate.effects import EFFECTS, Plot
+from gxai.simulate.presets import MODULE
 from gxai.simulate.simulation import Simulation
 
 _LEAST_SAMPLES = 10
+_MADE_UP = 300, 2000, 5
 
 
 def plant_module(
+    preset: str,
     seed: int,
     background: Dataset | str | PathLike[str] | None = None,
     network: NetworkLike | None = None,
@@ -32,10 +36,12 @@ def plant_module(
     shift: float = 0.5,
     scattered: bool = False,
 ) -> Simulation:
-    """A random half of the patients become cases, in which each gene of the module moves up or down by `shift` deviations.
+    """Each gene of a module moves up or down by `shift` deviations, between a random half of the patients and the rest.
 
     The module is connected in the network; with only gene sets, it is half of a set of about twice the size.
     """
+    if background is None and preset != MODULE and network is None and gene_sets is None:
+        background, network = _made_up(seed)
     if background is None or (network is None and gene_sets is None):
         raise InputError("A module needs --background, and --network or --gene-sets to be planted in.")
     if not (isinstance(size, int) and size >= 2 and 0 <= shift < np.inf):
@@ -67,14 +73,36 @@ def plant_module(
         module, group = _half_of_a_set(sets, genes, usable, size, random)
     else:
         module = _grown(graph.pairs[usable[graph.pairs].all(axis=1)], len(genes), size, random)
-    signs = random.choice([-1, 1], len(module))
-    values[np.ix_(is_case, module)] += signs * shift * np.nanstd(values[:, module], axis=0)
+    about = pd.DataFrame(
+        EFFECTS[preset](Plot(values, patients, usable, random), module, shift, is_case), frame.index
+    )
 
-    labels, module = pd.Series(np.where(is_case, "case", REFERENCE).tolist(), frame.index), np.sort(module)
+    labels, module = about.get("class"), np.sort(module)
     true = clique_pairs(module) if network is None else graph.pairs[np.isin(graph.pairs, module).all(axis=1)]
     planted = Planted(group, genes[module].tolist(), list(map(tuple, genes.to_numpy()[true].tolist())))
-    cohort = Dataset(pd.DataFrame(values, frame.index, genes), labels, data.groups, "log")
-    return Simulation(cohort, sets, edges[known], Truth(labels.to_dict(), {"case": planted}))
+    batch, outcome = (
+        about[["batch"]] if "batch" in about else None,
+        about.squeeze(axis=1) if labels is None else None,
+    )
+    cohort = Dataset(
+        pd.DataFrame(values, frame.index, genes), labels, data.groups, "log", batch, outcome=outcome
+    )
+    subclasses = dict.fromkeys(frame.index, "case") if labels is None else labels.to_dict()
+    return Simulation(cohort, sets, edges[known], Truth(subclasses, {"case": planted}))
+
+
+def _made_up(seed: int) -> tuple[Dataset, pd.DataFrame]:
+    """Samples in which a few shared programmes make half of each gene's variance, and a small-world network."""
+    random, (n_samples, n_genes, n_programmes) = generator(seed, "background"), _MADE_UP
+    shared = random.normal(size=(n_samples, n_programmes)) @ random.normal(size=(n_programmes, n_genes))
+    values = 8 + shared / n_programmes**0.5 + random.normal(size=shared.shape)
+    frame = pd.DataFrame(
+        values, [f"S{at + 1:03}" for at in range(n_samples)], [f"G{at + 1:04}" for at in range(n_genes)]
+    )
+    pairs = np.array(nx.connected_watts_strogatz_graph(n_genes, 10, 0.1, seed=seed).edges)
+    return Dataset(frame, scale="log"), pd.DataFrame(
+        frame.columns.to_numpy()[pairs], columns=["source", "target"]
+    )
 
 
 def _logarithms(data: Dataset) -> pd.DataFrame:

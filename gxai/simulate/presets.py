@@ -6,7 +6,9 @@ from typing import Any
 from gxai.core.errors import InputError, some, unknown
 
 REFERENCE = "reference"
-MODULE = "module"  # the preset that is planted in real samples
+MODULE = "module"
+# These plant a connected module in real samples. All but the first can make up a background of their own.
+PLANTED = (MODULE, "continuous", "survival", "confounded")
 
 
 def _parameter(default: Any, meaning: str) -> Any:
@@ -54,7 +56,7 @@ def design_of(preset: str, **parameters: Any) -> Design:
     are given too, so that a smaller cohort is as hard gene for gene.
     """
     if preset not in PRESETS:
-        raise unknown("preset", preset, [*PRESETS, MODULE])
+        raise unknown("preset", preset, [*PRESETS, *PLANTED])
     known = [each.name for each in fields(Design)]
     if stray := sorted(set(parameters) - set(known)):
         raise InputError(f"The simulator has no parameter {some(stray)}. It has {some(known, 20)}.")

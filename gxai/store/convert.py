@@ -19,12 +19,15 @@ def to_anndata(analysis: Analysis) -> Any:
     study, predictions, subtypes = analysis.study, analysis.tables["predictions"], analysis.tables["subtypes"]
     frame, keys = study.data.frame, list(file_names(study.names).values())
     samples = pd.DataFrame(
-        {"label": study.task.outcome, "split": np.where(np.any(study.unseen, axis=0), "test", "train")}
+        study.task.observed | {"split": np.where(np.any(study.unseen, axis=0), "test", "train")}
     )
     if study.data.groups is not None:
         samples["group"] = study.data.groups
+    filled = [
+        name for name in ("predicted", "probability", "value") if predictions.get(name, pd.Series()).any()
+    ]
     for model, rows in predictions.set_index("sample").groupby("model", sort=False):
-        samples[[f"{model}_predicted", f"{model}_probability"]] = rows[["predicted", "probability"]]
+        samples = samples.join(rows[filled].add_prefix(f"{model}_"))
     for (model, method), rows in subtypes.set_index("sample").groupby(["model", "method"], sort=False):
         samples[f"{model}_{method}_subtype"] = rows["subtype"].astype(float)
     # Class names may hold a slash, which HDF5 would take for a path, so they are never keys.

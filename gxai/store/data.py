@@ -20,7 +20,8 @@ def save_study(path: Callable[[str], Path], study: Study) -> None:
         "genes": data.frame.columns.tolist(),
         "samples": {
             "ids": data.frame.index.tolist(),
-            "labels": study.task.outcome.tolist(),
+            "labels": None if data.labels is None else data.labels.tolist(),
+            "outcome": None if data.outcome is None else pd.DataFrame(data.outcome).to_dict("list"),
             "groups": None if data.groups is None else data.groups.tolist(),
             "folds": study.folds.tolist(),
             "later_rounds": study.rounds[1:].tolist(),
@@ -49,9 +50,10 @@ def load_study(read: Callable[[str], Any], expression: Path, settings: Settings)
         samples[name] and pd.Series(samples[name], frame.index) for name in ("labels", "groups")
     )
     covariates = covariates and pd.DataFrame(covariates, frame.index)
+    outcome = samples.get("outcome") and pd.DataFrame(samples["outcome"], frame.index).squeeze(axis=1)
     source = Source({}, settings.scale, gene_map, layer)
     return Study.of(
-        Dataset(frame, labels, groups, settings.scale, covariates, _source=source),
+        Dataset(frame, labels, groups, settings.scale, covariates, outcome=outcome, _source=source),
         settings,
         gene_sets=sets and GeneSets(sets),
         network=network and pd.DataFrame(network),

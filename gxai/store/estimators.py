@@ -1,4 +1,4 @@
-"""A fitted classifier as JSON and safetensors, so that loading it runs no code."""
+"""A fitted estimator as JSON and safetensors, so that loading it runs no code."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,29 +10,37 @@ from safetensors.numpy import load_file, save
 
 from gxai.core.gene_graph import GeneGraph
 from gxai.io.files import read_json, write_json
-from gxai.models.classifier import Classifier, Internals, internals, restore
+from gxai.models.estimator import Estimator, Internals, internals, restore
 from gxai.models.network import GeneNetwork
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import RawRows, TrainingSet
 
 _PARTS = {
-    "preprocessor": ("kept", "centre", "spread", "factors"),
+    "preprocessor": ("kept", "centre", "spread", "factors", "covariate_scaling", "covariate_shifts"),
+    "fitted": ("covariate_effects",),
     "training": ("codes", "class_means"),
     "graph": ("pairs", "weights", "origins"),
 }
 
 
-def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: Classifier) -> None:
+def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: Estimator) -> None:
     """Save what was fitted. The training rows and the constructor's arguments are the run's to keep."""
-    owners = vars(internals(model)) | {"graph": model.graph_}
+    fitted = internals(model)
+    owners = {
+        "preprocessor": fitted.preprocessor,
+        "training": fitted.training,
+        "fitted": fitted,
+        "graph": model.graph_,
+    }
     arrays = {f"network.{name}": tensor.numpy() for name, tensor in model.network_.state_dict().items()}
     for part, owner in owners.items():
         arrays |= {f"{part}.{name}": getattr(owner, name, None) for name in _PARTS[part]}
     description = {
         "kind": kind,
-        "classes": model.classes_.tolist(),
-        "scale": internals(model).preprocessor.scale,
-        "take_logarithm": internals(model).preprocessor.take_logarithm,
+        "classes": fitted.sides.tolist(),
+        "units": fitted.units,
+        "scale": fitted.preprocessor.scale,
+        "take_logarithm": fitted.preprocessor.take_logarithm,
         "widths": model.network_.widths,
     }
     write_json(path(f"{folder}/classifier.json"), description, indent=2)
@@ -41,8 +49,8 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: C
 
 
 def load_estimator(
-    path: Callable[[str], Path], folder: str, model: Classifier, frame: pd.DataFrame, seen: np.ndarray
-) -> Classifier:
+    path: Callable[[str], Path], folder: str, model: Estimator, frame: pd.DataFrame, seen: np.ndarray
+) -> Estimator:
     """The model, as it was fitted on those rows of the frame."""
     description = read_json(path(f"{folder}/classifier.json"))
     arrays = load_file(path(f"{folder}/weights.safetensors"))
@@ -52,12 +60,14 @@ def load_estimator(
             name.split(".", 1)[1]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")
         }
 
-    model.classes_ = np.array(description["classes"], dtype=object)
+    sides, units = np.array(description["classes"], dtype=object), tuple(description.get("units", (0.0, 1.0)))
     steps = Preprocessor(
         frame.columns, description["scale"], description["take_logarithm"], **part("preprocessor")
     )
     rows = RawRows(frame.to_numpy(), np.flatnonzero(seen), steps)
-    restore(model, Internals(steps, TrainingSet(rows, **part("training"))))
+    restore(
+        model, Internals(steps, TrainingSet(rows, **part("training")), sides, units=units, **part("fitted"))
+    )
     model.graph_ = GeneGraph(model.genes_, **part("graph")) if part("graph") else None
     state = {name: torch.from_numpy(array) for name, array in part("network").items()}
     graph_layer = None

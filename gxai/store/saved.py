@@ -120,7 +120,7 @@ class Saved:
         members = [
             Member(
                 load_estimator(
-                    self.path, f"models/{model}/{at}", study.estimator(model), study.data.frame, ~unseen
+                    self.path, f"models/{model}/{at}", study.estimator(model), study.inputs, ~unseen
                 ),
                 unseen,
             )

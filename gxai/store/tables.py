@@ -30,7 +30,12 @@ def read_table(path: Path) -> pd.DataFrame:
     measures = [each for each in columns if each not in _OTHERS and not each.startswith("n_")]
     types = dict.fromkeys(_NAMES, str) | dict.fromkeys(measures, float) | {"stands_alone": "boolean"}
     blank = {column: [""] for column in columns}
-    return pd.read_csv(path, sep="\t", dtype=types, keep_default_na=False, na_values=blank)
+    table = pd.read_csv(path, sep="\t", dtype=types, keep_default_na=False, na_values=blank)
+    if "balanced_accuracy" in table and "value" not in table:  # format 1 knew no other metric
+        table = table.assign(
+            **{"metric": "balanced_accuracy"} if "model" in table else {}, value=table["balanced_accuracy"]
+        )
+    return table
 
 
 def group_stem(classes: list[str], model: str, method: str, label: str, subtype: int) -> str:

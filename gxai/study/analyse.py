@@ -11,11 +11,13 @@ from gxai.analysis.results import analysis_of
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
 from gxai.attribute.baselines import class_position
-from gxai.core.dataset import Dataset, labels_of, source_of
+from gxai.core.covariates import covariate_named
+from gxai.core.dataset import Dataset, source_of, task_of
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.genes import count_matches
-from gxai.core.messages import recording
+from gxai.core.messages import recording, warn
+from gxai.core.splits import measurement_hint
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
@@ -27,12 +29,15 @@ from gxai.store.manifest import new_manifest
 from gxai.study.knowledge import IdMap, with_knowledge
 from gxai.study.run import Run, load
 
+_MANY_CLASSES = 20
+
 
 def analyse(
     data: Dataset,
     out: str | PathLike[str],
     *,
     reference: str | None = None,
+    adjust: Sequence[str] = (),
     gene_sets: GeneSetsLike | None = None,
     network: NetworkLike | None = None,
     min_score: float | None = None,
@@ -68,12 +73,19 @@ def analyse(
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
             data = _with_text_names(data)
-            classes = sorted(set(labels_of(data)))
+            task, adjust = task_of(data, reference), [adjust] if isinstance(adjust, str) else adjust
+            classes = task.side_names
+            if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):
+                warn(
+                    f"The labels are {len(classes):,} different numbers, and each is taken as a class.{hint}"
+                )
             settings = Settings.of(
                 models,
                 methods,
                 recipe,
+                task.usual_output,
                 reference=None if reference is None else classes[class_position(classes, reference)],
+                adjust=list(dict.fromkeys(covariate_named(data.covariates, name) for name in adjust)),
                 # Left to the classifier, which recognises it from training samples alone.
                 scale=source_of(data).stated_scale,
                 search=search,
@@ -120,7 +132,8 @@ def _with_text_names(data: Dataset) -> Dataset:
         data,
         covariates=covariates,
         frame=pd.DataFrame(values, samples, genes, copy=False),
-        labels=as_text(labels_of(data)),
+        labels=None if data.labels is None else as_text(data.labels),
+        outcome=None if data.outcome is None else data.outcome.set_axis(samples),
         groups=groups,
     )
 

@@ -13,7 +13,7 @@ from gxai.analysis.contrast_pairs import with_interactions
 from gxai.analysis.results import Analysis, with_methods
 from gxai.core.errors import InputError, known_names
 from gxai.core.messages import warn
-from gxai.models.classifier import Classifier
+from gxai.models.estimator import Estimator
 from gxai.report import summary
 from gxai.report.writing import write_report
 from gxai.store import convert
@@ -51,8 +51,8 @@ class Run:
         """One of the result tables, such as "genes", "edges", "pathways" or "metrics"."""
         return self._read(lambda saved: saved.read_table(name))
 
-    def classifier(self, name: str, *, fold: int = 0) -> Classifier:
-        """A fitted classifier: "mlp", "gnn" or "linear"."""
+    def classifier(self, name: str, *, fold: int = 0) -> Estimator:
+        """A fitted estimator, whatever the run predicts: "mlp", "gnn" or "linear"."""
         known_names("model", name, self._read(lambda saved: saved.analysis.fits))
         members = {str(at): each for at, each in enumerate(self._read(lambda saved: saved.fit(name)).members)}
         return members[known_names("fold", str(fold), members)[0]].estimator

@@ -16,7 +16,7 @@ from gxai.core.explanation import Explanation
 from gxai.core.scale import rescaled
 from gxai.core.seeds import derive, generator
 from gxai.evaluate.similarity import similarity
-from gxai.models.classifier import Classifier, internals
+from gxai.models.estimator import Estimator, internals
 
 N_SAMPLES = 20
 
@@ -29,6 +29,7 @@ def plain_statistics(fit: Fit) -> pd.DataFrame:
         :, fit.gene_keys
     ]
     rows = np.nan_to_num(rows - np.nanmean(rows, axis=0), copy=False)
+    rows = study.task.unexplained(rows)
     found = [study.task.statistic(rows, contrast) for contrast in study.task.contrasts]
     return pd.DataFrame(np.stack(found), study.names, fit.genes)
 
@@ -53,7 +54,7 @@ def against_itself(fit: Fit, method: str) -> pd.DataFrame:
         others["other-seed"] = model, options | {"seed": derive(study.settings.seed, "other")}
     rows = []
     for contrast in (each for each in study.task.contrasts if each.samples[chosen].any()):
-        label, frame = contrast.name, study.data.frame.iloc[chosen[contrast.samples[chosen]]]
+        label, frame = contrast.name, study.inputs.iloc[chosen[contrast.samples[chosen]]]
         own = explain(model, frame, method, target=label, **options)
         for against, (other, settings) in others.items():
             why = explain(other, frame, method, target=label, **settings)
@@ -73,7 +74,7 @@ def _means(rows: list[dict], keys: list[str]) -> pd.DataFrame:
     return table.groupby(keys, sort=False).mean().reset_index()
 
 
-def _randomised(model: Classifier, seed: int) -> Classifier:
+def _randomised(model: Estimator, seed: int) -> Estimator:
     """A copy whose weights are as large, but noise (Adebayo et al., 2018)."""
     other, random = copy(model), generator(seed, "random weights")
     other.network_ = deepcopy(model.network_)

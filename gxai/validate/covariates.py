@@ -5,10 +5,12 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from gxai.core.dataset import Dataset, labels_of
-from gxai.core.errors import InputError, some, unknown
+from gxai.core.covariates import covariate_named, levels_of
+from gxai.core.dataset import Dataset
+from gxai.core.errors import InputError, some
 from gxai.core.messages import warn
-from gxai.evaluate.confounding import confounding, levels_of
+from gxai.core.task import Task
+from gxai.evaluate.confounding import confounding
 
 Covariates: TypeAlias = Sequence[str] | pd.DataFrame
 
@@ -28,25 +30,14 @@ def covariate_levels(data: Dataset, covariates: Covariates) -> pd.DataFrame:
     else:
         known = pd.DataFrame(index=samples) if data.covariates is None else data.covariates
         names = [covariates] if isinstance(covariates, str) else covariates
-        table = known[list(dict.fromkeys(_column(known, name) for name in names))]
+        table = known[list(dict.fromkeys(covariate_named(known, name) for name in names))]
     return pd.DataFrame({str(name): levels_of(values) for name, values in table.items()}, samples)
 
 
-def _column(known: pd.DataFrame, name: str) -> str:
-    if known.columns.empty:
-        raise InputError(
-            f"The run has no covariate {name!r}: its label table had no other columns. Add it, and run again."
-        )
-    found = [name] if name in known else [each for each in known if each.casefold() == name.casefold()]
-    if len(found) != 1:
-        raise unknown("covariate", name, known)
-    return found[0]
-
-
-def covariate_tables(data: Dataset, levels: pd.DataFrame) -> list[pd.DataFrame]:
+def covariate_tables(task: Task, levels: pd.DataFrame) -> list[pd.DataFrame]:
     tables = []
     for name, values in levels.items():
-        table = confounding(labels_of(data), values).assign(covariate=name)
+        table = confounding(task.labels, values).assign(covariate=name)
         if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
             warn(
                 f"Class {some(tied)} cannot be told from {name!r}: few samples share one of its "

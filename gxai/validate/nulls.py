@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from sklearn.cluster import KMeans
 
 from gxai.analysis.fit import fit_model
 from gxai.analysis.study import Study
@@ -14,6 +15,7 @@ from gxai.validate.jobs import Arrays
 from gxai.validate.snapshots import bundled, evidence, snapshot
 
 _LEAST_FREEDOM = 0.5
+_STRATUM_SIZE, _MOST_STRATA = 8, 10
 
 
 def strata_of(study: Study, levels: pd.DataFrame) -> list[int]:
@@ -22,8 +24,18 @@ def strata_of(study: Study, levels: pd.DataFrame) -> list[int]:
     A small cohort, dealt several times, would then have too few shuffles. Its nulls are dealt anew.
     """
     folds = study.folds * (len(study.rounds) == 1)
-    table = pd.DataFrame(np.column_stack([folds.astype(str), levels.to_numpy(str)]))
+    table = pd.DataFrame(np.column_stack([folds.astype(str), _alike(study, folds), levels.to_numpy(str)]))
     return table.groupby(list(table)).ngroup().tolist()
+
+
+def _alike(study: Study, folds: np.ndarray) -> np.ndarray:
+    """Outcomes move only between samples for which the covariates predict about the same, so their effect stays."""
+    offsets = study.task.offsets.numpy().round(4)
+    count = min(
+        np.clip(len(folds) // len(set(folds)) // _STRATUM_SIZE, 2, _MOST_STRATA),
+        len(np.unique(offsets, axis=0)),
+    )
+    return KMeans(count, n_init=3, random_state=0).fit_predict(offsets).astype(str)
 
 
 def shuffled(study: Study, strata: list[int], number: int) -> Task:
@@ -42,9 +54,9 @@ def nulls(study: Study, model: str, strata: list[int], numbers: list[int]) -> Ar
 
 def check_freedom(study: Study, strata: list[int], n_shuffles: int) -> None:
     """Warn where patients and covariates hold a class's labels in place."""
-    labels = study.task.outcome
+    labels = study.task.labels
     moved = (
-        sum((shuffled(study, strata, number).outcome != labels) for number in range(n_shuffles)) / n_shuffles
+        sum((shuffled(study, strata, number).labels != labels) for number in range(n_shuffles)) / n_shuffles
     )
     freedom = pd.Series(moved).groupby(labels).mean() / (1 - labels.value_counts(normalize=True))
     if len(held := freedom[freedom < _LEAST_FREEDOM]):

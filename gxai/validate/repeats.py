@@ -10,6 +10,7 @@ import pandas as pd
 from gxai.analysis.fit import fit_model
 from gxai.analysis.settings import USUAL_HOLDOUT
 from gxai.analysis.study import Study
+from gxai.core.metrics import METRICS
 from gxai.core.seeds import derive
 from gxai.evaluate.significance import paired_interval
 from gxai.validate.gathering import gathers
@@ -60,17 +61,18 @@ def controls_table(study: Study, repeats: list[Mapping[str, np.ndarray]]) -> pd.
         own, others = (np.array([each[name] for each in repeats]) for name in ("score", model))
         differences = own - others
         rows.append((control, others.mean(), differences.mean(), *paired_interval(differences, holdout)))
-    return pd.DataFrame(rows, columns=["control", "balanced_accuracy", "difference", "low", "high"])
+    table = pd.DataFrame(rows, columns=["control", "value", "difference", "low", "high"])
+    return table.assign(**{study.task.metric: table["value"]})
 
 
-def verdict(table: pd.DataFrame, gains: dict[str, float]) -> dict[str, Any]:
+def verdict(table: pd.DataFrame, gains: dict[str, float], metric: str) -> dict[str, Any]:
     """A graph can improve the genes found even where accuracy is at its ceiling, so there are two questions."""
-    (helped, on_accuracy), (gathered, on_signal) = _helped(table), gathers(gains)
+    (helped, on_accuracy), (gathered, on_signal) = _helped(table, METRICS[metric].title), gathers(gains)
     sentences = [on_accuracy, on_signal, *[_NO_EVIDENCE] * (not helped and not gathered)]
     return {"graph_helped": helped, "signal_gathers": gathered, "verdict": " ".join(sentences)}
 
 
-def _helped(table: pd.DataFrame) -> tuple[bool, str]:
+def _helped(table: pd.DataFrame, metric: str) -> tuple[bool, str]:
     """The graph must beat a rewired graph and no graph."""
     rows = table.set_index("control")
     weakest = rows.loc[["rewired", "no-edges"], "low"].idxmin()
@@ -79,8 +81,8 @@ def _helped(table: pd.DataFrame) -> tuple[bool, str]:
     def compared(control: str) -> str:
         row = rows.loc[control]
         return (
-            f"the GNN's balanced accuracy is {row['balanced_accuracy'] + row['difference']:.3f}, against "
-            f"{row['balanced_accuracy']:.3f} {against[control]} "
+            f"the GNN's {metric} is {row['value'] + row['difference']:.3f}, against "
+            f"{row['value']:.3f} {against[control]} "
             f"(95% interval of the difference: {row['low']:+.3f} to {row['high']:+.3f})"
         )
 

@@ -62,7 +62,7 @@ def validate(
         for model in models
     }
     with recording() as messages:
-        parts = {"covariates": covariate_tables(study.data, levels)}
+        parts = {"covariates": covariate_tables(study.task, levels)}
         check_freedom(study, strata, n_shuffles)
         note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
         _note_slow_methods(analysis, wanted, n_shuffles + n_repeats)
@@ -73,7 +73,8 @@ def validate(
         ["graph_helped", "signal_gathers", "verdict"]
     )
     for job in (job for plan in plans.values() for job in plan.gathering):
-        record |= verdict(tables["controls"], {name: float(gain) for name, gain in finished[job.key].items()})
+        gains = {name: float(gain) for name, gain in finished[job.key].items()}
+        record |= verdict(tables["controls"], gains, study.task.metric)
     record["warnings"] = warnings_of(messages)
     return Analysis(study, tables, validation=record, levels=levels.to_dict("list"))
 

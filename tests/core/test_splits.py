@@ -5,7 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gxai import InputError
-from gxai.core.splits import assign_parts, holdout
+from gxai.core.splits import assign_parts
+
+
+def holdout(labels, groups, share, seed):
+    return assign_parts(labels, groups, [share, 1 - share], seed) == 0
 
 
 def labels_of_sizes(sizes):

@@ -22,6 +22,7 @@ from gxai.concepts.recursion import Subconcepts, subconcepts
 from gxai.core.messages import note, track, warn
 from gxai.core.seeds import generator
 from gxai.core.task import Contrast
+from gxai.models.estimator import predicted_by
 
 _MOST_SAMPLES_RANKED = 200
 
@@ -82,7 +83,7 @@ def find_concepts(fit: Fit, search: Search, banks: list[Banks]) -> list[Parts]:
 
 def _find(fit: Fit, member: Member, banks: Banks, contrast: Contrast) -> _Found:
     estimator, search, inside = member.estimator, banks.search, contrast.samples
-    x = estimator.preprocess(fit.study.data.frame[inside])
+    x = estimator.preprocess(fit.study.inputs[inside])
     context = banks.context(estimator, contrast.output, fit.study.settings.reference)
     fitted_on, tested = x[~member.unseen[inside]], x[(member.unseen & fit.explained)[inside]]
     rows = search.rows(context, fitted_on)
@@ -133,11 +134,11 @@ def _accuracy_kept(fit: Fit, member: Member, search: Search) -> float:
     """By one dictionary for all classes, since a class's own would turn any sample into one of that class."""
     estimator, task, tested = member.estimator, fit.study.task, member.unseen
     split = Split.at(estimator.network_, len(estimator.genes_), search.layer)
-    rows = split.activations(estimator.preprocess(fit.study.data.frame))
+    rows = split.activations(estimator.preprocess(fit.study.inputs))
     count = min(search.n_concepts * len(task.contrasts), *rows[~tested].shape)
     dictionary = fit_dictionary(search.dictionary, rows[~tested], count, seed=search.seed)
     before, after = (
-        task.take(tested).performance(split.logits(each).numpy())[task.metric]
+        task.take(tested).score(predicted_by(estimator, fit.study.inputs[tested], split.logits(each)))
         for each in (rows[tested], dictionary.decode(dictionary.encode(rows[tested])))
     )
     return after / before if before else np.nan

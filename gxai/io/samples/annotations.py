@@ -1,7 +1,7 @@
 """Each sample's class and group, taken from a label table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from gxai.core.errors import InputError, some, unknown
 from gxai.core.messages import muted, note, warn
 from gxai.io.samples.barcodes import is_patient_barcode
 from gxai.io.samples.labels import LabelTable
+from gxai.io.samples.outcomes import numbers_of, survival_of
 from gxai.io.samples.sample_ids import SampleFinder
 
 # "None", "null" and "-" are not here: they name real classes, such as untreated or receptor-negative.
@@ -27,10 +28,23 @@ class Annotations:
     labels: pd.Series
     groups: pd.Series | None
     covariates: pd.DataFrame
+    outcome: pd.Series | pd.DataFrame | None = None  # `labels` is then its number or time, as text
 
     def take(self, rows: np.ndarray) -> Self:
-        groups = None if self.groups is None else self.groups[rows]
-        return type(self)(self.labels[rows], groups, self.covariates[rows])
+        return type(self)(*(None if each is None else each[rows] for each in vars(self).values()))
+
+    def with_outcome(self, event_column: str | None, event_value: object | None) -> Self:
+        """The labels read as numbers; with a column of events, as times."""
+        if event_column is None:
+            outcome, others = numbers_of(self.labels).dropna(), self.covariates
+            if n_missing := len(self.labels) - len(outcome):
+                note(f"Left out {n_missing:,} more samples whose {self.labels.name!r} is not known.")
+        else:
+            outcome = survival_of(self.labels, self.covariates[event_column], event_value)
+            others = self.covariates.drop(columns=event_column)
+        return replace(
+            replace(self, covariates=others).take(self.labels.index.isin(outcome.index)), outcome=outcome
+        )
 
     def of_classes(self, classes: str | Sequence[str] | None) -> Self:
         """The samples of these classes, or all for none. A name that is no class may list several."""

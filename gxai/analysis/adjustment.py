@@ -1,0 +1,54 @@
+"""What the genes add to covariates."""
+
+import numpy as np
+
+from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.study import Study
+from gxai.core.covariates import levels_of
+from gxai.core.errors import InputError, some
+from gxai.core.messages import muted, note
+from gxai.core.task import Task
+from gxai.evaluate.confounding import confounding
+
+_LEAST_OVERLAP, _LEAST_LEFT = 0.1, 0.03
+
+
+def check_adjustable(study: Study) -> None:
+    """Refuse an outcome that is a covariate by another name."""
+    if study.task.covariates is None or study.data.covariates is None:
+        return
+    plain = study.unadjusted.task
+    for name in study.settings.adjust if study.data.labels is not None else ():
+        table = confounding(plain.labels, levels_of(study.data.covariates[name]))
+        if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
+            raise InputError(
+                f"Class {some(tied)} cannot be told from {name!r}: hardly any of its samples share a level with "
+                "another class, so no adjustment can part the two. Leave that class out, or add samples that mix them."
+            )
+    if (study.task.design.var(axis=0) < _LEAST_LEFT * plain.design.var(axis=0)).any():
+        raise InputError(
+            f"The outcome cannot be told from {some(study.settings.adjust)}, which leave nothing for genes to "
+            "explain. Adjust for fewer covariates."
+        )
+
+
+def added_value(fit: Fit) -> dict[str, float]:
+    """The metric of the covariates alone and of the genes alone, and the 95% interval of what the genes add."""
+    if fit.study.task.covariates is None:
+        return {}
+    note(f"Training the {fit.model} model on the genes alone, for comparison.")
+    with muted():
+        genes_alone = fit_model(fit.study.unadjusted, fit.model).score
+    task = fit.study.task.take(fit.tested)
+    both, alone = fit.predicted[fit.tested], fit.predicted_by_covariates[fit.tested]
+
+    def added(part: Task, rows: np.ndarray) -> float:
+        return part.score(both[rows]) - part.score(alone[rows])
+
+    low, high = task.score_interval(added)
+    return {
+        "covariates_alone": task.score(alone),
+        "genes_alone": genes_alone,
+        "added_low": low,
+        "added_high": high,
+    }

@@ -1,0 +1,95 @@
+"""Covariates as numbers that a model can be adjusted for."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.errors import InputError, some, unknown
+
+MISSING = "(missing)"
+_MOST_NUMERIC_LEVELS = 10
+_N_BINS = 4
+_CODES = {"batch", "plate", "run", "lane", "chip", "site", "centre", "center", "study", "id", "code"}
+_MEASUREMENTS = {"age", "years", "months", "weeks", "days", "score", "count"}
+
+
+def covariate_named(known: pd.DataFrame | None, name: str) -> str:
+    if known is None or known.columns.empty:
+        raise InputError(
+            f"There is no covariate {name!r}: the label table has no other columns. Add it, and run again."
+        )
+    found = [name] if name in known else [each for each in known if each.casefold() == name.casefold()]
+    if len(found) != 1:
+        raise unknown("covariate", name, known)
+    return found[0]
+
+
+def _text_and_numbers(values: pd.Series) -> tuple[pd.Series, pd.Series]:
+    text = values.astype(object).where(values.notna(), "").astype(str)
+    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
+    return text, numbers.where(np.isfinite(numbers))
+
+
+def _is_measurement(values: pd.Series) -> bool:
+    text, numbers = _text_and_numbers(values)
+    given = numbers[text != ""]
+    # Whole numbers may be ages or batch numbers. Batches are called so, or are counted from the start.
+    words = set(re.split(r"[^a-z]+", str(values.name).casefold()))
+    is_counted = given.min() <= 1 and given.max() < 1.2 * given.nunique() and not words & _MEASUREMENTS
+    is_code = (
+        (given % 1 == 0).all() and given.nunique() <= len(given) / 3 and (is_counted or bool(words & _CODES))
+    )
+    return given.notna().all() and given.nunique() > _MOST_NUMERIC_LEVELS and not is_code
+
+
+def levels_of(values: pd.Series) -> pd.Series:
+    """A covariate as a few levels: a measurement is cut at its quartiles, and missing is a level of its own."""
+    text, numbers = _text_and_numbers(values)
+    if _is_measurement(values):
+        text = pd.qcut(numbers, _N_BINS, duplicates="drop").astype(str).where(text != "", "")
+    return text.replace("", MISSING)
+
+
+def encoded(covariates: pd.DataFrame) -> pd.DataFrame:
+    """A column for each measurement, with NaN where it is missing, and one for each level. No gene has such names."""
+    columns: dict[str, pd.Series] = {}
+    for name, values in covariates.items():
+        text, numbers = _text_and_numbers(values)
+        if _is_measurement(values):
+            columns |= {f"({name})": numbers, f"({name} = {MISSING})": text == ""}
+            continue
+        strays = text[numbers.isna() & (text != "")]
+        if numbers.nunique() > _MOST_NUMERIC_LEVELS and 0 < len(strays) < numbers.count():
+            raise InputError(
+                f"Covariate {name!r} holds numbers, but also {some(strays.unique())}. "
+                "Write those as numbers, or leave their cells empty."
+            )
+        if not 1 < text.nunique() <= len(text) / 3:
+            raise InputError(
+                f"Covariate {name!r} takes {text.nunique():,} value{'s' * (text.nunique() > 1)} in {len(text):,} "
+                "samples, so no effect can be learned for it. Leave it out; patients go in --group-column."
+            )
+        columns |= {f"({name} = {level or MISSING})": text == level for level in sorted(set(text))}
+    return pd.DataFrame(columns, covariates.index, dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """A missing value becomes the training mean, and a level that training lacked has no effect."""
+
+    centre: np.ndarray
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, columns: np.ndarray) -> Self:
+        table = pd.DataFrame(columns)
+        spread, is_level = table.std(ddof=0), table.isin([0, 1]).all()
+        # A rare level keeps its small size, so that a penalty holds its effect back.
+        weight = (1 / spread.mask(is_level, 0.5)).where(spread > 0, 0)
+        return cls(table.mean().fillna(0).to_numpy(np.float32), weight.to_numpy(np.float32))
+
+    def __call__(self, columns: np.ndarray) -> np.ndarray:
+        return np.nan_to_num((columns - self.centre) * self.weight)

@@ -1,0 +1,236 @@
+"""The tasks of predicting a number, and survival.
+
+Their models have two logits, like a classifier of "high" against "low", so every method and measure applies.
+`predicted` has two columns: the value or risk, and the genes' part of the log-odds of high.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import expit
+from sklearn.metrics import r2_score
+from torch import Tensor
+
+from gxai.core.errors import InputError, some
+from gxai.core.patients import patient_weights, per_patient
+from gxai.core.shuffling import shuffle_labels
+from gxai.core.splits import assign_parts
+from gxai.core.task import Contrast, Task
+
+HIGH, LOW = SIDES = "high", "low"
+_LEAST_PATIENTS, _LEAST_EVENTS = 12, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(Task):
+    """A sample is high if its outcome lies above what its covariates, or else the average, would give."""
+
+    usual_output, usual_target = "value", HIGH
+
+    def check(self) -> None:
+        """Refuse what is too little to learn from."""
+        if self.n_patients < _LEAST_PATIENTS or self.outcome.nunique() < 2:
+            raise InputError(
+                f"The outcome takes {self.outcome.nunique():,} values in {self.n_patients:,} patients. "
+                f"A model needs one that varies, in {_LEAST_PATIENTS} patients or more."
+            )
+
+    @cached_property
+    def design(self) -> np.ndarray:
+        """The residuals, as the loss's slope. For survival they are the martingale residuals."""
+        with torch.enable_grad():
+            logits = self.offsets.requires_grad_()
+            (slopes,) = torch.autograd.grad(self.loss(logits), logits)
+        return self.unexplained(-len(slopes) * slopes[:, :1].numpy())
+
+    @property
+    def side_names(self) -> np.ndarray:
+        return np.array(SIDES, object)
+
+    @cached_property
+    def sides(self) -> list[Contrast]:
+        is_high = self.design[:, 0] > 0
+        return [Contrast(HIGH, 0, is_high, ~is_high), Contrast(LOW, 1, ~is_high, is_high, False)]
+
+    @property
+    def contrasts(self) -> list[Contrast]:
+        return self.sides[:1]
+
+    @property
+    def labels(self) -> pd.Series:
+        return pd.Series(np.where(self.sides[0].samples, HIGH, LOW), self.outcome.index)
+
+    @property
+    def smallest_group(self) -> int:
+        return len(self.outcome) // 4
+
+    @property
+    @abstractmethod
+    def curvature(self) -> float:
+        """The loss's usual second derivative, which turns a penalty for squared errors into one for the loss."""
+
+    @property
+    def baseline_groups(self) -> np.ndarray:
+        """The baseline is the average sample."""
+        return np.zeros(len(self.outcome), int)
+
+    def split(self, shares: list[float], seed: int) -> np.ndarray:
+        """Stratified by side, or by halves where one side is very small."""
+        plain = replace(self, covariates=None)
+        labels, patients = plain.labels, pd.Series(self.patient_codes, self.outcome.index)
+        if labels.nunique() < 2 or patients.groupby(labels).nunique().min() < 2 * len(shares):
+            ranks = pd.Series(plain.design[:, 0], labels.index).sort_index().rank(method="first", pct=True)
+            labels = (ranks > 0.5).map({True: HIGH, False: LOW}).loc[labels.index]
+        return assign_parts(labels, self.patients, shares, seed)
+
+    def side_of(self, predicted: np.ndarray) -> np.ndarray:
+        return (predicted[:, 1] < 0).astype(int)
+
+    def predictions(self, predicted: np.ndarray) -> dict[str, Any]:
+        return {"predicted": None, "probability": np.nan, "value": predicted[:, 0]}
+
+    def probability(self, predicted: np.ndarray, output: int) -> np.ndarray:
+        return expit(predicted[:, 1] * (1 - 2 * output))
+
+    def performance(self, predicted: np.ndarray) -> dict[str, float]:
+        low, high = self.score_interval(lambda task, rows: task.score(predicted[rows]))
+        return {self.metric: self.score(predicted), "low": low, "high": min(high, 1.0)}
+
+    def statistic(self, values: np.ndarray, contrast: Contrast) -> np.ndarray:
+        """The t of each gene's correlation with the residuals, over patients. For survival it is Cox's score test."""
+        x, y = (per_patient(each, self.patient_codes) for each in (values, self.design[:, 0]))
+        x, y = x - x.mean(axis=0), y - y.mean()
+        r = y @ x / np.maximum(np.linalg.norm(x, axis=0) * np.linalg.norm(y), 1e-12)
+        return r * np.sqrt((len(y) - 2) / np.maximum(1 - r**2, 1e-6))
+
+
+@dataclass(frozen=True, eq=False)
+class Regression(Outcome):
+    """The log-odds are the outcome in standard deviations."""
+
+    kind, metric = "Regressor", "r2"
+
+    @property
+    def curvature(self) -> float:
+        return 1.0
+
+    @cached_property
+    def units(self) -> tuple[float, float]:
+        return float(self.outcome.mean()), float(self.outcome.std(ddof=0)) or 1.0
+
+    @cached_property
+    def _standard(self) -> Tensor:
+        return torch.tensor((self.outcome.to_numpy(float) - self.units[0]) / self.units[1]).float()
+
+    def loss(self, outputs: Tensor) -> Tensor:
+        return (outputs[:, 0] - outputs[:, 1] - self._standard).square().mean() / 2
+
+    @property
+    def _weights(self) -> np.ndarray:
+        return patient_weights(self.patient_codes, np.arange(len(self.outcome)))
+
+    def score(self, predicted: np.ndarray) -> float:
+        return float(r2_score(self.outcome, predicted[:, 0], sample_weight=self._weights))
+
+    def _correlation(self, predicted: np.ndarray) -> float:
+        together = np.cov(self.outcome.to_numpy(float), predicted[:, 0], aweights=self._weights)
+        return float(together[0, 1] / (np.sqrt(together.diagonal().prod()) or 1))
+
+    def performance(self, predicted: np.ndarray) -> dict[str, float]:
+        low, high = self.score_interval(lambda task, rows: Regression._correlation(task, predicted[rows]))
+        return super().performance(predicted) | {
+            "correlation": self._correlation(predicted),
+            "correlation_low": max(low, -1.0),
+            "correlation_high": min(high, 1.0),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class TimeToEvent(Outcome):
+    """The outcome is a time, censored unless its event was seen. The log-odds are the log of the hazard ratio."""
+
+    kind, metric = "Survival", "c_index"
+
+    events: pd.Series = field(kw_only=True)
+
+    def check(self) -> None:
+        super().check()
+        if (count := len(set(self.patient_codes[self.events]))) < _LEAST_EVENTS:
+            raise InputError(
+                f"Only {count} of {self.n_patients:,} patients have an event, and a model of survival needs "
+                f"{_LEAST_EVENTS}. Check --event-value, or choose a more frequent endpoint."
+            )
+
+    @property
+    def curvature(self) -> float:
+        return float(self.events.mean())
+
+    @property
+    def observed(self) -> dict[str, pd.Series]:
+        return {"label": self.outcome, "event": self.events.astype(int)}
+
+    def predictions(self, predicted: np.ndarray) -> dict[str, Any]:
+        return super().predictions(predicted) | {"hazard_ratio": np.exp(predicted[:, 0])}
+
+    def shuffled(self, strata: np.ndarray, random: np.random.Generator) -> Self:
+        """A time moves with its event."""
+        codes, pairs = pd.MultiIndex.from_arrays([self.outcome, self.events]).factorize(sort=True)
+        moved = shuffle_labels(pd.Series(codes, self.outcome.index), self.patients, strata, random)
+        table = pairs[moved.to_numpy(int)].to_frame().set_axis(self.outcome.index)
+        return replace(self, outcome=table.iloc[:, 0], events=table.iloc[:, 1])
+
+    @cached_property
+    def _risk_sets(self) -> list[Tensor]:
+        """Each sample's place among the distinct times, latest first; the events; and their places within a tie."""
+        places = np.unique(-self.outcome.to_numpy(float), return_inverse=True)[1]
+        events = np.flatnonzero(self.events)
+        ties = pd.Series(events).groupby(places[events])
+        return [
+            torch.tensor(np.asarray(each))
+            for each in (places, events, ties.cumcount() / ties.transform("size"))
+        ]
+
+    def loss(self, outputs: Tensor) -> Tensor:
+        """Cox's negative log partial likelihood, with Efron's handling of ties."""
+        places, events, tied_shares = self._risk_sets
+        risk = (outputs[:, 0] - outputs[:, 1]).double()
+        risk = risk - risk.max().detach()
+        hazards, empty = risk.exp().clamp(min=1e-300), torch.zeros_like(risk)
+        at_risk = empty.index_add(0, places, hazards).cumsum(dim=0)
+        tied = empty.index_add(0, places[events], hazards[events])
+        terms = (at_risk[places[events]] - tied_shares * tied[places[events]]).log() - risk[events]
+        return terms.sum().float() / len(risk)
+
+    def score(self, predicted: np.ndarray) -> float:
+        """A patient's samples count as one, with their mean risk."""
+        from lifelines.utils import concordance_index  # it takes a second to import
+
+        keys = [self.patient_codes, self.outcome.to_numpy(), self.events.to_numpy()]
+        risk = pd.Series(predicted[:, 0]).groupby(keys).mean()
+        try:
+            return float(
+                concordance_index(risk.index.get_level_values(1), -risk, risk.index.get_level_values(2))
+            )
+        except ZeroDivisionError:  # no two patients can be put in order
+            return self.chance
+
+
+def outcome_task(outcome: pd.Series | pd.DataFrame, patients: pd.Series | None) -> Outcome:
+    """A number for each sample, or survival as the columns `time` and `event`."""
+    table = pd.DataFrame(outcome).apply(pd.to_numeric, errors="coerce").astype(float)
+    if len(faulty := table.index[~np.isfinite(table).all(axis=1)]):
+        raise InputError(
+            f"The outcome of {some(faulty)} is missing, or is no number. Leave those samples out."
+        )
+    if isinstance(outcome, pd.Series):
+        return Regression(table.iloc[:, 0], patients)
+    if set(table) != {"time", "event"} or not table["event"].isin([0, 1]).all() or (table["time"] < 0).any():
+        raise InputError(
+            "Survival needs the columns `time`, from 0 up, and `event`: True or 1 where it was seen."
+        )
+    return TimeToEvent(table["time"], patients, events=table["event"] == 1)

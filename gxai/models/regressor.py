@@ -1,0 +1,106 @@
+"""The scikit-learn estimators of a number, and of survival."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+from torch import Tensor
+
+from gxai.core.errors import InputError
+from gxai.core.outcomes import Outcome, Regression, TimeToEvent, outcome_task
+from gxai.models.architectures import GNN, MLP, Linear
+from gxai.models.estimator import Estimator, per_sample, predicted_by
+from gxai.models.preprocessing import checked_values
+from gxai.models.ridge import RidgeLearner
+
+
+class _OfOutcome(Estimator):
+    _learner = RidgeLearner
+
+    def fit(self, X: pd.DataFrame, y: Any, groups: Any = None) -> Self:
+        """Learn from raw values, samples x genes. `groups` names each sample's patient."""
+        checked_values(X)
+        task = self._task_for(X, y, None if groups is None else per_sample(groups, X, "groups"))
+        task.check()
+        return self._fit(X, task)
+
+    def _task_for(self, X: pd.DataFrame, y: Any, patients: pd.Series | None) -> Outcome:
+        raise NotImplementedError
+
+    def _predicted(self, genes: Tensor, covariates: Tensor) -> np.ndarray:
+        own, others = ((each[:, 0] - each[:, 1]).double().numpy() for each in (genes, covariates))
+        centre, unit = self._internals.units
+        return np.column_stack([centre + unit * (own + others), own])
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        """Each sample's number; for survival its risk, as the log of its hazard over an average sample's."""
+        return predicted_by(self, X)[:, 0]
+
+
+class Regressor(RegressorMixin, _OfOutcome):
+    """An estimator of a number. `y` has one for each sample."""
+
+    _task = Regression
+
+    def _task_for(self, X: pd.DataFrame, y: Any, patients: pd.Series | None) -> Outcome:
+        return outcome_task(per_sample(y, X, "outcomes"), patients)
+
+    def score(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> float:
+        """R squared."""
+        return float(r2_score(per_sample(y, X, "outcomes"), self.predict(X), sample_weight=sample_weight))
+
+
+class Survival(_OfOutcome):
+    """An estimator of right-censored survival, by Cox's partial likelihood.
+
+    `y` is scikit-survival's structured array of event and time, or a frame with those two columns.
+    The event is the column that is boolean, or else the one named `event`.
+    """
+
+    _task = TimeToEvent
+
+    def _task_for(self, X: pd.DataFrame, y: Any, patients: pd.Series | None) -> Outcome:
+        table = pd.DataFrame(y)
+        flags = list(table.select_dtypes(bool)) or [name for name in table if str(name).lower() == "event"]
+        if table.shape[1] != 2 or len(flags) != 1:
+            raise InputError(
+                "Survival needs two columns or fields: the time, and the event, which is boolean or is named `event`."
+            )
+        columns = {"time": table.drop(columns=flags), "event": table[flags]}
+        columns = {
+            name: each.iloc[:, 0] if isinstance(y, pd.DataFrame) else each.to_numpy()[:, 0]
+            for name, each in columns.items()
+        }
+        return outcome_task(
+            pd.DataFrame({n: per_sample(each, X, f"{n}s") for n, each in columns.items()}), patients
+        )
+
+    def score(self, X: pd.DataFrame, y: Any) -> float:
+        """Harrell's C: the share of comparable pairs in which the higher risk has the earlier event."""
+        return self._task_for(X, y, None).score(predicted_by(self, X))
+
+
+class LinearRegressor(Linear, Regressor):
+    """Ridge regression, with a penalty that cross-validation chooses."""
+
+
+class MLPRegressor(MLP, Regressor):
+    """A multilayer perceptron that predicts a number."""
+
+
+class GNNRegressor(GNN, Regressor):
+    """A graph neural network that predicts a number."""
+
+
+class LinearSurvival(Linear, Survival):
+    """Cox's model with a ridge penalty that cross-validation chooses."""
+
+
+class MLPSurvival(MLP, Survival):
+    """A multilayer perceptron that predicts risk."""
+
+
+class GNNSurvival(GNN, Survival):
+    """A graph neural network that predicts risk."""

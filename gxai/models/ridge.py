@@ -1,0 +1,136 @@
+"""The three networks for a number or survival.
+
+Classes are mostly separable, and these outcomes are mostly noise. So how much to believe is chosen for each fit:
+a ridge penalty on the first layer, by cross-validation in the training samples.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gxai.core.errors import InputError
+from gxai.core.gene_graph import GeneGraph
+from gxai.core.minimise import minimise
+from gxai.core.outcomes import Outcome
+from gxai.core.seeds import derive
+from gxai.models.effects import Design
+from gxai.models.evidence import Evidence
+from gxai.models.learners import Learned, Learner
+from gxai.models.network import Layer
+from gxai.models.sample_space import SampleSpace, sample_space
+
+# In units of a sample's mean squared length.
+_PENALTIES = torch.logspace(-2, 2.5, 19)
+_N_FOLDS, _STEPS = 4, 25
+_GOOD_ENOUGH, _LEAST_Z = 0.99, 1.0
+# Hidden units start this many deviations from their bend, so that the network starts as a linear model.
+_NEAREST_BEND, _FARTHEST_BEND = 1.0, 4.0
+
+
+class RidgeLearner(Learner):
+    task: Outcome
+
+    def linear(self) -> Learned:
+        return self.learned(self._layers(self.groundwork.space, None))
+
+    def mlp(self) -> Learned:
+        return self.learned(self._layers(self.groundwork.space, self.recipe.hidden[0]))
+
+    def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
+        from gxai.models.graph_layer import averaging_layer, gated_layer  # PyG takes seconds to import
+
+        width, outcome = self.recipe.hidden[0], torch.from_numpy(self.task.design)
+        if not self.recipe.gates:
+            layer = averaging_layer(graph, correlation)
+            return self.learned(
+                self._layers(sample_space(layer.features(self.groundwork.rows)), width), graph, layer
+            )
+        evidence = Evidence.of(self.groundwork, Design.of(outcome))
+
+        def features_for(training: np.ndarray) -> Tensor:
+            # Anew in each fold, or held-out samples would have opened the gates that they then test.
+            own = Evidence.of(self.groundwork.part(training), Design.of(outcome[training]))
+            return gated_layer(graph, correlation, own).features(own.applied_to(self.groundwork.rows))
+
+        layer = gated_layer(graph, correlation, evidence)
+        layers = self._layers(sample_space(layer.features(evidence.rows)), width, features_for)
+        return self.learned(layers, graph, layer, evidence)
+
+    def _layers(
+        self,
+        space: SampleSpace,
+        width: int | None,
+        features_for: Callable[[np.ndarray], Tensor] | None = None,
+    ) -> list[Layer]:
+        if self.search:
+            raise InputError(
+                "--search is for classes. For a number or survival, the penalty is always tuned."
+            )
+        penalty, stretch = self._tuned(features_for or (lambda _: space.coordinates))
+        layers = _trained(space.coordinates, self.task, penalty, width)
+        layers[-1] = stretch * layers[-1][0], stretch * layers[-1][1]
+        return [(space.to_features(layers[0][0]), layers[0][1]), *layers[1:]]
+
+    def _tuned(self, features_for: Callable[[np.ndarray], Tensor]) -> tuple[float, float]:
+        """The largest penalty that predicts about as well as the best, and the factor that undoes its shrinkage.
+
+        Under a large penalty, correlated genes share their credit.
+        """
+        outcome, predicted = torch.from_numpy(self.task.design[:, 0]), self._held_out(features_for)
+        together = predicted @ outcome
+        stretches = together / predicted.square().sum(dim=1).clamp(min=1e-30)
+        explained = together.clamp(min=0) * stretches
+        if explained.max() < _LEAST_Z**2 * outcome.var():
+            return float(_PENALTIES[-1]), 1.0
+        chosen = torch.nonzero(explained >= _GOOD_ENOUGH * explained.max()).max()
+        return float(_PENALTIES[chosen]), float(stretches[chosen])
+
+    def _held_out(self, features_for: Callable[[np.ndarray], Tensor]) -> Tensor:
+        """Penalties x samples: ridge regression's predictions of the outcome's residuals."""
+        outcome, n_folds = torch.from_numpy(self.task.design[:, 0]), min(_N_FOLDS, self.task.n_patients // 4)
+        folds = self.task.split([1 / n_folds] * n_folds, derive(self.seed, "inner"))
+        predicted = torch.empty(len(_PENALTIES), len(folds))
+        for training in (folds != fold for fold in range(n_folds)):
+            features = features_for(training)
+            features = features - features[training].mean(dim=0)
+            space = sample_space(features[training])
+            variances, turn = _axes(space.coordinates)
+            penalties = _PENALTIES[:, None] * variances.sum() / len(space.coordinates)
+            slopes = outcome[training] @ space.coordinates @ turn / (variances + penalties)
+            predicted[:, ~training] = space.to_features(slopes @ turn.T) @ features[~training].T
+        return predicted
+
+
+def _axes(rows: Tensor) -> tuple[Tensor, Tensor]:
+    variances, turn = torch.linalg.eigh(rows.T @ rows)
+    return variances.clamp(min=0), turn
+
+
+def _trained(rows: Tensor, task: Outcome, penalty: float, width: int | None) -> list[Layer]:
+    """Minimise the task's loss, on axes that are scaled to make the loss about equally steep in each."""
+    variances, turn = _axes(rows)
+    penalty *= float(variances.sum()) / len(rows)
+    scales = (len(rows) / task.curvature / (variances + penalty)).sqrt()
+    inputs, prices = rows @ turn * scales, penalty / (variances + penalty) / 2
+    offsets, logits = task.offsets, torch.tensor([[0.5, -0.5]])
+
+    def loss(odds: Tensor, weight: Tensor) -> Tensor:
+        return task.loss(odds * logits + offsets) + (prices * weight**2).sum()
+
+    slopes = torch.zeros(1, inputs.shape[1])
+    minimise(lambda: loss(inputs @ slopes.T, slopes), [slopes], _STEPS)
+    if width is None:
+        return [(logits.T @ (slopes * scales) @ turn.T, torch.zeros(2))]
+
+    # The second layer is fixed, or the penalty on the first could be escaped by making it larger.
+    signs = torch.tensor([1.0, -1.0]).repeat(width)[:width, None] / width**0.5
+    bends = torch.linspace(_NEAREST_BEND, _FARTHEST_BEND, width)
+    weight, bias = signs * slopes, bends * (inputs @ slopes.T).std() / width**0.5
+
+    def odds() -> Tensor:
+        return torch.addmm(bias, inputs, weight.T).relu() @ signs
+
+    minimise(lambda: loss((own := odds()) - own.mean(), weight), [weight, bias], _STEPS)
+    return [((weight * scales) @ turn.T, bias), ((signs * logits).T, -odds().mean() * logits[0])]
