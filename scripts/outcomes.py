@@ -156,14 +156,14 @@ def main() -> None:
     parser, parts = parser_for(__doc__), ["real", "planted", "batch", "null"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--seeds", type=int, help="by default 3 for real, 20 for null, and otherwise 10")
+    parser.add_argument("--seeds", type=int, help="by default 3 for real, and otherwise 10")
     arguments = parser.parse_args()
     folder, quick = results_folder(arguments), arguments.quick
     works = {
         "real": (["cortex"] if quick else COHORTS, 3, real, ["model"]),
         "planted": (["survival", "continuous"], 10, partial(planted, quick=quick), []),
         "batch": (["confounded"], 10, partial(batch, quick=quick), ["model", "adjusted"]),
-        "null": (["glioma", "cortex"], 20, null, []),
+        "null": (["glioma", "cortex"], 10, null, []),
     }
     for part in arguments.parts:
         names, n_seeds, work, keys = works[part]

@@ -59,3 +59,7 @@ def test_the_subtype_recovery(script):
 def test_the_outcomes(script, shared_data):
     printed = script("outcomes", "--parts", "planted", "batch").out
     assert all(name in printed for name in ("one test per gene", "batch genes"))
+
+
+def test_the_second_cohorts(script, shared_data):
+    assert all(name in script("second_cohorts").out for name in ("ridge", "shuffled"))

@@ -110,6 +110,20 @@ def modules_from(genes: pd.DataFrame, edges: pd.DataFrame, pathways: GeneSets | 
     return joined([{"modules": parts}])["modules"]
 
 
+def with_leading_genes(table: pd.DataFrame, genes: pd.DataFrame, pathways: GeneSets | None) -> pd.DataFrame:
+    """The pathways table of a run that was saved without them."""
+    by_group, parts = genes.groupby(GROUP), []
+    for group, rows in table.groupby(GROUP, sort=False):
+        own = by_group.get_group(group)
+        units = PathwayUnits(pathways, pd.Index(own["gene"]))
+        scores = rows.set_index("pathway")["score"].reindex(units.names).to_numpy()
+        found = pathway_table(
+            units, scores, own["score"].to_numpy(), np.where(own["direction"] == "up", 1, -1)
+        )
+        parts.append(rows.join(found.set_index("pathway")[["leading_genes", "family"]], on="pathway"))
+    return pd.concat(parts).sort_index() if parts else table.assign(leading_genes="", family="")
+
+
 def findings_tables(fit: Fit, methods: Sequence[str], described: Mapping[Key, Described]) -> Parts:
     parts = {
         name: [part for each in described.values() for part in each.parts[name]] for name in _BY_CONTRAST

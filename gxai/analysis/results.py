@@ -21,6 +21,7 @@ from gxai.core.errors import InputError, known_names, some
 from gxai.core.messages import note, recording, warn, warnings_of
 from gxai.core.truth import Truth
 from gxai.evaluate.significance import chance_warning
+from gxai.models.registry import MODELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,14 @@ class Analysis:
         """A warning for each model that is no better than chance."""
         rows, task = records(self.tables["performance"]), self.study.task
         return {row["model"]: message for row in rows if (message := chance_warning(row, task))}
+
+    @property
+    def leading_models(self) -> list[str]:
+        """Those above chance come first, and among them the GNN, whose genes repeat best."""
+        doubts = self.doubts()
+        return sorted(
+            self.study.settings.models, key=lambda name: (name in doubts, not MODELS[name].has_graph)
+        )
 
     def warn_if_at_chance(self, models: Sequence[str]) -> None:
         for model, message in self.doubts().items():

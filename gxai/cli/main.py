@@ -8,9 +8,7 @@ import click
 from gxai.core.errors import InputError
 from gxai.core.version import VERSION
 
-_NAMES = (
-    "demo inspect run explain validate compare concepts interactions methods export report fetch simulate"
-)
+_NAMES = "demo inspect run explain validate apply signature compare concepts interactions methods export report fetch simulate"
 
 
 class _Mistake(click.ClickException):

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import reduce, wraps
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -51,20 +52,51 @@ device = click.option(
 )
 
 
-OUTCOME = {
+_COLUMNS = {
     "label_column": "Its column of classes.",
     "outcome_column": "Or its column of numbers to predict.",
     "time_column": "Or its column of survival times.",
     "event_column": "With that, its column of whether the event happened.",
     "event_value": "The value there that means that it did, where that is not plain.",
+    "group_column": "Its column of patients, each kept on one side of a split.",
 }
+READING = (*_COLUMNS, "classes", "gene_map", "scale", "layer", "samples_in")
 
 
-def outcome(command: Callable[..., None]) -> Callable[..., None]:
-    for name, text in reversed(OUTCOME.items()):
-        metavar = "VALUE" if name.endswith("value") else "NAME"
-        command = click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)(command)
-    return command
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of `gxai.read`."""
+    wanted = [
+        click.option(
+            "--labels",
+            type=INPUT,
+            help="A table with a row per sample, or a CLS file; by default EXPRESSION's own.",
+        ),
+        *(
+            click.option(
+                f"--{name.replace('_', '-')}", metavar="VALUE" if "value" in name else "NAME", help=text
+            )
+            for name, text in _COLUMNS.items()
+        ),
+        click.option(
+            "--classes", multiple=True, metavar="A,B", help="Keep only these classes; may be repeated."
+        ),
+        click.option("--gene-map", type=INPUT, help="A table from gene ids to symbols."),
+        click.option(
+            "--scale",
+            type=choice("auto", "counts", "linear", "log"),
+            default="auto",
+            help="What the values are; recognised by default.",
+        ),
+        layer,
+        samples_in,
+    ]
+    return reduce(lambda inner, option: option(inner), reversed(wanted), command)
+
+
+def pairs(flag: str, given: tuple[str, ...]) -> list[tuple[str, str]]:
+    if strays := [each for each in given if "=" not in each]:
+        raise click.UsageError(f"Write {flag} as NAME=VALUE, not {strays[0]!r}.")
+    return [(name.strip(), value.strip()) for name, _, value in (each.partition("=") for each in given)]
 
 
 def method_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -88,7 +120,7 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_options(others: tuple[str, ...], **settings: Any) -> None:
         given = {name: settings.pop(name) for name in ("unit", "rollup", "output", "n_draws")}
-        given |= dict(map(_parsed, others))
+        given |= dict(starmap(_parsed, pairs("--option", others)))
         if taken := set(given) & set(settings):
             raise click.UsageError(f"{taken.pop()} is not an option of a method. See --help.")
         command(**settings, **{name: value for name, value in given.items() if value is not None})
@@ -96,11 +128,8 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
-def _parsed(option: str) -> tuple[str, Any]:
-    name, equals, text = option.partition("=")
-    if not equals:
-        raise click.UsageError(f"Write --option as NAME=VALUE, not {option!r}.")
-    name = name.strip().replace("-", "_")
+def _parsed(name: str, text: str) -> tuple[str, Any]:
+    name = name.replace("-", "_")
     for kind in (int, float):
         with suppress(ValueError):
             return name, kind(text)

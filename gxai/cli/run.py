@@ -10,15 +10,10 @@ from gxai.cli.options import INPUT, OUTPUT
 from gxai.cli.validate import JOBS
 from gxai.models.recipes import RECIPES
 
-_READING = (*options.OUTCOME, "group_column", "classes", "gene_map", "scale", "layer", "samples_in")
-
 
 @click.command()
 @click.argument("expression", type=INPUT)
-@click.option(
-    "--labels", type=INPUT, help="A table with a row per sample, or a CLS file; by default EXPRESSION's own."
-)
-@options.outcome
+@options.reading
 @click.option(
     "--adjust",
     multiple=True,
@@ -26,20 +21,7 @@ _READING = (*options.OUTCOME, "group_column", "classes", "gene_map", "scale", "l
     help="A column, such as age or batch, to adjust for; may be repeated.",
 )
 @click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
-@click.option(
-    "--group-column", metavar="NAME", help="Its column of patients, each kept on one side of the split."
-)
-@click.option("--classes", multiple=True, metavar="A,B", help="Keep only these classes; may be repeated.")
 @click.option("--reference", metavar="CLASS", help="The class that the others are compared with.")
-@click.option("--gene-map", type=INPUT, help="A table from gene ids to symbols.")
-@click.option(
-    "--scale",
-    type=options.choice("auto", "counts", "linear", "log"),
-    default="auto",
-    help="What the values are; recognised by default.",
-)
-@options.layer
-@options.samples_in
 @click.option("--gene-sets", type=INPUT, help="Gene sets that build the graph.")
 @click.option("--network", type=INPUT, help="An edge list that builds the graph.")
 @click.option("--min-score", type=float, help="Keep the network's edges with this weight or more.")
@@ -96,7 +78,7 @@ def run(
     check_destination(out, force=settings["force"])
     with recording():
         data = read(
-            expression, labels=labels or expression, **{name: settings.pop(name) for name in _READING}
+            expression, labels=labels or expression, **{name: settings.pop(name) for name in options.READING}
         )
         result = analyse(data, out, **settings)
     validation = {"validation": result.validate(jobs=JOBS, device=settings["device"])} if validate else {}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import softmax
 from scipy.stats import beta
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -26,10 +27,15 @@ class Classification(Task):
     kind, metric = "Classifier", "balanced_accuracy"
 
     reference: str | None = None
+    known: tuple[str, ...] = ()  # classes that a model has, though these samples may lack them
 
     @cached_property
     def classes(self) -> np.ndarray:
-        return np.unique(self.outcome.to_numpy())
+        return np.unique(
+            np.r_[self.outcome.to_numpy(), np.array(self.known, object)]
+            if self.known
+            else self.outcome.to_numpy()
+        )
 
     @property
     def side_names(self) -> np.ndarray:
@@ -77,6 +83,9 @@ class Classification(Task):
         codes = torch.from_numpy(self.codes)
         return cross_entropy(outputs, codes, 1 / codes.bincount().float())
 
+    def from_units(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(scores, axis=1)
+
     def side_of(self, predicted: np.ndarray) -> np.ndarray:
         return predicted.argmax(axis=1)
 
@@ -89,7 +98,13 @@ class Classification(Task):
 
     def _recall(self, predicted: np.ndarray) -> np.ndarray:
         is_right = self.explainable(predicted).astype(float)
-        return np.array([self._of_patients(is_right, each.samples).mean() for each in self.contrasts])
+        return np.array(
+            [
+                self._of_patients(is_right, each.samples).mean()
+                for each in self.contrasts
+                if each.samples.any()
+            ]
+        )
 
     def score(self, predicted: np.ndarray) -> float:
         return float(self._recall(predicted).mean())
@@ -112,7 +127,7 @@ class Classification(Task):
             self.metric: float(recall.mean()),
             "low": float(min(low, beta.ppf(0.025, right, wrong + 1) if right else 0)),
             "high": float(max(high, beta.ppf(0.975, right + 1, wrong) if wrong else 1)),
-            "brier": float(((predicted - np.eye(len(sizes))[self.codes]) ** 2).sum(axis=1).mean() / 2),
+            "brier": float(((predicted - np.eye(len(self.classes))[self.codes]) ** 2).sum(axis=1).mean() / 2),
         }
 
     def statistic(self, values: np.ndarray, contrast: Contrast) -> np.ndarray:

@@ -76,6 +76,26 @@ def encoded(covariates: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, covariates.index, dtype=np.float32)
 
 
+def encoded_like(
+    first: pd.DataFrame | None, names: list[str], known: pd.DataFrame | None
+) -> pd.DataFrame | None:
+    """Other samples' covariates in the first's columns, as far as they are known. A new level counts as average."""
+    if first is None or known is None:
+        return None
+    columns: dict[str, pd.Series] = {}
+    for name in names:
+        for values in [known[each] for each in known if str(each).casefold() == name.casefold()][:1]:
+            text, numbers = _text_and_numbers(values)
+            if f"({name})" in first:
+                columns |= {f"({name})": numbers, f"({name} = {MISSING})": numbers.isna()}
+                continue
+            own = [each for each in first if each.startswith(f"({name} = ")]
+            levels = (f"({name} = " + text.replace("", MISSING) + ")").str.casefold()
+            is_known = levels.isin([each.casefold() for each in own])
+            columns |= {each: (levels == each.casefold()).where(is_known) for each in own}
+    return pd.DataFrame(columns, known.index, dtype=np.float32)
+
+
 @dataclass(frozen=True, eq=False)
 class Standardiser:
     """A missing value becomes the training mean, and a level that training lacked has no effect."""

@@ -88,6 +88,12 @@ class Outcome(Task):
             labels = (ranks > 0.5).map({True: HIGH, False: LOW}).loc[labels.index]
         return assign_parts(labels, self.patients, shares, seed)
 
+    def in_units(self, weights: np.ndarray) -> np.ndarray:
+        return self.units[1] * (weights[:1] - weights[1:]) + self.units[0] * np.eye(1, weights.shape[1])
+
+    def from_units(self, scores: np.ndarray) -> np.ndarray:
+        return np.column_stack([scores, (scores - self.units[0]) / self.units[1]])
+
     def side_of(self, predicted: np.ndarray) -> np.ndarray:
         return (predicted[:, 1] < 0).astype(int)
 

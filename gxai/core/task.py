@@ -151,6 +151,14 @@ class Task(ABC):
         """A predicted value is the first + the second * the log-odds."""
         return 0.0, 1.0
 
+    def in_units(self, weights: np.ndarray) -> np.ndarray:
+        """A linear model's logits x (the intercept, then the weights), as one row for each contrast."""
+        return weights
+
+    @abstractmethod
+    def from_units(self, scores: np.ndarray) -> np.ndarray:
+        """What is predicted, from samples x contrasts of such a model's sums."""
+
     @property
     def too_few_patients(self) -> bool:
         """Whether even perfect predictions could be chance."""

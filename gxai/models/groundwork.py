@@ -1,6 +1,6 @@
 """What is learned from training samples without their outcome, so that models and shuffles can share it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -33,6 +33,12 @@ class Groundwork:
         steps = fit_preprocessor(values[:, :n_genes], genes[:n_genes], scale, recipe, task.smallest_group)
         steps = steps if task.covariates is None else adjusted(steps, values, genes, recipe)
         return cls(steps, torch.from_numpy(steps.transform(values)))
+
+    def of_genes(self, columns: np.ndarray) -> Self:
+        """That of these kept genes alone. It must not be adjusted."""
+        steps = self.preprocessor
+        own = {name: getattr(steps, name)[columns] for name in ("kept", "centre", "spread")}
+        return type(self)(replace(steps, **own), self.rows[:, columns])
 
     def part(self, rows: np.ndarray) -> Self:
         """That of some of the samples, for a choice by cross-validation."""

@@ -78,7 +78,7 @@ class ClassLearner(Learner):
     task: Classification
 
     def linear(self) -> Learned:
-        return self.learned(train_linear(self.groundwork.space, self.task))
+        return self.learned(train_linear(self.groundwork.space, self.task, self.recipe.linear_freedom))
 
     def mlp(self) -> Learned:
         work = self.groundwork
@@ -106,7 +106,7 @@ class ClassLearner(Learner):
         from gxai.models.graph_layer import gated_layer
 
         work, task = self.groundwork, self.task
-        finer = refine_classes(work.space.coordinates.numpy(), task.codes, self.recipe, self.seed)
+        finer = refine_classes(work.space.coordinates.numpy(), task, self.recipe, self.seed)
         design = Design.of(
             torch.from_numpy(
                 task.design if finer.max() == task.codes.max() else task.unexplained(_columns(finer))

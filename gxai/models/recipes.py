@@ -31,6 +31,8 @@ class TrainingRecipe:
     single_split: bool = False  # unless folds are asked for
     # The GNN's graph layer: gates that are learned from the labels, or else fixed smoothing.
     gates: bool = True
+    # Of the linear classifier: the inverse of the ridge penalty, times the number of genes.
+    linear_freedom: float = 300.0
 
 
 _SMOOTHING = TrainingRecipe(gates=False, repeating_subclasses=False)

@@ -7,6 +7,7 @@ and explains each sample partly by the genes of the other kinds.
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
+from gxai.core.classification import Classification
 from gxai.core.clusters import SMALLEST_CLUSTER, find_clusters
 from gxai.models.recipes import TrainingRecipe
 
@@ -14,11 +15,13 @@ _MOST_SHARED_VARIANCE = 0.25
 _N_DIRECTIONS = 3
 
 
-def refine_classes(rows: np.ndarray, codes: np.ndarray, recipe: TrainingRecipe, seed: int) -> np.ndarray:
+def refine_classes(rows: np.ndarray, task: Classification, recipe: TrainingRecipe, seed: int) -> np.ndarray:
     """Finer class codes. A class is divided only along directions in which no other class spreads."""
-    clusters = np.zeros_like(codes)
+    codes, clusters = task.codes, np.zeros_like(task.codes)
     for code in np.unique(codes) if recipe.subclass_weight else ():
-        if recipe.repeating_subclasses and not _spreads_alone(rows, codes, code):
+        # Or each patient's samples would pass for a cluster.
+        has_enough = len(set(task.patient_codes[codes == code])) >= 4 * SMALLEST_CLUSTER
+        if recipe.repeating_subclasses and not (has_enough and _spreads_alone(rows, codes, code)):
             continue
         found = find_clusters(rows[codes == code], seed)
         if found.any() and _is_particular(rows, codes, code, found):
@@ -31,8 +34,6 @@ def _spreads_alone(rows: np.ndarray, codes: np.ndarray, code: int) -> bool:
     # Halves by the values themselves, so that the order of the file does not matter.
     inside = np.flatnonzero(codes == code)
     inside = inside[np.argsort(np.einsum("ij,ij->i", rows[inside], rows[inside]))]
-    if len(inside) < 2 * SMALLEST_CLUSTER:
-        return False
     first = rows[inside[::2]] - rows[inside[::2]].mean(axis=0)
     projected = rows @ randomized_svd(first, _N_DIRECTIONS, n_iter=2, random_state=0)[2].T
     others = np.max([projected[codes == each].var(axis=0) for each in set(codes) - {code}], axis=0)

@@ -16,15 +16,10 @@ from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import SampleSpace, sample_space
 from gxai.models.subclasses import refine_classes
 
-# The inverse of the ridge penalty, times the number of features.
-_LINEAR_FREEDOM = 300.0
 
-
-def train_linear(space: SampleSpace, task: Classification) -> list[Layer]:
+def train_linear(space: SampleSpace, task: Classification, freedom: float) -> list[Layer]:
     """Ridge logistic regression with balanced classes, as one layer of logits."""
-    model = LogisticRegression(
-        C=_LINEAR_FREEDOM / space.features.shape[1], class_weight="balanced", max_iter=1000
-    )
+    model = LogisticRegression(C=freedom / space.features.shape[1], class_weight="balanced", max_iter=1000)
     model.fit(space.coordinates.numpy(), task.codes)
     weight, bias = torch.tensor(model.coef_).float(), torch.tensor(model.intercept_).float()
     if len(weight) == 1:
@@ -47,7 +42,7 @@ def train_layers(
 ) -> list[Layer]:
     """Train a perceptron with batch normalisation, and return plain layers with that folded in."""
     if finer is None:
-        finer = refine_classes(space.coordinates.numpy(), task.codes, recipe, seed)
+        finer = refine_classes(space.coordinates.numpy(), task, recipe, seed)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive(seed, "training"))
         stack = nn.Sequential()

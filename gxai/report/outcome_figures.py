@@ -71,9 +71,11 @@ def survival(run: Results, *, model: str | None = None, ax: Axes | None = None) 
             linewidth=1.3,
             label=f"{name} risk",
         )
+        low, high = curve.confidence_interval_.to_numpy().T
         ax.fill_between(
             curve.timeline,
-            *curve.confidence_interval_.to_numpy().T,
+            low,
+            high,
             step="post",
             color=colour,
             alpha=0.13,

@@ -117,5 +117,35 @@ def validated(saved: Saved, _: object) -> dict[str, Any]:
     }
 
 
+def applied(saved: Saved, cohort: str) -> dict[str, Any]:
+    """One cohort's performance, predictions and best genes, and the share of each class's findings that replicate."""
+    performance, predictions, genes, tested = (
+        table[table["cohort"] == cohort].drop(columns="cohort")
+        for table in map(
+            saved.table, ("cohort_performance", "cohort_predictions", "cohort_genes", "replication")
+        )
+    )
+    return _header(saved) | {
+        "cohort": cohort,
+        "performance": records(performance),
+        "predictions": records(predictions),
+        "genes": records(genes.groupby(_KEYS).head(_N_GENES)),
+        "replication": records(replicated(tested)),
+    }
+
+
+def replicated(table: pd.DataFrame) -> pd.DataFrame:
+    groups = table.groupby([each for each in ("cohort", *_KEYS, "unit") if each in table], sort=False)
+    return groups.agg(
+        n_tested=("p", "size"), n_replicated=("replicates", "sum"), chance=("chance", "mean")
+    ).reset_index()
+
+
+def signed(saved: Saved, _: object) -> dict[str, Any]:
+    sizes = saved.table("signature_sizes")
+    chosen = {"size": int(sizes.loc[sizes["chosen"], "size"].iloc[0])}
+    return _header(saved) | chosen | {"sizes": records(sizes), "signature": records(saved.table("signature"))}
+
+
 def _header(saved: Saved) -> dict[str, Any]:
     return {"run": str(saved.folder), "warnings": saved.warnings}

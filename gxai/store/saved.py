@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from gxai.analysis.concepts.banks import BankKey
-from gxai.analysis.describe import modules_from
+from gxai.analysis.describe import modules_from, with_leading_genes
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.results import Analysis
@@ -113,7 +113,10 @@ class Saved:
             if name == "modules":
                 return modules_from(self.table("genes"), self.table("edges"), self.analysis.study.pathways)
             raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
-        return read_table(self.path(file))
+        table = read_table(self.path(file))
+        if name == "pathways" and "leading_genes" not in table:
+            return with_leading_genes(table, self.table("genes"), self.analysis.study.pathways)
+        return table
 
     def fit(self, model: str) -> Fit:
         study = self.analysis.study

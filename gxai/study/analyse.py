@@ -1,11 +1,9 @@
 """`gxai run`: read the prior knowledge, analyse, and save."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-
-import pandas as pd
 
 from gxai.analysis.results import analysis_of
 from gxai.analysis.settings import Settings
@@ -22,10 +20,10 @@ from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
-from gxai.models.preprocessing import checked_values
 from gxai.report.writing import write_report
 from gxai.store.draft import creating
 from gxai.store.manifest import new_manifest
+from gxai.study.inputs import with_text_names
 from gxai.study.knowledge import IdMap, with_knowledge
 from gxai.study.run import Run, load
 
@@ -72,7 +70,7 @@ def analyse(
     files = {role: Path(path) for role, path in given.items() if isinstance(path, str | PathLike)}
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
-            data = _with_text_names(data)
+            data = with_text_names(data)
             task, adjust = task_of(data, reference), [adjust] if isinstance(adjust, str) else adjust
             classes = task.side_names
             if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):
@@ -108,34 +106,6 @@ def analyse(
     if validate:
         run.validate(device=device)
     return run
-
-
-def _with_text_names(data: Dataset) -> Dataset:
-    """A run folder holds names as text, whatever a hand-made dataset used."""
-    values, genes = checked_values(data.frame)
-    samples = data.frame.index.astype(str)
-    if not samples.is_unique:
-        raise InputError(f"Some sample ids are repeated: {some(samples[samples.duplicated()])}. Rename them.")
-
-    def as_text(column: pd.Series) -> pd.Series:
-        if column.isna().any():
-            raise InputError(f"{some(samples[column.isna()])} lack a label or a group. Leave them out.")
-        return pd.Series(column.astype(str).to_numpy(), samples)
-
-    groups = None if data.groups is None else as_text(data.groups)
-    covariates = data.covariates
-    if covariates is not None:
-        covariates = (
-            covariates.astype(str).where(covariates.notna(), "").set_axis(samples).rename(columns=str)
-        )
-    return replace(
-        data,
-        covariates=covariates,
-        frame=pd.DataFrame(values, samples, genes, copy=False),
-        labels=None if data.labels is None else as_text(data.labels),
-        outcome=None if data.outcome is None else data.outcome.set_axis(samples),
-        groups=groups,
-    )
 
 
 def _checked_truth(source: Truth | str | PathLike[str], data: Dataset) -> Truth:

@@ -1,7 +1,8 @@
 """A saved run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
+from inspect import signature as parameters_of
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,8 +12,11 @@ import pandas as pd
 from gxai.analysis.concept_search import with_concepts
 from gxai.analysis.contrast_pairs import with_interactions
 from gxai.analysis.results import Analysis, with_methods
+from gxai.analysis.signature import with_signature
+from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, known_names
-from gxai.core.messages import warn
+from gxai.core.messages import recording, warn
+from gxai.io.dataset import read
 from gxai.models.estimator import Estimator
 from gxai.report import summary
 from gxai.report.writing import write_report
@@ -24,9 +28,12 @@ from gxai.store.export import export, export_into_run
 from gxai.store.manifest import REPORT, read_manifest
 from gxai.store.saved import Damaged, Saved
 from gxai.study.sample import explain_saved
+from gxai.study.second_cohort import gene_list, read_cohort
+from gxai.validate.transfer import with_cohort
 from gxai.validate.validate import validate
 
 T = TypeVar("T")
+_READING = set(parameters_of(read).parameters) - {"expression"}
 
 
 class Run:
@@ -126,6 +133,62 @@ class Run:
         return self._change(
             lambda saved: validate(saved.analysis, JobFolder(saved.folder, saved.files), *asked),
             summary.validated,
+        )
+
+    def apply(
+        self,
+        expression: str | PathLike[str] | Dataset | pd.DataFrame,
+        name: str,
+        *,
+        labels: str | PathLike[str] | None = None,
+        label_column: str | None = None,
+        outcome_column: str | None = None,
+        time_column: str | None = None,
+        event_column: str | None = None,
+        event_value: object | None = None,
+        group_column: str | None = None,
+        classes: str | Sequence[str] | None = None,
+        gene_map: str | PathLike[str] | Mapping[str, str] | None = None,
+        scale: str = "auto",
+        layer: str | None = None,
+        samples_in: str | None = None,
+        match: Mapping[str, str] | None = None,
+        signature: bool = False,
+    ) -> dict[str, Any]:
+        """Predict and explain another cohort, and with its outcome, test what replicates. Returns what `--json` prints.
+
+        Args:
+            expression: a file, read with the arguments of `gxai.read`; or what that gives; or samples x genes.
+            name: the cohort's name in the tables. An earlier one of that name is replaced.
+            match: for class names that differ, the run's name for each of the cohort's; "" leaves one out.
+            signature: use the run's signature in place of its models.
+        """
+        reading = {each: value for each, value in locals().items() if each in _READING}
+
+        def work(saved: Saved) -> Analysis:
+            with recording():
+                data = read_cohort(saved.analysis.study, expression, **reading)
+                return with_cohort(saved.analysis, str(name), data, match or {}, signature)
+
+        return self._change(work, lambda saved, _: summary.applied(saved, str(name)))
+
+    def signature(
+        self,
+        *,
+        size: int | None = None,
+        among: str | PathLike[str] | Iterable[str] | None = None,
+        model: str | None = None,
+    ) -> dict[str, Any]:
+        """Find a short panel of genes, and what each size costs. Returns what `--json` prints.
+
+        Args:
+            size: the number of genes; by default the smallest within one standard error of the best.
+            among: the genes that it may have, or a file that lists them.
+            model: whose explanations propose the genes; by default the one that leads the report.
+        """
+        return self._change(
+            lambda saved: with_signature(saved.analysis, size, gene_list(saved.analysis.study, among), model),
+            summary.signed,
         )
 
     def report(self) -> Path:

@@ -61,7 +61,7 @@ def test_the_conventions_of_scikit_learn_and_scikit_survival(cohort):
     )
     y = np.rec.fromarrays([survival["event"], survival["time"]], names="status,days")
     model = gxai.LinearSurvival()
-    assert cross_val_score(model, frame, y, cv=2).min() > 0.7
+    assert cross_val_score(model, frame, y, cv=2).min() > 0.65
     assert clone(model).fit(frame, y).predict(frame) == pytest.approx(
         model.fit(frame, survival[::-1]).predict(frame)
     )

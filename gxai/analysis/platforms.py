@@ -1,0 +1,85 @@
+"""Bringing another cohort's values onto the first cohort's scale. No label of the other cohort is used."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+
+from gxai.core.errors import InputError
+from gxai.core.task import Task
+from gxai.models.sample_space import leading_components
+
+_N_COMPONENTS = 20
+LEAST_TO_STANDARDISE = 10
+# In deviations: how far the genes' means may lie from the first cohort's, beyond what chance and its main axes give.
+_SAME_PLATFORM, _FAR = 0.25, 2.0
+_UNFAMILIAR = 1.3
+# The spread along a class's axis, as a share of the first cohort's, below which the mix must differ.
+_LEAST_SPREAD = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Platform:
+    """The first cohort, on a log scale. Its `unseen` samples show how far an ordinary new one lies."""
+
+    frame: pd.DataFrame
+    unseen: np.ndarray
+
+    @cached_property
+    def _moments(self) -> tuple[pd.Series, pd.Series]:
+        return self.frame.mean(), self.frame.std(ddof=0).clip(lower=1e-6)
+
+    def _z(self, frame: pd.DataFrame) -> np.ndarray:
+        return np.nan_to_num(((frame - self._moments[0]) / self._moments[1]).to_numpy(np.float32))
+
+    @cached_property
+    def _axes(self) -> np.ndarray:
+        seen = self._z(self.frame[~self.unseen])
+        return leading_components(
+            torch.from_numpy(seen.T), min(_N_COMPONENTS, *(each // 4 for each in seen.shape))
+        ).numpy()
+
+    def _distances(self, z: np.ndarray) -> np.ndarray:
+        """Each row's typical deviation, apart from the main axes, along which samples may rightly lie far out."""
+        return np.sqrt(np.square(z - z @ self._axes @ self._axes.T).mean(axis=1))
+
+    @cached_property
+    def _usual(self) -> np.ndarray:
+        return self._distances(self._z(self.frame[self.unseen]))
+
+    def is_same(self, other: pd.DataFrame) -> bool:
+        """Whether the other cohort's values can be used as they are."""
+        z, usual = self._z(other), np.median(self._usual)
+        if len(z) >= LEAST_TO_STANDARDISE:
+            by_chance = usual**2 * (1 / len(z) + 1 / len(self.frame))
+            is_centred = self._distances(z.mean(axis=0)[None])[0] ** 2 < 2 * by_chance + _SAME_PLATFORM**2
+            return bool(is_centred and 1 / _FAR < np.median(self._distances(z)) / usual < _FAR)
+        if (ratio := np.median(self._distances(z)) / np.quantile(self._usual, 0.95)) > _UNFAMILIAR:
+            raise InputError(
+                f"The new values lie {ratio:.1f} times as far out as the first cohort's do, so they were measured in another "
+                f"way or in another tissue. Give {LEAST_TO_STANDARDISE} samples or more, so that they can be standardised."
+            )
+        return True
+
+    def standardised(self, other: pd.DataFrame) -> pd.DataFrame:
+        """With each gene's mean and deviation made those of the first cohort."""
+        return (other - other.mean()) / other.std(ddof=0).clip(lower=1e-6) * self._moments[1] + self._moments[
+            0
+        ]
+
+    def unfamiliar(self, other: pd.DataFrame) -> np.ndarray:
+        return self._distances(self._z(other)) > _UNFAMILIAR * np.quantile(self._usual, 0.99)
+
+    def uneven_contrasts(self, other: pd.DataFrame, task: Task) -> list[str]:
+        """Those along which a standardised cohort spreads far less, or more, than the first. Its mix then differs."""
+        first, second = self._z(self.frame), self._z(other)
+        sides = np.stack([each.samples - each.samples.mean() for each in task.contrasts], axis=1)
+        axes = first[~self.unseen].T @ sides[~self.unseen]
+        ratios = (second @ axes).var(axis=0) / (first[self.unseen] @ axes).var(axis=0)
+        return [
+            each.name
+            for each, ratio in zip(task.contrasts, ratios, strict=True)
+            if not _LEAST_SPREAD < ratio < 2 / _LEAST_SPREAD
+        ]

@@ -1,0 +1,71 @@
+"""`gxai apply`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gxai.cli import options
+from gxai.cli.terminal import emit, say, show_records, show_warnings
+from gxai.core.metrics import METRICS, sentence_case
+
+
+@click.command()
+@options.run_folder
+@click.argument("expression", type=options.INPUT)
+@click.option("--name", required=True, help="The cohort's name in the tables and the report.")
+@options.reading
+@click.option(
+    "--match",
+    multiple=True,
+    metavar="NEW=OLD",
+    help="The run's name for one of the cohort's classes; may be repeated.",
+)
+@click.option("--signature", is_flag=True, help="Use the run's signature in place of its models.")
+@options.as_json
+def apply(folder: Path, expression: Path, match: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Predict and explain another cohort. With its labels, say which findings replicate.
+
+    Nothing is learned from those labels.
+    """
+    from gxai.study.run import load
+
+    emit(
+        load(folder).apply(expression, match=dict(options.pairs("--match", match)), **settings),
+        as_json,
+        _show,
+    )
+
+
+def _show(result: dict[str, Any]) -> None:
+    rows = result["performance"]
+    show_warnings([*result["warnings"], *dict.fromkeys(row["doubts"] for row in rows if row["doubts"])])
+    say(f"Cohort {result['cohort']}. {rows[0]['scaling']}")
+    show_records(
+        f"{sentence_case(METRICS[rows[0]['metric']].title)} here, and held out in the first cohort",
+        rows,
+        {
+            "model": "model",
+            "value": "here",
+            "low": "from",
+            "high": "to",
+            "n_genes": "genes",
+            "evidence_present": "evidence present",
+        }
+        | {"held_out": "first cohort", "held_out_shared": "with the shared genes"},
+    )
+    for row in rows:
+        counts = Counter(each["predicted"] for each in result["predictions"] if each["model"] == row["model"])
+        if any(counts):
+            say(
+                f"{row['model']} predicts "
+                + ", ".join(f"{name} ({count:,})" for name, count in counts.most_common())
+            )
+    show_records(
+        "Findings that replicate at q < 0.05, beside the share of random genes that would",
+        result["replication"],
+        {name: name for name in ("model", "method", "class", "unit")}
+        | {"n_replicated": "replicate", "n_tested": "of", "chance": "by chance"},
+    )
+    say(f"\nEach sample and finding is in {Path(result['run']) / 'tables'}.")

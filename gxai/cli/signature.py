@@ -1,0 +1,49 @@
+"""`gxai signature`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gxai.cli import options
+from gxai.cli.terminal import emit, say, show_records, show_warnings
+from gxai.core.metrics import METRICS
+from gxai.models.registry import MODELS
+
+
+@click.command()
+@options.run_folder
+@click.option(
+    "--size",
+    type=int,
+    metavar="N",
+    help="Its genes; by default the fewest within one standard error of the best.",
+)
+@click.option(
+    "--among", type=options.INPUT, metavar="FILE", help="A list of the genes that your assay can measure."
+)
+@click.option("--model", type=options.choice(*MODELS), help="Whose explanations propose the genes.")
+@options.as_json
+def signature(folder: Path, as_json: bool, **settings: Any) -> None:
+    """Find a short panel of genes, with weights that work in a spreadsheet."""
+    from gxai.study.run import load
+
+    emit(load(folder).signature(**settings), as_json, _show)
+
+
+def _show(result: dict[str, Any]) -> None:
+    show_warnings(result["warnings"])
+    show_records(
+        "Held-out performance, with the genes chosen anew in each fold. The last row has all genes",
+        [row | {"chosen": "<" * row["chosen"]} for row in result["sizes"]],
+        {
+            "size": "genes",
+            "value": METRICS[result["sizes"][0]["metric"]].title,
+            "low": "from",
+            "high": "to",
+            "chosen": "chosen",
+        },
+    )
+    genes = list(dict.fromkeys(row["gene"] for row in result["signature"]))[1:]
+    say(f"\nThe {len(genes)} genes, heaviest first: {', '.join(genes)}")
+    say(f"Weights and stand-ins are in {Path(result['run']) / 'tables' / 'signature.tsv'}.")

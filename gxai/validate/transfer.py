@@ -1,0 +1,183 @@
+"""`gxai apply`: a run's models and findings in another cohort, whose outcome only ever judges them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.aggregate.class_scores import directions
+from gxai.analysis.explained import explain_members
+from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.results import Analysis
+from gxai.analysis.second_cohort import SecondCohort, second_task
+from gxai.analysis.settings import suitable
+from gxai.analysis.signature import INTERCEPT, panel_table
+from gxai.analysis.tables import Parts, ranked
+from gxai.core.dataset import Dataset
+from gxai.core.errors import InputError, some
+from gxai.core.messages import muted, note, recording, warn, warnings_of
+from gxai.core.metrics import METRICS
+from gxai.core.seeds import generator
+from gxai.core.task import Task
+from gxai.models.estimator import predicted_by
+from gxai.validate.replication import replication
+
+_TABLES = ("cohort_predictions", "cohort_performance", "cohort_genes", "replication")
+_MOST_EXPLAINED, _N_GENES = 40, 500
+_LEAST_KEPT = 1 / 3  # of the lead over chance
+
+Judged = tuple[Task, np.ndarray] | None
+Applied = tuple[np.ndarray, dict[str, Any]]
+
+
+def with_cohort(
+    analysis: Analysis, name: str, data: Dataset, match: Mapping[str, str], signature: bool
+) -> Analysis:
+    study, models = analysis.study, analysis.study.settings.models
+    if not name.strip():
+        raise InputError("Give the cohort a --name.")
+    if signature and "signature" not in analysis.tables:
+        raise InputError("The run has no signature yet. `gxai signature` makes one.")
+    parts: Parts = {each: [] for each in _TABLES}
+    with recording() as messages:
+        analysis.warn_if_at_chance([] if signature else models)
+        judged, cohort = second_task(study.task, data, match), SecondCohort.of(analysis.fits[models[0]], data)
+        applied = {"signature": _by_signature(analysis, cohort)} if signature else {}
+        for model in () if signature else models:
+            applied[model], genes = _by_model(analysis, model, cohort)
+            parts["cohort_genes"] += genes
+        _check_enough_left(analysis, [facts for _, facts in applied.values()])
+    for model, (predicted, facts) in applied.items():
+        samples = pd.DataFrame({"model": model, "sample": data.frame.index, "unfamiliar": cohort.unfamiliar})
+        observed = pd.DataFrame({} if judged is None else judged[0].observed).reindex(data.frame.index)
+        parts["cohort_predictions"].append(
+            samples.assign(**study.task.predictions(predicted), **observed.reset_index(drop=True))
+        )
+        about = {
+            "model": model,
+            "metric": study.task.metric,
+            "scaling": cohort.scaling,
+            "doubts": " ".join(warnings_of(messages)),
+        }
+        parts["cohort_performance"].append(pd.DataFrame([_performance(judged, predicted) | facts | about]))
+    if judged is not None and not signature:
+        task, rows = judged
+        covariates = cohort.inputs.drop(columns=(shared := cohort.first.data.frame.columns))
+        task = replace(task, covariates=covariates[rows] if covariates.size else None)
+        parts["replication"] = replication(
+            analysis.tables, cohort.inputs.loc[rows, shared], task, study.settings.seed
+        )
+        if not parts["replication"]:
+            note("Replication is not judged: it needs a few patients on both sides of a contrast.")
+    named = {table: [each.assign(cohort=name) for each in own] for table, own in parts.items()}
+    return Analysis(study, analysis.replacing({"cohort": [name], "model": list(applied)}, [named]))
+
+
+def _performance(judged: Judged, predicted: np.ndarray) -> dict[str, float]:
+    if judged is None or (task := judged[0]).n_patients < 3:
+        return {}
+    return task.performance(predicted[judged[1]]) | {"value": task.score(predicted[judged[1]])}
+
+
+def _by_model(analysis: Analysis, model: str, cohort: SecondCohort) -> tuple[Applied, list[pd.DataFrame]]:
+    own = fit = analysis.fits[model]
+    shared, frame = cohort.first.data.frame.columns, cohort.as_given
+    if frame is None:
+        note(f"Fitting the {model} model again, to the first cohort's {len(shared):,} shared genes.")
+        with muted():
+            fit, frame = fit_model(cohort.first, model), cohort.inputs
+    predicted = np.mean([predicted_by(each.estimator, frame) for each in fit.members], axis=0)
+    methods = suitable(analysis.study.settings.methods, model)[:1]
+    genes = analysis.tables["genes"].query("model == @model and method in @methods and subtype == 0")
+    evidence = genes["score"].clip(lower=0)
+    present = (
+        evidence[genes["gene"].isin(shared)].sum() / evidence.sum()
+        if evidence.any()
+        else len(shared) / len(own.genes)
+    )
+    facts = {
+        "evidence_present": present,
+        "n_genes": len(shared),
+        "held_out": own.score,
+        "held_out_shared": fit.score,
+    }
+    return (predicted, facts), [
+        table for method in methods for table in _explained(fit, method, frame, predicted)
+    ]
+
+
+def _explained(fit: Fit, method: str, frame: pd.DataFrame, predicted: np.ndarray) -> list[pd.DataFrame]:
+    """Each contrast's genes, from some of the samples that are predicted to be in it."""
+    task, seed, tables = fit.study.task, fit.study.settings.seed, []
+    for contrast in task.contrasts:
+        rows = generator(seed, "cohort").permutation(
+            np.flatnonzero(task.side_of(predicted) == contrast.output)
+        )
+        if len(rows):
+            # Under names of their own, since a name may also be one of the first cohort's.
+            own = frame.iloc[rows[:_MOST_EXPLAINED]].rename(index=lambda name: f"(new) {name}")
+            with muted():
+                explained = explain_members(fit, method, contrast, [own] * len(fit.members))
+            whole = explained.whole
+            table = pd.DataFrame(
+                {"gene": fit.genes, "score": whole.genes, "direction": directions(whole.shifts)}
+            )
+            tables.append(
+                ranked(table, seed)
+                .head(_N_GENES)
+                .assign(model=fit.model, method=method, **{"class": contrast.name})
+            )
+    return tables
+
+
+def _check_enough_left(analysis: Analysis, facts: list[dict[str, Any]]) -> None:
+    chance = analysis.study.task.chance
+    rows = [each for each in facts if each["held_out"] > chance and "held_out_shared" in each]
+    if not rows or len(analysis.doubts()) == len(facts):
+        return
+    best = max(rows, key=lambda each: each["held_out_shared"])
+    if best["held_out_shared"] - chance < _LEAST_KEPT * (best["held_out"] - chance):
+        raise InputError(
+            "Too little of the model is left. The new cohort has {n_genes:,} of its genes, with {evidence_present:.0%} of its "
+            "evidence. With those, the first cohort's held-out {} falls from {held_out:.2f} to {held_out_shared:.2f}. "
+            "If the ids are of two kinds, give --gene-map.".format(
+                METRICS[analysis.study.task.metric].title, **best
+            )
+        )
+
+
+def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
+    """By the table alone, as a spreadsheet would. Where genes are absent, stand-ins take over, with new weights."""
+    table, shared = analysis.tables["signature"], cohort.first.data.frame.columns
+    panel, sizes = (
+        table[table["gene"] != INTERCEPT].drop_duplicates("gene"),
+        table["weight"].abs()[table["gene"] != INTERCEPT],
+    )
+    facts = {
+        "evidence_present": sizes[table["gene"].isin(shared)].sum() / sizes.sum(),
+        "held_out": analysis.tables["signature_sizes"].query("chosen")["value"].iloc[0],
+    }
+    if len(absent := panel.loc[~panel["gene"].isin(shared), "gene"]):
+        choices = ([row.gene, *row.stand_ins.split(", ")] for row in panel.itertuples())
+        with muted():
+            work = (study := cohort.first.unadjusted).groundwork(np.ones(len(study.folds), bool))
+        usable = work.preprocessor.genes
+        genes = list(dict.fromkeys(gene for each in choices for gene in [g for g in each if g in usable][:1]))
+        if 2 * len(genes) < len(panel):
+            raise InputError(
+                f"The new cohort lacks most of the signature's genes and their stand-ins, such as {some(absent)}. "
+                "Choose a signature from its genes, with `gxai signature --among`."
+            )
+        warn(
+            f"The new cohort lacks {len(absent)} of the signature's {len(panel)} genes: {some(absent)}. Stand-ins replace "
+            f"{len(genes) - len(panel) + len(absent)}, and the weights are fitted again to the first cohort, so this tests a variant of it."
+        )
+        table = panel_table(study, work, usable.get_indexer(genes), [""] * len(genes))
+    scores = []
+    for name in analysis.study.names:
+        own = table[table["class"] == name].set_index("gene")
+        values = cohort.inputs.reindex(columns=own.index).assign(**{INTERCEPT: 1.0})
+        scores.append(((values - own["centre"]) / own["scale"]).fillna(0) @ own["weight"])
+    return analysis.study.task.from_units(np.column_stack(scores)), facts | {"n_genes": len(own) - 1}
