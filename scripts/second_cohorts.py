@@ -17,8 +17,9 @@ from common import (
     scanb,
     with_outcome,
 )
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import GridSearchCV
 from studies import real_study
 
 import gxai
@@ -32,15 +33,22 @@ def standard(frame: pd.DataFrame) -> pd.DataFrame:
     return ((frame - frame.mean()) / frame.std()).fillna(0)
 
 
-def ridge(frame: pd.DataFrame, labels: pd.Series) -> LogisticRegressionCV:
-    settings = {"scoring": "balanced_accuracy", "class_weight": "balanced", "max_iter": 300, "cv": 3}
-    return LogisticRegressionCV(Cs=[1e-3, 1e-2, 0.1, 1], **settings).fit(frame, labels)
+def ridge(frame: pd.DataFrame, labels: pd.Series) -> GridSearchCV:
+    model = LogisticRegression(class_weight="balanced", max_iter=300)
+    return GridSearchCV(model, {"C": [1e-3, 1e-2, 0.1, 1]}, scoring="balanced_accuracy", cv=3).fit(
+        frame, labels
+    )
 
 
 def shuffled(data: gxai.Dataset, seed: int) -> gxai.Dataset:
     return replace(
         data, labels=pd.Series(np.random.default_rng(seed).permutation(data.labels), data.labels.index)
     )
+
+
+def receptor() -> gxai.Dataset:
+    data = with_outcome("scanb_breast", label_column="er_status")
+    return replace(data, labels=data.labels.map(ER))
 
 
 def transfer(run: gxai.Run, first: gxai.Dataset, second: gxai.Dataset) -> pd.DataFrame:
@@ -133,39 +141,50 @@ def signature(run: gxai.Run, data: gxai.Dataset, seed: int) -> pd.DataFrame:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="settings were tuned on seeds from 100")
+    parser.add_argument(
+        "--splits",
+        type=int,
+        default=5,
+        help="for the signature, from seed 0; settings were tuned on seeds from 100",
+    )
     arguments = parser.parse_args()
-    folder, quick, seed = results_folder(arguments), arguments.quick, arguments.seed
+    folder, quick = results_folder(arguments), arguments.quick
     first, second = brca(200 if quick else None), scanb()
     with tempfile.TemporaryDirectory() as place:
 
         @cache
-        def run(name: str) -> gxai.Run:
-            options = {"network": STRING, "methods": ["ig"], "report": False, "seed": seed}
-            return gxai.analyse(
-                cohorts[name](),
-                f"{place}/{name}",
-                **options | ({"models": ["gnn"], "folds": 2} if quick else {}),
-            )
+        def run(name: str, seed: int) -> gxai.Run:
+            data = {"tcga": first, "noise": shuffled(first, seed)}.get(name) or receptor()
+            models = ["gnn"] if quick or seed or name == "noise" else None
+            options = {"network": STRING, "models": models, "methods": ["ig"], "folds": 2 if quick else None}
+            return gxai.analyse(data, f"{place}/{name}{seed}", report=False, seed=seed, **options)
 
-        er = cache(
-            lambda: replace(
-                data := with_outcome("scanb_breast", label_column="er_status"), labels=data.labels.map(ER)
-            )
-        )
-        cohorts = {"tcga": lambda: first, "er": er, "noise": partial(shuffled, first, seed)}
         arrays = partial(with_outcome, "metabric", label_column="er_ihc")
         works = {
-            "TCGA to SCAN-B": lambda: transfer(run("tcga"), first, second),
-            "Replication in SCAN-B, %": lambda: replication(run("tcga"), second, 1 if quick else 20),
-            "One kind of tumour alone": lambda: one_kind(run("tcga"), second),
-            "Signature": lambda: signature(run("tcga"), first, seed),
-            "Signature with shuffled labels": lambda: pd.DataFrame(run("noise").signature()["sizes"]),
-            "SCAN-B to METABRIC": lambda: transfer(run("er"), er(), arrays()),
+            "TCGA to SCAN-B": lambda seed: transfer(run("tcga", seed), first, second),
+            "Replication in SCAN-B, %": lambda seed: replication(
+                run("tcga", seed), second, 1 if quick else 20
+            ),
+            "One kind of tumour alone": lambda seed: one_kind(run("tcga", seed), second),
+            "SCAN-B to METABRIC": lambda seed: transfer(run("er", seed), receptor(), arrays()),
+            "Signature": lambda seed: signature(run("tcga", seed), first, seed),
+            "Signature with shuffled labels": lambda seed: pd.DataFrame(
+                run("noise", seed).signature()["sizes"]
+            )[["size", "value"]],
         }
         for title, work in list(works.items())[: 2 if quick else None]:
-            table = resumed(folder, {"part": title, "seed": seed}, work).drop(columns=["part", "seed"])
-            print_table(title, table.set_index(table.columns[0]), 3)
+            seeds = range({"Signature": arguments.splits, "Signature with shuffled labels": 3}.get(title, 1))
+            table = pd.concat(
+                resumed(folder, {"part": title, "seed": seed}, partial(work, seed)) for seed in seeds
+            )
+            table = table.drop(columns=["part", "seed"])
+            print_table(
+                title,
+                table.groupby("size").mean(numeric_only=True)
+                if "size" in table
+                else table.set_index(table.columns[0]),
+                3,
+            )
 
 
 if __name__ == "__main__":

@@ -45,6 +45,7 @@ COLUMNS = {
     "covariates": ["covariate", "n_levels", "cramers_v", "class", "overlap"],
     "checks": ["model", "method", "unit", "against", "correlation", "overlap"],
     "removal": ["model", "method", "n_removed", "top", "random"],
+    "samples": ["sample", "depth", "n_detected", "n_missing", "fault", "copy_of"],
     "signature": ["class", "gene", "centre", "scale", "weight", "stand_ins"],
     "signature_sizes": ["size", "metric", "value", "low", "high", "chosen"],
     "cohort_predictions": [

@@ -1,6 +1,7 @@
 """gxai's mask optimiser as an algorithm for PyG's `Explainer`, on any graph."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,8 @@ from torch import Tensor
 from torch_geometric.explain import Explanation
 from torch_geometric.explain.algorithm import ExplainerAlgorithm
 from torch_geometric.explain.algorithm.utils import set_masks
-from torch_geometric.utils import get_num_hops, k_hop_subgraph
+from torch_geometric.nn import MessagePassing
+from torch_geometric.utils import k_hop_subgraph
 
 from gxai.attribute.masks import Objective, cross_entropy, distance, learn_masks
 from gxai.attribute.method import check_counts, check_size
@@ -33,6 +35,7 @@ class _Part:
     arguments: dict[str, Any]
     row: int
     centre: Tensor | None = None  # the output's own nodes; None where it depends on all
+    flows: tuple[str, ...] = ()  # the direction of each round of messages
 
 
 class GNNExplainer(ExplainerAlgorithm):
@@ -80,7 +83,13 @@ class GNNExplainer(ExplainerAlgorithm):
                 f"Explain one node, link or graph at a time, not {len(rows):,}: give it as `index=`."
             )
         model = deepcopy(model).eval().requires_grad_(False)
-        part = self._part(model, len(x), edge_index, int(rows[0]), arguments)
+        whole, flows = _traced(
+            model, x, edge_index, arguments, needs_edges=bool(self.explainer_config.edge_mask_type)
+        )
+        every, row = torch.arange(len(x), device=x.device), int(rows[0])
+        part = self._part(flows, len(x), edge_index, row, arguments)
+        if part is None or not _gives(model, x, part, whole[row]):
+            part = _Part(every, torch.ones_like(edge_index[0], dtype=torch.bool), edge_index, arguments, row)
         features, edges = self._learn(model, x.detach(), part, int(target[rows[0]]))
         masks = {}
         if self.explainer_config.edge_mask_type:
@@ -95,15 +104,14 @@ class GNNExplainer(ExplainerAlgorithm):
         return Explanation(**masks)
 
     def _part(
-        self, model: Any, n_nodes: int, edge_index: Tensor, row: int, arguments: dict[str, Any]
-    ) -> _Part:
+        self, flows: list[str], n_nodes: int, edge_index: Tensor, row: int, arguments: dict[str, Any]
+    ) -> _Part | None:
         level, links = self.model_config.task_level.value, arguments.get("edge_label_index")
-        if level == "graph" or (level == "edge" and links is None):
-            every = torch.arange(n_nodes, device=edge_index.device)
-            return _Part(every, torch.ones_like(edge_index[0], dtype=torch.bool), edge_index, arguments, row)
+        if level == "graph" or (level == "edge" and links is None) or len(set(flows)) != 1:
+            return None
         centre = [row] if level == "node" or links is None else links[:, row]
         # One hop more than the messages travel, so that every degree that matters is the true one.
-        nodes, inner, at, edges = k_hop_subgraph(centre, get_num_hops(model) + 1, edge_index, True, n_nodes)
+        nodes, inner, at, edges = k_hop_subgraph(centre, len(flows) + 1, edge_index, True, n_nodes, flows[0])
 
         def cut(name: str, value: Any) -> Any:
             if name == "edge_label_index":
@@ -113,7 +121,7 @@ class GNNExplainer(ExplainerAlgorithm):
             return value[edges] if is_per_edge else value[nodes] if size == n_nodes else value
 
         own = {name: cut(name, value) for name, value in arguments.items()}
-        return _Part(nodes, edges, inner, own, int(at[0]) if level == "node" else 0, at)
+        return _Part(nodes, edges, inner, own, int(at[0]) if level == "node" else 0, at, tuple(flows))
 
     def _learn(self, model: Any, x: Tensor, part: _Part, target: int) -> tuple[Tensor, Tensor]:
         """The mask on the part's features, and on each of its directed edges."""
@@ -148,9 +156,47 @@ class GNNExplainer(ExplainerAlgorithm):
         features = features.view(shape)
         if part.centre is not None:
             near, _, _, heard = k_hop_subgraph(
-                part.centre, get_num_hops(model), part.edge_index, False, len(own), directed=True
+                part.centre, len(part.flows), part.edge_index, False, len(own), part.flows[0], directed=True
             )
             edges[~torch.isin(torch.arange(len(keys), device=x.device), slots[heard])] = 0
             if kind in ("object", "attributes"):
                 features[~torch.isin(torch.arange(len(own), device=x.device), near)] = 0
         return features, edges[slots, 0]
+
+
+def _traced(
+    model: Any, x: Tensor, edge_index: Tensor, arguments: dict[str, Any], *, needs_edges: bool
+) -> tuple[Tensor, list[str]]:
+    """The output on the whole graph, and the direction of each round of messages that led to it."""
+    layers = [each for each in model.modules() if isinstance(each, MessagePassing)]
+    called, rounds = list[Any](), list[tuple[Any, Any]]()
+    with ExitStack() as hooks:
+        for layer in layers:
+            if getattr(layer, "cached", False):  # or it would answer from its memory of the whole graph
+                vars(layer).update(
+                    dict.fromkeys(name for name in vars(layer) if name.startswith("_cached")), cached=False
+                )
+            hooks.enter_context(layer.register_forward_pre_hook(lambda own, _: called.append(own)))
+            hooks.enter_context(
+                layer.register_propagate_forward_pre_hook(lambda own, given: rounds.append((own, given[0])))
+            )
+        output = model(x, edge_index, **arguments)
+    masked = [layer for layer, edges in rounds if isinstance(edges, Tensor) and edges.layout == torch.strided]
+    silent = [
+        layer for layer in called if not set(layer.modules()) & set(masked) and getattr(layer, "K", 2) > 1
+    ]
+    if needs_edges and (silent or not masked):
+        raise InputError(
+            f"{type(silent[0]).__name__ if silent else 'The model'} passes no messages through PyG's `propagate` with a plain "
+            "`edge_index`, so no mask reaches its edges. Rewrite that layer, or explain only the features."
+        )
+    return output, [layer.flow for layer, _ in rounds]
+
+
+def _gives(model: Any, x: Tensor, part: _Part, output: Tensor) -> bool:
+    try:
+        return torch.allclose(
+            model(x[part.nodes], part.edge_index, **part.arguments)[part.row], output, 1e-4, 1e-5
+        )
+    except (RuntimeError, IndexError):  # as with a parameter for each node
+        return False

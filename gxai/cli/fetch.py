@@ -10,7 +10,9 @@ from gxai.cli.terminal import emit, say
 
 
 @click.command()
-@click.argument("name", type=options.choice("tcga-brca", "tcga-kirc", "hallmark", "reactome"))
+@click.argument(
+    "name", type=options.choice("tcga-brca", "tcga-kirc", "hallmark", "reactome", "hgnc", "orthologues")
+)
 @click.option(
     "--mirror",
     metavar="URL",
@@ -20,7 +22,7 @@ from gxai.cli.terminal import emit, say
 )
 @options.as_json
 def fetch(name: str, mirror: str | None, as_json: bool) -> None:
-    """Download a public cohort or gene sets into your cache, or into GXAI_CACHE_DIR."""
+    """Download a public cohort, gene sets or a table of gene names into your cache, or into GXAI_CACHE_DIR."""
     from gxai.io import public_data
 
     emit(public_data.fetch(name, mirror), as_json, _show)

@@ -45,6 +45,8 @@ def inspect(file: Path, as_json: bool, **settings: Any) -> None:
 
 
 def _show(result: dict[str, Any]) -> None:
+    for finding in result.get("sample_check", ()):
+        say(finding, "bold")
     for key, title in _FACTS.items():
         if (value := result.get(key)) is not None:
             text = (

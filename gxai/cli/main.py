@@ -1,5 +1,6 @@
 """The `gxai` command. Commands import the library inside their bodies, so that help comes at once."""
 
+from collections import Counter
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,6 +17,16 @@ class _Mistake(click.ClickException):
 
 
 class _Commands(click.Group):
+    def resolve_command(self, context: click.Context, arguments: list[str]) -> Any:
+        """Click would silently keep the last of an option that is given twice."""
+        name, command, rest = super().resolve_command(context, arguments)
+        if command is not None:
+            _, _, given = command.make_parser(click.Context(command, context, name)).parse_args(list(rest))
+            for option, count in Counter(given).items():
+                if count > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                    raise _Mistake(f"{option.opts[0]} is given {count} times, and takes one value. Keep one.")
+        return name, command, rest
+
     def invoke(self, context: click.Context) -> Any:
         from gxai.cli.terminal import reporting
 

@@ -60,7 +60,7 @@ _COLUMNS = {
     "event_value": "The value there that means that it did, where that is not plain.",
     "group_column": "Its column of patients, each kept on one side of a split.",
 }
-READING = (*_COLUMNS, "classes", "gene_map", "scale", "layer", "samples_in")
+READING = (*_COLUMNS, "classes", "where", "pseudobulk", "gene_map", "scale", "layer", "samples_in")
 
 
 def reading(command: Callable[..., None]) -> Callable[..., None]:
@@ -80,7 +80,19 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--classes", multiple=True, metavar="A,B", help="Keep only these classes; may be repeated."
         ),
-        click.option("--gene-map", type=INPUT, help="A table from gene ids to symbols."),
+        click.option(
+            "--where",
+            multiple=True,
+            metavar="COLUMN=VALUE",
+            callback=_conditions,
+            help="Keep only such samples; may be repeated.",
+        ),
+        click.option(
+            "--pseudobulk",
+            metavar="COLUMN",
+            help="Sum the cells of each donor in this column, and each class.",
+        ),
+        files("--gene-map", "A table from gene ids to symbols, such as HGNC's"),
         click.option(
             "--scale",
             type=choice("auto", "counts", "linear", "log"),
@@ -91,6 +103,24 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
         samples_in,
     ]
     return reduce(lambda inner, option: option(inner), reversed(wanted), command)
+
+
+def files(flag: str, meaning: str) -> Callable[[Any], Any]:
+    return click.option(
+        flag,
+        type=INPUT,
+        multiple=True,
+        callback=lambda *given: given[2] or None,
+        help=f"{meaning}; may be repeated.",
+    )
+
+
+def _conditions(_: object, __: object, given: tuple[str, ...]) -> dict[str, list[str]]:
+    """A column that is named twice may have either value."""
+    found = pairs("--where", given)
+    return {
+        name: [value for other, value in found if other.casefold() == name.casefold()] for name, _ in found
+    }
 
 
 def pairs(flag: str, given: tuple[str, ...]) -> list[tuple[str, str]]:

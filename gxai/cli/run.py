@@ -22,14 +22,14 @@ from gxai.models.recipes import RECIPES
 )
 @click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
 @click.option("--reference", metavar="CLASS", help="The class that the others are compared with.")
-@click.option("--gene-sets", type=INPUT, help="Gene sets that build the graph.")
-@click.option("--network", type=INPUT, help="An edge list that builds the graph.")
+@options.files("--gene-sets", "Gene sets that build the graph")
+@options.files("--network", "An edge list that builds the graph")
 @click.option("--min-score", type=float, help="Keep the network's edges with this weight or more.")
-@click.option("--id-map", type=INPUT, help="A table from the ids in gene sets and networks to the data's.")
+@options.files("--id-map", "A table from the ids in gene sets and networks to the data's")
 @click.option(
     "--coexpression", is_flag=True, help="Add co-expression edges; the default with no other source."
 )
-@click.option("--pathways", type=INPUT, help="Gene sets to score; by default those of --gene-sets.")
+@options.files("--pathways", "Gene sets to score; by default those of --gene-sets")
 @click.option(
     "--min-set-size",
     type=int,

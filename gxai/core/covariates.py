@@ -33,7 +33,7 @@ def _text_and_numbers(values: pd.Series) -> tuple[pd.Series, pd.Series]:
     return text, numbers.where(np.isfinite(numbers))
 
 
-def _is_measurement(values: pd.Series) -> bool:
+def is_measurement(values: pd.Series) -> bool:
     text, numbers = _text_and_numbers(values)
     given = numbers[text != ""]
     # Whole numbers may be ages or batch numbers. Batches are called so, or are counted from the start.
@@ -48,7 +48,7 @@ def _is_measurement(values: pd.Series) -> bool:
 def levels_of(values: pd.Series) -> pd.Series:
     """A covariate as a few levels: a measurement is cut at its quartiles, and missing is a level of its own."""
     text, numbers = _text_and_numbers(values)
-    if _is_measurement(values):
+    if is_measurement(values):
         text = pd.qcut(numbers, _N_BINS, duplicates="drop").astype(str).where(text != "", "")
     return text.replace("", MISSING)
 
@@ -58,7 +58,7 @@ def encoded(covariates: pd.DataFrame) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     for name, values in covariates.items():
         text, numbers = _text_and_numbers(values)
-        if _is_measurement(values):
+        if is_measurement(values):
             columns |= {f"({name})": numbers, f"({name} = {MISSING})": text == ""}
             continue
         strays = text[numbers.isna() & (text != "")]

@@ -11,12 +11,21 @@ import pandas as pd
 from gxai.core.errors import InputError, some
 
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+")
+_WITH_ID = re.compile(r"([^\s|]+)(?:\|(\d+)| \((\d+|ENS[A-Z]*G[\d.]+)\))")
+# What stands where a gene has no name.
+PLACEHOLDERS = ("?", "-", "--", "---", ".", "unknown", "n/a", "#n/a", "<na>", "null", "none", "unassigned")
 
 
 @lru_cache(2**17, typed=True)  # each shuffle asks for the same names again
 def gene_key(name: object) -> str:
     """A name without the differences that do not matter: spaces around it, case, an Ensembl version."""
-    return _ENSEMBL_VERSION.sub(r"\1", str(name).strip().casefold())
+    return _ENSEMBL_VERSION.sub(r"\1", plain_name(str(name).strip()).casefold())
+
+
+def plain_name(name: str) -> str:
+    """The gene in `A /// B`, `TP53 (7157)` and `A1BG|1`: the first symbol, or the id where that is `?`."""
+    found = _WITH_ID.fullmatch(name := name.partition("///")[0].strip() or name)
+    return name if not found else found[2] or found[3] if found[1] == "?" else found[1]
 
 
 def locate_genes(wanted: Iterable[str], available: Sequence[str] | pd.Index) -> np.ndarray:

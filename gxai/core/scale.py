@@ -14,14 +14,17 @@ _ENOUGH_GENES = 30
 
 def detect_scale(values: np.ndarray) -> str:
     """Whole numbers from zero up are counts; otherwise values beyond 50 are linear, and the rest logs."""
-    largest, counts = 0.0, True
+    n_large, counts = np.zeros(len(values), int), True
     for rows in blocks(*values.shape):
         block = np.nan_to_num(values[rows])
-        largest = max(largest, float(block.max(initial=0)))
+        n_large[rows] = (block > _LARGEST_LOG).sum(axis=1)
         counts = counts and bool(block.min(initial=0) >= 0 and (block == np.rint(block)).all())
     if counts:
         return "counts"
-    return "linear" if largest > _LARGEST_LOG else "log"
+    # A few samples that are large throughout are faults, which the check of the samples names.
+    are_faults = values.shape[1:] >= (_ENOUGH_GENES,) and (n_large[n_large > 0] > values.shape[1] / 4).all()
+    is_few = (n_large > 0).sum() <= max(len(values) > 4, len(values) // 10)
+    return "log" if not n_large.any() or (are_faults and is_few) else "linear"
 
 
 def resolve_scale(scale: str, values: np.ndarray) -> str:
@@ -33,7 +36,20 @@ def resolve_scale(scale: str, values: np.ndarray) -> str:
     return scale
 
 
-def rescaled(values: np.ndarray, scale: str, take_logarithm: bool) -> np.ndarray:
+def library_shares(counts: np.ndarray) -> np.ndarray:
+    """Each gene's usual share of a sample's reads, from the samples in which it is not missing."""
+    totals = np.zeros((2, counts.shape[1]))
+    for rows in blocks(*counts.shape):
+        block = counts[rows]
+        totals += np.nansum(block, axis=0), np.nansum(block, axis=1) @ ~np.isnan(block)
+    shares = totals[0] / np.maximum(totals[1], 1e-9)
+    return (shares / (shares.sum() or 1)).astype(np.float32)
+
+
+def rescaled(
+    values: np.ndarray, scale: str, take_logarithm: bool, shares: np.ndarray | None = None
+) -> np.ndarray:
+    """With the genes' `shares`, a library's size allows for the reads that its missing values would have had."""
     if scale == "counts":
         if np.fmin.reduce(values, axis=None) < 0:
             raise InputError(
@@ -41,7 +57,8 @@ def rescaled(values: np.ndarray, scale: str, take_logarithm: bool) -> np.ndarray
             )
         totals = values.sum(axis=1, keepdims=True, dtype=np.float64)
         if np.isnan(totals).any():
-            totals = np.nansum(values, axis=1, keepdims=True, dtype=np.float64)
+            absent = np.isnan(values) @ (library_shares(values) if shares is None else shares)
+            totals = (np.nansum(values, axis=1, dtype=np.float64) / np.maximum(1 - absent, 1e-3))[:, None]
         values = values * (1e6 / np.maximum(totals, 1e-9)).astype(np.float32)
     if scale == "log" or not take_logarithm:
         return values

@@ -1,7 +1,7 @@
 """From expression data and a source of labels to a Dataset."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,20 +9,30 @@ import pandas as pd
 from gxai.core.dataset import Dataset, Source
 from gxai.core.errors import InputError, some
 from gxai.core.genes import gene_key
-from gxai.core.messages import note, warn
+from gxai.core.messages import muted, note, warn
 from gxai.core.scale import resolve_scale
 from gxai.io.expression.count_folder import is_sample_sheet
 from gxai.io.expression.dense import densified, without_rare_genes
 from gxai.io.expression.formats import read_matrix
-from gxai.io.expression.gene_ids import check_map_fits, merge_repeats, own_symbols, real_part, rename_genes
+from gxai.io.expression.gene_ids import (
+    check_map_fits,
+    merge_repeats,
+    own_symbols,
+    real_part,
+    rename_genes,
+    without_placeholders,
+)
 from gxai.io.expression.label_source import labels_within, separate_labels
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.non_genes import without_non_genes
 from gxai.io.expression.orientation import check_axis, orient_alone, orient_by_genes, orient_by_labels
-from gxai.io.priors.gene_map import as_gene_map
-from gxai.io.samples.annotations import Annotations, annotate
+from gxai.io.expression.pseudobulk import pseudobulk as summed_by
+from gxai.io.priors.gene_map import GeneMap, GeneMapLike
+from gxai.io.samples.annotations import Annotations, Where, annotate, rows_by_sample
+from gxai.io.samples.labels import LabelTable
 from gxai.io.text.layers import NoSuchLayer
-from gxai.io.text.lines import FilePath, existing_path
+from gxai.io.text.lines import FilePath, by_role, existing_path
+from gxai.io.text.names import name_key
 
 
 def read(
@@ -36,7 +46,9 @@ def read(
     event_value: object | None = None,
     group_column: str | None = None,
     classes: str | Sequence[str] | None = None,
-    gene_map: FilePath | Mapping[str, str] | None = None,
+    where: Where | None = None,
+    pseudobulk: str | None = None,
+    gene_map: GeneMapLike | None = None,
     scale: str = "auto",
     layer: str | None = None,
     samples_in: str | None = None,
@@ -54,7 +66,9 @@ def read(
         event_value: the value that means that it did, where that is not plain.
         group_column: the column of patients.
         classes: the classes to keep.
-        gene_map: a table or a mapping from the file's gene ids to symbols. By default, the file's own
+        where: the samples to keep: for each column of the label table, a value or a list of them.
+        pseudobulk: a column of donors. The cells of each donor and class are summed into one sample.
+        gene_map: a table, several, or a mapping from the file's gene ids to symbols. By default, the file's own
             column of symbols; an empty mapping keeps the ids.
         scale: "counts", "linear" or "log", or "auto" to recognise it.
         layer: which values, where there are several: an .h5ad layer or "raw", a workbook's sheet, or a
@@ -69,21 +83,32 @@ def read(
     )
     label_column = label_column if measured is None else measured
     columns = [str(name) for name in (label_column, event_column, group_column) if name is not None]
-    if labels is None and (columns or classes):
+    if labels is None and (columns or classes or where):
         labels = expression
     table = None if labels is None else separate_labels(labels, expression, columns, layer)
-    symbols = as_gene_map(gene_map)
+    maps, where = GeneMap.of(gene_map), dict(where or {})
     given = {"expression": expression, "labels": labels if table else None, "gene_map": gene_map}
 
-    stored = real_part(read_matrix(expression, layer, as_text=() if table else columns, labels=table))
+    described = [*columns, *where, *filter(None, [pseudobulk])]
+    stored = read_matrix(
+        expression, layer, as_text=() if table else described, labels=table, lazily=bool(pseudobulk)
+    )
+    if pseudobulk:
+        keys = [pseudobulk, *filter(None, [label_column, group_column])]
+        stored, table, where = _summed(stored, table, samples_in, keys, where, scale)
+        labels, samples_in = labels or expression, "rows"
+        group_column = group_column or (None if table else pseudobulk)
+    stored = real_part(stored)
     # A folder of counts has taken in its sample sheet.
     if table and not (is_sample_sheet(table.names) and existing_path(expression).is_dir()):
         matrix, table, id_column = orient_by_labels(stored, table, samples_in)
     else:
+        with muted():
+            symbols = maps.fitted_to(max(stored.rows, stored.columns, key=len))
         matrix, id_column = orient_alone(stored, symbols, samples_in, label_column), 0
         table = None if labels is None else labels_within(matrix, label_column)
     if table:
-        about = annotate(matrix.rows, table, id_column, label_column, group_column)
+        about = annotate(matrix.rows, table, id_column, label_column, group_column, where)
         if measured is not None:
             event = None if event_column is None else table.names[table.column(event_column)]
             if event is not None and event not in about.covariates:
@@ -97,23 +122,42 @@ def read(
         matrix = matrix.take(matrix.rows.isin(about.labels.index))
     del stored  # or the whole matrix would stay in memory beside its part
 
-    if gene_map is None:
-        symbols = own_symbols(matrix)
-    elif symbols:
+    symbols = own_symbols(matrix) if gene_map is None else maps.fitted_to(matrix.columns)
+    if symbols and gene_map is not None:
         check_map_fits(matrix.columns, symbols)
-    paths = {role: path for role, path in given.items() if isinstance(path, str | PathLike)}
-    source = Source(
-        {role: existing_path(path).resolve() for role, path in paths.items()}, scale, symbols, layer
-    )
-    scale = resolve_scale(scale, matrix.stored)
+    scale = matrix.scale if scale == "auto" else scale
+    source, scale = Source(by_role(given), scale, symbols, layer), resolve_scale(scale, matrix.stored)
     labelled = about.labels if table and measured is None else None
-    matrix = densified(without_rare_genes(rename_genes(matrix, symbols), labelled))
+    matrix = densified(without_rare_genes(without_placeholders(rename_genes(matrix, symbols)), labelled))
     frame = _to_frame(matrix, scale)
     if not table:
         return Dataset(frame, scale=scale, _source=source)
     return Dataset(
         frame, labelled, about.groups, scale, about.covariates, outcome=about.outcome, _source=source
     )
+
+
+def _summed(
+    matrix: Matrix,
+    table: LabelTable | None,
+    samples_in: str | None,
+    keys: list[str],
+    where: Where,
+    scale: str,
+) -> tuple[Matrix, LabelTable | None, dict]:
+    """The cells are described by the file itself, or else by the label table. Gives what is left to be applied to the sums."""
+    if table is None or name_key(keys[0]) in map(name_key, matrix.row_info):
+        matrix = orient_alone(matrix, {}, samples_in, keys[0])
+        cells = labels_within(matrix, keys[0])
+    else:
+        matrix, table, id_column = orient_by_labels(matrix, table, samples_in)
+        rows = rows_by_sample(matrix.rows, table, id_column)
+        cells, table = replace(table, cells=rows.set_axis(matrix.rows.get_indexer(rows.index))), None
+    known = set(map(name_key, cells.names))
+    own = {name: value for name, value in where.items() if table is None or name_key(name) in known}
+    keys = [name for at, name in enumerate(keys) if not at or table is None or name_key(name) in known]
+    rest = {name: value for name, value in where.items() if name not in own}
+    return summed_by(matrix, cells, list(dict.fromkeys(keys)), own, scale), table, rest
 
 
 def _outcome_column(
@@ -148,12 +192,14 @@ def read_unlabelled(
     except NoSuchLayer:
         stored = read_matrix(expression)
         warn(f"The run's values came from {layer!r}, which {expression} lacks. Check that they are alike.")
-    matrix, symbols = orient_by_genes(real_part(stored), genes, as_gene_map(gene_map))
+    matrix, symbols = orient_by_genes(real_part(stored), genes, gene_map or {})
     matrix = rename_genes(matrix, symbols)
     if matrix.is_sparse:
         rows = np.asarray(matrix.rows == sample) if sample in matrix.rows else None
         matrix = matrix.take(rows, matrix.columns.map(gene_key).isin(genes.map(gene_key)))
-    return _to_frame(densified(matrix), resolve_scale(scale, matrix.stored))
+    return _to_frame(
+        densified(matrix), resolve_scale(matrix.scale if scale == "auto" else scale, matrix.stored)
+    )
 
 
 def _with_values(about: Annotations, matrix: Matrix) -> Annotations:

@@ -8,11 +8,13 @@ import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import members
-from gxai.core.messages import muted, note, recording
-from gxai.core.scale import detect_scale
+from gxai.core.messages import muted, note, recording, warn
+from gxai.core.sample_check import SampleCheck
+from gxai.core.scale import resolve_scale
 from gxai.io.expression.formats import read_matrix
-from gxai.io.expression.gene_ids import own_symbols, real_part, rename_genes
+from gxai.io.expression.gene_ids import own_symbols, real_part, rename_genes, without_placeholders
 from gxai.io.expression.label_source import read_labels
+from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.orientation import orient_alone
 from gxai.io.kinds import kind_of
 from gxai.io.priors.gene_map import read_gene_map
@@ -70,7 +72,13 @@ def _of_genes(ids: Sequence[str]) -> dict[str, Any]:
 def _of_expression(path: FilePath, layer: str | None, samples_in: str | None) -> dict[str, Any]:
     """A sparse matrix is never made dense, and repeats are counted but not merged."""
     matrix = orient_alone(real_part(read_matrix(path, layer)), {}, samples_in)
-    genes, scale = rename_genes(matrix, own_symbols(matrix)).columns, detect_scale(matrix.stored)
+    named, scale = (
+        without_placeholders(rename_genes(matrix, own_symbols(matrix))),
+        resolve_scale(matrix.scale, matrix.stored),
+    )
+    genes, check = named.columns, _check_of(named, scale)
+    for finding in check.findings:
+        warn(finding)
     if len(repeated := genes[genes.duplicated()].unique()):
         how = "summed" if scale == "counts" else "averaged"
         note(f"The repeats of {len(repeated):,} genes would be {how}: {some(repeated, 3)}.")
@@ -84,7 +92,14 @@ def _of_expression(path: FilePath, layer: str | None, samples_in: str | None) ->
         "n_missing": int(np.isnan(matrix.stored).sum()),
         "first_samples": list(matrix.rows[:_N_EXAMPLES]),
         "label_columns": _label_columns(matrix.row_info),
+        "sample_check": check.findings or [check.summary],
     }
+
+
+def _check_of(matrix: Matrix, scale: str) -> SampleCheck:
+    if not (is_empty := matrix.is_empty_row()).all():
+        matrix = matrix.take(~is_empty)
+    return SampleCheck.of(matrix.values, matrix.rows, scale, matrix.row_info)
 
 
 def _label_columns(table: pd.DataFrame) -> dict[str, dict[str, int]]:

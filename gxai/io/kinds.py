@@ -23,7 +23,7 @@ from gxai.io.text.rows import peek, read_rows
 from gxai.io.text.table import find_table
 
 _BY_SUFFIX = {
-    **dict.fromkeys([".h5ad", ".mtx"], "expression"),
+    **dict.fromkeys([".h5ad", ".h5", ".mtx"], "expression"),
     **dict.fromkeys([".gmt", ".gmx"], "gene_sets"),
     **dict.fromkeys([".sif", ".graphml"], "network"),
     ".cls": "labels",

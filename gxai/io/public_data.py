@@ -16,6 +16,10 @@ from gxai.io.files import replacing
 _XENA = "https://gdc-hub.s3.us-east-1.amazonaws.com/download/"
 _HALLMARK = "https://data.broadinstitute.org/gsea-msigdb/msigdb/release/7.5.1/h.all.v7.5.1.symbols.gmt"
 _REACTOME = "https://reactome.org/download/current/ReactomePathways.gmt.zip"
+_GENE_TABLES = {
+    "hgnc": "https://storage.googleapis.com/public-download-files/hgnc/tsv/tsv/hgnc_complete_set.txt",
+    "orthologues": "https://storage.googleapis.com/public-download-files/hcop/human_mouse_hcop_fifteen_column.txt.gz",
+}
 _TCGA_CREDIT = (
     "Data from the TCGA Research Network (https://www.cancer.gov/tcga), through the NCI Genomic Data Commons "
     "and UCSC Xena. Gene names from GENCODE."
@@ -25,6 +29,8 @@ CREDITS = {
     "tcga-kirc": _TCGA_CREDIT,
     "hallmark": "MSigDB Hallmark 7.5.1, CC BY 4.0: Broad Institute, MIT and the Regents of the University of California.",
     "reactome": "Reactome (https://reactome.org), CC0.",
+    "hgnc": "HUGO Gene Nomenclature Committee (https://www.genenames.org), CC0.",
+    "orthologues": "Human and mouse orthologues from HGNC's HCOP (https://www.genenames.org/tools/hcop).",
 }
 _TISSUES = {"01": "tumour", "11": "normal"}
 
@@ -36,6 +42,9 @@ def fetch(name: str, mirror: str | None = None) -> dict[str, Any]:
         files = _cohort(name, mirror)
         arguments = [files["expression"], "--labels", files["labels"], "--gene-map", files["gene_map"]]
         arguments += ["--label-column", "tissue", "--group-column", "patient", "--reference", "normal"]
+    elif name in _GENE_TABLES:
+        files = {"gene_map": str(download(_GENE_TABLES[name], mirror))}
+        arguments = ["--gene-map" if name == "hgnc" else "--id-map", files["gene_map"]]
     else:
         path = download(_HALLMARK, mirror) if name == "hallmark" else _unzipped(download(_REACTOME, mirror))
         files, arguments = {"gene_sets": str(path)}, ["--gene-sets", str(path)]

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gxai.core.errors import InputError
+from gxai.core.messages import warn
 
 RETURNS = ("auto", "logits", "probabilities")
 # A forest's probability may be exactly 0, whose logarithm would outweigh all else.
@@ -50,14 +51,23 @@ class GraphModel(nn.Module):
 
     edge_index: Tensor
 
-    def __init__(self, model: nn.Module, edge_index: Tensor, edge_weight: Any) -> None:
+    def __init__(self, model: nn.Module, edge_index: Tensor, edge_weight: Any, edge_attr: Any) -> None:
         super().__init__()
-        self.model = model
+        self.model, self._arguments = model, list(signature(model.forward).parameters)
+        # Weights are often passed under the other name.
+        if edge_attr is None and "edge_attr" in self._arguments and "edge_weight" not in self._arguments:
+            edge_weight, edge_attr = None, edge_weight
         self.register_buffer("edge_index", edge_index)
-        self.register_buffer(
-            "edge_weight", None if edge_weight is None else torch.as_tensor(edge_weight).float().cpu()
-        )
-        self._arguments = list(signature(model.forward).parameters)
+        for name, values in (("edge_weight", edge_weight), ("edge_attr", edge_attr)):
+            self.register_buffer(name, None if values is None else torch.as_tensor(values).float().cpu())
+        if edge_attr is None and any(getattr(each, "edge_dim", None) for each in model.modules()):
+            raise InputError(
+                "The model has layers that read features of the edges. Give those as `edge_attr=`."
+            )
+        if edge_attr is None and edge_weight is None and {"edge_attr", "edge_weight"} & set(self._arguments):
+            warn(
+                "The model can take values for its edges, and gets none. If it was trained with some, give `edge_attr=` or `edge_weight=`."
+            )
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.stack([self._one(row[:, None]) for row in x])
@@ -65,10 +75,14 @@ class GraphModel(nn.Module):
     def _one(self, nodes: Tensor) -> Tensor:
         from torch_geometric.data import Data
 
-        extras = {} if self.edge_weight is None else {"edge_weight": self.edge_weight}
+        extras = {
+            name: each for name in ("edge_weight", "edge_attr") if (each := getattr(self, name)) is not None
+        }
         batch = {"batch": self.edge_index.new_zeros(len(nodes))}
         if len(self._arguments) == 1:
-            output = self.model(Data(nodes, self.edge_index, **extras, **batch))
+            output = self.model(
+                Data(nodes, self.edge_index, **{"edge_attr": self.edge_weight} | extras, **batch)
+            )
         else:
             output = self.model(
                 nodes, self.edge_index, **extras, **(batch if "batch" in self._arguments else {})
@@ -89,6 +103,23 @@ class EstimatorNetwork(nn.Module):
             implied = AsLogits(False)(self(rows)).softmax(dim=1)
             own = estimator.predict_proba(self._table(rows))
             self._by_decision = implied.shape == own.shape and np.allclose(implied, own, atol=1e-4)
+            if not self._agrees(rows):  # as an SVC's probabilities may not
+                self._by_decision = True
+        if not self._agrees(rows):
+            raise InputError(
+                "The model's `predict` does not always give the class that its probabilities or decision function favour, as with a "
+                "moved threshold or one-against-one scores. gxai would explain another answer than the model gives. Wrap the inner "
+                "classifier, or one that has a score for each class."
+            )
+
+    def _agrees(self, rows: Tensor) -> bool:
+        if not (hasattr(self.estimator, "predict") and hasattr(self.estimator, "classes_")):
+            return True
+        logits, classes = AsLogits(False)(self(rows)).numpy(), pd.Index(self.estimator.classes_)
+        own = classes.get_indexer(np.ravel(self.estimator.predict(self._table(rows))))
+        return logits.shape[1] == len(classes) and np.allclose(
+            logits[np.arange(len(own)), own], logits.max(axis=1)
+        )
 
     def _table(self, x: Tensor) -> Any:
         values = x.detach().cpu().numpy()

@@ -10,7 +10,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.genes import locate_genes
 from gxai.core.memory import blocks
 from gxai.core.messages import note, warn
-from gxai.core.scale import check_stray_values, rescaled, resolve_scale
+from gxai.core.scale import check_stray_values, library_shares, rescaled, resolve_scale
 from gxai.core.task import regression_on
 from gxai.models.recipes import TrainingRecipe
 
@@ -21,6 +21,8 @@ _TRANSFORMS = {
 }
 # Totals further apart than this suggest estimated counts, which are not whole numbers.
 _UNEVEN_TOTALS = 3.0
+# A gene that rises this far above its floor in a few samples, about 10 CPM, may mark a small subtype.
+_MARKED = 3.5
 # Of a gene that is all covariate, such as XIST with sex, what is left is not blown up further.
 _LEAST_LEFT = 0.3
 
@@ -39,6 +41,7 @@ class Preprocessor:
     centre: np.ndarray
     spread: np.ndarray
     factors: np.ndarray | None = None
+    shares: np.ndarray | None = None  # of a library, for counts
     covariate_scaling: np.ndarray | None = None  # a Standardiser's two rows
     covariate_shifts: np.ndarray | None = None  # covariates x genes
 
@@ -77,7 +80,10 @@ class Preprocessor:
         """Preprocess aligned values. A missing value becomes the gene's training mean."""
         result = np.empty((len(values), len(self.kept)), np.float32)
         for rows in blocks(len(values), 64 * values.shape[1]):
-            block, out = rescaled(values[rows, : self.n_genes], self.scale, self.take_logarithm), result[rows]
+            block, out = (
+                rescaled(values[rows, : self.n_genes], self.scale, self.take_logarithm, self.shares),
+                result[rows],
+            )
             if len(self.kept) < block.shape[1]:
                 block = block.take(self.kept, axis=1)
             np.divide(np.subtract(block, self.centre, out=out), self.spread, out=out)
@@ -131,9 +137,9 @@ def fit_preprocessor(
         check_stray_values(values, genes)
         _check_totals(values)
 
-    scaled = np.empty(values.shape, np.float32)
+    scaled, shares = np.empty(values.shape, np.float32), library_shares(values) if found == "counts" else None
     for rows in blocks(*values.shape):
-        scaled[rows] = rescaled(values[rows], found, recipe.take_logarithm)
+        scaled[rows] = rescaled(values[rows], found, recipe.take_logarithm, shares)
     # Half the smallest class, so that a marker of that class alone survives.
     enough = max(2, smallest_class // 2)
     usable, centre, spread = np.empty(len(genes), bool), *np.empty((2, len(genes)), np.float32)
@@ -147,12 +153,16 @@ def fit_preprocessor(
         expressed = block >= 1 if found == "counts" else block > np.fmin.reduce(block, axis=0)
         raw = values[:, columns]
         varies = (np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)) & (spread[columns] > 0)
-        usable[columns] = varies & (expressed.sum(axis=0) >= enough) & (2 * n_present >= len(block))
+        is_marker = (block >= np.fmin.reduce(block, axis=0) + _MARKED).sum(axis=0) >= max(
+            3, len(block) // 100
+        )
+        is_used = (expressed.sum(axis=0) >= enough) | (is_marker & recipe.rare_markers)
+        usable[columns] = varies & is_used & (2 * n_present >= len(block))
 
     kept = np.flatnonzero(usable)
     _report_genes(len(genes), len(kept), int(np.isnan(values).sum(axis=0)[kept].sum()))
     divisor = spread[kept] if recipe.standardise else np.ones(len(kept), np.float32)
-    return Preprocessor(genes, found, recipe.take_logarithm, kept, centre[kept], divisor)
+    return Preprocessor(genes, found, recipe.take_logarithm, kept, centre[kept], divisor, shares=shares)
 
 
 def adjusted(

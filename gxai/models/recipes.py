@@ -11,6 +11,7 @@ class TrainingRecipe:
 
     take_logarithm: bool = True
     standardise: bool = True
+    rare_markers: bool = True  # keep genes that are high in a few samples, and otherwise absent
     hidden: tuple[int, ...] = (64,)
     # A first layer that starts near zero holds what the data taught it, and none of its random start.
     start_scale: float = 0.01
@@ -35,7 +36,7 @@ class TrainingRecipe:
     linear_freedom: float = 300.0
 
 
-_SMOOTHING = TrainingRecipe(gates=False, repeating_subclasses=False)
+_SMOOTHING = TrainingRecipe(gates=False, rare_markers=False, repeating_subclasses=False)
 # Bontonou, Arbona, Audit and Borgnat, GRETSI 2023.
 _PAPER = replace(
     _SMOOTHING,

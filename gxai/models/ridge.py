@@ -24,7 +24,7 @@ from gxai.models.sample_space import SampleSpace, sample_space
 # In units of a sample's mean squared length.
 _PENALTIES = torch.logspace(-2, 2.5, 19)
 _N_FOLDS, _STEPS = 4, 25
-_GOOD_ENOUGH, _LEAST_Z = 0.99, 1.0
+_GOOD_ENOUGH, _BY_CHANCE, _LEAST_BELIEF = 0.99, 4.0, 0.05
 # Hidden units start this many deviations from their bend, so that the network starts as a linear model.
 _NEAREST_BEND, _FARTHEST_BEND = 1.0, 4.0
 
@@ -82,10 +82,12 @@ class RidgeLearner(Learner):
         together = predicted @ outcome
         stretches = together / predicted.square().sum(dim=1).clamp(min=1e-30)
         explained = together.clamp(min=0) * stretches
-        if explained.max() < _LEAST_Z**2 * outcome.var():
+        # By chance alone, the best of the penalties explains a few times the variance of one sample.
+        belief = 1 - _BY_CHANCE * float(outcome.var()) / max(float(explained.max()), 1e-30)
+        if belief <= 0:
             return float(_PENALTIES[-1]), 1.0
         chosen = torch.nonzero(explained >= _GOOD_ENOUGH * explained.max()).max()
-        return float(_PENALTIES[chosen]), float(stretches[chosen])
+        return float(_PENALTIES[chosen]), max(belief, _LEAST_BELIEF) * float(stretches[chosen])
 
     def _held_out(self, features_for: Callable[[np.ndarray], Tensor]) -> Tensor:
         """Penalties x samples: ridge regression's predictions of the outcome's residuals."""

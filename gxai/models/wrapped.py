@@ -19,7 +19,7 @@ from gxai.models.estimator import Internals, per_sample, restore
 from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.training_set import TrainingSet
 
-_N_TRIED = 16
+_N_TRIED, _N_COMPARED = 16, 1000
 
 
 class Wrapped(Classifier):
@@ -43,6 +43,7 @@ def wrap(
     classes: Sequence[object] | None = None,
     edge_index: Any = None,
     edge_weight: Any = None,
+    edge_attr: Any = None,
     returns: str = "auto",
 ) -> Classifier:
     """Make your own fitted model ready for `explain` and `prediction_gaps`. gxai works on a copy of it.
@@ -55,6 +56,7 @@ def wrap(
         classes: the names of the model's outputs; by default its `classes_`, or the sorted labels, or 0, 1, ...
         edge_index: for a PyG model, the 2 x edges positions of genes that it was trained with.
         edge_weight: those edges' weights, if it was trained with them.
+        edge_attr: likewise their features.
         returns: "logits" (log-probabilities too), "probabilities", or "auto". One output stands for the second class.
     """
     known_names("kind of output", returns, RETURNS)
@@ -64,9 +66,7 @@ def wrap(
     as_given = Preprocessor(genes, "log", False, np.arange(len(genes)), plain, plain + 1)
     rows = _complete(values, frame.index)
     edges = None if edge_index is None else _checked_edges(edge_index, len(genes))
-    wrapped.network_ = _network(
-        model, genes, edges, edge_weight, returns, rows[:: max(1, len(rows) // _N_TRIED)]
-    )
+    wrapped.network_ = _network(model, genes, edges, (edge_weight, edge_attr), returns, rows)
     wrapped.graph_ = None if edges is None else graph_of(genes, edges.T.numpy(), "network")
 
     n_outputs = wrapped.network_(rows[:1]).shape[1]
@@ -108,7 +108,7 @@ def _checked_edges(edge_index: Any, n_genes: int) -> Tensor:
 
 
 def _network(
-    model: Any, genes: pd.Index, edges: Tensor | None, weights: Any, returns: str, rows: Tensor
+    model: Any, genes: pd.Index, edges: Tensor | None, on_edges: tuple[Any, Any], returns: str, rows: Tensor
 ) -> nn.Module:
     if not isinstance(model, nn.Module) and not any(
         hasattr(model, n) for n in ("predict_proba", "decision_function")
@@ -119,9 +119,11 @@ def _network(
         )
     try:
         if isinstance(model, nn.Module):
+            rows = rows[:: max(1, len(rows) // _N_TRIED)]
             network = deepcopy(model).cpu().float().eval().requires_grad_(False)
-            network = network if edges is None else GraphModel(network, edges, weights)
+            network = network if edges is None else GraphModel(network, edges, *on_edges)
         else:
+            rows = rows[:: max(1, len(rows) // _N_COMPARED)]
             network = EstimatorNetwork(deepcopy(model), genes, rows)
             returns = "logits"
         outputs = network(rows)
@@ -132,4 +134,12 @@ def _network(
             f"The model fails on the frame's {len(genes):,} genes: {error}. Give the genes that it was trained on, "
             "in that order, and `edge_index=` for a PyG model."
         ) from error
-    return nn.Sequential(network, AsLogits.of(outputs, len(rows), returns))
+    as_logits = AsLogits.of(outputs, len(rows), returns)
+    if not torch.allclose(
+        network(rows[:1]).ravel(), outputs[:1].ravel(), rtol=1e-3, atol=1e-3 * float(outputs.abs().max())
+    ):
+        raise InputError(
+            "The model gives a sample another output when it is asked again, or alone. Switch off dropout that ignores `eval()`, "
+            "and anything that mixes the samples of a batch."
+        )
+    return nn.Sequential(network, as_logits)

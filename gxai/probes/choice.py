@@ -17,7 +17,18 @@ def probe_of(network: nn.Module, n_genes: int, device: torch.device = CPU) -> Pr
     """The fastest view that gives the network's own output."""
     if device != CPU:
         network = deepcopy(network).to(device)
-    if isinstance(network, GeneNetwork) and network.graph_layer is not None:
+    probe = _by_structure(network, n_genes, device)
+    if type(network) is GeneNetwork or not probe.weights.shape[1]:
+        return probe
+    # Anybody else's network may do more than its structure shows.
+    rows = torch.linspace(-1, 2, 2 * n_genes, device=device).sin().view(2, n_genes)
+    with torch.no_grad():
+        is_true = torch.allclose(probe.logits(rows), network(rows), rtol=1e-3, atol=1e-3)
+    return probe if is_true else plain_probe(network, n_genes, device)
+
+
+def _by_structure(network: nn.Module, n_genes: int, device: torch.device) -> Probe:
+    if type(network) is GeneNetwork and network.graph_layer is not None:
         return OwnGraph(network).probe
     first, *others = _steps(network)
     if isinstance(first, GraphModel):
@@ -47,7 +58,7 @@ def _steps(network: nn.Module) -> list[nn.Module]:
     """The modules that the network applies in turn, as far as that is certain."""
     if _has_hooks(network):
         return [network]
-    if isinstance(network, GeneNetwork):
+    if type(network) is GeneNetwork and network.graph_layer is None:
         return [network.readout, network.head]
     if type(network) is nn.Sequential and len(network):
         return [*_steps(network[0]), *list(network)[1:]]

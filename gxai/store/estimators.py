@@ -16,7 +16,15 @@ from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import RawRows, TrainingSet
 
 _PARTS = {
-    "preprocessor": ("kept", "centre", "spread", "factors", "covariate_scaling", "covariate_shifts"),
+    "preprocessor": (
+        "kept",
+        "centre",
+        "spread",
+        "factors",
+        "shares",
+        "covariate_scaling",
+        "covariate_shifts",
+    ),
     "fitted": ("covariate_effects",),
     "training": ("codes", "class_means"),
     "graph": ("pairs", "weights", "origins"),

@@ -14,10 +14,11 @@ MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "valida
 MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts") | {"interactions": "interactions", "embedding": "report"}
 MADE_BY |= dict.fromkeys(["signature", "signature_sizes"], "signature")
 MADE_BY |= dict.fromkeys(["cohort_predictions", "cohort_performance", "cohort_genes", "replication"], "apply")
+MADE_BY["samples"] = "run"
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = {"class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"}
 _NAMES |= {"first", "second", "concept", "name", "top_samples", "leading_genes", "family"}
-_NAMES |= {"cohort", "stand_ins", "scaling", "doubts"}
+_NAMES |= {"cohort", "stand_ins", "scaling", "doubts", "fault", "copy_of"}
 _OTHERS = {"model", "method", "dictionary", "split", "unit", "scope", "metric", "direction", "options"}
 _OTHERS |= {"control", "against", "space", "subtype", "module", "stands_alone"}
 _OTHERS |= {"size", "rank", "chosen", "unfamiliar", "replicates"}

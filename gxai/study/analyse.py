@@ -5,6 +5,7 @@ from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 
+from gxai.analysis.artefacts import checked_samples, with_check
 from gxai.analysis.results import analysis_of
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
@@ -18,13 +19,15 @@ from gxai.core.messages import recording, warn
 from gxai.core.splits import measurement_hint
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
+from gxai.io.priors.gene_map import GeneMapLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
+from gxai.io.text.lines import by_role
 from gxai.report.writing import write_report
 from gxai.store.draft import creating
 from gxai.store.manifest import new_manifest
 from gxai.study.inputs import with_text_names
-from gxai.study.knowledge import IdMap, with_knowledge
+from gxai.study.knowledge import with_knowledge
 from gxai.study.run import Run, load
 
 _MANY_CLASSES = 20
@@ -36,13 +39,13 @@ def analyse(
     *,
     reference: str | None = None,
     adjust: Sequence[str] = (),
-    gene_sets: GeneSetsLike | None = None,
-    network: NetworkLike | None = None,
+    gene_sets: GeneSetsLike | Sequence[GeneSetsLike] | None = None,
+    network: NetworkLike | Sequence[NetworkLike] | None = None,
     min_score: float | None = None,
-    id_map: IdMap | None = None,
+    id_map: GeneMapLike | None = None,
     coexpression: bool = False,
     graph: GraphRecipeLike | None = None,
-    pathways: GeneSetsLike | None = None,
+    pathways: GeneSetsLike | Sequence[GeneSetsLike] | None = None,
     truth: Truth | str | PathLike[str] | None = None,
     models: Sequence[str] | None = None,
     methods: Sequence[str] | None = None,
@@ -67,7 +70,6 @@ def analyse(
         "id_map": id_map,
         "truth": truth,
     }
-    files = {role: Path(path) for role, path in given.items() if isinstance(path, str | PathLike)}
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
             data = with_text_names(data)
@@ -97,9 +99,13 @@ def analyse(
                 seed=seed,
                 device=device_named(device).type,
             )
+            data, check = checked_samples(data, settings)
             study = with_knowledge(Study.of(data, settings), gene_sets, network, pathways, id_map)
             planted = None if truth is None else _checked_truth(truth, data)
-            draft.save(analysis_of(study, planted), new_manifest(source_of(data).files | files, messages))
+            draft.save(
+                with_check(analysis_of(study, planted), check),
+                new_manifest(source_of(data).files | by_role(given), messages),
+            )
         if report:
             write_report(draft)
     run = load(out)

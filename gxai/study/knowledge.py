@@ -1,25 +1,24 @@
 """A study's prior knowledge: read, translated and checked before any time goes into training."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from os import PathLike
 
 import pandas as pd
 
 from gxai.analysis.study import Study
 from gxai.attribute.method import check_counts
+from gxai.core.dataset import source_of
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, members, membership
 from gxai.core.genes import count_matches, gene_key, locate_genes
 from gxai.core.messages import note, warn
-from gxai.io.priors.gene_map import as_gene_map
+from gxai.io.priors.gene_map import GeneMap, GeneMapLike
 from gxai.io.priors.network import strong_edges
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
+from gxai.io.text.lines import as_list
 from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
-
-IdMap = str | PathLike[str] | Mapping[str, str]
 
 MOST_EDGES = 5_000_000
 _TAXON = re.compile(r"^\d+\.(?=[A-Za-z])")  # STRING writes 9606.ENSP00000000233
@@ -27,33 +26,57 @@ _TAXON = re.compile(r"^\d+\.(?=[A-Za-z])")  # STRING writes 9606.ENSP00000000233
 
 def with_knowledge(
     study: Study,
-    gene_sets: GeneSetsLike | None,
-    network: NetworkLike | None,
-    pathways: GeneSetsLike | None,
-    id_map: IdMap | None,
+    gene_sets: GeneSetsLike | Sequence[GeneSetsLike] | None,
+    network: NetworkLike | Sequence[NetworkLike] | None,
+    pathways: GeneSetsLike | Sequence[GeneSetsLike] | None,
+    id_map: GeneMapLike | None,
 ) -> Study:
     genes, min_score = study.data.frame.columns, study.settings.min_score
-    if min_score is not None and network is None:
+    if min_score is not None and not as_list(network):
         raise InputError("--min-score filters the edges of --network. Give a network, or leave it out.")
-    rename = _renamer(as_gene_map(id_map), genes)
+    given = {"the gene sets": _merged(gene_sets), "the pathways": _merged(pathways)}
+    networks = [as_network(each) for each in as_list(network)]
+    names = [members(each) for each in given.values() if each] + [
+        each[["source", "target"]].to_numpy().ravel() for each in networks
+    ]
+    fitted = GeneMap.of(id_map).fitted_to(
+        genes, *({_TAXON.sub("", name) for name in own} | own for own in map(set, names))
+    )
+    rename = _renamer(dict(source_of(study.data).gene_map or {}) | fitted, genes)
 
-    def checked(source: GeneSetsLike | None, role: str) -> GeneSets | None:
-        if source is None:
+    def checked(role: str) -> GeneSets | None:
+        if (source := given[role]) is None:
             return None
-        sets = GeneSets({name: map(rename, each) for name, each in as_gene_sets(source).items()})
+        sets = GeneSets({name: map(rename, each) for name, each in source.items()})
         count_matches(role, members(sets), genes)
         return sets
 
-    sets = checked(gene_sets, "the gene sets")
-    scored = sets if pathways is None else checked(pathways, "the pathways")
+    sets = checked("the gene sets")
+    scored = sets if given["the pathways"] is None else checked("the pathways")
     if scored is not None:
         scored = _of_wanted_size(scored, genes, study.settings.min_set_size, study.settings.max_set_size)
         n_scored = len(PathwayUnits(scored, genes))
         (note if n_scored else warn)(
             f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
         )
-    edges = None if network is None else _checked_edges(as_network(network), min_score, rename, genes)
-    return replace(study, gene_sets=sets, network=edges, pathways=scored)
+    edges = [_checked_edges(each, min_score, rename, genes) for each in networks]
+    if len(edges) > 1:  # each file has weights on a scale of its own
+        edges = [
+            pd.concat(
+                [each.assign(weight=each["weight"] / each["weight"].abs().max()) for each in edges],
+                ignore_index=True,
+            )
+        ]
+    return replace(study, gene_sets=sets, network=edges[0] if edges else None, pathways=scored)
+
+
+def _merged(sources: GeneSetsLike | Sequence[GeneSetsLike] | None) -> GeneSets | None:
+    """A later file's different set of the same name is numbered."""
+    merged: dict[str, tuple[str, ...]] = {}
+    for number, source in enumerate(as_list(sources), 1):
+        for name, genes in as_gene_sets(source).items():
+            merged[name if set(merged.get(name, genes)) == set(genes) else f"{name} ({number})"] = genes
+    return GeneSets(merged) if as_list(sources) else None
 
 
 def _of_wanted_size(sets: GeneSets, genes: pd.Index, least: int | None, most: int | None) -> GeneSets:
@@ -72,13 +95,19 @@ def _of_wanted_size(sets: GeneSets, genes: pd.Index, least: int | None, most: in
 
 
 def _renamer(id_map: Mapping[str, str], genes: pd.Index) -> Callable[[str], str]:
-    """An id that the data itself has is left as it is."""
+    """An id that the data itself has is left as it is. Any other meets the data's gene that has the same symbol."""
     by_key = {gene_key(_TAXON.sub("", old)): new for old, new in id_map.items()}
+
+    def symbol(name: str) -> str:
+        return id_map.get(name) or by_key.get(gene_key(bare := _TAXON.sub("", name)), bare)
+
+    own = {symbol(gene): gene for gene in reversed(genes)} if id_map else {}
 
     @cache
     def rename(name: str) -> str:
-        bare = _TAXON.sub("", name)
-        return name if name in genes else by_key.get(gene_key(bare), bare)
+        return next(
+            (each for each in (name, symbol(name)) if each in genes), own.get(symbol(name), symbol(name))
+        )
 
     return rename
 

@@ -17,6 +17,7 @@ from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, known_names
 from gxai.core.messages import recording, warn
 from gxai.io.dataset import read
+from gxai.io.priors.gene_map import GeneMapLike
 from gxai.models.estimator import Estimator
 from gxai.report import summary
 from gxai.report.writing import write_report
@@ -148,7 +149,9 @@ class Run:
         event_value: object | None = None,
         group_column: str | None = None,
         classes: str | Sequence[str] | None = None,
-        gene_map: str | PathLike[str] | Mapping[str, str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        pseudobulk: str | None = None,
+        gene_map: GeneMapLike | None = None,
         scale: str = "auto",
         layer: str | None = None,
         samples_in: str | None = None,

@@ -11,9 +11,12 @@ import pandas as pd
 from gxai.analysis.study import Study
 from gxai.core.dataset import Dataset, source_of
 from gxai.core.genes import locate_genes
-from gxai.io.dataset import read, read_unlabelled
-from gxai.io.expression.gene_ids import symbols_of
-from gxai.io.priors.gene_map import as_gene_map
+from gxai.core.scale import resolve_scale
+from gxai.io.dataset import read
+from gxai.io.expression.gene_ids import merge_repeats, symbols_of
+from gxai.io.expression.matrix import Matrix
+from gxai.io.priors.gene_map import GeneMap
+from gxai.io.text.id_types import gene_id_type
 from gxai.io.text.names import tidy
 from gxai.io.text.rows import read_rows
 from gxai.study.inputs import with_text_names
@@ -21,28 +24,26 @@ from gxai.study.inputs import with_text_names
 
 def read_cohort(study: Study, source: Any, gene_map: Any, **options: Any) -> Dataset:
     """The run's own gene map is tried too. A map may lead from either cohort's ids to the other's."""
-    genes, maps = study.data.frame.columns, dict(source_of(study.data).gene_map or {}) | as_gene_map(gene_map)
+    genes, own, table = (
+        study.data.frame.columns,
+        dict(source_of(study.data).gene_map or {}),
+        GeneMap.of(gene_map),
+    )
     if isinstance(source, str | PathLike):
-        is_labelled = any(options[name] for name in options if name not in ("scale", "layer", "samples_in"))
-        if is_labelled or options["samples_in"]:
-            source = read(source, **options)
-        else:
-            both = genes.union(pd.Index(symbols_of(genes, maps).dropna()))
-            frame = read_unlabelled(
-                source, genes=both, gene_map=maps, scale=options["scale"], layer=options["layer"]
-            )
-            source = Dataset(frame, scale=options["scale"])
+        # The ids stay, unless the run has symbols and so has the file.
+        source = read(source, **options, gene_map=None if own or gene_id_type(genes) == "symbol" else {})
     data = with_text_names(source if isinstance(source, Dataset) else Dataset(source, scale=options["scale"]))
-    names = data.frame.columns.to_numpy(copy=True)
-    found = locate_genes(genes, data.frame.columns)
-    # Where several ids lead to one gene, as probes do, the most expressed stands for it.
-    order = np.argsort(-data.frame.mean().fillna(0).to_numpy(), kind="stable")
-    theirs = symbols_of(data.frame.columns, maps).fillna(pd.Series(names))[order].drop_duplicates()
-    by_map = locate_genes(symbols_of(genes, maps).fillna(pd.Series(genes)), pd.Index(theirs))
-    pairs = pd.Series(np.where(by_map >= 0, theirs.index[by_map], -1), genes)[found < 0]
-    pairs = pairs[(pairs >= 0) & ~pairs.isin(found)].drop_duplicates()
-    names[pairs] = pairs.index
-    return replace(data, frame=data.frame.set_axis(names, axis=1))
+    maps = own | table.fitted_to(data.frame.columns, genes)
+    symbols = symbols_of(data.frame.columns, maps).fillna(pd.Series(data.frame.columns))
+    known = symbols_of(genes, maps).fillna(pd.Series(genes)).drop_duplicates()
+    direct, by_map = locate_genes(data.frame.columns, genes), locate_genes(symbols, pd.Index(known))
+    found = np.where(direct >= 0, direct, np.where(by_map >= 0, known.index[by_map], -1))
+    names = pd.Index(np.where(found >= 0, genes[found], data.frame.columns), dtype=object)
+    values = data.frame.to_numpy()
+    merged = merge_repeats(
+        Matrix("the new cohort", values, data.frame.index, names), resolve_scale(data.scale, values)
+    )
+    return replace(data, frame=pd.DataFrame(merged.values, merged.rows, merged.columns))
 
 
 def gene_list(study: Study, source: str | PathLike[str] | Iterable[str] | None) -> list[str] | None:

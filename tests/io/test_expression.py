@@ -99,7 +99,7 @@ def test_missing_cells_are_nan(write, marker):
         ("TP53\nMYC\n", "one column"),
         ("", "empty"),
         (CLEAN.encode("utf-16"), "UTF-8"),
-        (bytes(range(128)), "UTF-8"),
+        (bytes(range(128)), "binary file"),
     ],
 )
 def test_mistakes_are_named(write, labels, text, message):

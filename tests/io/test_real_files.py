@@ -12,7 +12,7 @@ from gxai.io.priors.network import read_network
 def test_breast_tumours_equal_pandas(shared_data):
     folder = shared_data / "cohorts/tcga_brca_pam50"
     data = read(folder / "expression.csv.gz", labels=folder / "labels.csv")
-    expected = pd.read_csv(folder / "expression.csv.gz", index_col=0)
+    expected = pd.read_csv(folder / "expression.csv.gz", index_col=0).drop(columns="unknown")
     assert data.frame.index.equals(expected.index) and data.frame.columns.equals(expected.columns)
     np.testing.assert_allclose(data.frame, expected, rtol=1e-6)
     assert data.labels.value_counts().tolist() == [419, 140, 130, 46, 34]

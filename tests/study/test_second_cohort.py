@@ -55,10 +55,10 @@ def test_another_platform_with_half_of_the_genes(run, cli, tmp_path):
     tested = run.table("replication").query("`class` == 'b'").set_index(["unit", "name"])["replicates"]
     assert (
         tested["gene"][["G10", "G18"]].all()
-        and tested["pathway"]["set1"]
+        and tested["pathway"]["set10"]
         and not tested["gene"][["G50", "G60"]].any()
     )
-    assert set(run.table("cohort_genes").query("`class` == 'b'")["gene"][:5]) == set(SETS["set1"][::2])
+    assert set(run.table("cohort_genes").query("`class` == 'b'")["gene"][:5]) == set(SETS["set10"][::2])
     assert "arrays" in run.report().read_text("utf-8")
 
 
@@ -168,15 +168,13 @@ def test_an_adjusted_number(tmp_path):
         )
 
     run = gxai.analyse(cohort(0), tmp_path, adjust=["sex"], models=["linear"], folds=3, report=False)
-    assert (
-        run.apply(replace(second := cohort(1), frame=second.frame.iloc[:, 45:55]), "x")["performance"][0][
-            "value"
-        ]
-        > 0.9
-    )
+    second = cohort(1)
+    assert run.apply(replace(second, frame=second.frame.iloc[:, 45:55]), "x")["performance"][0]["value"] > 0.9
     assert run.table("replication").query("replicates")["name"].tolist() == ["G50"]
     assert run.signature(size=1)["signature"][1]["gene"] == "G50"
-    values = pd.DataFrame(run.apply(second, "x", signature=True)["predictions"]).query("model == 'signature'")["value"]
+    values = pd.DataFrame(run.apply(second, "x", signature=True)["predictions"]).query(
+        "model == 'signature'"
+    )["value"]
     assert values.to_numpy() == pytest.approx(55 + 5 * second.frame["G50"], abs=4)
 
 

@@ -28,11 +28,8 @@ from gxai.io.text.table import Table
 # The GDC's names for STAR's three columns.
 _STRANDS = ["unstranded", "stranded_first", "stranded_second"]
 # Columns that measure one sample in different ways, and so are not samples. The first one present is used.
-_MEASURES = [
-    *map(name_key, _STRANDS),
-    *("counts", "count", "expectedcount", "numreads", "estcounts", "tpm", "fpkm"),
-    *("tpmunstranded", "fpkmunstranded", "fpkmuqunstranded"),
-]
+_COUNTS = [*map(name_key, _STRANDS), "counts", "count", "expectedcount", "numreads", "estcounts"]
+_MEASURES = [*_COUNTS, "tpm", "fpkm", "tpmunstranded", "fpkmunstranded", "fpkmuqunstranded"]
 
 
 def as_count_table(table: Table, *, any_name: bool = False) -> Table | None:
@@ -91,6 +88,8 @@ def read_count_table(table: Table, layer: str | None) -> Matrix:
         pd.Index([file_stem(table.source).rpartition("/")[2] or "sample"], dtype=object),
         "genes",
         pd.DataFrame({name: map(tidy, column(name)) for name in names[1:] if names_symbols(name)}),
+        # Estimated counts are no whole numbers. A header that gxai supplied says nothing.
+        scale="counts" if name_key(chosen) in _COUNTS and rows[0].line != table.header.line else "auto",
     )
 
 

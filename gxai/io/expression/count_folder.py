@@ -39,10 +39,12 @@ def read_count_folder(
     with recording():  # every file would say the same
         first = _read(counted[0], layer)
         check_shape(folder, len(first.rows), len(counted))
-        values = np.empty((len(counted), len(first.rows)), np.float32)
+        scales, values = set(), np.empty((len(counted), len(first.rows)), np.float32)
         for at in track(range(len(counted)), "Reading counts"):
-            values[at] = _in_order_of(first, _read(counted[at], layer))
-    _check_one_unit(values, counted)
+            values[at] = _in_order_of(first, other := _read(counted[at], layer))
+            scales.add(other.scale)
+    if scales != {"counts"}:
+        _check_one_unit(values, counted)
     samples = pd.Index(file_stems([file.relative_to(folder).as_posix() for file in counted]), dtype=object)
     matrix = replace(first, source=str(folder), values=values.T, columns=samples)
     return matrix if sheet is None else _with_sheet(matrix, counted, sheet)

@@ -10,7 +10,7 @@ from gxai.io.expression.gct import is_gct, read_gct
 from gxai.io.expression.geo import is_geo, read_geo
 from gxai.io.expression.h5ad import read_h5ad
 from gxai.io.expression.matrix import Matrix
-from gxai.io.expression.tenx import MATRIX_ENDINGS, read_tenx
+from gxai.io.expression.tenx import MATRIX_ENDINGS, read_tenx, read_tenx_h5
 from gxai.io.expression.text_matrix import table_to_matrix
 from gxai.io.samples.labels import LabelTable
 from gxai.io.text.excel import is_workbook
@@ -26,6 +26,7 @@ def read_matrix(
     *,
     as_text: Collection[str] = (),
     labels: LabelTable | None = None,
+    lazily: bool = False,
 ) -> Matrix:
     """Expression data of any format, as it is stored.
 
@@ -33,12 +34,16 @@ def read_matrix(
         layer: which values, where the file has several.
         as_text: the names of a plain table's columns or rows that describe samples.
         labels: the label table, which may lie in a folder of counts, or be its sample sheet.
+        lazily: leave the values of an HDF5 file on disk.
     """
     file = existing_path(path)
     if file.is_dir():
         return _read_folder(file, layer, labels)
     if file.suffix.lower() == ".h5ad":
-        return read_h5ad(path, layer)
+        return read_h5ad(path, layer, lazily=lazily)
+    if file.suffix.lower() == ".h5":
+        _refuse_layer(path, layer)
+        return read_tenx_h5(path, lazily=lazily)
     if file.name.endswith(MATRIX_ENDINGS):
         _refuse_layer(path, layer)
         return read_tenx(file)

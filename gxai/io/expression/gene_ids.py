@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError, some
-from gxai.core.genes import gene_key
+from gxai.core.genes import PLACEHOLDERS, gene_key, plain_name
 from gxai.core.messages import note, warn
 from gxai.io.expression.matrix import Matrix
 from gxai.io.priors.gene_map import NO_SYMBOL
@@ -31,6 +31,7 @@ _DATE = re.compile(
 _DAY_NUMBER = re.compile(r"3[5-9]\d{3}|4\d{4}")
 # Some 30 human symbols look like dates.
 _MOST_DATES = 40
+_MOST_IDS_PER_GENE = 10
 
 
 def real_part(matrix: Matrix) -> Matrix:
@@ -58,7 +59,9 @@ def own_symbols(matrix: Matrix) -> dict[str, str]:
     for name, column in matrix.column_info.items():
         # GTEx puts the symbols under "Description", where others put prose or a filler.
         if names_symbols(name) or (name_key(name) == "description" and are_ensembl(matrix.columns)):
-            symbols = pd.Series(column.to_numpy(), matrix.columns)[~column.isin(NO_SYMBOL).to_numpy()]
+            symbols = pd.Series(column.to_numpy(), matrix.columns)[
+                ~column.str.casefold().isin(NO_SYMBOL).to_numpy()
+            ].map(plain_name)
             if gene_id_type(symbols.unique()) == "symbol" and (names_symbols(name) or symbols.nunique() > 1):
                 note(f"Genes are named by the column {name!r} of {matrix.source}; --gene-map overrides that.")
                 return symbols[~symbols.index.duplicated()].to_dict()
@@ -72,8 +75,16 @@ def symbols_of(ids: pd.Index, gene_map: Mapping[str, str]) -> pd.Series:
 
 
 def check_map_fits(ids: pd.Index, gene_map: Mapping[str, str]) -> None:
-    """Refuse a map that is for another kind of id."""
-    matched = symbols_of(ids, gene_map).count()
+    """Refuse a map that is for another kind of id, or that leads to something other than genes."""
+    sizes = symbols_of(ids, gene_map).value_counts()
+    matched = sizes.sum()
+    if matched >= 2 * _MOST_IDS_PER_GENE and (
+        sizes.max() > matched / 2 or len(sizes) < min(1000, matched / _MOST_IDS_PER_GENE)
+    ):
+        raise InputError(
+            f"The gene map would merge {matched:,} ids into {len(sizes):,} genes, such as {some(sizes.index)}. "
+            "Check that it has a column of symbols, and name that column 'symbol'."
+        )
     if matched < max(1, 0.02 * min(len(ids), len(gene_map))):
         raise InputError(
             f"Only {matched:,} of the {len(ids):,} gene ids in the expression data are in the gene map. "
@@ -84,7 +95,40 @@ def check_map_fits(ids: pd.Index, gene_map: Mapping[str, str]) -> None:
 
 def rename_genes(matrix: Matrix, gene_map: Mapping[str, str]) -> Matrix:
     """Columns under the names that the genes will have."""
-    return _with_dates_apart(_translate(matrix, gene_map) if gene_map else matrix)
+    matrix = _only_genes(matrix)
+    matrix = _translate(matrix, gene_map) if gene_map else matrix
+    names = pd.Index([plain_name(name) for name in matrix.columns], dtype=object)
+    if (is_changed := names != matrix.columns).any():
+        note(
+            f"Shortened {is_changed.sum():,} names, such as {matrix.columns[is_changed][0]!r} to {names[is_changed][0]!r}."
+        )
+    return _with_dates_apart(replace(matrix, columns=names))
+
+
+def _only_genes(matrix: Matrix) -> Matrix:
+    """Without antibodies, guides and peaks, nor the empty copies that GENCODE gives the Y chromosome."""
+    is_gene = ~np.asarray(matrix.columns.str.endswith("_PAR_Y"))
+    for name, kinds in matrix.column_info.items():
+        is_rna = kinds.map(name_key).isin(["geneexpression", "gex", "rna"]).to_numpy()
+        if (
+            name_key(str(name)) in ("featuretype", "featuretypes", "modality")
+            and is_rna.any()
+            and not is_rna.all()
+        ):
+            note(
+                f"Left out {(~is_rna).sum():,} features of {matrix.source} that are not genes: {some(kinds[~is_rna].unique())}."
+            )
+            is_gene &= is_rna
+    return matrix.take(columns=is_gene)
+
+
+def without_placeholders(matrix: Matrix) -> Matrix:
+    is_nameless = np.asarray(matrix.columns.str.casefold().isin(PLACEHOLDERS))
+    if is_nameless.any():
+        note(
+            f"Left out {is_nameless.sum():,} rows named {some(matrix.columns[is_nameless].unique())}, which is no gene."
+        )
+    return matrix.take(columns=~is_nameless)
 
 
 def _with_dates_apart(matrix: Matrix) -> Matrix:
@@ -110,7 +154,9 @@ def _translate(matrix: Matrix, gene_map: Mapping[str, str]) -> Matrix:
     symbols = symbols_of(matrix.columns, gene_map)
     unmapped = symbols.isna().to_numpy()
     rest = f"; {unmapped.sum():,} without one keep their id: {some(matrix.columns[unmapped], 3)}"
-    note(f"Turned {symbols.count():,} gene ids into symbols{rest if unmapped.any() else ''}.")
+    note(
+        f"Turned {(symbols != matrix.columns)[~unmapped].sum():,} gene ids into symbols{rest if unmapped.any() else ''}."
+    )
     return replace(matrix, columns=pd.Index(np.where(unmapped, matrix.columns, symbols), dtype=object))
 
 
@@ -124,8 +170,11 @@ def merge_repeats(matrix: Matrix, scale: str) -> Matrix:
     targets = genes[is_first].get_indexer(genes)
     repeated = np.flatnonzero(genes.duplicated(keep=False))
     merged, slots = np.unique(targets[repeated], return_inverse=True)
+    # A copy that is zero throughout was not measured, and would halve the mean.
+    is_empty = ~np.nan_to_num(matrix.values[:, repeated]).any(axis=0) & (len(matrix.rows) > 2)
+    is_empty &= np.bincount(slots, ~is_empty)[slots] > 0
     for source_row, row in zip(matrix.values, values, strict=True):
-        parts = source_row[repeated]
+        parts = np.where(is_empty, np.nan, source_row[repeated])
         n_present = np.bincount(slots, ~np.isnan(parts))
         total = np.where(n_present > 0, np.bincount(slots, np.nan_to_num(parts)), np.nan)
         row[merged] = total if scale == "counts" else total / np.maximum(n_present, 1)

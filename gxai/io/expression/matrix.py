@@ -1,5 +1,6 @@
 """Numbers with ids on both axes, as a file stores them."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,6 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from gxai.io.text.numbers import infinite
+
+Piece = tuple[slice, slice, Any]  # rows, columns and their values
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,8 @@ class Matrix:
         rows_hold: "samples" or "genes", where the file itself says so.
         row_info, column_info: what else the file says of each row and column, as text, in their order.
         text_columns: of a plain table, the names of the columns not read as numbers, the ids' own first.
+        scale: what the values are, where the file says so.
+        pieces: if the values were left on disk, what reads them a block at a time.
     """
 
     source: str
@@ -30,6 +35,8 @@ class Matrix:
     row_info: pd.DataFrame = field(default_factory=pd.DataFrame)
     column_info: pd.DataFrame = field(default_factory=pd.DataFrame)
     text_columns: list[str] = field(default_factory=list)
+    scale: str = "auto"
+    pieces: Callable[[], Iterator[Piece]] | None = None
 
     @property
     def is_sparse(self) -> bool:

@@ -6,18 +6,18 @@ from pathlib import Path
 import pandas as pd
 from scipy.io import mminfo, mmread
 
-from gxai.core.errors import InputError, some
-from gxai.core.messages import note
+from gxai.core.errors import InputError
+from gxai.io.expression.hdf5 import check_size, matrix_of, opened
 from gxai.io.expression.matrix import Matrix, as_float32
 from gxai.io.text.limits import check_shape
-from gxai.io.text.lines import read_lines
+from gxai.io.text.lines import FilePath, read_lines
 from gxai.io.text.names import tidy
 
 MATRIX_ENDINGS = ("matrix.mtx", "matrix.mtx.gz")
 
 
 def read_tenx(file: Path) -> Matrix:
-    """Genes x cells, sparse. Features of other kinds, such as antibodies, are left out."""
+    """Genes x cells, sparse."""
     features = _beside(file, "features", "genes")
     genes, cells = features[0], _beside(file, "barcodes")[0]
     try:
@@ -36,15 +36,26 @@ def read_tenx(file: Path) -> Matrix:
             f"{len(cells):,} barcodes are listed beside it. Use the three files of one run, with no headers."
         )
     rows, columns = pd.Index(genes.to_numpy()), pd.Index(cells.to_numpy())
-    symbols = features.iloc[:, 1:2].rename(columns={1: "symbol"})
-    matrix = Matrix(
-        str(file.parent), as_float32(values, file, rows, columns), rows, columns, "genes", symbols
-    )
-    if 2 in features and (is_gene := features[2] == "Gene Expression").any() and not is_gene.all():
-        kinds = some(features[2][~is_gene].unique())
-        note(f"Left out {(~is_gene).sum():,} features of {file.parent} that are not genes: {kinds}.")
-        return matrix.take(is_gene.to_numpy())
-    return matrix
+    about = features.iloc[:, 1:3].rename(columns={1: "symbol", 2: "feature_type"})
+    return Matrix(str(file.parent), as_float32(values, file, rows, columns), rows, columns, "genes", about)
+
+
+def read_tenx_h5(path: FilePath, *, lazily: bool) -> Matrix:
+    """Cells x genes. Cell Ranger 2 has a group for each genome, and later ones a single "matrix"."""
+    with opened(path, "10x .h5") as store:
+        places = [name for name, item in store.items() if hasattr(item, "keys") and "barcodes" in item]
+        if len(places) != 1:
+            raise InputError(
+                f"{path} is not Cell Ranger's matrix of one genome. Give that, or an .h5ad file."
+            )
+        item = store[places[0]]
+        names = {"id": "genes", "symbol": "gene_names"}
+        if "features" in item:
+            names = {"id": "features/id", "symbol": "features/name", "feature_type": "features/feature_type"}
+        genes = pd.DataFrame({name: item[place].asstr()[:] for name, place in names.items()}).set_index("id")
+        cells = pd.DataFrame(index=pd.Index(item["barcodes"].asstr()[:], dtype=object))
+        check_size(path, item, (len(cells), len(genes)), lazily)
+    return matrix_of(path, "10x .h5", places[0], cells, genes, lazily=lazily)
 
 
 def _beside(matrix: Path, *kinds: str) -> pd.DataFrame:

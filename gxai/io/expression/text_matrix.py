@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
     """A table of unknown layout. Columns and rows named in `as_text` describe samples, even in numbers."""
     names, wanted = table.header.cells, set(map(name_key, as_text))
     described: dict[str, list[str]] = {}
+    table, measure = _without_second_header(table)
     head, rows = peek(_set_rows_aside(table, wanted, described) if wanted else table.rows)
     if not head:
         raise InputError(f"{table.source} has a header but no rows. Export or download it again.")
@@ -43,12 +45,31 @@ def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
     )
     return replace(
         matrix,
-        rows_hold=_rows_hold(names[id_column]),
+        rows_hold="genes" if measure else _rows_hold(names[id_column]),
+        scale="counts" if measure in ("rawcount", "rawcounts") else "auto",
         column_info=pd.DataFrame(
             {name: [tidy(cells[at]) for at in numeric] for name, cells in described.items()}
         ),
         text_columns=[names[id_column], *matrix.row_info],
     )
+
+
+def _without_second_header(table: Table) -> tuple[Table, str | None]:
+    """Firehose names the measure under each sample. Gives its name too."""
+    head, rows = peek(table.rows)
+    if (
+        not head
+        or name_key(table.header.cells[0]) != "hybridizationref"
+        or any(map(is_number, head[0].cells))
+    ):
+        return replace(table, rows=rows), None
+    first, *measures = dict.fromkeys(filter(None, head[0].cells[1:]))
+    if measures:
+        raise InputError(
+            f"{table.source} has several columns for each sample: {some([first, *measures])}. Use Firehose's file "
+            "that has one, such as RSEM_genes_normalized."
+        )
+    return replace(table, rows=islice(rows, 1, None)), name_key(first)
 
 
 def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matrix:

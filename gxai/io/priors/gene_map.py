@@ -1,81 +1,176 @@
-"""Tables that turn gene ids into symbols."""
+"""Tables that turn gene ids into symbols. Which column holds the ids is settled by the ids that are to be turned."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import pandas as pd
 
 from gxai.core.errors import InputError, some
+from gxai.core.genes import PLACEHOLDERS, gene_key, plain_name
 from gxai.core.messages import note
-from gxai.io.text.id_types import are_ensembl
-from gxai.io.text.lines import FilePath
-from gxai.io.text.names import name_key, tidy
-from gxai.io.text.table import read_table
+from gxai.io.text.id_types import are_ensembl, gene_id_type
+from gxai.io.text.lines import FilePath, as_list
+from gxai.io.text.names import describes_genes, name_key, names_gene_ids, tidy
+from gxai.io.text.rows import read_rows
+from gxai.io.text.table import find_table
 
-# What BioMart, Xena, GEO and Bioconductor call the two columns, the surest first.
+GeneMapLike: TypeAlias = FilePath | Mapping[str, str] | Sequence[FilePath]
+
+# What orthologue tables, HGNC, BioMart, Xena, GEO and Bioconductor call the columns, the surest first.
 _SYMBOL_NAMES = (
-    *("symbol", "genesymbol", "genename", "externalgenename", "hgncsymbol", "mgisymbol", "hugosymbol"),
-    *("approvedsymbol", "gene", "name"),
+    *("humansymbol", "humangenename", "symbol", "genesymbol", "genename", "externalgenename", "hgncsymbol"),
+    *("mgisymbol", "hugosymbol", "approvedsymbol", "preferredname", "geneassignment", "gene", "name"),
 )
 _ID_NAMES = (
     *("id", "probeid", "probe", "genestableid", "ensemblgeneid", "genestableidversion"),
     *("ensemblgeneidversion", "ensembl", "ensemblid", "geneid", "entrezid", "entrezgeneid"),
 )
+_PREVIOUS = ("prevsymbol", "previoussymbol", "previoussymbols")
+_NEVER_IDS = re.compile(r".*(alias|synonym|start|end|stop|support|length).*")
+_PLACE = re.compile(r"(chr)?(\d\d?|[XY]|MT?)|chr.*[:_].*", re.IGNORECASE)
+_GEO_REMARK = re.compile(r"[!^]|#.* =")
 # Taken as a symbol, R's NA would merge every unnamed gene into one.
-NO_SYMBOL = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "<NA>", "NULL", "None", "-", "---", ".")
+NO_SYMBOL = ("", "na", "nan", *PLACEHOLDERS)
+
+
+@dataclass(frozen=True, eq=False)
+class GeneTable:
+    """Each row's symbol, the columns that may hold ids with the likeliest first, and any former symbols."""
+
+    source: str
+    symbols: pd.Series
+    ids: pd.DataFrame
+    previous: pd.Series | None = None
+
+    @classmethod
+    def read(cls, path: FilePath) -> Self:
+        table = find_table(path, (row for row in read_rows(path) if not _GEO_REMARK.match(row.cells[0])))
+        names, cells = table.header.cells, table.text()
+        keys = [name_key(name) for name in names]
+
+        def named(known: Sequence[str]) -> int | None:
+            return next((keys.index(name) for name in known if name in keys), None)
+
+        if named(_SYMBOL_NAMES + _ID_NAMES) is not None or not names[0] or describes_genes(names[0]):
+            cells = cells.iloc[1:]
+        if (support := named(["supportn", "support"])) is not None:  # the orthologue that most databases name
+            votes = pd.to_numeric(cells[support], errors="coerce").fillna(cells[support].str.count(","))
+            cells = cells.loc[votes.sort_values(ascending=False, kind="stable").index]
+        id_at, symbol_at = _settle_columns(table.source, names, cells, named(_ID_NAMES), named(_SYMBOL_NAMES))
+        symbols, previous = cells[symbol_at], named(_PREVIOUS)
+        if keys[symbol_at] == "geneassignment":  # accession // symbol // description
+            symbols = symbols.str.split("//").str[1].fillna("").str.strip()
+        symbols = symbols[~symbols.str.casefold().isin(NO_SYMBOL)].map(plain_name)
+        if symbols.empty:
+            raise InputError(
+                f"{path} gives no id a symbol. It needs a column of ids and a column of symbols."
+            )
+        others = [
+            at
+            for at in cells
+            if at not in (id_at, previous, symbol_at) and not _NEVER_IDS.fullmatch(keys[at])
+        ]
+        cells = cells.loc[symbols.index]
+        ids = pd.concat([cells[[id_at, *others]], symbols], axis=1)
+        return cls(table.source, symbols, ids, None if previous is None else cells[previous])
+
+    def fitted_to(self, *wanted: Collection[str]) -> dict[str, str]:
+        """Each id's symbol, by the column that fits each collection best. An id with several gets the first."""
+        columns = dict.fromkeys(at for ids in wanted if (at := self._best_column(ids)) is not None)
+        found: dict[str, str] = {}
+        for at in columns or self.ids.columns[:1]:
+            pairs = pd.DataFrame({"id": self.ids[at], "symbol": self.symbols}).drop_duplicates()
+            pairs = pairs[~pairs["id"].str.casefold().isin(NO_SYMBOL)]
+            if len(several := pairs["id"][is_later := pairs["id"].duplicated()].unique()):
+                note(
+                    f"{len(several):,} ids have several symbols in {self.source} and get the first: {some(several, 3)}."
+                )
+            found = dict(pairs[~is_later].to_numpy().tolist()) | found
+        return self._renamed(wanted[0] if wanted else ()) | found
+
+    def _best_column(self, ids: Collection[str]) -> int | None:
+        """Exact matches count double, which tells mouse symbols from human ones."""
+        exact, keys = set(ids), set(map(gene_key, ids))
+        fits = {
+            at: len(exact & (own := set(column))) + len(keys & set(map(gene_key, own)))
+            for at, column in self.ids.items()
+        }
+        return max(fits, key=fits.__getitem__) if any(fits.values()) else None
+
+    def _renamed(self, ids: Collection[str]) -> dict[str, str]:
+        """Former symbols that point to one gene, are no gene's now, and do not stand beside their successor."""
+        if self.previous is None:
+            return {}
+        pairs = (
+            pd.DataFrame({"old": self.previous.str.split(r"\s*[|,]\s*"), "new": self.symbols})
+            .explode("old")
+            .drop_duplicates()
+        )
+        keys = pairs["old"].str.casefold()
+        is_clear = (keys != "") & ~keys.duplicated(keep=False) & ~keys.isin(self.symbols.str.casefold())
+        pairs = pairs[is_clear]
+        is_given = pairs["old"].isin(ids)
+        is_taken = pairs["new"].isin(ids) | pairs["new"].isin(
+            pairs["new"][is_given][lambda each: each.duplicated()]
+        )
+        return dict(pairs[~(is_given & is_taken)].to_numpy().tolist())
+
+
+@dataclass(frozen=True)
+class GeneMap:
+    """What the user gave: files, of which the first has the last word, or a mapping."""
+
+    tables: list[GeneTable]
+    given: dict[str, str]
+
+    @classmethod
+    def of(cls, source: GeneMapLike | None) -> Self:
+        if not isinstance(source, Mapping | pd.Series):
+            return cls([GeneTable.read(each) for each in as_list(source)], {})
+        pairs = ((tidy(str(name)), tidy(str(symbol))) for name, symbol in source.items() if pd.notna(symbol))
+        return cls([], {name: symbol for name, symbol in pairs if symbol})
+
+    def fitted_to(self, *wanted: Collection[str]) -> dict[str, str]:
+        return self.given | {
+            name: symbol for each in self.tables[::-1] for name, symbol in each.fitted_to(*wanted).items()
+        }
 
 
 def read_gene_map(path: FilePath) -> dict[str, str]:
-    """Each id's symbol. Ids with no symbol are absent, and an id with several gets the first."""
-    table = read_table(path)
-    names, cells = table.header.cells, table.text()
-    keys = [name_key(name) for name in names]
-    symbol_at, id_at = (
-        next((keys.index(name) for name in known if name in keys), None)
-        for known in (_SYMBOL_NAMES, _ID_NAMES)
-    )
-    if symbol_at is not None or id_at is not None or not names[0]:
-        cells = cells.iloc[1:]
-    id_at, symbol_at = _settle_columns(table.source, names, cells, id_at, symbol_at)
-    pairs = cells.loc[(cells[id_at] != "") & ~cells[symbol_at].isin(NO_SYMBOL), [id_at, symbol_at]]
-    if pairs.empty:
-        raise InputError(f"{path} gives no id a symbol. It needs a column of ids and a column of symbols.")
-    pairs = pairs.drop_duplicates()
-    is_later = pairs[id_at].duplicated()
-    if is_later.any():
-        several = pairs[id_at][is_later].unique()
-        note(f"{len(several):,} ids have several symbols in {path} and get the first: {some(several, 3)}.")
-    return dict(pairs[~is_later].to_numpy().tolist())
-
-
-def as_gene_map(gene_map: FilePath | Mapping[str, str] | None) -> dict[str, str]:
-    """A path's or a mapping's ids and symbols as plain text; nothing for None."""
-    if gene_map is None:
-        return {}
-    if not isinstance(gene_map, Mapping | pd.Series):
-        return read_gene_map(gene_map)
-    pairs = ((tidy(str(name)), tidy(str(symbol))) for name, symbol in gene_map.items() if pd.notna(symbol))
-    return {name: symbol for name, symbol in pairs if symbol}
+    return GeneTable.read(path).fitted_to()
 
 
 def _settle_columns(
     source: str, names: list[str], cells: pd.DataFrame, id_at: int | None, symbol_at: int | None
 ) -> tuple[int, int]:
-    """Columns that the header does not name are taken in order: ids, then symbols."""
-    filled = [at for at in cells if cells[at].any()]
-    ensembl = [at for at in filled if are_ensembl(cells[at].iloc[:1000])]
+    """Columns that the header does not name are told by what they hold. With no symbols, a transcript's gene will do."""
+    filled = {at: cells[at][cells[at] != ""].iloc[:1000] for at in cells if cells[at].any()}
+    ensembl = [at for at in filled if are_ensembl(filled[at])]
     if symbol_at in ensembl:  # "gene" names a column of ids as often as one of symbols
         symbol_at = None
     if id_at is None:
         is_row_numbers = not names[0] and len(filled) > 2
-        id_at = next((at for at in ensembl or filled[is_row_numbers:] if at != symbol_at), None)
+        id_at = next((at for at in ensembl or list(filled)[is_row_numbers:] if at != symbol_at), None)
     if symbol_at is None:
-        others = [at for at in filled if at != id_at and at not in ensembl]
-        symbol_at = next((at for at in others if not cells[at].iloc[1:].str.isdigit().all()), None)
-        if symbol_at is None and len(others) == 1:
-            symbol_at = others[0]
+        others = [
+            at for at in filled if at != id_at and at not in ensembl and not _describes(names[at], filled[at])
+        ]
+        likely = [at for at in others if gene_id_type(filled[at]) == "symbol"] or others * (len(filled) == 2)
+        genes = [at for at in ensembl if filled[at].str.contains(r"G\d").all()]
+        if not likely and len(genes) == 1 and len(ensembl) > 1:
+            likely, id_at = genes, next(at for at in ensembl if at not in genes)
+        symbol_at = next(iter(likely), None)
     if id_at is None or symbol_at is None:
         raise InputError(
             f"{source} lacks a column of ids or of symbols: its first row is {some(names)}. "
             "Include both, and name them 'id' and 'symbol'."
         )
     return id_at, symbol_at
+
+
+def _describes(name: str, values: pd.Series) -> bool:
+    """Chromosomes, strands and kinds of gene."""
+    is_named = describes_genes(name) and not names_gene_ids(name)
+    return is_named or values.str.fullmatch(_PLACE).mean() > 0.5 or values.nunique() < len(values) / 10

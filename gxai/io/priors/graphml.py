@@ -1,6 +1,6 @@
 """Networks in GraphML."""
 
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import ParseError, fromstring
 
 import pandas as pd
 
@@ -18,7 +18,12 @@ def read_graphml(path: FilePath) -> pd.DataFrame:
     import networkx as nx
 
     try:
-        graph = nx.parse_graphml("".join(read_lines(path)).lstrip())
+        graph = nx.parse_graphml(text := "".join(read_lines(path)).lstrip())
+        for tag, needed in (("node", ["id"]), ("edge", ["source", "target"])):
+            if not all(
+                each.get(name) for each in fromstring(text).iterfind(f".//{{*}}{tag}") for name in needed
+            ):
+                raise ValueError(f"every {tag} needs its {' and '.join(needed)}")
     except (ParseError, nx.NetworkXError, KeyError, ValueError) as error:
         raise InputError(f"{path} is not valid GraphML ({error}). Export it again.") from None
     nodes = pd.DataFrame([data for _, data in graph.nodes(data=True)], list(graph))

@@ -1,8 +1,8 @@
 """Each sample's class and group, taken from a label table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ MISSING = (
     *("", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "'--"),
     *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
 )
+
+Where = Mapping[str, Any]  # for each column, a value or several
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +67,35 @@ class Annotations:
         return self.take(is_kept)
 
 
+def chosen_rows(table: LabelTable, where: Where) -> np.ndarray:
+    """True for the rows that have, in each of these columns, one of its values."""
+    is_chosen = np.ones(len(table.cells), bool)
+    for name, wanted in where.items():
+        cells = table.cells[table.column(name)]
+        known = pd.Series({value: _spelling_key(value).removesuffix(".0") for value in cells.unique()})
+        keys = {_spelling_key(str(each)).removesuffix(".0"): each for each in np.atleast_1d(wanted)}
+        for key in set(keys) - set(known):
+            raise unknown(f"value in column {name!r} named", keys[key], known.index)
+        is_chosen &= cells.isin(known.index[known.isin(keys)]).to_numpy()
+    if not is_chosen.any():
+        raise InputError(f"No row of {table.source} meets every --where. Leave one out.")
+    if where:
+        note(f"Kept {is_chosen.sum():,} of the {len(is_chosen):,} rows of {table.source}, by {some(where)}.")
+    return is_chosen
+
+
 def annotate(
-    samples: pd.Index, table: LabelTable, id_column: int, label_column: str | None, group_column: str | None
+    samples: pd.Index,
+    table: LabelTable,
+    id_column: int,
+    label_column: str | None,
+    group_column: str | None,
+    where: Where,
 ) -> Annotations:
     """The classes, groups and covariates of the samples that have a class, in the order of `samples`."""
-    rows = _rows_by_sample(samples, table, id_column)
+    rows = rows_by_sample(samples, table, id_column)
+    rows = rows[chosen_rows(replace(table, cells=rows), where)]
+    samples = samples[samples.isin(rows.index)] if where else samples
     group_at = None if group_column is None else table.column(group_column)
     label_at = (
         table.only_class_column({id_column, group_at}) if label_column is None else table.column(label_column)
@@ -95,7 +121,7 @@ def annotate(
     return Annotations(labels, groups, covariates.reindex(labels.index))
 
 
-def _rows_by_sample(samples: pd.Index, table: LabelTable, id_column: int) -> pd.DataFrame:
+def rows_by_sample(samples: pd.Index, table: LabelTable, id_column: int) -> pd.DataFrame:
     """The table's rows under the ids of the samples that they describe."""
     ids = table.cells[id_column]
     found = SampleFinder(samples).find(ids)

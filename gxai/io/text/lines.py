@@ -1,15 +1,20 @@
 """A user's file as lines of text."""
 
 import gzip
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from gxai.core.errors import InputError
 from gxai.io.text.limits import MOST_LINE_CHARACTERS, MOST_TEXT_BYTES, check_limit
 
 FilePath = str | PathLike[str]
+
+# No text has these control codes, unless it is UTF-16. The match only chooses the message.
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff|(.\0){4}).*[\0-\x08]", re.DOTALL)
 
 
 def existing_path(path: FilePath) -> Path:
@@ -48,9 +53,14 @@ def read_lines(path: FilePath) -> Iterator[str]:
                     check_limit(path, len(line), MOST_LINE_CHARACTERS, "characters in one line")
                 yield line
     except UnicodeError:
+        with opener(file, "rb") as raw:
+            if _BINARY.match(raw.read(4096)):
+                raise InputError(
+                    f"{path} is a binary file or an archive, of a kind that gxai does not read. Unpack it, or export "
+                    "its table as CSV, .xlsx or .h5ad. A gzipped file's name must end in .gz."
+                ) from None
         raise InputError(
-            f"{path} is not plain UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8') or as .xlsx. "
-            "If it is gzipped, end its name in .gz; unpack any other archive."
+            f"{path} is not plain UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8') or as .xlsx."
         ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(
@@ -59,3 +69,18 @@ def read_lines(path: FilePath) -> Iterator[str]:
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+
+
+def as_list(sources: Any) -> list[Any]:
+    """Of an option that takes none, one or several."""
+    return [] if sources is None else list(sources) if isinstance(sources, list | tuple) else [sources]
+
+
+def by_role(given: Mapping[str, Any]) -> dict[str, Path]:
+    """The files among them. A role's second is `role_2`."""
+    return {
+        role + f"_{number}" * (number > 1): existing_path(each).resolve()
+        for role, sources in given.items()
+        for number, each in enumerate(as_list(sources), 1)
+        if isinstance(each, str | PathLike)
+    }

@@ -18,8 +18,8 @@ _SAMPLE_ANNOTATION = re.compile(r"age|sex|gender|batch|stage|grade|purity|replic
 # What aligners and counters add to a sample's name.
 _FILE_ENDING = re.compile(
     r"[._-]?(ReadsPerGene|Aligned)\..*$"
-    r"|([._](rna_seq|(augmented_)?star_gene_counts|htseq|(feature)?counts?|sorted|genes\.results))*"
-    r"(\.(counts?|bam|sam|cram|cel|sf|txt|tsv|csv|tab|out|xlsx|gz))+$",
+    r"|([._](rna_seq|(augmented_)?star_gene_counts|htseq|(feature)?counts?|sorted))*"
+    r"(\.((genes|isoforms)\.results|counts?|bam|sam|cram|cel|sf|txt|tsv|csv|tab|out|xlsx|gz))+$",
     re.IGNORECASE,
 )
 

@@ -1,0 +1,106 @@
+"""A run's check of its samples, and whether technical differences alone predict the outcome."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gxai.analysis.results import Analysis
+from gxai.analysis.settings import Settings
+from gxai.analysis.study import Study
+from gxai.analysis.tables import joined
+from gxai.core.covariates import Standardiser
+from gxai.core.dataset import Dataset
+from gxai.core.errors import InputError, some
+from gxai.core.gene_sets import members
+from gxai.core.genes import locate_genes
+from gxai.core.messages import note, warn
+from gxai.core.metrics import METRICS
+from gxai.core.sample_check import SampleCheck, joined_groups
+from gxai.core.scale import resolve_scale
+
+# A smaller difference between the sides is no artefact, however steady: a third of a doubling, or a share of the genes.
+_MATERIAL = {"depth": 1 / 3, "missing values": 0.005, "detected genes": 0.05}
+_AS_GOOD = 0.75  # of the best model's lead over chance
+_N_LEADING = 10
+
+
+def checked_samples(data: Dataset, settings: Settings) -> tuple[Dataset, SampleCheck]:
+    """Near-copies become one patient, so that no split parts them."""
+    values, samples = data.frame.to_numpy(), data.frame.index
+    known = data.covariates if data.groups is None else None
+    check = SampleCheck.of(values, samples, resolve_scale(settings.scale, values), known, data.labels)
+    patients = samples.to_series() if data.groups is None else data.groups
+    copies = check.table["copy_of"]
+    check.table["copy_of"] = copies = copies.where(copies.map(patients) != patients, "")
+    for finding in check.findings:
+        warn(finding)
+    if not copies.any():
+        return data, check
+    codes = pd.factorize(patients)[0]
+    pairs = np.stack([codes[copies != ""], codes[samples.get_indexer(copies[copies != ""])]])
+    groups = pd.Series(patients.unique()[joined_groups(pairs, codes.max() + 1)[codes]], samples)
+    try:
+        Study.of(merged := replace(data, groups=groups), settings).rounds  # noqa: B018
+    except InputError:
+        warn(
+            "Too few samples are left if near-copies count as one, so they were not kept together. Performance is then optimistic."
+        )
+        return data, check
+    note("Samples: near-copies count as one patient, and stay on one side of every split.")
+    return merged, check
+
+
+def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
+    study, table, n_genes = analysis.study, check.table, analysis.study.data.frame.shape[1]
+    task, metric = study.unadjusted.task, METRICS[study.task.metric].title
+    measures = [
+        table["level"],
+        table["n_missing"] / n_genes,
+        table["n_detected"] / (n_genes - table["n_missing"]).clip(lower=1),
+    ]
+    technical = pd.DataFrame(dict(zip(_MATERIAL, measures, strict=True)), dtype=np.float32)
+    score = _predicts(study, technical)["value"]
+    note(
+        f"{check.summary} Depth, missing values and detected genes alone reach {score:.2f} in {metric}; chance is {task.chance:.2f}."
+    )
+    medians = technical.groupby(task.labels).median()
+    if material := [name for name, least in _MATERIAL.items() if np.ptp(medians[name]) > least]:
+        found, best = _predicts(study, technical[material]), max(fit.score for fit in analysis.fits.values())
+        if found["low"] > task.chance and found["value"] - task.chance >= _AS_GOOD * (best - task.chance):
+            warn(
+                f"The samples' {' and '.join(material)} alone predict the outcome: {metric} is {found['value']:.2f}, against {best:.2f} "
+                "from the genes. The findings may be technical. Check --scale, and how the samples were processed."
+            )
+    _note_unknown_genes(analysis)
+    return replace(
+        analysis, tables={**analysis.tables, **joined([{"samples": [table.reset_index(names="sample")]}])}
+    )
+
+
+def _predicts(study: Study, measures: pd.DataFrame) -> dict[str, float]:
+    """Held out, on the first dealing of the run's folds."""
+    task, tested = replace(study.task, covariates=measures), study.folds >= 0
+    scores = np.zeros((len(measures), len(task.side_names)))
+    for unseen in (study.folds == fold for fold in range(study.folds.max() + 1)):
+        own = task.take(~unseen)
+        inputs = Standardiser.of(measures[~unseen].to_numpy())(measures[unseen].to_numpy())
+        weights = own.in_units(own.covariate_effects.numpy().T)
+        scores[unseen] = own.from_units(weights[:, 0] + inputs @ weights[:, 1:].T)
+    task = task.take(tested)
+    return task.performance(scores[tested]) | {"value": task.score(scores[tested])}
+
+
+def _note_unknown_genes(analysis: Analysis) -> None:
+    study = analysis.study
+    names = {gene for sets in (study.gene_sets, study.pathways) if sets for gene in members(sets)}
+    names |= set() if study.network is None else {*study.network["source"], *study.network["target"]}
+    best = (
+        analysis.tables["genes"].query("subtype == 0").groupby(["model", "method", "class"]).head(_N_LEADING)
+    )
+    leading = pd.Index(best["gene"].unique())
+    if names and len(unknown := leading[locate_genes(leading, pd.Index(sorted(names))) < 0]):
+        note(
+            f"Prior knowledge: {len(unknown)} of the {len(leading)} leading genes are in no gene set or network: {some(unknown, 15)}. "
+            "If their symbols are outdated, give HGNC's table as --gene-map (`gxai fetch hgnc`)."
+        )

@@ -1,0 +1,74 @@
+"""Summing single cells by donor, a block at a time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from gxai.core.errors import InputError, some
+from gxai.core.messages import note, warn
+from gxai.core.scale import detect_scale
+from gxai.io.expression.matrix import Matrix
+from gxai.io.samples.annotations import MISSING, Where, chosen_rows, merge_spellings
+from gxai.io.samples.labels import LabelTable
+from gxai.io.text.limits import check_shape
+
+_FEW_CELLS = 10
+
+
+def pseudobulk(matrix: Matrix, cells: LabelTable, keys: Sequence[str], where: Where, scale: str) -> Matrix:
+    """One row for each donor, the first key, and each value of the other keys. `cells` has a row for each cell.
+
+    A column keeps its value where all the cells of a sum agree on it.
+    """
+    table, columns = cells.cells, [cells.column(name) for name in keys]
+    table = table[chosen_rows(cells, where) & ~table[columns].isin(MISSING).any(axis=1).to_numpy()]
+    if table.empty:
+        raise InputError(f"No cell of {matrix.source} has a value for {some(keys)}. Choose other columns.")
+    table = table.copy()
+    for at in columns:
+        table[at] = merge_spellings(table[at], cells.names[at])
+    codes = table.groupby(columns).ngroup().to_numpy()
+    check_shape(matrix.source, codes.max() + 1, len(matrix.columns))
+    adding = sparse.csc_array(
+        (np.ones(len(codes)), (codes, table.index)), (codes.max() + 1, len(matrix.rows))
+    )
+    sums = np.zeros((adding.shape[0], len(matrix.columns)))
+    for rows, genes, block in (
+        matrix.pieces() if matrix.pieces else [(slice(None), slice(None), matrix.values)]
+    ):
+        is_sparse = sparse.issparse(block)
+        if scale != "counts" and detect_scale(block.data[:, None] if is_sparse else block) != "counts":
+            raise InputError(
+                f"--pseudobulk adds up counts, and {matrix.source} has other values. Choose the raw counts with "
+                "--layer; for counts that are not whole numbers, add --scale counts."
+            )
+        sums[:, genes] += (
+            (adding[:, rows] @ block).toarray() if is_sparse else adding[:, rows] @ np.nan_to_num(block)
+        )
+    firsts = table.iloc[np.unique(codes, return_index=True)[1]].reset_index(drop=True)
+    for at in table:
+        firsts.loc[np.unique(codes[table[at].to_numpy() != firsts[at].to_numpy()[codes]]), at] = ""
+    donors = firsts[columns[0]]
+    names, sizes = (
+        pd.Index(donors if donors.is_unique else firsts[columns].agg(" ".join, axis=1), dtype=object),
+        np.bincount(codes),
+    )
+    note(
+        f"Summed {len(codes):,} cells into {len(names):,} samples of {donors.nunique():,} donors, with {sizes.min():,} to {sizes.max():,} cells each."
+    )
+    if (sizes < _FEW_CELLS).any():
+        warn(f"{some(names[sizes < _FEW_CELLS])} are sums of fewer than {_FEW_CELLS} cells, and are noisy.")
+    about = firsts.set_axis(cells.names, axis=1).loc[:, firsts.any().to_numpy()]
+    return replace(
+        matrix,
+        values=sums.astype(np.float32),
+        rows=names,
+        rows_hold="samples",
+        row_info=about,
+        text_columns=[],
+        scale="counts",
+        pieces=None,
+    )

@@ -1,0 +1,110 @@
+"""The model that is explained must be the user's own."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.svm import SVC
+from torch import nn
+from torch_geometric.explain import Explainer
+from torch_geometric.nn import GATConv, GCNConv, SGConv
+
+import gxai
+
+RANDOM = np.random.default_rng(0)
+FRAME = pd.DataFrame(RANDOM.normal(size=(90, 8))).rename(columns="G{}".format)
+PATH = torch.tensor([range(7), range(1, 8)])
+
+
+def complete(wrapped, network, frame):
+    why = gxai.explain(wrapped, frame, output="logit", target=wrapped.classes_[0])
+    change = network(torch.tensor(frame.to_numpy(np.float32))) - network(
+        torch.tensor(why.baseline.to_numpy())
+    )
+    return why.genes.sum(axis=1).to_numpy() == pytest.approx(
+        change[:, 0].detach().numpy(), rel=0.02, abs=1e-4
+    )
+
+
+def test_a_wrapped_gnn_keeps_its_graph_layer(fitted):
+    model, frame = fitted["gnn"]
+    rows = pd.DataFrame(model.preprocess(frame), columns=model.genes_)
+    assert complete(gxai.wrap(model.network_, rows), model.network_, rows[:3])
+
+
+def test_a_network_that_does_more_than_its_structure_shows():
+    network = nn.Sequential(nn.Linear(8, 4), nn.Tanh(), nn.Linear(4, 2))
+    network.__class__ = type(
+        "Doubling", (nn.Sequential,), {"forward": lambda self, x: nn.Sequential.forward(self, 2 * x)}
+    )
+    assert complete(gxai.wrap(network, FRAME), network, FRAME[:3])
+
+
+class Attention(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = GATConv(1, 2, edge_dim=3)
+
+    def forward(self, x, edge_index, edge_attr=None):
+        return self.layer(x, edge_index, edge_attr).sum(dim=0)
+
+
+def test_edge_features_reach_the_model():
+    model, features = Attention().eval(), 5 * torch.randn(7, 3)
+    with pytest.raises(gxai.InputError, match="edge_attr="):
+        gxai.wrap(model, FRAME, edge_index=PATH)
+    own = (
+        model(torch.tensor(FRAME[:1].T.to_numpy(np.float32)), PATH, features).softmax(dim=0).detach().numpy()
+    )
+    assert gxai.wrap(model, FRAME, edge_index=PATH, edge_attr=features, returns="logits").predict_proba(
+        FRAME[:1]
+    )[0] == pytest.approx(own)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_classifier_agrees_with_its_own_predict_or_is_refused():
+    labels = (FRAME["G0"] + 2 * RANDOM.normal(size=90) > 1).to_numpy()
+    svc = SVC(probability=True, random_state=0).fit(FRAME, labels)
+    assert (svc.predict_proba(FRAME).argmax(axis=1) != svc.predict(FRAME)).any()
+    assert (gxai.wrap(svc, FRAME, labels).predict(FRAME) == svc.predict(FRAME)).all()
+    with pytest.raises(gxai.InputError, match="moved threshold"):
+        gxai.wrap(
+            FixedThresholdClassifier(LogisticRegression(), threshold=0.2).fit(FRAME, labels), FRAME, labels
+        )
+
+
+class Repeated(nn.Module):
+    def __init__(self, layer, times):
+        super().__init__()
+        self.layer, self.times = layer, times
+
+    def forward(self, x, edge_index):
+        for _ in range(self.times):
+            x = self.layer(x, edge_index)
+        return x
+
+
+def edge_mask(model, node):
+    task = {"mode": "multiclass_classification", "task_level": "node", "return_type": "raw"}
+    explainer = Explainer(model, gxai.GNNExplainer(steps=3), "model", task, edge_mask_type="object")
+    return explainer(torch.randn(8, 2), PATH, index=node).edge_mask
+
+
+@pytest.mark.parametrize(
+    ("layer", "times", "node", "reached"),
+    [
+        (SGConv(2, 2, K=3), 1, 7, [4, 5, 6]),
+        (SGConv(2, 2, K=3, cached=True), 1, 7, [4, 5, 6]),
+        (GCNConv(2, 2), 4, 7, [3, 4, 5, 6]),
+        (GCNConv(2, 2, flow="target_to_source"), 2, 0, [0, 1]),
+    ],
+)
+def test_the_mask_reaches_as_far_as_the_messages(layer, times, node, reached):
+    assert edge_mask(Repeated(layer, times), node).nonzero().ravel().tolist() == reached
+
+
+def test_a_layer_that_bypasses_propagate_is_refused():
+    with pytest.raises(gxai.InputError, match="propagate"):
+        edge_mask(Repeated(lambda x, edges: x.index_add(0, edges[1], x[edges[0]]), 1), 7)
