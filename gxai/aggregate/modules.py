@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
+import scipy
 
 from gxai.probes.pathway_units import BROAD, PathwayUnits
 
@@ -56,7 +56,9 @@ def _parts(graph: nx.Graph, resolution: float = 0.7) -> list[set[int]]:
 def _name(genes: pd.Index, pathways: PathwayUnits) -> str:
     shared = pathways.members @ pathways.genes.isin(genes).astype(int)
     fitting = np.flatnonzero((shared >= max(3, _LEAST_COVERAGE * len(genes))) & (pathways.sizes <= BROAD))
-    p = hypergeom.sf(shared[fitting] - 1, len(pathways.genes), pathways.sizes[fitting], len(genes))
+    p = scipy.stats.hypergeom.sf(
+        shared[fitting] - 1, len(pathways.genes), pathways.sizes[fitting], len(genes)
+    )
     if len(p) and p.min() * len(pathways) < _LEVEL:
         return pathways.names[fitting[p.argmin()]]
     return ", ".join(genes[:_N_NAMING_GENES])

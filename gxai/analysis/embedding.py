@@ -2,8 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
-from sklearn.manifold import TSNE
 
 from gxai.aggregate.class_scores import unit_rows
 from gxai.analysis.findings import Key
@@ -39,6 +37,9 @@ def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
 
 
 def _mapped(rows: np.ndarray, seed: int) -> dict[str, np.ndarray]:
+    from sklearn.decomposition import PCA
+    from sklearn.manifold import TSNE
+
     points = PCA(min(_N_COMPONENTS, *rows.shape), copy=False, random_state=seed).fit_transform(rows)
     # A start from principal components fails on samples that are all alike.
     start = "pca" if points.shape[1] > 1 and points[:, 1].std() > 0 else "random"

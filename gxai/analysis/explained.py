@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+import scipy
 
 from gxai.aggregate.class_scores import class_score, unit_rows
 from gxai.aggregate.prototypes import Prototype, prototype_of
@@ -20,7 +20,7 @@ from gxai.core.explanation import Explanation
 from gxai.core.patients import patient_weights
 from gxai.core.task import Contrast
 from gxai.evaluate.gaps import N_POINTS, measure_gaps
-from gxai.models.estimator import Estimator
+from gxai.models.fitted import Fitted
 
 CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 
@@ -29,7 +29,7 @@ CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 class Part:
     """The samples that one member explains."""
 
-    estimator: Estimator
+    estimator: Fitted
     frame: pd.DataFrame
     why: Explanation
     seconds: float
@@ -180,7 +180,7 @@ class Explained:
 def _unit_ranks(scores: np.ndarray) -> np.ndarray:
     units = np.empty_like(scores)
     for at, row in enumerate(scores):
-        units[at] = unit_rows(rankdata(row)[None])
+        units[at] = unit_rows(scipy.stats.rankdata(row)[None])
     return units
 
 
@@ -191,5 +191,5 @@ def explain_members(fit: Fit, method: str, contrast: Contrast, frames: Iterable[
         if len(frame):
             start = perf_counter()
             why = explain(member.estimator, frame, method, target=contrast.name, **options)
-            parts.append(Part(member.estimator, frame, why, perf_counter() - start))
+            parts.append(Part(member.estimator, frame, replace(why, raised=None), perf_counter() - start))
     return Explained(fit, method, contrast, parts)

@@ -12,7 +12,7 @@ import torch
 from gxai.analysis.study import Study
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
 from gxai.core.messages import muted, note
-from gxai.models.estimator import Estimator, fit_on, internals, predicted_by, restore
+from gxai.models.fitted import Fitted, fit_on, internals, predicted_by, restore
 from gxai.models.training_set import RawRows
 from gxai.probes.pathway_units import PathwayUnits
 
@@ -21,7 +21,7 @@ from gxai.probes.pathway_units import PathwayUnits
 class Member:
     """A fitted estimator, and the samples that it may explain, since it never saw them."""
 
-    estimator: Estimator
+    estimator: Fitted
     unseen: np.ndarray
 
 
@@ -62,7 +62,7 @@ class Fit:
     def pathways(self) -> PathwayUnits:
         return PathwayUnits(self.study.pathways, self.genes)
 
-    def columns(self, unit: str, estimator: Estimator) -> np.ndarray:
+    def columns(self, unit: str, estimator: Fitted) -> np.ndarray:
         """Where a member's genes or edges stand among those of all."""
         kept = internals(estimator).preprocessor.kept
         if unit == "gene" or estimator.graph_ is None:
@@ -90,7 +90,7 @@ class Fit:
         n_logits = len(self.study.task.sides)
         return self._mean(lambda model, frame: predicted_by(model, frame, torch.zeros(len(frame), n_logits)))
 
-    def _mean(self, predict: Callable[[Estimator, pd.DataFrame], np.ndarray]) -> np.ndarray:
+    def _mean(self, predict: Callable[[Fitted, pd.DataFrame], np.ndarray]) -> np.ndarray:
         frame = self.study.inputs
         total, counts = np.zeros((len(frame), len(self.study.task.sides))), np.zeros((len(frame), 1))
         for member in self.members:

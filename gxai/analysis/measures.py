@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
 from gxai.aggregate.prototypes import Prototype
 from gxai.analysis.explained import Explained
@@ -48,6 +47,8 @@ def recovery(explained: Explained, truth: Truth) -> Iterator[dict]:
     The ranking is the sample's own ("local"), that of the subtype found for it ("global"), or that of
     its true subclass ("given", as in the paper).
     """
+    from sklearn.metrics import adjusted_rand_score
+
     subclasses = np.array([truth.samples.get(sample, "") for sample in explained.samples])
     for subclass in sorted(set(subclasses) & set(truth.subclasses)):
         yield from _recover(explained, truth, subclass, np.flatnonzero(subclasses == subclass))

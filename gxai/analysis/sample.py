@@ -11,6 +11,7 @@ from gxai.aggregate.class_scores import directions
 from gxai.aggregate.pathways import pathway_table
 from gxai.aggregate.prototypes import correlation
 from gxai.analysis.concept_search import active_concepts
+from gxai.analysis.derived import logarithms
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
@@ -18,13 +19,14 @@ from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
 from gxai.analysis.tables import GROUP, listed_modules, ranked, records
 from gxai.attribute.baselines import default_baseline
-from gxai.attribute.method import check_counts
 from gxai.attribute.registry import METHODS
-from gxai.core.errors import InputError, known_names, some, unknown
+from gxai.core.errors import InputError, check_counts, known_names, some, unknown
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.core.scale import detect_scale
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
-from gxai.models.estimator import internals, predicted_by
+from gxai.models.fitted import internals, predicted_by
+
+_MOST_IN_A_RANGE = 100
 
 
 def explain_sample(
@@ -82,8 +84,16 @@ def explain_sample(
                     "resemblance": resemblance,
                     "modules": _modules(analysis, explained, reported.name)[:top],
                 }
-                entries.append(_entry(explained, predicted, top) | in_class)
+                entries.append(
+                    _entry(explained, predicted, top) | in_class | _errors(analysis, name, predicted)
+                )
             concepts += active_concepts(analysis, name, contrast, frame, position)
+        label = None if position is None else study.task.outcome.iloc[position]
+        for entry in entries:
+            if label is not None and entry["predicted"] not in (None, label):
+                warn(
+                    f"The {entry['model']} model calls this sample {entry['predicted']}, and its label is {label}. One of the two is wrong."
+                )
         if len({entry["predicted"] for entry in entries}) > 1:
             opinions = dict.fromkeys(f"{entry['model']} says {entry['predicted']}" for entry in entries)
             warn(f"The models disagree on this sample: {', '.join(opinions)}.")
@@ -132,6 +142,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         )
         return pd.concat(own).mean().to_dict()
 
+    table = pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})
     entry = {
         "model": fit.model,
         "method": explained.method,
@@ -142,12 +153,18 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "baseline": default_baseline(first.estimator, contrast.output, settings.reference).description
         + f", and likewise for each of {len(explained.parts)} models" * bool(others),
         **gaps(),
-        "genes": best(pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})),
+        "genes": best(table),
+        "against": [each for each in best(table.assign(score=-scores)) if each["score"] > 0],
         "edges": [],
         "edge_gaps": None,
         "subgraph": None,
         "pathways": best(pathway_table(fit.pathways, by_pathway, scores, shifts)),
     }
+    entry["against"] = [each | {"score": -each["score"]} for each in entry["against"]]
+    entry["share_listed"] = sum(max(each["score"], 0) for each in entry["genes"]) / (
+        float(scores.clip(0).sum()) or 1
+    )
+    _add_values(entry, explained)
     if fit.graph is not None and explained.edges is not None:
         entry["edges"] = [
             edge | {f"{end}_direction": str(direction[edge[end]]) for end in ("source", "target")}
@@ -159,6 +176,34 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
             pd.concat(p.why.diagnostics for p in explained.parts).mean().to_frame().T
         )
     return entry
+
+
+def _add_values(entry: dict[str, Any], explained: Explained) -> None:
+    """Each listed gene's value on a log scale, and where 90% of each side's samples lie."""
+    fit, rows = explained.fit, [*entry["genes"], *entry["against"]]
+    steps, names = internals(fit.members[0].estimator).preprocessor, list({row["gene"]: None for row in rows})
+    own = logarithms(fit, pd.DataFrame(steps.align(explained.parts[0].frame)[:, : steps.n_genes]))
+    labels = fit.study.task.labels
+    labels = labels.groupby(labels).head(_MOST_IN_A_RANGE)
+    ranges = (
+        logarithms(fit, fit.study.data.frame.loc[labels.index], names)
+        .groupby(labels)
+        .quantile([0.05, 0.5, 0.95])
+    )
+    for row in rows:
+        (row["value"],) = (None if np.isnan(each) else float(each) for each in own[row["gene"]])
+        row["ranges"] = {name: each.tolist() for name, each in ranges[row["gene"]].dropna().groupby(level=0)}
+
+
+def _errors(analysis: Analysis, model: str, predicted: np.ndarray) -> dict[str, Any]:
+    """How the model did on test samples; for classes, also on those that it gave the same class."""
+    performance = next(row for row in records(analysis.tables["performance"]) if row["model"] == model)
+    tested = analysis.tables["predictions"].query("model == @model and split == 'test'")
+    alike = tested[
+        tested["predicted"].isin(np.ravel(analysis.study.task.predictions(predicted)["predicted"]))
+    ]
+    counts = {"n_alike": len(alike), "n_wrong": int((alike["predicted"] != alike["label"]).sum())}
+    return {"track_record": {name: performance[name] for name in ("metric", "value")} | counts}
 
 
 def _modules(analysis: Analysis, explained: Explained, name: str) -> list[dict]:

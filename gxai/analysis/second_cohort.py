@@ -20,7 +20,7 @@ from gxai.core.messages import note, warn
 from gxai.core.outcomes import outcome_task
 from gxai.core.scale import rescaled, resolve_scale
 from gxai.core.task import Task
-from gxai.models.estimator import internals
+from gxai.models.fitted import internals
 
 _LEAST_GENES = 5
 

@@ -15,13 +15,12 @@ from gxai.analysis.results import Analysis
 from gxai.analysis.study import Study
 from gxai.analysis.tables import joined
 from gxai.attribute.driver import explain
-from gxai.attribute.method import check_counts
-from gxai.core.errors import InputError, known_names, some
+from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.genes import locate_genes
 from gxai.core.messages import muted, note, track, warn
 from gxai.core.seeds import generator
 from gxai.evaluate.significance import chance_warning
-from gxai.models.estimator import Estimator, fit_on, internals
+from gxai.models.fitted import Fitted, fit_on, internals
 from gxai.models.groundwork import Groundwork
 
 INTERCEPT = "(intercept)"
@@ -139,7 +138,7 @@ def _panels(
     return [narrowed_to(size, best, lambda genes: weights_of(*genes)) for size in sizes]
 
 
-def _fitted(study: Study, work: Groundwork, seen: np.ndarray) -> Estimator:
+def _fitted(study: Study, work: Groundwork, seen: np.ndarray) -> Fitted:
     recipe = replace(study.settings.training, linear_freedom=_FREEDOM * work.rows.shape[1] ** 0.5)
     return fit_on(study.but(training=recipe).estimator("linear"), work, study.task.take(seen))
 

@@ -8,7 +8,7 @@ import torch
 
 from gxai.attribute.method import Baseline
 from gxai.core.errors import InputError, unknown
-from gxai.models.estimator import Estimator, internals, task_type
+from gxai.models.fitted import Fitted, internals
 from gxai.models.recipes import recipe_named
 
 
@@ -25,7 +25,7 @@ def class_position(classes: Any, name: object) -> int:
     return alike[0]
 
 
-def default_baseline(model: Estimator, target: int, reference: object | None) -> Baseline:
+def default_baseline(model: Fitted, target: int, reference: object | None) -> Baseline:
     """The reference class's training samples; failing that, all those outside the target class."""
     position = None if reference is None else class_position(internals(model).sides, reference)
     training = internals(model).training
@@ -34,7 +34,7 @@ def default_baseline(model: Estimator, target: int, reference: object | None) ->
             raise InputError(
                 "A reference class needs a classifier that knows its training samples' labels: give them to `gxai.wrap`."
             )
-        classes, which = [0], "of all classes" if task_type(model).usual_target is None else "together"
+        classes, which = [0], "of all classes" if internals(model).task.usual_target is None else "together"
     elif position is not None and position != target:
         classes, which = [position], f"of class {internals(model).sides[position]}"
     elif position is None and recipe_named(model.recipe).central_baseline:
@@ -51,7 +51,7 @@ def default_baseline(model: Estimator, target: int, reference: object | None) ->
     )
 
 
-def given_baseline(model: Estimator, frame: pd.DataFrame) -> Baseline:
+def given_baseline(model: Fitted, frame: pd.DataFrame) -> Baseline:
     """One row in the input's units."""
     rows = model.preprocess(frame.to_frame().T if isinstance(frame, pd.Series) else frame)
     if len(rows) != 1:

@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gxai.attribute.method import Batch, Method, ScoringMethod, check_counts
+from gxai.attribute.method import Batch, Method, ScoringMethod
 from gxai.attribute.question import Question, pathway_units, question_of
 from gxai.attribute.registry import METHODS, method_named
-from gxai.core.errors import InputError, known_names, some
+from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.explanation import Explanation
 from gxai.core.memory import blocks
 from gxai.core.messages import track, warn
 from gxai.core.seeds import check_seed, generator
 from gxai.graph.build import GeneSetsLike
 from gxai.models.adapters import EstimatorNetwork
-from gxai.models.estimator import Estimator, check_fitted, internals, task_type
+from gxai.models.fitted import Fitted, check_fitted, internals
 from gxai.probes.pathway_units import ROLLUPS, PathwayUnits
 
 
 def explain(
-    model: Estimator,
+    model: Fitted,
     frame: pd.DataFrame,
     method: str = "ig",
     *,
@@ -61,6 +61,11 @@ def explain(
     check_seed(seed)
     explainer, units, perturbed = prepare(model, method, pathways, unit, rollup, **options)
     question = question_of(model, frame, reference, baseline, target, device)
+    raised = np.empty(question.inputs.shape, bool)
+    for code, start in question.baselines.items():
+        np.greater_equal(
+            question.inputs.numpy(), start.mean.numpy(), out=raised, where=(question.targets == code)[:, None]
+        )
     graph = model.graph_ if explainer.yields_edges and _has_edges(model) else None
     found = _compute(
         explainer, question, perturbed, 0 if graph is None else len(graph.pairs), seed, batch_size
@@ -83,11 +88,12 @@ def explain(
         seed=seed,
         diagnostics=pd.DataFrame(found, frame.index),
         pathways=None if units is None else pd.DataFrame(by_pathway, frame.index, units.names),
+        raised=pd.DataFrame(raised, frame.index, model.genes_, copy=False),
     )
 
 
 def prepare(
-    model: Estimator,
+    model: Fitted,
     method: str,
     pathways: GeneSetsLike | None = None,
     unit: str = "gene",
@@ -98,7 +104,7 @@ def prepare(
     explainer = method_named(method, **options)
     check_fitted(model)
     if isinstance(explainer, ScoringMethod) and "output" not in options:
-        explainer = replace(explainer, output=task_type(model).usual_output or explainer.output)
+        explainer = replace(explainer, output=internals(model).task.usual_output or explainer.output)
     known_names("unit", unit, ("gene", "pathway"))
     known_names("rollup", rollup, ROLLUPS)
     if explainer.needs_graph and not _has_edges(model):
@@ -117,7 +123,7 @@ def prepare(
     return explainer.sized(len(model.genes_ if perturbed is None else perturbed)), units, perturbed
 
 
-def _has_edges(model: Estimator) -> bool:
+def _has_edges(model: Fitted) -> bool:
     return model.graph_ is not None and len(model.graph_.pairs) > 0
 
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from gxai.attribute.masks import cross_entropy, learn_masks, prune_masks
-from gxai.attribute.method import Batch, Method, Scores, check_counts, check_size
+from gxai.attribute.method import Batch, Method, Scores
 from gxai.attribute.outputs import log_odds
 from gxai.attribute.subgraph import best_subgraph
-from gxai.core.errors import known_names
+from gxai.core.errors import check_counts, check_size, known_names
 from gxai.core.ranking import best_first
 
 USUAL_GENES, USUAL_EDGES = 30, 60

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from gxai.attribute.method import Batch, Scores, ScoringMethod, check_draws, check_size
+from gxai.attribute.method import Batch, Scores, ScoringMethod, check_draws
 from gxai.attribute.noisy_gradients import gaussian
+from gxai.core.errors import check_size
 from gxai.core.memory import blocks
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gxai.attribute.method import Batch, Scores, ScoringMethod, check_counts
+from gxai.attribute.method import Batch, Scores, ScoringMethod
+from gxai.core.errors import check_counts
 from gxai.core.memory import blocks
 from gxai.probes.probe import Probe, Score
 from gxai.probes.quadrature import gauss_legendre

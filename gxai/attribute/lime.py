@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from gxai.attribute.method import Batch, check_size
+from gxai.attribute.method import Batch
 from gxai.attribute.perturbation import Sampling, fitted_to_masks, random_masks
 from gxai.attribute.regression import Regression, last_regression, most_regression_masks
-from gxai.core.errors import InputError, known_names
+from gxai.core.errors import InputError, check_size, known_names
 from gxai.core.seeds import generator
 from gxai.probes.removal import Removal
 

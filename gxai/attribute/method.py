@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from numbers import Integral, Real
+from numbers import Integral
 from typing import ClassVar, Self
 
 import numpy as np
@@ -120,20 +120,6 @@ class ScoringMethod(Method):
     def score(self, batch: Batch) -> Score:
         output = partial(OUTPUTS[self.output], target=batch.target)
         return (lambda logits: batch.unit * output(logits)) if self.output == "value" else output
-
-
-def check_counts(**options: object) -> None:
-    """Refuse options that are neither None nor whole numbers from 1 up."""
-    for name, value in options.items():
-        if value is not None and (not isinstance(value, Integral) or int(value) < 1):
-            raise InputError(f"`{name}` must be a whole number, 1 or more, not {value!r}.")
-
-
-def check_size(**options: object) -> None:
-    """Refuse options that are neither None nor finite numbers above 0."""
-    for name, value in options.items():
-        if value is not None and not (isinstance(value, Real) and 0 < float(value) < np.inf):
-            raise InputError(f"`{name}` must be a number above 0, not {value!r}.")
 
 
 def check_draws(n_draws: object, least: int, most: int = 100_000) -> None:

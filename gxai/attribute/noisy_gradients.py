@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gxai.attribute.method import Batch, Scores, ScoringMethod, check_draws, check_size
+from gxai.attribute.method import Batch, Scores, ScoringMethod, check_draws
+from gxai.core.errors import check_size
 from gxai.core.memory import blocks
 
 

@@ -14,7 +14,7 @@ from gxai.core.errors import InputError, known_names
 from gxai.core.memory import blocks
 from gxai.core.messages import track
 from gxai.graph.build import GeneSetsLike
-from gxai.models.estimator import Estimator
+from gxai.models.fitted import Fitted
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Score
 from gxai.probes.removal import Removal
@@ -24,7 +24,7 @@ _ROUNDING = 2e-6  # of the output, in single precision
 
 
 def pathway_interactions(
-    model: Estimator,
+    model: Fitted,
     frame: pd.DataFrame,
     pathways: GeneSetsLike,
     *,

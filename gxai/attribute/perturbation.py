@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gxai.attribute.method import Batch, Scores, ScoringMethod, check_counts
-from gxai.core.errors import InputError
+from gxai.attribute.method import Batch, Scores, ScoringMethod
+from gxai.core.errors import InputError, check_counts
 from gxai.core.memory import blocks
 from gxai.probes.removal import Removal
 

@@ -16,8 +16,7 @@ from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import k_hop_subgraph
 
 from gxai.attribute.masks import Objective, cross_entropy, distance, learn_masks
-from gxai.attribute.method import check_counts, check_size
-from gxai.core.errors import InputError
+from gxai.core.errors import InputError, check_counts, check_size
 from gxai.core.seeds import generator
 from gxai.models.adapters import AsLogits
 

@@ -13,7 +13,7 @@ from gxai.core.errors import InputError
 from gxai.core.gene_sets import members
 from gxai.core.genes import count_matches
 from gxai.graph.build import GeneSetsLike, as_gene_sets
-from gxai.models.estimator import Estimator, check_fitted, familiar, internals, task_type
+from gxai.models.fitted import Fitted, check_fitted, familiar, internals
 from gxai.probes.choice import probe_of
 from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
 from gxai.probes.probe import Probe
@@ -31,7 +31,7 @@ class Question:
 
 
 def question_of(
-    model: Estimator,
+    model: Fitted,
     frame: pd.DataFrame,
     reference: object | None,
     baseline: pd.DataFrame | None,
@@ -41,7 +41,7 @@ def question_of(
     check_fitted(model)
     inputs = familiar(model, frame)
     probe = probe_of(model.network_, inputs.shape[1], device_named(device))
-    if (target := task_type(model).usual_target if target is None else target) is None:
+    if (target := internals(model).task.usual_target if target is None else target) is None:
         targets = probe.logits(inputs).argmax(dim=1).cpu().numpy()
     else:
         targets = np.full(len(inputs), class_position(internals(model).sides, target))
@@ -50,7 +50,7 @@ def question_of(
     return Question(inputs, probe, targets, baselines, internals(model).units[1])
 
 
-def pathway_units(pathways: GeneSetsLike | None, model: Estimator) -> PathwayUnits:
+def pathway_units(pathways: GeneSetsLike | None, model: Fitted) -> PathwayUnits:
     if pathways is None:
         raise InputError(
             "To explain pathways, gxai needs gene sets. Give --pathways to `gxai run`, or `pathways=` to `explain`."

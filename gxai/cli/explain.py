@@ -8,7 +8,7 @@ import click
 from gxai.cli import options
 from gxai.cli.concepts import concept_name
 from gxai.cli.terminal import emit, say, show_records, show_table
-from gxai.core.phrases import observed, prediction
+from gxai.core.phrases import is_no_better_than_random, observed, prediction, track_record
 
 _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new sample"}
 
@@ -46,6 +46,7 @@ def _show(result: dict[str, Any]) -> None:
         say(f"Predicted:   {prediction(entry)}")
         if entry["target"] != entry["predicted"]:
             say(f"Explained:   {entry['target']}, with probability {entry['target_probability']:.3f}")
+        say(f"Errors:      {track_record(entry)}")
         say(f"Baseline:    {entry['baseline']}")
         say(f"Gene gaps:   {_gaps(entry)}")
         if entry["edge_gaps"]:
@@ -74,8 +75,7 @@ _TABLES = {
 
 
 def _gaps(gaps: dict[str, Any]) -> str:
-    # Less than this is not worth calling better.
-    verdict = "" if gaps["pgi"] > gaps["pgr"] + 0.01 else " (no better than a random order)"
+    verdict = " (no better than a random order)" * is_no_better_than_random(gaps)
     return f"PGI {gaps['pgi']:.3f}, random {gaps['pgr']:.3f}, PGU {gaps['pgu']:.3f}{verdict}"
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -15,6 +14,8 @@ _L1, _L0, _JUMP_WIDTH = 0.1, 0.02, 0.05
 
 def autoencoder(rows: np.ndarray, n_concepts: int, seed: int, *, kind: str) -> Gated:
     """With so few concepts none may die, so each starts at a cluster of samples, not at random."""
+    from sklearn.cluster import KMeans
+
     x = torch.from_numpy(np.random.default_rng(seed).permutation(rows)[:_MOST_ROWS]).float()
     centres = torch.from_numpy(
         KMeans(n_concepts, n_init=5, random_state=seed).fit(x.numpy()).cluster_centers_

@@ -4,9 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import nnls
-from sklearn.metrics import pairwise_distances_argmin
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +57,9 @@ class NonNegative(Dictionary):
         targets = solve_triangular(
             root, ((activations - self.offset) @ self.atoms.T - self.penalty).T, trans="T"
         )
-        return np.array([nnls(root, target, maxiter=100 * len(root))[0] for target in targets.T]).reshape(
-            -1, len(root)
-        )
+        return np.array(
+            [scipy.optimize.nnls(root, target, maxiter=100 * len(root))[0] for target in targets.T]
+        ).reshape(-1, len(root))
 
     def slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
         """Among the concepts in use, the codes are plain least squares. That is CRAFT's implicit gradient."""
@@ -77,6 +76,8 @@ class Nearest(Dictionary):
     """Code 1 for the nearest atom, and 0 for the others."""
 
     def encode(self, activations: np.ndarray) -> np.ndarray:
+        from sklearn.metrics import pairwise_distances_argmin
+
         return np.eye(len(self.atoms))[pairwise_distances_argmin(activations - self.offset, self.atoms)]
 
     def presence(self, activations: np.ndarray, concept: int) -> np.ndarray:

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch import Tensor
 
-from gxai.attribute.method import check_counts
 from gxai.concepts.ace import CLUSTERS_PER_CONCEPT, Ace, embedded, foreground
 from gxai.concepts.bank import Bank, Context
 from gxai.concepts.craft import Cockatiel, Craft
 from gxai.concepts.fitting import DICTIONARIES, fit_dictionary
-from gxai.core.errors import InputError, known_names
+from gxai.core.errors import InputError, check_counts, known_names
 from gxai.core.seeds import generator
 
 BANKS: dict[str, type[Bank]] = {"craft": Craft, "cockatiel": Cockatiel, "ace": Ace}

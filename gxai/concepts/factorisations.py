@@ -1,7 +1,6 @@
 """Semi-NMF and convex NMF (Ding, Li and Jordan, 2010), which scikit-learn lacks. Each returns its atoms."""
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 _STEPS = 300
 _TINY = 1e-12
@@ -10,6 +9,8 @@ _MOST_CONVEX_ROWS = 1000
 
 
 def _memberships(rows: np.ndarray, n_concepts: int, seed: int) -> np.ndarray:
+    from sklearn.cluster import KMeans
+
     return np.eye(n_concepts)[KMeans(n_concepts, n_init=5, random_state=seed).fit_predict(rows)]
 
 

@@ -6,35 +6,38 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.stats import skew
-from sklearn import decomposition
-from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
+import scipy
 
-from gxai.attribute.method import check_counts
 from gxai.concepts.autoencoders import autoencoder
 from gxai.concepts.dictionary import Dictionary, Gated, Linear, Nearest, NonNegative
 from gxai.concepts.factorisations import convex_nmf, semi_nmf
-from gxai.core.errors import InputError, known_names
+from gxai.core.errors import InputError, check_counts, known_names
 from gxai.core.seeds import derive
 
 _LASSO = 0.1  # for rows of length 1
 
 
 def _non_negative(atoms: np.ndarray, penalty: float = 0.0) -> Dictionary:
+    from sklearn.preprocessing import normalize
+
     return NonNegative(normalize(atoms), np.zeros(atoms.shape[1]), np.array(penalty))
 
 
 def _linear(atoms: np.ndarray, rows: np.ndarray, *, centred: bool = True) -> Dictionary:
     """A direction's sign is arbitrary, so each points to its long tail, where its notable samples are."""
+    from sklearn.preprocessing import normalize
+
     fitted = Linear(normalize(atoms), rows.mean(axis=0) * centred)
     codes = fitted.encode(rows)
-    tails = skew(codes) if centred else (codes**3).sum(axis=0)
+    tails = scipy.stats.skew(codes) if centred else (codes**3).sum(axis=0)
     return replace(fitted, atoms=fitted.atoms * np.where(tails < 0, -1, 1)[:, None])
 
 
 def _nmf(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
     """Many factorisations fit equally well. A start at the samples' clusters leads to one whose concepts are kinds of sample."""
+    from sklearn import decomposition
+    from sklearn.cluster import KMeans
+
     if rows.min() < 0:
         raise InputError("NMF needs activations that are never negative. Use 'semi-nmf', or a hidden layer.")
     clusters = KMeans(n_concepts, n_init=5, random_state=seed).fit(rows)
@@ -45,6 +48,8 @@ def _nmf(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
 
 
 def _ica(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
+    from sklearn import decomposition
+
     rank = max(
         1, np.linalg.matrix_rank(rows - rows.mean(axis=0), tol=1e-6)
     )  # whitening divides by what is left
@@ -57,16 +62,22 @@ def _ica(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
 
 
 def _pca(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
+    from sklearn import decomposition
+
     return _linear(decomposition.PCA(n_concepts, random_state=seed).fit(rows).components_, rows)
 
 
 def _svd(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
+    from sklearn import decomposition
+
     return _linear(
         decomposition.TruncatedSVD(n_concepts, random_state=seed).fit(rows).components_, rows, centred=False
     )
 
 
 def _sparse_pca(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
+    from sklearn import decomposition
+
     # The penalty is measured against a unit's length over all samples.
     alpha = 0.3 * np.linalg.norm(rows - rows.mean(axis=0), axis=0).mean()
     model = decomposition.SparsePCA(
@@ -76,12 +87,17 @@ def _sparse_pca(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
 
 
 def _kmeans(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
+    from sklearn.cluster import KMeans
+
     return Nearest(
         KMeans(n_concepts, n_init=5, random_state=seed).fit(rows).cluster_centers_, np.zeros(rows.shape[1])
     )
 
 
 def _dictionary_learning(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
+    from sklearn import decomposition
+    from sklearn.preprocessing import normalize
+
     start = normalize(_kmeans(rows, n_concepts, seed).atoms)
     model = decomposition.MiniBatchDictionaryLearning(
         n_concepts,

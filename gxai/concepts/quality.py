@@ -1,8 +1,7 @@
 """How well a dictionary describes activations that it was not fitted to."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from sklearn.preprocessing import normalize
+import scipy
 
 from gxai.concepts.dictionary import Dictionary
 
@@ -21,8 +20,10 @@ def fit_quality(dictionary: Dictionary, rows: np.ndarray) -> dict[str, float]:
 
 def matched_cosine(first: np.ndarray, second: np.ndarray) -> float:
     """The mean size of the cosine between two sets of atoms, paired as well as they can be."""
+    from sklearn.preprocessing import normalize
+
     cosines = np.abs(normalize(first) @ normalize(second).T)
-    return float(cosines[linear_sum_assignment(cosines, maximize=True)].mean())
+    return float(cosines[scipy.optimize.linear_sum_assignment(cosines, maximize=True)].mean())
 
 
 def stability(first: np.ndarray, second: np.ndarray) -> float:

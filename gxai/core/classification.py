@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 import torch
 from scipy.special import softmax
-from scipy.stats import beta
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -86,6 +86,10 @@ class Classification(Task):
     def from_units(self, scores: np.ndarray) -> np.ndarray:
         return softmax(scores, axis=1)
 
+    @staticmethod
+    def predicted_from(genes: Tensor, covariates: Tensor, units: tuple[float, float]) -> np.ndarray:
+        return (genes + covariates).double().softmax(dim=1).numpy()
+
     def side_of(self, predicted: np.ndarray) -> np.ndarray:
         return predicted.argmax(axis=1)
 
@@ -125,8 +129,8 @@ class Classification(Task):
         right, wrong = recall.mean() * n_effective, (1 - recall.mean()) * n_effective
         return {
             self.metric: float(recall.mean()),
-            "low": float(min(low, beta.ppf(0.025, right, wrong + 1) if right else 0)),
-            "high": float(max(high, beta.ppf(0.975, right + 1, wrong) if wrong else 1)),
+            "low": float(min(low, scipy.stats.beta.ppf(0.025, right, wrong + 1) if right else 0)),
+            "high": float(max(high, scipy.stats.beta.ppf(0.975, right + 1, wrong) if wrong else 1)),
             "brier": float(((predicted - np.eye(len(self.classes))[self.codes]) ** 2).sum(axis=1).mean() / 2),
         }
 

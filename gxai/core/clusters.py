@@ -4,9 +4,6 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
-from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import ThreadpoolController
 
 from gxai.core.seeds import derive, generator
@@ -28,6 +25,8 @@ def find_clusters(rows: np.ndarray, seed: int, patients: np.ndarray | None = Non
     also has a good silhouette, so the best must clearly beat that of Gaussian clouds of the same shape.
     Given each row's patient, the clusters must also repeat in separate halves of the patients.
     """
+    from sklearn.utils.extmath import randomized_svd
+
     whole = np.zeros(len(rows), int)
     most = min(MOST_CLUSTERS, len(rows) // SMALLEST_CLUSTER)
     if most < 2:
@@ -45,6 +44,8 @@ def find_clusters(rows: np.ndarray, seed: int, patients: np.ndarray | None = Non
 
 def _repeats(points: np.ndarray, found: np.ndarray, patients: np.ndarray, seed: int) -> bool:
     """Whether each half, clustered by itself, sorts the other half's rows in about the same way."""
+    from sklearn.cluster import KMeans
+
     clusters = pd.Series(patients).groupby(found).nunique()
     if clusters.min() < 2 * SMALLEST_CLUSTER:
         return False
@@ -82,6 +83,9 @@ def _best_partition(points: np.ndarray, most: int, seed: int) -> np.ndarray:
 
 
 def _partition(points: np.ndarray, k: int, state: int) -> tuple[float, np.ndarray]:
+    from sklearn.cluster import KMeans
+    from sklearn.metrics import silhouette_score
+
     labels = KMeans(k, n_init=3, random_state=state).fit_predict(points)
     sample_size = _MOST_POINTS_SCORED if len(points) > _MOST_POINTS_SCORED else None
     return float(silhouette_score(points, labels, sample_size=sample_size, random_state=state)), labels

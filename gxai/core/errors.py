@@ -3,6 +3,8 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Sequence
+from math import inf
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -41,3 +43,17 @@ def known_names(kind: str, names: Sequence[str], known: Collection[str]) -> list
         if name not in known:
             raise unknown(kind, name, known)
     return result
+
+
+def check_counts(**options: object) -> None:
+    """Refuse options that are neither None nor whole numbers from 1 up."""
+    for name, value in options.items():
+        if value is not None and (not isinstance(value, Integral) or int(value) < 1):
+            raise InputError(f"`{name}` must be a whole number, 1 or more, not {value!r}.")
+
+
+def check_size(**options: object) -> None:
+    """Refuse options that are neither None nor finite numbers above 0."""
+    for name, value in options.items():
+        if value is not None and not (isinstance(value, Real) and 0 < float(value) < inf):
+            raise InputError(f"`{name}` must be a number above 0, not {value!r}.")

@@ -20,6 +20,7 @@ class Explanation:
         seed: the seed of every random draw.
         diagnostics: the method's own checks, one row per sample.
         pathways: samples x pathways; None unless pathways were given.
+        raised: samples x genes, True where expression lies above the baseline's.
     """
 
     genes: pd.DataFrame
@@ -31,6 +32,7 @@ class Explanation:
     seed: int
     diagnostics: pd.DataFrame
     pathways: pd.DataFrame | None = None
+    raised: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         edges = "" if self.edges is None else f", {self.edges.shape[1]:,} edges"

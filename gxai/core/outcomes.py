@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy.special import expit
-from sklearn.metrics import r2_score
 from torch import Tensor
 
 from gxai.core.errors import InputError, some
@@ -94,6 +93,11 @@ class Outcome(Task):
     def from_units(self, scores: np.ndarray) -> np.ndarray:
         return np.column_stack([scores, (scores - self.units[0]) / self.units[1]])
 
+    @staticmethod
+    def predicted_from(genes: Tensor, covariates: Tensor, units: tuple[float, float]) -> np.ndarray:
+        own, others = ((each[:, 0] - each[:, 1]).double().numpy() for each in (genes, covariates))
+        return np.column_stack([units[0] + units[1] * (own + others), own])
+
     def side_of(self, predicted: np.ndarray) -> np.ndarray:
         return (predicted[:, 1] < 0).astype(int)
 
@@ -141,6 +145,8 @@ class Regression(Outcome):
         return patient_weights(self.patient_codes, np.arange(len(self.outcome)))
 
     def score(self, predicted: np.ndarray) -> float:
+        from sklearn.metrics import r2_score
+
         return float(r2_score(self.outcome, predicted[:, 0], sample_weight=self._weights))
 
     def _correlation(self, predicted: np.ndarray) -> float:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from gxai.core.metrics import METRICS
+
 
 def observed(result: dict[str, Any]) -> str:
     if isinstance(result["label"], str):
@@ -16,3 +18,15 @@ def prediction(entry: dict[str, Any]) -> str:
     if "hazard_ratio" not in entry:
         return f"{entry['value']:,.4g}"
     return f"a hazard {entry['hazard_ratio']:.2f} times that of an average patient"
+
+
+def track_record(entry: dict[str, Any]) -> str:
+    found, metric = entry["track_record"], METRICS[entry["track_record"]["metric"]]
+    overall = f"On test samples, this model's {metric.title} is {found['value']:.2f}."
+    if not found["n_alike"]:
+        return overall
+    return f"{overall} Of the {found['n_alike']:,} that it called {entry['predicted']}, {found['n_wrong']:,} had another label."
+
+
+def is_no_better_than_random(gaps: dict[str, Any]) -> bool:
+    return bool(gaps["pgi"] <= gaps["pgr"] + 0.01)

@@ -3,22 +3,24 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.stats import qmc
+import scipy
 
 from gxai.core.seeds import generator
 
-# Each design, and the most inputs it can serve. Scrambling Halton's takes gigabytes beyond that.
+# Each design's name in SciPy, and the most inputs it can serve. Scrambling Halton's takes gigabytes beyond that.
 DESIGNS = {
-    "sobol": (qmc.Sobol, qmc.Sobol.MAXDIM // 2),
-    "halton": (qmc.Halton, 500),
-    "latin-hypercube": (qmc.LatinHypercube, 10**9),
+    "sobol": ("Sobol", 21_201 // 2),
+    "halton": ("Halton", 500),
+    "latin-hypercube": ("LatinHypercube", 10**9),
 }
 
 
 @lru_cache(maxsize=1)
 def paired_design(design: str, n_rows: int, n_inputs: int, seed: int) -> np.ndarray:
     """The matrices A and B, each rows x inputs, uniform from 0 to 1."""
-    points = DESIGNS[design][0](2 * n_inputs, rng=generator(seed, "sobol")).random(n_rows)
+    points = getattr(scipy.stats.qmc, DESIGNS[design][0])(2 * n_inputs, rng=generator(seed, "sobol")).random(
+        n_rows
+    )
     return np.stack(np.split(points.astype(np.float32), 2, axis=1))
 
 

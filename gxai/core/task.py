@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+import scipy
 import torch
-from scipy.stats import t
 from torch import Tensor
 
 from gxai.core.covariates import Standardiser
@@ -33,7 +33,7 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class Task(ABC):
-    """Each sample's outcome, patient and encoded covariates. `predicted` is always what `predict` gives."""
+    """Each sample's outcome, patient and encoded covariates. `predicted` is always what `predicted_from` gives."""
 
     kind: ClassVar[str]  # the end of its estimators' names
     metric: ClassVar[str]
@@ -103,7 +103,7 @@ class Task(ABC):
         )
         parts = np.argsort(order.index)[self.patient_codes] % n_parts
         without = [score(self.take(parts != part), parts != part) for part in range(n_parts)]
-        half = t.ppf(0.975, n_parts - 1) * np.sqrt((n_parts - 1) * np.var(without))
+        half = scipy.stats.t.ppf(0.975, n_parts - 1) * np.sqrt((n_parts - 1) * np.var(without))
         whole = score(self, np.ones(len(parts), bool))
         return float(whole - half), float(whole + half)
 
@@ -171,6 +171,11 @@ class Task(ABC):
     @abstractmethod
     def loss(self, outputs: Tensor) -> Tensor:
         """The mean over the samples, from their logits."""
+
+    @staticmethod
+    @abstractmethod
+    def predicted_from(genes: Tensor, covariates: Tensor, units: tuple[float, float]) -> np.ndarray:
+        """From the two parts of a model's logits."""
 
     @abstractmethod
     def side_of(self, predicted: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
+import scipy
 
 
 def confounding(labels: pd.Series, levels: pd.Series) -> pd.DataFrame:
@@ -21,6 +21,6 @@ def confounding(labels: pd.Series, levels: pd.Series) -> pd.DataFrame:
 def _cramers_v(table: np.ndarray) -> float:
     """With Bergsma's correction (2013), since many small batches would otherwise look tied by chance."""
     n, freedom = table.sum(), np.array(table.shape) - 1
-    excess = chi2_contingency(table, correction=False).statistic / n - freedom.prod() / (n - 1)
+    excess = scipy.stats.chi2_contingency(table, correction=False).statistic / n - freedom.prod() / (n - 1)
     most = (freedom - freedom**2 / (n - 1)).min()
     return float(np.sqrt(np.clip(excess / most, 0, 1))) if most > 0 else np.nan

@@ -6,15 +6,14 @@ import torch
 
 from gxai.attribute.baselines import class_position
 from gxai.attribute.driver import sample_generator
-from gxai.attribute.method import check_counts
 from gxai.core.device import device_named
-from gxai.core.errors import InputError, some, unknown
+from gxai.core.errors import InputError, check_counts, some, unknown
 from gxai.core.explanation import Explanation
 from gxai.core.messages import track
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
 from gxai.evaluate.walk import Walk
-from gxai.models.estimator import Estimator, internals
+from gxai.models.fitted import Fitted, internals
 from gxai.probes.choice import probe_of
 
 GAPS = ["pgi", "pgu", "pgr"]
@@ -23,7 +22,7 @@ N_POINTS = 2000
 
 
 def prediction_gaps(
-    model: Estimator,
+    model: Fitted,
     frame: pd.DataFrame,
     why: Explanation,
     *,
@@ -48,7 +47,7 @@ def prediction_gaps(
 
 
 def measure_gaps(
-    model: Estimator,
+    model: Fitted,
     frame: pd.DataFrame,
     why: Explanation,
     unit: str,
@@ -85,7 +84,7 @@ def measure_gaps(
     return pd.DataFrame(gaps, frame.index, names), pd.DataFrame(total.T / len(frame), stops / n_units, names)
 
 
-def _scores_of(model: Estimator, why: Explanation, unit: str) -> np.ndarray:
+def _scores_of(model: Fitted, why: Explanation, unit: str) -> np.ndarray:
     if not isinstance(why, Explanation):
         raise InputError(f"`why` must be what `gxai.explain` returned, not a {type(why).__name__}.")
     if unit not in ("gene", "edge"):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.stats import false_discovery_control, t
+import scipy
 
 from gxai.core.messages import AT_CHANCE, TOO_FEW
 from gxai.core.metrics import METRICS
@@ -60,7 +60,7 @@ def q_values(p: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's q, with all values as one family."""
     q, tested = np.full(p.shape, np.nan), ~np.isnan(p)
     if tested.any():
-        q[tested] = false_discovery_control(p[tested])
+        q[tested] = scipy.stats.false_discovery_control(p[tested])
     return q
 
 
@@ -104,5 +104,5 @@ def paired_interval(differences: np.ndarray, test_size: float) -> tuple[float, f
     The splits share samples, so more of them never shrink it to nothing (Nadeau and Bengio, 2003).
     """
     inflation = 1 / len(differences) + test_size / (1 - test_size)
-    half = t.ppf(0.975, len(differences) - 1) * np.sqrt(inflation * differences.var(ddof=1))
+    half = scipy.stats.t.ppf(0.975, len(differences) - 1) * np.sqrt(inflation * differences.var(ddof=1))
     return float(differences.mean() - half), float(differences.mean() + half)

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from gxai.aggregate.prototypes import correlation
 from gxai.core.ranking import best_first
@@ -21,6 +21,6 @@ def selected(scores: np.ndarray, ties: int = 0) -> np.ndarray:
 def similarity(first: np.ndarray, second: np.ndarray) -> dict[str, float]:
     """Spearman's correlation, and the share of the best 5% that both hold."""
     return {
-        "correlation": correlation(rankdata(first), rankdata(second)),
+        "correlation": correlation(scipy.stats.rankdata(first), scipy.stats.rankdata(second)),
         "overlap": float(np.isin(selected(first), selected(second, ties=1)).mean()),
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from gxai.io.expression.gene_ids import (
     rename_genes,
     without_placeholders,
 )
+from gxai.io.expression.in_memory import is_in_memory
 from gxai.io.expression.label_source import labels_within, separate_labels
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.non_genes import without_non_genes
@@ -36,9 +38,9 @@ from gxai.io.text.names import name_key
 
 
 def read(
-    expression: FilePath,
+    expression: Any,
     *,
-    labels: FilePath | None = None,
+    labels: Any = None,
     label_column: str | None = None,
     outcome_column: str | None = None,
     time_column: str | None = None,
@@ -56,8 +58,9 @@ def read(
     """Read expression values, and the labels of their samples. Nothing is normalised.
 
     Args:
-        expression: a table, a workbook, an .h5ad, GCT or GEO file, a 10x folder or a folder of counts.
-        labels: a table with one row per sample, or a CLS file. Without it, a named label column is looked
+        expression: a table, a workbook, an .h5ad, GCT or GEO file, 10x's .h5 or folder, a folder of
+            counts; or an AnnData or DataFrame in memory.
+        labels: a table with one row per sample, a CLS file, or a Series or DataFrame. Without it, a named label column is looked
             for in `expression`. Samples with no label are left out.
         label_column: the column of classes. May be left out where only one column could be meant.
         outcome_column: in place of classes, a column of numbers to predict.
@@ -74,6 +77,10 @@ def read(
         layer: which values, where there are several: an .h5ad layer or "raw", a workbook's sheet, or a
             column of per-sample count files.
         samples_in: "rows" or "columns", where the ids do not tell.
+
+    Examples:
+        >>> frame = gxai.simulate_cohort("simu-a", n_genes=200).data.frame
+        >>> data = gxai.read(frame.assign(tissue=["tumour", "normal"] * 600), label_column="tissue")
     """
     # The small inputs come first, so that their mistakes do not wait for the large one.
     resolve_scale(scale, np.empty((0, 0)))
@@ -96,11 +103,13 @@ def read(
     if pseudobulk:
         keys = [pseudobulk, *filter(None, [label_column, group_column])]
         stored, table, where = _summed(stored, table, samples_in, keys, where, scale)
-        labels, samples_in = labels or expression, "rows"
+        labels, samples_in = expression if labels is None else labels, "rows"
         group_column = group_column or (None if table else pseudobulk)
     stored = real_part(stored)
     # A folder of counts has taken in its sample sheet.
-    if table and not (is_sample_sheet(table.names) and existing_path(expression).is_dir()):
+    if table and not (
+        is_sample_sheet(table.names) and not is_in_memory(expression) and existing_path(expression).is_dir()
+    ):
         matrix, table, id_column = orient_by_labels(stored, table, samples_in)
     else:
         with muted():

@@ -1,56 +1,103 @@
-"""The three networks. Each is combined with each kind of outcome."""
+"""The three networks. Each is combined with each kind of outcome, and lends it the account of its parameters."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from inspect import cleandoc
+from typing import Any, ClassVar
 
+import numpy as np
+
+from gxai.core.errors import check_counts
 from gxai.graph.build import GeneSetsLike, NetworkLike
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.models.estimator import Estimator
 from gxai.models.learners import Learned, Learner
 from gxai.models.recipes import TrainingRecipe
 
+_EXAMPLE = """Examples:
+    >>> data = gxai.simulate_cohort({preset!r}{size}).data
+    >>> model = gxai.{name}().fit(data.frame, data.{target})
+    >>> predicted = model.predict(data.frame)"""
 
-class Linear(Estimator):
-    """A linear model with a ridge penalty: the yardstick for the other two."""
+
+class _Architecture(Estimator):
+    _parameters: str
+    _example: ClassVar[dict[str, str]]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if hasattr(cls, "_example") and cls.__doc__:
+            attributes = cleandoc(Estimator.__doc__ or "").partition("\n\n")[2]
+            parts = (
+                cleandoc(cls.__doc__),
+                cleandoc(cls._parameters),
+                attributes,
+                _EXAMPLE.format(name=cls.__name__, **cls._example),
+            )
+            cls.__doc__ = "\n\n".join(parts)
+
+
+class Linear(_Architecture):
+    _parameters = """
+    Args:
+        penalty: the ridge penalty per gene; by default 1/300 for classes, and tuned for a number or survival.
+        scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
+        recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
+        random_state: the seed.
+        device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
+    """
 
     def _learn(self, learner: Learner) -> Learned:
         return learner.linear()
 
 
-class MLP(Estimator):
-    """A multilayer perceptron over genes.
-
-    Parameters:
-        search: choose the depth and width by 4-fold cross-validation in the training samples.
+class MLP(_Architecture):
+    _parameters = """
+    Args:
+        hidden: the widths of the hidden layers; by default one of 64. For a number or survival, only the first counts.
+        search: for classes, choose the depth and width by 4-fold cross-validation in the training samples.
+        penalty: the weight decay for classes, by default 0.003; for a number or survival the ridge penalty per gene, by default tuned.
+        scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
+        recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
+        random_state: the seed.
+        device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
     """
 
     def __init__(
         self,
         *,
+        hidden: int | Sequence[int] | None = None,
+        penalty: float | None = None,
         scale: str = "auto",
         recipe: str | TrainingRecipe = "default",
         search: bool = False,
         random_state: int | None = 0,
         device: str = "cpu",
     ) -> None:
-        super().__init__(scale=scale, recipe=recipe, random_state=random_state, device=device)
+        super().__init__(
+            penalty=penalty, scale=scale, recipe=recipe, random_state=random_state, device=device
+        )
+        self.hidden = hidden
         self.search = search
+
+    def _resolved(self) -> TrainingRecipe:
+        recipe = super()._resolved()
+        widths = tuple(np.ravel(recipe.hidden if self.hidden is None else self.hidden).tolist())
+        for width in widths or [0]:
+            check_counts(hidden=width)
+        return replace(recipe, hidden=widths)
 
     def _learn(self, learner: Learner) -> Learned:
         return replace(learner, search=self.search).mlp()
 
 
-class GNN(Estimator):
-    """Message passing over a gene graph, then a perceptron with its own weights for each gene.
-
-    The graph is the union of the sources given, and co-expression if none is.
-
-    Parameters:
-        gene_sets: a gene set file, or a mapping from names to genes.
-        network: an edge list file, a frame with `source`, `target` and perhaps `weight`, or a GeneGraph.
-        coexpression: add co-expression edges to the other sources.
+class GNN(MLP):
+    _parameters = f"""{MLP._parameters.rstrip()}
+        gene_sets: a gene set file, a mapping from names to genes, or a decoupler table.
+        network: an edge list file, a frame with `source`, `target` and perhaps `weight`, a networkx graph or a GeneGraph.
+        coexpression: add co-expression edges. With no other source, they are the graph.
         graph: a graph recipe, as a TOML file or a mapping.
-        search: choose the depth and width by 4-fold cross-validation in the training samples.
-    """
+    """  # noqa: SLF001
 
     def __init__(
         self,
@@ -59,18 +106,27 @@ class GNN(Estimator):
         network: NetworkLike | None = None,
         coexpression: bool = False,
         graph: GraphRecipeLike | None = None,
+        hidden: int | Sequence[int] | None = None,
+        penalty: float | None = None,
         scale: str = "auto",
         recipe: str | TrainingRecipe = "default",
         search: bool = False,
         random_state: int | None = 0,
         device: str = "cpu",
     ) -> None:
-        super().__init__(scale=scale, recipe=recipe, random_state=random_state, device=device)
+        super().__init__(
+            hidden=hidden,
+            penalty=penalty,
+            scale=scale,
+            recipe=recipe,
+            search=search,
+            random_state=random_state,
+            device=device,
+        )
         self.gene_sets = gene_sets
         self.network = network
         self.coexpression = coexpression
         self.graph = graph
-        self.search = search
 
     def _learn(self, learner: Learner) -> Learned:
         plan, learner = as_graph_recipe(self.graph), replace(learner, search=self.search)

@@ -1,33 +1,51 @@
 """The scikit-learn estimators of classes."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import balanced_accuracy_score
-from torch import Tensor
 
 from gxai.core.classification import Classification
 from gxai.core.splits import check_classes
+from gxai.models.alignment import per_sample
 from gxai.models.architectures import GNN, MLP, Linear
-from gxai.models.estimator import Estimator, per_sample, predicted_by
+from gxai.models.estimator import Estimator
 from gxai.models.learners import ClassLearner
-from gxai.models.preprocessing import checked_values
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _also_x_and_y(method: F) -> F:
+    """scikit-learn's names for the arguments, beside the released ones."""
+
+    @wraps(method)
+    def renamed(*arguments: Any, **options: Any) -> Any:
+        return method(
+            *arguments,
+            **{{"X": "frame", "y": "labels"}.get(name, name): each for name, each in options.items()},
+        )
+
+    return cast(F, renamed)
 
 
 class Classifier(ClassifierMixin, Estimator):
-    """An estimator of classes.
+    _learner = ClassLearner
+    _example: ClassVar = {"preset": "simu-a", "size": ", n_genes=200", "target": "labels"}
 
-    Attributes:
-        classes_: the classes, in the order of `predict_proba`'s columns.
-    """
-
-    _learner, _task = ClassLearner, Classification
-
+    @_also_x_and_y
     def fit(self, frame: pd.DataFrame, labels: Any, groups: Any = None) -> Self:
-        """Learn from raw values, samples x genes. `groups` names each sample's patient."""
-        checked_values(frame)
+        """Learn from raw values.
+
+        Args:
+            frame: samples x genes. It may be given as `X`.
+            labels: each sample's class. They may be given as `y`.
+            groups: each sample's patient.
+        """
+        frame = self._frame(frame, fitting=True)
         labels = per_sample(labels, frame, "labels")
         check_classes(labels)
         patients = None if groups is None else per_sample(groups, frame, "groups")
@@ -35,23 +53,24 @@ class Classifier(ClassifierMixin, Estimator):
 
     @property
     def classes_(self) -> np.ndarray:
+        """The classes, in the order of `predict_proba`'s columns."""
         return self._internals.sides
 
-    def _predicted(self, genes: Tensor, covariates: Tensor) -> np.ndarray:
-        return (genes + covariates).double().softmax(dim=1).numpy()
-
+    @_also_x_and_y
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         """Samples x classes probabilities."""
-        return predicted_by(self, frame)
+        return self._predicted(frame)
 
+    @_also_x_and_y
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         """Each sample's most probable class."""
         best = self.predict_proba(frame).argmax(axis=1)
         return self.classes_[best]
 
+    @_also_x_and_y
     def score(self, frame: pd.DataFrame, labels: Any, sample_weight: Any = None) -> float:
         """Balanced accuracy: the mean over classes of the share classified correctly."""
-        labels = per_sample(labels, frame, "labels")
+        labels = per_sample(labels, frame := self._frame(frame), "labels")
         return float(balanced_accuracy_score(labels, self.predict(frame), sample_weight=sample_weight))
 
 

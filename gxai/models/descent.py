@@ -39,7 +39,9 @@ def descend(
         )
         for rows in _batches(len(inputs), recipe.batch_size):
             gradient = torch.cat([each.ravel() for each in _gradients(blocks, goals, inputs[rows], rows)])
-            velocity.mul_(recipe.momentum).add_(gradient.add_(flat, alpha=recipe.weight_decay))
+            velocity.mul_(recipe.momentum).add_(
+                gradient.add_(flat, alpha=recipe.penalty or recipe.weight_decay)
+            )
             flat.sub_(velocity, alpha=rate)
     if recipe.batch_size is None:
         # The running averages lag behind the weights; with one batch, the true statistics are at hand.

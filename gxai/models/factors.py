@@ -6,8 +6,8 @@ Stroma, immune cells or a batch make whole blocks of genes differ between any tw
 from dataclasses import dataclass
 from functools import cached_property
 
+import scipy
 import torch
-from scipy.stats import chi2, false_discovery_control, norm
 from torch import Tensor
 
 from gxai.models.effects import Design
@@ -55,7 +55,7 @@ class SharedVariation:
         scores = self.space.leading(_N_TESTED)
         explained = (design.basis.T @ scores).square().sum(dim=0).max().clamp(max=1 - 1e-6)
         statistic = -(len(scores) - 2) * float(torch.log1p(-explained))
-        return scores.shape[1] * chi2.sf(statistic, design.basis.shape[1])
+        return scores.shape[1] * scipy.stats.chi2.sf(statistic, design.basis.shape[1])
 
 
 def without(rows: Tensor, factors: Tensor) -> Tensor:
@@ -63,5 +63,8 @@ def without(rows: Tensor, factors: Tensor) -> Tensor:
 
 
 def _has_discoveries(z: Tensor) -> bool:
-    spread = z.abs().median(dim=0).values.clamp(min=1e-6) / norm.ppf(0.75)
-    return bool(false_discovery_control(2 * norm.sf((z / spread).abs().numpy().ravel())).min() < 0.05)
+    spread = z.abs().median(dim=0).values.clamp(min=1e-6) / scipy.stats.norm.ppf(0.75)
+    return bool(
+        scipy.stats.false_discovery_control(2 * scipy.stats.norm.sf((z / spread).abs().numpy().ravel())).min()
+        < 0.05
+    )

@@ -1,6 +1,5 @@
 """One round of message passing over the gene graph."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,8 @@ from torch import Tensor
 from torch_geometric.nn import MessagePassing
 
 from gxai.core.gene_graph import GeneGraph
-from gxai.core.memory import blocks
 from gxai.models.evidence import Evidence
-from gxai.models.sparse import SparseRows
+from gxai.models.graph_weights import GraphWeights
 
 # Even a graph that is not trusted carries a little, so that its edges can be ranked.
 _LEAST_TRUST, _LEAST_OPEN = 0.05, 1e-4
@@ -20,59 +18,19 @@ _CORRELATION_BONUS = 8.0
 _HALF_SATURATION = 4.0
 
 
-class GraphLayer(MessagePassing):
-    """Samples x genes in; the same out, each gene a weighted sum of itself and its neighbours.
-
-    Along the edges listed in `interacting`, messages also multiply their two ends. Those products
-    are appended as columns of their own, so that the readout has a weight for each such edge.
-    """
-
-    edge_index: Tensor
-    edge_weight: Tensor
-    self_weight: Tensor
-    interacting: Tensor
+class GraphLayer(GraphWeights, MessagePassing):
+    """The same as PyG's message passing, so that its masks and hooks apply."""
 
     def __init__(
         self, pairs: Tensor, edge_weight: Tensor, self_weight: Tensor, interacting: Tensor | None = None
     ) -> None:
-        super().__init__(aggr="sum", node_dim=0)
-        self.register_buffer("edge_index", torch.cat([pairs, pairs.flip(1)]).T.contiguous(), persistent=False)
-        self.register_buffer("edge_weight", edge_weight)
-        self.register_buffer("self_weight", self_weight)
-        self.register_buffer("interacting", pairs.new_empty(0) if interacting is None else interacting)
-
-    @property
-    def pairs(self) -> Tensor:
-        """Each undirected edge once."""
-        return self.edge_index[:, : len(self.edge_weight)].T
-
-    def averaging(self) -> SparseRows:
-        """The layer's linear part, as a symmetric genes x genes matrix."""
-        places, values = self._places, torch.cat([self.edge_weight.repeat(2), self.self_weight])
-        columns, order, starts = (
-            each.to(values.device) for each in (places.columns, places.values, places.starts)
-        )
-        return SparseRows(columns, values[order], starts)
-
-    @cached_property
-    def _places(self) -> SparseRows:
-        """Which weight stands where. Sorting them is slow, and every question to the model needs it."""
-        genes = torch.arange(len(self.self_weight), device=self.self_weight.device)
-        rows, columns = torch.cat([self.edge_index, genes.expand(2, -1)], dim=1)
-        return SparseRows.of(rows, columns, torch.arange(len(rows), device=rows.device), len(genes))
-
-    def features(self, x: Tensor) -> Tensor:
-        """What `forward` gives, without holding a message per edge and sample."""
-        averaging, result = self.averaging(), x.new_empty(len(x), x.shape[1] + len(self.interacting))
-        for rows in blocks(len(x), 4 * x.shape[1]):
-            result[rows, : x.shape[1]] = (averaging @ x[rows].T).T
-        result[:, x.shape[1] :] = x[:, self.pairs[self.interacting]].prod(dim=2)
-        return result
+        super().__init__(pairs, edge_weight, self_weight, interacting)
+        self.node_dim = 0
 
     def forward(self, x: Tensor) -> Tensor:
         # Samples are the channels, so that one copy of the graph serves the whole batch.
         nodes = x.T.contiguous()
-        averaged, products = self.propagate(self.edge_index, x=nodes)
+        averaged, products = MessagePassing.propagate(self, self.edge_index, x=nodes)
         return torch.cat([averaged + self.self_weight[:, None] * nodes, products]).T
 
     def message(self, x_j: Tensor) -> Tensor:

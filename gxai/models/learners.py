@@ -78,7 +78,8 @@ class ClassLearner(Learner):
     task: Classification
 
     def linear(self) -> Learned:
-        return self.learned(train_linear(self.groundwork.space, self.task, self.recipe.linear_freedom))
+        freedom = 1 / self.recipe.penalty if self.recipe.penalty else self.recipe.linear_freedom
+        return self.learned(train_linear(self.groundwork.space, self.task, freedom))
 
     def mlp(self) -> Learned:
         work = self.groundwork

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 Layer = tuple[Tensor, Tensor]  # weight and bias
@@ -21,11 +22,10 @@ class GeneNetwork(nn.Module):
         self.widths = tuple(widths)
         self.graph_layer: Any = graph_layer
         n_products = 0 if graph_layer is None else len(graph_layer.get_buffer("interacting"))
-        # The weights are always set afterwards; skipping their random start spares the caller's generator.
-        self.readout = nn.utils.skip_init(nn.Linear, n_genes + n_products, widths[0])
+        self.readout = _blank(n_genes + n_products, widths[0])
         self.head = nn.Sequential()
         for n_in, n_out in pairwise(widths):
-            self.head.extend([nn.ReLU(), nn.utils.skip_init(nn.Linear, n_in, n_out)])
+            self.head.extend([nn.ReLU(), _blank(n_in, n_out)])
         self.requires_grad_(False).eval()
 
     def forward(self, x: Tensor) -> Tensor:
@@ -34,6 +34,14 @@ class GeneNetwork(nn.Module):
     def features(self, x: Tensor) -> Tensor:
         """What the readout reads, by a quicker way than `forward`'s."""
         return x if self.graph_layer is None else self.graph_layer.features(x)
+
+
+def _blank(n_in: int, n_out: int) -> nn.Linear:
+    """Its weights are set afterwards. The caller's generator is spared."""
+    with torch.random.fork_rng(devices=[]):
+        layer = nn.Linear(1, n_out)
+    layer.weight, layer.in_features = nn.Parameter(torch.empty(n_out, n_in)), n_in
+    return layer
 
 
 def assemble(n_genes: int, layers: list[Layer], graph_layer: nn.Module | None = None) -> GeneNetwork:

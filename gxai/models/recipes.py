@@ -34,6 +34,8 @@ class TrainingRecipe:
     gates: bool = True
     # Of the linear classifier: the inverse of the ridge penalty, times the number of genes.
     linear_freedom: float = 300.0
+    # If given, it takes the place of that, of the weight decay, or of the tuned penalty for a number or survival.
+    penalty: float | None = None
 
 
 _SMOOTHING = TrainingRecipe(gates=False, rare_markers=False, repeating_subclasses=False)

@@ -1,18 +1,17 @@
 """The scikit-learn estimators of a number, and of survival."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
-from torch import Tensor
 
 from gxai.core.errors import InputError
-from gxai.core.outcomes import Outcome, Regression, TimeToEvent, outcome_task
+from gxai.core.outcomes import Outcome, outcome_task
+from gxai.models.alignment import per_sample
 from gxai.models.architectures import GNN, MLP, Linear
-from gxai.models.estimator import Estimator, per_sample, predicted_by
-from gxai.models.preprocessing import checked_values
+from gxai.models.estimator import Estimator
 from gxai.models.ridge import RidgeLearner
 
 
@@ -20,8 +19,15 @@ class _OfOutcome(Estimator):
     _learner = RidgeLearner
 
     def fit(self, X: pd.DataFrame, y: Any, groups: Any = None) -> Self:
-        """Learn from raw values, samples x genes. `groups` names each sample's patient."""
-        checked_values(X)
+        """Learn from raw values.
+
+        Args:
+            X: samples x genes.
+            y: each sample's number. For survival, scikit-survival's structured array of event and time, or a
+                frame with those two columns; the event is the one that is boolean, or is named `event`.
+            groups: each sample's patient.
+        """
+        X = self._frame(X, fitting=True)
         task = self._task_for(X, y, None if groups is None else per_sample(groups, X, "groups"))
         task.check()
         return self._fit(X, task)
@@ -29,37 +35,30 @@ class _OfOutcome(Estimator):
     def _task_for(self, X: pd.DataFrame, y: Any, patients: pd.Series | None) -> Outcome:
         raise NotImplementedError
 
-    def _predicted(self, genes: Tensor, covariates: Tensor) -> np.ndarray:
-        own, others = ((each[:, 0] - each[:, 1]).double().numpy() for each in (genes, covariates))
-        centre, unit = self._internals.units
-        return np.column_stack([centre + unit * (own + others), own])
-
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Each sample's number; for survival its risk, as the log of its hazard over an average sample's."""
-        return predicted_by(self, X)[:, 0]
+        return self._predicted(X)[:, 0]
 
 
 class Regressor(RegressorMixin, _OfOutcome):
     """An estimator of a number. `y` has one for each sample."""
 
-    _task = Regression
+    _example: ClassVar = {"preset": "continuous", "size": "", "target": "outcome"}
 
     def _task_for(self, X: pd.DataFrame, y: Any, patients: pd.Series | None) -> Outcome:
         return outcome_task(per_sample(y, X, "outcomes"), patients)
 
     def score(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> float:
         """R squared."""
-        return float(r2_score(per_sample(y, X, "outcomes"), self.predict(X), sample_weight=sample_weight))
+        return float(
+            r2_score(per_sample(y, self._frame(X), "outcomes"), self.predict(X), sample_weight=sample_weight)
+        )
 
 
 class Survival(_OfOutcome):
-    """An estimator of right-censored survival, by Cox's partial likelihood.
+    """Right-censored survival, by Cox's partial likelihood."""
 
-    `y` is scikit-survival's structured array of event and time, or a frame with those two columns.
-    The event is the column that is boolean, or else the one named `event`.
-    """
-
-    _task = TimeToEvent
+    _example: ClassVar = {"preset": "survival", "size": "", "target": "outcome"}
 
     def _task_for(self, X: pd.DataFrame, y: Any, patients: pd.Series | None) -> Outcome:
         table = pd.DataFrame(y)
@@ -79,7 +78,7 @@ class Survival(_OfOutcome):
 
     def score(self, X: pd.DataFrame, y: Any) -> float:
         """Harrell's C: the share of comparable pairs in which the higher risk has the earlier event."""
-        return self._task_for(X, y, None).score(predicted_by(self, X))
+        return self._task_for(self._frame(X), y, None).score(self._predicted(X))
 
 
 class LinearRegressor(Linear, Regressor):

@@ -68,7 +68,8 @@ class RidgeLearner(Learner):
             raise InputError(
                 "--search is for classes. For a number or survival, the penalty is always tuned."
             )
-        penalty, stretch = self._tuned(features_for or (lambda _: space.coordinates))
+        given, tried = self.recipe.penalty, features_for or (lambda _: space.coordinates)
+        penalty, stretch = (given, 1.0) if given else self._tuned(tried)
         layers = _trained(space.coordinates, self.task, penalty, width)
         layers[-1] = stretch * layers[-1][0], stretch * layers[-1][1]
         return [(space.to_features(layers[0][0]), layers[0][1]), *layers[1:]]

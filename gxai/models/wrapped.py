@@ -9,13 +9,15 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from gxai.core.classification import Classification
 from gxai.core.errors import InputError, known_names, some
 from gxai.core.gene_graph import graph_of
 from gxai.core.memory import blocks
 from gxai.core.messages import warn
 from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, GraphModel
+from gxai.models.alignment import per_sample
 from gxai.models.classifier import Classifier
-from gxai.models.estimator import Internals, per_sample, restore
+from gxai.models.fitted import Internals, restore
 from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.training_set import TrainingSet
 
@@ -79,7 +81,7 @@ def wrap(
             "Name each output in `classes=`, and give labels with just those names."
         )
     codes = np.zeros(len(values), int) if given is None else pd.Index(names).get_indexer(given)
-    restore(wrapped, Internals(as_given, TrainingSet.of(rows.numpy(), codes), names))
+    restore(wrapped, Internals(as_given, TrainingSet.of(rows.numpy(), codes), Classification, names))
     some_rows = pd.Series(codes).groupby(codes).head(_N_TRIED).index
     if (
         given is not None

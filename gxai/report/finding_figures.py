@@ -1,5 +1,6 @@
 """Figures of what the models found."""
 
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -8,7 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from gxai.core.covariates import levels_of
+from gxai.core.errors import known_names
+from gxai.core.explanation import Explanation
 from gxai.evaluate.significance import LEVEL
+from gxai.report.entries import entry_of
 from gxai.report.results import Results, narrowed
 from gxai.report.style import (
     COLOURS,
@@ -27,7 +32,7 @@ _MOST_PATHWAY_ROWS = 36
 _ARROWS = {"up": "^", "down": "v"}
 
 
-def _direction_key() -> tuple[list[Any], list[str]]:
+def direction_key() -> tuple[list[Any], list[str]]:
     handles = [
         Line2D([], [], linestyle="", marker=_ARROWS[name], color=colour)
         for name, colour in DIRECTIONS.items()
@@ -37,18 +42,30 @@ def _direction_key() -> tuple[list[Any], list[str]]:
 
 @styled
 def pathway_map(
-    run: Results, *, model: str | None = None, method: str | None = None, ax: Axes | None = None
+    run: Results,
+    *,
+    model: str | None = None,
+    method: str | None = None,
+    rows: int | Sequence[str] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Each class's best pathways, across all classes. Size is the score, against the class's best."""
-    rows = narrowed(run.table("pathways").query("subtype == 0"), "pathway scores", model=model, method=method)
-    classes = pd.Index(rows["class"].unique())
-    best = rows.groupby("class", sort=False).head(min(6, max(1, _MOST_PATHWAY_ROWS // len(classes))))
-    names = pd.Index(best["pathway"].unique())
-    rows = rows.assign(size=rows["score"] / rows.groupby("class")["score"].transform("max").abs())
-    rows = rows[rows["pathway"].isin(names) & (rows["size"] > 0.1)]
+    table = narrowed(
+        run.table("pathways").query("subtype == 0"), "pathway scores", model=model, method=method
+    )
+    classes = pd.Index(table["class"].unique())
+    if rows is None or isinstance(rows, int):
+        rows = (
+            table.groupby("class", sort=False)
+            .head(rows or min(6, max(1, _MOST_PATHWAY_ROWS // len(classes))))["pathway"]
+            .tolist()
+        )
+    names = pd.Index(known_names("pathway", list(np.ravel(rows)), table["pathway"].unique()))
+    table = table.assign(size=table["score"] / table.groupby("class")["score"].transform("max").abs())
+    table = table[table["pathway"].isin(names) & (table["size"] > 0.1)]
     ax = axes_or_new(ax, 0.3 + min(0.34, 5.2 / len(classes)) * len(classes), 0.2 + 0.19 * len(names))
-    is_tested = rows["q"].notna().any()
-    for (direction, holds), part in rows.groupby(["direction", rows["q"].lt(LEVEL) | (not is_tested)]):
+    is_tested = table["q"].notna().any()
+    for (direction, holds), part in table.groupby(["direction", table["q"].lt(LEVEL) | (not is_tested)]):
         fill = DIRECTIONS[direction] if holds else "white"
         x, y = classes.get_indexer(part["class"]), names.get_indexer(part["pathway"])
         ax.scatter(
@@ -64,29 +81,35 @@ def pathway_map(
     ax.set_yticks(range(len(names)), [label(each, 48) for each in names], size=7.5)
     ax.set(xlim=(-0.6, len(classes) - 0.4), ylim=(len(names) - 0.3, -0.7), axisbelow=True)
     ax.grid(color="0.93", linewidth=0.6)
-    handles, words = _direction_key()
+    handles, words = direction_key()
     hollow = Line2D([], [], linestyle="", marker="^", color=GREY, markerfacecolor="white")
     legend_beside(ax, handles + [hollow] * int(is_tested), words + ["q ≥ 0.05"] * int(is_tested))
     return ax
 
 
 @styled
-def embedding(run: Results, *, of: str = "explanations", ax: Axes | None = None) -> Axes:
+def embedding(
+    run: Results, *, of: str = "explanations", colour: str | pd.Series | None = None, ax: Axes | None = None
+) -> Axes:
     """t-SNE of the explained samples' "expression" or "explanations", by class and subtype."""
     rows = narrowed(run.table("embedding"), "embedding", space=of)
+    if isinstance(colour, str):
+        colour = run.table("annotations")[known_names("column", colour, run.table("annotations"))[0]]
+    if colour is not None:
+        rows = rows.assign(
+            subtype=0, **{"class": levels_of(pd.Series(colour).reindex(rows["sample"])).to_numpy()}
+        )
     ax, handles, names = axes_or_new(ax, 2.9, 2.9), [], []
     classes = sorted(set(rows["class"]))
     for (name, subtype), part in rows.groupby(["class", "subtype"]):
         # Shapes tell subtypes apart, and classes once the colours have run out.
         turn, at = divmod(classes.index(name), len(COLOURS))
-        colour, marker = COLOURS[at], MARKERS[(turn + max(0, subtype - 1)) % len(MARKERS)]
+        shade, marker = COLOURS[at], MARKERS[(turn + max(0, subtype - 1)) % len(MARKERS)]
         size = 18 if len(rows) < 600 else 8
-        handles.append(
-            ax.scatter(part["x"], part["y"], size, colour, marker=marker, linewidths=0, alpha=0.85)
-        )
+        handles.append(ax.scatter(part["x"], part["y"], size, shade, marker=marker, linewidths=0, alpha=0.85))
         names.append(label(name, 22) + (f", subtype {subtype}" if subtype else ""))
     ax.set(title=of, xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
-    if of == "explanations":  # the pair shares one key
+    if of == "explanations" or colour is not None:  # the pair shares one key
         legend_beside(ax, handles, names, rows=17)
     return ax
 
@@ -124,7 +147,7 @@ def stability(
     return ax
 
 
-def _bars(ax: Axes | None, names: list[str], rows: pd.DataFrame, column: str, hover: list[str]) -> Axes:
+def bars(ax: Axes | None, names: list[str], rows: pd.DataFrame, column: str, hover: list[str]) -> Axes:
     ax = axes_or_new(ax, 2.2, 0.15 + 0.19 * len(rows))
     bars = ax.barh(
         range(len(rows)), rows[column], 0.7, color=[DIRECTIONS.get(each, GREY) for each in rows["direction"]]
@@ -156,7 +179,7 @@ def concepts(
     """A class's concepts by importance."""
     rows = run.table("concepts").dropna(subset="importance")
     rows = narrowed(rows, "concepts", target=target, model=model, method=method, dictionary=dictionary)
-    ax = _bars(
+    ax = bars(
         ax, (rows["concept"] + ". " + rows["name"]).tolist(), rows, "importance", rows["top_samples"].tolist()
     )
     ax.set(title="{model} + {method}, {dictionary}".format(**rows.iloc[0]), xlim=(0, None))
@@ -164,15 +187,22 @@ def concepts(
 
 
 @styled
-def contributions(explanation: dict[str, Any], *, unit: str = "gene", ax: Axes | None = None) -> Axes:
-    """One sample's best genes or pathways, from one of the `explanations` that `Run.explain` returns."""
-    rows = narrowed(pd.DataFrame(explanation.get(f"{unit}s")), f"{unit}s")
-    ax = _bars(
+def contributions(
+    explanation: dict[str, Any] | Explanation,
+    *,
+    unit: str = "gene",
+    sample: str | None = None,
+    rows: int | Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One sample's best genes or pathways, or their mean over an explanation's samples."""
+    table = narrowed(pd.DataFrame(entry_of(explanation, sample, f"{unit}s", rows)), f"{unit}s")
+    ax = bars(
         ax,
-        rows[unit].tolist(),
-        rows,
+        table[unit].tolist(),
+        table,
         "score",
-        [f"{row[unit]}: {row['score']:.3g}" for _, row in rows.iterrows()],
+        [f"{row[unit]}: {row['score']:.3g}" for _, row in table.iterrows()],
     )
     ax.set_title(f"{unit}s")
     return ax

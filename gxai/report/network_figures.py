@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from gxai.core.explanation import Explanation
+from gxai.report.entries import entry_of
 from gxai.report.layout import place
 from gxai.report.results import Results, narrowed
 from gxai.report.style import DIRECTIONS, GREY, INK, axes_or_new, label, on_hover, styled
@@ -44,12 +46,41 @@ def prototype(
 
 
 @styled
-def subgraph(explanation: dict[str, Any], *, ax: Axes | None = None) -> Axes:
-    """One sample's best edges, from one of the `explanations` that `Run.explain` returns."""
-    edges = narrowed(pd.DataFrame(explanation["edges"]), "edge scores")
-    directions = {
-        row[end]: row[f"{end}_direction"] for row in explanation["edges"] for end in ("source", "target")
-    }
+def module(
+    run: Results,
+    target: str,
+    *,
+    number: int = 1,
+    method: str | None = None,
+    top: int = 50,
+    ax: Axes | None = None,
+) -> Axes:
+    """One of a class's modules: its best genes, and the best edges that connect them."""
+    genes = narrowed(run.table("modules"), "modules", target=target, method=method, module=number)
+    edges = narrowed(
+        run.table("edges"), "edge scores", target=target, method=genes["method"].iloc[0], subtype=0
+    )
+    links = edges[edges[["source", "target"]].isin(list(genes["gene"])).all(axis=1)]
+    graph, shown = nx.from_pandas_edgelist(links), [genes["gene"].iloc[0]]
+    while len(shown) < top and (
+        near := [each for each in genes["gene"] if each not in shown and set(graph[each]) & set(shown)]
+    ):
+        shown.append(near[0])
+    return network(backbone(links, shown), genes.set_index("gene"), ax)
+
+
+@styled
+def subgraph(
+    explanation: dict[str, Any] | Explanation,
+    *,
+    sample: str | None = None,
+    rows: int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One sample's best edges, or their mean over an explanation's samples."""
+    found = entry_of(explanation, sample, "edges", rows)
+    directions = {row[end]: row[f"{end}_direction"] for row in found for end in ("source", "target")}
+    edges = narrowed(pd.DataFrame(found), "edge scores").drop(columns="direction", errors="ignore")
     return network(edges, pd.DataFrame({"direction": directions}), ax)
 
 
@@ -87,7 +118,8 @@ def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) ->
             x, y, texts[gene], size=zoom * _FONT_SIZE, color=INK, ha="center", va="center", bbox=box
         )
         on_hover(text, f"{gene}: {_details(row)}")
-    ax.set(xlim=(0, room[0] / zoom), ylim=(room[1] / zoom, 0))
+    spare = (room / zoom - [width, height]) / 2
+    ax.set(xlim=(-spare[0], width + spare[0]), ylim=(height + spare[1], -spare[1]))
     ax.set_axis_off()
     return ax
 

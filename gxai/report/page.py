@@ -6,6 +6,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from gxai.report.svg import to_svg
 
@@ -13,8 +14,8 @@ from gxai.report.svg import to_svg
 class Figures(dict[str, str]):
     """A page's SVG figures by file name."""
 
-    def add(self, name: str, ax: Axes) -> Markup:
-        self[name] = to_svg(ax, name)
+    def add(self, name: str, title: str, ax: Axes | Figure) -> Markup:
+        self[name] = to_svg(ax, name, title)
         return Markup(self[name])
 
 
@@ -24,4 +25,6 @@ def render(template: str, **content: Any) -> str:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     pages.filters["number"] = lambda value: "" if pd.isna(value) else f"{value:.3g}"
+    pages.filters["spaced"] = lambda name: name.replace("_", " ")
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return pages.get_template(template).render(**content)

@@ -1,11 +1,23 @@
 """Figures of how good the models and the explanations are."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from gxai.report.results import Results, metric_of, narrowed
-from gxai.report.style import BLUE, GREY, RED, axes_or_new, classes_along_x, label, legend_beside, styled
+from gxai.report.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    RED,
+    axes_or_new,
+    classes_along_x,
+    label,
+    legend_beside,
+    styled,
+)
 
 _GAPS = {
     "pgi": (RED, "-", "o", "best first (PGI)"),
@@ -113,4 +125,46 @@ def controls(run: Results, *, ax: Axes | None = None) -> Axes:
     ax.scatter(rows["difference"], heights, 24, BLUE)
     ax.set_yticks(heights, [f"against {name}" for name in rows["control"]])
     ax.set(xlabel=f"the GNN's lead in {metric_of(run).title}", ylim=(-0.6, len(rows) - 0.4))
+    return ax
+
+
+@styled
+def roc(run: Results, target: str | None = None, *, model: str | None = None, ax: Axes | None = None) -> Axes:
+    """The ROC curve of a class against all other test samples; by default one for each class."""
+    rows = narrowed(
+        run.table("roc"), "predictions", model=model, **{} if target is None else {"target": target}
+    )
+    ax = axes_or_new(ax, 1.8, 1.8)
+    ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=0.8)
+    for (name, own), colour in zip(rows.groupby("class"), cycle(COLOURS)):
+        ax.plot(
+            own["false_positive"],
+            own["true_positive"],
+            color=colour,
+            label=f"{label(name, 14)}: AUC {own['auc'].iloc[0]:.2f}",
+        )
+    ax.set(xlabel="1 - specificity", ylabel="sensitivity", xlim=(-0.02, 1), ylim=(0, 1.02), aspect=1)
+    ax.legend(loc="lower right", fontsize=7, handlelength=1)
+    return ax
+
+
+@styled
+def signature_sizes(run: Results, *, ax: Axes | None = None) -> Axes:
+    """Held-out performance against the number of genes in a signature, with 95% intervals."""
+    rows = run.table("signature_sizes")
+    ax, panels, chosen = axes_or_new(ax, 3.0, 1.8), rows[:-1], rows[rows["chosen"]]
+    ax.axhline(
+        rows["value"].iloc[-1],
+        color=GREY,
+        linestyle="--",
+        linewidth=0.9,
+        label=f"all {rows['size'].iloc[-1]:,} genes",
+    )
+    ax.fill_between(panels["size"], panels["low"], panels["high"], color=BLUE, alpha=0.13, linewidth=0)
+    ax.plot(panels["size"], panels["value"], "o-", color=BLUE, markersize=3)
+    ax.plot(chosen["size"], chosen["value"], "o", color=RED, label="chosen")
+    ax.set(xscale="log", xlabel="genes", ylabel=metric_of(run).title)
+    ax.set_xticks(panels["size"], panels["size"], size=7)
+    ax.minorticks_off()
+    ax.legend(loc="lower right", fontsize=7)
     return ax

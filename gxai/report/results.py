@@ -8,6 +8,7 @@ import pandas as pd
 
 from gxai.core.errors import InputError, known_names
 from gxai.core.metrics import METRICS, Metric
+from gxai.models.registry import MODELS
 
 
 class Results(Protocol):
@@ -30,10 +31,25 @@ class About:
     has_groups: bool
     validation: dict[str, Any] | None
     warnings: list[str]
+    genes: list[str]  # all in the data, kept or not
+    patients: dict[str, int]  # in each class, and under "" in all
+
+    @property
+    def lead(self) -> str:
+        return ranking_in_words(*self.rankings[0])
+
+
+def ranking_in_words(model: str, method: str) -> str:
+    titles = {"ig": "Integrated Gradients", "gnnexplainer": "GNNExplainer"}
+    return f"the {MODELS[model].title}, explained by {titles.get(method, method)}"
 
 
 def metric_of(run: Results) -> Metric:
     return METRICS[run.table("performance")["metric"].iloc[0]]
+
+
+def of_ranking(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
+    return table[(table["model"] == model) & (table["method"] == method)]
 
 
 def narrowed(table: pd.DataFrame, what: str, **wanted: object) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""A run's report."""
+"""A run's report: the answer, how far to believe it, and then the methods."""
 
 from collections import defaultdict
 from typing import Any
@@ -6,167 +6,183 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gxai.evaluate.significance import LEVEL
 from gxai.io.files import file_names
 from gxai.report import finding_figures, outcome_figures, performance_figures, words
-from gxai.report.network_figures import backbone, network
+from gxai.report.answer import T_LIST, answers, reported_classes
+from gxai.report.lookup import lookup
+from gxai.report.network_figures import network
 from gxai.report.page import Figures, render
-from gxai.report.results import About, Results, metric_of
+from gxai.report.results import About, Results, metric_of, of_ranking
+from gxai.report.summary import replicated
 
 # These keep the page under 10 MB, however many classes and methods a run has.
-_MOST_ROWS, _MOST_NETWORKS, _MOST_CONCEPT_FIGURES = 16_000, 100, 70
-_MOST_MODULES = 45
-_N_GENES, _N_PATHWAYS, _N_EDGES, _N_NAMED = 50, 20, 25, 3
+_MOST_ROWS, _MOST_NETWORKS, _MOST_CONCEPT_FIGURES = 8_000, 40, 40
+_N_GENES, _N_PATHWAYS, _N_EDGES = 50, 20, 25
 _GROUP = ["model", "method", "class", "subtype"]
+_TABLES = ("covariates", "checks", "removal", "concept_quality", "cohort_performance", "signature")
 _PERFORMANCE = {
-    "balanced_accuracy": ("confusion", performance_figures.confusion),
-    "r2": ("predictions", outcome_figures.predicted_against_observed),
-    "c_index": ("survival", outcome_figures.survival),
+    "balanced_accuracy": ("confusion", "true and predicted classes", performance_figures.confusion),
+    "r2": ("predictions", "predicted against observed values", outcome_figures.predicted_against_observed),
+    "c_index": ("survival", "Kaplan-Meier curves by predicted risk", outcome_figures.survival),
 }
 
 
 def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[str, Figures]:
     """The page, and its figures."""
-    figures, names = Figures(), ("covariates", "checks", "removal", "concept_quality")
-    tables = {name: run.table(name) for name in names if name in about.filled}
+    figures, classes = Figures(), reported_classes(run)
+    tables = {name: run.table(name) for name in _TABLES if name in about.filled}
     tables |= {
         name: pd.DataFrame(comparison[name]).dropna(axis=1, how="all")
         for name in ("methods", "agreement")
         if comparison[name]
     }
+    if "replication" in about.filled:
+        lead = of_ranking(run.table("replication"), *about.rankings[0])
+        tables["replication"] = replicated(lead).drop(columns=["model", "method"])
     page = render(
         "run.html",
         title=about.title,
         warnings=about.warnings,
-        accuracy=words.accuracy_sentence(run),
+        about=about,
         metric=metric_of(run),
+        accuracy=words.accuracy_sentence(run),
         adjustment=words.adjustment_sentence(run),
         graph=words.graph_sentence(run, about.validation),
         contrast=words.contrast(run),
-        open_points=words.open_points(run, about.validation),
+        open_points=words.open_points(run, about),
         methods=words.methods_paragraph(run, about),
         manifest=run.manifest,
         rankings=[" + ".join(each) for each in about.rankings],
         has_answer=bool(about.rankings) and about.rankings[0][0] not in about.doubted,
+        answers=answers(run, about, figures) if about.rankings else [],
         figures=_overview(run, about, figures),
-        classes=_classes(run, about, figures) if about.rankings else [],
+        classes=_lists(run, about, classes, figures) if about.rankings else [],
+        lookup=lookup(run, about, classes),
         tables=tables,
         validated=about.validation is not None,
-        most_networks=_MOST_NETWORKS,
+        t_list=T_LIST,
     )
     return page, figures
 
 
-def _overview(run: Results, about: About, figures: Figures) -> dict[str, list[str]]:
-    """The figures of the whole run, by kind."""
-    drawn: dict[str, list[str]] = defaultdict(list)
+def _overview(run: Results, about: About, figures: Figures) -> dict[str, list[dict[str, Any]]]:
+    """The figures of the whole run by kind, each with the ranking that it belongs to, if any."""
+    drawn: dict[str, list[dict[str, Any]]] = defaultdict(list)
 
-    def add(kind: str, name: str, ax: Axes) -> None:
-        drawn[kind].append(figures.add(f"{kind}-{name}", ax))
+    def add(kind: str, name: str, title: str, ax: Axes, ranking: int | None = None) -> None:
+        drawn[kind].append({"svg": figures.add(name, title, ax), "ranking": ranking})
 
+    name, title, draw = _PERFORMANCE[run.table("performance")["metric"].iloc[0]]
     for model in run.manifest["options"]["models"]:
-        name, draw = _PERFORMANCE[run.table("performance")["metric"].iloc[0]]
-        drawn["performance"].append(figures.add(f"{name}-{model}", draw(run, model=model)))
-    curves = run.table("curves")[["model", "method", "unit"]].drop_duplicates().to_dict("records")
-    for each in sorted(curves, key=lambda each: each["unit"] != "gene"):
-        add("curves", "-".join(each.values()), performance_figures.gap_curves(run, **each))
-    if "metrics" in about.filled:
-        add("comparison", "methods", performance_figures.method_comparison(run))
+        add("performance", f"{name}-{model}", f"The {model} model: {title}", draw(run, model=model))
+    for at, (model, method) in enumerate(about.rankings):
+        own: dict[str, Any] = {"model": model, "method": method}
+        who, stem = f"{model} + {method}", f"{model}-{method}"
+        pathways, genes, curves = (
+            of_ranking(table, model, method) for table in map(run.table, ("pathways", "genes", "curves"))
+        )
+        if len(pathways):
+            add(
+                "ranking",
+                f"pathways-{stem}",
+                f"{who}: pathways across the classes",
+                finding_figures.pathway_map(run, **own),
+                at,
+            )
+        if genes.get("stability", pd.Series()).notna().any():
+            add(
+                "ranking",
+                f"stability-{stem}",
+                f"{who}: stability by rank",
+                finding_figures.stability(run, **own),
+                at,
+            )
+        for unit in sorted(set(curves["unit"]), reverse=True):
+            add(
+                "ranking",
+                f"curves-{stem}-{unit}",
+                f"{who}: the prediction as {unit}s are replaced",
+                performance_figures.gap_curves(run, unit=unit, **own),
+                at,
+            )
+    for table, kind, title, draw_whole in (
+        (
+            "metrics",
+            "comparison",
+            "The methods by their prediction gaps",
+            performance_figures.method_comparison,
+        ),
+        ("controls", "controls", "The GNN's lead over its controls", performance_figures.controls),
+        (
+            "signature",
+            "signature",
+            "Performance against the signature's size",
+            performance_figures.signature_sizes,
+        ),
+    ):
+        if table in about.filled:
+            add(kind, kind, title, draw_whole(run))
     for of in ("expression", "explanations") if "embedding" in about.filled else ():
-        add("embedding", of, finding_figures.embedding(run, of=of))
-    if "controls" in about.filled:
-        add("controls", "gnn", performance_figures.controls(run))
-    for model, method in about.rankings[:1]:
-        if len(_of_lead(run, about, "pathways")):
-            add("pathways", "map", finding_figures.pathway_map(run, model=model, method=method))
-        if _of_lead(run, about, "genes")["stability"].notna().any():
-            add("stability", "genes", finding_figures.stability(run, model=model, method=method))
+        add(
+            "embedding",
+            f"embedding-{of}",
+            f"A map of the samples by their {of}",
+            finding_figures.embedding(run, of=of),
+        )
     return drawn
 
 
-def _of_lead(run: Results, about: About, name: str) -> pd.DataFrame:
-    table = run.table(name)
-    rows = table[(table[["model", "method", "subtype"]] == [*about.rankings[0], 0]).all(axis=1)]
-    return rows.rename(columns={name[:-1]: "name"}).reindex(
-        columns=["class", "name", "direction", "q", "stability"]
+def _lists(run: Results, about: About, classes: list[str], figures: Figures) -> list[dict[str, Any]]:
+    """Each class's best rows and networks, in every ranking."""
+    genes, pathways = (
+        run.table(name).loc[lambda table: table["class"].isin(classes)].groupby(_GROUP, sort=False)
+        for name in ("genes", "pathways")
     )
-
-
-def _classes(run: Results, about: About, figures: Figures) -> list[dict[str, Any]]:
-    genes, sizes = run.table("genes").groupby(_GROUP, sort=False), run.table("classes")
     share = min(1, _MOST_ROWS / (genes.ngroups * (_N_GENES + _N_PATHWAYS)))
     best = {
         "gene": genes.head(max(3, int(share * _N_GENES))),
-        "pathway": run.table("pathways").groupby(_GROUP, sort=False).head(max(3, int(share * _N_PATHWAYS))),
+        "pathway": pathways.head(max(3, int(share * _N_PATHWAYS))),
     }
-    stems = file_names(sorted(set(sizes["class"])))
-    networks = _networks(run, stems, figures)
-    modules = _modules(run, stems, figures)
+    stems = file_names(sorted(set(run.table("classes")["class"])))
+    networks = _networks(run, about, classes, stems, figures)
     concepts = _concepts(run, stems, figures) if "concepts" in about.filled else {}
-    lead = {name: _of_lead(run, about, name) for name in ("pathways", "genes")}
-    is_validated = bool(lead["genes"]["stability"].notna().any())
     return [
-        row
-        | {unit: _rows(table[table["class"] == row["class"]], unit) for unit, table in best.items()}
-        | _answer({name: table[table["class"] == row["class"]] for name, table in lead.items()}, is_validated)
-        | {"modules": modules.get(row["class"], [])}
-        | {"networks": networks.get(row["class"], []), "concepts": concepts.get(row["class"], [])}
-        for row in sizes[sizes["model"] == about.rankings[0][0]].to_dict("records")
+        {"name": name, "networks": networks.get(name, []), "concepts": concepts.get(name, [])}
+        | {unit: _rows(table[table["class"] == name], unit) for unit, table in best.items()}
+        for name in classes
     ]
 
 
 def _rows(table: pd.DataFrame, unit: str) -> list[dict[str, Any]]:
     table = table.assign(rank=table.groupby(_GROUP).cumcount() + 1, name=table[unit])
-    return table.reindex(columns=[*_GROUP, "rank", "name", "direction", "score", "q", "stability"]).to_dict(
-        "records"
-    )
+    return table.reindex(
+        columns=[*_GROUP, "rank", "name", "direction", "score", "q", "stability", "stability_by_chance"]
+    ).to_dict("records")
 
 
-def _answer(found: dict[str, pd.DataFrame], is_validated: bool) -> dict[str, Any]:
-    """A class's best pathways, or failing those its genes. Once there is a q, only what holds is named."""
-    is_tested = bool(found["genes"]["q"].notna().any())
-    held = {name: rows[rows["q"] < LEVEL] if is_tested else rows for name, rows in found.items()}
-    counts = [f"{len(held[name]):,} of {len(rows):,} {name}" for name, rows in found.items() if len(rows)]
-    remark = (
-        f"{' and '.join(counts)} have q < {LEVEL}."
-        if is_tested
-        else "Too few samples to test." * is_validated
-    )
-    return {
-        "main": held["pathways" if len(held["pathways"]) else "genes"].head(_N_NAMED).to_dict("records"),
-        "remark": remark,
-    }
-
-
-def _networks(run: Results, stems: dict[str, str], figures: Figures) -> dict[str, list[dict[str, Any]]]:
+def _networks(
+    run: Results, about: About, classes: list[str], stems: dict[str, str], figures: Figures
+) -> dict[str, list[dict[str, Any]]]:
     genes, found = run.table("genes").groupby(_GROUP), defaultdict(list)
-    groups = sorted(run.table("edges").groupby(_GROUP, sort=False), key=lambda group: group[0][3] > 0)
+    groups = sorted(
+        run.table("edges").loc[lambda table: table["class"].isin(classes)].groupby(_GROUP, sort=False),
+        key=lambda group: group[0][3] > 0,
+    )
     for key, edges in groups[:_MOST_NETWORKS]:
-        _, method, label, subtype = key
+        model, method, label, subtype = key
+        title = f"The best links of {label}{f', subtype {subtype},' * bool(subtype)} by {model} + {method}"
         ax = network(edges.head(_N_EDGES), genes.get_group(key).set_index("gene"))
-        svg = figures.add(f"prototype-{method}-{stems[label]}" + f".{subtype}" * bool(subtype), ax)
-        found[label].append({"method": method, "subtype": subtype, "svg": svg})
+        svg = figures.add(f"prototype-{method}-{stems[label]}" + f".{subtype}" * bool(subtype), title, ax)
+        found[label].append({"title": title, "svg": svg, "ranking": about.rankings.index((model, method))})
     return found
 
 
-def _modules(run: Results, stems: dict[str, str], figures: Figures) -> dict[str, list[dict[str, Any]]]:
-    """The first few of each class, by the first method that has any."""
-    table, edges, found = run.table("modules"), run.table("edges").query("subtype == 0"), defaultdict(list)
-    table = table[table["method"].isin(table["method"][:1]) & (table["module"] <= _N_NAMED)]
-    groups = sorted(table.groupby(["module", "class", "method", "name"]), key=lambda group: group[0])
-    for (number, label, method, name), genes in groups[:_MOST_MODULES]:
-        links = edges[(edges["class"] == label) & (edges["method"] == method)]
-        ax = network(backbone(links, list(genes["gene"])), genes.set_index("gene"))
-        svg = figures.add(f"module-{stems[label]}.{number}", ax)
-        found[label].append({"number": number, "name": name, "genes": genes["gene"].tolist(), "svg": svg})
-    return found
-
-
-def _concepts(run: Results, stems: dict[str, str], figures: Figures) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = defaultdict(list)
+def _concepts(run: Results, stems: dict[str, str], figures: Figures) -> dict[str, list[dict[str, Any]]]:
+    found = defaultdict(list)
     banks = run.table("concepts")[["model", "method", "dictionary", "class"]].drop_duplicates()
     for bank in banks.head(_MOST_CONCEPT_FIGURES).to_dict("records"):
         label = bank.pop("class")
         name = "-".join(["concepts", *bank.values(), stems[label]])
-        found[label].append(figures.add(name, finding_figures.concepts(run, label, **bank)))
+        svg = figures.add(name, f"The concepts of {label}", finding_figures.concepts(run, label, **bank))
+        found[label].append({"svg": svg, "ranking": None})
     return found

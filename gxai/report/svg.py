@@ -2,17 +2,18 @@
 
 import io
 import re
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from gxai.report.style import HOVER, styled
+from gxai.report.style import HOVER, label, styled
 
 
 @styled
-def to_svg(ax: Axes, name: str) -> str:
-    """`name` keeps this figure's ids apart from the others' on a page."""
+def to_svg(ax: Axes | Figure, name: str, title: str) -> str:
+    """`name` keeps this figure's ids apart from the others' on a page. `title` is what a screen reader says."""
     figure = ax.get_figure(root=True)
     titles: list[str] = []
     assert figure is not None
@@ -22,7 +23,11 @@ def to_svg(ax: Axes, name: str) -> str:
     with rc_context({"svg.hashsalt": name}):
         blank = dict.fromkeys(["Date", "Creator", "Format", "Type"])
         figure.savefig(
-            buffer := io.StringIO(), format="svg", bbox_inches="tight", pad_inches=0.06, metadata=blank
+            buffer := io.StringIO(),
+            format="svg",
+            bbox_inches=None if ax is figure else "tight",
+            pad_inches=0.06,
+            metadata=blank,
         )
     text = buffer.getvalue()
     text = re.sub(
@@ -30,4 +35,7 @@ def to_svg(ax: Axes, name: str) -> str:
     )
     # The style sheet would apply to the whole page.
     text = re.sub(r'<style type="text/css">.*?</style>', "", text[text.index("<svg") :], count=1)
+    text = text.replace(
+        "<svg", f'<svg role="img" aria-label={quoteattr(label(title, 300))} data-name={quoteattr(name)}', 1
+    )
     return re.sub(r'<g id="[^"]*"', "<g", text)

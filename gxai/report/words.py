@@ -62,9 +62,11 @@ def graph_sentence(run: Results, validation: dict[str, Any] | None) -> str:
     return str(validation["verdict"])
 
 
-def open_points(run: Results, validation: dict[str, Any] | None) -> list[str]:
+def open_points(run: Results, about: About) -> list[str]:
     """What has not been validated."""
-    last = "All of this describes models of this one cohort. It shows no causes, and no other cohort has confirmed it."
+    last = "All of this describes models of this one cohort. It shows no causes."
+    last += " No other cohort has confirmed it: see gxai apply." * ("replication" not in about.filled)
+    validation = about.validation
     if validation is None:
         first = "Nothing here has been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
         return [first, last]

@@ -32,15 +32,18 @@ def write_report(draft: Draft) -> None:
         draft.save(with_embedding(analysis, *rankings[0]))
     saved, analysis = draft.saved, draft.saved.analysis
     filled = [name for name in analysis.tables if name not in _NOT_SHOWN and len(analysis.tables[name])]
-    has_groups = analysis.study.task.patients is not None
+    task = analysis.study.task
     about = About(
         saved.folder.resolve().name,
         filled,
         rankings,
         doubted,
-        has_groups,
+        task.patients is not None,
         analysis.validation,
         saved.warnings,
+        analysis.study.data.frame.columns.tolist(),
+        {each.name: len(set(task.patient_codes[each.samples])) for each in task.contrasts}
+        | {"": task.n_patients},
     )
     page, figures = run_page(saved, about, compared(saved))
     # Only what gxai wrote is cleared: a figure that the user has edited and renamed stays.
@@ -60,7 +63,7 @@ def _rankings(analysis: Analysis, doubted: list[str]) -> list[tuple[str, str]]:
     is_tested = genes.groupby(["model", "method"])["q"].count() > 0
     pairs = [
         (model, method)
-        for model in settings.models
+        for model in analysis.leading_models
         for method in settings.methods
         if (model, method) in is_tested
     ]
@@ -77,4 +80,4 @@ def write_sample_page(saved: Saved, result: dict[str, Any], path: Path) -> None:
             f"{path} exists, and is not a sample's page. Give --html a new name that ends in .html."
         )
     with replacing(path) as temporary:
-        temporary.write_text(sample_page(saved, result), encoding="utf-8")
+        temporary.write_text(sample_page(saved, result, saved.analysis.validation), encoding="utf-8")

@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from gxai.analysis.derived import DERIVED
 from gxai.analysis.results import Analysis
 from gxai.core.errors import InputError
+from gxai.core.gene_sets import GeneSets, membership
 from gxai.io.files import file_names
+from gxai.probes.pathway_units import PathwayUnits
 from gxai.store.tables import prototype_graph
 
 
@@ -30,6 +33,11 @@ def to_anndata(analysis: Analysis) -> Any:
         samples = samples.join(rows[filled].add_prefix(f"{model}_"))
     for (model, method), rows in subtypes.set_index("sample").groupby(["model", "method"], sort=False):
         samples[f"{model}_{method}_subtype"] = rows["subtype"].astype(float)
+    own = DERIVED["annotations"](analysis)
+    if (column := study.task.outcome.name) is not None and column not in own:
+        own[column] = study.task.outcome
+    # The user's columns keep their names, and gxai's give way.
+    samples = own.join(samples, rsuffix="_gxai").rename(columns=_without_slash)
     # Class names may hold a slash, which HDF5 would take for a path, so they are never keys.
     result = anndata.AnnData(np.array(frame), obs=samples, var=pd.DataFrame(index=frame.columns))
     result.uns |= {"classes": study.names, "class_keys": keys}
@@ -44,7 +52,31 @@ def to_anndata(analysis: Analysis) -> Any:
             ends = np.divmod(findings.keys["edge"], result.n_vars)
             upper = sparse.csr_matrix((findings.prototype["edge"], ends), (result.n_vars,) * 2)
             result.varp[f"{name}_{keys[output]}"] = upper + upper.T
+    pathways = PathwayUnits(study.pathways, frame.columns)
+    for (model, method), _ in analysis.tables["methods"].groupby(["model", "method"]):
+        modules = analysis.tables["modules"].query("model == @model and method == @method")
+        by_name = modules.groupby(modules["class"] + " " + modules["module"].astype(str), sort=False)["gene"]
+        sets, scores = GeneSets(dict(list(by_name))), result.layers[f"{model}_{method}"]
+        kinds = {
+            "pathways": (pathways.names, pathways.members),
+            "modules": (list(sets), membership(sets, frame.columns)),
+        }
+        for kind, (names, members) in kinds.items():
+            if len(names):
+                sums = pd.DataFrame(
+                    (members @ np.nan_to_num(scores).T).T,
+                    frame.index,
+                    list(map(_without_slash, names)),
+                    np.float32,
+                )
+                result.obsm[f"{model}_{method}_{kind}"] = sums[~np.isnan(scores).all(axis=1)].reindex(
+                    frame.index
+                )
     return result
+
+
+def _without_slash(name: object) -> str:
+    return str(name).replace("/", "_")
 
 
 def to_networkx(analysis: Analysis, target: str, method: str, subtype: int, top: int | None) -> nx.Graph:

@@ -21,6 +21,7 @@ def save_study(path: Callable[[str], Path], study: Study) -> None:
         "samples": {
             "ids": data.frame.index.tolist(),
             "labels": None if data.labels is None else data.labels.tolist(),
+            "label_name": name if isinstance(name := study.task.outcome.name, str) else None,
             "outcome": None if data.outcome is None else pd.DataFrame(data.outcome).to_dict("list"),
             "groups": None if data.groups is None else data.groups.tolist(),
             "folds": study.folds.tolist(),
@@ -33,9 +34,9 @@ def save_study(path: Callable[[str], Path], study: Study) -> None:
         "pathways": study.pathways and dict(study.pathways),
         "network": None if study.network is None else study.network.to_dict("list"),
     }
-    for name, content in parts.items():
+    for part, content in parts.items():
         if content:
-            write_json(path(f"data/{name}.json"), content)
+            write_json(path(f"data/{part}.json"), content)
     np.save(path("data/expression.npy"), np.ascontiguousarray(data.frame, np.float32))
 
 
@@ -49,6 +50,7 @@ def load_study(read: Callable[[str], Any], expression: Path, settings: Settings)
     labels, groups = (
         samples[name] and pd.Series(samples[name], frame.index) for name in ("labels", "groups")
     )
+    labels = None if labels is None else labels.rename(samples.get("label_name"))
     covariates = covariates and pd.DataFrame(covariates, frame.index)
     outcome = samples.get("outcome") and pd.DataFrame(samples["outcome"], frame.index).squeeze(axis=1)
     source = Source({}, settings.scale, gene_map, layer)

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
-import pandas as pd
 import torch
 from safetensors.numpy import load_file, save
 
+from gxai.analysis.study import Study
 from gxai.core.gene_graph import GeneGraph
 from gxai.io.files import read_json, write_json
-from gxai.models.estimator import Estimator, Internals, internals, restore
+from gxai.models.fitted import Fitted, Internals, internals, restore
+from gxai.models.graph_weights import GraphWeights
 from gxai.models.network import GeneNetwork
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import RawRows, TrainingSet
@@ -31,7 +33,7 @@ _PARTS = {
 }
 
 
-def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: Estimator) -> None:
+def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: Fitted) -> None:
     """Save what was fitted. The training rows and the constructor's arguments are the run's to keep."""
     fitted = internals(model)
     owners = {
@@ -57,9 +59,12 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: E
 
 
 def load_estimator(
-    path: Callable[[str], Path], folder: str, model: Estimator, frame: pd.DataFrame, seen: np.ndarray
-) -> Estimator:
-    """The model, as it was fitted on those rows of the frame."""
+    path: Callable[[str], Path], folder: str, study: Study, seen: np.ndarray, estimator: Fitted | None = None
+) -> Fitted:
+    """The model that was fitted on those samples. Given an estimator, it becomes that, with PyG's layer."""
+    model, frame = estimator or Fitted(), study.inputs
+    if estimator is None:
+        model.recipe = study.settings.training
     description = read_json(path(f"{folder}/classifier.json"))
     arrays = load_file(path(f"{folder}/weights.safetensors"))
 
@@ -74,16 +79,23 @@ def load_estimator(
     )
     rows = RawRows(frame.to_numpy(), np.flatnonzero(seen), steps)
     restore(
-        model, Internals(steps, TrainingSet(rows, **part("training")), sides, units=units, **part("fitted"))
+        model,
+        Internals(
+            steps,
+            TrainingSet(rows, **part("training")),
+            type(study.task),
+            sides,
+            units=units,
+            **part("fitted"),
+        ),
     )
     model.graph_ = GeneGraph(model.genes_, **part("graph")) if part("graph") else None
     state = {name: torch.from_numpy(array) for name, array in part("network").items()}
     graph_layer = None
     if model.graph_ is not None:
-        from gxai.models.graph_layer import GraphLayer  # PyG takes seconds to import
-
+        kind = GraphWeights if estimator is None else resolve_name("gxai.models.graph_layer:GraphLayer")
         buffers = (state[f"graph_layer.{name}"] for name in ("edge_weight", "self_weight", "interacting"))
-        graph_layer = GraphLayer(torch.from_numpy(model.graph_.pairs), *buffers)
+        graph_layer = kind(torch.from_numpy(model.graph_.pairs), *buffers)
     model.network_ = GeneNetwork(len(model.genes_), description["widths"], graph_layer)
     model.network_.load_state_dict(state)
     return model

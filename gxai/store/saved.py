@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from gxai.analysis.concepts.banks import BankKey
+from gxai.analysis.derived import DERIVED
 from gxai.analysis.describe import modules_from, with_leading_genes
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import COLUMNS
-from gxai.core.errors import InputError, unknown
+from gxai.core.errors import InputError, known_names, unknown
 from gxai.io.files import read_json
 from gxai.io.priors.truth import read_truth
 from gxai.store import format_1
@@ -107,8 +108,10 @@ class Saved:
         return read_json(self.path(name)) if name in self.files else None
 
     def read_table(self, name: str) -> pd.DataFrame:
+        if name in DERIVED:
+            return DERIVED[name](self.analysis)
         if name not in COLUMNS:
-            raise unknown("table", name, COLUMNS)
+            raise unknown("table", name, [*COLUMNS, *DERIVED])
         if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
             if name == "modules":
                 return modules_from(self.table("genes"), self.table("edges"), self.analysis.study.pathways)
@@ -121,15 +124,19 @@ class Saved:
     def fit(self, model: str) -> Fit:
         study = self.analysis.study
         members = [
-            Member(
-                load_estimator(
-                    self.path, f"models/{model}/{at}", study.estimator(model), study.inputs, ~unseen
-                ),
-                unseen,
-            )
+            Member(load_estimator(self.path, f"models/{model}/{at}", study, ~unseen), unseen)
             for at, unseen in enumerate(study.unseen)
         ]
         return Fit(model, study, members)
+
+    def estimator(self, model: str, fold: int) -> Any:
+        """One member, as the scikit-learn estimator that it was."""
+        study = self.analysis.study
+        known_names("model", model, study.settings.models)
+        known_names("fold", str(fold), list(map(str, range(len(study.unseen)))))
+        return load_estimator(
+            self.path, f"models/{model}/{fold}", study, ~study.unseen[int(fold)], study.estimator(model)
+        )
 
     @cached_property
     def analysis(self) -> Analysis:

@@ -1,9 +1,11 @@
 """`gxai run`: read the prior knowledge, analyse, and save."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from inspect import signature
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from gxai.analysis.artefacts import checked_samples, with_check
 from gxai.analysis.results import analysis_of
@@ -19,6 +21,7 @@ from gxai.core.messages import recording, warn
 from gxai.core.splits import measurement_hint
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
+from gxai.io.dataset import read
 from gxai.io.priors.gene_map import GeneMapLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
@@ -34,9 +37,19 @@ _MANY_CLASSES = 20
 
 
 def analyse(
-    data: Dataset,
+    data: Any,
     out: str | PathLike[str],
     *,
+    labels: Any = None,
+    label_column: str | None = None,
+    outcome_column: str | None = None,
+    time_column: str | None = None,
+    event_column: str | None = None,
+    event_value: object | None = None,
+    group_column: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    pseudobulk: str | None = None,
+    layer: str | None = None,
     reference: str | None = None,
     adjust: Sequence[str] = (),
     gene_sets: GeneSetsLike | Sequence[GeneSetsLike] | None = None,
@@ -61,7 +74,57 @@ def analyse(
     report: bool = True,
     force: bool = False,
 ) -> Run:
-    """Do what `gxai run` does, and return the run. The arguments are that command's options."""
+    """Train, explain every class or the outcome, and save the run. This is `gxai run`.
+
+    Args:
+        data: what `gxai.read` gives; or an AnnData, DataFrame or file, to be read with the next ten arguments.
+        out: the run folder to write.
+        labels: a table or Series with a row for each sample; by default the data's own `obs` or columns.
+        label_column: its column of classes.
+        outcome_column: or its column of numbers.
+        time_column: or its column of survival times.
+        event_column: with that, its column of events.
+        event_value: the value there that means that the event happened, where that is not plain.
+        group_column: its column of patients.
+        where: the samples to keep: for each column, a value or a list of them.
+        pseudobulk: a column of donors, whose cells are summed.
+        layer: which values of an AnnData.
+        reference: the class that the others are compared with; by default each is compared with all others.
+        adjust: columns of the label table, such as age or batch. The genes explain only what those do not.
+        gene_sets: sets that build the graph: a file, a mapping, a decoupler table, or a list of those.
+        network: edges that build the graph: a file, a frame, a networkx graph, or a list of those.
+        min_score: keep the network's edges with this weight or more.
+        id_map: a table from the ids in gene sets and networks to the data's, such as HGNC's.
+        coexpression: add co-expression edges. With no other source, they are the graph.
+        graph: a graph recipe, as a TOML file or a mapping.
+        pathways: the gene sets to score; by default `gene_sets`.
+        truth: a simulation's truth, to score the explanations against.
+        models: of "mlp", "gnn" and "linear"; by default the first two.
+        methods: attribution methods; by default "ig" and "gnnexplainer".
+        recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
+        search: choose depth and width by cross-validation in the training samples.
+        folds: the number of folds that test every sample; by default to suit the cohort.
+        holdout: in place of folds, the share of samples that one split tests.
+        min_set_size: score only pathways with this many genes in the data, or more.
+        max_set_size: score only pathways with this many, or fewer.
+        validate: go on to `Run.validate`, with its defaults.
+        seed: repeats the result.
+        device: "cpu", "cuda" or "auto".
+        report: write report.html.
+        force: replace an earlier run in the same folder.
+
+    Examples:
+        >>> cohort = gxai.simulate_cohort("simu-a", n_genes=200, subclass_size=30, reference_size=30)
+        >>> run = gxai.analyse(cohort.data, "analysis", gene_sets=cohort.groups, holdout=0.4, report=False)
+        >>> best = run.table("genes").head()
+    """
+    reading = {
+        name: each
+        for name, each in locals().items()
+        if name in signature(read).parameters and each is not None
+    }
+    if isinstance(data, Dataset) and reading:
+        raise InputError(f"The data has been read already. Give {some(reading)} to `gxai.read` instead.")
     given = {
         "gene_sets": gene_sets,
         "network": network,
@@ -72,7 +135,9 @@ def analyse(
     }
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
-            data = with_text_names(data)
+            data = with_text_names(
+                data if isinstance(data, Dataset) else read(data, **{"labels": data} | reading)
+            )
             task, adjust = task_of(data, reference), [adjust] if isinstance(adjust, str) else adjust
             classes = task.side_names
             if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):

@@ -19,7 +19,7 @@ def with_text_names(data: Dataset) -> Dataset:
     def as_text(column: pd.Series) -> pd.Series:
         if column.isna().any():
             raise InputError(f"{some(samples[column.isna()])} lack a label or a group. Leave them out.")
-        return pd.Series(column.astype(str).to_numpy(), samples)
+        return pd.Series(column.astype(str).to_numpy(), samples, name=column.name)
 
     groups = None if data.groups is None else as_text(data.groups)
     covariates = data.covariates

@@ -8,9 +8,8 @@ from functools import cache
 import pandas as pd
 
 from gxai.analysis.study import Study
-from gxai.attribute.method import check_counts
 from gxai.core.dataset import source_of
-from gxai.core.errors import InputError
+from gxai.core.errors import InputError, check_counts
 from gxai.core.gene_sets import GeneSets, members, membership
 from gxai.core.genes import count_matches, gene_key, locate_genes
 from gxai.core.messages import note, warn

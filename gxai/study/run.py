@@ -1,4 +1,4 @@
-"""A saved run."""
+"""A saved run. A command that needs slow libraries imports its work when it is called, so that `explain` starts quickly."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -10,28 +10,20 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from gxai.analysis.concept_search import with_concepts
-from gxai.analysis.contrast_pairs import with_interactions
 from gxai.analysis.results import Analysis, with_methods
-from gxai.analysis.signature import with_signature
-from gxai.core.dataset import Dataset
-from gxai.core.errors import InputError, known_names
+from gxai.core.errors import InputError
 from gxai.core.messages import recording, warn
 from gxai.io.dataset import read
 from gxai.io.priors.gene_map import GeneMapLike
-from gxai.models.estimator import Estimator
 from gxai.report import summary
 from gxai.report.writing import write_report
 from gxai.store import convert
 from gxai.store.arrays import JobFolder
 from gxai.store.commit import settle
 from gxai.store.draft import changing
-from gxai.store.export import export, export_into_run
 from gxai.store.manifest import REPORT, read_manifest
 from gxai.store.saved import Damaged, Saved
 from gxai.study.sample import explain_saved
-from gxai.study.second_cohort import gene_list, read_cohort
-from gxai.validate.transfer import with_cohort
-from gxai.validate.validate import validate
 
 T = TypeVar("T")
 _READING = set(parameters_of(read).parameters) - {"expression"}
@@ -52,6 +44,11 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
 
+    def _repr_html_(self) -> str:
+        from gxai.report.notebook import summary_html
+
+        return self._read(summary_html)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Run, (self.path, self.manifest)
 
@@ -59,11 +56,9 @@ class Run:
         """One of the result tables, such as "genes", "edges", "pathways" or "metrics"."""
         return self._read(lambda saved: saved.read_table(name))
 
-    def classifier(self, name: str, *, fold: int = 0) -> Estimator:
+    def classifier(self, name: str, *, fold: int = 0) -> Any:
         """A fitted estimator, whatever the run predicts: "mlp", "gnn" or "linear"."""
-        known_names("model", name, self._read(lambda saved: saved.analysis.fits))
-        members = {str(at): each for at, each in enumerate(self._read(lambda saved: saved.fit(name)).members)}
-        return members[known_names("fold", str(fold), members)[0]].estimator
+        return self._read(lambda saved: saved.estimator(name, fold))
 
     def explain(
         self,
@@ -110,6 +105,8 @@ class Run:
 
     def interactions(self, *, models: Sequence[str] | None = None, device: str = "cpu") -> pd.DataFrame:
         """Do what `gxai interactions` does, and return its table."""
+        from gxai.analysis.contrast_pairs import with_interactions
+
         return self._change(
             lambda saved: with_interactions(saved.analysis, models, device), summary.interactions
         )
@@ -130,6 +127,8 @@ class Run:
         `covariates` names columns of the label table, or is a frame with a row for each sample.
         By default, those of the last validation apply.
         """
+        from gxai.validate.validate import validate
+
         asked = covariates, methods, n_shuffles, n_repeats, jobs, scheduler, device
         return self._change(
             lambda saved: validate(saved.analysis, JobFolder(saved.folder, saved.files), *asked),
@@ -138,10 +137,10 @@ class Run:
 
     def apply(
         self,
-        expression: str | PathLike[str] | Dataset | pd.DataFrame,
+        expression: Any,
         name: str,
         *,
-        labels: str | PathLike[str] | None = None,
+        labels: Any = None,
         label_column: str | None = None,
         outcome_column: str | None = None,
         time_column: str | None = None,
@@ -161,11 +160,14 @@ class Run:
         """Predict and explain another cohort, and with its outcome, test what replicates. Returns what `--json` prints.
 
         Args:
-            expression: a file, read with the arguments of `gxai.read`; or what that gives; or samples x genes.
+            expression: whatever `gxai.read` takes or gives. The arguments from `labels` to `samples_in` are those of `gxai.read`.
             name: the cohort's name in the tables. An earlier one of that name is replaced.
             match: for class names that differ, the run's name for each of the cohort's; "" leaves one out.
             signature: use the run's signature in place of its models.
         """
+        from gxai.study.second_cohort import read_cohort
+        from gxai.validate.transfer import with_cohort
+
         reading = {each: value for each, value in locals().items() if each in _READING}
 
         def work(saved: Saved) -> Analysis:
@@ -189,6 +191,9 @@ class Run:
             among: the genes that it may have, or a file that lists them.
             model: whose explanations propose the genes; by default the one that leads the report.
         """
+        from gxai.analysis.signature import with_signature
+        from gxai.study.second_cohort import gene_list
+
         return self._change(
             lambda saved: with_signature(saved.analysis, size, gene_list(saved.analysis.study, among), model),
             summary.signed,
@@ -208,6 +213,8 @@ class Run:
         force: bool = False,
     ) -> list[Path]:
         """Do what `gxai export` does, and return the files."""
+        from gxai.store.export import export, export_into_run
+
         if out is None:
             return export_into_run(self.path, formats)
         return self._read(lambda saved: export(saved, Path(out), formats, force))

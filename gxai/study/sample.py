@@ -10,7 +10,7 @@ from gxai.analysis.sample import explain_sample
 from gxai.core.dataset import source_of
 from gxai.core.messages import recording
 from gxai.io.dataset import read_unlabelled
-from gxai.models.estimator import internals
+from gxai.models.fitted import internals
 from gxai.report.writing import write_sample_page
 from gxai.store.saved import Saved
 

@@ -29,10 +29,12 @@ def read_cohort(study: Study, source: Any, gene_map: Any, **options: Any) -> Dat
         dict(source_of(study.data).gene_map or {}),
         GeneMap.of(gene_map),
     )
-    if isinstance(source, str | PathLike):
+    if not isinstance(source, Dataset):
+        is_bare = isinstance(source, pd.DataFrame) and options["labels"] is None
+        options["samples_in"] = options["samples_in"] or ("rows" if is_bare else None)
         # The ids stay, unless the run has symbols and so has the file.
         source = read(source, **options, gene_map=None if own or gene_id_type(genes) == "symbol" else {})
-    data = with_text_names(source if isinstance(source, Dataset) else Dataset(source, scale=options["scale"]))
+    data = with_text_names(source)
     maps = own | table.fitted_to(data.frame.columns, genes)
     symbols = symbols_of(data.frame.columns, maps).fillna(pd.Series(data.frame.columns))
     known = symbols_of(genes, maps).fillna(pd.Series(genes)).drop_duplicates()

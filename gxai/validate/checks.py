@@ -13,25 +13,11 @@ from gxai.analysis.tables import ranked
 from gxai.attribute.driver import explain
 from gxai.attribute.registry import METHODS
 from gxai.core.explanation import Explanation
-from gxai.core.scale import rescaled
 from gxai.core.seeds import derive, generator
 from gxai.evaluate.similarity import similarity
-from gxai.models.estimator import Estimator, internals
+from gxai.models.fitted import Fitted
 
 N_SAMPLES = 20
-
-
-def plain_statistics(fit: Fit) -> pd.DataFrame:
-    """Contrasts x genes, from all samples."""
-    study, estimator = fit.study, fit.members[0].estimator
-    steps = internals(estimator).preprocessor
-    rows = rescaled(study.data.frame.to_numpy(np.float32), steps.scale, steps.take_logarithm)[
-        :, fit.gene_keys
-    ]
-    rows = np.nan_to_num(rows - np.nanmean(rows, axis=0), copy=False)
-    rows = study.task.unexplained(rows)
-    found = [study.task.statistic(rows, contrast) for contrast in study.task.contrasts]
-    return pd.DataFrame(np.stack(found), study.names, fit.genes)
 
 
 def against_t(analysis: Analysis, t: pd.DataFrame) -> pd.DataFrame:
@@ -74,7 +60,7 @@ def _means(rows: list[dict], keys: list[str]) -> pd.DataFrame:
     return table.groupby(keys, sort=False).mean().reset_index()
 
 
-def _randomised(model: Estimator, seed: int) -> Estimator:
+def _randomised(model: Fitted, seed: int) -> Fitted:
     """A copy whose weights are as large, but noise (Adebayo et al., 2018)."""
     other, random = copy(model), generator(seed, "random weights")
     other.network_ = deepcopy(model.network_)

@@ -21,7 +21,7 @@ from gxai.core.messages import muted, note, recording, warn, warnings_of
 from gxai.core.metrics import METRICS
 from gxai.core.seeds import generator
 from gxai.core.task import Task
-from gxai.models.estimator import predicted_by
+from gxai.models.fitted import predicted_by
 from gxai.validate.replication import replication
 
 _TABLES = ("cohort_predictions", "cohort_performance", "cohort_genes", "replication")

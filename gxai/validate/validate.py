@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.derived import plain_statistics
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
 from gxai.analysis.study import Study
 from gxai.analysis.tables import Parts, joined, records
-from gxai.attribute.method import check_counts
-from gxai.core.errors import InputError, known_names, some
+from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.messages import muted, note, recording, track, warn, warnings_of
 from gxai.evaluate.significance import chance_warning, permutation_p
 from gxai.validate import checks
@@ -107,7 +107,7 @@ def _tables(
         f"{unit}s": [annotated(study, analysis.tables[f"{unit}s"], unit, found[unit], kept)] for unit in found
     }
 
-    t, (genes,) = checks.plain_statistics(next(iter(analysis.fits.values()))), parts["genes"]
+    t, (genes,) = plain_statistics(next(iter(analysis.fits.values()))), parts["genes"]
     genes["t"] = t.stack().reindex(pd.MultiIndex.from_frame(genes[["class", "gene"]])).to_numpy()
     genes.loc[genes["subtype"] > 0, "t"] = np.nan
     parts |= {

@@ -8,7 +8,7 @@ import gxai
 from gxai.aggregate.modules import modules_table
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
-from gxai.models.estimator import internals
+from gxai.models.fitted import internals
 from gxai.models.gates import gates_of
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.gathering import gathering, gathers

@@ -11,7 +11,7 @@ from gxai.concepts.dictionary import Dictionary
 from gxai.concepts.discovery import Search
 from gxai.concepts.layers import Split
 from gxai.core.gene_sets import GeneSets
-from gxai.models.estimator import Estimator
+from gxai.models.fitted import Fitted
 from gxai.probes.pathway_units import PathwayUnits
 
 
@@ -36,7 +36,7 @@ class Banks:
     segments: GeneSets | None
     by_output: dict[int, Kept]
 
-    def context(self, estimator: Estimator, output: int, reference: str | None) -> Context:
+    def context(self, estimator: Fitted, output: int, reference: str | None) -> Context:
         units = None if self.segments is None else PathwayUnits(self.segments, estimator.genes_)
         split = Split.at(estimator.network_, len(estimator.genes_), self.search.layer)
         return Context(split, default_baseline(estimator, output, reference).mean, units)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
-from sklearn.preprocessing import normalize
+import scipy
 from torch import Tensor
 
 from gxai.aggregate.class_scores import class_score, directions
@@ -33,6 +32,7 @@ class Concept:
 
 def matched(by_member: list[list[Concept]]) -> list[list[Concept]]:
     """Members have hidden units of their own, so their concepts are paired by the samples that have them."""
+    from sklearn.preprocessing import normalize
 
     def profiles(concepts: list[Concept]) -> np.ndarray:
         return normalize([each.values - each.values.mean() for each in concepts])
@@ -40,7 +40,7 @@ def matched(by_member: list[list[Concept]]) -> list[list[Concept]]:
     longest, *others = sorted(by_member, key=len, reverse=True)
     groups = [[each] for each in longest]
     for concepts in filter(None, others):
-        pairs = linear_sum_assignment(profiles(longest) @ profiles(concepts).T, maximize=True)
+        pairs = scipy.optimize.linear_sum_assignment(profiles(longest) @ profiles(concepts).T, maximize=True)
         for row, column in zip(*pairs, strict=True):
             groups[row].append(concepts[column])
     return groups

@@ -22,7 +22,7 @@ from gxai.concepts.recursion import Subconcepts, subconcepts
 from gxai.core.messages import note, track, warn
 from gxai.core.seeds import generator
 from gxai.core.task import Contrast
-from gxai.models.estimator import predicted_by
+from gxai.models.fitted import predicted_by
 
 _MOST_SAMPLES_RANKED = 200
 

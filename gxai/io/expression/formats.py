@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from gxai.core.errors import InputError, some
 from gxai.io.expression.count_file import as_count_table, read_count_table
@@ -9,6 +10,7 @@ from gxai.io.expression.count_folder import is_sample_sheet, read_count_folder
 from gxai.io.expression.gct import is_gct, read_gct
 from gxai.io.expression.geo import is_geo, read_geo
 from gxai.io.expression.h5ad import read_h5ad
+from gxai.io.expression.in_memory import is_in_memory, matrix_in
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.tenx import MATRIX_ENDINGS, read_tenx, read_tenx_h5
 from gxai.io.expression.text_matrix import table_to_matrix
@@ -21,7 +23,7 @@ from gxai.io.text.table import find_table
 
 
 def read_matrix(
-    path: FilePath,
+    path: Any,
     layer: str | None = None,
     *,
     as_text: Collection[str] = (),
@@ -36,6 +38,8 @@ def read_matrix(
         labels: the label table, which may lie in a folder of counts, or be its sample sheet.
         lazily: leave the values of an HDF5 file on disk.
     """
+    if is_in_memory(path):
+        return matrix_in(path, layer, list(as_text))
     file = existing_path(path)
     if file.is_dir():
         return _read_folder(file, layer, labels)
@@ -70,7 +74,7 @@ def _read_folder(folder: Path, layer: str | None, labels: LabelTable | None) -> 
     files = [
         file
         for file in found
-        if file.is_file() and not (labels and file.samefile(existing_path(labels.source)))
+        if file.is_file() and not (labels and Path(labels.source).exists() and file.samefile(labels.source))
     ]
     matrices = [file for file in files if file.name.endswith(MATRIX_ENDINGS)]
     if len(matrices) > 1:

@@ -1,13 +1,15 @@
 """Where labels come from: a file of their own, another sheet, or the expression file itself."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.io.expression.gct import is_gct, read_gct
 from gxai.io.expression.geo import is_geo, read_geo_samples
-from gxai.io.expression.h5ad import read_obs
+from gxai.io.expression.h5ad import as_text, read_obs
+from gxai.io.expression.in_memory import is_in_memory
 from gxai.io.expression.matrix import Matrix
 from gxai.io.samples.cls import read_cls
 from gxai.io.samples.labels import LabelTable, to_label_table
@@ -36,10 +38,17 @@ def read_labels(path: FilePath, sheet: str | None = None) -> LabelTable:
 
 
 def separate_labels(
-    labels: FilePath, expression: FilePath, columns: Sequence[str], layer: str | None
+    labels: Any, expression: Any, columns: Sequence[str], layer: str | None
 ) -> LabelTable | None:
     """The label table, with these columns; or None if the labels lie among the expression values."""
-    is_same = existing_path(labels).samefile(existing_path(expression))
+    if is_in_memory(labels):
+        if labels is expression:
+            return None
+        if not isinstance(labels, pd.Series | pd.DataFrame):
+            raise InputError("The labels must be a file, or a Series or DataFrame with the samples' ids.")
+        info = as_text(labels.to_frame(labels.name or "label") if isinstance(labels, pd.Series) else labels)
+        return _from_info("the labels", info.index, info)
+    is_same = not is_in_memory(expression) and existing_path(labels).samefile(existing_path(expression))
     sheets = _label_sheets(labels, columns, layer if is_same else None) if is_workbook(labels) else []
     if is_same and (layer is None or not sheets):
         return None

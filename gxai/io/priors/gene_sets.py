@@ -26,17 +26,17 @@ def read_gene_sets(path: FilePath) -> GeneSets:
     suffix = checked_format(path)
     if suffix == ".gmx":
         return _collect(path, _gmx_entries(path))
-    if suffix != ".gmt" and any(_long_columns(row.cells) for row in islice(read_rows(path), _TITLE_ROWS)):
+    if suffix != ".gmt" and any(long_columns(row.cells) for row in islice(read_rows(path), _TITLE_ROWS)):
         return _read_long(path)
     return _collect(path, _gmt_entries(path))
 
 
 def looks_like_gene_sets(names: list[str]) -> bool:
     """Whether these column names speak of sets and genes. `source` and `target` may as well be a network."""
-    return _long_columns(names) is not None and any(_SET_NAME.fullmatch(name_key(name)) for name in names)
+    return long_columns(names) is not None and any(_SET_NAME.fullmatch(name_key(name)) for name in names)
 
 
-def _long_columns(names: list[str]) -> tuple[int, int] | None:
+def long_columns(names: list[str]) -> tuple[int, int] | None:
     keys = [name_key(name) for name in names]
     sets = [at for at, key in enumerate(keys) if _SET_NAME.fullmatch(key)]
     sets += [at for at, key in enumerate(keys) if key == "source"]
@@ -47,7 +47,7 @@ def _long_columns(names: list[str]) -> tuple[int, int] | None:
 
 def _read_long(path: FilePath) -> GeneSets:
     table = read_table(path)
-    columns = _long_columns(table.header.cells)
+    columns = long_columns(table.header.cells)
     if columns is None:
         raise InputError(f"Cannot tell the sets' column in {path}. Name the columns 'source' and 'target'.")
     sets: dict[str, list[str]] = {}

@@ -2,22 +2,29 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.gene_sets import GeneSets
-from gxai.io.priors.gene_sets import read_gene_sets
+from gxai.io.priors.gene_sets import long_columns, read_gene_sets
 from gxai.io.priors.network import read_network
 
-GeneSetsLike = str | PathLike[str] | Mapping[str, Iterable[str]]
-NetworkLike: TypeAlias = str | PathLike[str] | pd.DataFrame | GeneGraph
+GeneSetsLike: TypeAlias = str | PathLike[str] | Mapping[str, Iterable[str]] | pd.DataFrame
+NetworkLike: TypeAlias = str | PathLike[str] | pd.DataFrame | GeneGraph | Any  # a networkx graph too
 
 
 def as_gene_sets(source: GeneSetsLike) -> GeneSets:
-    """Gene sets from a file or a mapping."""
+    """Gene sets from a file, a mapping, or a frame with a row for each set and gene."""
+    if isinstance(source, pd.DataFrame):
+        if (columns := long_columns(list(map(str, source.columns)))) is None:
+            raise InputError(
+                "A table of gene sets needs the columns `source`, for the set, and `target`, for the gene."
+            )
+        pairs = source.iloc[:, list(columns)].dropna().astype(str)
+        return GeneSets(dict(list(pairs.iloc[:, 1].groupby(pairs.iloc[:, 0].to_numpy(), sort=False))))
     return GeneSets(source) if isinstance(source, Mapping) else read_gene_sets(source)
 
 
@@ -25,6 +32,10 @@ def as_network(source: NetworkLike) -> pd.DataFrame:
     """Source, target and weight, from a file, a graph or a frame that starts with two columns of genes."""
     if isinstance(source, GeneGraph):
         source = source.to_frame()
+    if hasattr(source, "adj") and hasattr(source, "edges"):
+        source = pd.DataFrame(
+            list(source.edges(data="weight", default=1.0)), columns=["source", "target", "weight"]
+        )
     if not isinstance(source, pd.DataFrame):
         return read_network(source)
     if source.shape[1] < 2:

@@ -15,30 +15,70 @@ function sortBy(header) {
   body.append(...rows.map(([, row]) => row));
 }
 
-function filterRows() {
-  const ranking = document.getElementById("ranking").value;
-  const wanted = document.getElementById("search").value.trim().toLowerCase();
-  let total = 0;
-  for (const section of document.querySelectorAll(".class")) {
-    let count = 0;
-    for (const row of section.querySelectorAll("[data-ranking]")) {
-      const name = row.querySelector(".name").textContent.toLowerCase();
-      row.hidden = row.dataset.ranking !== ranking || !name.includes(wanted);
-      count += !row.hidden;
-    }
-    section.hidden = wanted !== "" && count === 0;
-    if (wanted && count) section.open = true;
-    total += count;
+const words = (text) => text.toLowerCase().split(/[^\p{L}\p{N}]+/u).filter(Boolean);
+const MOST_FOUND = 30;
+
+// Every word must be in the name, whatever stands between them. The closest names come first.
+function matching(names, wanted) {
+  const exact = wanted.join("");
+  const found = names.flatMap((name, at) => {
+    const joined = words(name).join("");
+    return wanted.every((word) => joined.includes(word)) ? [[joined.length - exact.length, at + 1]] : [];
+  });
+  return found.sort((a, b) => a[0] - b[0]).map(([, number]) => number);
+}
+
+function placeIn(list, number) {
+  const at = list.order.findIndex((each) => Math.abs(each) === number);
+  if (at < 0) {
+    const isCut = list.order.length < list.total;
+    return [isCut ? `below ${list.order.length}: see the tables folder` : "in the data, but left out as barely expressed, constant or missing", "", ""];
   }
-  document.getElementById("matches").textContent = wanted ? `${total} among the best of each class` : "";
+  const q = list.q[at] >= 0 ? (10 ** (-list.q[at] / 100)).toPrecision(2) : "";
+  return [`${at + 1} of ${list.total}`, list.order[at] > 0 ? "up" : "down", q];
+}
+
+function update(lookup) {
+  const ranking = document.getElementById("ranking").value;
+  const wanted = words(document.getElementById("search").value);
+  const table = document.getElementById("found");
+  for (const each of document.querySelectorAll("[data-ranking]")) each.hidden = each.dataset.ranking !== ranking;
+  for (const each of document.querySelectorAll(".class")) each.hidden = wanted.length > 0;
+  table.tBodies[0].replaceChildren();
+  let total = 0;
+  for (const unit of wanted.length ? ["gene", "pathway"] : []) {
+    const numbers = matching(lookup.names[unit], wanted);
+    total += numbers.length;
+    for (const number of numbers.slice(0, MOST_FOUND)) {
+      for (const list of lookup.lists.filter((each) => String(each.ranking) === ranking && each.unit === unit)) {
+        const row = table.tBodies[0].insertRow();
+        for (const text of [lookup.names[unit][number - 1], list.group, ...placeIn(list, number)]) row.insertCell().textContent = text;
+        row.cells[0].className = `name ${unit}`;
+      }
+    }
+  }
+  table.hidden = total === 0;
+  const count = total ? `${total} found${total > MOST_FOUND ? "; the closest are shown" : ""}` : "No gene in the data and no scored pathway has that name.";
+  document.getElementById("matches").textContent = wanted.length ? count : "";
+}
+
+function save(svg) {
+  const file = new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
+  Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: `${svg.dataset.name}.svg` }).click();
 }
 
 for (const button of document.querySelectorAll("th button")) {
   button.addEventListener("click", () => sortBy(button.parentElement));
 }
-for (const control of document.querySelectorAll("#ranking, #search")) {
-  control.addEventListener("input", filterRows);
+for (const svg of document.querySelectorAll("figure > svg")) {
+  const button = Object.assign(document.createElement("button"), { className: "save", textContent: "Save as SVG", onclick: () => save(svg) });
+  button.setAttribute("aria-label", `Save as SVG: ${svg.getAttribute("aria-label")}`);
+  svg.parentElement.append(button);
 }
-for (const link of document.querySelectorAll(".answer a")) {
-  link.addEventListener("click", () => Object.assign(document.querySelector(link.hash), { open: true, hidden: false }));
+if (document.getElementById("lookup")) {
+  const lookup = JSON.parse(document.getElementById("lookup").textContent);
+  for (const control of document.querySelectorAll("#ranking, #search")) control.addEventListener("input", () => update(lookup));
+  // After Back, the browser restores the controls without an event, and only once the page is shown.
+  addEventListener("pageshow", () => setTimeout(update, 0, lookup));
 }
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));

@@ -1,0 +1,52 @@
+"""One sample's best genes, edges or pathways, from either kind of explanation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.errors import InputError, known_names
+from gxai.core.explanation import Explanation
+
+_N_ROWS = 10
+
+
+def entry_of(
+    source: dict[str, Any] | Explanation, sample: str | None, units: str, rows: int | Sequence[str] | None
+) -> list[dict]:
+    """`source` is what `gxai.explain` returns, or one of the `explanations` that `Run.explain` does."""
+    known_names("unit", units, ("genes", "edges", "pathways"))
+    if isinstance(source, Explanation):
+        table, rows = _ranked(source, sample, units), rows or _N_ROWS
+    elif isinstance(source, dict):
+        table = pd.DataFrame(source.get(units))
+    else:
+        raise InputError(f"Give an explanation, not a {type(source).__name__}.")
+    if rows is None or isinstance(rows, int) or table.empty:
+        return table.iloc[: rows if isinstance(rows, int) else None].to_dict("records")
+    names = known_names(units[:-1], rows, table[units[:-1]].tolist())
+    return table.set_index(units[:-1]).loc[names].reset_index().to_dict("records")
+
+
+def _ranked(why: Explanation, sample: str | None, units: str) -> pd.DataFrame:
+    if (scores := getattr(why, units)) is None:
+        return pd.DataFrame()
+    ids = why.genes.index.astype(str)
+    chosen = ids.isin(ids if sample is None else known_names("sample", str(sample), list(ids)))
+    ups = pd.Series(np.nan, why.genes.columns) if why.raised is None else why.raised[chosen].mean()
+    directions = (ups >= 0.5).map({True: "up", False: "down"})
+    table = (
+        scores[chosen]
+        .mean()
+        .rename_axis(["source", "target"] if units == "edges" else units[:-1])
+        .reset_index(name="score")
+    )
+    ends = {
+        "genes": {"direction": "gene"},
+        "edges": {"source_direction": "source", "target_direction": "target"},
+    }.get(units, {})
+    table = table.assign(direction="").assign(
+        **{name: table[end].map(directions) for name, end in ends.items()}
+    )
+    return table.sort_values("score", ascending=False, kind="stable")
