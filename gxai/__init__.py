@@ -1,4 +1,4 @@
-"""Explain classifiers of gene expression.
+"""Explain models of gene expression.
 
 The names in `dir(gxai)` are the public interface. So is `gxai.plot`. Every other submodule is private, and may change.
 """

@@ -1,5 +1,7 @@
 """The time and peak memory of whole commands, each in a process of its own, as the data grows."""
 
+import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
@@ -17,9 +19,12 @@ def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
     run = command("run", *arguments, "--out", folder)
     sample = gxai.load(folder).table("predictions").query("split == 'test'")["sample"].iloc[-1]
     explain = command("explain", folder, "--sample", sample)
-    columns = ["run, s", "run, MB", "explain, s", "explain, MB", "--help, s", "report, MB"]
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", "import torch"], check=True)
+    ratio = explain[0] / (time.perf_counter() - start)
+    columns = ["run, s", "run, MB", "explain, s", "explain, MB", "explain / import torch", "report, MB"]
     report = (folder / "report.html").stat().st_size / 1e6
-    return pd.DataFrame([[*run, *explain, command("--help")[0], report]], columns=columns)
+    return pd.DataFrame([[*run, *explain, ratio, report]], columns=columns)
 
 
 def simulated(n_samples: int, n_genes: int) -> pd.DataFrame:

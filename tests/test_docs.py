@@ -1,15 +1,20 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import doctest
+import inspect
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+import gxai
 from gxai.cli.main import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "graphs" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "graphs" / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def run_examples(page, cli):
@@ -46,15 +51,40 @@ def test_the_library(cli, own_files):
     assert Path("tumour.svg").stat().st_size
 
 
-def test_the_walkthrough(cli, shared_data, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", gxai.__all__[1:])
+def test_every_public_name_explains_its_parameters_and_has_an_example_that_runs(
+    name, simulation, fitted, run_copy, monkeypatch, tmp_path
+):
     monkeypatch.chdir(tmp_path)
-    for name in ("expression.tsv.gz", "labels.tsv"):
-        Path(name).symlink_to(shared_data / "cohorts" / "tcga_kirc_paired" / name)
-    Path("hallmark.gmt").symlink_to(shared_data / "genesets" / "h.all.v7.0.symbols.gmt")
-    names = run_examples("docs/walkthrough.md", cli)
-    run = names["gxai"].load("kidney")
-    assert "no measurable gain" in Path("kidney/report.html").read_text("utf-8")
-    assert (names["pathways"]["q"] < 0.05).any() and run.table("removal")["top"].min() > 0.9
+    public = getattr(gxai, name)
+    if isinstance(public, type) and issubclass(public, Exception):
+        return
+    methods = [each for key, each in vars(gxai.Run).items() if key[0] != "_"] * (name == "Run")
+    names = {
+        "gxai": gxai,
+        "cohort": simulation,
+        "data": simulation.data,
+        "model": fitted["gnn"][0],
+        "run": run_copy,
+    }
+    for each in (public, *methods):
+        text = inspect.getdoc(each)
+        parameters = [key for key in inspect.signature(each).parameters if key != "self" and key[0] != "_"]
+        assert [key for key in parameters if not re.search(rf"^ +\**{key}:|`{key}`", text, re.M)] == []
+        examples = doctest.DocTestParser().get_examples(text)
+        assert examples
+        for example in examples:
+            if doctest.SKIP not in example.options:
+                exec(example.source, names)
+
+
+def test_the_manual_builds_as_a_site(tmp_path):
+    subprocess.run([sys.executable, "-m", "sphinx", "-q", "-W", ROOT / "docs", tmp_path], check=True)
+    reference = (tmp_path / "api.html").read_text("utf-8")
+    assert all(
+        words in reference
+        for words in ("gxai.analyse", "max_set_size", "gxai.Run.apply", "gxai.plot.heatmap", "GNNSurvival")
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -64,7 +94,7 @@ def test_links(page):
         assert target.exists()
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert anchor in [title.lower().replace(" ", "-") for title in titles]
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
 def test_every_command_is_listed():

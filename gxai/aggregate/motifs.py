@@ -19,6 +19,14 @@ def motif_prototype(explanations: Sequence[Any], *, n_nodes: int = 12, seed: int
     Each neighbourhood grows from its node along the strongest edges to `n_nodes` nodes. It is then matched to the
     neighbourhood that is most like the others. Node 0 stands for the explained node. An edge's `score` is its median
     mask, and its `support` the share of explanations in which it is above 0.5. Keep the best edges for the motif.
+
+    Args:
+        explanations: what PyG's `Explainer` gave for each of the nodes.
+        n_nodes: the size of each neighbourhood.
+        seed: repeats the result.
+
+    Examples:
+        >>> motif = gxai.motif_prototype([explainer(x, edge_index, index=node) for node in (1, 2)])  # doctest: +SKIP
     """
     if not len(explanations) or n_nodes < 2:
         raise InputError("A prototype needs at least one explanation, and `n_nodes` of 2 or more.")

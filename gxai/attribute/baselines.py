@@ -34,7 +34,7 @@ def default_baseline(model: Fitted, target: int, reference: object | None) -> Ba
             raise InputError(
                 "A reference class needs a classifier that knows its training samples' labels: give them to `gxai.wrap`."
             )
-        classes, which = [0], "of all classes" if internals(model).task.usual_target is None else "together"
+        classes, which = [0], "of all classes" if internals(model).task.usual_target is None else "in all"
     elif position is not None and position != target:
         classes, which = [position], f"of class {internals(model).sides[position]}"
     elif position is None and recipe_named(model.recipe).central_baseline:

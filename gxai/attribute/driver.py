@@ -56,6 +56,9 @@ def explain(
         batch_size: samples per batch; by default as many as fit in a block of memory.
         device: "cpu", "cuda" or "auto".
         **options: the method's own.
+
+    Examples:
+        >>> why = gxai.explain(model, data.frame[:3], "ig", reference="reference")
     """
     check_counts(batch_size=batch_size)
     check_seed(seed)

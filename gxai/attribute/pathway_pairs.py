@@ -40,7 +40,19 @@ def pathway_interactions(
 
     It is negative where the target needs both, and positive where either will do. `support` is the share of samples
     with the mean's sign. A gene in several sets is removed by shares, so overlap alone is no interaction.
-    The other arguments are those of `explain`.
+
+    Args:
+        model: a fitted estimator.
+        frame: samples x genes.
+        pathways: gene sets, as a file or a mapping.
+        reference: the class whose training samples are the baseline, as in `explain`.
+        baseline: one row in the input's units, in place of that.
+        target: the class to explain; by default each sample's predicted class.
+        output: "log-odds", "logit", "probability" or "log-probability".
+        device: "cpu", "cuda" or "auto".
+
+    Examples:
+        >>> pairs = gxai.pathway_interactions(model, data.frame[:3], cohort.groups)
     """
     known_names("output", output, OUTPUTS)
     question = question_of(model, frame, reference, baseline, target, device)

@@ -49,6 +49,12 @@ class GNNExplainer(ExplainerAlgorithm):
         steps: optimiser steps.
         sparsity: the size penalty, relative to how much the masks move the model's output.
         seed: repeats the result.
+
+    Examples:
+        >>> from torch_geometric.explain import Explainer
+        >>> from torch_geometric.nn import GCN
+        >>> task = {"mode": "multiclass_classification", "task_level": "node", "return_type": "raw"}
+        >>> explainer = Explainer(GCN(3, 8, 2, 2), gxai.GNNExplainer(), "model", task, edge_mask_type="object")
     """
 
     def __init__(self, *, steps: int = 30, sparsity: float = 1.0, seed: int = 0) -> None:

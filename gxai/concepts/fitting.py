@@ -128,7 +128,17 @@ DICTIONARIES: dict[str, Callable[[np.ndarray, int, int], Dictionary]] = {
 
 
 def fit_dictionary(name: str, activations: np.ndarray, n_concepts: int, *, seed: int = 0) -> Dictionary:
-    """Fit one of the twelve to samples x units. The result has `atoms`, `encode` and `decode`."""
+    """Fit one of the twelve to samples x units. The result has `atoms`, `encode` and `decode`.
+
+    Args:
+        name: the kind of dictionary, such as "nmf", "kmeans" or "pca".
+        activations: samples x units.
+        n_concepts: the number of atoms.
+        seed: repeats the result.
+
+    Examples:
+        >>> atoms = gxai.fit_dictionary("nmf", data.frame.to_numpy(), 3).atoms
+    """
     known_names("dictionary", name, DICTIONARIES)
     check_counts(n_concepts=n_concepts or 0)
     rows = np.asarray(activations, np.float64)

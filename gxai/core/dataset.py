@@ -37,6 +37,9 @@ class Dataset:
         scale: "counts", "linear" or "log", or "auto" where nobody has said.
         covariates: anything else known of each sample, such as its batch. No model sees it, unless told to adjust for it.
         outcome: in place of labels, each sample's number; or for survival, the columns `time` and `event`.
+
+    Examples:
+        >>> train, test = gxai.Dataset(data.frame, data.labels).split(test_size=0.4)
     """
 
     frame: pd.DataFrame

@@ -21,6 +21,9 @@ class Explanation:
         diagnostics: the method's own checks, one row per sample.
         pathways: samples x pathways; None unless pathways were given.
         raised: samples x genes, True where expression lies above the baseline's.
+
+    Examples:
+        >>> best = gxai.explain(model, data.frame[:3]).genes.mean().nlargest(5)
     """
 
     genes: pd.DataFrame

@@ -23,6 +23,9 @@ class GeneGraph:
         pairs: edges x 2 positions in `genes`, the lower first, sorted.
         weights: from 0 to 1.
         origins: bit i is set where ORIGINS[i] gave the edge.
+
+    Examples:
+        >>> edges = model.graph_.to_frame()
     """
 
     genes: pd.Index

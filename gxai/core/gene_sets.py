@@ -11,7 +11,14 @@ from gxai.core.genes import locate_genes
 
 
 class GeneSets(Mapping[str, tuple[str, ...]]):
-    """A read-only mapping from a set's name to its genes. Sets may overlap."""
+    """A read-only mapping from a set's name to its genes. Sets may overlap.
+
+    Args:
+        sets: each set's name, and its genes.
+
+    Examples:
+        >>> sets = gxai.GeneSets({"hypoxia": ["CA9", "VEGFA", "HK2"]})
+    """
 
     def __init__(self, sets: Mapping[str, Iterable[str]]) -> None:
         self._sets = {str(name): tuple(dict.fromkeys(map(str, genes))) for name, genes in sets.items()}

@@ -74,7 +74,7 @@ class SampleCheck:
         table = self.table
         return (
             f"Samples: {'no empty sample, outlier, near-copy or unused column of patients' if not self.findings else 'see the warnings'}. "
-            f"They have {table['n_detected'].min():,} to {table['n_detected'].max():,} genes that are not zero, and "
+            f"Each has {table['n_detected'].min():,} or more genes that are not zero, and there are "
             f"{table['n_missing'].sum():,} missing values."
         )
 

@@ -38,10 +38,16 @@ def prediction_gaps(
     in random order (the control). The baseline, target and seed are the explanation's.
 
     Args:
+        model: the estimator that was explained.
+        frame: the samples that were explained, or some of them.
+        why: what `explain` returned.
         unit: "gene" or "edge".
         n_points: evaluate a grid of about this many values of p, closer at both ends, and interpolate.
             By default every p is evaluated.
         device: "cpu", "cuda" or "auto".
+
+    Examples:
+        >>> gaps = gxai.prediction_gaps(model, data.frame[:3], gxai.explain(model, data.frame[:3]))
     """
     return measure_gaps(model, frame, why, unit, n_points, device)[0]
 

@@ -60,6 +60,10 @@ def wrap(
         edge_weight: those edges' weights, if it was trained with them.
         edge_attr: likewise their features.
         returns: "logits" (log-probabilities too), "probabilities", or "auto". One output stands for the second class.
+
+    Examples:
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> wrapped = gxai.wrap(DecisionTreeClassifier().fit(data.frame, data.labels), data.frame, data.labels)
     """
     known_names("kind of output", returns, RETURNS)
     values, genes = checked_values(frame)

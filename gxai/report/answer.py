@@ -125,7 +125,7 @@ def _draw(run: Results, about: About, answer: dict[str, Any], stem: str, figures
     panels = [
         "The best genes of the first module. A line is a link of the graph, and is wider the more the model relies on it."
         * bool(answer["modules"]),
-        "The pathways whose genes score highest, coloured by the direction of their leading genes."
+        "The pathways whose genes score highest, one of each family, coloured by the direction of their leading genes."
         * bool(answer["pathways"]),
         "Expression of the genes that score highest, in standard deviations from each gene's mean (z). Each column is a sample.",
     ]

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from gxai.core.errors import known_names
 from gxai.report.finding_figures import bars, direction_key
 from gxai.report.network_figures import module
-from gxai.report.results import Results, narrowed
+from gxai.report.results import Results, metric_of, narrowed
 from gxai.report.style import COLOURS, INK, axes_or_new, label, legend_beside, styled
 
 COLUMN_WIDTH = 3.5  # inches, or 89 mm
@@ -42,16 +42,7 @@ def heatmap(
     method: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A class's best genes in standard deviations, with the samples in order of class.
-
-    Args:
-        run: a run.
-        target: the class, or "high" for a number or survival.
-        rows: how many genes, or which of any ranking's best 30.
-        model: the ranking's model; by default the first.
-        method: its method; by default the first.
-        ax: the axes to draw on.
-    """
+    """A class's best genes in standard deviations, with the samples in order of class."""
     values = _values(run, target, rows, model=model, method=method)[
         :: 1 + len(run.table("values")) // _MOST_COLUMNS
     ]
@@ -84,16 +75,7 @@ def values_by_class(
     method: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A class's best genes on a log scale: the median of each class, and the range of 90% of its samples.
-
-    Args:
-        run: a run.
-        target: the class, or "high" for a number or survival.
-        rows: how many genes, or which of any ranking's best 30.
-        model: the ranking's model; by default the first.
-        method: its method; by default the first.
-        ax: the axes to draw on.
-    """
+    """A class's best genes on a log scale: the median of each class, and the range of 90% of its samples."""
     ranges = (
         _values(run, target, rows, model=model, method=method).groupby(level=0).quantile([0.05, 0.5, 0.95])
     )
@@ -139,14 +121,7 @@ def against_ranges(genes: list[dict[str, Any]], first: list[str], ax: Axes | Non
 
 @styled
 def main_figure(run: Results, target: str, *, model: str | None = None, method: str | None = None) -> Figure:
-    """A class's first module, its best pathways and its best genes, 89 mm wide. Text stays editable in the report's copy.
-
-    Args:
-        run: a run.
-        target: the class, or "high" for a number or survival.
-        model: the ranking's model; by default the GNN, if the run has one.
-        method: its method; by default the first.
-    """
+    """A class's first module, its best pathways and its best genes, 89 mm wide. Text stays editable in the report's copy."""
     model = model or ("gnn" if "gnn" in run.manifest["options"]["models"] else None)
     best = narrowed(run.table("genes"), "gene scores", target=target, model=model, method=method).iloc[0]
     ranking = {"model": best["model"], "method": best["method"]}
@@ -154,10 +129,10 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
         own[(own[["model", "method", "class"]] == [*ranking.values(), best["class"]]).all(axis=1)]
         for own in map(run.table, ("modules", "pathways"))
     )
-    pathways = pathways[pathways["subtype"] == 0].head(N_PANEL_PATHWAYS)
+    pathways = pathways[pathways["subtype"] == 0].drop_duplicates("family").head(N_PANEL_PATHWAYS)
     # Each panel's height, and the room below it, in inches.
     sizes = {
-        "module": (1.9, 0.1),
+        "module": (min(1.9, 0.3 + 0.16 * (modules["module"] == 1).sum()), 0.1),
         "pathways": (0.17 * len(pathways), 0.42),
         "genes": (0.13 * N_PANEL_GENES, 0.5),
     }
@@ -183,10 +158,15 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
             ax.xaxis.label.set_fontsize(7)
         else:
             heatmap(run, best["class"], rows=N_PANEL_GENES, **ranking, ax=ax)
-    handles, words = direction_key()
+    metric, (handles, words) = metric_of(run), direction_key()
+    where = (
+        f"in {label(best['class'], 16)}"
+        if metric.of_classes
+        else f"with {metric.group.format(best['class']).lower()}"
+    )
     figure.legend(
         handles,
-        [f"{word} in {label(best['class'], 16)}" for word in words],
+        [f"{word} {where}" for word in words],
         loc="lower center",
         ncols=2,
         fontsize=7,

@@ -35,7 +35,16 @@ class _Plan:
 
 
 def simulate_cohort(preset: str = "simu-a", *, seed: int = 0, **parameters: Any) -> Simulation:
-    """Draw a cohort from a preset, with any of its parameters changed (docs/simulation.md lists them)."""
+    """Draw a cohort with a known truth. The result has `data`, `groups`, `network` and `truth`.
+
+    Args:
+        preset: "simu-a" to "simu-c", "simu-1", "simu-2" or "rewired"; or a planted module: "module", "continuous", "survival" or "confounded".
+        seed: repeats the result.
+        **parameters: the options of `gxai simulate`, such as `n_genes`, or `background` and `network` for a module.
+
+    Examples:
+        >>> simulation = gxai.simulate_cohort("survival", size=20)
+    """
     if preset in PLANTED:
         known_names("parameter of a module:", list(parameters), list(signature(plant_module).parameters)[2:])
         return plant_module(preset, seed, **parameters)

@@ -35,6 +35,9 @@ class Run:
     Attributes:
         path: the folder.
         manifest: the format version, library versions, options, input hashes, notes and warnings.
+
+    Examples:
+        >>> genes = run.table("genes")
     """
 
     def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
@@ -53,11 +56,26 @@ class Run:
         return Run, (self.path, self.manifest)
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of the result tables, such as "genes", "edges", "pathways" or "metrics"."""
+        """One of the result tables, such as "genes", "edges", "pathways" or "metrics".
+
+        Args:
+            name: the table's name, as in the manual's page on the run folder.
+
+        Examples:
+            >>> pathways = run.table("pathways")
+        """
         return self._read(lambda saved: saved.read_table(name))
 
     def classifier(self, name: str, *, fold: int = 0) -> Any:
-        """A fitted estimator, whatever the run predicts: "mlp", "gnn" or "linear"."""
+        """A fitted estimator, whatever the run predicts.
+
+        Args:
+            name: "mlp", "gnn" or "linear".
+            fold: which fold's, from 0.
+
+        Examples:
+            >>> predicted = run.classifier("gnn").predict(data.frame)
+        """
         return self._read(lambda saved: saved.estimator(name, fold))
 
     def explain(
@@ -73,14 +91,35 @@ class Run:
         device: str = "cpu",
         **options: Any,
     ) -> dict[str, Any]:
-        """What `gxai explain --json` prints, for a sample of the run or of `data`. Options are as in `compare`."""
+        """Explain one sample, and return what `gxai explain --json` prints.
+
+        Args:
+            sample: the id of a sample of the run, or of `data`.
+            data: new samples that were measured in the same way, as a file or samples x genes.
+            models: by default all of the run's.
+            methods: by default the run's.
+            target: the class to explain; by default the predicted one.
+            top: how many genes, links and pathways to list.
+            html: also write a page with figures to this file.
+            device: "cpu", "cuda" or "auto".
+            **options: such as `unit`, `output` or `n_draws`. Each goes to the methods that have it.
+
+        Examples:
+            >>> genes = run.explain("S120")["explanations"][0]["genes"]
+        """
         asked = models, methods, options, target, top, device
         return self._read(lambda saved: explain_saved(saved, sample, data, html, *asked))
 
     def compare(self, methods: Sequence[str] = (), *, device: str = "cpu", **options: Any) -> dict[str, Any]:
         """Add methods to the run, and return what `gxai compare --json` prints.
 
-        Each option, such as `unit`, `output` or `n_draws`, goes to the methods that have it.
+        Args:
+            methods: those to add; with none, the run's are only ranked.
+            device: "cpu", "cuda" or "auto".
+            **options: such as `unit`, `output` or `n_draws`. Each goes to the methods that have it.
+
+        Examples:
+            >>> ranked = run.compare()["methods"]
         """
         if not methods and not options:
             return self._read(summary.compared)
@@ -99,12 +138,33 @@ class Run:
         crops: str | None = None,
         n_subconcepts: int | None = None,
     ) -> dict[str, Any]:
-        """Do what `gxai concepts` does, and return what its `--json` prints."""
+        """Find recurring gene programmes, and return what `gxai concepts --json` prints.
+
+        Args:
+            models: by default those with a hidden layer.
+            method: "craft", "ace" or "cockatiel".
+            dictionary: how patterns are found, such as "nmf" or "kmeans"; by default to suit the method.
+            n_concepts: for each class.
+            layer: where in the network to look.
+            crops: cut samples into "pathways" or "communities" first.
+            n_subconcepts: split each concept into this many.
+
+        Examples:
+            >>> found = run.concepts(models=["mlp"], n_concepts=2)
+        """
         asked = models, method, dictionary, n_concepts, layer, crops, n_subconcepts
         return self._change(lambda saved: with_concepts(saved.analysis, *asked), summary.concepts)
 
     def interactions(self, *, models: Sequence[str] | None = None, device: str = "cpu") -> pd.DataFrame:
-        """Do what `gxai interactions` does, and return its table."""
+        """Rank the pairs of pathways that matter together.
+
+        Args:
+            models: by default all of the run's.
+            device: "cpu", "cuda" or "auto".
+
+        Examples:
+            >>> pairs = run.interactions(models=["mlp"])
+        """
         from gxai.analysis.contrast_pairs import with_interactions
 
         return self._change(
@@ -122,10 +182,19 @@ class Run:
         scheduler: str | None = None,
         device: str = "cpu",
     ) -> dict[str, Any]:
-        """Do what `gxai validate` does, and return what its `--json` prints.
+        """Add p, q and stability to the tables, and return what `gxai validate --json` prints.
 
-        `covariates` names columns of the label table, or is a frame with a row for each sample.
-        By default, those of the last validation apply.
+        Args:
+            covariates: columns of the label table, or a frame with a row for each sample, to shuffle within; by default the last validation's.
+            methods: those to test; by default all of the run's.
+            n_shuffles: trainings on shuffled labels.
+            n_repeats: trainings on other splits.
+            jobs: trainings at once.
+            scheduler: the address of a Dask cluster to use instead.
+            device: "cpu", "cuda" or "auto".
+
+        Examples:
+            >>> verdict = run.validate()["verdict"]  # doctest: +SKIP
         """
         from gxai.validate.validate import validate
 
@@ -160,10 +229,15 @@ class Run:
         """Predict and explain another cohort, and with its outcome, test what replicates. Returns what `--json` prints.
 
         Args:
-            expression: whatever `gxai.read` takes or gives. The arguments from `labels` to `samples_in` are those of `gxai.read`.
+            expression: whatever `gxai.read` takes or gives. `gxai.read` explains `labels`, `label_column`,
+                `outcome_column`, `time_column`, `event_column`, `event_value`, `group_column`, `classes`, `where`,
+                `pseudobulk`, `gene_map`, `scale`, `layer` and `samples_in`.
             name: the cohort's name in the tables. An earlier one of that name is replaced.
             match: for class names that differ, the run's name for each of the cohort's; "" leaves one out.
             signature: use the run's signature in place of its models.
+
+        Examples:
+            >>> performance = run.apply(data, "second")["performance"]
         """
         from gxai.study.second_cohort import read_cohort
         from gxai.validate.transfer import with_cohort
@@ -190,6 +264,9 @@ class Run:
             size: the number of genes; by default the smallest within one standard error of the best.
             among: the genes that it may have, or a file that lists them.
             model: whose explanations propose the genes; by default the one that leads the report.
+
+        Examples:
+            >>> panel = run.signature(size=10)["signature"]
         """
         from gxai.analysis.signature import with_signature
         from gxai.study.second_cohort import gene_list
@@ -200,7 +277,11 @@ class Run:
         )
 
     def report(self) -> Path:
-        """Write report.html and the figures anew, and return the page's path."""
+        """Write report.html and the figures anew, and return the page's path.
+
+        Examples:
+            >>> page = run.report()  # doctest: +SKIP
+        """
         with changing(self.path) as draft:
             write_report(draft)
         return self._read(lambda saved: saved.folder / REPORT)
@@ -212,7 +293,16 @@ class Run:
         formats: Sequence[str] | None = None,
         force: bool = False,
     ) -> list[Path]:
-        """Do what `gxai export` does, and return the files."""
+        """Write files for scanpy, GSEA, Cytoscape and Excel, and return them.
+
+        Args:
+            out: the folder; by default the run's own `export`.
+            formats: of "h5ad", "rnk", "graphml", "gmt" and "xlsx"; by default all.
+            force: replace files in `out`.
+
+        Examples:
+            >>> files = run.export(formats=["rnk"])
+        """
         from gxai.store.export import export, export_into_run
 
         if out is None:
@@ -220,17 +310,41 @@ class Run:
         return self._read(lambda saved: export(saved, Path(out), formats, force))
 
     def to_anndata(self) -> Any:
-        """The expression values, with scores in `layers`, `varm` and `varp`; NaN where there is none."""
+        """The expression values and your `obs`, with scores in `layers`, `obsm`, `varm` and `varp`; NaN where there is none.
+
+        Examples:
+            >>> by_pathway = run.to_anndata().obsm["gnn_ig_pathways"]
+        """
         return self._read(lambda saved: convert.to_anndata(saved.analysis))
 
     def to_networkx(
         self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None
     ) -> Any:
-        """A class's prototype graph: the `top` best rows of the edges table, with their genes."""
+        """A class's prototype graph: the `top` best rows of the edges table, with their genes.
+
+        Args:
+            target: the class.
+            method: "ig" or "gnnexplainer".
+            subtype: 0 for the whole class.
+            top: the number of edges; by default all that the table has.
+
+        Examples:
+            >>> graph = run.to_networkx("case", top=50)
+        """
         return self._read(lambda saved: convert.to_networkx(saved.analysis, target, method, subtype, top))
 
     def to_pyg(self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None) -> Any:
-        """The same as a PyG `Data`: `x` is each gene's score, and `edge_attr` each edge's score and support."""
+        """The same as a PyG `Data`: `x` is each gene's score, and `edge_attr` each edge's score and support.
+
+        Args:
+            target: the class.
+            method: "ig" or "gnnexplainer".
+            subtype: 0 for the whole class.
+            top: the number of edges; by default all that the table has.
+
+        Examples:
+            >>> graph = run.to_pyg("case", top=50)
+        """
         return convert.to_pyg(self.to_networkx(target, method=method, subtype=subtype, top=top))
 
     def _read(self, work: Callable[[Saved], T]) -> T:
@@ -262,7 +376,14 @@ class Run:
 
 
 def load(path: str | PathLike[str]) -> Run:
-    """Open a run folder. Nothing in it is executed."""
+    """Open a run folder. Nothing in it is executed.
+
+    Args:
+        path: the folder.
+
+    Examples:
+        >>> again = gxai.load(run.path)
+    """
     folder = Path(path)
     settle(folder)
     try:

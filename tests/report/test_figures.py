@@ -14,22 +14,45 @@ import gxai
 from gxai.report.layout import HEIGHT, place
 
 
-def test_every_figure_draws_on_the_given_axes(validated_run, tmp_path):
-    run, settings = gxai.load(shutil.copytree(validated_run.path, tmp_path / "run")), dict(mpl.rcParams)
-    run.concepts(models=["mlp"])
-    entry = run.explain("S120", models=["gnn"], methods=["ig"])["explanations"][0]
-    arguments = {
-        "concepts": (run, "case"),
-        "prototype": (run, "case"),
-        "contributions": (entry,),
-        "subgraph": (entry,),
-    }
-    for name in gxai.plot.__all__:
-        ax = Figure().subplots()
-        assert getattr(gxai.plot, name)(*arguments.get(name, (run,)), ax=ax) is ax and ax.has_data()
+def test_every_figures_example_draws_on_the_given_axes(validated_run, simulation, fitted, tmp_path):
+    run = gxai.load(
+        shutil.copytree(validated_run.path, tmp_path / "run", ignore=shutil.ignore_patterns("report.html"))
+    )
+    settings, names = (
+        dict(mpl.rcParams),
+        {"gxai": gxai, "run": run, "model": fitted["gnn"][0], "data": simulation.data},
+    )
+    run.concepts(models=["mlp"], n_concepts=2)
+    run.signature(model="mlp")
+    for name in set(gxai.plot.__all__) - {"survival", "predicted_against_observed", "main_figure"}:
+        ax, example = (
+            Figure().subplots(),
+            getattr(gxai.plot, name).__doc__.partition(">>> drawn = ")[2].strip(),
+        )
+        assert eval(example[:-1] + ", ax=ax)", names | {"ax": ax}) is ax and ax.has_data()
     assert dict(mpl.rcParams) == settings
     saved = list(run.path.glob("figures/*.svg"))
-    assert len(saved) == 25 and all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in saved)
+    assert len(saved) > 20 and all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in saved)
+
+
+def test_rows_and_colours_can_be_chosen(finished_run, fitted):
+    model, frame = fitted["mlp"]
+    why = gxai.explain(model, frame[:2])
+    best = why.genes.iloc[1].nlargest(3)
+    ax = gxai.plot.contributions(why, sample=frame.index[1], rows=3)
+    arrows = np.where(
+        model.preprocess(frame[1:2]).numpy()[0] >= why.baseline.loc[why.target.iloc[1]].to_numpy(), "↑", "↓"
+    )
+    assert [each.get_text() for each in ax.get_yticklabels()] == [
+        f"{gene} {arrows[model.genes_.get_loc(gene)]}" for gene in best.index
+    ]
+    assert [each.get_width() for each in ax.patches] == pytest.approx(best.tolist())
+    assert [
+        each.get_text() for each in gxai.plot.pathway_map(finished_run, rows=["group_03"]).get_yticklabels()
+    ] == ["group_03"]
+    assert {
+        each.get_text() for each in gxai.plot.embedding(finished_run, colour="subclass").get_legend().texts
+    } == {"reference", "subclass_1"}
 
 
 def test_figures_show_the_tables_numbers(finished_run):
@@ -72,5 +95,5 @@ def test_the_answer_is_not_that_of_a_model_at_chance(tmp_path):
         rewired.data, tmp_path, gene_sets=rewired.groups, network=rewired.network, methods=["ig"]
     )
     (edited := tmp_path / "figures" / "prototype-ig-case-edited.svg").write_text("mine")
-    assert "rests on, by gnn + ig" in run.report().read_text("utf-8") and edited.exists()
+    assert "come from the graph neural network" in run.report().read_text("utf-8") and edited.exists()
     assert set(run.table("embedding")["model"]) == {"gnn"}

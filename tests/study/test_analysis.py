@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import gxai
-from gxai.models import classifier
+from gxai.models import classifier, learners
 from gxai.models.registry import MODELS, Model
 
 
@@ -127,9 +127,9 @@ def test_a_damaged_run_says_so(run_copy):
 def test_a_model_is_one_class_and_one_line(simulation, tmp_path, monkeypatch, request):
     """The example of docs/developing.md."""
     page = (request.config.rootpath / "docs" / "developing.md").read_text("utf-8")
-    names = vars(classifier).copy()
+    names = vars(classifier) | vars(learners)
     exec(dedent(re.search(r"```python\n( +class Centroid.*?)```", page, re.S)[1]), names)
-    monkeypatch.setattr(classifier, "Centroid", names["CentroidClassifier"], raising=False)
+    monkeypatch.setattr(classifier, "CentroidClassifier", names["CentroidClassifier"], raising=False)
     monkeypatch.setitem(MODELS, "centroid", Model("nearest centroid", "gxai.models.classifier:Centroid"))
     run = gxai.analyse(simulation.data, tmp_path, models=["centroid"])
     assert run.explain("S120")["predicted"] == "case" and "nearest centroid" in run.report().read_text(
