@@ -26,22 +26,21 @@ from gxai.validate.gathering import gathering
 from gxai.validate.snapshots import by_output
 from gxai.validate.testing import tested
 
-N_SHUFFLES = 20
 DESIGNS = ("simulated", "real", "paired", "repeated patients", "batch")
 SIZES = [4, 10, 20, 50, 199, 100_000]
 brca, kirc, reactome = cache(brca), cache(kirc), cache(partial(as_gene_sets, REACTOME))
 
 
 def statistics(
-    study: Study, model: str, methods: list[str], levels: pd.DataFrame | None = None
+    study: Study, model: str, methods: list[str], levels: pd.DataFrame | None = None, n_shuffles: int = 20
 ) -> pd.DataFrame:
     """Every p and q, by the steps of `gxai validate` that lead to them."""
     study = study.but(methods=methods)
     strata = nulls.strata_of(study, pd.DataFrame(index=study.data.frame.index) if levels is None else levels)
-    fit, shuffles = fit_model(study, model), nulls.nulls(study, model, strata, list(range(N_SHUFFLES)))
-    model_p = permutation_p(fit.score, np.array([shuffles[f"{at}/score"] for at in range(N_SHUFFLES)]))
+    fit, shuffles = fit_model(study, model), nulls.nulls(study, model, strata, list(range(n_shuffles)))
+    model_p = permutation_p(fit.score, np.array([shuffles[f"{at}/score"] for at in range(n_shuffles)]))
     found = tested(
-        fit, lambda family: (by_output(shuffles, f"{at}/{family}") for at in range(N_SHUFFLES)), model_p
+        fit, lambda family: (by_output(shuffles, f"{at}/{family}") for at in range(n_shuffles)), model_p
     )
     return pd.concat(
         pd.DataFrame({name: values[output] for name, values in columns.items()})
@@ -94,10 +93,10 @@ def without_signal(design: str, seed: int, n_genes: int) -> tuple[Study, pd.Data
     return replace(real_study(data, sets, seed=seed, holdout=None), gene_sets=None), batch
 
 
-def null_cohort(design: str, seed: int, n_genes: int) -> pd.DataFrame:
+def null_cohort(design: str, seed: int, n_genes: int, n_shuffles: int) -> pd.DataFrame:
     study, levels = without_signal(design, seed, n_genes)
     # Few patients are dealt three times, at three times the cost, so those designs get the cheaper model.
-    found = statistics(study, "gnn" if len(study.rounds) == 1 else "mlp", ["ig"], levels).query(
+    found = statistics(study, "gnn" if len(study.rounds) == 1 else "mlp", ["ig"], levels, n_shuffles).query(
         "unit == 'pathway'"
     )
     shares = (found["p"] < LEVEL).groupby(pd.cut(found["size"], SIZES), observed=True).mean()
@@ -176,14 +175,19 @@ def main() -> None:
         ).drop(columns="seed")
 
     if "null" in arguments.parts:
-        table = measured("design", DESIGNS, arguments.cohorts, null_cohort, 100 if quick else 1500)
+        table = measured(
+            "design", DESIGNS, arguments.cohorts, null_cohort, *((100, 4) if quick else (1500, 20))
+        )
         print_table("No signal, IG, %", 100 * table.groupby("design", sort=False).mean())
     if "planted" in arguments.parts and not quick:
         table = measured("sets", ("disjoint", "overlapping"), 5, planted_cohort, 2000)
         print_table("Planted groups, %", 100 * table.groupby(["sets", "unit", "ranking"]).mean())
     if "small" in arguments.parts:
         table = pd.concat(
-            [measured("labels", [each], n, small_cohort) for each, n in (("real", 10), ("shuffled", 20))]
+            [
+                measured("labels", [each], n, small_cohort)
+                for each, n in (("true", 10), ("shuffled", 20))[: 2 - quick]
+            ]
         )
         print_table(
             "Draws that are better than chance",

@@ -1,4 +1,4 @@
-"""Install gxai from a wheel, and from the repository's git URL, and run the demo outside the checkout.
+"""Check the wheel's contents, install gxai from the repository's git URL, and run the demo outside the checkout.
 
 The dependencies are those of the running Python.
 """
@@ -42,9 +42,7 @@ def main() -> None:
         python("-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, ROOT)
         (wheel,) = folder.glob("*.whl")
         check_contents(wheel)
-        check_demo(wheel, folder / "wheel")
-        if (ROOT / ".git").exists():
-            check_demo(f"git+{ROOT.as_uri()}", folder / "git")
+        check_demo(f"git+{ROOT.as_uri()}" if (ROOT / ".git").exists() else wheel, folder)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,26 @@
-"""The README's picture, from the run folder that `gxai demo` wrote."""
+"""The README's picture: what gxai finds for Her2 tumours in TCGA's breast cancers, with STRING."""
 
-import sys
+import tempfile
 
-from common import ROOT
+from common import HALLMARK, ROOT, STRING, brca
 from matplotlib.figure import Figure
 
 import gxai
 
-run = gxai.load(sys.argv[1])
-figure = Figure((10.5, 3.1))
-pathways, network, curves = (
-    figure.add_axes(box)
-    for box in ([0.07, 0.22, 0.08, 0.68], [0.27, 0.02, 0.42, 0.88], [0.76, 0.32, 0.22, 0.58])
-)
-gxai.plot.pathway_map(run, ax=pathways).set_title("Pathways", loc="left", size=9)
-gxai.plot.prototype(run, "case", top=20, ax=network).set_title(
-    "The prototype of one class", loc="left", size=9
-)
-gxai.plot.gap_curves(run, model="gnn", ax=curves).set_title("Is the ranking faithful?", loc="left", size=9)
-figure.savefig(ROOT / "docs" / "images" / "demo.png", dpi=130, bbox_inches="tight")
+with tempfile.TemporaryDirectory() as folder:
+    run = gxai.analyse(
+        brca(), folder, network=STRING, pathways=HALLMARK, models=["gnn"], methods=["ig"], report=False
+    )
+    figure = Figure((10.5, 3.1))
+    boxes = [0.0, 0.02, 0.42, 0.86], [0.49, 0.2, 0.25, 0.68], [0.83, 0.2, 0.16, 0.68]
+    network, genes, curve = map(figure.add_axes, boxes)
+    gxai.plot.module(run, "Her2", top=22, ax=network).set_title(
+        "Her2 tumours: the first module", loc="left", size=9
+    )
+    gxai.plot.heatmap(run, "Her2", ax=genes).set_title("Their best genes", loc="left", size=9)
+    gxai.plot.roc(run, "Her2", ax=curve).set_title("Held out", loc="left", size=9)
+    curve.tick_params(labelsize=7)
+    for axis in (curve.xaxis, curve.yaxis):
+        axis.label.set_fontsize(8)
+    figure.savefig(ROOT / "docs" / "images" / "her2.png", dpi=130, bbox_inches="tight")
+    print(run.table("genes").query("`class` == 'Her2'").head(15).merge(run.table("differences")))

@@ -12,7 +12,8 @@ from common import DATA, command, parser_for, print_table, results_folder, resum
 
 import gxai
 
-SIZES = [(1200, 5000), (1200, 50_000), (2000, 5000), (20_000, 5000)]
+# Samples, genes and classes.
+SIZES = [(1200, 5000, 2), (500, 20_000, 5), (6000, 2000, 2)]
 
 
 def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
@@ -27,25 +28,12 @@ def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
     return pd.DataFrame([[*run, *explain, ratio, report]], columns=columns)
 
 
-def simulated(n_samples: int, n_genes: int) -> pd.DataFrame:
+def simulated(n_samples: int, n_genes: int, n_classes: int) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as name:
-        folder, half = Path(name), n_samples // 2
-        command(
-            "simulate",
-            "simu-a",
-            "--out",
-            folder,
-            "--n-genes",
-            n_genes,
-            "--subclass-size",
-            half,
-            "--reference-size",
-            half,
-        )
-        labels = ("--labels", folder / "samples.tsv", "--label-column", "class", "--reference", "reference")
-        return run_and_explain(
-            folder / "run", folder / "expression.h5ad", *labels, "--gene-sets", folder / "groups.gmt"
-        )
+        folder, sizes = Path(name), ("--n-subclasses", n_classes, "--subclass-size", n_samples // n_classes)
+        command("simulate", "simu-a", "--out", folder, "--n-genes", n_genes, *sizes, "--reference-size", 0)
+        inputs = folder / "expression.h5ad", "--label-column", "class", "--gene-sets", folder / "groups.gmt"
+        return run_and_explain(folder / "run", *inputs)
 
 
 def breast_cancer() -> pd.DataFrame:
@@ -77,8 +65,8 @@ def main() -> None:
     arguments = parser_for(__doc__).parse_args()
     folder, quick = results_folder(arguments), arguments.quick
     works = {
-        f"{n} samples x {genes} genes": partial(simulated, n, genes)
-        for n, genes in ([(40, 100)] if quick else SIZES)
+        f"{n} samples x {genes} genes, {classes} classes": partial(simulated, n, genes, classes)
+        for n, genes, classes in ([(40, 100, 2)] if quick else SIZES)
     }
     works |= {} if quick else {"BRCA with Reactome and STRING": breast_cancer}
     table = pd.concat(resumed(folder, {"data": name}, work) for name, work in works.items())

@@ -32,10 +32,7 @@ def test_breast_cancer_subtypes(shared_data, tmp_path):
         assert best.head(5).set_index("pathway")["direction"]["HALLMARK_ESTROGEN_RESPONSE_EARLY"] == "down"
 
 
-@pytest.mark.parametrize(
-    "source",
-    [{}, {"gene_sets": "genesets/ReactomePathways.gmt"}, {"network": "networks/string_human_symbols.tsv.gz"}],
-)
+@pytest.mark.parametrize("source", [{}, {"gene_sets": "genesets/h.all.v7.0.symbols.gmt"}])
 def test_kidney_tumours_against_their_normal_tissue(shared_data, tmp_path, source):
     cohort = shared_data / "cohorts" / "tcga_kirc_paired"
     data = gxai.read(

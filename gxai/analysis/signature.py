@@ -28,8 +28,6 @@ SIZES = (5, 10, 20, 30, 50, 75, 100, 150, 200)
 LARGEST = 500
 _MOST_EXPLAINED = 100
 _FREEDOM = 0.08  # times the root of the size
-# Genes that were chosen on these very samples seem to need less of a penalty than they do.
-_GOOD_ENOUGH = 0.85
 _Z_95 = 1.96
 
 
@@ -141,9 +139,7 @@ def _panels(
 
 
 def _fitted(study: Study, work: Groundwork, seen: np.ndarray) -> Fitted:
-    recipe = replace(
-        study.settings.training, linear_freedom=_FREEDOM * work.rows.shape[1] ** 0.5, good_enough=_GOOD_ENOUGH
-    )
+    recipe = replace(study.settings.training, linear_freedom=_FREEDOM * work.rows.shape[1] ** 0.5)
     return fit_on(study.but(training=recipe).estimator("linear"), work, study.task.take(seen))
 
 

@@ -53,7 +53,7 @@ class SampleCheck:
         table["level"] = (
             np.log2(table["depth"].clip(lower=1e-3))
             if scale != "log"
-            else np.median(centred, axis=1)
+            else _levels(centred)
             if rows.size
             else 0.0
         )
@@ -130,6 +130,14 @@ def _some_genes(values: Any, scale: str, depths: np.ndarray) -> np.ndarray:
     if scale == "counts":
         rows *= (np.median(depths) / np.maximum(depths, 1))[:, None]
     return rows if scale == "log" else np.log2(np.maximum(rows, 0) + 1)
+
+
+def _levels(centred: np.ndarray) -> np.ndarray:
+    """The median without the genes that stand out, which would drag it along."""
+    distances = np.abs(centred - np.median(centred, axis=1, keepdims=True))
+    return np.nanmedian(
+        np.where(distances <= 2 * np.median(distances, axis=1, keepdims=True), centred, np.nan), axis=1
+    )
 
 
 def _first_copies(rows: np.ndarray, usable: np.ndarray, n_samples: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from gxai.core.splits import check_classes
 from gxai.models.alignment import per_sample
 from gxai.models.architectures import GNN, MLP, Linear
 from gxai.models.estimator import Estimator
+from gxai.models.fitted import Internals
 from gxai.models.learners import ClassLearner
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -51,14 +52,13 @@ class Classifier(ClassifierMixin, Estimator):
         patients = None if groups is None else per_sample(groups, frame, "groups")
         return self._fit(frame, Classification(labels, patients))
 
-    @property
-    def classes_(self) -> np.ndarray:
-        """The classes, in the order of `predict_proba`'s columns."""
-        return self._internals.sides
+    def _adopt(self, fitted: Internals) -> None:
+        super()._adopt(fitted)
+        self.classes_ = fitted.sides
 
     @_also_x_and_y
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
-        """Samples x classes probabilities."""
+        """Samples x classes probabilities, in the order of `classes_`."""
         return self._predicted(frame)
 
     @_also_x_and_y

@@ -101,10 +101,10 @@ class Estimator(Fitted, BaseEstimator):
         seed = (
             int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
         )
-        learned = self._learn(
-            self._learner(groundwork, task, self._resolved(), seed, device_named(self.device))
-        )
-        self._internals = Internals(
+        learned = self._learner(
+            groundwork, task, self._resolved(), seed, device_named(self.device)
+        ).beside_covariates(self._learn)
+        fitted = Internals(
             learned.preprocessor,
             TrainingSet.of(learned.rows.numpy(), task.baseline_groups),
             type(task),
@@ -112,6 +112,7 @@ class Estimator(Fitted, BaseEstimator):
             None if task.covariates is None else task.covariate_effects.numpy(),
             task.units,
         )
+        self._adopt(fitted)
         self.graph_, self.network_ = learned.graph, learned.network
         return self
 

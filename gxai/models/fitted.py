@@ -37,6 +37,9 @@ class Fitted:
     network_: Any
     _internals: Internals
 
+    def _adopt(self, fitted: Internals) -> None:
+        self._internals = fitted
+
     @property
     def genes_(self) -> pd.Index:
         return self._internals.preprocessor.genes
@@ -69,7 +72,7 @@ def internals(model: Fitted) -> Internals:
 
 
 def restore(model: Fitted, fitted: Internals) -> None:
-    model._internals = fitted  # noqa: SLF001
+    model._adopt(fitted)  # noqa: SLF001
 
 
 def familiar(model: Fitted, frame: pd.DataFrame) -> Tensor:

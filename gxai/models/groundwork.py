@@ -41,8 +41,8 @@ class Groundwork:
         return type(self)(replace(steps, **own), self.rows[:, columns])
 
     def part(self, rows: np.ndarray) -> Self:
-        """That of some of the samples, for a choice by cross-validation."""
-        return type(self)(self.preprocessor, self.rows[rows] - self.rows[rows].mean(dim=0))
+        """That of some of the samples, for a choice by cross-validation. The graph needs no outcome, and stays."""
+        return type(self)(self.preprocessor, self.rows[rows] - self.rows[rows].mean(dim=0), self._graphs)
 
     @cached_property
     def space(self) -> SampleSpace:

@@ -1,6 +1,7 @@
 """The three networks, each learned from the groundwork and a task."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,11 +10,15 @@ import torch
 from torch import Tensor
 
 from gxai.core.classification import Classification
+from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
-from gxai.core.messages import note
+from gxai.core.messages import muted, note
+from gxai.core.minimise import minimise
+from gxai.core.seeds import derive
 from gxai.models.edge_products import supported_interactions
 from gxai.models.effects import Design
 from gxai.models.evidence import Evidence
+from gxai.models.factors import without
 from gxai.models.groundwork import Groundwork
 from gxai.models.inner_folds import search_shape
 from gxai.models.network import GeneNetwork, Layer, assemble
@@ -25,6 +30,7 @@ from gxai.models.training import space_for, train_layers, train_linear
 
 # The gated GNN's readout draws on the outcome's own directions, and on this many principal components.
 _N_COMPONENTS = 30
+_LEAST_TRUST = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +61,10 @@ class Learner(ABC):
     @abstractmethod
     def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned: ...
 
+    def beside_covariates(self, learn: Callable[["Learner"], Learned]) -> Learned:
+        """What `learn` gives, fit to be added to the covariates' logits."""
+        return learn(self)
+
     def learned(
         self,
         layers: list[Layer],
@@ -76,6 +86,32 @@ class Learner(ABC):
 
 class ClassLearner(Learner):
     task: Classification
+
+    def beside_covariates(self, learn: Callable[[Learner], Learned]) -> Learned:
+        """A network that has learned its samples by heart would drown the covariates. Held-out halves say how far to trust it."""
+        learned, task = learn(self), self.task
+        if task.covariates is None:
+            return learned
+        logits, trust = torch.zeros_like(task.offsets), torch.zeros(1)
+        try:
+            halves = task.split([0.5, 0.5], derive(self.seed, "inner"))
+        except InputError:  # too few samples to tell
+            return learned
+        for seen in (halves == 0, halves == 1):
+            with muted():
+                half = learn(
+                    replace(self, groundwork=self.groundwork.part(seen), task=task.take(seen), search=False)
+                )
+            rows, factors = (
+                self.groundwork.rows[~seen] - self.groundwork.rows[seen].mean(dim=0),
+                half.preprocessor.factors,
+            )
+            rows = rows if factors is None else without(rows, torch.from_numpy(factors))
+            logits[~seen] = half.network.head(half.network.readout(half.network.features(rows)))
+        minimise(lambda: task.loss(trust * logits + task.offsets), [trust], 20)
+        for parameter in list(learned.network.parameters())[-2:]:
+            parameter.mul_(trust.clamp(_LEAST_TRUST, 1))
+        return learned
 
     def linear(self) -> Learned:
         freedom = 1 / self.recipe.penalty if self.recipe.penalty else self.recipe.linear_freedom

@@ -36,7 +36,6 @@ class TrainingRecipe:
     linear_freedom: float = 300.0
     # If given, it takes the place of that, of the weight decay, or of the tuned penalty for a number or survival.
     penalty: float | None = None
-    good_enough: float = 0.99  # a tuned penalty is the largest that explains this share of what the best does
 
 
 _SMOOTHING = TrainingRecipe(gates=False, rare_markers=False, repeating_subclasses=False)

@@ -24,7 +24,7 @@ from gxai.models.sample_space import SampleSpace, sample_space
 # In units of a sample's mean squared length.
 _PENALTIES = torch.logspace(-2, 2.5, 19)
 _N_FOLDS, _STEPS = 4, 25
-_BY_CHANCE, _LEAST_BELIEF = 4.0, 0.05
+_GOOD_ENOUGH, _BY_CHANCE, _LEAST_BELIEF = 0.99, 4.0, 0.05
 # Hidden units start this many deviations from their bend, so that the network starts as a linear model.
 _NEAREST_BEND, _FARTHEST_BEND = 1.0, 4.0
 
@@ -87,7 +87,7 @@ class RidgeLearner(Learner):
         belief = 1 - _BY_CHANCE * float(outcome.var()) / max(float(explained.max()), 1e-30)
         if belief <= 0:
             return float(_PENALTIES[-1]), 1.0
-        chosen = torch.nonzero(explained >= self.recipe.good_enough * explained.max()).max()
+        chosen = torch.nonzero(explained >= _GOOD_ENOUGH * explained.max()).max()
         return float(_PENALTIES[chosen]), max(belief, _LEAST_BELIEF) * float(stretches[chosen])
 
     def _held_out(self, features_for: Callable[[np.ndarray], Tensor]) -> Tensor:

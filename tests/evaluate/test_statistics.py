@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from gxai.evaluate.confounding import confounding, levels_of
+from gxai.core.covariates import levels_of
+from gxai.evaluate.confounding import confounding
 from gxai.evaluate.significance import paired_interval, pooled_p_values, q_values
 from gxai.validate.passengers import standing_alone
 

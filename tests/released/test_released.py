@@ -24,6 +24,8 @@ def broken(released, now, path=()):
             yield from broken(part, now[name], (*path, name)) if name in now else [(*path, name)]
         if path[:1] == ("library",):
             yield from ((*path, name) for name in now.keys() - released if "required" in now[name])
+    elif path[-1] == "multiple" and now == "True":  # a flag that may now be repeated still works once
+        return
     elif now != (pytest.approx(released, rel=0.01, abs=0.002) if isinstance(released, float) else released):
         yield (*path, released, now)
 

@@ -177,6 +177,6 @@ def test_the_graph_must_beat_both_controls(simulation, rewired, no_edges, gain, 
     table = controls_table(
         study, [{name: random.normal(mean, 0.02) for name, mean in means.items()} for _ in range(10)]
     )
-    found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20})
+    found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20}, "balanced_accuracy")
     assert words in found["verdict"] and found["graph_helped"] == (words == "helped")
     assert found["signal_gathers"] == (gain == 99) and ("no evidence" in found["verdict"]) == (gain == 30)
