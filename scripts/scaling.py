@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from common import DATA, command, parser_for, print_table, results_folder, resumed
+from common import DATA, HALLMARK, command, parser_for, print_table, results_folder, resumed
 
 import gxai
 
@@ -20,12 +20,9 @@ def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
     run = command("run", *arguments, "--out", folder)
     sample = gxai.load(folder).table("predictions").query("split == 'test'")["sample"].iloc[-1]
     explain = command("explain", folder, "--sample", sample)
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", "import torch"], check=True)
-    ratio = explain[0] / (time.perf_counter() - start)
-    columns = ["run, s", "run, MB", "explain, s", "explain, MB", "explain / import torch", "report, MB"]
+    columns = ["run, s", "run, MB", "explain, s", "explain, MB", "report, MB"]
     report = (folder / "report.html").stat().st_size / 1e6
-    return pd.DataFrame([[*run, *explain, ratio, report]], columns=columns)
+    return pd.DataFrame([[*run, *explain, report]], columns=columns)
 
 
 def simulated(n_samples: int, n_genes: int, n_classes: int) -> pd.DataFrame:
@@ -50,6 +47,30 @@ def breast_cancer() -> pd.DataFrame:
         )
 
 
+def start_up() -> pd.DataFrame:
+    """`gxai explain` on a default run of BRCA, in turns with a bare `import torch`."""
+    cohort, rows = DATA / "cohorts" / "tcga_brca_pam50", []
+    with tempfile.TemporaryDirectory() as name:
+        command(
+            "run",
+            cohort / "expression.csv.gz",
+            "--labels",
+            cohort / "labels.csv",
+            "--gene-sets",
+            HALLMARK,
+            "--no-report",
+            "--out",
+            name,
+        )
+        for _ in range(7):
+            start = time.perf_counter()
+            subprocess.run([sys.executable, "-c", "import torch"], check=True)
+            rows.append(
+                (time.perf_counter() - start, command("explain", name, "--sample", "TCGA-3C-AAAU")[0])
+            )
+    return pd.DataFrame(rows, columns=["import torch", "gxai explain"]).median().to_frame().T
+
+
 def coexpression(n_genes: int) -> pd.DataFrame:
     """The search alone, which is the one step that grows with the square of the genes."""
     import torch
@@ -71,6 +92,8 @@ def main() -> None:
     works |= {} if quick else {"BRCA with Reactome and STRING": breast_cancer}
     table = pd.concat(resumed(folder, {"data": name}, work) for name, work in works.items())
     print_table("Default settings", table.set_index("data"))
+    if not quick:
+        print_table("Median seconds", resumed(folder, {"data": "start-up"}, start_up).set_index("data"), 2)
     sizes = [100] if quick else [5000, 50_000]
     table = pd.concat(resumed(folder, {"genes": size}, partial(coexpression, size)) for size in sizes)
     print_table("The co-expression search, on 720 training samples", table.set_index("genes"))

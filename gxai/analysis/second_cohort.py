@@ -42,7 +42,7 @@ class SecondCohort:
         scale = resolve_scale(data.scale, data.frame.to_numpy())
         first, other = (
             pd.DataFrame(
-                rescaled(frame.to_numpy(np.float32), kind, steps.take_logarithm)[:, at],
+                _on_a_log_scale(frame, at, kind, steps.take_logarithm, by_shared=scale == steps.scale),
                 frame.index,
                 fit.study.data.frame.columns[own],
             )
@@ -88,6 +88,18 @@ class SecondCohort:
             unfamiliar,
             scaling,
         )
+
+
+def _on_a_log_scale(
+    frame: pd.DataFrame, columns: np.ndarray, scale: str, take_logarithm: bool, *, by_shared: bool
+) -> np.ndarray:
+    """Where both cohorts have counts, library sizes are sums over the same genes."""
+    values = frame.to_numpy(np.float32)
+    return (
+        rescaled(values[:, columns], scale, take_logarithm)
+        if by_shared
+        else rescaled(values, scale, take_logarithm)[:, columns]
+    )
 
 
 def _same_totals(study: Study, data: Dataset, scale: str) -> bool:

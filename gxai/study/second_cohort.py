@@ -10,9 +10,11 @@ import pandas as pd
 
 from gxai.analysis.study import Study
 from gxai.core.dataset import Dataset, source_of
-from gxai.core.genes import locate_genes
+from gxai.core.genes import gene_key, locate_genes
+from gxai.core.messages import muted
 from gxai.core.scale import resolve_scale
 from gxai.io.dataset import read
+from gxai.io.expression.formats import read_matrix
 from gxai.io.expression.gene_ids import merge_repeats, symbols_of
 from gxai.io.expression.matrix import Matrix
 from gxai.io.priors.gene_map import GeneMap
@@ -30,8 +32,8 @@ def read_cohort(study: Study, source: Any, gene_map: Any, **options: Any) -> Dat
         GeneMap.of(gene_map),
     )
     if not isinstance(source, Dataset):
-        is_bare = isinstance(source, pd.DataFrame) and options["labels"] is None
-        options["samples_in"] = options["samples_in"] or ("rows" if is_bare else None)
+        if not any(options[name] is not None for name in ("samples_in", "labels", "pseudobulk")):
+            options["samples_in"] = _axis_of_samples(source, options, genes, own, table)
         # The ids stay, unless the run has symbols and so has the file.
         source = read(source, **options, gene_map=None if own or gene_id_type(genes) == "symbol" else {})
     data = with_text_names(source)
@@ -46,6 +48,22 @@ def read_cohort(study: Study, source: Any, gene_map: Any, **options: Any) -> Dat
         Matrix("the new cohort", values, data.frame.index, names), resolve_scale(data.scale, values)
     )
     return replace(data, frame=pd.DataFrame(merged.values, merged.rows, merged.columns))
+
+
+def _axis_of_samples(
+    source: Any, options: dict[str, Any], genes: pd.Index, own: dict[str, str], table: GeneMap
+) -> str | None:
+    """With no label table to tell, the one that has fewer of the run's genes."""
+    described = [value for name, value in options.items() if name.endswith("_column") and value]
+    with muted():
+        matrix = read_matrix(source, options["layer"], as_text=described, lazily=True)
+        maps = own | table.fitted_to(matrix.rows, matrix.columns, genes)
+    known, rows, columns = (
+        set(symbols_of(ids, maps).fillna(pd.Series(ids)).map(gene_key))
+        for ids in (genes, matrix.rows, matrix.columns)
+    )
+    in_rows, in_columns = len(known & rows), len(known & columns)
+    return None if in_rows == in_columns else "rows" if in_columns > in_rows else "columns"
 
 
 def gene_list(study: Study, source: str | PathLike[str] | Iterable[str] | None) -> list[str] | None:

@@ -14,13 +14,14 @@ from gxai.analysis.results import Analysis
 from gxai.analysis.second_cohort import SecondCohort, second_task
 from gxai.analysis.settings import suitable
 from gxai.analysis.signature import INTERCEPT, panel_table
-from gxai.analysis.tables import Parts, ranked
+from gxai.analysis.tables import Parts, ranked, records
 from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
 from gxai.core.messages import muted, note, recording, warn, warnings_of
 from gxai.core.metrics import METRICS
 from gxai.core.seeds import generator
 from gxai.core.task import Task
+from gxai.evaluate.significance import chance_warning
 from gxai.models.fitted import predicted_by
 from gxai.validate.replication import replication
 
@@ -155,9 +156,12 @@ def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
         table[table["gene"] != INTERCEPT].drop_duplicates("gene"),
         table["weight"].abs()[table["gene"] != INTERCEPT],
     )
+    (chosen,) = records(analysis.tables["signature_sizes"].query("chosen"))
+    if doubt := chance_warning(chosen | {"model": "signature's"}, analysis.study.task):
+        warn(doubt)
     facts = {
         "evidence_present": sizes[table["gene"].isin(shared)].sum() / sizes.sum(),
-        "held_out": analysis.tables["signature_sizes"].query("chosen")["value"].iloc[0],
+        "held_out": chosen["value"],
     }
     if len(absent := panel.loc[~panel["gene"].isin(shared), "gene"]):
         choices = ([row.gene, *row.stand_ins.split(", ")] for row in panel.itertuples())

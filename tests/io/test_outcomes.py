@@ -69,6 +69,7 @@ def test_missing_and_negative_times_are_dropped_and_counted(read, caplog):
     ("options", "message"),
     [
         ({"times": ["1", "2", ">3", "4"]}, "sample 'S2'"),
+        ({"times": ["-1"] * 4}, "No sample has both"),
         ({"event_column": None}, "both --time-column and --event-column"),
         ({"label_column": "status"}, "one thing"),
         ({"event_column": "OS_MONTHS"}, "one of its own"),

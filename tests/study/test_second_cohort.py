@@ -89,6 +89,14 @@ def test_one_sample_needs_the_same_platform(run):
         run.apply(on_another_platform(patients(1)).frame[:1], "one")
 
 
+def test_without_labels_the_runs_genes_tell_the_axes_apart(run, tmp_path):
+    patients(1, "abc" * 50).frame.to_csv(tmp_path / "more_samples_than_genes.csv")
+    assert [
+        row["predicted"]
+        for row in run.apply(tmp_path / "more_samples_than_genes.csv", "x")["predictions"][:3]
+    ] == list("abc")
+
+
 def test_a_stranger_is_flagged(run):
     frame = patients(1).frame
     frame.loc["S5"] += np.random.default_rng(0).normal(0, 3, 120)

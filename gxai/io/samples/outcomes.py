@@ -37,6 +37,8 @@ def survival_of(times: pd.Series, events: pd.Series, event_value: object | None)
                 f"Left out {rows.sum():,} of {len(rows):,} samples with {fault}: {some(table.index[rows], 3)}."
             )
     table = table[table["time"] >= 0].dropna().astype({"event": bool})
+    if table.empty:
+        raise InputError(f"No sample has both a {times.name!r} and a {events.name!r}. Choose other columns.")
     note(f"Survival: {table['event'].sum():,} events and {(~table['event']).sum():,} censored times.")
     return table
 
@@ -70,7 +72,7 @@ def _happened(cells: pd.Series, event_value: object | None) -> pd.Series:
                 "one way. Name the value that means that the event happened, with --event-value."
             )
         found = {key: event for key, (event, _) in meanings.items()}
-    happened = keys.map(found)
+    happened = keys.map(found).astype(bool)
     kinds = (some(sorted(cells[keys.index][rows].unique())) or "nothing" for rows in (happened, ~happened))
     note("In column {!r}, {} is an event, and {} is censored.".format(cells.name, *kinds))
     return happened
