@@ -1,5 +1,6 @@
 """`gxai explain`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,12 @@ _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new 
 @options.method_options
 def explain(folder: Path, sample: str, as_json: bool, **settings: Any) -> None:
     """Show the genes, modules, links and pathways behind one sample's prediction."""
+    # Searching torch's many objects for garbage, at import and at exit, would take a fifth of this command's time.
+    gc.disable()
     from gxai.study.run import load
+
+    gc.freeze()
+    gc.enable()
 
     emit(load(folder).explain(sample, **settings), as_json, _show)
 
