@@ -93,7 +93,7 @@ def _roc(analysis: Analysis) -> pd.DataFrame:
 
 
 def _values(analysis: Analysis) -> pd.DataFrame:
-    """Samples x every ranking's best genes, under each sample's side. Of a large cohort, only some."""
+    """Samples x every ranking's best genes, less any covariates' part, by side. Of a large cohort, only some."""
     fit, task = analysis.fits[analysis.leading_models[0]], analysis.study.task
     best = (
         analysis.tables["genes"]
@@ -103,7 +103,9 @@ def _values(analysis: Analysis) -> pd.DataFrame:
     )
     labels = task.labels.sort_values(kind="stable")
     labels = labels.groupby(labels).head(max(_MOST_SAMPLES // labels.nunique(), 10))
-    values = logarithms(fit, fit.study.data.frame.loc[labels.index]).reindex(columns=best.unique())
+    values = logarithms(fit).reindex(columns=best.unique())
+    centred = np.nan_to_num((values - values.mean()).to_numpy(np.float32))
+    values = (values - (centred - task.unexplained(centred))).loc[labels.index]
     return values.set_axis(pd.MultiIndex.from_arrays([labels, labels.index], names=["class", "sample"]))
 
 

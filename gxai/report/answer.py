@@ -12,6 +12,7 @@ from gxai.report import expression_figures, performance_figures
 from gxai.report.network_figures import module
 from gxai.report.page import Figures
 from gxai.report.results import About, Results, metric_of, of_ranking
+from gxai.report.words import adjustment_sentence
 
 N_GENES, T_LIST = 15, 100
 _N_PATHWAYS, _N_MODULES, _N_NAMED, _N_LEADING = 6, 3, 6, 8
@@ -127,7 +128,8 @@ def _draw(run: Results, about: About, answer: dict[str, Any], stem: str, figures
         * bool(answer["modules"]),
         "The pathways whose genes score highest, one of each family, coloured by the direction of their leading genes."
         * bool(answer["pathways"]),
-        "Expression of the genes that score highest, in standard deviations from each gene's mean (z). Each column is a sample.",
+        "Expression of the genes that score highest, in standard deviations from each gene's mean (z). Each column is a sample."
+        + " The covariates' effects are removed." * bool(adjustment_sentence(run)),
     ]
     lettered = [f"({letter}) {text}" for letter, text in zip("abc", filter(None, panels), strict=False)]
     answer["caption"] = " ".join(

@@ -141,6 +141,16 @@ def test_genes_that_only_follow_a_covariate_add_nothing(aged, tmp_path):
     assert "The genes add nothing measurable to age and site" in (run.path / "report.html").read_text("utf-8")
 
 
+def test_the_values_drawn_are_adjusted_as_the_scores_are(aged, tmp_path):
+    age = aged.covariates["age"].fillna(60)
+    data = replace(aged, frame=aged.frame.add(age / 15, axis=0), covariates=age.to_frame())
+    with pytest.warns(gxai.GxaiWarning):
+        run = gxai.analyse(data, tmp_path, adjust=["age"], models=["linear"], report=False)
+    values = run.table("values").droplevel(0)
+    assert data.frame[values.columns].corrwith(age).min() > 0.3
+    assert values.corrwith(age).abs().max() < 0.01
+
+
 def test_the_null_keeps_the_covariates_effect(aged):
     study = Study.of(aged, Settings.of(None, None, adjust=["age"]))
     null = shuffled(study, strata_of(study, pd.DataFrame(index=aged.frame.index)), 0).outcome
