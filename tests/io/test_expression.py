@@ -129,8 +129,8 @@ def test_files_that_cannot_be_read(tmp_path):
     for name, message in cases.items():
         with pytest.raises(InputError, match=message):
             read(tmp_path / name)
-    with pytest.raises(InputError, match="path of a file, not a DataFrame"):
-        read(EXPECTED)
+    with pytest.raises(InputError, match="an AnnData or a DataFrame, not a ndarray"):
+        read(EXPECTED.to_numpy())
 
 
 @pytest.mark.parametrize(("scale", "merged"), [("auto", [4, 5]), ("linear", [2, 5])])
