@@ -32,7 +32,7 @@ def _centred(fit: Fit) -> np.ndarray:
     rows = rescaled(fit.study.data.frame.to_numpy(np.float32), steps.scale, steps.take_logarithm)[
         :, fit.gene_keys
     ]
-    return fit.study.task.unexplained(np.nan_to_num(rows - np.nanmean(rows, axis=0), copy=False))
+    return fit.study.task.residuals(rows)
 
 
 def plain_statistics(fit: Fit) -> pd.DataFrame:
@@ -47,16 +47,13 @@ def _differences(analysis: Analysis) -> pd.DataFrame:
     """Each gene's fold change and plain test."""
     fit = analysis.fits[analysis.leading_models[0]]
     task, t, parts = fit.study.task, plain_statistics(fit), []
-    values = logarithms(fit)
-    rows = task.unexplained(np.nan_to_num((values - values.mean()).to_numpy(), copy=False))
+    rows = task.residuals(logarithms(fit).to_numpy())
     for contrast in task.contrasts:
         own, others = (
             patient_weights(task.patient_codes, np.flatnonzero(each))
             for each in (contrast.samples, contrast.baseline)
         )
-        freedom = max(
-            1, min(len(set(task.patient_codes[each])) for each in (contrast.samples, contrast.baseline)) - 1
-        )
+        freedom = max(1, task.freedom(contrast))
         sizes = t.loc[contrast.name].abs().fillna(0)
         columns = {"log2_fold_change": (own - others) @ rows, "t": t.loc[contrast.name]}
         columns["t_q"] = scipy.stats.false_discovery_control(2 * scipy.stats.t.sf(sizes, freedom))

@@ -95,6 +95,14 @@ class Task(ABC):
         inputs = self.standard_covariates.numpy()
         return columns - inputs @ regression_on(inputs, columns)
 
+    def residuals(self, values: np.ndarray) -> np.ndarray:
+        """Samples x columns, less their means and what any covariates explain. A missing value counts as the mean."""
+        return self.unexplained(np.nan_to_num(values - np.nanmean(values, axis=0), copy=False))
+
+    def freedom(self, contrast: Contrast) -> int:
+        """The degrees of freedom of its statistic: the patients of the smaller side, less one."""
+        return min(len(set(self.patient_codes[rows])) for rows in (contrast.samples, contrast.baseline)) - 1
+
     def score_interval(self, score: Callable[[Self, np.ndarray], float]) -> tuple[float, float]:
         """The 95% interval of a score of (the task, its rows), by a jackknife over parts of the patients."""
         n_parts = min(_N_JACKKNIFE_PARTS, self.n_patients)

@@ -24,8 +24,8 @@ def replication(
     `chance` is the share of random sets of as many genes, with random directions, that would pass too.
     """
     ranks = frame.rank(pct=True)  # so that no outlier makes a finding
-    values = task.unexplained(np.nan_to_num((ranks - ranks.mean()).to_numpy(np.float32)))
-    contrasts = {each.name: each for each in task.contrasts if _freedom(task, each) >= _LEAST_PATIENTS - 1}
+    values = task.residuals(ranks.to_numpy(np.float32))
+    contrasts = {each.name: each for each in task.contrasts if task.freedom(each) >= _LEAST_PATIENTS - 1}
     random, parts = generator(seed, "replication"), []
     for (model, method, name), units in _units(tables, frame.columns):
         if name in contrasts and len(units):
@@ -56,17 +56,13 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _freedom(task: Task, contrast: Contrast) -> int:
-    return min(len(set(task.patient_codes[rows])) for rows in (contrast.samples, contrast.baseline)) - 1
-
-
 def _p(values: np.ndarray, units: list[pd.Series], task: Task, contrast: Contrast) -> np.ndarray:
     signs, starts = pd.concat(units), np.cumsum([0, *map(len, units)])
     sums = (
         sparse.csr_array((signs.to_numpy(np.float32), signs.index, starts), (len(units), values.shape[1]))
         @ values.T
     )
-    return t.sf(task.statistic(sums.T, contrast), _freedom(task, contrast))
+    return t.sf(task.statistic(sums.T, contrast), task.freedom(contrast))
 
 
 def _units(tables: Mapping[str, pd.DataFrame], shared: pd.Index) -> Iterator[tuple[tuple, pd.DataFrame]]:
