@@ -18,14 +18,17 @@ from click.testing import CliRunner
 import gxai
 from gxai.cli.main import main
 
-OLDEST_RUN = Path(__file__).parents[1] / "saved_runs" / "format-1"
+SAVED_RUNS = Path(__file__).parents[1] / "saved_runs"
+OLDEST_RUN = SAVED_RUNS / "format-1"
 SIMULATED = "sim/expression.h5ad --labels sim/samples.tsv --label-column class --reference reference"
-# On the oldest saved run, these must give the same values for ever.
+# On the saved runs, these must give the same values for ever.
 ON_THE_SAVED_RUN = [
     "explain saved --sample S40 --top 3",
     "compare saved --method saliency",
     "interactions saved --top 1",
     "concepts saved --model mlp --n-concepts 1",
+    "explain classes --sample S056 --top 3",
+    "explain survival --sample S40 --top 3",
 ]
 OTHERS = [
     "report saved",
@@ -34,6 +37,10 @@ OTHERS = [
     "simulate simu-b --n-genes 100 --subclass-size 10 --reference-size 10 --out sim",
     *(f"inspect sim/{name}" for name in ("expression.h5ad", "samples.tsv", "groups.gmt", "network.tsv")),
     f"run {SIMULATED} --gene-sets sim/groups.gmt --truth sim/truth.json --model gnn --out new --no-report",
+    "simulate simu-b --n-genes 100 --subclass-size 10 --reference-size 10 --seed 1 --out second",
+    "signature new --size 5",
+    "apply new second/expression.h5ad --labels second/samples.tsv --label-column class --name second",
+    "run survival.csv --time-column time --event-column event --adjust age --model linear --out risk --no-report",
 ]
 
 
@@ -137,10 +144,19 @@ def printed(command):
 def results():
     """Leaves the oldest run in ./saved, validated again and with all that later commands add."""
     shutil.copytree(OLDEST_RUN, "saved")
+    for name in ("classes", "survival"):
+        shutil.copytree(SAVED_RUNS / f"format-2-{name}", name)
+    cohort = gxai.simulate_cohort("survival", size=10).data
+    cohort.frame.iloc[:60, :40].join(cohort.outcome).assign(age=40 + np.arange(60) / 2).to_csv("survival.csv")
     validation = printed("validate saved --n-repeats 3 --jobs 1")
     found = {command: printed(command) for command in [*ON_THE_SAVED_RUN, *OTHERS]}
     run = gxai.load("saved")
     tables = {path.stem: run.table(path.stem) for path in sorted(run.path.glob("tables/*.tsv"))}
+    tables |= {name: run.table(name) for name in ("differences", "roc")}
+    for name in ("new", "risk"):
+        later = gxai.load(name)
+        tables |= {f"{path.stem} of {name}": later.table(path.stem) for path in later.path.glob("tables/*")}
+    tables = {name: table for name, table in sorted(tables.items()) if len(table)}
     data = run.to_anndata()
     return {
         "keys": {command: keys(each) for command, each in (found | {"validate": validation}).items()},

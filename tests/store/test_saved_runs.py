@@ -9,10 +9,12 @@ import pytest
 import gxai
 from gxai.store.manifest import FORMAT_VERSION
 
+SAVED_RUNS = Path(__file__).parents[1] / "saved_runs"
+
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_it_opens_whole_and_explains_a_sample(version, tmp_path):
-    saved = Path(__file__).parents[1] / "saved_runs" / f"format-{version}"
+    saved = SAVED_RUNS / f"format-{version}"
     run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
     assert all(len(run.table(path.stem)) for path in saved.glob("tables/*.tsv"))
     result = run.explain("S40")
@@ -22,3 +24,18 @@ def test_it_opens_whole_and_explains_a_sample(version, tmp_path):
         assert gene in [each["gene"] for each in found[name]["genes"][:5]] and found[name]["resemblance"]
     assert result["concepts"] and len(run.to_anndata().layers) == len(found)
     assert "within batch" in run.report().read_text("utf-8")
+
+
+@pytest.mark.parametrize("kind", ["classes", "survival"])
+def test_the_second_release_s_runs_open_whole_and_predict_what_they_did(kind, tmp_path):
+    """What they explain is pinned by tests/released."""
+    saved = SAVED_RUNS / f"format-2-{kind}"
+    run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
+    for path in saved.glob("tables/*.tsv"):
+        assert len(run.table(path.stem)) == len(path.read_bytes().splitlines()) - 1
+    then, column = run.table("predictions"), "value" if kind == "survival" else "probability"
+    for model, fit in run._read(lambda each: dict(each.analysis.fits)).items():
+        now = fit.study.task.predictions(fit.predicted)[column]
+        assert now == pytest.approx(then.loc[then["model"] == model, column].to_numpy(), abs=1e-4)
+    page = run.report().read_text("utf-8")
+    assert all(word in page for word in (["hospital"] if kind == "survival" else ["second", "signature"]))
