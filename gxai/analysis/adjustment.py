@@ -19,7 +19,9 @@ def check_adjustable(study: Study) -> None:
         return
     plain = study.unadjusted.task
     for name in study.settings.adjust if study.data.labels is not None else ():
-        table = confounding(plain.labels, levels_of(study.data.covariates[name]))
+        table = confounding(
+            plain.labels, levels_of(study.data.covariates[name], name in study.settings.numeric)
+        )
         if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
             raise InputError(
                 f"Class {some(tied)} cannot be told from {name!r}: hardly any of its samples share a level with "

@@ -28,6 +28,10 @@ class Settings:
     method_options: dict[str, dict[str, Any]] = field(default_factory=dict)
     reference: str | None = None
     adjust: list[str] = field(default_factory=list)
+    # How covariates are read: all that are adjusted for, and any others that the user has spoken of.
+    numeric: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)
+    where: list[str] = field(default_factory=list)  # how the samples were chosen
     scale: str = "auto"
     search: bool = False
     coexpression: bool = False

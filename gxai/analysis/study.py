@@ -41,7 +41,7 @@ class Study:
     def of(cls, data: Dataset, settings: Settings, **others: Any) -> Self:
         task = task_of(data, settings.reference)
         if settings.adjust and data.covariates is not None:
-            task = replace(task, covariates=encoded(data.covariates[settings.adjust]))
+            task = replace(task, covariates=encoded(data.covariates[settings.adjust], settings.numeric))
         if not settings.folds and not settings.holdout:
             settings = _with_folds(settings, task, data.frame.size)
         return cls(data, task, settings, **others)

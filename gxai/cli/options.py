@@ -55,7 +55,7 @@ device = click.option(
 _COLUMNS = {
     "label_column": "Its column of classes.",
     "outcome_column": "Or its column of numbers to predict.",
-    "time_column": "Or its column of survival times.",
+    "time_column": "Or its column of survival times. Given twice: that of the event, and that of the last contact.",
     "event_column": "With that, its column of whether the event happened.",
     "event_value": "The value there that means that it did, where that is not plain.",
     "group_column": "Its column of patients, each kept on one side of a split.",
@@ -66,14 +66,16 @@ READING = (*_COLUMNS, "classes", "where", "pseudobulk", "gene_map", "scale", "la
 def reading(command: Callable[..., None]) -> Callable[..., None]:
     """The options of `gxai.read`."""
     wanted = [
-        click.option(
+        files(
             "--labels",
-            type=INPUT,
-            help="A table with a row per sample, or a CLS file; by default EXPRESSION's own.",
+            "A table with a row per sample, or a CLS file; by default EXPRESSION's own. Several join on an id",
         ),
         *(
             click.option(
-                f"--{name.replace('_', '-')}", metavar="VALUE" if "value" in name else "NAME", help=text
+                f"--{name.replace('_', '-')}",
+                metavar="VALUE" if "value" in name else "NAME",
+                multiple=name == "time_column",
+                help=text,
             )
             for name, text in _COLUMNS.items()
         ),
@@ -83,9 +85,8 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--where",
             multiple=True,
-            metavar="COLUMN=VALUE",
-            callback=_conditions,
-            help="Keep only such samples; may be repeated.",
+            metavar="CONDITION",
+            help="Keep only such samples, as in tissue=liver or 'grade>=2' (=, !=, <, <=, > or >=); may be repeated.",
         ),
         click.option(
             "--pseudobulk",
@@ -115,12 +116,15 @@ def files(flag: str, meaning: str) -> Callable[[Any], Any]:
     )
 
 
-def _conditions(_: object, __: object, given: tuple[str, ...]) -> dict[str, list[str]]:
-    """A column that is named twice may have either value."""
-    found = pairs("--where", given)
-    return {
-        name: [value for other, value in found if other.casefold() == name.casefold()] for name, _ in found
-    }
+def covariate_kinds(command: Callable[..., None]) -> Callable[..., None]:
+    for flag, meaning in (
+        ("--categorical", "whose numbers are codes"),
+        ("--numeric", "that is a measurement"),
+    ):
+        command = click.option(
+            flag, multiple=True, metavar="NAME", help=f"A covariate {meaning}; may be repeated."
+        )(command)
+    return command
 
 
 def pairs(flag: str, given: tuple[str, ...]) -> list[tuple[str, str]]:

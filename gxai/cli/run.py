@@ -20,6 +20,7 @@ from gxai.models.recipes import RECIPES
     metavar="NAME",
     help="A column, such as age or batch, to adjust for; may be repeated.",
 )
+@options.covariate_kinds
 @click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
 @click.option("--reference", metavar="CLASS", help="The class that the others are compared with.")
 @options.files("--gene-sets", "Gene sets that build the graph")
@@ -61,7 +62,12 @@ from gxai.models.recipes import RECIPES
 @options.force
 @options.as_json
 def run(
-    expression: Path, labels: Path | None, out: Path, validate: bool, as_json: bool, **settings: Any
+    expression: Path,
+    labels: tuple[Path, ...] | None,
+    out: Path,
+    validate: bool,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Train on EXPRESSION, explain every class, and save the run.
 

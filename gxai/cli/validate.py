@@ -21,6 +21,7 @@ JOBS = 2
     metavar="NAME",
     help="A column of the label table, such as batch, to shuffle within; may be repeated.",
 )
+@options.covariate_kinds
 @click.option("--no-covariates", is_flag=True, help="Drop those of the last validation.")
 @options.methods
 @click.option("--n-shuffles", default=20, show_default=True, help="Trainings on shuffled labels.")

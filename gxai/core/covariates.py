@@ -1,19 +1,17 @@
 """Covariates as numbers that a model can be adjusted for."""
 
-import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from gxai.core.errors import InputError, some, unknown
+from gxai.core.errors import InputError, unknown
 
 MISSING = "(missing)"
-_MOST_NUMERIC_LEVELS = 10
+SAMPLES_PER_LEVEL = 3
 _N_BINS = 4
-_CODES = {"batch", "plate", "run", "lane", "chip", "site", "centre", "center", "study", "id", "code"}
-_MEASUREMENTS = {"age", "years", "months", "weeks", "days", "score", "count"}
 
 
 def covariate_named(known: pd.DataFrame | None, name: str) -> str:
@@ -28,49 +26,33 @@ def covariate_named(known: pd.DataFrame | None, name: str) -> str:
 
 
 def _text_and_numbers(values: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """A run's measurements have been rewritten as plain numbers. Only one saved in format 2 can hold a comma."""
     text = values.astype(object).where(values.notna(), "").astype(str)
     numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
     return text, numbers.where(np.isfinite(numbers))
 
 
-def is_measurement(values: pd.Series) -> bool:
-    text, numbers = _text_and_numbers(values)
-    given = numbers[text != ""]
-    # Whole numbers may be ages or batch numbers. Batches are called so, or are counted from the start.
-    words = set(re.split(r"[^a-z]+", str(values.name).casefold()))
-    is_counted = given.min() <= 1 and given.max() < 1.2 * given.nunique() and not words & _MEASUREMENTS
-    is_code = (
-        (given % 1 == 0).all() and given.nunique() <= len(given) / 3 and (is_counted or bool(words & _CODES))
-    )
-    return given.notna().all() and given.nunique() > _MOST_NUMERIC_LEVELS and not is_code
-
-
-def levels_of(values: pd.Series) -> pd.Series:
+def levels_of(values: pd.Series, is_measurement: bool) -> pd.Series:
     """A covariate as a few levels: a measurement is cut at its quartiles, and missing is a level of its own."""
     text, numbers = _text_and_numbers(values)
-    if is_measurement(values):
+    if is_measurement and numbers.nunique() > _N_BINS:
         text = pd.qcut(numbers, _N_BINS, duplicates="drop").astype(str).where(text != "", "")
     return text.replace("", MISSING)
 
 
-def encoded(covariates: pd.DataFrame) -> pd.DataFrame:
+def encoded(covariates: pd.DataFrame, numeric: Collection[str]) -> pd.DataFrame:
     """A column for each measurement, with NaN where it is missing, and one for each level. No gene has such names."""
     columns: dict[str, pd.Series] = {}
     for name, values in covariates.items():
         text, numbers = _text_and_numbers(values)
-        if is_measurement(values):
+        if name in numeric:
             columns |= {f"({name})": numbers, f"({name} = {MISSING})": text == ""}
             continue
-        strays = text[numbers.isna() & (text != "")]
-        if numbers.nunique() > _MOST_NUMERIC_LEVELS and 0 < len(strays) < numbers.count():
+        if not 1 < text.nunique() <= len(text) / SAMPLES_PER_LEVEL:
             raise InputError(
-                f"Covariate {name!r} holds numbers, but also {some(strays.unique())}. "
-                "Write those as numbers, or leave their cells empty."
-            )
-        if not 1 < text.nunique() <= len(text) / 3:
-            raise InputError(
-                f"Covariate {name!r} takes {text.nunique():,} value{'s' * (text.nunique() > 1)} in {len(text):,} "
-                "samples, so no effect can be learned for it. Leave it out; patients go in --group-column."
+                f"Covariate {name!r} takes {text.nunique():,} value{'s' * (text.nunique() > 1)} in {len(text):,} samples, so no "
+                f"effect can be learned for it. Merge its values, or leave it out; patients go in --group-column. "
+                f"If it is a measurement, write plain numbers and add --numeric '{name}'."
             )
         columns |= {f"({name} = {level or MISSING})": text == level for level in sorted(set(text))}
     return pd.DataFrame(columns, covariates.index, dtype=np.float32)

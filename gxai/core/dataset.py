@@ -24,6 +24,7 @@ class Source:
     stated_scale: str
     gene_map: Mapping[str, str] | None
     layer: str | None = None
+    where: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,6 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from gxai.core.covariates import is_measurement
 from gxai.core.errors import some
 from gxai.core.memory import blocks
 
@@ -187,6 +186,6 @@ def _holds_patients(column: pd.Series, labels: pd.Series | None) -> bool:
     ):
         return False
     is_nested = labels[given].groupby(column[given].to_numpy()).nunique().max() == 1
-    return bool(
-        is_nested and not (is_measurement(column) and column[given].astype(str).str.contains(r"[.,]").any())
-    )
+    text = column[given].astype(str)
+    has_fractions = text.str.fullmatch(r"-?\d*[.,]?\d+").all() and text.str.contains(r"[.,]").any()
+    return bool(is_nested and not has_fractions)

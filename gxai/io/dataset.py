@@ -30,10 +30,12 @@ from gxai.io.expression.non_genes import without_non_genes
 from gxai.io.expression.orientation import check_axis, orient_alone, orient_by_genes, orient_by_labels
 from gxai.io.expression.pseudobulk import pseudobulk as summed_by
 from gxai.io.priors.gene_map import GeneMap, GeneMapLike
-from gxai.io.samples.annotations import Annotations, Where, annotate, rows_by_sample
+from gxai.io.samples.annotations import Annotations, annotate, rows_by_sample
+from gxai.io.samples.conditions import Condition, Where, conditions_of
 from gxai.io.samples.labels import LabelTable
+from gxai.io.samples.outcomes import OutcomeColumns
 from gxai.io.text.layers import NoSuchLayer
-from gxai.io.text.lines import FilePath, by_role, existing_path
+from gxai.io.text.lines import FilePath, as_list, by_role, existing_path
 from gxai.io.text.names import name_key
 
 
@@ -43,7 +45,7 @@ def read(
     labels: Any = None,
     label_column: str | None = None,
     outcome_column: str | None = None,
-    time_column: str | None = None,
+    time_column: str | Sequence[str] | None = None,
     event_column: str | None = None,
     event_value: object | None = None,
     group_column: str | None = None,
@@ -60,16 +62,18 @@ def read(
     Args:
         expression: a table, a workbook, an .h5ad, GCT or GEO file, 10x's .h5 or folder, a folder of
             counts; or an AnnData or DataFrame in memory.
-        labels: a table with one row per sample, a CLS file, or a Series or DataFrame. Without it, a named label column is looked
-            for in `expression`. Samples with no label are left out.
+        labels: a table with one row per sample, a CLS file, or a Series or DataFrame; or a list of tables that share
+            an id. Without it, a named label column is looked for in `expression`. Samples with no label are left out.
         label_column: the column of classes. May be left out where only one column could be meant.
         outcome_column: in place of classes, a column of numbers to predict.
-        time_column: in place of classes, the column of times to an event or to the last follow-up.
+        time_column: in place of classes, the column of times to an event or to the last follow-up;
+            or a list of the two.
         event_column: with it, the column that says whether the event happened.
         event_value: the value that means that it did, where that is not plain.
         group_column: the column of patients.
         classes: the classes to keep.
-        where: the samples to keep: for each column of the label table, a value or a list of them.
+        where: the samples to keep: conditions such as `["tissue!=blood", "grade>=2"]`; or for each column of the
+            label table, a value or a list of them.
         pseudobulk: a column of donors. The cells of each donor and class are summed into one sample.
         gene_map: a table, several, or a mapping from the file's gene ids to symbols. By default, the file's own
             column of symbols; an empty mapping keeps the ids.
@@ -85,24 +89,23 @@ def read(
     # The small inputs come first, so that their mistakes do not wait for the large one.
     resolve_scale(scale, np.empty((0, 0)))
     check_axis(samples_in)
-    measured = _outcome_column(
-        label_column or classes, outcome_column, time_column, event_column, event_value
-    )
-    label_column = label_column if measured is None else measured
-    columns = [str(name) for name in (label_column, event_column, group_column) if name is not None]
-    if labels is None and (columns or classes or where):
-        labels = expression
+    wanted = OutcomeColumns(label_column, outcome_column, as_list(time_column), event_column, event_value)
+    wanted.check(bool(classes))
+    label_column, conditions = next(iter(wanted.names), None), conditions_of(where)
+    columns = [*wanted.names, *([] if group_column is None else [str(group_column)])]
+    if not as_list(labels):
+        labels = expression if columns or classes or conditions else None
     table = None if labels is None else separate_labels(labels, expression, columns, layer)
-    maps, where = GeneMap.of(gene_map), dict(where or {})
+    maps, selection = GeneMap.of(gene_map), [*map(str, conditions)]
     given = {"expression": expression, "labels": labels if table else None, "gene_map": gene_map}
 
-    described = [*columns, *where, *filter(None, [pseudobulk])]
+    described = [*columns, *(each.column for each in conditions), *filter(None, [pseudobulk])]
     stored = read_matrix(
         expression, layer, as_text=() if table else described, labels=table, lazily=bool(pseudobulk)
     )
     if pseudobulk:
         keys = [pseudobulk, *filter(None, [label_column, group_column])]
-        stored, table, where = _summed(stored, table, samples_in, keys, where, scale)
+        stored, table, conditions = _summed(stored, table, samples_in, keys, conditions, scale)
         labels, samples_in = expression if labels is None else labels, "rows"
         group_column = group_column or (None if table else pseudobulk)
     stored = real_part(stored)
@@ -117,14 +120,7 @@ def read(
         matrix, id_column = orient_alone(stored, symbols, samples_in, label_column), 0
         table = None if labels is None else labels_within(matrix, label_column)
     if table:
-        about = annotate(matrix.rows, table, id_column, label_column, group_column, where)
-        if measured is not None:
-            event = None if event_column is None else table.names[table.column(event_column)]
-            if event is not None and event not in about.covariates:
-                raise InputError(
-                    f"Column {event!r} cannot hold the events too. Give --event-column one of its own."
-                )
-            about = about.with_outcome(event, event_value)
+        about = annotate(matrix.rows, table, id_column, wanted, group_column, conditions)
         in_rows = matrix is stored and bool(stored.text_columns)
         matrix = without_non_genes(matrix.take(matrix.rows.isin(about.labels.index)), about, in_rows)
         about = _with_values(about, matrix).of_classes(classes)
@@ -135,8 +131,11 @@ def read(
     if symbols and gene_map is not None:
         check_map_fits(matrix.columns, symbols)
     scale = matrix.scale if scale == "auto" else scale
-    source, scale = Source(by_role(given), scale, symbols, layer), resolve_scale(scale, matrix.stored)
-    labelled = about.labels if table and measured is None else None
+    source, scale = (
+        Source(by_role(given), scale, symbols, layer, selection),
+        resolve_scale(scale, matrix.stored),
+    )
+    labelled = about.labels if table and about.outcome is None else None
     matrix = densified(without_rare_genes(without_placeholders(rename_genes(matrix, symbols)), labelled))
     frame = _to_frame(matrix, scale)
     if not table:
@@ -151,9 +150,9 @@ def _summed(
     table: LabelTable | None,
     samples_in: str | None,
     keys: list[str],
-    where: Where,
+    where: list[Condition],
     scale: str,
-) -> tuple[Matrix, LabelTable | None, dict]:
+) -> tuple[Matrix, LabelTable | None, list[Condition]]:
     """The cells are described by the file itself, or else by the label table. Gives what is left to be applied to the sums."""
     if table is None or name_key(keys[0]) in map(name_key, matrix.row_info):
         matrix = orient_alone(matrix, {}, samples_in, keys[0])
@@ -163,23 +162,10 @@ def _summed(
         rows = rows_by_sample(matrix.rows, table, id_column)
         cells, table = replace(table, cells=rows.set_axis(matrix.rows.get_indexer(rows.index))), None
     known = set(map(name_key, cells.names))
-    own = {name: value for name, value in where.items() if table is None or name_key(name) in known}
+    own = [each for each in where if table is None or name_key(each.column) in known]
     keys = [name for at, name in enumerate(keys) if not at or table is None or name_key(name) in known]
-    rest = {name: value for name, value in where.items() if name not in own}
+    rest = [each for each in where if each not in own]
     return summed_by(matrix, cells, list(dict.fromkeys(keys)), own, scale), table, rest
-
-
-def _outcome_column(
-    classes: object, number: str | None, time: str | None, event: str | None, event_value: object | None
-) -> str | None:
-    if sum(map(bool, (classes, number, time))) > 1:
-        raise InputError(
-            "A run predicts one thing: classes (--label-column, --classes), a number (--outcome-column) or "
-            "survival (--time-column). Give one of them."
-        )
-    if (time is None) != (event is None) or (event is None and event_value is not None):
-        raise InputError("Survival needs both --time-column and --event-column.")
-    return time if number is None else number
 
 
 def read_unlabelled(

@@ -20,7 +20,7 @@ from gxai.io.kinds import kind_of
 from gxai.io.priors.gene_map import read_gene_map
 from gxai.io.priors.gene_sets import read_gene_sets
 from gxai.io.priors.network import read_network
-from gxai.io.samples.annotations import MISSING, merge_spellings
+from gxai.io.samples.cells import are_missing, merge_spellings
 from gxai.io.text.id_types import gene_id_type
 from gxai.io.text.lines import FilePath
 
@@ -106,7 +106,7 @@ def _label_columns(table: pd.DataFrame) -> dict[str, dict[str, int]]:
     """The size of each class, for every column that could hold classes."""
     result = {}
     for name, column in table.items():
-        values = column[~column.isin(MISSING)]
+        values = column[~are_missing(column)]
         if name and 1 < values.nunique() <= min(_MOST_CLASSES, len(values) - 1):
             result[name] = merge_spellings(values, name).value_counts().to_dict()
     return result

@@ -28,7 +28,7 @@ from gxai.report.style import (
     styled,
 )
 
-_MOST_PATHWAY_ROWS = 36
+_MOST_PATHWAY_ROWS, _MOST_COLOURS = 36, 10
 _ARROWS = {"up": "^", "down": "v"}
 
 
@@ -96,9 +96,9 @@ def embedding(
     if isinstance(colour, str):
         colour = run.table("annotations")[known_names("column", colour, run.table("annotations"))[0]]
     if colour is not None:
-        rows = rows.assign(
-            subtype=0, **{"class": levels_of(pd.Series(colour).reindex(rows["sample"])).to_numpy()}
-        )
+        values = pd.Series(colour).reindex(rows["sample"])
+        levels = levels_of(values, values.dtype.kind in "iuf" and values.nunique() > _MOST_COLOURS)
+        rows = rows.assign(subtype=0, **{"class": levels.to_numpy()})
     ax, handles, names = axes_or_new(ax, 2.9, 2.9), [], []
     classes = sorted(set(rows["class"]))
     for (name, subtype), part in rows.groupby(["class", "subtype"]):

@@ -100,9 +100,12 @@ def methods_paragraph(run: Results, about: About) -> str:
         if options["folds"]
         else f"A stratified split gave {sizes['n_train']:,} training and {sizes['n_test']:,} test samples."
     )
+    if where := options.get("where"):
+        split = f"Samples were kept where {_selection(where)}. {split}"
     split += " Each patient's samples were kept together." * about.has_groups
     if adjust := options.get("adjust"):
-        split += f" Each gene was regressed on {_listed(adjust)}, which entered the models as an offset."
+        named = [name + " (as categories)" * (name in options["categorical"]) for name in adjust]
+        split += f" Each gene was regressed on {_listed(named)}, which entered the models as an offset."
     methods = run.table("methods").drop_duplicates("method")
     settings = [f"{row.method} ({_options(row.options)})" for row in methods.itertuples()]
     text = (
@@ -124,6 +127,14 @@ def methods_paragraph(run: Results, about: About) -> str:
         f"{text} Significance was assessed against {done['n_shuffles']} trainings on shuffled labels{within}, with "
         f"Benjamini-Hochberg correction across classes, and stability over {done['n_repeats']} further splits."
     )
+
+
+def _selection(conditions: list[str]) -> str:
+    """Of several = on one column, any will do."""
+    alternatives: dict[str, list[str]] = {}
+    for each in conditions:
+        alternatives.setdefault(each.partition(" = ")[0].casefold(), []).append(each)
+    return ", and ".join(" or ".join(each) for each in alternatives.values())
 
 
 def _options(saved: str) -> str:

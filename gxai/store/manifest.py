@@ -12,6 +12,7 @@ from gxai.core.messages import warnings_of
 from gxai.core.version import VERSION
 from gxai.io.files import fingerprint, read_json
 from gxai.models.recipes import TrainingRecipe
+from gxai.store import format_2
 
 FORMAT, FORMAT_VERSION = "gxai-run", 2
 MANIFEST, VALIDATION, REPORT = "manifest.json", "validation.json", "report.html"
@@ -58,6 +59,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         training = then["training"] | then["recipes"][options["recipe"]]
         then["options"]["method_defaults"]["ig"]["steps"] = training["ig_steps"]
         options |= then["options"] | {"training": training}
+    if "numeric" not in manifest["options"]:
+        manifest["options"] |= format_2.covariate_kinds(folder, manifest["options"].get("adjust", []))
     return manifest
 
 

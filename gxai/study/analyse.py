@@ -1,6 +1,6 @@
 """`gxai run`: read the prior knowledge, analyse, and save."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from inspect import signature
 from os import PathLike
@@ -12,7 +12,6 @@ from gxai.analysis.results import analysis_of
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
 from gxai.attribute.baselines import class_position
-from gxai.core.covariates import covariate_named
 from gxai.core.dataset import Dataset, source_of, task_of
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
@@ -25,11 +24,12 @@ from gxai.io.dataset import read
 from gxai.io.priors.gene_map import GeneMapLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
+from gxai.io.samples.conditions import Where
 from gxai.io.text.lines import by_role
 from gxai.report.writing import write_report
 from gxai.store.draft import creating
 from gxai.store.manifest import new_manifest
-from gxai.study.inputs import with_text_names
+from gxai.study.inputs import with_covariates_read, with_text_names
 from gxai.study.knowledge import with_knowledge
 from gxai.study.run import Run, load
 
@@ -43,15 +43,17 @@ def analyse(
     labels: Any = None,
     label_column: str | None = None,
     outcome_column: str | None = None,
-    time_column: str | None = None,
+    time_column: str | Sequence[str] | None = None,
     event_column: str | None = None,
     event_value: object | None = None,
     group_column: str | None = None,
-    where: Mapping[str, Any] | None = None,
+    where: Where | None = None,
     pseudobulk: str | None = None,
     layer: str | None = None,
     reference: str | None = None,
     adjust: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+    categorical: Sequence[str] = (),
     gene_sets: GeneSetsLike | Sequence[GeneSetsLike] | None = None,
     network: NetworkLike | Sequence[NetworkLike] | None = None,
     min_score: float | None = None,
@@ -79,18 +81,20 @@ def analyse(
     Args:
         data: what `gxai.read` gives; or an AnnData, DataFrame or file, to be read with the next ten arguments.
         out: the run folder to write.
-        labels: a table or Series with a row for each sample; by default the data's own `obs` or columns.
+        labels: a table or Series with a row for each sample, or a list of tables that share an id; by default the data's own `obs` or columns.
         label_column: its column of classes.
         outcome_column: or its column of numbers.
-        time_column: or its column of survival times.
+        time_column: or its column of survival times; or two, of the event and of the last contact.
         event_column: with that, its column of events.
         event_value: the value there that means that the event happened, where that is not plain.
         group_column: its column of patients.
-        where: the samples to keep: for each column, a value or a list of them.
+        where: the samples to keep: conditions such as `["grade>=2"]`; or for each column, a value or a list of them.
         pseudobulk: a column of donors, whose cells are summed.
         layer: which values of an AnnData.
         reference: the class that the others are compared with; by default each is compared with all others.
         adjust: columns of the label table, such as age or batch. The genes explain only what those do not.
+        numeric: the covariates that are measurements, where the guess would be wrong.
+        categorical: those whose numbers are codes, such as batches.
         gene_sets: sets that build the graph: a file, a mapping, a decoupler table, or a list of those.
         network: edges that build the graph: a file, a frame, a networkx graph, or a list of those.
         min_score: keep the network's edges with this weight or more.
@@ -138,8 +142,8 @@ def analyse(
             data = with_text_names(
                 data if isinstance(data, Dataset) else read(data, **{"labels": data} | reading)
             )
-            task, adjust = task_of(data, reference), [adjust] if isinstance(adjust, str) else adjust
-            classes = task.side_names
+            data, covariates = with_covariates_read(data, adjust, numeric, categorical)
+            classes = (task := task_of(data, reference)).side_names
             if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):
                 warn(
                     f"The labels are {len(classes):,} different numbers, and each is taken as a class.{hint}"
@@ -150,7 +154,8 @@ def analyse(
                 recipe,
                 task.usual_output,
                 reference=None if reference is None else classes[class_position(classes, reference)],
-                adjust=list(dict.fromkeys(covariate_named(data.covariates, name) for name in adjust)),
+                **covariates,
+                where=source_of(data).where,
                 # Left to the classifier, which recognises it from training samples alone.
                 scale=source_of(data).stated_scale,
                 search=search,

@@ -1,11 +1,15 @@
-"""Data that was made in memory, as a run needs it."""
+"""Data as a run needs it: names as text, and covariates whose reading is settled."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
+from gxai.analysis.study import Study
+from gxai.core.covariates import covariate_named, levels_of
 from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
+from gxai.io.samples.covariates import as_text, is_measurement, stated_kinds, with_plain_numbers
 from gxai.models.preprocessing import checked_values
 
 
@@ -16,12 +20,12 @@ def with_text_names(data: Dataset) -> Dataset:
     if not samples.is_unique:
         raise InputError(f"Some sample ids are repeated: {some(samples[samples.duplicated()])}. Rename them.")
 
-    def as_text(column: pd.Series) -> pd.Series:
+    def named(column: pd.Series) -> pd.Series:
         if column.isna().any():
             raise InputError(f"{some(samples[column.isna()])} lack a label or a group. Leave them out.")
         return pd.Series(column.astype(str).to_numpy(), samples, name=column.name)
 
-    groups = None if data.groups is None else as_text(data.groups)
+    groups = None if data.groups is None else named(data.groups)
     covariates = data.covariates
     if covariates is not None:
         covariates = (
@@ -31,7 +35,51 @@ def with_text_names(data: Dataset) -> Dataset:
         data,
         covariates=covariates,
         frame=pd.DataFrame(values, samples, genes, copy=False),
-        labels=None if data.labels is None else as_text(data.labels),
+        labels=None if data.labels is None else named(data.labels),
         outcome=None if data.outcome is None else data.outcome.set_axis(samples),
         groups=groups,
+    )
+
+
+def with_covariates_read(
+    data: Dataset, adjust: Sequence[str], numeric: Sequence[str], categorical: Sequence[str]
+) -> tuple[Dataset, dict[str, list[str]]]:
+    """Also gives the settings that record the reading."""
+    known, names = data.covariates, _named(data.covariates, adjust)
+    kinds = stated_kinds(known, numeric, categorical)
+    if known is not None:
+        kinds |= {name: is_measurement(known[name], kinds.get(name), data) for name in names}
+        data = replace(data, covariates=with_plain_numbers(known, list(filter(kinds.get, kinds))))
+    others = [name for name in kinds if not kinds[name]]
+    return data, {"adjust": names, "numeric": list(filter(kinds.get, kinds)), "categorical": others}
+
+
+def covariate_levels(
+    study: Study, covariates: Sequence[str] | pd.DataFrame, numeric: Sequence[str], categorical: Sequence[str]
+) -> pd.DataFrame:
+    """Samples x covariates to shuffle within, from names of the label table's columns or from a frame."""
+    data, settings, samples = study.data, study.settings, study.data.frame.index
+    if isinstance(covariates, pd.DataFrame):
+        known = covariates.set_axis(covariates.index.astype(str)).rename(columns=str)
+        if not known.index.is_unique or len(samples.difference(known.index)):
+            raise InputError(
+                f"The covariates need one row for each sample of the run, such as {some(samples, 3)}."
+            )
+        table, kinds = known.loc[samples], dict.fromkeys(known.select_dtypes("category"), False)
+    else:
+        known = pd.DataFrame(index=samples) if data.covariates is None else data.covariates
+        table, kinds = (
+            known[_named(known, covariates)],
+            stated_kinds(known, settings.numeric, settings.categorical),
+        )
+    kinds |= stated_kinds(known, numeric, categorical)
+    table = pd.DataFrame({name: as_text(values) for name, values in table.items()}, samples)
+    measured = [name for name in table if is_measurement(table[name], kinds.get(name), data)]
+    table = with_plain_numbers(table, measured)
+    return pd.DataFrame({name: levels_of(table[name], name in measured) for name in table}, samples)
+
+
+def _named(known: pd.DataFrame | None, names: Sequence[str]) -> list[str]:
+    return list(
+        dict.fromkeys(covariate_named(known, each) for each in ([names] if isinstance(names, str) else names))
     )

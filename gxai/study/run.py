@@ -15,6 +15,7 @@ from gxai.core.errors import InputError
 from gxai.core.messages import recording, warn
 from gxai.io.dataset import read
 from gxai.io.priors.gene_map import GeneMapLike
+from gxai.io.samples.conditions import Where
 from gxai.report import summary
 from gxai.report.writing import write_report
 from gxai.store import convert
@@ -175,6 +176,8 @@ class Run:
         self,
         *,
         covariates: Sequence[str] | pd.DataFrame | None = None,
+        numeric: Sequence[str] = (),
+        categorical: Sequence[str] = (),
         methods: Sequence[str] | None = None,
         n_shuffles: int = 20,
         n_repeats: int = 10,
@@ -186,6 +189,8 @@ class Run:
 
         Args:
             covariates: columns of the label table, or a frame with a row for each sample, to shuffle within; by default the last validation's.
+            numeric: those of them that are measurements, where the guess would be wrong.
+            categorical: those whose numbers are codes, such as batches.
             methods: those to test; by default all of the run's.
             n_shuffles: trainings on shuffled labels.
             n_repeats: trainings on other splits.
@@ -196,13 +201,18 @@ class Run:
         Examples:
             >>> verdict = run.validate()["verdict"]  # doctest: +SKIP
         """
+        from gxai.study.inputs import covariate_levels
         from gxai.validate.validate import validate
 
-        asked = covariates, methods, n_shuffles, n_repeats, jobs, scheduler, device
-        return self._change(
-            lambda saved: validate(saved.analysis, JobFolder(saved.folder, saved.files), *asked),
-            summary.validated,
-        )
+        def work(saved: Saved) -> Analysis:
+            study = saved.analysis.study
+            if covariates is None and (numeric or categorical):
+                raise InputError("--numeric and --categorical say how to read a --covariate. Name that too.")
+            levels = None if covariates is None else covariate_levels(study, covariates, numeric, categorical)
+            asked = levels, methods, n_shuffles, n_repeats, jobs, scheduler, device
+            return validate(saved.analysis, JobFolder(saved.folder, saved.files), *asked)
+
+        return self._change(work, summary.validated)
 
     def apply(
         self,
@@ -212,12 +222,12 @@ class Run:
         labels: Any = None,
         label_column: str | None = None,
         outcome_column: str | None = None,
-        time_column: str | None = None,
+        time_column: str | Sequence[str] | None = None,
         event_column: str | None = None,
         event_value: object | None = None,
         group_column: str | None = None,
         classes: str | Sequence[str] | None = None,
-        where: Mapping[str, Any] | None = None,
+        where: Where | None = None,
         pseudobulk: str | None = None,
         gene_map: GeneMapLike | None = None,
         scale: str = "auto",

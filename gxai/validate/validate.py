@@ -17,7 +17,7 @@ from gxai.core.messages import muted, note, recording, track, warn, warnings_of
 from gxai.evaluate.significance import chance_warning, permutation_p
 from gxai.validate import checks
 from gxai.validate.annotate import annotated, statistics
-from gxai.validate.covariates import Covariates, covariate_levels, covariate_tables
+from gxai.validate.covariates import covariate_tables
 from gxai.validate.jobs import Finished, run_jobs
 from gxai.validate.nulls import check_freedom, strata_of
 from gxai.validate.plan import Plan
@@ -33,7 +33,7 @@ _SLOW_MINUTES = 10
 def validate(
     analysis: Analysis,
     finished: Finished,
-    covariates: Covariates | None,
+    levels: pd.DataFrame | None,
     methods: Sequence[str] | None,
     n_shuffles: int,
     n_repeats: int,
@@ -49,10 +49,10 @@ def validate(
         )
     study, earlier = analysis.study.but(device=device), analysis.validation
     wanted = known_names("method in this run", methods or study.settings.methods, study.settings.methods)
-    if covariates is None and analysis.levels:
-        covariates = pd.DataFrame(analysis.levels, study.data.frame.index)
-        note(f"Shuffling within {some(covariates)}, as before. --no-covariates drops that.")
-    levels = covariate_levels(study.data, () if covariates is None else covariates)
+    if levels is None:
+        levels = pd.DataFrame(analysis.levels, study.data.frame.index)
+        if analysis.levels:
+            note(f"Shuffling within {some(levels)}, as before. --no-covariates drops that.")
     options = {"covariates": list(levels), "n_shuffles": n_shuffles, "n_repeats": n_repeats}
     is_as_before = earlier and earlier["options"] == options and analysis.levels == levels.to_dict("list")
     kept = [name for name in study.settings.methods if is_as_before and name not in wanted]

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from gxai.core.covariates import levels_of
 from gxai.evaluate.confounding import confounding
 from gxai.evaluate.significance import paired_interval, pooled_p_values, q_values
 from gxai.validate.passengers import standing_alone
@@ -61,18 +60,6 @@ def test_a_class_that_is_a_batch_has_no_overlap():
         0.5**0.5, abs=0.02
     )
     assert confounding(labels, pd.Series(list("xy") * 60))["cramers_v"][0] == 0
-
-
-def test_measurements_are_cut_and_batch_numbers_are_not():
-    assert levels_of(pd.Series([*map(str, range(20, 80)), ""])).nunique() == 5
-    assert levels_of(pd.Series(np.arange(200) % 20)).nunique() == 20
-    whole = np.random.default_rng(0).integers(30, 83, 300)
-    assert [levels_of(pd.Series(whole, name=name)).nunique() for name in ("age", "x", "Plate")] == [
-        4,
-        4,
-        len(set(whole)),
-    ]
-    assert levels_of(pd.Series(whole % 18, name="Age (years)")).nunique() == 4
 
 
 def test_a_class_that_few_nulls_have_is_not_tested():

@@ -12,9 +12,10 @@ from gxai.io.expression.h5ad import as_text, read_obs
 from gxai.io.expression.in_memory import is_in_memory
 from gxai.io.expression.matrix import Matrix
 from gxai.io.samples.cls import read_cls
+from gxai.io.samples.joining import joined_tables
 from gxai.io.samples.labels import LabelTable, to_label_table
 from gxai.io.text.excel import is_workbook, sheet_names
-from gxai.io.text.lines import FilePath, existing_file, existing_path
+from gxai.io.text.lines import FilePath, as_list, existing_file, existing_path
 from gxai.io.text.names import name_key
 from gxai.io.text.rows import peek, read_rows
 from gxai.io.text.table import find_table
@@ -41,13 +42,28 @@ def separate_labels(
     labels: Any, expression: Any, columns: Sequence[str], layer: str | None
 ) -> LabelTable | None:
     """The label table, with these columns; or None if the labels lie among the expression values."""
+    sources = as_list(labels)
+    table = (
+        joined_tables([_from_memory(each) if is_in_memory(each) else read_labels(each) for each in sources])
+        if len(sources) > 1
+        else _one_table(sources[0], expression, columns, layer)
+    )
+    if table:
+        for name in columns:
+            table.column(name)
+    return table
+
+
+def _from_memory(labels: Any) -> LabelTable:
+    if not isinstance(labels, pd.Series | pd.DataFrame):
+        raise InputError("The labels must be a file, or a Series or DataFrame with the samples' ids.")
+    info = as_text(labels.to_frame(labels.name or "label") if isinstance(labels, pd.Series) else labels)
+    return _from_info("the labels", info.index, info)
+
+
+def _one_table(labels: Any, expression: Any, columns: Sequence[str], layer: str | None) -> LabelTable | None:
     if is_in_memory(labels):
-        if labels is expression:
-            return None
-        if not isinstance(labels, pd.Series | pd.DataFrame):
-            raise InputError("The labels must be a file, or a Series or DataFrame with the samples' ids.")
-        info = as_text(labels.to_frame(labels.name or "label") if isinstance(labels, pd.Series) else labels)
-        return _from_info("the labels", info.index, info)
+        return None if labels is expression else _from_memory(labels)
     is_same = not is_in_memory(expression) and existing_path(labels).samefile(existing_path(expression))
     sheets = _label_sheets(labels, columns, layer if is_same else None) if is_workbook(labels) else []
     if is_same and (layer is None or not sheets):
@@ -59,10 +75,7 @@ def separate_labels(
         )
     if is_workbook(labels) and not sheets:
         sheets = sheet_names(labels)  # so that the message can offer the first sheet's columns
-    table = read_labels(labels, next(iter(sheets), None))
-    for name in columns:
-        table.column(name)
-    return table
+    return read_labels(labels, next(iter(sheets), None))
 
 
 def labels_within(matrix: Matrix, label_column: str | None) -> LabelTable:

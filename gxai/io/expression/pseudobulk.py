@@ -11,20 +11,23 @@ from gxai.core.errors import InputError, some
 from gxai.core.messages import note, warn
 from gxai.core.scale import detect_scale
 from gxai.io.expression.matrix import Matrix
-from gxai.io.samples.annotations import MISSING, Where, chosen_rows, merge_spellings
+from gxai.io.samples.cells import are_missing, merge_spellings
+from gxai.io.samples.conditions import Condition, chosen_rows
 from gxai.io.samples.labels import LabelTable
 from gxai.io.text.limits import check_shape
 
 _FEW_CELLS = 10
 
 
-def pseudobulk(matrix: Matrix, cells: LabelTable, keys: Sequence[str], where: Where, scale: str) -> Matrix:
+def pseudobulk(
+    matrix: Matrix, cells: LabelTable, keys: Sequence[str], where: Sequence[Condition], scale: str
+) -> Matrix:
     """One row for each donor, the first key, and each value of the other keys. `cells` has a row for each cell.
 
     A column keeps its value where all the cells of a sum agree on it.
     """
     table, columns = cells.cells, [cells.column(name) for name in keys]
-    table = table[chosen_rows(cells, where) & ~table[columns].isin(MISSING).any(axis=1).to_numpy()]
+    table = table[chosen_rows(cells, where) & ~table[columns].apply(are_missing).any(axis=1).to_numpy()]
     if table.empty:
         raise InputError(f"No cell of {matrix.source} has a value for {some(keys)}. Choose other columns.")
     table = table.copy()

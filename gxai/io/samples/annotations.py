@@ -1,8 +1,8 @@
 """Each sample's class and group, taken from a label table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,11 @@ import pandas as pd
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.messages import muted, note, warn
 from gxai.io.samples.barcodes import is_patient_barcode
+from gxai.io.samples.cells import are_missing, merge_spellings, numbers_of, spelling_key
+from gxai.io.samples.conditions import Condition, chosen_rows
 from gxai.io.samples.labels import LabelTable
-from gxai.io.samples.outcomes import numbers_of, survival_of
+from gxai.io.samples.outcomes import OutcomeColumns, survival_of
 from gxai.io.samples.sample_ids import SampleFinder
-
-# "None", "null" and "-" are not here: they name real classes, such as untreated or receptor-negative.
-MISSING = (
-    *("", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "'--"),
-    *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
-)
-
-Where = Mapping[str, Any]  # for each column, a value or several
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,90 +29,77 @@ class Annotations:
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(None if each is None else each[rows] for each in vars(self).values()))
 
-    def with_outcome(self, event_column: str | None, event_value: object | None) -> Self:
-        """The labels read as numbers; with a column of events, as times."""
-        if event_column is None:
-            outcome, others = numbers_of(self.labels).dropna(), self.covariates
-            if n_missing := len(self.labels) - len(outcome):
-                note(f"Left out {n_missing:,} more samples whose {self.labels.name!r} is not known.")
-        else:
-            outcome = survival_of(self.labels, self.covariates[event_column], event_value)
-            others = self.covariates.drop(columns=event_column)
-        return replace(
-            replace(self, covariates=others).take(self.labels.index.isin(outcome.index)), outcome=outcome
-        )
-
     def of_classes(self, classes: str | Sequence[str] | None) -> Self:
         """The samples of these classes, or all for none. A name that is no class may list several."""
-        known = {_spelling_key(name): name for name in self.labels.unique()}
+        known = {spelling_key(name): name for name in self.labels.unique()}
         given = [classes] if isinstance(classes, str) else map(str, classes or ())
         names = [
-            part for name in given for part in ([name] if _spelling_key(name) in known else name.split(","))
+            part for name in given for part in ([name] if spelling_key(name) in known else name.split(","))
         ]
         if not names:
             return self
         for name in names:
-            if _spelling_key(name) not in known:
+            if spelling_key(name) not in known:
                 raise unknown("class", name.strip(), known.values())
-        is_kept = self.labels.isin([known[_spelling_key(name)] for name in names]).to_numpy()
+        is_kept = self.labels.isin([known[spelling_key(name)] for name in names]).to_numpy()
         if not is_kept.all():
             others = self.labels[~is_kept]
             note(f"Left out {len(others):,} samples of other classes: {some(others.unique())}.")
         return self.take(is_kept)
 
 
-def chosen_rows(table: LabelTable, where: Where) -> np.ndarray:
-    """True for the rows that have, in each of these columns, one of its values."""
-    is_chosen = np.ones(len(table.cells), bool)
-    for name, wanted in where.items():
-        cells = table.cells[table.column(name)]
-        known = pd.Series({value: _spelling_key(value).removesuffix(".0") for value in cells.unique()})
-        keys = {_spelling_key(str(each)).removesuffix(".0"): each for each in np.atleast_1d(wanted)}
-        for key in set(keys) - set(known):
-            raise unknown(f"value in column {name!r} named", keys[key], known.index)
-        is_chosen &= cells.isin(known.index[known.isin(keys)]).to_numpy()
-    if not is_chosen.any():
-        raise InputError(f"No row of {table.source} meets every --where. Leave one out.")
-    if where:
-        note(f"Kept {is_chosen.sum():,} of the {len(is_chosen):,} rows of {table.source}, by {some(where)}.")
-    return is_chosen
-
-
 def annotate(
     samples: pd.Index,
     table: LabelTable,
     id_column: int,
-    label_column: str | None,
+    wanted: OutcomeColumns,
     group_column: str | None,
-    where: Where,
+    conditions: Sequence[Condition],
 ) -> Annotations:
-    """The classes, groups and covariates of the samples that have a class, in the order of `samples`."""
+    """The outcomes, groups and covariates of the samples that have an outcome, in the order of `samples`."""
     rows = rows_by_sample(samples, table, id_column)
-    rows = rows[chosen_rows(replace(table, cells=rows), where)]
-    samples = samples[samples.isin(rows.index)] if where else samples
+    rows = rows[chosen_rows(replace(table, cells=rows), conditions)]
+    samples = (samples[samples.isin(rows.index)] if conditions else samples).rename(None)
     group_at = None if group_column is None else table.column(group_column)
-    label_at = (
-        table.only_class_column({id_column, group_at}) if label_column is None else table.column(label_column)
-    )
-    if label_at == id_column:
+    places = list(map(table.column, wanted.names)) or [table.only_class_column({id_column, group_at})]
+    if id_column in places:
         raise InputError(
-            f"Column {label_column!r} of {table.source} holds the sample ids. Name the column of classes."
+            f"Column {table.names[id_column]!r} of {table.source} holds the sample ids. Name the column of classes."
         )
-    labels = _one_value_each(rows, table, label_at).reindex(samples.rename(None))
-    if labels.hasnans:
-        unlabelled = samples[labels.isna()]
-        note(
-            f"Left out {len(unlabelled):,} of {len(samples):,} samples with no label: {some(unlabelled, 3)}."
+    if places[0] in places[1:]:
+        raise InputError(
+            f"Column {wanted.event!r} cannot hold the events too. Give --event-column one of its own."
         )
-    labels = labels.dropna()
+    labels, outcome = _outcome(
+        [_one_value_each(rows, table, at) for at in dict.fromkeys(places)], samples, wanted
+    )
     rows = rows.loc[rows.index.isin(labels.index)]
     groups = (
         None
         if group_at is None
         else _fill_groups(_one_value_each(rows, table, group_at).reindex(labels.index))
     )
-    covariates = _covariates(rows.drop(columns=[id_column, label_at]), table)
-    return Annotations(labels, groups, covariates.reindex(labels.index))
+    covariates = _covariates(rows.drop(columns=[id_column, *places]), table)
+    return Annotations(labels, groups, covariates.reindex(labels.index), outcome)
+
+
+def _outcome(
+    columns: list[pd.Series], samples: pd.Index, wanted: OutcomeColumns
+) -> tuple[pd.Series, pd.Series | pd.DataFrame | None]:
+    """The classes or, as text, the numbers or times; and any numbers or survival."""
+    is_labelled = np.logical_or.reduce([samples.isin(each.index) for each in columns])
+    if len(others := samples[~is_labelled]):
+        note(f"Left out {len(others):,} of {len(samples):,} samples with no label: {some(others, 3)}.")
+    labels, *times = (each.reindex(samples[is_labelled], fill_value="") for each in columns)
+    if times:
+        survival = survival_of(times, labels, wanted.event_value)
+        return survival["time"].astype(str).rename(times[0].name), survival
+    if wanted.number is None:
+        return labels, None
+    numbers = numbers_of(labels).dropna()
+    if n_missing := len(labels) - len(numbers):
+        note(f"Left out {n_missing:,} more samples whose {labels.name!r} is not known.")
+    return labels[numbers.index], numbers
 
 
 def rows_by_sample(samples: pd.Index, table: LabelTable, id_column: int) -> pd.DataFrame:
@@ -159,7 +140,7 @@ def _report_loose_matches(ids: pd.Series, source: str) -> None:
 def _covariates(rows: pd.DataFrame, table: LabelTable) -> pd.DataFrame:
     """The other named columns as text, with "" for a value that is missing or that a sample's rows dispute."""
     named = rows[[at for at in rows if table.names[at] and table.names.count(table.names[at]) == 1]]
-    samples = named.mask(named.isin(MISSING)).groupby(level=0)
+    samples = named.mask(named.apply(are_missing).astype(bool)).groupby(level=0)
     values = samples.first().where(samples.nunique() == 1, "").rename(columns=table.names.__getitem__)
     with muted():
         return pd.DataFrame({name: merge_spellings(values[name], name) for name in values}, values.index)
@@ -168,7 +149,7 @@ def _covariates(rows: pd.DataFrame, table: LabelTable) -> pd.DataFrame:
 def _one_value_each(rows: pd.DataFrame, table: LabelTable, column: int) -> pd.Series:
     """A column's value for each sample that has one."""
     name = table.names[column]
-    values = rows[column][~rows[column].isin(MISSING)]
+    values = rows[column][~are_missing(rows[column])]
     if values.empty:
         raise InputError(f"Column {name!r} of {table.source} is empty for every sample. Choose another.")
     values = merge_spellings(values, name)
@@ -180,21 +161,6 @@ def _one_value_each(rows: pd.DataFrame, table: LabelTable, column: int) -> pd.Se
             f"{conflicts[0]!r} has {some(values[conflicts[0]].unique())}. Keep one row per sample."
         )
     return values[~values.index.duplicated()].rename(name)
-
-
-def _spelling_key(value: str) -> str:
-    return "".join(value.casefold().split())
-
-
-def merge_spellings(values: pd.Series, name: str) -> pd.Series:
-    """Values that differ only in case or spaces take their most frequent spelling."""
-    counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    usual: dict[str, str] = {}
-    spelling = {value: usual.setdefault(_spelling_key(value), value) for value in counts.index}
-    if merged := [f"{value!r} into {kept!r}" for value, kept in spelling.items() if value != kept]:
-        more = f" and {len(merged) - 5:,} more" if len(merged) > 5 else ""
-        note(f"Merged spellings in column {name!r}: {', '.join(merged[:5])}{more}.")
-    return values.map(spelling)
 
 
 def _fill_groups(groups: pd.Series) -> pd.Series:

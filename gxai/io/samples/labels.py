@@ -1,5 +1,6 @@
 """A label table, and which of its columns the user means."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -11,6 +12,9 @@ from gxai.core.messages import note
 from gxai.io.text.limits import MOST_LABEL_CELLS, check_limit
 from gxai.io.text.names import name_key, tidy
 from gxai.io.text.table import Table
+
+# Punctuation that means something: ER+ is not ER-.
+_SIGNS = re.compile(r"[+<>=!~^*|&]|-$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,7 @@ class LabelTable:
         keys: list[Callable[[str], str]] = [str, str.casefold, name_key]
         matches = ([at for at, each in enumerate(self.names) if key(each) == key(wanted)] for key in keys)
         found = next(filter(None, matches), []) if name_key(wanted) or wanted in self.names else []
+        found = [at for at in found if _SIGNS.findall(wanted) in ([], _SIGNS.findall(self.names[at]))]
         if not found:
             raise unknown(f"column in {self.source} named", name, filter(None, self.names))
         if any(not self.cells[at].equals(self.cells[found[0]]) for at in found):
