@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import scipy
 import torch
 
 from gxai.core.errors import InputError
-from gxai.core.task import Task
+from gxai.core.seeds import generator
+from gxai.core.task import Task, regression_on
 from gxai.models.sample_space import leading_components
 
 _N_COMPONENTS = 20
@@ -18,6 +20,8 @@ _SAME_PLATFORM, _FAR = 0.25, 2.0
 _UNFAMILIAR = 1.3
 # The spread along a class's axis, as a share of the first cohort's, below which the mix must differ.
 _LEAST_SPREAD = 0.5
+_FEWEST_CORRELATED, _MOST_CORRELATED = 50, 300  # genes
+_N_DRAWS, _MOST_DRAWN = 10, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +76,30 @@ class Platform:
     def unfamiliar(self, other: pd.DataFrame) -> np.ndarray:
         return self._distances(self._z(other)) > _UNFAMILIAR * np.quantile(self._usual, 0.99)
 
+    def likeness(self, other: pd.DataFrame, task: Task, *, within_classes: bool) -> float:
+        """How far its genes rise and fall together as in the first cohort: 1 as in as many samples of that, and 0 not at all.
+
+        No change of a gene's scale alters this. It is NaN where the first cohort has no such pattern to speak of.
+        """
+        random = generator(0, "likeness")
+        # The most variable third: quiet genes follow the laboratory, in any tissue.
+        count = np.clip(self.frame.shape[1] // 3, _FEWEST_CORRELATED, _MOST_CORRELATED)
+        genes = np.argsort(-self._moments[1].to_numpy())[:count]
+        first, second = (self._z(each)[:, genes] for each in (self.frame, other))
+        reference = first - task.design @ regression_on(task.design, first) if within_classes else first
+        size = min(len(second), len(first) // 2, _MOST_DRAWN)
+        if min(size, len(genes)) < LEAST_TO_STANDARDISE:
+            return np.nan
+        usual, found = np.zeros((2, _N_DRAWS))
+        for at in range(_N_DRAWS):
+            drawn, rest = np.split(random.permutation(len(first)), [size])
+            pattern = _correlations(reference[rest[:_MOST_DRAWN]])
+            usual[at] = pattern @ _correlations(first[drawn])
+            found[at] = pattern @ _correlations(second[random.permutation(len(second))[:size]])
+        # By chance alone, two patterns agree to about 1 / the root of their number of pairs.
+        is_clear = usual.mean() > 10 * max(len(pattern) ** -0.5, usual.std() / 2)
+        return float(found.mean() / usual.mean()) if is_clear else np.nan
+
     def uneven_contrasts(self, other: pd.DataFrame, task: Task) -> list[str]:
         """Those along which a standardised cohort spreads far less, or more, than the first. Its mix then differs."""
         first, second = self._z(self.frame), self._z(other)
@@ -83,3 +111,12 @@ class Platform:
             for each, ratio in zip(task.contrasts, ratios, strict=True)
             if not _LEAST_SPREAD < ratio < 2 / _LEAST_SPREAD
         ]
+
+
+def _correlations(rows: np.ndarray) -> np.ndarray:
+    """Those of each pair of genes, by rank, as a centred vector of unit length."""
+    ranks = scipy.stats.rankdata(rows, axis=0) - (len(rows) + 1) / 2
+    ranks /= np.linalg.norm(ranks, axis=0).clip(1e-9)
+    pairs = (ranks.T @ ranks)[np.triu_indices(rows.shape[1], 1)]
+    pairs -= pairs.mean()
+    return pairs / max(np.linalg.norm(pairs), 1e-9)

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.fit import Fit
+from gxai.analysis.overlap import shared_samples
 from gxai.analysis.platforms import LEAST_TO_STANDARDISE, Platform
+from gxai.analysis.second_covariates import usable_covariates
 from gxai.analysis.study import Study
 from gxai.core.classification import Classification
 from gxai.core.covariates import encoded_like
@@ -23,6 +25,8 @@ from gxai.core.task import Task
 from gxai.models.fitted import internals
 
 _LEAST_GENES = 5
+# One tissue on two platforms reaches 0.5 to 1, and two tissues 0.1 to 0.3.
+_LEAST_LIKENESS = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,8 @@ class SecondCohort:
     first: Study
     inputs: pd.DataFrame
     as_given: pd.DataFrame | None  # for the run's own models, where those can be used
+    covariates: pd.DataFrame | None  # in the cohort's own units
+    shared_with: np.ndarray  # the run's sample that is the same or of the same patient, or ""
     unfamiliar: np.ndarray
     scaling: str
 
@@ -39,6 +45,8 @@ class SecondCohort:
     def of(cls, fit: Fit, data: Dataset) -> Self:
         study, steps = fit.study, internals(fit.members[0].estimator).preprocessor
         own, given = _shared(fit, data)
+        encoded = encoded_like(study.task.covariates, study.settings.adjust, data.covariates)
+        covariates = usable_covariates(study, encoded, data.covariates)
         scale = resolve_scale(data.scale, data.frame.to_numpy())
         first, other = (
             pd.DataFrame(
@@ -48,6 +56,7 @@ class SecondCohort:
             )
             for frame, kind, at in ((study.data.frame, steps.scale, own), (data.frame, scale, given))
         )
+        shared_with = shared_samples(study, data, first, other)
         platform = Platform(first, study.unseen[0])
         if is_same := platform.is_same(other):
             scaling = "Its values lie where the first cohort's do, and are used as they are."
@@ -64,11 +73,7 @@ class SecondCohort:
                     "Apply the run to the whole cohort that these samples came from."
                 )
         note(f"The new cohort has {len(own):,} of the model's {len(fit.genes):,} genes. {scaling}")
-        if (unfamiliar := platform.unfamiliar(other)).any():
-            warn(
-                f"{unfamiliar.sum():,} of {len(other):,} samples look like nothing in the first cohort: {some(other.index[unfamiliar])}."
-            )
-        covariates = encoded_like(study.task.covariates, study.settings.adjust, data.covariates)
+        unfamiliar = _unfamiliar(platform, other, study.task, is_same)
         raw = (
             data.frame.iloc[:, given]
             .set_axis(other.columns, axis=1)
@@ -85,9 +90,27 @@ class SecondCohort:
             cut,
             pd.concat([other, covariates], axis=1),
             pd.concat([raw, covariates], axis=1) if is_usable else None,
+            encoded,
+            shared_with,
             unfamiliar,
             scaling,
         )
+
+
+def _unfamiliar(platform: Platform, other: pd.DataFrame, task: Task, is_same: bool) -> np.ndarray:
+    # On the same platform one class alone is fine, though it lacks the correlations that the classes make.
+    if (likeness := platform.likeness(other, task, within_classes=is_same)) < _LEAST_LIKENESS:
+        warn(
+            "The new cohort is unlike the first as a whole: its genes' correlations agree with the first cohort's only "
+            f"{max(likeness, 0):.0%} as well as that cohort's own samples do. It may be another tissue or one class "
+            "alone, or its genes may be misnamed. Do not trust its predictions."
+        )
+        return np.ones(len(other), bool)
+    if (unfamiliar := platform.unfamiliar(other)).any():
+        warn(
+            f"{unfamiliar.sum():,} of {len(other):,} samples look like nothing in the first cohort: {some(other.index[unfamiliar])}."
+        )
+    return unfamiliar
 
 
 def _on_a_log_scale(

@@ -42,6 +42,8 @@ def _show(result: dict[str, Any]) -> None:
     rows = result["performance"]
     show_warnings([*result["warnings"], *dict.fromkeys(row["doubts"] for row in rows if row["doubts"])])
     say(f"Cohort {result['cohort']}. {rows[0]['scaling']}")
+    if n_shared := rows[0]["n_shared"]:
+        say(f"Samples shared with the run, and so not judged: {n_shared:,.0f}.")
     show_records(
         f"{sentence_case(METRICS[rows[0]['metric']].title)} here, and held out in the first cohort",
         rows,

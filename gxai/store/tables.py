@@ -18,7 +18,7 @@ MADE_BY["samples"] = "run"
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = {"class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"}
 _NAMES |= {"first", "second", "concept", "name", "top_samples", "leading_genes", "family"}
-_NAMES |= {"cohort", "stand_ins", "scaling", "doubts", "fault", "copy_of"}
+_NAMES |= {"cohort", "stand_ins", "scaling", "doubts", "fault", "copy_of", "shared_with"}
 _OTHERS = {"model", "method", "dictionary", "split", "unit", "scope", "metric", "direction", "options"}
 _OTHERS |= {"control", "against", "space", "subtype", "module", "stands_alone"}
 _OTHERS |= {"size", "rank", "chosen", "unfamiliar", "replicates"}

@@ -17,7 +17,7 @@ from gxai.analysis.signature import INTERCEPT, panel_table
 from gxai.analysis.tables import Parts, ranked, records
 from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
-from gxai.core.messages import muted, note, recording, warn, warnings_of
+from gxai.core.messages import AT_CHANCE, muted, note, recording, warn, warnings_of
 from gxai.core.metrics import METRICS
 from gxai.core.seeds import generator
 from gxai.core.task import Task
@@ -45,13 +45,24 @@ def with_cohort(
     with recording() as messages:
         analysis.warn_if_at_chance([] if signature else models)
         judged, cohort = second_task(study.task, data, match), SecondCohort.of(analysis.fits[models[0]], data)
+        tested = _without_shared(judged, cohort.shared_with != "")
         applied = {"signature": _by_signature(analysis, cohort)} if signature else {}
         for model in () if signature else models:
             applied[model], genes = _by_model(analysis, model, cohort)
             parts["cohort_genes"] += genes
         _check_enough_left(analysis, [facts for _, facts in applied.values()])
+        performance = {model: _performance(tested, predicted) for model, (predicted, _) in applied.items()}
+        if tested is not None:
+            _warn_if_at_chance(tested[0], performance)
     for model, (predicted, facts) in applied.items():
-        samples = pd.DataFrame({"model": model, "sample": data.frame.index, "unfamiliar": cohort.unfamiliar})
+        samples = pd.DataFrame(
+            {
+                "model": model,
+                "sample": data.frame.index,
+                "unfamiliar": cohort.unfamiliar,
+                "shared_with": cohort.shared_with,
+            }
+        )
         observed = pd.DataFrame({} if judged is None else judged[0].observed).reindex(data.frame.index)
         parts["cohort_predictions"].append(
             samples.assign(**study.task.predictions(predicted), **observed.reset_index(drop=True))
@@ -59,14 +70,15 @@ def with_cohort(
         about = {
             "model": model,
             "metric": study.task.metric,
+            "n_shared": (cohort.shared_with != "").sum(),
             "scaling": cohort.scaling,
             "doubts": " ".join(warnings_of(messages)),
         }
-        parts["cohort_performance"].append(pd.DataFrame([_performance(judged, predicted) | facts | about]))
-    if judged is not None and not signature:
-        task, rows = judged
-        covariates = cohort.inputs.drop(columns=(shared := cohort.first.data.frame.columns))
-        task = replace(task, covariates=covariates[rows] if covariates.size else None)
+        parts["cohort_performance"].append(pd.DataFrame([performance[model] | facts | about]))
+    if tested is not None and not signature:
+        (task, rows), shared = tested, cohort.first.data.frame.columns
+        if cohort.covariates is not None and cohort.covariates.size:
+            task = replace(task, covariates=cohort.covariates[rows])
         parts["replication"] = replication(
             analysis.tables, cohort.inputs.loc[rows, shared], task, study.settings.seed
         )
@@ -74,6 +86,32 @@ def with_cohort(
             note("Replication is not judged: it needs a few patients on both sides of a contrast.")
     named = {table: [each.assign(cohort=name) for each in own] for table, own in parts.items()}
     return Analysis(study, analysis.replacing({"cohort": [name], "model": list(applied)}, [named]))
+
+
+def _without_shared(judged: Judged, is_shared: np.ndarray) -> Judged:
+    if judged is None or not (rows := judged[1] & ~is_shared).any():
+        return None
+    return judged[0].take(rows[judged[1]]), rows
+
+
+def _warn_if_at_chance(task: Task, performance: dict[str, dict[str, float]]) -> None:
+    # Always naming one of the classes that are present would do this well.
+    n_present = sum(each.samples.any() for each in task.sides)
+    chance = METRICS[task.metric].chance(n_present) if n_present > 1 else task.chance
+    if doubtful := {model: row for model, row in performance.items() if row and row["low"] <= chance}:
+        figures = ", ".join(
+            "{} {value:.2f} (95% interval: {low:.2f} to {high:.2f})".format(model, **row)
+            for model, row in doubtful.items()
+        )
+        reason = (
+            "They do rise with the outcome, so check its units and level."
+            if all(row.get("correlation_low", 0) > 0 for row in doubtful.values())
+            else "The models may not carry over, the outcome may be misread, or the patients too few."
+        )
+        warn(
+            f"In the new cohort's {task.n_patients:,} patients, these predictions are {AT_CHANCE}, which gives "
+            f"{METRICS[task.metric].title} {chance:.2f}: {figures}. {reason}"
+        )
 
 
 def _performance(judged: Judged, predicted: np.ndarray) -> dict[str, float]:

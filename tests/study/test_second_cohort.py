@@ -190,5 +190,11 @@ def test_a_run_of_format_1(tmp_path):
     run = gxai.load(shutil.copytree(Path(__file__).parents[1] / "saved_runs" / "format-1", tmp_path / "old"))
     cells = run.to_anndata()
     assert run.signature(size=5)["size"] == 5
-    found = run.apply(gxai.Dataset(cells.to_df(), cells.obs["label"]), "itself")
+    data = gxai.Dataset(cells.to_df(), cells.obs["label"])
+    with pytest.warns(gxai.GxaiWarning, match="no second cohort"):
+        assert not run.apply(data, "itself")["replication"]
+    # Each gene is dealt anew within its class, which makes other samples.
+    random = np.random.default_rng(0)
+    dealt = data.frame.groupby(data.labels, observed=True).transform(lambda gene: random.permutation(gene))
+    found = run.apply(replace(data, frame=dealt), "others")
     assert {row["unit"] for row in found["replication"]} >= {"gene", "pathway"}
