@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.study import Study
+from gxai.core.column_names import names_codes
 from gxai.core.covariates import MISSING
 from gxai.core.errors import InputError, some
 from gxai.core.messages import warn
@@ -37,11 +38,11 @@ def _check_levels(name: str, levels: pd.DataFrame, text: pd.Series) -> None:
     present.pop(MISSING, None)
     new = strays[strays != ""]
     found = f"Covariate {name!r} is {some(sorted(set(strays.replace('', MISSING))))} in {len(strays):,} of {len(text):,} samples"
-    # Common new levels, where some of the run's are absent, are likely those under other names.
-    if len(new) > _RARE * len(text) and not all(present.values()):
+    # Common new levels, where some of the run's are absent, are likely those under other names. But each cohort has its own batches.
+    if len(new) > _RARE * len(text) and not all(present.values()) and not names_codes(name):
         raise InputError(
             f"{found}, but the run knows only {some(present)}. Write the levels as the run does. "
-            "If they really are others, such as new batches, remove the column."
+            "If they really are others, remove the column."
         )
     warn(f"{found}, but the run knows only {some(present)}. Those samples are taken to be average in it.")
 

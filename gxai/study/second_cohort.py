@@ -18,6 +18,7 @@ from gxai.io.expression.formats import read_matrix
 from gxai.io.expression.gene_ids import merge_repeats, symbols_of
 from gxai.io.expression.matrix import Matrix
 from gxai.io.priors.gene_map import GeneMap
+from gxai.io.samples.covariates import check_numbers
 from gxai.io.text.id_types import gene_id_type
 from gxai.io.text.names import tidy
 from gxai.io.text.rows import read_rows
@@ -37,6 +38,10 @@ def read_cohort(study: Study, source: Any, gene_map: Any, **options: Any) -> Dat
         # The ids stay, unless the run has symbols and so has the file.
         source = read(source, **options, gene_map=None if own or gene_id_type(genes) == "symbol" else {})
     data = with_text_names(source)
+    if data.covariates is not None:
+        check_numbers(
+            data.covariates, [each for each in study.settings.adjust if each in study.settings.numeric]
+        )
     maps = own | table.fitted_to(data.frame.columns, genes)
     symbols = symbols_of(data.frame.columns, maps).fillna(pd.Series(data.frame.columns))
     known = symbols_of(genes, maps).fillna(pd.Series(genes)).drop_duplicates()

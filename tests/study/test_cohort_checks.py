@@ -14,6 +14,7 @@ from gxai.analysis.platforms import Platform
 from gxai.analysis.second_covariates import usable_covariates
 from gxai.core.classification import Classification
 from gxai.core.covariates import encoded, encoded_like
+from gxai.io.samples.covariates import check_numbers
 
 QUICK = {"models": ["linear"], "methods": ["ig"], "holdout": 0.3, "report": False}
 
@@ -169,9 +170,19 @@ AGES = np.linspace(30.5, 80.5, 60)
 def test_what_is_left_of_a_covariate(first, second, n_unused, words):
     data = tumours(0)
     first, second = (pd.DataFrame({"c": each}, data.frame.index).astype(str) for each in (first, second))
-    task = Classification(data.labels, covariates=encoded(first))
+    task = Classification(data.labels, covariates=encoded(first, ["c"] * first["c"].iloc[0][0].isdigit()))
     study = SimpleNamespace(task=task, settings=SimpleNamespace(adjust=["c"]))
     with warnings.catch_warnings(record=True, action="always") as caught:
         usable = usable_covariates(study, encoded_like(study.task.covariates, ["c"], second), second)
     assert usable.iloc[:, 0].isna().sum() == n_unused
     assert [words in str(each.message) for each in caught] == [True] * bool(words)
+
+
+def test_another_cohort_has_its_own_batches_and_no_thousands_marks():
+    first, second = (pd.DataFrame({"batch": list(each) * 30}) for each in ("AB", "CD"))
+    task = Classification(pd.Series(["x", "y"] * 30), covariates=encoded(first, []))
+    study = SimpleNamespace(task=task, settings=SimpleNamespace(adjust=["batch"]))
+    with pytest.warns(gxai.GxaiWarning, match="taken to be average"):
+        usable_covariates(study, encoded_like(task.covariates, ["batch"], second), second)
+    with pytest.raises(gxai.InputError, match="decimals or thousands"):
+        check_numbers(pd.DataFrame({"Cells": ["1,200", "900", "many"]}), ["cells"])

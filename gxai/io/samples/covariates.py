@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gxai.core.column_names import names_codes, names_measurement
 from gxai.core.covariates import SAMPLES_PER_LEVEL, covariate_named
 from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
@@ -17,21 +18,6 @@ from gxai.io.samples.cells import are_unknown, numbers_of
 from gxai.io.text.numbers import is_number
 
 _FEW_VALUES = 10
-_CODES = {"batch", "plate", "run", "lane", "chip", "flowcell", "pool", "site", "centre", "center", "hospital"}
-_CODES |= {"clinic", "study", "id", "code", "date"}
-_MEASUREMENTS = {
-    "age",
-    "years",
-    "months",
-    "weeks",
-    "days",
-    "hours",
-    "score",
-    "count",
-    "size",
-    "weight",
-    "bmi",
-}
 _DATE_OR_PADDED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?|0\d+")
 _LEAST_GENES, _LEVEL = 3, 0.01
 
@@ -55,8 +41,14 @@ def as_text(values: pd.Series) -> pd.Series:
 
 def with_plain_numbers(known: pd.DataFrame, numeric: Sequence[str]) -> pd.DataFrame:
     """Those columns rewritten so that nothing is left to guess."""
-    wanted = [name for name in known if name.casefold() in map(str.casefold, numeric)]
-    return known.assign(**{name: as_text(numbers_of(known[name])).str.removesuffix(".0") for name in wanted})
+    return known.assign(**{name: as_text(numbers_of(known[name])).str.removesuffix(".0") for name in numeric})
+
+
+def check_numbers(known: pd.DataFrame, numeric: Sequence[str]) -> None:
+    """Refuse a 1,200 in those columns of another cohort. Their words are for the caller to judge."""
+    for name, cells in known.items():
+        if name.casefold() in map(str.casefold, numeric):
+            numbers_of(cells[cells.map(is_number)])
 
 
 def is_measurement(cells: pd.Series, stated: bool | None, data: Dataset) -> bool:
@@ -80,8 +72,7 @@ def _guessed(cells: pd.Series, data: Dataset) -> tuple[bool, str]:
                 f"plain numbers, or leave their cells empty. If all are codes, add --categorical '{cells.name}'."
             )
         return False, ""
-    words = {each.casefold() for each in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(cells.name))}
-    named_code, named_measurement = bool(words & _CODES), bool(words & _MEASUREMENTS)
+    named_code, named_measurement = names_codes(cells.name), names_measurement(cells.name)
     n_values, has_repeats = given.nunique(), given.nunique() <= len(cells) / SAMPLES_PER_LEVEL
     if n_values <= 2:
         return False, "two values mean the same either way"

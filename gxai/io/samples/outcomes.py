@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gxai.core.column_names import may_be_reversed
 from gxai.core.errors import InputError, some, unknown
-from gxai.core.events import may_be_reversed
 from gxai.core.messages import note
 from gxai.io.samples.cells import are_unknown, numbers_of, value_key
 
