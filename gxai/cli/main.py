@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from gxai.core.errors import InputError
+from gxai.core.memory import COPIES_IN_A_RUN
 from gxai.core.version import VERSION
 
 _NAMES = "demo inspect run explain validate apply signature compare concepts interactions methods export report fetch simulate"
@@ -14,6 +15,14 @@ _NAMES = "demo inspect run explain validate apply signature compare concepts int
 
 class _Mistake(click.ClickException):
     exit_code = 2
+
+
+def _out_of_memory(error: Exception) -> _Mistake:
+    return _Mistake(
+        f"There is not enough memory{f' ({error})' if str(error) else ''}. A run needs at least "
+        f"{4 * COPIES_IN_A_RUN} bytes for each sample and gene, which is {4 * COPIES_IN_A_RUN * 0.06:.1f} GB for "
+        "1,000 x 60,000. Allow more memory, or keep fewer samples, genes or edges."
+    )
 
 
 class _Commands(click.Group):
@@ -35,6 +44,12 @@ class _Commands(click.Group):
                 return super().invoke(context)
         except InputError as error:
             raise _Mistake(str(error)) from None
+        except MemoryError as error:
+            raise _out_of_memory(error) from None
+        except RuntimeError as error:
+            if "can't allocate memory" not in str(error):  # PyTorch has no type for it
+                raise
+            raise _out_of_memory(error) from None
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has had enough
         except OSError as error:

@@ -1,6 +1,8 @@
 """Cutting work into blocks, so that working memory does not grow with the data."""
 
 BLOCK_VALUES = 4_000_000
+# About how many times the smallest run holds its table, for messages.
+COPIES_IN_A_RUN = 3
 
 
 def blocks(count: int, values_each: int, size: int | None = None) -> list[slice]:

@@ -30,6 +30,7 @@ _STRANDS = ["unstranded", "stranded_first", "stranded_second"]
 # Columns that measure one sample in different ways, and so are not samples. The first one present is used.
 _COUNTS = [*map(name_key, _STRANDS), "counts", "count", "expectedcount", "numreads", "estcounts"]
 _MEASURES = [*_COUNTS, "tpm", "fpkm", "tpmunstranded", "fpkmunstranded", "fpkmuqunstranded"]
+_MOST_COLUMNS = 100
 
 
 def as_count_table(table: Table, *, any_name: bool = False) -> Table | None:
@@ -50,7 +51,7 @@ def as_count_table(table: Table, *, any_name: bool = False) -> Table | None:
         else:
             return None
         return replace(table, header=Row(table.header.line, names), rows=chain([table.header], table.rows))
-    columns = _value_columns(first)
+    columns = _value_columns(first[:_MOST_COLUMNS])
     is_measures = bool(columns) and all(name_key(name) in _MEASURES for name in columns)
     is_one_column = any_name and len(columns) == 1 and names_gene_ids(first[0])
     return table if is_measures or is_one_column else None

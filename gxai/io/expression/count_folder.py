@@ -13,7 +13,7 @@ from gxai.core.scale import detect_scale
 from gxai.io.expression.count_file import as_count_table, read_count_table
 from gxai.io.expression.matrix import Matrix
 from gxai.io.samples.labels import LabelTable, to_label_table
-from gxai.io.text.limits import check_shape
+from gxai.io.text.limits import check_room
 from gxai.io.text.names import file_stem, file_stems, name_key
 from gxai.io.text.table import read_table
 
@@ -38,7 +38,7 @@ def read_count_folder(
         sheet = to_label_table(read_table(sheets[0]))
     with recording():  # every file would say the same
         first = _read(counted[0], layer)
-        check_shape(folder, len(first.rows), len(counted))
+        check_room(folder, len(first.rows), len(counted))
         scales, values = set(), np.empty((len(counted), len(first.rows)), np.float32)
         for at in track(range(len(counted)), "Reading counts"):
             values[at] = _in_order_of(first, other := _read(counted[at], layer))

@@ -8,7 +8,7 @@ import pandas as pd
 from gxai.core.errors import InputError
 from gxai.core.messages import note
 from gxai.io.expression.matrix import Matrix
-from gxai.io.text.limits import check_shape
+from gxai.io.text.limits import check_room, check_shape
 
 # Below this many values, a filter would save too little to matter.
 SMALL = 20_000_000
@@ -38,9 +38,7 @@ def without_rare_genes(matrix: Matrix, labels: pd.Series | None) -> Matrix:
 
 def densified(matrix: Matrix) -> Matrix:
     """The matrix as an array, laid out row by row."""
-    check_shape(matrix.source, len(matrix.rows), len(matrix.columns))
-    try:
-        values = matrix.values.toarray(order="C") if matrix.is_sparse else np.ascontiguousarray(matrix.values)
-    except MemoryError:
-        raise InputError(f"{matrix.source} is too large for memory. Keep fewer samples or genes.") from None
+    is_copied = matrix.is_sparse or not matrix.values.flags.c_contiguous
+    (check_room if is_copied else check_shape)(matrix.source, len(matrix.rows), len(matrix.columns))
+    values = matrix.values.toarray(order="C") if matrix.is_sparse else np.ascontiguousarray(matrix.values)
     return replace(matrix, values=values)

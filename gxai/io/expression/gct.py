@@ -10,7 +10,7 @@ import pandas as pd
 from gxai.core.errors import InputError
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.text_matrix import read_numbers, whole_row
-from gxai.io.text.limits import check_shape
+from gxai.io.text.limits import check_room, check_shape
 from gxai.io.text.names import tidy
 from gxai.io.text.rows import Row
 from gxai.io.text.table import Table
@@ -35,6 +35,7 @@ def read_gct(source: str, rows: Iterator[Row]) -> Matrix:
     # Version 1.2 has one column of descriptions, and says nothing of samples.
     n_genes, n_samples, n_gene_fields, n_sample_fields = [*map(int, sizes), 1, 0][:4]
     check_shape(source, n_genes + n_sample_fields, n_samples + n_gene_fields)
+    check_room(source, n_genes, n_samples)
     table = Table(source, Row(top[1].line, [tidy(cell) for cell in top[1].cells]), rows)
     fields = [[tidy(cell) for cell in whole_row(table, row)] for row in islice(rows, n_sample_fields)]
     first = 1 + n_gene_fields

@@ -70,6 +70,8 @@ def own_symbols(matrix: Matrix) -> dict[str, str]:
 
 def symbols_of(ids: pd.Index, gene_map: Mapping[str, str]) -> pd.Series:
     """Each id's symbol, or None. An exact id wins over one that differs in case or version."""
+    if not gene_map:
+        return pd.Series([None] * len(ids), dtype=object)
     by_key = {gene_key(name): symbol for name, symbol in reversed(list(gene_map.items()))}
     return pd.Series([gene_map.get(name) or by_key.get(gene_key(name)) for name in ids], dtype=object)
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from gxai.core.errors import InputError
 from gxai.core.memory import BLOCK_VALUES, blocks
 from gxai.io.expression.matrix import Matrix, Piece, as_float32
-from gxai.io.text.limits import check_shape
+from gxai.io.text.limits import check_room
 from gxai.io.text.lines import FilePath, existing_file
 
 
@@ -24,12 +24,8 @@ def opened(path: FilePath, kind: str) -> Iterator[Any]:
     try:
         with h5py.File(file) as store:
             yield store
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except MemoryError:
-        raise InputError(
-            f"{path} is too large for memory. Keep fewer samples or genes, or use --pseudobulk."
-        ) from None
     except Exception as error:  # h5py and anndata raise a different type for each kind of damage
         raise InputError(
             f"{path} is not a readable {kind} file ({error}). Copy it again, or write it again."
@@ -37,7 +33,7 @@ def opened(path: FilePath, kind: str) -> Iterator[Any]:
 
 
 def check_size(path: FilePath, item: Any, shape: tuple[int, ...], lazily: bool) -> None:
-    check_shape(
+    check_room(
         path, shape[0], shape[1], 0 if lazily else None if hasattr(item, "dtype") else item["data"].size
     )
 

@@ -9,7 +9,7 @@ from scipy.io import mminfo, mmread
 from gxai.core.errors import InputError
 from gxai.io.expression.hdf5 import check_size, matrix_of, opened
 from gxai.io.expression.matrix import Matrix, as_float32
-from gxai.io.text.limits import check_shape
+from gxai.io.text.limits import check_room
 from gxai.io.text.lines import FilePath, read_lines
 from gxai.io.text.names import tidy
 
@@ -22,7 +22,7 @@ def read_tenx(file: Path) -> Matrix:
     genes, cells = features[0], _beside(file, "barcodes")[0]
     try:
         n_rows, n_columns, n_stored, _, kind, _ = mminfo(file)
-        check_shape(file, n_rows, n_columns, n_stored)
+        check_room(file, n_rows, n_columns, n_stored)
         if kind not in ("integer", "real"):
             raise ValueError(f"its values are of type {kind}")
         values = mmread(file)

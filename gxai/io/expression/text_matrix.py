@@ -12,11 +12,14 @@ from gxai.core.errors import InputError, some
 from gxai.core.messages import note
 from gxai.io.expression.id_column import find_columns
 from gxai.io.expression.matrix import Matrix
-from gxai.io.text.limits import check_shape
+from gxai.io.text.limits import MOST_IDS, check_room, check_shape
 from gxai.io.text.names import name_key, names_annotation, names_gene_ids, names_sample_ids, tidy
 from gxai.io.text.numbers import NumberReader, is_number, not_a_number
-from gxai.io.text.rows import Row, peek
+from gxai.io.text.rows import Row, count_rows, peek
 from gxai.io.text.table import Table
+
+# A table that reaches this many values has its rows counted, so that a refusal need not wait for them all.
+_LARGE = 10_000_000
 
 
 def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
@@ -92,6 +95,8 @@ def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matri
         _check_unnamed(table, row, unnamed)
         ids.append(tidy(cells[id_column]))
         check_shape(table.source, len(ids), len(numeric))
+        if len(ids) == 1 + _LARGE // len(numeric):
+            check_room(table.source, len(ids) + count_rows(table.source, MOST_IDS, row.line), len(numeric))
         numbers = cells[numeric[0] : numeric[-1] + 1] if is_one_run else [cells[at] for at in numeric]
         packed += reader.read(numbers, partial(place, row.line, ids[-1])).tobytes()
         text.append([tidy(cells[at]) for at in kept])

@@ -35,7 +35,7 @@ def read_edge_list(path: FilePath) -> pd.DataFrame:
                 f"{path}, line {line}: the edge lacks one of its two genes. Complete or remove it."
             )
         parts.append(part.assign(weight=1.0 if weights is None else _weights(path, weights, reader)))
-        check_rows(path, len(parts) * _ROWS_AT_ONCE)
+        check_rows(path, (len(parts) - 1) * _ROWS_AT_ONCE + len(block))
     reader.check_marks()
     return pd.concat(parts, ignore_index=True)
 

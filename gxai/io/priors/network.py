@@ -7,7 +7,7 @@ from gxai.core.messages import note
 from gxai.io.priors.edge_list import read_edge_list
 from gxai.io.priors.graphml import read_graphml
 from gxai.io.priors.network_columns import looks_like_network as looks_like_network
-from gxai.io.priors.prior_files import checked_format
+from gxai.io.priors.prior_files import check_rows, checked_format
 from gxai.io.text.lines import FilePath
 from gxai.io.text.names import name_key, tidy
 from gxai.io.text.rows import read_rows
@@ -67,5 +67,6 @@ def _read_sif(path: FilePath) -> pd.DataFrame:
                 f"{path}, line {line}: a SIF line has a gene, a kind of link and another gene. "
                 "If this is a plain edge list, end its name in .txt."
             )
+    check_rows(path, sum(len(cells[2:]) for _, cells in rows))
     pairs = [(cells[0], target) for _, cells in rows for target in cells[2:]]
     return pd.DataFrame(pairs, columns=["source", "target"]).assign(weight=1.0)

@@ -59,7 +59,7 @@ def _opened(path: FilePath) -> Iterator[Any]:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         with closing(book):
             yield book
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # zipfile, the XML parser and openpyxl each have their own
         raise InputError(

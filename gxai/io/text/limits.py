@@ -1,6 +1,9 @@
 """The largest inputs that gxai takes."""
 
+import numpy as np
+
 from gxai.core.errors import InputError
+from gxai.core.memory import COPIES_IN_A_RUN
 
 # 4 GB as float32, of which an analysis holds several copies.
 MOST_VALUES = 1_000_000_000
@@ -28,3 +31,18 @@ def check_shape(source: object, n_rows: int, n_columns: int, n_stored: int | Non
         check_limit(source, n_rows * n_columns, MOST_VALUES, f"values ({n_rows:,} x {n_columns:,})")
     else:
         check_limit(source, n_stored, MOST_SPARSE_VALUES, "non-zero values")
+
+
+def check_room(source: object, n_rows: int, n_columns: int, n_stored: int | None = None) -> None:
+    """Refuse also a matrix within the limits for which this process cannot get the memory."""
+    check_shape(source, n_rows, n_columns, n_stored)
+    # A sparse matrix has an index beside each value, and is held twice while its parts are joined.
+    size = 4 * n_rows * n_columns if n_stored is None else 16 * n_stored
+    try:
+        np.empty(size + size // 8, np.uint8)  # never written to, so it costs nothing
+    except MemoryError:
+        raise InputError(
+            f"{source} is too large for the memory at hand: its {n_rows:,} x {n_columns:,} values need "
+            f"{size / 1e9:.1f} GB to be read, and a run {COPIES_IN_A_RUN * size / 1e9:.1f} GB or more. Allow "
+            "more memory, or keep fewer samples or genes. Single cells can be summed with --pseudobulk."
+        ) from None

@@ -4,9 +4,10 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from gxai.core.errors import InputError
 from gxai.io.text.limits import MOST_LINE_CHARACTERS, MOST_TEXT_BYTES, check_limit
@@ -40,18 +41,25 @@ def existing_file(path: FilePath) -> Path:
 
 
 def read_lines(path: FilePath) -> Iterator[str]:
-    """The lines of a UTF-8 file, which is gzipped if its name ends in .gz."""
+    """The lines of a text file."""
+    with opened_text(path) as stream:
+        while line := stream.readline(MOST_LINE_CHARACTERS + 1):
+            if "\0" in line:
+                raise UnicodeError
+            if len(line) > MOST_LINE_CHARACTERS:
+                check_limit(path, len(line), MOST_LINE_CHARACTERS, "characters in one line")
+            yield line
+
+
+@contextmanager
+def opened_text(path: FilePath) -> Iterator[IO[str]]:
+    """A UTF-8 file, which is gzipped if its name ends in .gz."""
     file = existing_file(path)
     check_limit(path, file.stat().st_size, MOST_TEXT_BYTES, "bytes")
     opener = gzip.open if file.suffix.lower() == ".gz" else open
     try:
         with opener(file, "rt", encoding="utf-8-sig") as stream:
-            while line := stream.readline(MOST_LINE_CHARACTERS + 1):
-                if "\0" in line:
-                    raise UnicodeError
-                if len(line) > MOST_LINE_CHARACTERS:
-                    check_limit(path, len(line), MOST_LINE_CHARACTERS, "characters in one line")
-                yield line
+            yield stream
     except UnicodeError:
         with opener(file, "rb") as raw:
             if _BINARY.match(raw.read(4096)):

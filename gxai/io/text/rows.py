@@ -6,18 +6,23 @@ word and lose the line numbers, and it keeps an object per column of a table 60,
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 from gxai.core.errors import InputError
 from gxai.io.text.excel import is_workbook, read_sheet
-from gxai.io.text.lines import FilePath, existing_file, read_lines
+from gxai.io.text.limits import MOST_LINE_CHARACTERS
+from gxai.io.text.lines import FilePath, existing_file, opened_text, read_lines
 
 # How many rows decide a table's layout.
 HEAD_ROWS = 50
+# Of a very wide table, 50 rows would fill the memory.
+_HEAD_CELLS, _LEAST_HEAD_ROWS = 5_000_000, 4
 _SEPARATORS = "\t;,|"
+_ROW_START = re.compile(rf"\n(?=[ {_SEPARATORS}]*+[^\n#!])")
+_BLOCK = 1_000_000
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -32,7 +37,11 @@ def read_rows(path: FilePath, sheet: str | None = None) -> Iterator[Row]:
     """A file's rows that are not empty. `sheet` chooses in a workbook that has several."""
     if is_workbook(existing_file(path)):
         return starmap(Row, read_sheet(path, sheet))
-    lines = read_lines(path)
+    return rows_of(path, read_lines(path))
+
+
+def rows_of(path: FilePath, lines: Iterator[str]) -> Iterator[Row]:
+    """The rows in a file's lines."""
     head: list[str] = []
     telling: list[str] = []
     for line in lines:
@@ -50,8 +59,27 @@ def read_rows(path: FilePath, sheet: str | None = None) -> Iterator[Row]:
 
 def peek(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
     """The first rows, and all rows still to be read."""
-    head = list(islice(rows, HEAD_ROWS))
+    head, n_cells = [], 0
+    for row in islice(rows, HEAD_ROWS):
+        head.append(row)
+        n_cells += len(row.cells)
+        if n_cells > _HEAD_CELLS and len(head) >= _LEAST_HEAD_ROWS:
+            break
     return head, chain(head, rows)
+
+
+def count_rows(path: FilePath, most: int, after_line: int = 0) -> int:
+    """The rows that follow, counted far faster than they are read, until `most` is passed.
+
+    0 for a workbook, and for a pipe, which can be read only once.
+    """
+    count = 0
+    if not is_workbook(path) and existing_file(path).is_file():
+        with opened_text(path) as stream:
+            deque(islice(stream, after_line), maxlen=0)
+            while count <= most and (block := stream.read(_BLOCK) + stream.readline(MOST_LINE_CHARACTERS)):
+                count += len(_ROW_START.findall("\n" + block))
+    return count
 
 
 def _find_separator(lines: list[str]) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gxai.core.errors import InputError
 from gxai.core.messages import note
+from gxai.io.text.limits import check_shape
 from gxai.io.text.lines import FilePath
 from gxai.io.text.names import names_ids, tidy
 from gxai.io.text.numbers import is_number
@@ -54,6 +55,7 @@ def find_table(path: FilePath, rows: Iterator[Row]) -> Table:
     body = [row for row in head if not row.cells[0].startswith("#")]
     if not body:
         raise InputError(f"{path} is empty. Export or download it again.")
+    check_shape(path, 1, max(map(_span, body)) - 1)
     if max(map(_span, body)) < 2:
         raise InputError(f"{path} has one column only. Separate its columns with commas or tabs.")
     width = max(2, median_high(map(_span, body[len(body) // 2 :])))
