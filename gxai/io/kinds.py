@@ -6,6 +6,7 @@ from gxai.io.expression.count_file import as_count_table
 from gxai.io.expression.gct import is_gct
 from gxai.io.expression.geo import is_geo
 from gxai.io.priors.gene_sets import looks_like_gene_sets
+from gxai.io.priors.geo_platform import is_platform
 from gxai.io.priors.network import looks_like_network
 from gxai.io.text.excel import is_workbook
 from gxai.io.text.id_types import are_gene_ids, are_sample_ids, gene_id_type
@@ -28,6 +29,8 @@ _BY_SUFFIX = {
     **dict.fromkeys([".sif", ".graphml"], "network"),
     ".cls": "labels",
 }
+# No other kind of table has this many columns, and looking into each would take long.
+_SURELY_VALUES = 10_000
 
 
 def kind_of(path: FilePath, layer: str | None = None) -> str:
@@ -38,11 +41,15 @@ def kind_of(path: FilePath, layer: str | None = None) -> str:
     for suffix in reversed(file.suffixes):
         if suffix.lower() in _BY_SUFFIX:
             return _BY_SUFFIX[suffix.lower()]
+    if is_platform(file):
+        return "gene_map"
     head, rows = peek(read_rows(path, layer if is_workbook(file) else None))
     if is_gct(head) or is_geo(head):
         return "expression"
     table = find_table(path, rows)
     names = table.header.cells
+    if len(names) > _SURELY_VALUES:
+        return "expression"
     if looks_like_network(names) and not looks_like_gene_sets(names):
         return "network"
     if looks_like_gene_sets(names):

@@ -2,7 +2,9 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import torch
 
 import gxai
 
@@ -72,3 +74,9 @@ def test_a_run_takes_labels_from_its_expression_file(cli, simulation, tmp_path):
 def test_help_needs_no_heavy_library():
     code = "import sys, gxai.cli.main; print({'pandas', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("allocate", [np.empty, torch.empty])
+def test_running_out_of_memory_is_no_traceback(inspect, monkeypatch, allocate):
+    monkeypatch.setattr("gxai.io.inspection._check_of", lambda *_: allocate(2**58))
+    assert "not enough memory" in inspect(COUNTS, status=2).stderr

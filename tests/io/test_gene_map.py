@@ -2,6 +2,7 @@ import pytest
 
 from gxai.core.errors import InputError
 from gxai.io.dataset import read
+from gxai.io.kinds import kind_of
 from gxai.io.priors.gene_map import read_gene_map
 
 ONE, TWO, THREE = "ENSG00000141510", "ENSG00000136997", "ENSG00000000003"
@@ -42,3 +43,26 @@ def test_versions_do_not_matter_and_unmapped_ids_stay(write, notes, in_data, in_
 def test_a_map_for_other_ids_shows_both(write):
     with pytest.raises(InputError, match=f"'1007_s_at'.*'{ONE}'"):
         read(write("probe,S1\n1007_s_at,1\n1053_at,2\n"), gene_map={ONE: "TP53"})
+
+
+PLATFORM = (
+    "#ID = Probe, as named\n!platform_table_begin\nID\tGene title\tGene symbol\tGene ID\n"
+    "117_at\t\"tumour protein, 5' end\tTP53\t7157\n121_at\tproto-oncogene, bHLH\tMYC///MYCN\t4609\n"
+    "122_at\t\t\t\n!platform_table_end\n"
+)
+SAMPLE = "^SAMPLE = GSM1\n!sample_table_begin\nID_REF\tVALUE\tCALL\n122_at\t5.1\tP\n!sample_table_end\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "^PLATFORM = GPL1\n" + "!Platform_sample_id = GSM1\n" * 300 + PLATFORM,
+        "^Annotation\n" + '!Annotation_title = "an array, of genes; human\n' * 300 + PLATFORM,
+        "^DATABASE = GeoMiame\n!Series_title = A study\n" + SAMPLE + "^PLATFORM = GPL1\n" + PLATFORM + SAMPLE,
+    ],
+    ids=["soft", "annot", "family"],
+)
+def test_a_platform_is_read_under_any_number_of_remarks(write, text):
+    file = write(text, "GPL1.soft.gz")
+    assert read_gene_map(file) == {"117_at": "TP53", "121_at": "MYC"}
+    assert kind_of(file) == "gene_map"

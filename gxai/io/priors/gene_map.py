@@ -10,10 +10,10 @@ import pandas as pd
 from gxai.core.errors import InputError, some
 from gxai.core.genes import PLACEHOLDERS, gene_key, plain_name
 from gxai.core.messages import note
+from gxai.io.priors.geo_platform import rows_without_remarks
 from gxai.io.text.id_types import are_ensembl, gene_id_type
 from gxai.io.text.lines import FilePath, as_list
 from gxai.io.text.names import describes_genes, name_key, names_gene_ids, tidy
-from gxai.io.text.rows import read_rows
 from gxai.io.text.table import find_table
 
 GeneMapLike: TypeAlias = FilePath | Mapping[str, str] | Sequence[FilePath]
@@ -30,7 +30,6 @@ _ID_NAMES = (
 _PREVIOUS = ("prevsymbol", "previoussymbol", "previoussymbols")
 _NEVER_IDS = re.compile(r".*(alias|synonym|start|end|stop|support|length).*")
 _PLACE = re.compile(r"(chr)?(\d\d?|[XY]|MT?)|chr.*[:_].*", re.IGNORECASE)
-_GEO_REMARK = re.compile(r"[!^]|#.* =")
 # Taken as a symbol, R's NA would merge every unnamed gene into one.
 NO_SYMBOL = ("", "na", "nan", *PLACEHOLDERS)
 
@@ -46,7 +45,7 @@ class GeneTable:
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
-        table = find_table(path, (row for row in read_rows(path) if not _GEO_REMARK.match(row.cells[0])))
+        table = find_table(path, rows_without_remarks(path))
         names, cells = table.header.cells, table.text()
         keys = [name_key(name) for name in names]
 
