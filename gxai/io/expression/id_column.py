@@ -4,12 +4,11 @@ import re
 
 from gxai.core.errors import InputError, some
 from gxai.io.text.id_types import are_ensembl, are_gene_ids, are_sample_ids
-from gxai.io.text.names import describes_genes, names_ids
+from gxai.io.text.names import describes_genes, ends_in_id, names_ids, names_row_numbers
 from gxai.io.text.numbers import is_missing, is_number
 from gxai.io.text.table import Table
 
 _FRACTION = re.compile(r"-?\d+[.,]\d+")
-_ENDS_IN_ID = re.compile(r".*([\W_]id|I[Dd])s?")
 
 Column = tuple[str, ...]
 
@@ -23,10 +22,10 @@ def find_columns(table: Table, first_rows: list[list[str]]) -> tuple[int, list[i
     # A table need not start in a spreadsheet's first column.
     first = next(at for at, column in enumerate(columns) if any(map(str.strip, (names[at], *column))))
     later = [at for at in text if at > first]
-    name, column = names[first], columns[first]
+    name, column = "" if names_row_numbers(names[first]) else names[first], columns[first]
     if not name and later and [cell.strip() for cell in column[:2]] in (["0", "1"], ["1", "2"]):
         return later[0], [first, *later[1:]]  # after row numbers
-    if not name or names_ids(name) or _ENDS_IN_ID.fullmatch(name) or _are_ids(column):
+    if not name or names_ids(name) or ends_in_id(name) or _are_ids(column):
         return first, later
     if first not in text or describes_genes(name) or len(set(column)) < len(column):
         for at in later:

@@ -12,7 +12,7 @@ from gxai.io.expression.h5ad import as_text
 from gxai.io.expression.matrix import Matrix, as_float32
 from gxai.io.text.layers import pick_layer
 from gxai.io.text.limits import check_shape
-from gxai.io.text.names import name_key
+from gxai.io.text.names import name_key, names_row_numbers
 
 
 def is_in_memory(source: object) -> bool:
@@ -44,7 +44,10 @@ def matrix_in(source: Any, layer: str | None, described: list[str]) -> Matrix:
         pick_layer("the DataFrame", layer, [])
     wanted = set(map(name_key, described))
     is_numeric = np.array(
-        [kind.kind in "iuf" and name_key(str(name)) not in wanted for name, kind in source.dtypes.items()],
+        [
+            kind.kind in "iuf" and name_key(str(name)) not in wanted and not names_row_numbers(str(name))
+            for name, kind in source.dtypes.items()
+        ],
         bool,
     )
     about, numbers = as_text(source.loc[:, ~is_numeric]), source.loc[:, is_numeric]

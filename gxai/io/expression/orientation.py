@@ -9,10 +9,11 @@ from gxai.core.genes import gene_key
 from gxai.core.messages import muted, note, warn
 from gxai.io.expression.gene_ids import own_symbols, symbols_of
 from gxai.io.expression.matrix import Matrix
+from gxai.io.expression.sample_rows import default_rows, under_other_ids
 from gxai.io.samples.labels import LabelTable
 from gxai.io.samples.sample_ids import best_id_column, check_unique
 from gxai.io.text.id_types import are_gene_ids, are_sample_ids
-from gxai.io.text.names import name_key
+from gxai.io.text.names import ends_in_id, name_key, names_ids
 
 _AXES = ("rows", "columns")
 # Few studies have this many samples and fewer genes still.
@@ -34,6 +35,11 @@ def orient_by_labels(
         best_id_column(table, ids) if samples_in in (None, axis) else (0.0, 0)
         for axis, ids in zip(_AXES, (matrix.rows, matrix.columns), strict=True)
     )
+    # Row numbers match any other table's row numbers.
+    is_by_number = all(map(str.isdigit, matrix.rows)) and not _names_id_column(table.names[row_ids])
+    may_be_others = samples_in != "columns" and not column_share and (not row_share or is_by_number)
+    if may_be_others and (found := under_other_ids(matrix, table)):
+        return _turn(found[0], True, f"they match {table.source}"), table, found[1]
     if not row_share and not column_share:
         examples = (f"{name!r}: {some(table.cells[at], 3)}" for at, name in enumerate(table.names[:4]))
         among = "" if samples_in is None else f" (its {samples_in}, says --samples-in)"
@@ -51,6 +57,10 @@ def orient_by_labels(
     id_column = row_ids if in_rows else column_ids
     _check_text_columns(matrix, () if in_rows else set(table.cells[id_column]), "a sample")
     return _turn(matrix, in_rows, f"they match {table.source}"), table, id_column
+
+
+def _names_id_column(name: str) -> bool:
+    return names_ids(name) or ends_in_id(name)
 
 
 def _orient_by_order(
@@ -129,7 +139,7 @@ def orient_alone(
 
 def _turn(matrix: Matrix, samples_in_rows: bool, reason: str) -> Matrix:
     note(f"Samples are the {'rows' if samples_in_rows else 'columns'} of {matrix.source}: {reason}.")
-    matrix = matrix if samples_in_rows else matrix.transposed()
+    matrix = default_rows(matrix) if samples_in_rows else matrix.transposed()
     check_unique(matrix.rows, matrix.source)
     return matrix
 

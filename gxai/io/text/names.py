@@ -15,6 +15,15 @@ _GENE_ANNOTATION = re.compile(
     r"|(gene|transcript)(bio)?type|biotype|basemean|aveexpr|log2?f(old)?c(hange)?|logcpm|lfcse|[pq]val(ue)?|padj|adjpval|fdr"
 )
 _SAMPLE_ANNOTATION = re.compile(r"age|sex|gender|batch|stage|grade|purity|replicate|libsize|librarysize")
+_ENDS_IN_ID = re.compile(r".*([\W_]id|I[Dd])s?")
+_ID_NAME = re.compile(f"{_GENE_ID_NAME.pattern}|{_SAMPLE_ID_NAME.pattern}|id|name")
+_DEFAULT_FLAG = re.compile(r"isdefaultentry.*")
+# One pattern, as it is tried on every column of a wide table.
+_ANNOTATION = re.compile(
+    "|".join(each.pattern for each in (_ID_NAME, _GENE_ANNOTATION, _SAMPLE_ANNOTATION, _DEFAULT_FLAG))
+    + r"|unnamed0\d?"
+)
+_NOT_IN_KEY = re.compile(r"[\W_]")
 # What aligners and counters add to a sample's name.
 _FILE_ENDING = re.compile(
     r"[._-]?(ReadsPerGene|Aligned)\..*$"
@@ -31,7 +40,8 @@ def tidy(cell: str) -> str:
 
 def name_key(name: str) -> str:
     """A column name without case, spaces and punctuation, to compare with the names that tools write."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    folded = name.casefold()
+    return folded if folded.isalnum() else _NOT_IN_KEY.sub("", folded)
 
 
 def names_gene_ids(name: str) -> bool:
@@ -46,7 +56,22 @@ def names_sample_ids(name: str) -> bool:
 
 def names_ids(name: str) -> bool:
     """Whether a column of this name holds ids of any kind."""
-    return names_gene_ids(name) or names_sample_ids(name) or name_key(name) in ("id", "name")
+    return bool(_ID_NAME.fullmatch(name_key(name)))
+
+
+def ends_in_id(name: str) -> bool:
+    """Such as 'ModelID' or 'run_id'. A gene may end so too, so it tells only of a column known to be none."""
+    return bool(_ENDS_IN_ID.fullmatch(name))
+
+
+def names_row_numbers(name: str) -> bool:
+    """Whether this is what pandas calls a first column that had no name."""
+    return name.startswith("Unnamed: 0")
+
+
+def names_default_flag(name: str) -> bool:
+    """Whether a column of this name marks, as DepMap does, which of a sample's rows to use."""
+    return bool(_DEFAULT_FLAG.fullmatch(name_key(name)))
 
 
 def names_symbols(name: str) -> bool:
@@ -61,7 +86,7 @@ def describes_genes(name: str) -> bool:
 
 def names_annotation(name: str) -> bool:
     """Whether a column of this name is neither a sample nor a gene, even if it holds numbers."""
-    return describes_genes(name) or names_ids(name) or bool(_SAMPLE_ANNOTATION.fullmatch(name_key(name)))
+    return bool(_ANNOTATION.fullmatch(name_key(name)))
 
 
 def file_stem(name: str) -> str:
