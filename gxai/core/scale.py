@@ -10,6 +10,10 @@ SCALES = ("counts", "linear", "log")
 # No logarithm of an expression value gets near this, and hardly any linear table stays under it.
 _LARGEST_LOG = 50.0
 _ENOUGH_GENES = 30
+# Above this, rounding to three digits makes whole numbers of anything.
+_LARGEST_SMALL = 100
+# TPM, CPM and FPKM add up to about a million at most, and an array's scanner has 16 bits.
+_LEAST_READS, _BRIGHTEST = 2e6, 2**16
 
 
 def detect_scale(values: np.ndarray) -> str:
@@ -25,6 +29,52 @@ def detect_scale(values: np.ndarray) -> str:
     are_faults = values.shape[1:] >= (_ENOUGH_GENES,) and (n_large[n_large > 0] > values.shape[1] / 4).all()
     is_few = (n_large > 0).sum() <= max(len(values) > 4, len(values) // 10)
     return "log" if not n_large.any() or (are_faults and is_few) else "linear"
+
+
+def sign_of_counts(values: np.ndarray) -> str | None:
+    """What shows that linear values are estimated counts, if anything does."""
+    values = np.nan_to_num(values)
+    totals = values.sum(axis=1, dtype=np.float64)
+    if values.min(initial=0) < 0 or (len(totals) > 1 and are_even(totals)):
+        return None
+    # Counts fade into zero. Intensities, which may be whole too, have no zeros or were cut off there.
+    if not 0 < np.count_nonzero(values == 0) <= 50 * np.count_nonzero((values > 0) & (values < 1.5)):
+        return None
+    if _are_often_whole(values[(values >= 0.5) & (values < _LARGEST_SMALL)]):
+        return "many of them are whole numbers"
+    if np.median(totals) > _LEAST_READS and values.max() > _BRIGHTEST and has_depths(values):
+        low, high = np.percentile(totals[totals > 0], [5, 95]) / 1e6
+        return f"samples add up to {low:,.1f} to {high:,.1f} million, and the usual gene follows that total"
+    return None
+
+
+def are_even(totals: np.ndarray) -> bool:
+    """Whether the samples were brought to one total, as TPM and CPM are."""
+    return bool(totals.max() <= 1.01 * totals.min())
+
+
+def has_depths(values: np.ndarray) -> bool:
+    """Whether some samples are larger throughout, and not for the sake of a few large genes."""
+    values = values[(values > 0).any(axis=1)]
+    common = values[:, (values > 0).mean(axis=0) >= 0.9] if len(values) > 3 else values[:, :0]
+    if common.shape[1] < _ENOUGH_GENES:
+        return False
+    logs = np.log(common, out=np.full(common.shape, np.nan), where=common > 0)
+    levels = np.nan_to_num(np.nanmedian(logs - np.nanmean(logs, axis=0), axis=1))
+    totals = np.log(np.nansum(values, axis=1, dtype=np.float64))
+    is_spread = all(np.ptp(np.percentile(each, [5, 95])) > np.log(1.4) for each in (levels, totals))
+    return bool(is_spread and np.corrcoef(levels, totals)[0, 1] > 0.8)
+
+
+def _are_often_whole(small: np.ndarray) -> bool:
+    """A gene that shares no reads has a whole count. Rounding to one decimal makes only a tenth whole.
+
+    It must hold around most numbers, since a floor, or 1 added to every zero, makes a single one frequent.
+    """
+    nearest = np.rint(small).astype(int)
+    n_near, n_whole = np.bincount(nearest), np.bincount(nearest, small == nearest)
+    shares = n_whole[n_near >= 5] / n_near[n_near >= 5]
+    return len(shares) >= 10 and bool(np.median(shares) >= 0.25)
 
 
 def resolve_scale(scale: str, values: np.ndarray) -> str:

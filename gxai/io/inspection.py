@@ -11,6 +11,7 @@ from gxai.core.gene_sets import members
 from gxai.core.messages import muted, note, recording, warn
 from gxai.core.sample_check import SampleCheck
 from gxai.core.scale import resolve_scale
+from gxai.io.expression.estimated_counts import stated_scale
 from gxai.io.expression.formats import read_matrix
 from gxai.io.expression.gene_ids import own_symbols, real_part, rename_genes, without_placeholders
 from gxai.io.expression.label_source import read_labels
@@ -74,7 +75,7 @@ def _of_expression(path: FilePath, layer: str | None, samples_in: str | None) ->
     matrix = orient_alone(real_part(read_matrix(path, layer)), {}, samples_in)
     named, scale = (
         without_placeholders(rename_genes(matrix, own_symbols(matrix))),
-        resolve_scale(matrix.scale, matrix.stored),
+        resolve_scale(stated_scale(matrix), matrix.stored),
     )
     genes, check = named.columns, _check_of(named, scale)
     for finding in check.findings:

@@ -8,9 +8,17 @@ import pandas as pd
 from gxai.core.covariates import Standardiser
 from gxai.core.errors import InputError, some
 from gxai.core.genes import locate_genes
-from gxai.core.memory import blocks
+from gxai.core.memory import BLOCK_VALUES, blocks
 from gxai.core.messages import note, warn
-from gxai.core.scale import check_stray_values, library_shares, rescaled, resolve_scale
+from gxai.core.scale import (
+    are_even,
+    check_stray_values,
+    has_depths,
+    library_shares,
+    rescaled,
+    resolve_scale,
+    sign_of_counts,
+)
 from gxai.core.task import regression_on
 from gxai.models.recipes import TrainingRecipe
 
@@ -184,11 +192,14 @@ def adjusted(
 
 def _check_totals(values: np.ndarray) -> None:
     totals = np.nansum(values, axis=1)
-    if np.nanmin(values) >= 0 and totals.max() > _UNEVEN_TOTALS * totals.min():
-        warn(
-            "The samples' totals differ more than threefold, and linear values are not corrected for that. "
-            "If these are estimated counts (RSEM, Salmon, kallisto), use --scale counts."
-        )
+    if np.nanmin(values) < 0 or are_even(totals):
+        return
+    rows = values[:: 1 + values.size // BLOCK_VALUES]
+    is_likely = totals.max() > _UNEVEN_TOTALS * totals.min() or has_depths(rows) or sign_of_counts(rows)
+    (warn if is_likely else note)(
+        f"The samples' totals differ{' clearly' if is_likely else ''}, and linear values are not corrected for that. "
+        "If these are estimated counts (RSEM, Salmon, kallisto), use --scale counts."
+    )
 
 
 def _report_genes(n_genes: int, n_kept: int, n_missing: int) -> None:

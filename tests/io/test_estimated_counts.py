@@ -1,0 +1,75 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from gxai.io.expression.estimated_counts import stated_scale
+from gxai.io.expression.matrix import Matrix
+from gxai.io.inspection import inspect_file
+from gxai.models.preprocessing import fit_preprocessor
+from gxai.models.recipes import recipe_named
+
+RANDOM = np.random.default_rng(0)
+DEPTHS, LENGTHS = RANDOM.uniform(1, 2.5, (20, 1)), RANDOM.uniform(0.5, 5, 2000)
+COUNTS = RANDOM.poisson(DEPTHS * RANDOM.lognormal(4, 2.6, 2000) * RANDOM.lognormal(0, 0.2, (20, 2000)))
+SCALED = COUNTS * RANDOM.uniform(0.9, 1.1, COUNTS.shape)
+RSEM = np.where(RANDOM.random(2000) < 0.4, SCALED, COUNTS).round(2)
+ARRAY = DEPTHS * RANDOM.lognormal(6, 1.5, 2000) * RANDOM.lognormal(0, 0.2, COUNTS.shape)
+
+
+def per_million(values):
+    return 1e6 * values / values.sum(axis=1, keepdims=True)
+
+
+def scale_of(values, store=np.asarray):
+    rows, columns = (pd.RangeIndex(size).astype(str) for size in values.shape)
+    return stated_scale(Matrix("table", store(values.astype(np.float32)), rows, columns))
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("values", "sign"), [(RSEM[:, :300], "whole numbers"), (SCALED, "follows that total")]
+)
+def test_estimated_counts_are_recognised_aloud(notes, values, sign, store):
+    assert scale_of(values, store) == "counts"
+    assert sign in notes.text and "--scale linear" in notes.text
+
+
+OTHERS = {
+    "TPM": per_million(RSEM / LENGTHS).round(2),
+    "TPM + 1, of some genes": per_million(RSEM / LENGTHS)[:, :500].round(2) + 1,
+    "FPKM to one decimal": (per_million(RSEM) / LENGTHS).round(1),
+    "CPM": per_million(COUNTS),
+    "counts over size factors": COUNTS / DEPTHS,
+    "array": ARRAY.round(1),
+    "array with a floor and a ceiling": ARRAY.round(1).clip(20, 16_000),
+    "array less its background": (ARRAY - 50).clip(0, 65_535),
+    "whole intensities, some averaged": np.where(LENGTHS > 1, ARRAY.round(), ARRAY).clip(20),
+    "the same, cut off at zero": (np.where(LENGTHS > 1, ARRAY.round(), ARRAY) - 300).clip(0),
+    "logarithms": np.log2(COUNTS + 1),
+}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_values_are_no_counts(name):
+    assert scale_of(OTHERS[name]) == "auto"
+
+
+def test_inspect_shows_them(write):
+    found = inspect_file(write(pd.DataFrame(RSEM[:, :300].T).add_prefix("S").to_csv(index_label="gene")))
+    assert found["scale"] == "counts"
+
+
+@pytest.mark.parametrize(
+    ("values", "is_warned"),
+    [(SCALED / 100, True), (RSEM, True), (OTHERS["TPM"], False), (COUNTS / DEPTHS, False)],
+)
+def test_a_model_keeps_its_reading_and_says_what_to_give(values, is_warned):
+    """Saved runs whose scale is "auto" train again through here, and must agree with their members."""
+    genes = pd.RangeIndex(2000).astype(str)
+    with warnings.catch_warnings(record=True, action="always") as said:
+        steps = fit_preprocessor(values.astype(np.float32), genes, "auto", recipe_named("default"), 10)
+    assert steps.scale == "linear"
+    assert any("--scale counts" in str(each.message) for each in said) == is_warned
