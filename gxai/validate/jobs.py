@@ -11,13 +11,14 @@ from typing import Any, Protocol, Self
 import numpy as np
 import pandas as pd
 import torch
-from joblib import Parallel, delayed, parallel_config
+from joblib import delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from gxai.analysis.study import Study
 from gxai.core.errors import InputError
 from gxai.core.messages import muted, note, track
 from gxai.core.version import VERSION
+from gxai.validate.pool import pool
 
 Arrays = dict[str, np.ndarray]
 
@@ -69,8 +70,7 @@ def run_jobs(
     frame = pd.DataFrame(np.array(frame, order="C"), frame.index, frame.columns, copy=False)
     study = replace(study, data=replace(study.data, frame=frame))
     with _workers(n_workers, scheduler, study):
-        parallel = Parallel(return_as="generator_unordered", batch_size=1)
-        results = parallel(delayed(_work)(at, job, study) for at, job in enumerate(pending))
+        results = pool()(delayed(_work)(at, job, study) for at, job in enumerate(pending))
         for _, (at, arrays) in zip(track(pending, "Training and explaining again"), results, strict=True):
             finished[pending[at].key] = arrays
 
