@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 from torch_geometric.explain import Explanation
 from torch_geometric.explain.algorithm import ExplainerAlgorithm
-from torch_geometric.explain.algorithm.utils import set_masks
 from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import k_hop_subgraph
 
@@ -19,6 +18,7 @@ from gxai.attribute.masks import Objective, cross_entropy, distance, learn_masks
 from gxai.core.errors import InputError, check_counts, check_size
 from gxai.core.seeds import generator
 from gxai.models.adapters import AsLogits
+from gxai.probes.messages import along, changed_messages, edge_keys
 
 # Masks start at 0.88. Here a mask scales a message, and halving them all is a graph like none the model has seen.
 _START = 2.0
@@ -136,17 +136,18 @@ class GNNExplainer(ExplainerAlgorithm):
             len(own) if kind in ("object", "attributes") else 1,
             own.shape[1] if "attr" in (kind or "") else 1,
         )
-        keys, slots = (part.edge_index.amin(dim=0) * len(own) + part.edge_index.amax(dim=0)).unique(
-            return_inverse=True
-        )
+        keys, slots = edge_keys(part.edge_index, len(own)).unique(return_inverse=True)
+        # PyG lets a layer opt out of masks.
+        layers = [each for each in model.modules() if isinstance(each, MessagePassing)]
+        layers = [each for each in layers if config.edge_mask_type and each.explain is not False]
         as_logits = AsLogits(self.model_config.return_type.value == "probs")
 
         def logits(features: Tensor, edges: Tensor) -> Tensor:
             drawn = x[torch.from_numpy(random.integers(len(x), size=len(own)))]
-            if config.edge_mask_type:
-                set_masks(model, edges[slots, 0], part.edge_index, apply_sigmoid=False)
             inputs = drawn.lerp(own, features.view(shape)) if kind else own
-            return as_logits(model(inputs, part.edge_index, **part.arguments)[part.row, None])
+            kept = torch.cat([edges[:, 0], edges.new_ones(1)])
+            with changed_messages(layers, keys, len(own), lambda _, sent, at: sent * along(kept[at], sent)):
+                return as_logits(model(inputs, part.edge_index, **part.arguments)[part.row, None])
 
         intact = as_logits(model(own, part.edge_index, **part.arguments)[part.row, None])
 

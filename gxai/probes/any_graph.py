@@ -1,6 +1,5 @@
 """The edges of any PyG model, reached through hooks on its messages."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -9,12 +8,10 @@ from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 
 from gxai.core.errors import InputError
+from gxai.probes.messages import Change, along, changed_messages, edge_keys
 from gxai.probes.probe import Score
 from gxai.probes.quadrature import gauss_legendre
 from gxai.probes.removal import Removal
-
-# From a round's number, its messages, and the edge of each (n_edges for a self-loop), to new messages.
-Change = Callable[[int, Tensor, Tensor], Tensor]
 
 
 class AnyGraph:
@@ -23,34 +20,13 @@ class AnyGraph:
     def __init__(self, network: nn.Module, edge_index: Tensor, n_genes: int) -> None:
         self.network, self.n_genes = network, n_genes
         self.layers = [module for module in network.modules() if isinstance(module, MessagePassing)]
-        self._keys = self._key(edge_index[:, edge_index[0] != edge_index[1]]).unique()
+        self._keys = edge_keys(edge_index[:, edge_index[0] != edge_index[1]], n_genes).unique()
         self.n_edges = len(self._keys)
         self.pairs = torch.stack([self._keys // n_genes, self._keys % n_genes], dim=1)
 
-    def _key(self, edge_index: Tensor) -> Tensor:
-        return edge_index.amin(dim=0) * self.n_genes + edge_index.amax(dim=0)
-
     def _run(self, x: Tensor, change: Change) -> Tensor:
         """One sample's logits, with every round's messages changed."""
-        rounds: list[Tensor] = []
-
-        def before(_: nn.Module, inputs: Any) -> None:
-            if not isinstance(inputs[0], Tensor) or inputs[0].layout != torch.strided:
-                raise InputError(
-                    "The model passes messages by a sparse matrix, so its edges cannot be explained."
-                )
-            keys = self._key(inputs[0])
-            slots = torch.searchsorted(self._keys, keys).clamp(max=self.n_edges - 1)
-            rounds.append(torch.where(self._keys[slots] == keys, slots, self.n_edges))
-
-        with ExitStack() as hooks:
-            for layer in self.layers:
-                hooks.enter_context(layer.register_propagate_forward_pre_hook(before))
-                hooks.enter_context(
-                    layer.register_message_forward_hook(
-                        lambda _, __, sent: change(len(rounds) - 1, sent, rounds[-1])
-                    )
-                )
+        with changed_messages(self.layers, self._keys, self.n_genes, change) as rounds:
             logits = self.network(x[None])
         if not rounds:
             raise InputError("The model has no PyG message passing to explain. Wrap it without `edge_index`.")
@@ -68,7 +44,7 @@ class AnyGraph:
 
     def _masked(self, x: Tensor, others: list[Tensor], kept: Tensor) -> Tensor:
         kept = torch.cat([kept, kept.new_ones(1)])
-        return self._run(x, lambda at, sent, edges: others[at].lerp(sent, _along(kept[edges], sent)))
+        return self._run(x, lambda at, sent, edges: others[at].lerp(sent, along(kept[edges], sent)))
 
     def removal(self, x: Tensor, baseline: Tensor) -> Removal:
         others, edges = self._messages(baseline), torch.arange(self.n_edges, device=x.device)
@@ -102,7 +78,7 @@ class AnyGraph:
     def _credit(self, x: Tensor, moves: list[Tensor], score: Score) -> Tensor:
         """For each edge, the gradient in its messages times their moves."""
         shares = x.new_zeros(self.n_edges + 1).requires_grad_()
-        logits = self._run(x, lambda at, sent, edges: sent + _along(shares[edges], sent) * moves[at])
+        logits = self._run(x, lambda at, sent, edges: sent + along(shares[edges], sent) * moves[at])
         return torch.autograd.grad(score(logits).sum(), shares)[0][:-1]
 
     def activation_scores(self, x: Tensor, baseline: Tensor, score: Score) -> Tensor:
@@ -128,7 +104,3 @@ class AnyGraph:
                 (slope,) = torch.autograd.grad(output, seen[-1])
                 result[row] = (slope * (seen[-1].detach() - start)).reshape(self.n_genes, -1).sum(dim=1)
         return result
-
-
-def _along(per_edge: Tensor, messages: Tensor) -> Tensor:
-    return per_edge.reshape(-1, *[1] * (messages.ndim - 1))

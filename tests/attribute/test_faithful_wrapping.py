@@ -8,8 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.svm import SVC
 from torch import nn
+from torch_geometric import EdgeIndex
 from torch_geometric.explain import Explainer
-from torch_geometric.nn import GATConv, GCNConv, SGConv
+from torch_geometric.nn import GATConv, GCNConv, SAGEConv, SGConv
 
 import gxai
 
@@ -86,10 +87,10 @@ class Repeated(nn.Module):
         return x
 
 
-def edge_mask(model, node):
+def edge_mask(model, node, x=None, edges=PATH):
     task = {"mode": "multiclass_classification", "task_level": "node", "return_type": "raw"}
     explainer = Explainer(model, gxai.GNNExplainer(steps=3), "model", task, edge_mask_type="object")
-    return explainer(torch.randn(8, 2), PATH, index=node).edge_mask
+    return explainer(torch.randn(8, 2) if x is None else x, edges, index=node).edge_mask
 
 
 @pytest.mark.parametrize(
@@ -108,3 +109,59 @@ def test_the_mask_reaches_as_far_as_the_messages(layer, times, node, reached):
 def test_a_layer_that_bypasses_propagate_is_refused():
     with pytest.raises(gxai.InputError, match="propagate"):
         edge_mask(Repeated(lambda x, edges: x.index_add(0, edges[1], x[edges[0]]), 1), 7)
+
+
+def star(loops):
+    """Node 0 and its four leaves, with these self-loops, sorted."""
+    pairs = [(0, leaf) for leaf in range(1, 5)] + [(node, node) for node in loops]
+    return torch.tensor(sorted({*pairs, *(pair[::-1] for pair in pairs)})).T.contiguous()
+
+
+@pytest.mark.parametrize("kind", [GCNConv, GATConv, SAGEConv])
+@pytest.mark.parametrize("loops", [range(5), [0, 2], []])
+def test_the_only_edge_with_a_message_is_credited_whatever_the_self_loops(kind, loops):
+    torch.manual_seed(0)
+    model, x, edges = Repeated(kind(2, 2, bias=False), 1), torch.zeros(5, 2), star(loops)
+    x[3] = 1
+    mask = edge_mask(model, 0, x, edges)
+    assert edges[:, mask == mask.max()].T.tolist() == [[0, 3], [3, 0]]
+
+
+def test_a_layer_that_could_skip_its_messages_is_masked_too():
+    torch.manual_seed(0)
+    model, x, edges = Repeated(SAGEConv(2, 2), 1), torch.randn(5, 2), star([]).flip(0)
+    sorted_edges = EdgeIndex(edges, sparse_size=(5, 5), sort_order="col")
+    assert torch.allclose(edge_mask(model, 0, x, sorted_edges), edge_mask(model, 0, x, edges))
+
+
+class Convolved(nn.Module):
+    def __init__(self, pooled=False, **options):
+        super().__init__()
+        torch.manual_seed(0)
+        self.first, self.second, self.pooled = GCNConv(1, 4, **options), GCNConv(4, 2, **options), pooled
+
+    def forward(self, x, edge_index):
+        x = self.first(x, edge_index).tanh()
+        if self.pooled:  # the last two nodes, numbered anew
+            x, edge_index = x[-2:], PATH[:, :1]
+        return self.second(x, edge_index).tanh().sum(dim=0)
+
+
+def edge_scores(model, method, edges=PATH):
+    wrapped = gxai.wrap(model, FRAME, edge_index=edges, returns="logits")
+    return gxai.explain(wrapped, FRAME[:1], method).edges
+
+
+@pytest.mark.parametrize("method", ["ig", "gnnexplainer"])
+def test_decomposed_layers_and_given_self_loops_change_no_edge_score(method):
+    plain, looped = edge_scores(Convolved(), method), torch.cat([torch.arange(8).repeat(2, 1), PATH], dim=1)
+    for found in (
+        edge_scores(Convolved(decomposed_layers=2), method),
+        edge_scores(Convolved(), method, looped),
+    ):
+        pd.testing.assert_frame_equal(found, plain, atol=1e-4)
+
+
+def test_messages_after_pooling_are_not_credited_to_other_genes():
+    scores = edge_scores(Convolved(pooled=True), "ig").iloc[0]
+    assert list(scores.index[scores != 0]) == [("G5", "G6"), ("G6", "G7")]
