@@ -32,6 +32,8 @@ def signature(folder: Path, as_json: bool, **settings: Any) -> None:
 
 
 def _show(result: dict[str, Any]) -> None:
+    from gxai.store.tables import SIGNATURE_WORKBOOK
+
     show_warnings(result["warnings"])
     show_records(
         "Held-out performance, with the genes chosen anew in each fold. The last row has all genes",
@@ -46,4 +48,6 @@ def _show(result: dict[str, Any]) -> None:
     )
     genes = list(dict.fromkeys(row["gene"] for row in result["signature"]))[1:]
     say(f"\nThe {len(genes)} genes, heaviest first: {', '.join(genes)}")
-    say(f"Weights and stand-ins are in {Path(result['run']) / 'tables' / 'signature.tsv'}.")
+    run = Path(result["run"])
+    say(f"Weights and stand-ins, for a spreadsheet: {run / SIGNATURE_WORKBOOK}")
+    say(f"The same for R and pandas: {run / 'tables' / 'signature.tsv'}")

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils import get_column_letter
+
+from gxai.io.safe_names import xml_text
 
 
 def write_workbook(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
@@ -39,7 +40,7 @@ def _fill(book: Workbook, tables: Mapping[str, pd.DataFrame]) -> None:
 def _cell(sheet: Any, value: Any) -> Any:
     if not isinstance(value, str):
         return None if pd.isna(value) else value
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+    cell = WriteOnlyCell(sheet, xml_text(value))
     # Never a formula, and never a date, even after an edit.
     cell.data_type, cell.number_format = "s", "@"
     return cell

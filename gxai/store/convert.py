@@ -12,6 +12,7 @@ from gxai.analysis.results import Analysis
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, membership
 from gxai.io.files import file_names
+from gxai.io.safe_names import distinct, hdf5_key
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.store.tables import prototype_graph
 
@@ -37,7 +38,8 @@ def to_anndata(analysis: Analysis) -> Any:
     if (column := study.task.outcome.name) is not None and column not in own:
         own[column] = study.task.outcome
     # The user's columns keep their names, and gxai's give way.
-    samples = own.join(samples, rsuffix="_gxai").rename(columns=_without_slash)
+    samples = pd.concat([own, samples.rename(columns={name: f"{name}_gxai" for name in own})], axis=1)
+    samples.columns = pd.Index(distinct(samples, hdf5_key))
     # Class names may hold a slash, which HDF5 would take for a path, so they are never keys.
     result = anndata.AnnData(np.array(frame), obs=samples, var=pd.DataFrame(index=frame.columns))
     result.uns |= {"classes": study.names, "class_keys": keys}
@@ -66,17 +68,13 @@ def to_anndata(analysis: Analysis) -> Any:
                 sums = pd.DataFrame(
                     (members @ np.nan_to_num(scores).T).T,
                     frame.index,
-                    list(map(_without_slash, names)),
+                    distinct(names, hdf5_key),
                     np.float32,
                 )
                 result.obsm[f"{model}_{method}_{kind}"] = sums[~np.isnan(scores).all(axis=1)].reindex(
                     frame.index
                 )
     return result
-
-
-def _without_slash(name: object) -> str:
-    return str(name).replace("/", "_")
 
 
 def to_networkx(analysis: Analysis, target: str, method: str, subtype: int, top: int | None) -> nx.Graph:

@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
-
 from gxai.analysis.results import Analysis
 from gxai.core.errors import InputError
 from gxai.io.files import write_json
@@ -28,7 +26,7 @@ from gxai.store.manifest import (
     read_manifest,
 )
 from gxai.store.saved import Saved
-from gxai.store.tables import group_stem, prototype_graphs, write_table
+from gxai.store.tables import SIGNATURE_WORKBOOK, group_stem, prototype_graphs, write_graphml, write_table
 
 
 class Draft:
@@ -64,13 +62,15 @@ class Draft:
         if methods := {key.method for key in new.findings}:
             self.stale += [f"prototypes/*.{method}.*.graphml" for method in methods]
             for group, graph in prototype_graphs(new.tables, methods):
-                nx.write_graphml(
-                    graph, self.path(f"prototypes/{group_stem(new.study.names, *group)}.graphml")
-                )
+                write_graphml(graph, self.path(f"prototypes/{group_stem(new.study.names, *group)}.graphml"))
         if new.validation is not None:
             write_json(self.path(VALIDATION), new.validation, indent=2)
             write_json(self.path("data/levels.json"), new.levels)
         self._record(new, manifest or self.saved.manifest | {"files": self.saved.files})
+        if "signature" in new.tables:
+            from gxai.io.workbook import write_workbook  # openpyxl is slow to import
+
+            write_workbook(self.path(SIGNATURE_WORKBOOK), {"signature": self.saved.table("signature")})
 
     def _record(self, new: Analysis, manifest: dict[str, Any]) -> None:
         files = {name: file_record(self._stage / name) for name in self._written if name.startswith(RECORDED)}

@@ -5,17 +5,17 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-import networkx as nx
 import pandas as pd
 
 from gxai.analysis.tables import GROUP
 from gxai.core.errors import InputError, known_names, some
 from gxai.core.messages import track
 from gxai.io.files import replacing, write_h5ad
+from gxai.io.safe_names import distinct
 from gxai.store.convert import to_anndata
 from gxai.store.draft import changing
 from gxai.store.saved import Saved
-from gxai.store.tables import group_stem, prototype_graphs
+from gxai.store.tables import group_stem, prototype_graphs, write_graphml
 
 Writers = Iterator[tuple[str, Callable[[Path], object]]]
 
@@ -59,15 +59,20 @@ def _rnk(saved: Saved) -> Writers:
 def _graphml(saved: Saved) -> Writers:
     study = saved.analysis.study
     for group, graph in prototype_graphs(saved.analysis.tables, set(study.settings.methods)):
-        yield f"graphml/{group_stem(study.names, *group)}.graphml", partial(nx.write_graphml, graph)
+        yield f"graphml/{group_stem(study.names, *group)}.graphml", partial(write_graphml, graph)
 
 
 def _gmt(saved: Saved) -> Writers:
     for (model, method), rows in saved.analysis.tables["modules"].groupby(GROUP[:2], sort=False):
-        modules = rows.groupby(["class", "module", "name"], sort=False)["gene"]
-        lines = (["{} {}".format(*key), key[2], *genes] for key, genes in modules)
-        text = "".join("\t".join(" ".join(cell.split()) for cell in line) + "\n" for line in lines)
+        modules = list(rows.groupby(["class", "module", "name"], sort=False)["gene"])
+        names = distinct(("{} {}".format(*key) for key, _ in modules), _gmt_cell)
+        lines = ([name, key[2], *genes] for name, (key, genes) in zip(names, modules, strict=True))
+        text = "".join("\t".join(map(_gmt_cell, line)) + "\n" for line in lines)
         yield f"modules/{model}.{method}.gmt", partial(Path.write_text, data=text, encoding="utf-8")
+
+
+def _gmt_cell(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _xlsx(saved: Saved) -> Writers:

@@ -8,8 +8,11 @@ import pandas as pd
 
 from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, OPTIONAL
 from gxai.io.files import file_names
+from gxai.io.safe_names import distinct, xml_text
 
 N_PROTOTYPE_EDGES = 1_000
+# Not in tables/, where saving it from a spreadsheet would damage the run.
+SIGNATURE_WORKBOOK = "export/signature.xlsx"
 MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate")
 MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts") | {"interactions": "interactions", "embedding": "report"}
 MADE_BY |= dict.fromkeys(["signature", "signature_sizes"], "signature")
@@ -26,7 +29,13 @@ _OTHERS |= {"size", "rank", "chosen", "unfamiliar", "replicates"}
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
     columns = [*COLUMNS[path.stem], *(each for each in OPTIONAL.get(path.stem, []) if each in table)]
-    table[columns].to_csv(path, sep="\t", index=False, float_format="%.7g", lineterminator="\n")
+    # A carriage return in a name is quoted only if lines end with one.
+    ending = (
+        "\r\n"
+        if any("\r" in str(name) for each in _NAMES & set(table) for name in table[each].unique())
+        else "\n"
+    )
+    table[columns].to_csv(path, sep="\t", index=False, float_format="%.7g", lineterminator=ending)
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -54,6 +63,10 @@ def prototype_graph(genes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:
     graph = nx.from_pandas_edgelist(edges, edge_attr=True)
     nx.set_node_attributes(graph, genes.set_index("gene").loc[list(graph)].to_dict("index"))
     return graph
+
+
+def write_graphml(graph: nx.Graph, path: Path) -> None:
+    nx.write_graphml(nx.relabel_nodes(graph, dict(zip(graph, distinct(graph, xml_text), strict=True))), path)
 
 
 def prototype_graphs(

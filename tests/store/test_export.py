@@ -80,3 +80,74 @@ def test_an_id_map_translates_a_network_and_gene_sets(simulation, tmp_path):
         gxai.analyse(simulation.data, tmp_path, **arguments)
     run = gxai.analyse(simulation.data, tmp_path, id_map={new: old for old, new in ids.items()}, **arguments)
     assert len(run.classifier("gnn").graph_.pairs) == 675 and run.table("pathways")["pathway"].nunique() == 30
+
+
+@pytest.fixture(scope="module")
+def colliding(simulation, tmp_path_factory):
+    """Names that no format holds as they are, or that are alike once made safe."""
+    genes = {
+        "G001": "G\x01",
+        "G002": "G\x02",
+        "G003": "G\\x01",
+        "G004": "G\uffff",
+        "G005": "=1+1",
+        "G006": "G\rH",
+    }
+    frame = simulation.data.frame.iloc[:, :40].rename(columns=genes)
+    labels = simulation.data.labels.map({"case": "ER+/HER2-", "reference": "ER+_HER2-"})
+    columns = ["_index", "a/b", "a_b", "split", "split_gxai", "."]
+    covariates = pd.DataFrame({name: f"of {name}" for name in columns}, frame.index)
+    sets = {"p/q": frame.columns[:10], "p_q": frame.columns[10:20], "_index": frame.columns[20:]}
+    run = gxai.analyse(
+        gxai.Dataset(frame, labels, covariates=covariates),
+        tmp_path_factory.mktemp("colliding"),
+        gene_sets={name: list(members) for name, members in sets.items()},
+        models=["gnn"],
+        methods=["ig"],
+        holdout=0.4,
+        report=False,
+    )
+    run.export()
+    return run
+
+
+def test_colliding_names_keep_their_own_values_in_anndata(colliding):
+    data = anndata.read_h5ad(colliding.path / "export" / "scores.h5ad")
+    names = {"_index_": "_index", "a_b": "a_b", "a_b_2": "a/b", "split": "split", "split_gxai": "split_gxai"}
+    assert [data.obs[key].iloc[0] for key in names] == [f"of {name}" for name in names.values()]
+    assert set(data.obs["split_gxai_2"]) == {"train", "test"}
+    data = data[~np.isnan(data.layers["gnn_ig"]).all(axis=1)]
+    for key, genes in {"p_q_2": slice(10), "p_q": slice(10, 20), "_index_": slice(20, 40)}.items():
+        sums = np.nansum(data.layers["gnn_ig"][:, genes], axis=1)
+        assert np.allclose(data.obsm["gnn_ig_pathways"][key], sums, atol=1e-5)
+    assert len(data.varp) == len(list((colliding.path / "export" / "rnk").glob("*HER2-*"))) >= 2
+
+
+def test_control_characters_are_spelt_out_in_xml(colliding):
+    scores = (
+        colliding.table("genes").query("`class` == 'ER+/HER2-' and subtype == 0").set_index("gene")["score"]
+    )
+    names = {
+        "G\\x01_2": "G\x01",
+        "G\\x02": "G\x02",
+        "G\\x01": "G\\x01",
+        "G\\uffff": "G\uffff",
+        "G\rH": "G\rH",
+    }
+    for folder in ("prototypes", "export/graphml"):
+        graph = nx.read_graphml(colliding.path / folder / "gnn.ig.ER+_HER2-.graphml")
+        assert [graph.nodes[node]["score"] for node in names] == pytest.approx(
+            list(scores[list(names.values())])
+        )
+    sheet = openpyxl.load_workbook(colliding.path / "export" / "results.xlsx")["genes"]
+    assert {"G\\x02", "G\\uffff"} <= {cell.value for cell in sheet["E"]}
+
+
+def test_a_signature_comes_as_a_workbook_without_formulas(colliding, cli, tmp_path):
+    (tmp_path / "genes.txt").write_text("=1+1\nG010\n")
+    said = cli("signature", colliding.path, "--among", tmp_path / "genes.txt").stdout
+    assert "signature.xlsx" in "".join(said.split())
+    table, path = colliding.table("signature"), colliding.path / "export" / "signature.xlsx"
+    assert "=1+1" in set(table["gene"])
+    assert pd.read_excel(path)[["gene", "weight"]].equals(table[["gene", "weight"]])
+    assert {cell.data_type for cell in openpyxl.load_workbook(path)["signature"]["B"]} == {"s"}
