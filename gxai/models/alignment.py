@@ -1,9 +1,11 @@
 """Matching labels to the samples of a frame."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import DataConversionWarning
 
 from gxai.core.errors import InputError, some
 from gxai.core.messages import warn
@@ -30,6 +32,16 @@ def per_sample(values: Any, frame: pd.DataFrame, name: str) -> pd.Series:
             f"The {name} of {some(frame.index[series.isna()])} are missing. Leave those samples out."
         )
     return series
+
+
+def target(y: Any, frame: pd.DataFrame, name: str) -> pd.Series:
+    """`per_sample` for an estimator's y, in the words that scikit-learn's contract asks for."""
+    if y is None:
+        raise InputError(f"The estimator requires y to be passed, but the target y is None. Give the {name}.")
+    if not isinstance(y, pd.DataFrame) and np.asarray(y).shape[1:] == (1,):
+        message = "A column-vector y was passed when a 1d array was expected. Give `y.ravel()`."
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+    return per_sample(y, frame, name)
 
 
 def _in_order(values: pd.Series, samples: pd.Index, name: str) -> pd.Series:

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from gxai.core.errors import check_counts
+from gxai.core.errors import InputError, check_counts
 from gxai.graph.build import GeneSetsLike, NetworkLike
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
-from gxai.models.estimator import Estimator
+from gxai.models.estimator import Estimator, Seed
 from gxai.models.learners import Learned, Learner
 from gxai.models.recipes import TrainingRecipe
 
@@ -43,7 +43,7 @@ class Linear(_Architecture):
         penalty: the ridge penalty per gene; by default 1/300 for classes, and tuned for a number or survival.
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
-        random_state: the seed.
+        random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
         device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
     """
 
@@ -59,7 +59,7 @@ class MLP(_Architecture):
         penalty: the weight decay for classes, by default 0.003; for a number or survival the ridge penalty per gene, by default tuned.
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
-        random_state: the seed.
+        random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
         device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
     """
 
@@ -71,7 +71,7 @@ class MLP(_Architecture):
         scale: str = "auto",
         recipe: str | TrainingRecipe = "default",
         search: bool = False,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
         device: str = "cpu",
     ) -> None:
         super().__init__(
@@ -111,7 +111,7 @@ class GNN(MLP):
         scale: str = "auto",
         recipe: str | TrainingRecipe = "default",
         search: bool = False,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
         device: str = "cpu",
     ) -> None:
         super().__init__(
@@ -129,6 +129,10 @@ class GNN(MLP):
         self.graph = graph
 
     def _learn(self, learner: Learner) -> Learned:
+        if learner.groundwork.rows.shape[1] == 1:
+            raise InputError(
+                "A graph needs two genes that vary, and there is 1 feature(s). Use the linear model."
+            )
         plan, learner = as_graph_recipe(self.graph), replace(learner, search=self.search)
         plan = replace(plan, coexpression=plan.coexpression or self.coexpression)
         return learner.gnn(*learner.groundwork.graph(self.gene_sets, self.network, plan, learner.seed))

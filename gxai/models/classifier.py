@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import wraps
+from inspect import signature
+from types import MethodType
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
@@ -10,27 +12,41 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import balanced_accuracy_score
 
 from gxai.core.classification import Classification
+from gxai.core.errors import InputError, some
 from gxai.core.splits import check_classes
-from gxai.models.alignment import per_sample
+from gxai.models.alignment import per_sample, target
 from gxai.models.architectures import GNN, MLP, Linear
 from gxai.models.estimator import Estimator
 from gxai.models.fitted import Internals
 from gxai.models.learners import ClassLearner
 
 F = TypeVar("F", bound=Callable[..., Any])
+_RELEASED = {"X": "frame", "y": "labels"}
+
+
+class _TwoSpellings:
+    """scikit-learn looks for its names in an estimator's method. The class's own shows the released ones."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        own, theirs = signature(method), {old: new for new, old in _RELEASED.items()}
+        self._of_class, self._of_estimator = _taking_both(method), _taking_both(method)
+        parameters = [each.replace(name=theirs.get(name, name)) for name, each in own.parameters.items()]
+        self._of_estimator.__signature__ = own.replace(parameters=parameters)
+
+    def __get__(self, estimator: object, _: type | None = None) -> Any:
+        return self._of_class if estimator is None else MethodType(self._of_estimator, estimator)
+
+
+def _taking_both(method: Callable[..., Any]) -> Any:
+    @wraps(method)
+    def renamed(*arguments: Any, **options: Any) -> Any:
+        return method(*arguments, **{_RELEASED.get(name, name): each for name, each in options.items()})
+
+    return renamed
 
 
 def _also_x_and_y(method: F) -> F:
-    """scikit-learn's names for the arguments, beside the released ones."""
-
-    @wraps(method)
-    def renamed(*arguments: Any, **options: Any) -> Any:
-        return method(
-            *arguments,
-            **{{"X": "frame", "y": "labels"}.get(name, name): each for name, each in options.items()},
-        )
-
-    return cast(F, renamed)
+    return cast(F, _TwoSpellings(method))
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -47,7 +63,12 @@ class Classifier(ClassifierMixin, Estimator):
             groups: each sample's patient.
         """
         frame = self._frame(frame, fitting=True)
-        labels = per_sample(labels, frame, "labels")
+        labels = target(labels, frame, "labels")
+        if (numbers := labels.infer_objects()).dtype.kind == "f" and (numbers % 1 != 0).any():
+            raise InputError(
+                f"The labels are continuous, such as {some(labels[numbers % 1 != 0].unique(), 3)}, so they look like "
+                "measurements. Use a regressor, or if they do name classes, give them as text with `.astype(str)`."
+            )
         check_classes(labels)
         patients = None if groups is None else per_sample(groups, frame, "groups")
         return self._fit(frame, Classification(labels, patients))
@@ -70,7 +91,7 @@ class Classifier(ClassifierMixin, Estimator):
     @_also_x_and_y
     def score(self, frame: pd.DataFrame, labels: Any, sample_weight: Any = None) -> float:
         """Balanced accuracy: the mean over classes of the share classified correctly."""
-        labels = per_sample(labels, frame := self._frame(frame), "labels")
+        labels = target(labels, frame := self._frame(frame), "labels")
         return float(balanced_accuracy_score(labels, self.predict(frame), sample_weight=sample_weight))
 
 

@@ -18,6 +18,8 @@ from gxai.models.preprocessing import checked_values
 from gxai.models.recipes import TrainingRecipe, recipe_named
 from gxai.models.training_set import TrainingSet
 
+Seed = int | np.random.RandomState | np.random.Generator | None
+
 
 class Estimator(Fitted, BaseEstimator):
     """All that is learned from data is learned inside `fit`, so cross-validation cannot leak.
@@ -38,7 +40,7 @@ class Estimator(Fitted, BaseEstimator):
         penalty: float | None = None,
         scale: str = "auto",
         recipe: str | TrainingRecipe = "default",
-        random_state: int | None = 0,
+        random_state: Seed = 0,
         device: str = "cpu",
     ) -> None:
         self.penalty = penalty
@@ -98,9 +100,9 @@ class Estimator(Fitted, BaseEstimator):
         return self._fit_on(Groundwork.of(frame, self.scale, self._resolved(), task), task)
 
     def _fit_on(self, groundwork: Groundwork, task: Task) -> Self:
-        seed = (
-            int(np.random.default_rng().integers(2**31)) if self.random_state is None else self.random_state
-        )
+        seed = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState | np.random.Generator):
+            seed = int(np.random.default_rng(seed).integers(2**31))
         learned = self._learner(
             groundwork, task, self._resolved(), seed, device_named(self.device)
         ).beside_covariates(self._learn)

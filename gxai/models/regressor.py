@@ -1,18 +1,26 @@
 """The scikit-learn estimators of a number, and of survival."""
 
+import re
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+import torch
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from gxai.core.errors import InputError
+from gxai.core.events import may_be_reversed
+from gxai.core.messages import warn
 from gxai.core.outcomes import Outcome, outcome_task
-from gxai.models.alignment import per_sample
+from gxai.models.alignment import per_sample, target
 from gxai.models.architectures import GNN, MLP, Linear
 from gxai.models.estimator import Estimator
+from gxai.models.fitted import familiar, predicted_by
 from gxai.models.ridge import RidgeLearner
+
+# scikit-learn expects any regressor to fit this many samples.
+_FEWEST_PATIENTS = 10
 
 
 class _OfOutcome(Estimator):
@@ -24,20 +32,25 @@ class _OfOutcome(Estimator):
         Args:
             X: samples x genes.
             y: each sample's number. For survival, scikit-survival's structured array of event and time, or a
-                frame with those two columns; the event is the one that is boolean, or is named `event`.
+                frame with those two columns; the event is named `event`, or is boolean with a name such as `status` or `death`.
             groups: each sample's patient.
         """
         X = self._frame(X, fitting=True)
         task = self._task_for(X, y, None if groups is None else per_sample(groups, X, "groups"))
-        task.check()
+        self._check(task)
         return self._fit(X, task)
+
+    def _check(self, task: Outcome) -> None:
+        task.check()
 
     def _task_for(self, X: pd.DataFrame, y: Any, patients: pd.Series | None) -> Outcome:
         raise NotImplementedError
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Each sample's number; for survival its risk, as the log of its hazard over an average sample's."""
-        return self._predicted(X)[:, 0]
+        # One at a time, or the last digits would depend on the other samples, which scikit-learn forbids.
+        rows = familiar(self, X := self._frame(X))
+        return predicted_by(self, X, torch.cat([self._logits(row.clone()) for row in rows.split(1)]))[:, 0]
 
 
 class Regressor(RegressorMixin, _OfOutcome):
@@ -46,12 +59,20 @@ class Regressor(RegressorMixin, _OfOutcome):
     _example: ClassVar = {"preset": "continuous", "size": "", "target": "outcome"}
 
     def _task_for(self, X: pd.DataFrame, y: Any, patients: pd.Series | None) -> Outcome:
-        return outcome_task(per_sample(y, X, "outcomes"), patients)
+        return outcome_task(target(y, X, "outcomes"), patients)
+
+    def _check(self, task: Outcome) -> None:
+        try:
+            task.check()
+        except InputError:
+            if task.n_patients < _FEWEST_PATIENTS or task.outcome.nunique() < 2:
+                raise
+            warn(f"The model learns from only {task.n_patients} patients, so its results mean little.")
 
     def score(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> float:
         """R squared."""
         return float(
-            r2_score(per_sample(y, self._frame(X), "outcomes"), self.predict(X), sample_weight=sample_weight)
+            r2_score(target(y, self._frame(X), "outcomes"), self.predict(X), sample_weight=sample_weight)
         )
 
 
@@ -66,6 +87,12 @@ class Survival(_OfOutcome):
         if table.shape[1] != 2 or len(flags) != 1:
             raise InputError(
                 "Survival needs two columns or fields: the time, and the event, which is boolean or is named `event`."
+            )
+        # A field that NumPy or pandas numbered says nothing against scikit-survival's convention.
+        if may_be_reversed(flag := flags[0]) and not re.fullmatch(r"f?\d", str(flag)):
+            raise InputError(
+                f"True in {flag!r} may mean that there was no event, which would reverse every risk. Name that column "
+                f"or field `event`: as it is if True is the event, and as `~y[{flag!r}]` if False is."
             )
         columns = {"time": table.drop(columns=flags), "event": table[flags]}
         columns = {

@@ -109,3 +109,26 @@ def test_samples_in_other_units_get_a_warning(halves):
 def test_measurements_are_not_classes(halves):
     with pytest.raises(gxai.InputError, match="measurements"):
         gxai.LinearClassifier().fit(halves[0].frame, np.linspace(0, 1, len(halves[0].frame)))
+
+
+def test_a_few_fractions_are_classes_only_as_text(halves):
+    frame, doses = halves[0].frame, halves[0].labels.map({"case": 0.5, "reference": 2.0})
+    for labels in (doses, doses.astype(object)):
+        with pytest.raises(gxai.InputError, match=r"continuous.*astype\(str\)"):
+            gxai.LinearClassifier().fit(frame, labels)
+    model = gxai.LinearClassifier().fit(frame=frame, labels=doses.astype(str))
+    assert (
+        model.score(frame=frame, labels=doses.astype(str)) == model.score(X=frame, y=doses.astype(str)) == 1
+    )
+    assert model.fit(frame, 2 * doses).classes_.tolist() == [1, 4]
+
+
+@pytest.mark.parametrize("state", [np.random.RandomState, np.random.default_rng])
+def test_the_seed_may_be_drawn_from_a_generator(halves, state):
+    first, again, other = (
+        gxai.MLPClassifier(random_state=state(seed))
+        .fit(halves[0].frame, halves[0].labels)
+        .network_.readout.weight
+        for seed in (1, 1, 2)
+    )
+    assert torch.equal(first, again) and not torch.equal(first, other)

@@ -74,3 +74,26 @@ def test_the_interval_of_c_covers_chance_as_often_as_it_should(cohort):
     found = [task.performance(random.normal(size=(60, 2))) for _ in range(20)]
     assert sum(each["low"] < 0.5 < each["high"] for each in found) >= 17
     assert np.mean([each["high"] - each["low"] for each in found]) < 0.3
+
+
+@pytest.mark.parametrize("name", ["relapse_free", "censored", "alive", "event_free", "no_event"])
+def test_a_flag_that_may_be_reversed_is_not_the_event(cohort, name):
+    frame, _, survival = cohort
+    y = pd.DataFrame({"time": survival["time"], name: ~survival["event"]})
+    for given in (y, y.to_records(index=False), y.astype({name: "boolean"})):
+        with pytest.raises(gxai.InputError, match=rf"`event`.*~y\['{name}'\]"):
+            gxai.LinearSurvival().fit(frame, given)
+
+
+def test_unnamed_fields_follow_scikit_survival(cohort):
+    frame, _, survival = cohort
+    model = gxai.LinearSurvival().fit(frame, np.rec.fromarrays([survival["event"], survival["time"]]))
+    assert model.score(frame, survival) > 0.7
+
+
+def test_a_regressor_doubts_ten_patients_and_refuses_nine(cohort):
+    frame, number, _ = cohort
+    with pytest.warns(gxai.GxaiWarning, match="only 10 patients"):
+        gxai.LinearRegressor().fit(frame[:10], number[:10])
+    with pytest.raises(gxai.InputError, match="in 9 patients"):
+        gxai.LinearRegressor().fit(frame[:9], number[:9])

@@ -89,26 +89,11 @@ def test_a_grid_search_tunes_real_hyperparameters(halves):
     assert weak > 5 * strong
 
 
-WORDING = "It is refused, in a biologist's words and not in those that the check looks for."
-EXCUSED = {
-    "check_fit_score_takes_y": "A classifier's arguments were released as `frame` and `labels`; `X=` and `y=` work too.",
-    "check_supervised_y_2d": "One column of labels is taken without a warning.",
-    "check_regressors_no_decision_function": "It fits 10 samples, and a number needs 12.",
-    **dict.fromkeys(
-        ["check_classifiers_regression_target", "check_fit2d_1feature", "check_requires_y_none"], WORDING
-    ),
-}
-
-
-@pytest.mark.parametrize("name", ["LinearClassifier", "MLPClassifier", "GNNClassifier", "LinearRegressor"])
-def test_scikit_learns_checks(name):
-    results = check_estimator(
-        getattr(gxai, name)(scale="log"), expected_failed_checks=EXCUSED, on_fail=None, on_skip=None
-    )
-    assert {
-        each["check_name"]: str(each["exception"])[:200] for each in results if each["status"] == "failed"
-    } == {}
-    assert sum(each["status"] == "passed" for each in results) > 30
+@pytest.mark.parametrize("network", ["Linear", "MLP", "GNN"])
+@pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
+def test_scikit_learns_checks(network, kind):
+    results = check_estimator(getattr(gxai, network + kind)(), on_skip=None)
+    assert sum(each["status"] == "passed" for each in results) > 40
 
 
 def test_explaining_a_saved_run_imports_no_slow_library(finished_run):
