@@ -14,6 +14,7 @@ from gxai.core.messages import muted, note, warn
 from gxai.core.scale import resolve_scale
 from gxai.io.expression.count_folder import is_sample_sheet
 from gxai.io.expression.dense import densified, without_rare_genes
+from gxai.io.expression.estimated_counts import stated_scale
 from gxai.io.expression.formats import read_matrix
 from gxai.io.expression.gene_ids import (
     check_map_fits,
@@ -121,7 +122,7 @@ def read(
         table = None if labels is None else labels_within(matrix, label_column)
     if table:
         about = annotate(matrix.rows, table, id_column, wanted, group_column, conditions)
-        in_rows = matrix is stored and bool(stored.text_columns)
+        in_rows = matrix.columns.equals(stored.columns) and bool(stored.text_columns)
         matrix = without_non_genes(matrix.take(matrix.rows.isin(about.labels.index)), about, in_rows)
         about = _with_values(about, matrix).of_classes(classes)
         matrix = matrix.take(matrix.rows.isin(about.labels.index))
@@ -130,7 +131,7 @@ def read(
     symbols = own_symbols(matrix) if gene_map is None else maps.fitted_to(matrix.columns)
     if symbols and gene_map is not None:
         check_map_fits(matrix.columns, symbols)
-    scale = matrix.scale if scale == "auto" else scale
+    scale = stated_scale(matrix) if scale == "auto" else scale
     source, scale = (
         Source(by_role(given), scale, symbols, layer, selection),
         resolve_scale(scale, matrix.stored),

@@ -22,6 +22,7 @@ from gxai.models.learners import ClassLearner
 
 F = TypeVar("F", bound=Callable[..., Any])
 _RELEASED = {"X": "frame", "y": "labels"}
+_MOST_FRACTIONS = 10
 
 
 class _TwoSpellings:
@@ -64,7 +65,9 @@ class Classifier(ClassifierMixin, Estimator):
         """
         frame = self._frame(frame, fitting=True)
         labels = target(labels, frame, "labels")
-        if (numbers := labels.infer_objects()).dtype.kind == "f" and (numbers % 1 != 0).any():
+        # A few fractions that repeat, such as doses, are classes.
+        numbers, are_many = labels.infer_objects(), labels.nunique() > min(_MOST_FRACTIONS, len(labels) / 3)
+        if are_many and numbers.dtype.kind == "f" and (numbers % 1 != 0).any():
             raise InputError(
                 f"The labels are continuous, such as {some(labels[numbers % 1 != 0].unique(), 3)}, so they look like "
                 "measurements. Use a regressor, or if they do name classes, give them as text with `.astype(str)`."

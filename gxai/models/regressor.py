@@ -1,6 +1,5 @@
 """The scikit-learn estimators of a number, and of survival."""
 
-import re
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,8 +8,8 @@ import torch
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
+from gxai.core.column_names import may_be_reversed
 from gxai.core.errors import InputError
-from gxai.core.events import may_be_reversed
 from gxai.core.messages import warn
 from gxai.core.outcomes import Outcome, outcome_task
 from gxai.models.alignment import per_sample, target
@@ -88,8 +87,7 @@ class Survival(_OfOutcome):
             raise InputError(
                 "Survival needs two columns or fields: the time, and the event, which is boolean or is named `event`."
             )
-        # A field that NumPy or pandas numbered says nothing against scikit-survival's convention.
-        if may_be_reversed(flag := flags[0]) and not re.fullmatch(r"f?\d", str(flag)):
+        if may_be_reversed(flag := flags[0]):
             raise InputError(
                 f"True in {flag!r} may mean that there was no event, which would reverse every risk. Name that column "
                 f"or field `event`: as it is if True is the event, and as `~y[{flag!r}]` if False is."

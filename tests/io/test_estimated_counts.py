@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+import gxai
 from gxai.io.expression.estimated_counts import stated_scale
 from gxai.io.expression.matrix import Matrix
 from gxai.io.inspection import inspect_file
@@ -73,3 +74,9 @@ def test_a_model_keeps_its_reading_and_says_what_to_give(values, is_warned):
         steps = fit_preprocessor(values.astype(np.float32), genes, "auto", recipe_named("default"), 10)
     assert steps.scale == "linear"
     assert any("--scale counts" in str(each.message) for each in said) == is_warned
+
+
+def test_a_merged_table_is_read_as_counts():
+    frame = pd.DataFrame(RSEM).add_prefix("G")
+    assert gxai.read(frame, samples_in="rows").scale == "counts"
+    assert gxai.read(frame, samples_in="rows", scale="linear").scale == "linear"
