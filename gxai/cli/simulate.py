@@ -9,7 +9,7 @@ import click
 
 from gxai.cli import options
 from gxai.cli.terminal import emit, say
-from gxai.simulate.presets import PLANTED, PRESETS, Design
+from gxai.simulate.presets import KINDS, PLANTED, PRESETS, Design
 
 _READING = ("labels", "label_column", "group_column", "classes", "gene_map")
 
@@ -36,8 +36,11 @@ def _parameters(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--gene-map", type=options.INPUT, help="For module: a table from gene ids to symbols.")
 @click.option("--network", type=options.INPUT, help="For module: the edge list in which it is connected.")
 @click.option("--gene-sets", type=options.INPUT, help="For module, with no network: it is half of one set.")
-@click.option("--size", type=int, help="For module: its genes; 40 by default.")
-@click.option("--shift", type=float, help="For module: how far they move, in deviations; 0.5 by default.")
+@click.option("--kind", type=options.choice(*KINDS), help="For module: how it is planted; by default fixed.")
+@click.option("--size", type=int, help="For module: its genes; by default to suit the kind, and mostly 40.")
+@click.option(
+    "--shift", type=float, help="For module: how far they move, in deviations; by default to suit the kind."
+)
 @click.option("--scattered", is_flag=True, default=None, help="For module: random genes, as a control.")
 @_parameters
 @click.option("--force", is_flag=True, help="Replace an earlier simulation's files.")

@@ -1,67 +1,161 @@
-"""What a planted module does. Each effect changes the values, and gives the samples' outcomes and covariates."""
+"""The ways of planting. Each changes a plot's values, and says what it planted."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from gxai.simulate.presets import MODULE, REFERENCE
+from gxai.core.errors import InputError
+from gxai.simulate.plot import Plot
+from gxai.simulate.presets import REFERENCE
 
 _NOISE = 0.5
 _MEDIAN_MONTHS, _FOLLOW_UP_MONTHS = 36, 120
 _N_BATCH_GENES, _BATCH_SHIFT, _BATCH_AGREEMENT = 100, 1.0, 0.8
+_CLOSE, _FEWEST_LINKS, _MOST_LINKS = 0.5, 3, 8
+
+
+class Part(NamedTuple):
+    """One subclass's truth. With no `edges`, they are those that join two of its genes."""
+
+    genes: np.ndarray
+    sets: list[str]
+    edges: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Plot:
-    """The samples to plant in. `patients` are codes, and `usable` marks the genes that may be moved."""
-
-    values: np.ndarray
-    patients: np.ndarray
-    usable: np.ndarray
-    random: np.random.Generator
-
-    def move(self, genes: np.ndarray, deviations: np.ndarray) -> None:
-        """Each gene goes up or down, by a coin toss, by each sample's number of its deviations."""
-        steps = self.random.choice([-1, 1], len(genes)) * np.nanstd(self.values[:, genes], axis=0)
-        self.values[:, genes] += np.outer(deviations, steps)
-
-    def per_patient(self, draw: Callable[..., np.ndarray]) -> np.ndarray:
-        return draw(size=self.patients.max() + 1)[self.patients]
+class Planting:
+    columns: dict[str, np.ndarray]  # the samples' outcomes and covariates
+    parts: dict[str, Part]
+    subclasses: np.ndarray | None = None  # where they are not the classes
+    bystanders: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # untouched, and easily mistaken
 
 
-Columns = dict[str, np.ndarray]
+class Effect(NamedTuple):
+    plant: Callable[[Plot, int, float], Planting]
+    size: int = 40
+    shift: float = 0.5
 
 
-def _classes(plot: Plot, module: np.ndarray, shift: float, is_case: np.ndarray) -> Columns:
-    plot.move(module, shift * is_case)
-    return {"class": np.where(is_case, "case", REFERENCE)}
+def _in_cases(plot: Plot, part: Part) -> Planting:
+    return Planting({"class": np.where(plot.is_case, "case", REFERENCE)}, {"case": part})
 
 
-def _confounded(plot: Plot, module: np.ndarray, shift: float, is_case: np.ndarray) -> Columns:
-    others = plot.random.permutation(np.setdiff1d(np.flatnonzero(plot.usable), module))[:_N_BATCH_GENES]
-    in_second = is_case ^ (plot.random.random(len(is_case)) > _BATCH_AGREEMENT)
-    plot.move(others, _BATCH_SHIFT * in_second)
-    return _classes(plot, module, shift, is_case) | {"batch": np.where(in_second, "second", "first")}
+def _fixed(plot: Plot, size: int, shift: float) -> Planting:
+    part = Part(*plot.module(size))
+    plot.move(part.genes, shift * plot.is_case)
+    return _in_cases(plot, part)
 
 
-def _activity(plot: Plot, module: np.ndarray, shift: float) -> np.ndarray:
-    activity = plot.per_patient(plot.random.standard_normal)
-    plot.move(module, shift * activity / 2)
-    return activity
-
-
-def _continuous(plot: Plot, module: np.ndarray, shift: float, _: np.ndarray) -> Columns:
-    return {"value": _activity(plot, module, shift) + _NOISE * plot.per_patient(plot.random.standard_normal)}
-
-
-def _survival(plot: Plot, module: np.ndarray, shift: float, _: np.ndarray) -> Columns:
-    hazard = np.exp(_activity(plot, module, shift)) * np.log(2) / _MEDIAN_MONTHS
-    due, last_seen = (
-        plot.per_patient(plot.random.exponential) / hazard,
-        _FOLLOW_UP_MONTHS * plot.per_patient(plot.random.random),
+def _activity(plot: Plot, size: int, shift: float) -> Planting:
+    part = Part(*plot.module(size))
+    weights = plot.random.choice([-1, 1], len(part.genes)) * plot.random.uniform(0.5, 1.5, len(part.genes))
+    plot.move(
+        part.genes, shift * plot.is_case + _NOISE * plot.per_patient(plot.random.standard_normal), weights
     )
-    return {"time": np.minimum(due, last_seen).round(1), "event": (due <= last_seen).astype(int)}
+    return _in_cases(plot, part)
 
 
-EFFECTS = {MODULE: _classes, "confounded": _confounded, "continuous": _continuous, "survival": _survival}
+def _quarter(plot: Plot, size: int, shift: float) -> Planting:
+    part = Part(*plot.module(size))
+    plot.move(part.genes, shift * (plot.parts_of_cases(4) == 0))
+    return _in_cases(plot, part)
+
+
+def _programme(plot: Plot, size: int, shift: float) -> Planting:
+    genes, signs = plot.programme(size)
+    plot.move(genes, shift * plot.is_case, signs)
+    return _in_cases(plot, Part(genes, []))
+
+
+def _half_programme(plot: Plot, size: int, shift: float) -> Planting:
+    genes, signs = plot.programme(2 * size)
+    plot.move(genes[::2], shift * plot.is_case, signs[::2])
+    return replace(_in_cases(plot, Part(genes[::2], [])), bystanders=genes[1::2])
+
+
+def _leading(plot: Plot, size: int, shift: float) -> Planting:
+    """A gene follows a principal component by its correlation with it."""
+    _, lengths, axes = np.linalg.svd(plot.profiles, full_matrices=False)
+    chosen = plot.random.integers(1, min(6, len(lengths)))
+    loadings = lengths[chosen] * axes[chosen] * np.sign(axes[chosen] @ axes[chosen] ** 2)
+    plot.move(np.arange(len(loadings)), shift * plot.is_case, loadings)
+    return _in_cases(plot, Part(np.argsort(-np.abs(loadings))[:size], []))
+
+
+def _two_routes(plot: Plot, size: int, shift: float) -> Planting:
+    first = Part(*plot.module(size))
+    parts, routes = (
+        {"route_1": first, "route_2": Part(*plot.module(size, first.genes))},
+        plot.parts_of_cases(2),
+    )
+    for route, part in enumerate(parts.values()):
+        plot.move(part.genes, shift * (routes == route))
+    return replace(_in_cases(plot, first), parts=parts, subclasses=np.array([*parts, REFERENCE])[routes])
+
+
+def _lost_links(plot: Plot, size: int, _: float) -> Planting:
+    """Each gene is shuffled among the cases, so that only its correlations change."""
+    source, target = plot.pairs.T
+    close = plot.pairs[
+        np.abs(np.einsum("ij,ij->j", plot.profiles[:, source], plot.profiles[:, target])) > _CLOSE
+    ]
+    n_links = np.bincount(close.ravel(), minlength=len(plot.usable))
+    genes = plot.random.permutation(np.flatnonzero((n_links >= _FEWEST_LINKS) & (n_links <= _MOST_LINKS)))[
+        :size
+    ]
+    if len(genes) < size:
+        raise InputError(
+            f"Only {len(genes):,} genes have {_FEWEST_LINKS} to {_MOST_LINKS} neighbours in the network that they follow "
+            f"closely (|r| over {_CLOSE}). Give a larger --network, or lower --size."
+        )
+    for gene in genes:
+        plot.values[plot.is_case, gene] = plot.random.permutation(plot.values[plot.is_case, gene])
+    return _in_cases(plot, Part(genes, [], close[np.isin(close, genes).any(axis=1)]))
+
+
+def _confounded(plot: Plot, size: int, shift: float) -> Planting:
+    part = Part(*plot.module(size))
+    others = plot.random.permutation(np.setdiff1d(np.flatnonzero(plot.usable), part.genes))[:_N_BATCH_GENES]
+    in_second = plot.is_case ^ (plot.random.random(len(plot.is_case)) > _BATCH_AGREEMENT)
+    plot.move(others, _BATCH_SHIFT * in_second)
+    plot.move(part.genes, shift * plot.is_case)
+    batch = {"batch": np.where(in_second, "second", "first")}
+    return Planting(_in_cases(plot, part).columns | batch, {"case": part}, bystanders=others)
+
+
+def _driver(plot: Plot, size: int, shift: float) -> tuple[np.ndarray, dict[str, Part]]:
+    part, activity = Part(*plot.module(size)), plot.per_patient(plot.random.standard_normal)
+    plot.move(part.genes, shift * activity / 2)
+    return activity, {"case": part}
+
+
+def _continuous(plot: Plot, size: int, shift: float) -> Planting:
+    activity, parts = _driver(plot, size, shift)
+    return Planting({"value": activity + _NOISE * plot.per_patient(plot.random.standard_normal)}, parts)
+
+
+def _survival(plot: Plot, size: int, shift: float) -> Planting:
+    activity, parts = _driver(plot, size, shift)
+    due = plot.per_patient(plot.random.exponential) / (np.exp(activity) * np.log(2) / _MEDIAN_MONTHS)
+    last_seen = _FOLLOW_UP_MONTHS * plot.per_patient(plot.random.random)
+    return Planting(
+        {"time": np.minimum(due, last_seen).round(1), "event": (due <= last_seen).astype(int)}, parts
+    )
+
+
+# The kinds of `module`, and then the other presets.
+EFFECTS = {
+    "fixed": Effect(_fixed),
+    "activity": Effect(_activity, shift=0.6),
+    "quarter": Effect(_quarter, shift=2.0),
+    "programme": Effect(_programme),
+    "half-programme": Effect(_half_programme, shift=1.0),
+    "leading": Effect(_leading, 200, 0.8),
+    "two-routes": Effect(_two_routes, 30, 0.8),
+    "lost-links": Effect(_lost_links, 8),
+    "confounded": Effect(_confounded),
+    "continuous": Effect(_continuous),
+    "survival": Effect(_survival),
+}

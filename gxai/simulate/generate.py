@@ -40,7 +40,7 @@ def simulate_cohort(preset: str = "simu-a", *, seed: int = 0, **parameters: Any)
     Args:
         preset: "simu-a" to "simu-c", "simu-1", "simu-2" or "rewired"; or a planted module: "module", "continuous", "survival" or "confounded".
         seed: repeats the result.
-        **parameters: the options of `gxai simulate`, such as `n_genes`, or `background` and `network` for a module.
+        **parameters: the options of `gxai simulate`, such as `n_genes`, or `background`, `network` and `kind` for a module.
 
     Examples:
         >>> simulation = gxai.simulate_cohort("survival", size=20)

@@ -5,11 +5,9 @@ from os import PathLike
 import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from gxai.core.dataset import Dataset
-from gxai.core.errors import InputError
+from gxai.core.errors import InputError, known_names
 from gxai.core.gene_graph import clique_pairs, graph_of
 from gxai.core.gene_sets import GeneSets, membership
 from gxai.core.genes import count_matches, locate_genes
@@ -18,8 +16,9 @@ from gxai.core.seeds import generator
 from gxai.core.truth import Planted, Truth
 from gxai.io.dataset import read
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
-from gxai.simulate.effects import EFFECTS, Plot
-from gxai.simulate.presets import MODULE
+from gxai.simulate.effects import EFFECTS, Part
+from gxai.simulate.plot import Plot
+from gxai.simulate.presets import KINDS, MODULE
 from gxai.simulate.simulation import Simulation
 
 _LEAST_SAMPLES = 10
@@ -32,14 +31,19 @@ def plant_module(
     background: Dataset | str | PathLike[str] | None = None,
     network: NetworkLike | None = None,
     gene_sets: GeneSetsLike | None = None,
-    size: int = 40,
-    shift: float = 0.5,
+    size: int | None = None,
+    shift: float | None = None,
     scattered: bool = False,
+    kind: str | None = None,
 ) -> Simulation:
-    """Each gene of a module moves up or down by `shift` deviations, between a random half of the patients and the rest.
+    """A random half of the patients become cases. `size` genes move by `shift` deviations, in a way that `kind` names.
 
     The module is connected in the network; with only gene sets, it is half of a set of about twice the size.
     """
+    if kind is not None and preset != MODULE:
+        raise InputError(f"--kind is for the preset {MODULE!r}. Leave it out.")
+    effect = EFFECTS[known_names("kind", kind or KINDS[0], KINDS)[0] if preset == MODULE else preset]
+    size, shift = effect.size if size is None else size, effect.shift if shift is None else shift
     if background is None and preset != MODULE and network is None and gene_sets is None:
         background, network = _made_up(seed)
     if background is None or (network is None and gene_sets is None):
@@ -66,29 +70,35 @@ def plant_module(
         count_matches("the network", ends, genes)
     pairs = locate_genes(ends, genes).reshape(-1, 2)
     known = (pairs >= 0).all(axis=1)
-    graph, group = graph_of(genes, pairs[known], "network"), list[str]()
-    if scattered:
-        module = random.permutation(np.flatnonzero(usable))[:size]
-    elif network is None:
-        module, group = _half_of_a_set(sets, genes, usable, size, random)
-    else:
-        module = _grown(graph.pairs[usable[graph.pairs].all(axis=1)], len(genes), size, random)
-    about = pd.DataFrame(
-        EFFECTS[preset](Plot(values, patients, usable, random), module, shift, is_case), frame.index
+    pairs = graph_of(genes, pairs[known], "network").pairs
+    members = membership(sets, genes)
+    by_set = (
+        {}
+        if network is not None
+        else dict(zip(sets, np.split(members.indices, members.indptr[1:-1]), strict=True))
+    )
+    planting = effect.plant(
+        Plot(values, patients, is_case, usable, pairs, random, by_set, scattered), size, shift
     )
 
-    labels, module = about.get("class"), np.sort(module)
-    true = clique_pairs(module) if network is None else graph.pairs[np.isin(graph.pairs, module).all(axis=1)]
-    planted = Planted(group, genes[module].tolist(), list(map(tuple, genes.to_numpy()[true].tolist())))
-    batch, outcome = (
-        about[["batch"]] if "batch" in about else None,
-        about.squeeze(axis=1) if labels is None else None,
-    )
+    def truth_of(part: Part) -> Planted:
+        own = np.sort(part.genes)
+        inside = clique_pairs(own) if network is None else pairs[np.isin(pairs, own).all(axis=1)]
+        true = genes.to_numpy()[inside if part.edges is None else part.edges]
+        return Planted(part.sets, genes[own].tolist(), list(map(tuple, true.tolist())))
+
+    about = pd.DataFrame(planting.columns, frame.index)
+    labels, batch = about.get("class"), about[["batch"]] if "batch" in about else None
+    outcome = about.squeeze(axis=1) if labels is None else None
     cohort = Dataset(
         pd.DataFrame(values, frame.index, genes), labels, data.groups, "log", batch, outcome=outcome
     )
-    subclasses = dict.fromkeys(frame.index, "case") if labels is None else labels.to_dict()
-    return Simulation(cohort, sets, edges[known], Truth(subclasses, {"case": planted}))
+    subclasses = about.get("class", "case") if planting.subclasses is None else planting.subclasses
+    truth = Truth(
+        pd.Series(subclasses, frame.index).to_dict(),
+        {name: truth_of(part) for name, part in planting.parts.items()},
+    )
+    return Simulation(cohort, sets, edges[known], truth, genes[planting.bystanders].tolist())
 
 
 def _made_up(seed: int) -> tuple[Dataset, pd.DataFrame]:
@@ -111,34 +121,3 @@ def _logarithms(data: Dataset) -> pd.DataFrame:
     frame = pd.DataFrame(rescaled(values, scale, True), data.frame.index, data.frame.columns)
     # As logarithms, barely expressed genes could no longer be told from the others.
     return frame.loc[:, (frame >= 1).mean() >= 0.25] if scale == "counts" else frame
-
-
-def _grown(pairs: np.ndarray, n_genes: int, size: int, random: np.random.Generator) -> np.ndarray:
-    """Each new gene is drawn with weight (its neighbours inside)^2 / its degree, so that hubs are not favoured."""
-    links = sparse.csr_array(
-        (np.ones(2 * len(pairs)), (pairs.ravel(), pairs[:, ::-1].ravel())), (n_genes, n_genes)
-    )
-    degrees, component = links.sum(axis=1), connected_components(links)[1]
-    starts = np.flatnonzero(np.bincount(component)[component] >= size)
-    if not len(starts):
-        raise InputError(f"The network connects no {size:,} of the background's genes. Lower --size.")
-    inside = np.zeros(n_genes)
-    inside[random.choice(starts)] = 1
-    for _ in range(size - 1):
-        weights = (links @ inside) ** 2 / np.maximum(degrees, 1) * (1 - inside)
-        inside[random.choice(n_genes, p=weights / weights.sum())] = 1
-    return np.flatnonzero(inside)
-
-
-def _half_of_a_set(
-    sets: GeneSets, genes: pd.Index, usable: np.ndarray, size: int, random: np.random.Generator
-) -> tuple[np.ndarray, list[str]]:
-    members = membership(sets, genes)
-    halves = members @ usable / 2
-    if not len(fitting := np.flatnonzero((halves >= 0.75 * size) & (halves <= 1.25 * size))):
-        raise InputError(
-            f"No gene set has about {2 * size:,} of the background's genes. Choose another --size."
-        )
-    chosen = int(random.choice(fitting))
-    own = np.flatnonzero(members[[chosen]].toarray()[0] * usable)
-    return random.permutation(own)[: len(own) // 2], [list(sets)[chosen]]

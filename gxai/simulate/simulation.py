@@ -1,6 +1,6 @@
 """What a simulator gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -17,3 +17,6 @@ class Simulation:
     groups: GeneSets
     network: pd.DataFrame
     truth: Truth
+    _bystanders: list[str] = field(
+        default_factory=list
+    )  # untouched genes that a method may mistake for planted ones
