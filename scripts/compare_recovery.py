@@ -60,9 +60,9 @@ def without_graph(mlp: Fit, truth) -> Iterator[tuple[str, pd.DataFrame]]:
 
     yield "MLP + IG", score_method(mlp, "ig", truth)
     labels, subclasses = mlp.study.task.outcome, pd.Series(truth.samples)
-    yield "t-test", t_test(labels)
+    yield "limma", t_test(labels)
     if subclasses.nunique() > labels.nunique():
-        yield "t-test, told the subclasses", t_test(subclasses)
+        yield "limma, told the subclasses", t_test(subclasses)
 
 
 def with_graph(gnn: Fit, truth, n_stock: int) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -113,7 +113,7 @@ def draw(table: pd.DataFrame, path: Path) -> None:
         "GNN + IG": ("#0072B2", "o"),
         "GNN + GNNExplainer": ("#009E73", "D"),
         "stock PyG, subsample": ("#D55E00", "v"),
-        "t-test": ("#E69F00", "^"),
+        "limma": ("#E69F00", "^"),
         "endpoint baseline": ("#CC79A7", "x"),
         "chance": ("black", "|"),
     }

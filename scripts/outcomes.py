@@ -1,7 +1,7 @@
 """Survival, numbers and adjustment, beside the usual tools.
 
 "real": held-out performance and the ranks of known genes, beside ridge models tuned inside the same folds.
-"planted": a module of 40 genes in 200 LumA tumours, beside one Cox model or correlation per gene.
+"planted": a module of 40 genes in 200 LumA tumours, beside Cox's score test or limma.
 "batch": the same for classes, with a batch that shifts 100 other genes.
 "null": pathway calls with shuffled outcomes.
 Seeds start at 0. The models were designed on seeds from 100.
@@ -25,7 +25,7 @@ from common import (
     resumed,
     with_outcome,
 )
-from ridge_rivals import cox_per_gene, held_out_ridge
+from ridge_rivals import held_out_ridge
 from studies import measured, real_study, study_of
 
 import gxai
@@ -33,6 +33,7 @@ from gxai.analysis.adjustment import added_value
 from gxai.analysis.fit import fit_model
 from gxai.core.messages import muted
 from gxai.evaluate.significance import LEVEL
+from gxai.evidence.evidence import Evidence
 from gxai.graph.build import as_gene_sets, as_network
 
 MODELS = ("gnn", "mlp", "linear")
@@ -75,10 +76,8 @@ def class_scores(fit) -> pd.Series:
 
 
 def plain_scores(study) -> pd.Series:
-    rows, task = study.data.frame.to_numpy(), study.task
-    is_timed = hasattr(task, "events") and task.covariates is None
-    z = cox_per_gene(rows, task) if is_timed else task.statistic(task.unexplained(rows), task.contrasts[0])
-    return pd.Series(np.abs(z), study.data.frame.columns)
+    frame = study.data.frame
+    return pd.Series(np.abs(Evidence.of(frame.to_numpy(), study.task).t[0]), frame.columns)
 
 
 def real(name: str, seed: int) -> pd.DataFrame:
@@ -124,7 +123,7 @@ def batch(preset: str, seed: int, quick: bool) -> pd.DataFrame:
     rows = []
     for adjust in ([], ["batch"]):
         study = study_of(simulation, seed=seed, holdout=None, adjust=adjust)
-        scores = {"t-test": plain_scores(study)} | {
+        scores = {"limma": plain_scores(study)} | {
             name: class_scores(fit_model(study, name)) for name in MODELS[:2]
         }
         for name, each in scores.items():

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from scipy.stats import ttest_ind
 from torch_geometric.explain import Explainer, GNNExplainer
 
 from gxai.analysis.explained import Explained
+from gxai.core.classification import Classification
+from gxai.evidence.evidence import Evidence
 
 
 class OneGraph(torch.nn.Module):
@@ -65,16 +66,17 @@ def masking_gaps(model: Any, frame: pd.DataFrame, why: Any, batch_size: int = 20
 
 
 def t_statistics(explained: Explained, kinds: pd.Series) -> np.ndarray:
-    """For each sample, the size of Welch's t between training samples of its kind and the baseline's."""
+    """For each sample, the size of the moderated t between training samples of its kind and the baseline's."""
     fit = explained.fit
     study, training = fit.study, fit.study.folds < 0
-    values = fit.members[0].estimator.preprocess(study.data.frame[training]).numpy()
-    labels, reference = study.task.outcome[training], study.settings.reference
-    others = values[labels == reference if reference else labels != explained.contrast.name]
-    sizes = {
-        kind: np.abs(ttest_ind(values[kinds[training] == kind], others, equal_var=False).statistic)
-        for kind in kinds[explained.samples].unique()
-    }
+    steps, labels, reference = fit.steps, study.task.outcome[training], study.settings.reference
+    values = steps.rescaled(study.data.frame[training].to_numpy(), True)[:, steps.kept]
+    is_other, sizes = labels == reference if reference else labels != explained.contrast.name, {}
+    for kind in kinds[explained.samples].unique():
+        rows = is_other | (kinds[training] == kind)
+        sizes[kind] = np.abs(
+            Evidence.of(values[rows], Classification(is_other[rows]), trend=steps.scale == "counts").t[0]
+        )
     return np.stack([sizes[kind] for kind in kinds[explained.samples]])
 
 

@@ -1,6 +1,7 @@
-"""How much of a module planted in real tumours is found, by gxai and by the tests that a user already has.
+"""How much of what is planted in real tumours is found, by gxai and by the tests that a user already has.
 
-Each cohort is 200 LumA tumours, of which 120 train. The baselines see those 120 too.
+Each cohort is 120 LumA tumours, or 240 for the last two kinds. "tests" needs no model, and but for `--quick` needs R.
+"models" are default runs. Every ranking sees every sample.
 """
 
 from dataclasses import replace
@@ -8,54 +9,40 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from common import (
-    HALLMARK,
-    REACTOME,
-    STRING,
-    brca,
-    parser_for,
-    part_of,
-    print_table,
-    results_folder,
-    resumed,
-    scanb,
-)
+from common import STRING, brca, parser_for, part_of, print_table, results_folder, resumed, scanb
+from r_peers import limma
 from scipy import sparse
 from studies import measured, study_of
 
 import gxai
-from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.fit import fit_model
 from gxai.analysis.measures import pool, recovery
+from gxai.core.dataset import task_of
 from gxai.core.messages import muted
-from gxai.evaluate.agreement import true_genes
-from gxai.graph.build import as_gene_sets, as_network
-from gxai.validate.gathering import gathering, gathers
+from gxai.evaluate.agreement import true_edges, true_genes
+from gxai.evidence.evidence import Evidence
+from gxai.evidence.links import LinkChanges
+from gxai.graph.build import as_network
+from gxai.graph.perturb import relabel
+from gxai.graph.sources import network_graph
+from gxai.simulate.presets import KINDS
 
 BACKGROUNDS = {"BRCA": brca, "SCAN-B": scanb}
-MODULES = {
-    "40 at 0.5": {},
-    "100 at 0.4": {"size": 100, "shift": 0.4},
-    "20 at 0.7": {"size": 20, "shift": 0.7},
-    "40 scattered": {"scattered": True},
-    "half a Hallmark set": {"gene_sets": HALLMARK},
-    "half a Reactome set": {"gene_sets": REACTOME},
-}
-# Each ranking's model, method and settings.
-RANKINGS = {
-    "GNN + IG": ("gnn", "ig", {}),
-    "GNN + GNNExplainer": ("gnn", "gnnexplainer", {}),
-    "GNN + IG, relabelled graph": ("gnn", "ig", {"graph": {"relabel": True}}),
-    "GNN + IG, no edges": ("gnn", "ig", {"graph": {"missing": 1.0}}),
-    "GNN + IG, smoothing": ("gnn", "ig", {"recipe": "smoothing"}),
-    "MLP + IG": ("mlp", "ig", {}),
-}
 RESTART = 0.5
 
 
 @cache
-def luminal(background: str) -> gxai.Dataset:
-    data = BACKGROUNDS[background]()
-    return part_of(data, np.flatnonzero(data.labels == "LumA"))
+def luminal(background: str) -> tuple[gxai.Dataset, pd.DataFrame]:
+    data, edges = BACKGROUNDS[background](), as_network(STRING)
+    known = edges[["source", "target"]].isin(set(data.frame.columns)).all(axis=1)
+    return part_of(data, np.flatnonzero(data.labels == "LumA")), edges[known]
+
+
+def planted(background: str, kind: str, seed: int, quick: bool = False):
+    (data, network), size = luminal(background), 240 if kind in ("two-routes", "lost-links") else 120
+    data = part_of(data, np.sort(np.random.default_rng(seed).permutation(len(data.frame))[:size]))
+    data = replace(data, frame=data.frame.iloc[:, : 1000 if quick else None])
+    return gxai.simulate_cohort("module", kind=kind, background=data, network=network, seed=seed)
 
 
 def walked(scores: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -69,63 +56,114 @@ def walked(scores: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return spread
 
 
-def baselines(fit: Fit, truth) -> list[dict]:
-    seen = ~fit.tested
-    task = fit.study.task.take(seen)
-    t = task.statistic(fit.study.data.frame.loc[seen, fit.genes].to_numpy(), task.contrasts[0])
-    wanted, ties = true_genes(truth.subclasses["case"], fit.genes), np.arange(len(t))
-    return [
-        {"ranking": "t-test", "fa": wanted.agreement(t**2, ties)},
-        {"ranking": "t-test, random walk", "fa": wanted.agreement(walked(t**2, fit.graph.pairs), ties)},
-        {"ranking": "chance", "fa": wanted.chance},
+def untouched(cohort, scores: pd.Series) -> dict:
+    """Of `half-programme`."""
+    others = cohort._bystanders  # noqa: SLF001
+    return {"untouched": scores.nlargest(80).index.isin(others).sum()} if others else {}
+
+
+def by_tests(cohort, quick: bool) -> pd.DataFrame:
+    frame, task = cohort.data.frame.loc[:, cohort.data.frame.nunique() > 1], task_of(cohort.data)
+    evidence, graph = Evidence.of(frame.to_numpy(), task), network_graph(cohort.network, frame.columns)
+    truths, ties = cohort.truth.subclasses, np.arange(frame.shape[1])
+    if "case" not in truths:
+        controls = frame[cohort.data.labels == "reference"]
+        z = (frame - controls.mean()) / controls.std()
+        rows = [
+            {
+                "ranking": name,
+                "own": true_genes(truths[route], frame.columns).agreement(
+                    z.loc[sample].to_numpy() * weights, ties
+                ),
+            }
+            for name, weights in (
+                ("z times limma's t", evidence.t[0]),
+                ("z times the posterior", evidence.posterior(graph).t[0]),
+            )
+            for sample, route in cohort.truth.samples.items()
+            if route in truths
+        ]
+        return pd.DataFrame(rows).groupby("ranking", as_index=False).mean()
+    if len(truths["case"].genes) < 10:  # only links changed
+        wanted, z = (
+            true_edges(truths["case"], graph),
+            LinkChanges.of(frame.to_numpy(), graph.pairs, task).z[0],
+        )
+        return pd.DataFrame([{"ranking": "Fisher's z", "ea": wanted.agreement(np.abs(z), np.arange(len(z)))}])
+    rankings = {
+        "limma": evidence.t[0],
+        "limma, random walk": walked(evidence.t[0] ** 2, graph.pairs),
+        **(
+            {}
+            if quick
+            else {"sva + limma": limma(frame, cohort.data.labels == "case", "sva")["t"].to_numpy()}
+        ),
+        "posterior, no graph": evidence.posterior().t[0],
+        "posterior, relabelled graph": evidence.posterior(relabel(graph, np.random.default_rng(0))).t[0],
+        "posterior": evidence.posterior(graph).t[0],
+    }
+    wanted = true_genes(truths["case"], frame.columns)
+    rows = [
+        {"ranking": name, "fa": wanted.agreement(np.abs(each), ties)}
+        | untouched(cohort, pd.Series(np.abs(each), frame.columns))
+        for name, each in rankings.items()
     ]
+    return pd.DataFrame([*rows, {"ranking": "chance", "fa": wanted.chance}])
 
 
-def trial(background: str, module: str, seed: int, priors: dict, n_genes: int | None) -> pd.DataFrame:
-    data, design = luminal(background), dict(MODULES[module])
-    data = part_of(data, np.sort(np.random.default_rng(seed).permutation(len(data.frame))[:200]))
-    prior = (
-        {"gene_sets": priors[design.pop("gene_sets")]}
-        if "gene_sets" in design
-        else {"network": priors[STRING]}
-    )
-    data = replace(data, frame=data.frame.iloc[:, :n_genes])
-    cohort, rows = gxai.simulate_cohort("module", background=data, seed=seed, **design, **prior), []
-    for ranking, (model, method, settings) in RANKINGS.items():
-        fit = fit_model(study_of(cohort, seed=seed, holdout=0.4, **settings), model)
-        found = pool([row for each in measured(fit, method) for row in recovery(each, cohort.truth)])
-        found = found.query("scope == 'given'").set_index("metric")
-        row = {"ranking": ranking, "accuracy": fit.score, **found["value"]}
-        if ranking == "GNN + IG":
-            rows += baselines(fit, cohort.truth)
-        if ranking in ("GNN + IG", "GNN + IG, relabelled graph") and module.startswith("40"):
-            row["gathers"] = float(gathers(gathering(fit.study, model, fit.study.folds.tolist()))[0])
-        rows.append(row | {"endpoints": found["endpoint_baseline"].get("ea")})
-    return pd.DataFrame(rows)
+def explained_by(cohort, fit, method: str) -> dict:
+    (explained,) = measured(fit, method)
+    found = pool(list(recovery(explained, cohort.truth))).set_index(["scope", "metric"])["value"]
+    row = {
+        "accuracy": fit.score,
+        "fa": found["given", "fa"],
+        "own": found["local", "fa"],
+        "ea": found.get(("given", "ea")),
+    }
+    return row | untouched(cohort, pd.Series(explained.whole.genes, fit.genes))
+
+
+def by_models(cohort, seed: int) -> pd.DataFrame:
+    study = replace(study_of(cohort, seed=seed, holdout=None), laid={})
+    gnn, mlp = fit_model(study, "gnn"), fit_model(study, "mlp")
+    rankings = {"MLP + IG": (mlp, "ig"), "GNN + IG": (gnn, "ig"), "GNN + GNNExplainer": (gnn, "gnnexplainer")}
+    return pd.DataFrame([{"ranking": name} | explained_by(cohort, *each) for name, each in rankings.items()])
+
+
+def trial(part: str, background: str, kind: str, seed: int, quick: bool) -> pd.DataFrame:
+    cohort = planted(background, kind, seed, quick)
+    return by_tests(cohort, quick) if part == "tests" else by_models(cohort, seed)
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--seeds", type=int, default=10, help="from 0; settings were tuned on seeds from 100")
+    parser.add_argument("--parts", nargs="+", choices=["tests", "models"], default=["tests", "models"])
+    parser.add_argument("--background", choices=BACKGROUNDS, default="BRCA")
     arguments = parser.parse_args()
-    quick, folder = arguments.quick, results_folder(arguments)
-    priors = {STRING: as_network(STRING)} | {path: as_gene_sets(path) for path in (HALLMARK, REACTOME)}
-    with muted():
-        table = pd.concat(
-            resumed(
-                folder,
-                {"background": background, "module": module, "seed": seed},
-                partial(trial, background, module, seed, priors, 1000 if quick else None),
-            )
-            for module in list(MODULES)[: 1 if quick else None]
-            for background in list(BACKGROUNDS)[: 1 if quick else None]
-            for seed in range(1 if quick else arguments.seeds)
+    quick, folder, background = arguments.quick, results_folder(arguments), arguments.background
+    table = pd.concat(
+        resumed(
+            folder,
+            {"part": part, "background": background, "kind": kind, "seed": seed},
+            partial(trial, part, background, kind, seed, quick),
         )
-    titles = {"fa": "FA", "ea": "EA", "endpoints": "EA by endpoints", "accuracy": "Balanced accuracy"}
-    for background, rows in table.groupby("background"):
-        for name, title in (titles | {"gathers": "Share of verdicts that signal gathers"}).items():
-            print_table(f"{background}: {title}", rows.pivot_table(name, "ranking", "module", sort=False), 2)
+        for part in arguments.parts
+        for seed in range(1 if quick else arguments.seeds)
+        for kind in KINDS[: 1 if quick else None]
+    )
+    titles = {
+        "fa": "FA",
+        "untouched": "Untouched genes of the programme among the best 80",
+        "own": "FA of one patient's own ranking",
+        "ea": "EA",
+        "accuracy": "Balanced accuracy",
+    }
+    for name in filter(table.columns.__contains__, titles):
+        found = table.pivot_table(name, "ranking", "kind", sort=False)
+        print_table(titles[name], found * (1 if name == "untouched" else 100))
 
 
 if __name__ == "__main__":
-    main()
+    with muted():
+        main()

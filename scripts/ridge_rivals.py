@@ -13,17 +13,6 @@ def _at_risk(time: np.ndarray, event: np.ndarray) -> np.ndarray:
     return (time[None] >= time[event, None]).astype(float)
 
 
-def cox_per_gene(rows: np.ndarray, task) -> np.ndarray:
-    """Wald's z of one Cox model for each gene, by Newton's method with Breslow's ties."""
-    x, event = (rows - rows.mean(axis=0)) / (rows.std(axis=0) + 1e-9), task.events.to_numpy()
-    at_risk, beta = _at_risk(task.outcome.to_numpy(), event), np.zeros(x.shape[1])
-    for _ in range(6):
-        total, first, second = (at_risk @ (np.exp(x * beta) * x**power) for power in range(3))
-        information = (second / total - (first / total) ** 2).sum(axis=0) + 1e-9
-        beta += ((x[event] - first / total).sum(axis=0) / information).clip(-0.5, 0.5)
-    return beta * np.sqrt(information)
-
-
 def _ridge(x: np.ndarray, task, penalty: float) -> tuple[np.ndarray, float]:
     if not hasattr(task, "events"):
         model = Ridge(penalty).fit(x, task.outcome)

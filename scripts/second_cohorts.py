@@ -1,4 +1,4 @@
-"""A run taken to another cohort, and down to a signature, beside ridge regression and the t-test."""
+"""A run taken to another cohort, and down to a signature, beside ridge regression and the moderated t."""
 
 import tempfile
 from dataclasses import replace
@@ -24,6 +24,7 @@ from studies import real_study
 
 import gxai
 from gxai.core.classification import Classification
+from gxai.evidence.evidence import Evidence
 from gxai.validate.replication import replication as test
 
 ER = {"1": "Positive", "0": "Negative"}
@@ -125,7 +126,7 @@ def signature(run: gxai.Run, data: gxai.Dataset, seed: int) -> pd.DataFrame:
     )
     for unseen in study.unseen:
         task, seen = study.task.take(~unseen), data.frame[~unseen]
-        t = np.abs([task.statistic(seen.to_numpy(), each) for each in task.contrasts])
+        t = np.abs(Evidence.of(seen.to_numpy(), task).t)
         order = seen.columns[np.argsort(np.argsort(np.argsort(-t), axis=1).min(axis=0), kind="stable")]
         rows = (data.frame - seen.mean()) / seen.std()
         for size, labels in predicted.items():

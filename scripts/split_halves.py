@@ -64,13 +64,21 @@ def findings(study, seed: int) -> dict[tuple[str, int], dict[str, set]]:
         .reindex(columns=gnn.genes, fill_value=0)
         .to_numpy()
     )
+    t = pd.DataFrame(whole.evidence(study.task).t, columns=whole.preprocessor.genes)
+    t = t.reindex(columns=gnn.genes, fill_value=0).to_numpy()
+    degrees = np.bincount(gnn.graph.pairs.ravel(), minlength=len(gnn.genes))
     for contrast in study.task.contrasts:
+        found["t", contrast.output] = {
+            "t": pd.Series(t[contrast.output], gnn.genes),
+            "degree": pd.Series(degrees, gnn.genes),
+        }
         net = SGDClassifier(
             "log_loss", penalty="elasticnet", alpha=0.05, class_weight="balanced", random_state=seed
         )
         forest = RandomForestClassifier(200, class_weight="balanced", random_state=seed)
         rivals = {
-            "t-test": study.task.statistic(rows, contrast) ** 2,
+            "limma": t[contrast.output] ** 2,
+            "limma times degree^0.2": np.abs(t[contrast.output]) * (1 + degrees) ** 0.2,
             "elastic net": np.abs(net.fit(rows, contrast.samples).coef_[0]),
             "random forest": forest.fit(rows, contrast.samples).feature_importances_,
         }
@@ -89,7 +97,7 @@ def shared(read, network, seed: int) -> pd.DataFrame:
     ]
     one, other = (findings(replace(study, pathways=as_gene_sets(HALLMARK)), seed) for study in studies)
     rows = []
-    for ranking in dict.fromkeys(name for name, _ in one):
+    for ranking in dict.fromkeys(name for name, _ in one if name != "t"):
         for contrast in studies[0].task.contrasts:
             a, b = (
                 each.get(
@@ -98,6 +106,13 @@ def shared(read, network, seed: int) -> pd.DataFrame:
                 for each in (one, other)
             )
             row = {"ranking": ranking} | {name: len(a[name] & b[name]) for name in ("genes", "pathways")}
+            for (own, theirs), genes in (((one, other), a["genes"]), ((other, one), b["genes"])):
+                here, there = own["t", contrast.output], theirs["t", contrast.output]
+                signed = (np.sign(here["t"]) * there["t"]).reindex(list(genes))
+                row |= {
+                    "t": row.get("t", 0) + signed.mean() / 2,
+                    "degree": row.get("degree", 0) + np.log1p(here["degree"][list(genes)]).mean() / 2,
+                }
             rows.append(
                 row
                 | {
@@ -123,13 +138,16 @@ def main() -> None:
             for name, read in zip(readers, map(cache, readers.values()), strict=True)
             for seed in range(1 if arguments.quick else arguments.splits)
         )
+    table["degree"] = np.expm1(table["degree"])
     titles = {
+        "t": f"The other half's t for the best {N_GENES} genes",
+        "degree": "Their typical degree, as a geometric mean",
         "genes": f"Shared genes, of the best {N_GENES}",
         "pathways": f"Shared pathways, of the best {N_PATHWAYS}",
         "modules": f"Genes of the first {N_MODULES} modules: shared, as a % of those in either half",
     }
     for name, title in titles.items():
-        print_table(title, table.pivot_table(name, "ranking", "cohort", sort=False))
+        print_table(title, table.pivot_table(name, "ranking", "cohort", sort=False), 2)
 
 
 if __name__ == "__main__":

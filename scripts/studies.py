@@ -16,6 +16,7 @@ from gxai.analysis.study import Study
 from gxai.core.dataset import task_of
 from gxai.simulate.presets import REFERENCE
 from gxai.simulate.simulation import Simulation
+from gxai.study.inputs import with_covariates_read, with_text_names
 
 # The comparisons of models and methods use one split, as the paper does. `holdout=None` tests every sample.
 SINGLE_SPLIT: dict[str, Any] = {"holdout": 0.4}
@@ -37,13 +38,11 @@ def study_of(simulation: Simulation, **settings: Any) -> Study:
 
 
 def real_study(data: gxai.Dataset, sets: gxai.GeneSets | None = None, network=None, **settings: Any) -> Study:
-    return Study.of(
-        data,
-        Settings.of(None, None, output=task_of(data).usual_output, **SINGLE_SPLIT | settings),
-        gene_sets=sets,
-        network=network,
-        pathways=sets,
+    data, covariates = with_covariates_read(with_text_names(data), settings.pop("adjust", ()), (), ())
+    chosen = Settings.of(
+        None, None, output=task_of(data).usual_output, **SINGLE_SPLIT | covariates | settings
     )
+    return Study.of(data, chosen, gene_sets=sets, network=network, pathways=sets)
 
 
 def only(fit: Fit, rows: np.ndarray) -> Fit:

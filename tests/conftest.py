@@ -138,9 +138,9 @@ def plain_gnn():
         layer, ends = model.network_.graph_layer, torch.from_numpy(model.graph_.pairs)
         messages = (sent * layer.edge_weight[:, None]).ravel()
         nodes = (layer.self_weight * x).index_add(0, ends.flip(1).ravel(), messages)
-        return model.network_.head(
-            model.network_.readout(torch.cat([nodes, sent[layer.interacting].prod(dim=1)]))
-        )
+        pairs = sent[layer.interacting]
+        links = pairs.prod(dim=1) - layer.bends * pairs.square().sum(dim=1)
+        return model.network_.head(model.network_.readout(torch.cat([nodes, links])))
 
     return logits
 

@@ -9,7 +9,7 @@ def test_the_published_table_resumes(script):
 
 def test_the_recovery_comparison(script, tmp_path):
     printed = script("compare_recovery", "--parts", "graphs").out
-    assert all(name in printed for name in ("t-test", "stock PyG", "rewired", "chance"))
+    assert all(name in printed for name in ("limma", "stock PyG", "rewired", "chance"))
     assert (tmp_path / "quick" / "graphs.png").stat().st_size
 
 
@@ -41,7 +41,9 @@ def test_the_concept_recovery(script):
 
 
 def test_the_planted_modules(script, shared_data):
-    assert all(name in script("planted_modules").out for name in ("random walk", "relabelled", "gathers"))
+    assert all(
+        name in script("planted_modules").out for name in ("random walk", "relabelled", "GNNExplainer")
+    )
 
 
 def test_the_real_cohorts(script, shared_data):

@@ -4,62 +4,23 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.core.patients import patient_weights
-from gxai.core.scale import rescaled
-from gxai.models.fitted import internals
 
 _N_GENES, _MOST_SAMPLES, _N_POINTS = 30, 400, 101
 
 
 def logarithms(fit: Fit, frame: pd.DataFrame | None = None, genes: list[str] | None = None) -> pd.DataFrame:
     """Samples x genes, by default the fit's, on a log scale, before any standardising."""
-    steps = internals(fit.members[0].estimator).preprocessor
+    steps = fit.steps
     frame = fit.study.data.frame if frame is None else frame
-    values = rescaled(frame.to_numpy(np.float32), steps.scale, True, steps.shares)
+    values = steps.rescaled(frame.to_numpy(np.float32), True)
     wanted = fit.genes if genes is None else pd.Index(genes)
     return pd.DataFrame(
         values[:, fit.study.data.frame.columns.get_indexer(wanted)], frame.index, wanted, copy=False
     )
-
-
-def _centred(fit: Fit) -> np.ndarray:
-    """Less what any covariates explain."""
-    steps = internals(fit.members[0].estimator).preprocessor
-    rows = rescaled(fit.study.data.frame.to_numpy(np.float32), steps.scale, steps.take_logarithm)[
-        :, fit.gene_keys
-    ]
-    return fit.study.task.residuals(rows)
-
-
-def plain_statistics(fit: Fit) -> pd.DataFrame:
-    """Contrasts x genes, from all samples."""
-    task, rows = fit.study.task, _centred(fit)
-    return pd.DataFrame(
-        np.stack([task.statistic(rows, each) for each in task.contrasts]), fit.study.names, fit.genes
-    )
-
-
-def _differences(analysis: Analysis) -> pd.DataFrame:
-    """Each gene's fold change and plain test."""
-    fit = analysis.fits[analysis.leading_models[0]]
-    task, t, parts = fit.study.task, plain_statistics(fit), []
-    rows = task.residuals(logarithms(fit).to_numpy())
-    for contrast in task.contrasts:
-        own, others = (
-            patient_weights(task.patient_codes, np.flatnonzero(each))
-            for each in (contrast.samples, contrast.baseline)
-        )
-        freedom = max(1, task.freedom(contrast))
-        sizes = t.loc[contrast.name].abs().fillna(0)
-        columns = {"log2_fold_change": (own - others) @ rows, "t": t.loc[contrast.name]}
-        columns["t_q"] = scipy.stats.false_discovery_control(2 * scipy.stats.t.sf(sizes, freedom))
-        columns["t_rank"] = sizes.rank(ascending=False, method="min").astype(int)
-        parts.append(pd.DataFrame({"class": contrast.name, "gene": fit.genes} | columns))
-    return pd.concat(parts, ignore_index=True)
 
 
 def _roc(analysis: Analysis) -> pd.DataFrame:
@@ -124,7 +85,6 @@ def _covariates(analysis: Analysis) -> pd.DataFrame:
 
 
 DERIVED: dict[str, Callable[[Analysis], pd.DataFrame]] = {
-    "differences": _differences,
     "roc": _roc,
     "values": _values,
     "annotations": _covariates,

@@ -14,7 +14,7 @@ from gxai.aggregate.pathways import pathway_table
 from gxai.analysis.adjustment import added_value
 from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Findings, Key
-from gxai.analysis.fit import Fit
+from gxai.analysis.fit import Fit, Member
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.settings import suitable
 from gxai.analysis.tables import GROUP, Parts, joined, ranked
@@ -23,6 +23,7 @@ from gxai.core.messages import warn
 from gxai.core.truth import Truth
 from gxai.evaluate.gaps import GAPS
 from gxai.evaluate.significance import chance_warning
+from gxai.models.fitted import internals
 from gxai.probes.pathway_units import PathwayUnits
 
 N_TABLE_EDGES = 50_000
@@ -68,7 +69,18 @@ def performance_tables(fit: Fit) -> Parts:
         "performance": [pd.DataFrame([performance | sizes])],
         "predictions": [pd.DataFrame(model | samples | task.predictions(fit.predicted))],
         "classes": [pd.DataFrame(counts)],
+        "decisions": [
+            pd.DataFrame([model | {"fold": at} | _decisions(each) for at, each in enumerate(fit.members)])
+        ],
     }
+
+
+def _decisions(member: Member) -> dict[str, Any]:
+    fitted = internals(member.estimator)
+    return {
+        "n_genes": len(fitted.preprocessor.kept),
+        "library_sizes": fitted.preprocessor.normalisation,
+    } | fitted.decisions
 
 
 def describe(explained: Explained, truth: Truth | None) -> Described:

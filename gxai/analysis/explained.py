@@ -14,7 +14,7 @@ from gxai.aggregate.class_scores import class_score, unit_rows
 from gxai.aggregate.prototypes import Prototype, prototype_of
 from gxai.analysis.fit import Fit
 from gxai.attribute.driver import explain
-from gxai.attribute.registry import METHODS
+from gxai.attribute.registry import method_class
 from gxai.core.clusters import find_clusters
 from gxai.core.explanation import Explanation
 from gxai.core.patients import patient_weights
@@ -89,7 +89,7 @@ class Explained:
     def subtypes(self) -> np.ndarray:
         """Each sample's subtype from 1 up, or 0 for all where the class is of one kind."""
         # A mask's size follows the model's doubt, so doubtful samples would pass for a subtype.
-        units = (unit_rows if METHODS[self.method].signed else _unit_ranks)(self.genes)
+        units = (unit_rows if method_class(self.method).signed else _unit_ranks)(self.genes)
         # Each member has a slant of its own, which would pass for a subtype.
         for part in self.parts:
             rows = self.samples.get_indexer(part.frame.index)
@@ -105,7 +105,7 @@ class Explained:
         }
 
     def prototype(self, rows: np.ndarray) -> Prototype:
-        neutral = METHODS[self.method].neutral
+        neutral = method_class(self.method).neutral
         return prototype_of(self.genes, self.shifts(rows), self.edges, rows, neutral, self.patients)
 
     @property
@@ -114,7 +114,7 @@ class Explained:
         options = self.fit.study.settings.options_of(self.method)
         return (
             None
-            if options["unit"] == "pathway" and METHODS[self.method].perturbs_pathways
+            if options["unit"] == "pathway" and method_class(self.method).perturbs_pathways
             else options["rollup"]
         )
 

@@ -13,6 +13,7 @@ from gxai.analysis.study import Study
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
 from gxai.core.messages import muted, note
 from gxai.models.fitted import Fitted, fit_on, internals, predicted_by, restore
+from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import RawRows
 from gxai.probes.pathway_units import PathwayUnits
 
@@ -39,6 +40,11 @@ class Fit:
         return np.unique(
             np.concatenate([internals(each.estimator).preprocessor.kept for each in self.members])
         )
+
+    @property
+    def steps(self) -> Preprocessor:
+        """The first member's, for what all have in common, such as the scale."""
+        return internals(self.members[0].estimator).preprocessor
 
     @cached_property
     def genes(self) -> pd.Index:

@@ -11,13 +11,14 @@ from gxai.analysis.adjustment import check_adjustable
 from gxai.analysis.concepts.banks import BankKey, Banks
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
 from gxai.analysis.describe import describe, findings_tables, performance_tables
+from gxai.analysis.differences import differences, with_link_kinds
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.settings import suitable
 from gxai.analysis.study import Study
 from gxai.analysis.tables import Parts, joined, records
-from gxai.attribute.registry import METHODS
-from gxai.core.errors import InputError, known_names, some
+from gxai.attribute.registry import method_names
+from gxai.core.errors import InputError, some
 from gxai.core.messages import note, recording, warn, warnings_of
 from gxai.core.truth import Truth
 from gxai.evaluate.significance import chance_warning
@@ -83,14 +84,22 @@ def analysis_of(study: Study, truth: Truth | None) -> Analysis:
             findings_tables(fits[model], study.settings.methods, described),
         ]
         findings |= {key: each.findings for key, each in described.items()}
-    return Analysis(study, joined(parts), fits, findings, truth=truth)
+    tables = joined([*parts, {"differences": [differences(next(iter(fits.values())))]}])
+    return Analysis(study, _with_links(tables, fits, tables["differences"]), fits, findings, truth=truth)
+
+
+def _with_links(
+    tables: dict[str, pd.DataFrame], fits: Mapping[str, Fit], genes: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    with_graph = max(fits, key=lambda name: MODELS[name].has_graph)
+    return tables | {"edges": with_link_kinds(tables["edges"], fits[with_graph], genes)}
 
 
 def with_methods(
-    analysis: Analysis, methods: Sequence[str], options: Mapping[str, Any], device: str
+    analysis: Analysis, methods: Sequence[str | type], options: Mapping[str, Any], device: str
 ) -> Analysis | None:
     """None if the analysis has them all, with those options."""
-    wanted, before = known_names("method", methods, METHODS), analysis.study.settings
+    wanted, before = method_names(methods), analysis.study.settings
     if options and not wanted:
         raise InputError("Options apply to the methods that are named. Add --method.")
     if unfit := set(wanted) - set(suitable(wanted, *before.models)):
@@ -117,4 +126,7 @@ def with_methods(
             findings |= {key: each.findings for key, each in described.items()}
     standing = [each for each in analysis.warnings or () if each.partition(":")[0] not in new]
     warnings = list(dict.fromkeys([*standing, *warnings_of(messages)]))
-    return Analysis(study, analysis.replacing({"method": new}, parts), findings=findings, warnings=warnings)
+    tables = _with_links(
+        analysis.replacing({"method": new}, parts), analysis.fits, analysis.tables["differences"]
+    )
+    return Analysis(study, tables, findings=findings, warnings=warnings)

@@ -19,12 +19,12 @@ from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
 from gxai.analysis.tables import GROUP, listed_modules, ranked, records
 from gxai.attribute.baselines import default_baseline
-from gxai.attribute.registry import METHODS
+from gxai.attribute.registry import method_names
 from gxai.core.errors import InputError, check_counts, known_names, some, unknown
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.core.scale import detect_scale
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
-from gxai.models.fitted import internals, predicted_by
+from gxai.models.fitted import predicted_by
 
 _MOST_IN_A_RANGE = 100
 
@@ -34,7 +34,7 @@ def explain_sample(
     sample: str,
     new: pd.DataFrame | None,
     models: Sequence[str] | None,
-    methods: Sequence[str] | None,
+    methods: Sequence[str | type] | None,
     options: Mapping[str, Any],
     target: str | None,
     top: int,
@@ -43,7 +43,7 @@ def explain_sample(
     """The prediction, and an entry for each model and method."""
     check_counts(top=top)
     study, before = analysis.study.but(device=device), analysis.study.settings
-    wanted = known_names("method", methods or before.methods, METHODS)
+    wanted = method_names(methods or before.methods)
     if options:
         study = replace(study, settings=study.settings.with_methods(wanted, options))
     names = [
@@ -111,7 +111,7 @@ def explain_sample(
 
 
 def _check_new(fit: Fit, frame: pd.DataFrame) -> None:
-    fitted = replace(internals(fit.members[0].estimator).preprocessor, kept=fit.gene_keys)
+    fitted = replace(fit.steps, kept=fit.gene_keys)
     values, sample = fitted.align(frame), str(frame.index[0])
     found = detect_scale(values)
     if (found == "log") != (fitted.scale == "log") and fit.study.settings.scale == "auto":
@@ -183,7 +183,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
 def _add_values(entry: dict[str, Any], explained: Explained) -> None:
     """Each listed gene's value on a log scale, and where 90% of each side's samples lie."""
     fit, rows = explained.fit, [*entry["genes"], *entry["against"]]
-    steps, names = internals(fit.members[0].estimator).preprocessor, list({row["gene"]: None for row in rows})
+    steps, names = fit.steps, list({row["gene"]: None for row in rows})
     own = logarithms(fit, pd.DataFrame(steps.align(explained.parts[0].frame)[:, : steps.n_genes]))
     labels = fit.study.task.labels
     labels = labels.groupby(labels).head(_MOST_IN_A_RANGE)

@@ -1,7 +1,7 @@
 """Another cohort, matched to a run's genes, scale, covariates and classes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -22,7 +22,7 @@ from gxai.core.messages import note, warn
 from gxai.core.outcomes import outcome_task
 from gxai.core.scale import rescaled, resolve_scale
 from gxai.core.task import Task
-from gxai.models.fitted import internals
+from gxai.evidence.normalisation import TMM
 
 _LEAST_GENES = 5
 # One tissue on two platforms reaches 0.5 to 1, and two tissues 0.1 to 0.3.
@@ -43,18 +43,16 @@ class SecondCohort:
 
     @classmethod
     def of(cls, fit: Fit, data: Dataset) -> Self:
-        study, steps = fit.study, internals(fit.members[0].estimator).preprocessor
+        study, steps = fit.study, fit.steps
         own, given = _shared(fit, data)
         encoded = encoded_like(study.task.covariates, study.settings.adjust, data.covariates)
         covariates = usable_covariates(study, encoded, data.covariates)
         scale = resolve_scale(data.scale, data.frame.to_numpy())
         first, other = (
-            pd.DataFrame(
-                _on_a_log_scale(frame, at, kind, steps.take_logarithm, by_shared=scale == steps.scale),
-                frame.index,
-                fit.study.data.frame.columns[own],
+            pd.DataFrame(values, frame.index, study.data.frame.columns[own])
+            for values, frame in zip(
+                _on_a_log_scale(fit, own, data, given, scale), (study.data.frame, data.frame), strict=True
             )
-            for frame, kind, at in ((study.data.frame, steps.scale, own), (data.frame, scale, given))
         )
         shared_with = shared_samples(study, data, first, other)
         platform = Platform(first, study.unseen[0])
@@ -114,15 +112,19 @@ def _unfamiliar(platform: Platform, other: pd.DataFrame, task: Task, is_same: bo
 
 
 def _on_a_log_scale(
-    frame: pd.DataFrame, columns: np.ndarray, scale: str, take_logarithm: bool, *, by_shared: bool
-) -> np.ndarray:
-    """Where both cohorts have counts, library sizes are sums over the same genes."""
-    values = frame.to_numpy(np.float32)
-    return (
-        rescaled(values[:, columns], scale, take_logarithm)
-        if by_shared
-        else rescaled(values, scale, take_logarithm)[:, columns]
-    )
+    fit: Fit, own: np.ndarray, data: Dataset, given: np.ndarray, scale: str
+) -> Iterator[np.ndarray]:
+    """Each cohort's shared genes. Where both have counts, library sizes come from those genes, and one reference."""
+    steps, is_alike, tmm = fit.steps, scale == fit.steps.scale, None
+    for frame, columns, kind in ((fit.study.data.frame, own, steps.scale), (data.frame, given, scale)):
+        values, sizes = frame.to_numpy(np.float32), None
+        if is_alike:
+            values, columns = values[:, columns], np.arange(len(columns))
+        if kind == "counts" and fit.study.settings.training.normalise == "tmm":
+            if frame is fit.study.data.frame or not is_alike:
+                tmm = TMM.of(values, columns) if TMM.suits(values, columns) else None
+            sizes = None if tmm is None else tmm.sizes(values)
+        yield rescaled(values, kind, steps.take_logarithm, sizes)[:, columns]
 
 
 def _same_totals(study: Study, data: Dataset, scale: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from gxai.attribute.registry import METHODS
+from gxai.attribute.registry import METHODS, method_class, method_names
 from gxai.core.errors import InputError, known_names, some
 from gxai.models.recipes import TrainingRecipe, recipe_named
 from gxai.models.registry import MODELS
@@ -49,14 +49,15 @@ class Settings:
     def of(
         cls,
         models: Sequence[str] | None,
-        methods: Sequence[str] | None,
+        methods: Sequence[str | type] | None,
         recipe: str = "default",
         output: str | None = None,
+        normalise: str | None = None,
         **others: Any,
     ) -> Self:
         """Checked, and with today's defaults. `output` is for all the methods that have that option."""
         chosen = known_names("model", models or DEFAULT_MODELS, MODELS)
-        wanted = known_names("method", methods or DEFAULT_METHODS, METHODS)
+        wanted = method_names(methods or DEFAULT_METHODS)
         usable = [name for name in wanted if suitable([name], *chosen)]
         if methods and usable != wanted:
             raise InputError(
@@ -68,7 +69,7 @@ class Settings:
             )
         if (share := others.get("holdout")) is not None and (others.get("folds") or not 0 < share < 1):
             raise InputError(f"--holdout is a share between 0 and 1, in place of --folds. It was {share!r}.")
-        training = recipe_named(recipe)
+        training = recipe_named(recipe, normalise)
         if training.single_split and not others.get("folds"):
             others["holdout"] = share or USUAL_HOLDOUT
         defaults = {name: asdict(kind()) | {"rollup": SIZE_ADJUSTED} for name, kind in METHODS.items()}
@@ -79,7 +80,11 @@ class Settings:
 
     def options_of(self, method: str) -> dict[str, Any]:
         """All of a method's options, and how its pathways are scored."""
-        usual = {"unit": "gene", "rollup": "mean"} | asdict(METHODS[method]())
+        usual = {"unit": "gene", "rollup": "mean"} | asdict(method_class(method)())
+        if method not in METHODS:  # one of Captum's follows the run's other methods
+            usual |= {
+                name: self.method_defaults["saliency"].get(name, usual[name]) for name in ("output", "rollup")
+            }
         return usual | self.method_defaults.get(method, {}) | self.method_options.get(method, {})
 
     def with_methods(self, methods: list[str], options: Mapping[str, Any]) -> Self:
@@ -100,4 +105,4 @@ class Settings:
 def suitable(methods: Sequence[str], *models: str) -> list[str]:
     """The methods that can explain one of the models."""
     has_graph = any(MODELS[model].has_graph for model in models)
-    return [name for name in methods if has_graph or not METHODS[name].needs_graph]
+    return [name for name in methods if has_graph or not method_class(name).needs_graph]

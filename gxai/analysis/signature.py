@@ -128,7 +128,7 @@ def _panels(
     """For each size, positions among the groundwork's genes."""
     task, usable = study.task.take(seen), np.flatnonzero(allowed[work.preprocessor.kept])
     rows = work.rows[:, usable]
-    statistics = np.stack([task.statistic(rows.numpy(), each) for each in task.contrasts])
+    statistics = work.evidence(task).t[:, usable]
     best = usable[candidates(rows, scores[:, work.preprocessor.kept[usable]], statistics, max(sizes))]
 
     @cache  # the small sizes take the same first rounds

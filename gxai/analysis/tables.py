@@ -31,6 +31,11 @@ COLUMNS = {
     "predictions": ["model", "sample", "split", "label", "predicted", "probability"],
     "classes": ["model", "class", "n_test", "n_explained"],
     "metrics": ["model", "method", "unit", "scope", "metric", "value"],
+    "differences": ["class", "gene", "log2_fold_change", "t", "t_q", "t_rank", "se", "p", "posterior"],
+    "decisions": [
+        *("model", "fold", "n_genes", "library_sizes", "n_factors", "cleaning"),
+        *("graph_gain", "n_subclasses", "n_links", "link_share"),
+    ],
     "genes": [*GROUP, "gene", "score", "direction"],
     "edges": [*GROUP, "source", "target", "score", "support"],
     "pathways": [*GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
@@ -89,7 +94,7 @@ OPTIONAL = {
     "cohort_predictions": ["event", "shared_with"],
     "cohort_performance": ["n_shared"],
     "genes": ["p", "q", "stability", "t", "stability_by_chance"],
-    "edges": ["p", "q", "stability", "stability_by_chance"],
+    "edges": ["link", "p", "q", "stability", "stability_by_chance"],
     "pathways": ["stability", "agreement", "leading_genes", "family", "stability_by_chance", "stands_alone"],
 }
 

@@ -9,7 +9,7 @@ import torch
 
 from gxai.attribute.method import Batch, Method, ScoringMethod
 from gxai.attribute.question import Question, pathway_units, question_of
-from gxai.attribute.registry import METHODS, method_named
+from gxai.attribute.registry import METHODS, method_class
 from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.explanation import Explanation
 from gxai.core.memory import blocks
@@ -24,7 +24,7 @@ from gxai.probes.pathway_units import ROLLUPS, PathwayUnits
 def explain(
     model: Fitted,
     frame: pd.DataFrame,
-    method: str = "ig",
+    method: str | type = "ig",
     *,
     reference: object | None = None,
     baseline: pd.DataFrame | None = None,
@@ -42,7 +42,7 @@ def explain(
     Args:
         model: a fitted estimator.
         frame: samples x genes, in the units that the model was fitted on.
-        method: the method's name.
+        method: the method's name; or one of Captum's attribution classes, such as `captum.attr.DeepLift`.
         reference: the class whose training samples are the baseline. Without one, and where it is
             itself the target, the baseline is the training samples outside the target class.
         baseline: one row in the input's units, in place of the above.
@@ -78,13 +78,13 @@ def explain(
     if units is not None and by_pathway is None:
         by_pathway = units.roll_up(genes, rollup)
     if concern := explainer.concern(found) or _blindness(genes):
-        warn(f"{method}: {concern}")
+        warn(f"{explainer.name}: {concern}")
 
     means = np.stack([each.mean.numpy() for each in question.baselines.values()])
     return Explanation(
         genes=pd.DataFrame(genes, frame.index, model.genes_, copy=False),
         edges=None if graph is None else pd.DataFrame(edges, frame.index, graph.edges, copy=False),
-        method=method,
+        method=explainer.name,
         options=asdict(explainer) | ({} if units is None else {"unit": unit, "rollup": rollup}),
         target=pd.Series(internals(model).sides[question.targets], frame.index, name="target"),
         baseline=pd.DataFrame(means, internals(model).sides[list(question.baselines)], model.genes_),
@@ -97,14 +97,14 @@ def explain(
 
 def prepare(
     model: Fitted,
-    method: str,
+    method: str | type,
     pathways: GeneSetsLike | None = None,
     unit: str = "gene",
     rollup: str = "mean",
     **options: Any,
 ) -> tuple[Method, PathwayUnits | None, PathwayUnits | None]:
     """Refuse what cannot work. Gives the method, the pathways to score, and those to perturb."""
-    explainer = method_named(method, **options)
+    explainer = method_class(method).with_options(**options)
     check_fitted(model)
     if isinstance(explainer, ScoringMethod) and "output" not in options:
         explainer = replace(explainer, output=internals(model).task.usual_output or explainer.output)

@@ -1,32 +1,36 @@
 """GNNExplainer (Ying et al., 2019) on a gene graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gxai.attribute.masks import cross_entropy, learn_masks, prune_masks
+from gxai.attribute.masks import Gain, Pruned, cross_entropy, learn_masks, prune_masks
 from gxai.attribute.method import Batch, Method, Scores
 from gxai.attribute.outputs import log_odds
 from gxai.attribute.subgraph import best_subgraph
 from gxai.core.errors import check_counts, check_size, known_names
 from gxai.core.ranking import best_first
+from gxai.probes.own_graph import OwnGraph
 
 USUAL_GENES, USUAL_EDGES = 30, 60
+_MOST_STEPS = 400
 
 
 @dataclass(frozen=True)
 class GeneGraphExplainer(Method):
     """The small, connected subgraph that keeps the prediction best (Ying et al., 2019).
 
-    Each step draws a training sample z from the baseline's population. A masked gene moves towards
-    it, x' = z + (x - z) * mask, and a masked edge moves towards carrying z's message. The subgraph's
+    A masked gene moves towards a training sample z from the baseline's population,
+    x' = z + (x - z) * mask, and a masked edge moves towards carrying z's message. The subgraph's
     genes and edges score above 0.5. The others are ranked below that, or score 0 where a limit is given.
 
     Options:
-        steps: optimiser steps.
+        steps: optimiser steps, at the least.
+        tolerance: a sample's steps are doubled until its subgraph masks correlate with those of half as many, but for this
+            much. With None, or for soft masks, there are just `steps`, with a new z in each.
         sparsity: divides the usual size of 30 genes and 60 edges; for soft masks, the size penalty.
         max_edges: K_M, the most edges that the subgraph may have.
         max_genes: K_F, the same for genes.
@@ -45,20 +49,31 @@ class GeneGraphExplainer(Method):
     max_edges: int | None = None
     max_genes: int | None = None
     masks: str = "subgraph"
+    tolerance: float | None = 0.02
 
     def check(self) -> None:
         check_counts(steps=self.steps or 0, max_edges=self.max_edges, max_genes=self.max_genes)
-        check_size(sparsity=self.sparsity or 0)
+        check_size(sparsity=self.sparsity or 0, tolerance=self.tolerance)
         known_names("kind of masks", self.masks, ("subgraph", "soft"))
 
     def compute(self, batch: Batch) -> Scores:
-        assert batch.probe.graph is not None
-        draws = np.stack([batch.baseline.draws(self.steps, each) for each in batch.generators], axis=1)
-        sizes = batch.inputs.shape[1], batch.probe.graph.n_edges
-        starts = [batch.inputs.new_zeros(size, len(batch.inputs)) for size in sizes]
-        return (self._soft if self.masks == "soft" else self._subgraph)(batch, draws, starts)
+        if self.masks == "soft":
+            return self._soft(batch)
+        return (
+            self._subgraph(batch, self._pruned(batch, self.steps))
+            if self.tolerance is None
+            else self._converged(batch)
+        )
 
-    def _soft(self, batch: Batch, draws: np.ndarray, starts: list[Tensor]) -> Scores:
+    def concern(self, diagnostics: dict[str, np.ndarray]) -> str | None:
+        if self.tolerance is None or not (
+            count := int((diagnostics.get("change", np.zeros(1)) > self.tolerance).sum())
+        ):
+            return None
+        return f"For {count:,} of the samples, the masks still change at {diagnostics['steps'].max():,} steps. Try another seed."
+
+    def _soft(self, batch: Batch) -> Scores:
+        draws, starts = _draws(batch, self.steps), _filled(batch, 0)
         genes, edges = learn_masks(
             lambda step, masks: cross_entropy(
                 _logits(batch, batch.baseline.take(draws[step]), *masks), batch.target
@@ -71,20 +86,41 @@ class GeneGraphExplainer(Method):
         _keep_best(edges.T, self.max_edges, batch.generators)
         return Scores(genes.T, edges.T, _kept(batch, genes, edges))
 
-    def _subgraph(self, batch: Batch, draws: np.ndarray, starts: list[Tensor]) -> Scores:
+    @property
+    def _budgets(self) -> list[int]:
+        return [
+            self.max_genes or ceil(USUAL_GENES / self.sparsity),
+            self.max_edges or ceil(USUAL_EDGES / self.sparsity),
+        ]
+
+    def _pruned(self, batch: Batch, steps: int) -> list[Pruned]:
+        by_draws = self.tolerance is None or not isinstance(batch.probe.graph, OwnGraph)
+        gain = _by_draws(batch, steps) if by_draws else _on_average(batch)
+        return prune_masks(gain, _filled(batch, 1), self._budgets, steps, by_draws)
+
+    def _converged(self, batch: Batch) -> Scores:
+        found, steps = self._pruned(batch, ceil(self.steps / 2)), self.steps
+        rows, change = np.arange(len(batch.inputs)), batch.inputs.new_zeros(len(batch.inputs))
+        taken = torch.zeros_like(change, dtype=torch.long)
+        while len(rows) and steps <= max(self.steps, _MOST_STEPS):
+            part = replace(
+                batch, inputs=batch.inputs[rows], generators=[batch.generators[row] for row in rows]
+            )
+            later = self._pruned(part, steps)
+            changes = (
+                1 - _correlations(old.mask[:, rows], new.mask) for old, new in zip(found, later, strict=True)
+            )
+            change[rows], taken[rows] = torch.maximum(*changes), steps
+            for old, new in zip(found, later, strict=True):
+                old.mask[:, rows], old.merit[:, rows] = new
+            rows, steps = rows[(change[rows] > (self.tolerance or 0)).cpu().numpy()], 2 * steps
+        scores = self._subgraph(batch, found)
+        return replace(scores, diagnostics=scores.diagnostics | {"steps": taken, "change": change})
+
+    def _subgraph(self, batch: Batch, found: list[Pruned]) -> Scores:
         assert batch.probe.graph is not None
-        limits = self.max_genes, self.max_edges
-        usual = ceil(USUAL_GENES / self.sparsity), ceil(USUAL_EDGES / self.sparsity)
-        budgets = [limit or size for limit, size in zip(limits, usual, strict=True)]
-
-        def gain(step: int, masks: list[Tensor]) -> Tensor:
-            # Every other draw is the last one mirrored in the baseline, which cancels most of their noise.
-            drawn = batch.baseline.take(draws[step // 2])
-            drawn = 2 * batch.baseline.mean - drawn if step % 2 else drawn
-            return log_odds(_logits(batch, drawn, *masks), batch.target)
-
-        found = prune_masks(gain, [each.fill_(1) for each in starts], budgets, self.steps)
-        inside, pairs = [torch.zeros_like(each) for each in starts], batch.probe.graph.pairs.cpu().numpy()
+        limits, budgets = (self.max_genes, self.max_edges), self._budgets
+        inside, pairs = _filled(batch, 0), batch.probe.graph.pairs.cpu().numpy()
         for sample, merits in enumerate(
             zip(*(merit.T.contiguous().cpu().numpy() for _, merit in found), strict=True)
         ):
@@ -98,6 +134,57 @@ class GeneGraphExplainer(Method):
         )
         sizes = {"n_genes": inside[0].sum(dim=0).long(), "n_edges": inside[1].sum(dim=0).long()}
         return Scores(genes, edges, _kept(batch, *inside) | sizes)
+
+
+def _filled(batch: Batch, value: float) -> list[Tensor]:
+    """For the genes and for the edges, with a column for each sample."""
+    assert batch.probe.graph is not None
+    return [
+        batch.inputs.new_full((size, len(batch.inputs)), value)
+        for size in (batch.inputs.shape[1], batch.probe.graph.n_edges)
+    ]
+
+
+def _draws(batch: Batch, count: int) -> np.ndarray:
+    return np.stack([batch.baseline.draws(count, each) for each in batch.generators], axis=1)
+
+
+def _by_draws(batch: Batch, steps: int) -> Gain:
+    draws = _draws(batch, steps)
+
+    def gain(step: int, masks: list[Tensor]) -> Tensor:
+        # Every other draw is the last one mirrored in the baseline, which cancels most of their noise.
+        drawn = batch.baseline.take(draws[step // 2])
+        drawn = 2 * batch.baseline.mean - drawn if step % 2 else drawn
+        return log_odds(_logits(batch, drawn, *masks), batch.target)
+
+    return gain
+
+
+def _on_average(batch: Batch) -> Gain:
+    """Over many z at once, for a model that starts with a linear map.
+
+    Genes move towards the baseline's mean. Each z's distance from that is added behind the map, as far as the masks are closed.
+    """
+    probe, mean, graph = batch.probe, batch.baseline.mean, batch.probe.graph
+    assert isinstance(graph, OwnGraph)
+    noise, sizes = (batch.baseline.typical(batch.seed) - mean) @ probe.weights, probe.weights.norm(dim=1)
+    change, start = (batch.inputs - mean).T.contiguous(), mean.expand_as(batch.inputs)
+
+    def gain(_: int, masks: list[Tensor]) -> Tensor:
+        closed = 1 - sizes @ masks[0].detach() / sizes.sum().clamp(min=1e-30)
+        hidden = graph.masked_hidden(masks[0] * change, start, masks[1]) + closed[:, None] * noise[:, None]
+        return log_odds(graph.head(hidden.flatten(0, 1)), batch.target).view(len(noise), -1).mean(dim=0)
+
+    return gain
+
+
+def _correlations(first: Tensor, second: Tensor) -> Tensor:
+    """Of each column; 1 where neither varies."""
+    first, second = (
+        torch.nn.functional.normalize(each - each.mean(dim=0), dim=0) for each in (first, second)
+    )
+    return 1 - (first - second).square().sum(dim=0) / 2
 
 
 def _logits(batch: Batch, drawn: Tensor, genes: Tensor, edges: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The optimisers behind GNNExplainer."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,6 +11,8 @@ from gxai.attribute.outputs import log_odds
 
 # A loss per sample, as a gain to raise and how fast the loss falls as the gain grows.
 Objective = tuple[Tensor, Tensor]
+# From a step's number and the masks, to a gain per sample.
+Gain = Callable[[int, list[Tensor]], Tensor]
 
 _LEARNING_RATE = 0.1
 # Adam's epsilon, in units of the penalty's slope. With a tiny one, a mask would move at full speed
@@ -18,6 +21,11 @@ _EPSILON = 0.5
 # At 1, a move of the logits straight towards the target would cost nothing and gain nothing.
 _LEANING = 1.05
 _LEAST_PRICE, _FLOOR = 1e-4, 1e-3
+
+
+class Pruned(NamedTuple):
+    mask: Tensor
+    merit: Tensor
 
 
 def cross_entropy(logits: Tensor, target: int) -> Objective:
@@ -59,12 +67,12 @@ def learn_masks(
 
 
 def prune_masks(
-    gain: Callable[[int, list[Tensor]], Tensor], starts: list[Tensor], budgets: list[int], steps: int
-) -> list[tuple[Tensor, Tensor]]:
+    gain: Gain, starts: list[Tensor], budgets: list[int], steps: int, in_pairs: bool
+) -> list[Pruned]:
     """Raise the gain with masks, a column per sample, whose budgets shrink from half of all entries to those given.
 
     An entry's merit is the mean of the gain's slope in it, counted while its mask is open. Its mask opens
-    where the merit passes the price that just fills the budget. Gives each mask with its merits.
+    where the merit passes the price that just fills the budget. Steps come `in_pairs` where their draws mirror each other.
     """
     masks, merits = starts, [torch.zeros_like(each) for each in starts]
     times_open = [torch.zeros_like(each) for each in starts]
@@ -73,13 +81,15 @@ def prune_masks(
         slopes = torch.autograd.grad(gain(step, asked).sum(), asked, materialize_grads=True)
         for mask, merit, time_open, slope in zip(masks, merits, times_open, slopes, strict=True):
             merit.lerp_(slope, mask / time_open.add_(mask))
-        if step % 2 or step == steps - 1:  # draws come in pairs
-            done = (step + 1) / steps
+            if not step and not in_pairs:  # or the open start would weigh more, the fewer steps follow
+                time_open.fill_(_FLOOR)
+        if not in_pairs or step % 2 or step == steps - 1:
+            done = 1 if step == steps - 1 else (step + (1 if in_pairs else 0.5)) / (steps - (not in_pairs))
             masks = [
                 _opened(merit, (len(merit) / 2) ** (1 - done) * min(budget, len(merit) / 2) ** done)
                 for merit, budget in zip(merits, budgets, strict=True)
             ]
-    return list(zip(masks, merits, strict=True))
+    return list(map(Pruned, masks, merits))
 
 
 def _opened(merits: Tensor, budget: float) -> Tensor:

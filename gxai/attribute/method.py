@@ -2,20 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from numbers import Integral
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gxai.attribute.outputs import OUTPUTS
-from gxai.core.errors import InputError, known_names
+from gxai.core.errors import InputError, known_names, some
 from gxai.core.memory import blocks
+from gxai.core.seeds import generator
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Probe, Score
+
+_N_TYPICAL = 48
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,15 @@ class Baseline:
     size: int
     take: Callable[[np.ndarray], Tensor]
     description: str
+    _typical: dict[int, Tensor] = field(default_factory=dict)
+
+    def typical(self, seed: int) -> Tensor:
+        """Some of the population, the same for every sample. They are read once."""
+        if seed not in self._typical:
+            self._typical[seed] = self.take(
+                self.draws(min(_N_TYPICAL, self.size), generator(seed, "typical"))
+            )
+        return self._typical[seed]
 
     def draws(self, count: int, random: np.random.Generator) -> np.ndarray:
         """Positions for `take`, which repeat a member only after all have had a turn."""
@@ -90,6 +102,16 @@ class Method(ABC):
 
     def __post_init__(self) -> None:
         self.check()
+
+    @classmethod
+    def with_options(cls, **options: Any) -> Self:
+        """A misspelt option is an error."""
+        known = [each.name for each in fields(cls)]
+        if stray := sorted(set(options) - set(known)):
+            raise InputError(
+                f"Method {cls.name!r} has no option {some(stray)}. Its options are {some(known, 20)}."
+            )
+        return cls(**options)
 
     def check(self) -> None:  # noqa: B027 (most methods have nothing to check)
         """Refuse options that make no sense."""

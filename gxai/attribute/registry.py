@@ -1,8 +1,11 @@
 """The methods by name."""
 
-from dataclasses import asdict, fields
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
+from gxai.attribute import captum
 from gxai.attribute.gnnexplainer import GeneGraphExplainer
 from gxai.attribute.gradient_shap import GradientSHAP
 from gxai.attribute.gradients import GradCAM, GradientInput, Saliency
@@ -14,7 +17,7 @@ from gxai.attribute.noisy_gradients import SmoothGrad, SquareGrad, VarGrad
 from gxai.attribute.occlusion import Occlusion
 from gxai.attribute.rise import RISE
 from gxai.attribute.sobol import Sobol
-from gxai.core.errors import InputError, some, unknown
+from gxai.core.errors import InputError, unknown
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
@@ -48,11 +51,23 @@ def describe_methods() -> list[dict[str, Any]]:
     ]
 
 
-def method_named(name: str, **options: Any) -> Method:
-    """A method with its options set. A misspelt option is an error."""
-    if name not in METHODS:
-        raise unknown("method", name, METHODS)
-    known = [field.name for field in fields(METHODS[name])]
-    if stray := sorted(set(options) - set(known)):
-        raise InputError(f"Method {name!r} has no option {some(stray)}. Its options are {some(known, 20)}.")
-    return METHODS[name](**options)
+def method_class(method: str | type) -> type[Method]:
+    """From a name, such as "ig" or "captum-deeplift", or from one of Captum's classes."""
+    if isinstance(method, type) and captum.is_attribution(method):
+        return captum.method_for(captum.PREFIX + method.__name__.lower(), method)
+    if isinstance(method, str) and re.fullmatch(rf"{captum.PREFIX}\w+", method):
+        return captum.method_for(method)
+    if not isinstance(method, str) or method not in METHODS:
+        raise unknown("method", method, METHODS)
+    return METHODS[method]
+
+
+def method_names(methods: Sequence[str | type] | str | type) -> list[str]:
+    """In order and each once, as a run records them."""
+    kinds = list(map(method_class, [methods] if isinstance(methods, str | type) else methods))
+    for kind in kinds:
+        if issubclass(kind, captum.Captum) and kind.given not in (None, captum.class_named(kind.name)):
+            raise InputError(
+                f"A run can only name Captum's own classes, not {kind.given}. Use `gxai.explain`."
+            )
+    return list(dict.fromkeys(kind.name for kind in kinds))

@@ -8,7 +8,7 @@ import click
 from gxai.cli import options
 from gxai.cli.options import INPUT, OUTPUT
 from gxai.cli.validate import JOBS
-from gxai.models.recipes import RECIPES
+from gxai.models.recipes import NORMALISATIONS, RECIPES
 
 
 @click.command()
@@ -45,6 +45,11 @@ from gxai.models.recipes import RECIPES
     type=options.choice(*RECIPES),
     default="default",
     help="How to preprocess and train.",
+)
+@click.option(
+    "--normalise",
+    type=options.choice(*NORMALISATIONS),
+    help="How the library sizes of counts are found; by default tmm.",
 )
 @click.option("--search", is_flag=True, help="Choose depth and width by 4-fold cross-validation.")
 @click.option(

@@ -134,18 +134,10 @@ class Classification(Task):
             "brier": float(((predicted - np.eye(len(self.classes))[self.codes]) ** 2).sum(axis=1).mean() / 2),
         }
 
-    def statistic(self, values: np.ndarray, contrast: Contrast) -> np.ndarray:
-        """Welch's t of the patients' means, which for pairs is the paired t; 0 where a gene does not vary."""
-        masks = contrast.samples, contrast.baseline
-        inside, outside = (self._of_patients(values, rows) for rows in masks)
-        variance = sum(rows.var(axis=0, ddof=1) / len(rows) for rows in (inside, outside))
-        own, others = (np.unique(self.patient_codes[rows]) for rows in masks)
-        _, first, second = np.intersect1d(own, others, return_indices=True)
-        if len(first) > 1:
-            together = ((inside[first] - inside[first].mean(axis=0)) * outside[second]).sum(axis=0) / (
-                len(first) - 1
-            )
-            variance = np.maximum(variance - 2 * len(first) * together / (len(inside) * len(outside)), 0)
-        return (inside.mean(axis=0) - outside.mean(axis=0)) / np.where(
-            variance > 0, np.sqrt(variance), np.inf
-        )
+    @property
+    def regressors(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each class has a mean. A baseline of several classes weighs them by their patients."""
+        columns = np.eye(len(self.classes))[self.codes]
+        sizes = np.array([len(set(self.patient_codes[each.samples])) for each in self.sides])
+        baselines = np.stack([sizes * columns[each.baseline].any(axis=0) for each in self.contrasts])
+        return columns, np.eye(len(sizes)) - baselines / baselines.sum(axis=1, keepdims=True).clip(1)

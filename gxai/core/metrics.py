@@ -9,6 +9,8 @@ class Metric(NamedTuple):
     group: str  # a heading for one of the tables' classes
     explained: str  # the test samples on which findings rest
     fixed_chance: float | None = None
+    test: str = "limma's moderated t"
+    fold_change: str = ""
 
     def chance(self, n_classes: int) -> float:
         return 1 / n_classes if self.fixed_chance is None else self.fixed_chance
@@ -23,8 +25,23 @@ METRICS = {
     "balanced_accuracy": Metric(
         "balanced accuracy", "Guessing among the classes", "{}", "correctly classified test samples"
     ),
-    "r2": Metric("R squared", "Predicting the mean for everyone", "A {} value", _BOTH_HIGH, 0.0),
-    "c_index": Metric("Harrell's C", "Ranking patients at random", "A {} risk", _BOTH_HIGH, 0.5),
+    "r2": Metric(
+        "R squared",
+        "Predicting the mean for everyone",
+        "A {} value",
+        _BOTH_HIGH,
+        0.0,
+        fold_change="The fold change is per unit of the outcome.",
+    ),
+    "c_index": Metric(
+        "Harrell's C",
+        "Ranking patients at random",
+        "A {} risk",
+        _BOTH_HIGH,
+        0.5,
+        "the z of Cox's score test",
+        "The fold change compares a patient who had the event with one who, followed as long, did not.",
+    ),
 }
 
 

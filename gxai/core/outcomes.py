@@ -16,7 +16,7 @@ from scipy.special import expit
 from torch import Tensor
 
 from gxai.core.errors import InputError, some
-from gxai.core.patients import patient_weights, per_patient
+from gxai.core.patients import patient_weights
 from gxai.core.shuffling import shuffle_labels
 from gxai.core.splits import assign_parts
 from gxai.core.task import Contrast, Task
@@ -111,12 +111,13 @@ class Outcome(Task):
         low, high = self.score_interval(lambda task, rows: task.score(predicted[rows]))
         return {self.metric: self.score(predicted), "low": low, "high": min(high, 1.0)}
 
-    def statistic(self, values: np.ndarray, contrast: Contrast) -> np.ndarray:
-        """The t of each gene's correlation with the residuals, over patients. For survival it is Cox's score test."""
-        x, y = (per_patient(each, self.patient_codes) for each in (values, self.design[:, 0]))
-        x, y = x - x.mean(axis=0), y - y.mean()
-        r = y @ x / np.maximum(np.linalg.norm(x, axis=0) * np.linalg.norm(y), 1e-12)
-        return r * np.sqrt((len(y) - 2) / np.maximum(1 - r**2, 1e-6))
+    @property
+    def regressors(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.column_stack([np.ones(len(self.outcome)), self._regressor]), np.array([[0.0, 1.0]])
+
+    @property
+    def _regressor(self) -> np.ndarray:
+        return self.design[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +133,10 @@ class Regression(Outcome):
     @cached_property
     def units(self) -> tuple[float, float]:
         return float(self.outcome.mean()), float(self.outcome.std(ddof=0)) or 1.0
+
+    @property
+    def _regressor(self) -> np.ndarray:
+        return self.outcome.to_numpy(float) - self.units[0]
 
     @cached_property
     def _standard(self) -> Tensor:

@@ -96,20 +96,26 @@ def library_shares(counts: np.ndarray) -> np.ndarray:
     return (shares / (shares.sum() or 1)).astype(np.float32)
 
 
+def library_totals(counts: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
+    """By the genes' `shares`, a total allows for the reads that its missing values would have had."""
+    totals = counts.sum(axis=1, dtype=np.float64)
+    if not np.isnan(totals).any():
+        return totals
+    absent = np.isnan(counts) @ (library_shares(counts) if shares is None else shares)
+    return np.nansum(counts, axis=1, dtype=np.float64) / np.maximum(1 - absent, 1e-3)
+
+
 def rescaled(
-    values: np.ndarray, scale: str, take_logarithm: bool, shares: np.ndarray | None = None
+    values: np.ndarray, scale: str, take_logarithm: bool, sizes: np.ndarray | None = None
 ) -> np.ndarray:
-    """With the genes' `shares`, a library's size allows for the reads that its missing values would have had."""
+    """Counts are taken per million of their libraries' `sizes`, by default their totals."""
     if scale == "counts":
         if np.fmin.reduce(values, axis=None) < 0:
             raise InputError(
                 "Counts cannot be negative. Give raw counts, or say which scale it is (--scale)."
             )
-        totals = values.sum(axis=1, keepdims=True, dtype=np.float64)
-        if np.isnan(totals).any():
-            absent = np.isnan(values) @ (library_shares(values) if shares is None else shares)
-            totals = (np.nansum(values, axis=1, dtype=np.float64) / np.maximum(1 - absent, 1e-3))[:, None]
-        values = values * (1e6 / np.maximum(totals, 1e-9)).astype(np.float32)
+        sizes = library_totals(values) if sizes is None else sizes
+        values = values * (1e6 / np.maximum(sizes[:, None], 1e-9)).astype(np.float32)
     if scale == "log" or not take_logarithm:
         return values
     values = values if scale == "counts" else np.maximum(values, 0)  # by now a copy either way

@@ -52,6 +52,19 @@ class Task(ABC):
     def n_patients(self) -> int:
         return int(self.patient_codes.max()) + 1
 
+    @cached_property
+    def unit_codes(self) -> np.ndarray:
+        """The same for a patient's samples that have the same outcome."""
+        if self.patients is None:
+            return self.patient_codes
+        return pd.MultiIndex.from_arrays([self.patient_codes, *self.observed.values()]).factorize()[0]
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether the outcome varies within most patients."""
+        patients = self.patient_codes[np.unique(self.unit_codes, return_index=True)[1]]
+        return bool(2 * (np.bincount(patients) > 1).sum() >= self.n_patients)
+
     def take(self, rows: np.ndarray) -> Self:
         own = {each.name: getattr(self, each.name) for each in fields(self)}
         parts: dict[str, Any] = {
@@ -94,14 +107,6 @@ class Task(ABC):
             return columns
         inputs = self.standard_covariates.numpy()
         return columns - inputs @ regression_on(inputs, columns)
-
-    def residuals(self, values: np.ndarray) -> np.ndarray:
-        """Samples x columns, less their means and what any covariates explain. A missing value counts as the mean."""
-        return self.unexplained(np.nan_to_num(values - np.nanmean(values, axis=0), copy=False))
-
-    def freedom(self, contrast: Contrast) -> int:
-        """The degrees of freedom of its statistic: the patients of the smaller side, less one."""
-        return min(len(set(self.patient_codes[rows])) for rows in (contrast.samples, contrast.baseline)) - 1
 
     def score_interval(self, score: Callable[[Self, np.ndarray], float]) -> tuple[float, float]:
         """The 95% interval of a score of (the task, its rows), by a jackknife over parts of the patients."""
@@ -214,9 +219,10 @@ class Task(ABC):
     def performance(self, predicted: np.ndarray) -> dict[str, float]:
         """The metric with its 95% interval, `low` to `high`, and any other measures."""
 
+    @property
     @abstractmethod
-    def statistic(self, values: np.ndarray, contrast: Contrast) -> np.ndarray:
-        """The plain test of each gene, to set beside an explanation."""
+    def regressors(self) -> tuple[np.ndarray, np.ndarray]:
+        """For a gene's linear model: samples x columns, which span a constant, and contrasts x columns."""
 
 
 def offsets_of(covariates: Tensor, effects: Tensor) -> Tensor:

@@ -72,7 +72,7 @@ def permutation_p(real: float, nulls: np.ndarray) -> float:
 def chance_warning(row: Mapping[str, Any], task: Task) -> str | None:
     """For a row of the performance table: by the shuffled trainings if there are any, else by the interval."""
     model, figure = f"{row['model']} model", f"{METRICS[task.metric].title} {row['value']:.2f}"
-    if "p" in row:
+    if row.get("p") is not None:
         doubtful, against = row["p"] > LEVEL, "{shuffled:.2f} on shuffled labels (p = {p:.2f})".format(**row)
     elif "added_low" in row:
         doubtful = row["added_low"] <= 0

@@ -42,6 +42,7 @@ class Linear(_Architecture):
     Args:
         penalty: the ridge penalty per gene; by default 1/300 for classes, and tuned for a number or survival.
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
+        normalise: for counts, "tmm" or "total"; by default the recipe's.
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
         random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
         device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
@@ -58,6 +59,7 @@ class MLP(_Architecture):
         search: for classes, choose the depth and width by 4-fold cross-validation in the training samples.
         penalty: the weight decay for classes, by default 0.003; for a number or survival the ridge penalty per gene, by default tuned.
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
+        normalise: for counts, "tmm" or "total"; by default the recipe's.
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
         random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
         device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
@@ -69,13 +71,19 @@ class MLP(_Architecture):
         hidden: int | Sequence[int] | None = None,
         penalty: float | None = None,
         scale: str = "auto",
+        normalise: str | None = None,
         recipe: str | TrainingRecipe = "default",
         search: bool = False,
         random_state: Seed = 0,
         device: str = "cpu",
     ) -> None:
         super().__init__(
-            penalty=penalty, scale=scale, recipe=recipe, random_state=random_state, device=device
+            penalty=penalty,
+            scale=scale,
+            normalise=normalise,
+            recipe=recipe,
+            random_state=random_state,
+            device=device,
         )
         self.hidden = hidden
         self.search = search
@@ -109,6 +117,7 @@ class GNN(MLP):
         hidden: int | Sequence[int] | None = None,
         penalty: float | None = None,
         scale: str = "auto",
+        normalise: str | None = None,
         recipe: str | TrainingRecipe = "default",
         search: bool = False,
         random_state: Seed = 0,
@@ -118,6 +127,7 @@ class GNN(MLP):
             hidden=hidden,
             penalty=penalty,
             scale=scale,
+            normalise=normalise,
             recipe=recipe,
             search=search,
             random_state=random_state,

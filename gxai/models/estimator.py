@@ -39,12 +39,14 @@ class Estimator(Fitted, BaseEstimator):
         *,
         penalty: float | None = None,
         scale: str = "auto",
+        normalise: str | None = None,
         recipe: str | TrainingRecipe = "default",
         random_state: Seed = 0,
         device: str = "cpu",
     ) -> None:
         self.penalty = penalty
         self.scale = scale
+        self.normalise = normalise
         self.recipe = recipe
         self.random_state = random_state
         self.device = device
@@ -92,7 +94,7 @@ class Estimator(Fitted, BaseEstimator):
     def _resolved(self) -> TrainingRecipe:
         """The recipe, with the hyperparameters that were given."""
         check_size(penalty=self.penalty)
-        recipe = recipe_named(self.recipe)
+        recipe = recipe_named(self.recipe, self.normalise)
         return replace(recipe, penalty=self.penalty or recipe.penalty)
 
     def _fit(self, frame: pd.DataFrame, task: Task) -> Self:
@@ -113,6 +115,7 @@ class Estimator(Fitted, BaseEstimator):
             task.side_names,
             None if task.covariates is None else task.covariate_effects.numpy(),
             task.units,
+            learned.decisions,
         )
         self._adopt(fitted)
         self.graph_, self.network_ = learned.graph, learned.network

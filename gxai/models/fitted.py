@@ -1,6 +1,6 @@
 """A fitted model, as all that explains it sees it. It needs no scikit-learn, which is slow to import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ class Internals:
     sides: np.ndarray  # the names of the network's logits
     covariate_effects: np.ndarray | None = None
     units: tuple[float, float] = (0.0, 1.0)  # a predicted value is the first + the second * the log-odds
+    decisions: dict[str, Any] = field(default_factory=dict)  # what was chosen from the training samples
 
 
 class Fitted:
@@ -84,7 +85,13 @@ def familiar(model: Fitted, frame: pd.DataFrame) -> Tensor:
             "The samples are taken to be average in them."
         )
     usual = training.rows[np.unique(np.linspace(0, len(training.codes) - 1, 10).astype(int))]
-    distance = float(rows.norm(dim=1).median() / np.linalg.norm(usual, axis=1).mean())
+    steps = internals(model).preprocessor
+    whole = (
+        rows
+        if steps.limits is None
+        else torch.from_numpy(replace(steps, limits=None).transform(steps.align(frame)))
+    )
+    distance = float(whole.norm(dim=1).median() / np.linalg.norm(usual, axis=1).mean())
     if distance > _FAR_FROM_TRAINING:
         warn(
             f"The samples given lie {distance:.0f} times as far from the training mean as training samples do. "

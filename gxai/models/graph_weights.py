@@ -9,26 +9,38 @@ from gxai.core.memory import blocks
 from gxai.models.sparse import SparseRows
 
 
+def link_values(ends: Tensor, bends: Tensor) -> Tensor:
+    """x y - bend (x^2 + y^2), from ... x edges x the values of their two genes."""
+    first, second = ends.unbind(dim=-1)
+    return first * second - bends * (first**2 + second**2)
+
+
 class GraphWeights(nn.Module):
     """Samples x genes in; the same out, each gene a weighted sum of itself and its neighbours.
 
-    Along the edges listed in `interacting`, messages also multiply their two ends. Those products
-    are appended as columns of their own, so that the readout has a weight for each such edge.
+    The edges listed in `interacting` are features too: their `link_values` are appended as columns of their own,
+    so that the readout has a weight for each.
     """
 
     edge_index: Tensor
-    edge_weight: Tensor
-    self_weight: Tensor
     interacting: Tensor
+    bends: Tensor
 
     def __init__(
-        self, pairs: Tensor, edge_weight: Tensor, self_weight: Tensor, interacting: Tensor | None = None
+        self,
+        pairs: Tensor,
+        edge_weight: Tensor,
+        self_weight: Tensor,
+        interacting: Tensor | None = None,
+        bends: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.register_buffer("edge_index", torch.cat([pairs, pairs.flip(1)]).T.contiguous(), persistent=False)
-        self.register_buffer("edge_weight", edge_weight)
-        self.register_buffer("self_weight", self_weight)
+        self.edge_weight, self.self_weight = (
+            nn.Parameter(each, False) for each in (edge_weight, self_weight)
+        )
         self.register_buffer("interacting", pairs.new_empty(0) if interacting is None else interacting)
+        self.register_buffer("bends", torch.zeros(len(self.interacting)) if bends is None else bends)
 
     @property
     def pairs(self) -> Tensor:
@@ -55,7 +67,7 @@ class GraphWeights(nn.Module):
         averaging, result = self.averaging(), x.new_empty(len(x), x.shape[1] + len(self.interacting))
         for rows in blocks(len(x), 4 * x.shape[1]):
             result[rows, : x.shape[1]] = (averaging @ x[rows].T).T
-        result[:, x.shape[1] :] = x[:, self.pairs[self.interacting]].prod(dim=2)
+        result[:, x.shape[1] :] = link_values(x[:, self.pairs[self.interacting]], self.bends)
         return result
 
     def forward(self, x: Tensor) -> Tensor:

@@ -11,11 +11,12 @@ from torch import Tensor
 
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.task import Task
+from gxai.evidence.evidence import Evidence
 from gxai.graph.build import GeneSetsLike, NetworkLike, build_graph
 from gxai.graph.correlation import pair_correlations, profiles_of
 from gxai.graph.recipe import GraphRecipe
-from gxai.models.factors import SharedVariation
-from gxai.models.preprocessing import Preprocessor, adjusted, checked_values, fit_preprocessor
+from gxai.models.preparation import adjusted, fit_preprocessor, limited
+from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import SampleSpace, sample_space
 
@@ -32,13 +33,14 @@ class Groundwork:
         n_genes = len(genes) - (0 if task.covariates is None else task.covariates.shape[1])
         steps = fit_preprocessor(values[:, :n_genes], genes[:n_genes], scale, recipe, task.smallest_group)
         steps = steps if task.covariates is None else adjusted(steps, values, genes, recipe)
-        return cls(steps, torch.from_numpy(steps.transform(values)))
+        rows = steps.transform(values)
+        return cls(limited(steps, rows, task) if recipe.limits else steps, torch.from_numpy(rows))
 
     def of_genes(self, columns: np.ndarray) -> Self:
-        """That of these kept genes alone. It must not be adjusted."""
+        """That of these kept genes alone. It must not be adjusted. A signature is a plain sum, so it has no limits."""
         steps = self.preprocessor
         own = {name: getattr(steps, name)[columns] for name in ("kept", "centre", "spread")}
-        return type(self)(replace(steps, **own), self.rows[:, columns])
+        return type(self)(replace(steps, **own, limits=None), self.rows[:, columns])
 
     def part(self, rows: np.ndarray) -> Self:
         """That of some of the samples, for a choice by cross-validation. The graph needs no outcome, and stays."""
@@ -48,9 +50,11 @@ class Groundwork:
     def space(self) -> SampleSpace:
         return sample_space(self.rows)
 
-    @cached_property
-    def shared(self) -> SharedVariation:
-        return SharedVariation(self.space)
+    def evidence(self, task: Task) -> Evidence:
+        steps = self.preprocessor
+        return Evidence.of(
+            self.rows.numpy() * steps.spread + steps.centre, task, trend=steps.scale == "counts"
+        )
 
     def graph(
         self, gene_sets: GeneSetsLike | None, network: NetworkLike | None, recipe: GraphRecipe, seed: int

@@ -4,14 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from gxai.core.classification import Classification
 from gxai.core.device import CPU
 from gxai.core.messages import note, track
 from gxai.core.seeds import derive
-from gxai.models.effects import Design
 from gxai.models.network import assemble
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.training import space_for, train_layers
@@ -47,18 +45,6 @@ class InnerFolds:
             layers = train_layers(space, self.task.take(training), recipe, self.seed, CPU)
             outputs[~training] = assemble(features.shape[1], layers)(features[~training]).numpy()
         return self.task.explainable(outputs).astype(float)
-
-    def explained(self, kernel_for: Callable[[np.ndarray], Tensor]) -> np.ndarray:
-        """Each sample's part in the held-out R squared of ridge regression, which needs no training steps."""
-        outcome = Design.of(torch.from_numpy(self.task.design)).basis
-        errors = torch.empty_like(outcome)
-        for fold in np.unique(self.folds):
-            training = self.folds != fold
-            kernel = kernel_for(training)[:, training]
-            ridge = kernel[training].diagonal().mean() * torch.eye(kernel.shape[1])
-            weights = torch.linalg.solve(kernel[training] + ridge, outcome[training])
-            errors[~training] = outcome[~training] - kernel[~training] @ weights
-        return (outcome**2 - errors**2).mean(dim=1).numpy()
 
 
 def search_shape(features: Tensor, task: Classification, recipe: TrainingRecipe, seed: int) -> TrainingRecipe:

@@ -2,34 +2,31 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from gxai.core.classification import Classification
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
-from gxai.core.messages import muted, note
+from gxai.core.messages import muted
 from gxai.core.minimise import minimise
 from gxai.core.seeds import derive
+from gxai.models.discriminant import Discriminant
 from gxai.models.edge_products import supported_interactions
-from gxai.models.effects import Design
-from gxai.models.evidence import Evidence
-from gxai.models.factors import without
 from gxai.models.groundwork import Groundwork
 from gxai.models.inner_folds import search_shape
 from gxai.models.network import GeneNetwork, Layer, assemble
-from gxai.models.preprocessing import Preprocessor
+from gxai.models.preprocessing import Preprocessor, without
 from gxai.models.recipes import TrainingRecipe
-from gxai.models.sample_space import SampleSpace, spanned_by
-from gxai.models.subclasses import refine_classes
+from gxai.models.sample_space import SampleSpace
+from gxai.models.subclasses import among_moving_genes, refine_classes
 from gxai.models.training import space_for, train_layers, train_linear
 
-# The gated GNN's readout draws on the outcome's own directions, and on this many principal components.
-_N_COMPONENTS = 30
 _LEAST_TRUST = 0.05
 
 
@@ -41,6 +38,7 @@ class Learned:
     preprocessor: Preprocessor
     rows: Tensor
     graph: GeneGraph | None = None
+    decisions: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,22 +64,18 @@ class Learner(ABC):
         return learn(self)
 
     def learned(
-        self,
-        layers: list[Layer],
-        graph: GeneGraph | None = None,
-        layer: torch.nn.Module | None = None,
-        evidence: Evidence | None = None,
+        self, layers: list[Layer], graph: GeneGraph | None = None, layer: torch.nn.Module | None = None
     ) -> Learned:
         work = self.groundwork
-        network = assemble(work.rows.shape[1], layers, layer)
-        if evidence is None or evidence.factors is None:
-            return Learned(network, work.preprocessor, work.rows, graph)
-        note(
-            f"Shared variation: the GNN takes off {evidence.factors.shape[1]} factors that do not follow the outcome."
-        )
-        return Learned(
-            network, replace(work.preprocessor, factors=evidence.factors.numpy()), evidence.rows, graph
-        )
+        return Learned(assemble(work.rows.shape[1], layers, layer), work.preprocessor, work.rows, graph)
+
+    def on_top_of(
+        self, found: Discriminant, layers: list[Layer], graph: GeneGraph, **decisions: Any
+    ) -> Learned:
+        """The GNN whose last layers read these scores."""
+        network = assemble(found.rows.shape[1], found.before(layers), found.layer)
+        steps = replace(self.groundwork.preprocessor, factors=found.factors)
+        return Learned(network, steps, found.rows, graph, found.decisions | decisions)
 
 
 class ClassLearner(Learner):
@@ -120,47 +114,46 @@ class ClassLearner(Learner):
     def mlp(self) -> Learned:
         work = self.groundwork
         is_shared = self.recipe.start_scale < 1
-        return self.learned(self._perceptron(work.space if is_shared else space_for(work.rows, self.recipe)))
+        space = work.space if is_shared else space_for(work.rows, self.recipe)
+        return self.learned(self._perceptron(space, self.recipe))
 
     def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
+        return (self._by_evidence if self.recipe.gates else self._smoothing)(graph, correlation)
+
+    def _smoothing(self, graph: GeneGraph, correlation: Tensor) -> Learned:
         from gxai.models.graph_layer import averaging_layer  # PyG takes seconds to import
 
         rows, layer = self.groundwork.rows, averaging_layer(graph, correlation)
-        plain = self.groundwork.space.coordinates if self.recipe.gates else layer.features(rows)
+        features = layer.features(rows)
         if self.recipe.interactions:
-            layer.interacting = supported_interactions(
-                rows, plain, graph.pairs, self.task, self.recipe, self.seed
-            )
-        if len(
-            layer.interacting
-        ):  # the outcome lies in how genes vary together, which no gene's gate can see
-            plain = layer.features(rows)
-        elif self.recipe.gates:
-            return self._gated(graph, correlation)
-        return self.learned(self._perceptron(space_for(plain, self.recipe)), graph, layer)
+            edges = supported_interactions(rows, features, graph.pairs, self.task, self.recipe, self.seed)
+            if len(edges):
+                features = (layer := averaging_layer(graph, correlation, edges)).features(rows)
+        return self.learned(self._perceptron(space_for(features, self.recipe), self.recipe), graph, layer)
 
-    def _gated(self, graph: GeneGraph, correlation: Tensor) -> Learned:
-        from gxai.models.graph_layer import gated_layer
-
+    def _by_evidence(self, graph: GeneGraph, correlation: Tensor) -> Learned:
+        """Subclasses get effects of their own. Those that are too faint among all genes may show among the genes that move."""
         work, task = self.groundwork, self.task
-        finer = refine_classes(work.space.coordinates.numpy(), task, self.recipe, self.seed)
-        design = Design.of(
-            torch.from_numpy(
-                task.design if finer.max() == task.codes.max() else task.unexplained(_columns(finer))
-            )
-        )
-        evidence = Evidence.of(work, design)
-        layer = gated_layer(graph, correlation, evidence)
-        mixtures = torch.cat([design.basis, work.space.leading(_N_COMPONENTS)], dim=1)
-        layers = self._perceptron(spanned_by(layer.features(evidence.rows), mixtures), finer)
-        return self.learned(layers, graph, layer, evidence)
 
-    def _perceptron(self, space: SampleSpace, finer: np.ndarray | None = None) -> list[Layer]:
-        recipe = (
-            search_shape(space.features, self.task, self.recipe, self.seed) if self.search else self.recipe
+        def discriminant(codes: np.ndarray) -> Discriminant:
+            own = replace(task, outcome=pd.Series(codes, task.outcome.index), reference=None, known=())
+            return Discriminant.of(work, own, graph, correlation, self.seed)
+
+        found = discriminant(
+            finer := refine_classes(work.space.coordinates.numpy(), task, self.recipe, self.seed)
         )
+        if finer.max() == task.codes.max():
+            weighted = among_moving_genes(work.rows, found.pattern.effects)
+            finer = refine_classes(weighted, task, self.recipe, self.seed, faint=True)
+            found = found if finer.max() == task.codes.max() else discriminant(finer)
+        # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
+        layers = self._perceptron(
+            SampleSpace(found.scores, found.scores), replace(self.recipe, start_scale=1.0), finer
+        )
+        return self.on_top_of(found, layers, graph, n_subclasses=int(finer.max() - task.codes.max()))
+
+    def _perceptron(
+        self, space: SampleSpace, recipe: TrainingRecipe, finer: np.ndarray | None = None
+    ) -> list[Layer]:
+        recipe = search_shape(space.features, self.task, recipe, self.seed) if self.search else recipe
         return train_layers(space, self.task, recipe, self.seed, self.device, finer)
-
-
-def _columns(codes: np.ndarray) -> np.ndarray:
-    return np.eye(codes.max() + 1, dtype=np.float32)[codes]

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from gxai.core.errors import unknown
+from gxai.core.errors import known_names
+
+NORMALISATIONS = ("tmm", "total")
 
 
 @dataclass(frozen=True)
@@ -10,7 +12,9 @@ class TrainingRecipe:
     """How a classifier is made. The defaults serve every cohort; docs/models.md gives the reasons."""
 
     take_logarithm: bool = True
+    normalise: str = "tmm"  # how the library sizes of counts are found
     standardise: bool = True
+    limits: bool = True  # among pairs or a few patients, hold new values near the training range
     rare_markers: bool = True  # keep genes that are high in a few samples, and otherwise absent
     hidden: tuple[int, ...] = (64,)
     # A first layer that starts near zero holds what the data taught it, and none of its random start.
@@ -30,15 +34,28 @@ class TrainingRecipe:
     central_baseline: bool = False
     ig_steps: int | None = None
     single_split: bool = False  # unless folds are asked for
-    # The GNN's graph layer: gates that are learned from the labels, or else fixed smoothing.
+    # The GNN's weights follow the labels, or else its layer is a fixed average.
     gates: bool = True
+    # They are posterior effects. Only a run of format 2 has others, which can no longer be trained.
+    posterior: bool = True
     # Of the linear classifier: the inverse of the ridge penalty, times the number of genes.
     linear_freedom: float = 300.0
     # If given, it takes the place of that, of the weight decay, or of the tuned penalty for a number or survival.
     penalty: float | None = None
 
+    @property
+    def has_retired_gnn(self) -> bool:
+        return self.gates and not self.posterior
 
-_SMOOTHING = TrainingRecipe(gates=False, rare_markers=False, repeating_subclasses=False)
+
+_SMOOTHING = TrainingRecipe(
+    normalise="total",
+    limits=False,
+    gates=False,
+    posterior=False,
+    rare_markers=False,
+    repeating_subclasses=False,
+)
 # Bontonou, Arbona, Audit and Borgnat, GRETSI 2023.
 _PAPER = replace(
     _SMOOTHING,
@@ -64,10 +81,9 @@ RECIPES = {
 }
 
 
-def recipe_named(name: str | TrainingRecipe) -> TrainingRecipe:
+def recipe_named(name: str | TrainingRecipe, normalise: str | None = None) -> TrainingRecipe:
     """Look a recipe up. A saved run brings its own."""
-    if isinstance(name, TrainingRecipe):
-        return name
-    if name not in RECIPES:
-        raise unknown("recipe", name, RECIPES)
-    return RECIPES[name]
+    recipe = name if isinstance(name, TrainingRecipe) else RECIPES[known_names("recipe", [name], RECIPES)[0]]
+    if normalise is None:
+        return recipe
+    return replace(recipe, normalise=known_names("normalisation", [normalise], NORMALISATIONS)[0])

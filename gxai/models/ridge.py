@@ -4,8 +4,6 @@ Classes are mostly separable, and these outcomes are mostly noise. So how much t
 a ridge penalty on the first layer, by cross-validation in the training samples.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -15,8 +13,7 @@ from gxai.core.gene_graph import GeneGraph
 from gxai.core.minimise import minimise
 from gxai.core.outcomes import Outcome
 from gxai.core.seeds import derive
-from gxai.models.effects import Design
-from gxai.models.evidence import Evidence
+from gxai.models.discriminant import Discriminant
 from gxai.models.learners import Learned, Learner
 from gxai.models.network import Layer
 from gxai.models.sample_space import SampleSpace, sample_space
@@ -39,47 +36,44 @@ class RidgeLearner(Learner):
         return self.learned(self._layers(self.groundwork.space, self.recipe.hidden[0]))
 
     def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
-        from gxai.models.graph_layer import averaging_layer, gated_layer  # PyG takes seconds to import
+        from gxai.models.graph_layer import averaging_layer  # PyG takes seconds to import
 
-        width, outcome = self.recipe.hidden[0], torch.from_numpy(self.task.design)
+        width = self.recipe.hidden[0]
         if not self.recipe.gates:
             layer = averaging_layer(graph, correlation)
             return self.learned(
                 self._layers(sample_space(layer.features(self.groundwork.rows)), width), graph, layer
             )
-        evidence = Evidence.of(self.groundwork, Design.of(outcome))
-
-        def features_for(training: np.ndarray) -> Tensor:
-            # Anew in each fold, or held-out samples would have opened the gates that they then test.
-            own = Evidence.of(self.groundwork.part(training), Design.of(outcome[training]))
-            return gated_layer(graph, correlation, own).features(own.applied_to(self.groundwork.rows))
-
-        layer = gated_layer(graph, correlation, evidence)
-        layers = self._layers(sample_space(layer.features(evidence.rows)), width, features_for)
-        return self.learned(layers, graph, layer, evidence)
+        found = Discriminant.of(self.groundwork, self.task, graph, correlation, self.seed)
+        layers = self._layers(SampleSpace(found.scores, found.scores), width, found.choices.held_out)
+        return self.on_top_of(found, layers, graph)
 
     def _layers(
-        self,
-        space: SampleSpace,
-        width: int | None,
-        features_for: Callable[[np.ndarray], Tensor] | None = None,
+        self, space: SampleSpace, width: int | None, held_out: np.ndarray | None = None
     ) -> list[Layer]:
+        """`held_out` stands in for a single feature that was itself fitted to the outcome."""
         if self.search:
             raise InputError(
                 "--search is for classes. For a number or survival, the penalty is always tuned."
             )
-        given, tried = self.recipe.penalty, features_for or (lambda _: space.coordinates)
-        penalty, stretch = (given, 1.0) if given else self._tuned(tried)
+        if self.recipe.penalty:
+            penalty, stretch = self.recipe.penalty, 1.0
+        elif held_out is None:
+            penalty, stretch = self._tuned(self._held_out(space.coordinates))
+        else:
+            feature, outcome = space.coordinates[:, 0], torch.from_numpy(self.task.design[:, 0])
+            slope = outcome @ feature / feature.square().sum().clamp(min=1e-30)
+            penalty, stretch = self._tuned(slope * torch.from_numpy(held_out).float().T)
         layers = _trained(space.coordinates, self.task, penalty, width)
         layers[-1] = stretch * layers[-1][0], stretch * layers[-1][1]
         return [(space.to_features(layers[0][0]), layers[0][1]), *layers[1:]]
 
-    def _tuned(self, features_for: Callable[[np.ndarray], Tensor]) -> tuple[float, float]:
+    def _tuned(self, predicted: Tensor) -> tuple[float, float]:
         """The largest penalty that predicts about as well as the best, and the factor that undoes its shrinkage.
 
-        Under a large penalty, correlated genes share their credit.
+        Under a large penalty, correlated genes share their credit. `predicted` has a row for each penalty, from the least.
         """
-        outcome, predicted = torch.from_numpy(self.task.design[:, 0]), self._held_out(features_for)
+        outcome = torch.from_numpy(self.task.design[:, 0])
         together = predicted @ outcome
         stretches = together / predicted.square().sum(dim=1).clamp(min=1e-30)
         explained = together.clamp(min=0) * stretches
@@ -90,14 +84,13 @@ class RidgeLearner(Learner):
         chosen = torch.nonzero(explained >= _GOOD_ENOUGH * explained.max()).max()
         return float(_PENALTIES[chosen]), max(belief, _LEAST_BELIEF) * float(stretches[chosen])
 
-    def _held_out(self, features_for: Callable[[np.ndarray], Tensor]) -> Tensor:
+    def _held_out(self, rows: Tensor) -> Tensor:
         """Penalties x samples: ridge regression's predictions of the outcome's residuals."""
         outcome, n_folds = torch.from_numpy(self.task.design[:, 0]), min(_N_FOLDS, self.task.n_patients // 4)
         folds = self.task.split([1 / n_folds] * n_folds, derive(self.seed, "inner"))
         predicted = torch.empty(len(_PENALTIES), len(folds))
         for training in (folds != fold for fold in range(n_folds)):
-            features = features_for(training)
-            features = features - features[training].mean(dim=0)
+            features = rows - rows[training].mean(dim=0)
             space = sample_space(features[training])
             variances, turn = _axes(space.coordinates)
             penalties = _PENALTIES[:, None] * variances.sum() / len(space.coordinates)

@@ -20,12 +20,6 @@ class SampleSpace:
     def to_features(self, weight: Tensor) -> Tensor:
         return weight if self.mixture is None else weight.to(self.mixture) @ self.mixture.T @ self.features
 
-    def leading(self, count: int) -> Tensor:
-        """Samples x principal components, each of unit length."""
-        if self.mixture is None:
-            return leading_components(self.features, count)
-        return torch.nn.functional.normalize(self.coordinates[:, -count:].flip(1), dim=0)
-
 
 def leading_components(rows: Tensor, count: int) -> Tensor:
     with torch.random.fork_rng(devices=[]):
@@ -42,16 +36,6 @@ def sample_space(features: Tensor) -> SampleSpace:
     lengths, directions = variances[real].sqrt(), directions[:, real]
     directions = directions * _signs(directions)
     return SampleSpace(features, (directions * lengths).float(), (directions / lengths).float())
-
-
-def spanned_by(features: Tensor, mixtures: Tensor) -> SampleSpace:
-    """Only the directions that these weighted sums of the samples give."""
-    _, lengths, turn = torch.linalg.svd(features.T @ mixtures, full_matrices=False)
-    real = lengths > 1e-3 * lengths[0]
-    mixture = mixtures @ turn[real].T / lengths[real]
-    coordinates = features @ (features.T @ mixture)
-    signs = _signs(coordinates)
-    return SampleSpace(features, coordinates * signs, mixture * signs)
 
 
 def _signs(columns: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ def probe_of(network: nn.Module, n_genes: int, device: torch.device = CPU) -> Pr
     """The fastest view that gives the network's own output."""
     if device != CPU:
         network = deepcopy(network).to(device)
-    probe = _by_structure(network, n_genes, device)
+    probe = replace(_by_structure(network, n_genes, device), network=network)
     if type(network) is GeneNetwork or not probe.weights.shape[1]:
         return probe
     # Anybody else's network may do more than its structure shows.
@@ -50,7 +50,12 @@ def plain_probe(network: nn.Module, n_genes: int, device: torch.device = CPU) ->
     """The view that suits any network: it is simply called."""
     row_values = max([4 * n_genes, *(4 * buffer.numel() for buffer in network.buffers())])
     return Probe(
-        torch.empty(n_genes, 0, device=device), torch.arange(n_genes, device=device), network, row_values
+        torch.empty(n_genes, 0, device=device),
+        torch.arange(n_genes, device=device),
+        network,
+        row_values,
+        None,
+        network,
     )
 
 

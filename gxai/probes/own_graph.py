@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gxai.models.graph_weights import link_values
 from gxai.models.network import GeneNetwork
 from gxai.models.sparse import SparseRows
 from gxai.probes.probe import Probe, Score
@@ -37,12 +38,17 @@ class OwnGraph:
         if not len(self.ends):
             return lifted + self.bias
         hidden, direct = lifted.tensor_split([len(self.bias)], dim=-1)
-        return hidden + self.bias + _products(direct, self._slots) @ self.product_weights
+        return hidden + self.bias + self._products(direct, self._slots) @ self.product_weights
+
+    def _products(self, x: Tensor, ends: Tensor) -> Tensor:
+        return link_values(x[..., ends], self.layer.bends)
 
     def removal(self, x: Tensor, baseline: Tensor) -> Removal:
         start, change = self._hidden(self.probe.lift(x)), baseline - x
         sent = change.take(self._senders).mul_(self.layer.edge_weight[:, None])
-        effects = (_products(baseline, self.ends) - _products(x, self.ends))[:, None] * self.product_weights
+        effects = (self._products(baseline, self.ends) - self._products(x, self.ends))[
+            :, None
+        ] * self.product_weights
 
         def finish(state: Tensor) -> Tensor:
             hidden, removed = state.tensor_split([len(start)], dim=1)
@@ -53,12 +59,15 @@ class OwnGraph:
         )
 
     def masked_logits(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
+        return self.head(self.masked_hidden(change, drawn, edges))
+
+    def masked_hidden(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
         nodes = _Passing.apply(change, edges, self)
         hidden = self._hidden(self.probe.lift(drawn)) + (self.node_weights.T @ nodes).T
         if len(self.ends):
-            products = _products(drawn + change.T, self.ends) - _products(drawn, self.ends)
+            products = self._products(drawn + change.T, self.ends) - self._products(drawn, self.ends)
             hidden = hidden + (edges[self.layer.interacting].T * products) @ self.product_weights
-        return self.head(hidden)
+        return hidden
 
     def conductance(
         self, start: Tensor, change: Tensor, slope: Tensor, score: Score, steps: Tensor
@@ -76,9 +85,9 @@ class OwnGraph:
         times, weights = gauss_legendre(n_steps, start.device)
         lifted = self.probe.lift(start) + times[:, None] * self.probe.lift(change)
         slopes = self.probe.slope(lifted, score)[:, : len(self.bias)] @ self.product_weights.T
-        rates = (
-            (start[self.ends] + times[:, None, None] * change[self.ends]) * change[self.ends].flip(1)
-        ).sum(dim=2)
+        # The derivative of a link's value along the way.
+        steps = change[self.ends].flip(1) - 2 * self.layer.bends[:, None] * change[self.ends]
+        rates = ((start[self.ends] + times[:, None, None] * change[self.ends]) * steps).sum(dim=2)
         return weights @ (slopes * rates)
 
     def activation_scores(self, x: Tensor, baseline: Tensor, score: Score) -> Tensor:
@@ -97,10 +106,6 @@ class OwnGraph:
             SparseRows.of(end, edges, self.layer.edge_weight, n_genes) for end in (self.source, self.target)
         )
         return first, second
-
-
-def _products(x: Tensor, ends: Tensor) -> Tensor:
-    return x[..., ends[:, 0]] * x[..., ends[:, 1]]
 
 
 class _Passing(torch.autograd.Function):

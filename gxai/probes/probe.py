@@ -55,6 +55,7 @@ class Probe:
     finish: Callable[[Tensor], Tensor]
     row_values: int  # the memory that `finish` needs per row
     graph: GraphProbe | None = None
+    network: torch.nn.Module | None = None  # whose layers `finish` calls
 
     @property
     def device(self) -> torch.device:

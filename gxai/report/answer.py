@@ -14,7 +14,7 @@ from gxai.report.page import Figures
 from gxai.report.results import About, Results, metric_of, of_ranking
 from gxai.report.words import adjustment_sentence
 
-N_GENES, T_LIST = 15, 100
+N_GENES = 15
 _N_PATHWAYS, _N_MODULES, _N_NAMED, _N_LEADING = 6, 3, 6, 8
 _MOST_DRAWN = 12  # classes; this keeps the page small
 _CONTROL = re.compile(
@@ -75,7 +75,7 @@ def _title(run: Results, name: str) -> str:
 def _findings(run: Results, name: str, genes: pd.DataFrame, pathways: pd.DataFrame) -> dict[str, Any]:
     """Once there is a q, only what holds is named."""
     genes = genes.reindex(columns=["class", "gene", "direction", "score", "q"]).merge(
-        run.table("differences"), how="left"
+        run.table("differences").drop(columns="p"), how="left"
     )
     is_tested = bool(genes["q"].notna().any())
     held = {
@@ -88,7 +88,7 @@ def _findings(run: Results, name: str, genes: pd.DataFrame, pathways: pd.DataFra
         if len(rows)
     ]
     best = genes.head(N_GENES)
-    best = best.assign(beyond_t=(best["t_rank"] > T_LIST) | (best["t_q"] >= LEVEL))
+    best = best.assign(beyond_t=best["t_q"] >= LEVEL)
     families = (
         (held["pathways"] if len(held["pathways"]) else pathways).drop_duplicates("family").head(_N_PATHWAYS)
     )

@@ -33,6 +33,9 @@ class About:
     warnings: list[str]
     genes: list[str]  # all in the data, kept or not
     patients: dict[str, int]  # in each class, and under "" in all
+    normalisation: str  # of counts
+    has_blocks: bool
+    has_known_graph: bool
 
     @property
     def lead(self) -> str:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from gxai.io.files import file_names
 from gxai.report import finding_figures, outcome_figures, performance_figures, words
-from gxai.report.answer import T_LIST, answers, reported_classes
+from gxai.report.answer import answers, reported_classes
 from gxai.report.lookup import lookup
 from gxai.report.network_figures import network
 from gxai.report.page import Figures, render
@@ -60,7 +60,6 @@ def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[st
         lookup=lookup(run, about, classes),
         tables=tables,
         validated=about.validation is not None,
-        t_list=T_LIST,
     )
     return page, figures
 

@@ -71,6 +71,8 @@ def open_points(run: Results, about: About) -> list[str]:
         first = "Nothing here has been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
         return [first, last]
     points, genes = [], run.table("genes").query("subtype == 0")
+    if run.manifest["options"]["training"]["gates"] and not run.manifest["options"]["training"]["posterior"]:
+        genes = genes.query("model != 'gnn'")  # an earlier release's, of which the validation has warned
     if untested := genes.loc[genes["stability"].isna(), "method"].unique().tolist():
         points.append(f"The findings of {_listed(untested)} have no q yet: run gxai validate again.")
     if not validation["options"]["covariates"] and not run.manifest["options"].get("adjust"):
@@ -109,10 +111,10 @@ def methods_paragraph(run: Results, about: About) -> str:
     methods = run.table("methods").drop_duplicates("method")
     settings = [f"{row.method} ({_options(row.options)})" for row in methods.itertuples()]
     text = (
-        f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}. {split} "
+        f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}. {evidence_sentences(run, about)} {split} "
         f"Preprocessing and any graph were fitted on training samples alone. We trained "
         f"{_listed(['a ' + MODELS[name].title for name in options['models']])} by the recipe '{options['recipe']}'"
-        f"{', with a search over depth and width' * options['search']}. {sentence_case(metric_of(run).explained)} were explained "
+        f"{', with a search over depth and width' * options['search']}. {_gnn_sentence(run, about)}{sentence_case(metric_of(run).explained)} were explained "
         f"by {_listed(settings)}. The baseline, for methods that use one and for directions, was the mean of "
         f"the training samples of {contrast(run)}. A class's gene score is the mean "
         "of its samples' scores, each scaled to unit length, and its edge score their median."
@@ -126,6 +128,39 @@ def methods_paragraph(run: Results, about: About) -> str:
     return (
         f"{text} Significance was assessed against {done['n_shuffles']} trainings on shuffled labels{within}, with "
         f"Benjamini-Hochberg correction across classes, and stability over {done['n_repeats']} further splits."
+    )
+
+
+def evidence_sentences(run: Results, about: About) -> str:
+    sizes = {"tmm": "the trimmed mean of M values (TMM; Robinson and Oshlack, 2010)", "total": "their totals"}
+    text = f"Counts were normalised by {sizes[about.normalisation]}. " if about.normalisation else ""
+    if run.table("performance")["metric"].iloc[0] == "c_index":
+        text += "Each gene was tested by the score test of a Cox model (Cox, 1972)"
+    else:
+        text += "Each gene was tested by a linear model with moderated variances (Smyth, 2004)"
+        text += " and a mean-variance trend (Law et al., 2014)" * bool(about.normalisation)
+        text += ", with patients as blocks" * about.has_blocks
+    return (
+        f"{text}, with Benjamini-Hochberg correction. For posterior effects, the shifts of the residuals' principal components "
+        "were estimated by robust regression (Gagnon-Bartsch, Jacob and Speed, 2013; Wang et al., 2017), and those and each gene's "
+        f"own part were shrunk by empirical Bayes (Stephens, 2017){', under a prior fitted on the graph' * about.has_known_graph}."
+    )
+
+
+def _gnn_sentence(run: Results, about: About) -> str:
+    """What the folds decided. Only a GNN that rests on posterior effects has such decisions."""
+    rows = run.table("decisions").dropna(subset="n_factors") if "decisions" in about.filled else ()
+    if not len(rows):
+        return ""
+
+    def span(column: str) -> str:
+        counts = run.table("decisions")[column].dropna()
+        return " to ".join(f"{each:,.0f}" for each in dict.fromkeys([counts.min(), counts.max()]))
+
+    return (
+        f"In every fold, the GNN weighed genes by their posterior effects, after taking off the noise of {span('n_factors')} "
+        "factors as far as inner cross-validation supported (frozen surrogate variable analysis; Parker, Corrada Bravo and Leek, 2014). "
+        f"It used {span('n_links')} links whose correlation changes (Fisher's z) as features of their own. "
     )
 
 

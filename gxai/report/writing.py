@@ -44,6 +44,9 @@ def write_report(draft: Draft) -> None:
         analysis.study.data.frame.columns.tolist(),
         {each.name: len(set(task.patient_codes[each.samples])) for each in task.contrasts}
         | {"": task.n_patients},
+        next(iter(analysis.fits.values())).steps.normalisation,
+        bool(task.unit_codes.max() >= task.n_patients),
+        analysis.study.gene_sets is not None or analysis.study.network is not None,
     )
     page, figures = run_page(saved, about, compared(saved))
     # Only what gxai wrote is cleared: a figure that the user has edited and renamed stays.

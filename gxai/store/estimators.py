@@ -26,6 +26,9 @@ _PARTS = {
         "shares",
         "covariate_scaling",
         "covariate_shifts",
+        "reference",
+        "reference_size",
+        "limits",
     ),
     "fitted": ("covariate_effects",),
     "training": ("codes", "class_means"),
@@ -85,8 +88,8 @@ def load_estimator(
             TrainingSet(rows, **part("training")),
             type(study.task),
             sides,
-            units=units,
-            **part("fitted"),
+            part("fitted").get("covariate_effects"),
+            units,
         ),
     )
     model.graph_ = GeneGraph(model.genes_, **part("graph")) if part("graph") else None
@@ -94,7 +97,12 @@ def load_estimator(
     graph_layer = None
     if model.graph_ is not None:
         kind = GraphWeights if estimator is None else resolve_name("gxai.models.graph_layer:GraphLayer")
-        buffers = (state[f"graph_layer.{name}"] for name in ("edge_weight", "self_weight", "interacting"))
+        state.setdefault(
+            "graph_layer.bends", torch.zeros(len(state["graph_layer.interacting"]))
+        )  # before format 3
+        buffers = (
+            state[f"graph_layer.{name}"] for name in ("edge_weight", "self_weight", "interacting", "bends")
+        )
         graph_layer = kind(torch.from_numpy(model.graph_.pairs), *buffers)
     model.network_ = GeneNetwork(len(model.genes_), description["widths"], graph_layer)
     model.network_.load_state_dict(state)

@@ -14,7 +14,7 @@ from gxai.io.files import fingerprint, read_json
 from gxai.models.recipes import TrainingRecipe
 from gxai.store import format_2
 
-FORMAT, FORMAT_VERSION = "gxai-run", 2
+FORMAT, FORMAT_VERSION = "gxai-run", 3
 MANIFEST, VALIDATION, REPORT = "manifest.json", "validation.json", "report.html"
 # Later commands read these, so the manifest lists their files.
 RECORDED = ("data", "models", "scores", "tables", "concepts", VALIDATION)
@@ -59,7 +59,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         training = then["training"] | then["recipes"][options["recipe"]]
         then["options"]["method_defaults"]["ig"]["steps"] = training["ig_steps"]
         options |= then["options"] | {"training": training}
-    if "numeric" not in manifest["options"]:
+    if number <= 2:
+        manifest["options"]["training"] |= {"normalise": "total", "limits": False, "posterior": False}
+        manifest["options"]["method_defaults"]["gnnexplainer"]["tolerance"] = None
         manifest["options"] |= format_2.covariate_kinds(folder, manifest["options"].get("adjust", []))
     return manifest
 

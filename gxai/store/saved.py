@@ -11,10 +11,11 @@ import pandas as pd
 from gxai.analysis.concepts.banks import BankKey
 from gxai.analysis.derived import DERIVED
 from gxai.analysis.describe import modules_from, with_leading_genes
+from gxai.analysis.differences import differences
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.results import Analysis
-from gxai.analysis.tables import COLUMNS
+from gxai.analysis.tables import COLUMNS, joined
 from gxai.core.errors import InputError, known_names, unknown
 from gxai.io.files import read_json
 from gxai.io.priors.truth import read_truth
@@ -27,6 +28,7 @@ from gxai.store.tables import MADE_BY, read_table
 
 K = TypeVar("K")
 V = TypeVar("V")
+_WORKED_OUT = ("modules", "differences")  # where an older run has no file of them
 
 
 class Damaged(InputError):
@@ -115,6 +117,8 @@ class Saved:
         if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
             if name == "modules":
                 return modules_from(self.table("genes"), self.table("edges"), self.analysis.study.pathways)
+            if name == "differences":
+                return joined([{name: [differences(next(iter(self.analysis.fits.values())))]}])[name]
             raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
         table = read_table(self.path(file))
         if name == "pathways" and "leading_genes" not in table:
@@ -148,7 +152,7 @@ class Saved:
                 scores[Key(found[1], found[2], int(found[3]))] = name
             if found := re.fullmatch(r"(concepts/(.+?)\.(.+?)\.(.+?)(?:\.(\d+))?)\.json", name):
                 banks[BankKey(found[2], found[3], found[4], int(found[5] or 0))] = found[1]
-        tables = [name for name in COLUMNS if f"tables/{name}.tsv" in self.files or name == "modules"]
+        tables = [name for name in COLUMNS if f"tables/{name}.tsv" in self.files or name in _WORKED_OUT]
         return Analysis(
             load_study(self.json, self.path("data/expression.npy"), settings),
             _Lazy({name: name for name in tables}, self.table),

@@ -17,14 +17,24 @@ MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "valida
 MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts") | {"interactions": "interactions", "embedding": "report"}
 MADE_BY |= dict.fromkeys(["signature", "signature_sizes"], "signature")
 MADE_BY |= dict.fromkeys(["cohort_predictions", "cohort_performance", "cohort_genes", "replication"], "apply")
-MADE_BY["samples"] = "run"
+MADE_BY |= dict.fromkeys(["samples", "decisions"], "run")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = {"class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"}
 _NAMES |= {"first", "second", "concept", "name", "top_samples", "leading_genes", "family"}
-_NAMES |= {"cohort", "stand_ins", "scaling", "doubts", "fault", "copy_of", "shared_with"}
+_NAMES |= {
+    "cohort",
+    "stand_ins",
+    "scaling",
+    "doubts",
+    "fault",
+    "copy_of",
+    "link",
+    "library_sizes",
+    "shared_with",
+}
 _OTHERS = {"model", "method", "dictionary", "split", "unit", "scope", "metric", "direction", "options"}
 _OTHERS |= {"control", "against", "space", "subtype", "module", "stands_alone"}
-_OTHERS |= {"size", "rank", "chosen", "unfamiliar", "replicates"}
+_OTHERS |= {"size", "rank", "t_rank", "fold", "chosen", "unfamiliar", "replicates"}
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:

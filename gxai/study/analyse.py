@@ -63,8 +63,9 @@ def analyse(
     pathways: GeneSetsLike | Sequence[GeneSetsLike] | None = None,
     truth: Truth | str | PathLike[str] | None = None,
     models: Sequence[str] | None = None,
-    methods: Sequence[str] | None = None,
+    methods: Sequence[str | type] | None = None,
     recipe: str = "default",
+    normalise: str | None = None,
     search: bool = False,
     folds: int | None = None,
     holdout: float | None = None,
@@ -104,8 +105,9 @@ def analyse(
         pathways: the gene sets to score; by default `gene_sets`.
         truth: a simulation's truth, to score the explanations against.
         models: of "mlp", "gnn" and "linear"; by default the first two.
-        methods: attribution methods; by default "ig" and "gnnexplainer".
+        methods: attribution methods, by name or as Captum's classes; by default "ig" and "gnnexplainer".
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
+        normalise: how the library sizes of counts are found: "tmm", or "total", which is the other recipes' way.
         search: choose depth and width by cross-validation in the training samples.
         folds: the number of folds that test every sample; by default to suit the cohort.
         holdout: in place of folds, the share of samples that one split tests.
@@ -153,6 +155,7 @@ def analyse(
                 methods,
                 recipe,
                 task.usual_output,
+                normalise,
                 reference=None if reference is None else classes[class_position(classes, reference)],
                 **covariates,
                 where=source_of(data).where,

@@ -85,7 +85,7 @@ class Run:
         *,
         data: str | PathLike[str] | pd.DataFrame | None = None,
         models: Sequence[str] | None = None,
-        methods: Sequence[str] | None = None,
+        methods: Sequence[str | type] | None = None,
         target: str | None = None,
         top: int = 10,
         html: str | PathLike[str] | None = None,
@@ -111,11 +111,13 @@ class Run:
         asked = models, methods, options, target, top, device
         return self._read(lambda saved: explain_saved(saved, sample, data, html, *asked))
 
-    def compare(self, methods: Sequence[str] = (), *, device: str = "cpu", **options: Any) -> dict[str, Any]:
+    def compare(
+        self, methods: Sequence[str | type] = (), *, device: str = "cpu", **options: Any
+    ) -> dict[str, Any]:
         """Add methods to the run, and return what `gxai compare --json` prints.
 
         Args:
-            methods: those to add; with none, the run's are only ranked.
+            methods: those to add, by name or as Captum's classes; with none, the run's are only ranked.
             device: "cpu", "cuda" or "auto".
             **options: such as `unit`, `output` or `n_draws`. Each goes to the methods that have it.
 

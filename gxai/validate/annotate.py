@@ -46,12 +46,17 @@ def statistics(fit: Fit, plan: Plan, finished: Finished, model_p: float) -> dict
 
 
 def annotated(
-    study: Study, table: pd.DataFrame, unit: str, found: Mapping[tuple[str, str], Statistics], kept: list[str]
+    study: Study,
+    table: pd.DataFrame,
+    unit: str,
+    found: Mapping[tuple[str, str], Statistics],
+    kept: list[str],
+    untested: list[str],
 ) -> pd.DataFrame:
-    """The `kept` methods' values stay. Subtypes get none, as the nulls have no subtypes."""
+    """The values of the `kept` methods, and of the `untested` models, stay. Subtypes get none, as the nulls have no subtypes."""
     columns, names = _COLUMNS + ["stands_alone"] * (unit == "pathway"), pd.Index(study.names)
     values = table.reindex(columns=columns).astype(float)
-    values[~table["method"].isin(kept)] = np.nan
+    values[~table["method"].isin(kept) & ~table["model"].isin(untested)] = np.nan
     for ranking, rows in table.query("subtype == 0").groupby(["model", "method"]):
         if ranking in found:
             keys, own = found[ranking]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from copy import copy, deepcopy
+from dataclasses import replace
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,12 @@ from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import ranked
 from gxai.attribute.driver import explain
-from gxai.attribute.registry import METHODS
+from gxai.attribute.registry import method_class
 from gxai.core.explanation import Explanation
 from gxai.core.seeds import derive, generator
 from gxai.evaluate.similarity import similarity
-from gxai.models.fitted import Fitted
+from gxai.models.fitted import Fitted, internals, restore
+from gxai.models.recipes import recipe_named
 
 N_SAMPLES = 20
 
@@ -31,20 +34,22 @@ def against_t(analysis: Analysis, t: pd.DataFrame) -> pd.DataFrame:
 
 
 def against_itself(fit: Fit, method: str) -> pd.DataFrame:
-    """How far a few of the first member's scores agree with those under another seed, and under random weights."""
-    study, model, options = fit.study, fit.members[0].estimator, fit.study.explain_options(method)
-    candidates = np.flatnonzero(fit.explained & fit.members[0].unseen)
-    chosen = generator(study.settings.seed, "checks").permutation(candidates)[:N_SAMPLES]
-    others = {"random-weights": (_randomised(model, study.settings.seed), options)}
-    if METHODS[method].random:
-        others["other-seed"] = model, options | {"seed": derive(study.settings.seed, "other")}
-    rows = []
-    for contrast in (each for each in study.task.contrasts if each.samples[chosen].any()):
-        label, frame = contrast.name, study.inputs.iloc[chosen[contrast.samples[chosen]]]
-        own = explain(model, frame, method, target=label, **options)
-        for against, (other, settings) in others.items():
-            why = explain(other, frame, method, target=label, **settings)
-            rows += [row | {"against": against} for row in _similarities(own, why)]
+    """How far a few samples' scores agree with those under another seed, and under random weights. Members share them out."""
+    study, options, rows = fit.study, fit.study.explain_options(method), []
+    for member in fit.members:
+        model, candidates = member.estimator, np.flatnonzero(fit.explained & member.unseen)
+        chosen = generator(study.settings.seed, "checks").permutation(candidates)[
+            : ceil(N_SAMPLES / len(fit.members))
+        ]
+        others = {"random-weights": (_randomised(model, study.settings.seed), options)}
+        if method_class(method).random:
+            others["other-seed"] = model, options | {"seed": derive(study.settings.seed, "other")}
+        for contrast in (each for each in study.task.contrasts if each.samples[chosen].any()):
+            label, frame = contrast.name, study.inputs.iloc[chosen[contrast.samples[chosen]]]
+            own = explain(model, frame, method, target=label, **options)
+            for against, (other, settings) in others.items():
+                why = explain(other, frame, method, target=label, **settings)
+                rows += [row | {"against": against} for row in _similarities(own, why)]
     return _means(rows, ["unit", "against"]).assign(model=fit.model, method=method)
 
 
@@ -61,10 +66,19 @@ def _means(rows: list[dict], keys: list[str]) -> pd.DataFrame:
 
 
 def _randomised(model: Fitted, seed: int) -> Fitted:
-    """A copy whose weights are as large, but noise (Adebayo et al., 2018)."""
-    other, random = copy(model), generator(seed, "random weights")
-    other.network_ = deepcopy(model.network_)
-    for weights in other.network_.parameters():
-        noise = torch.from_numpy(random.standard_normal(weights.shape, np.float32))
-        weights.copy_(noise * weights.square().mean().sqrt())
+    """A copy in which all that the labels taught is noise of the same size (Adebayo et al., 2018).
+
+    The fixed average of the other recipes knows no label, and stays.
+    """
+    other, random, fitted = copy(model), generator(seed, "random weights"), internals(model)
+    other.network_, is_learned = deepcopy(model.network_), recipe_named(model.recipe).gates
+    for name, weights in other.network_.named_parameters():
+        if is_learned or not name.startswith("graph_layer."):
+            noise = torch.from_numpy(random.standard_normal(weights.shape, np.float32))
+            weights.copy_(noise * weights.square().mean().sqrt())
+    if is_learned and (layer := other.network_.graph_layer) is not None:
+        layer.interacting = torch.from_numpy(
+            random.permutation(len(layer.edge_weight))[: len(layer.interacting)]
+        )
+    restore(other, replace(fitted, preprocessor=replace(fitted.preprocessor, factors=None)))
     return other

@@ -18,15 +18,22 @@ _SHARES = (0.01, 0.1, 0.5)
 
 
 def removal(study: Study, model: str) -> Arrays:
-    """Columns of the table, by the first member. Genes are ranked on training samples, so the others stay unseen."""
-    study = replace(study, given_folds=np.where(study.unseen[0], 0, -1))
+    """Columns of the table, as means over the members."""
+    found = [_by_member(replace(study, given_folds=np.where(each, 0, -1)), model) for each in study.unseen]
+    means = {name: np.mean([each[name] for each in found], axis=0) for name in found[0]}
+    counts, distinct = np.unique(means["n_removed"].round().astype(int), return_index=True)
+    return {name: each[distinct] for name, each in means.items()} | {"n_removed": counts}
+
+
+def _by_member(study: Study, model: str) -> Arrays:
+    """Genes are ranked on its training samples, so the others stay unseen."""
     fit = fit_model(study, model)
     on_training = replace(fit, members=[replace(each, unseen=~each.unseen) for each in fit.members])
     ranks = explain_fit(on_training, study.settings.methods, lambda each: rankdata(-each.whole.genes))
     chance = generator(study.settings.seed, "removal").permutation(len(fit.genes))
     # The classes take turns to name their next best gene.
     best = np.lexsort((chance, np.min(list(ranks.values()), axis=0)))
-    counts = sorted({math.ceil(share * len(best)) for share in _SHARES})
+    counts = [math.ceil(share * len(best)) for share in _SHARES]
 
     def scores(order: np.ndarray) -> np.ndarray:
         return np.array(

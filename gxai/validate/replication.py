@@ -11,6 +11,7 @@ from gxai.analysis.tables import GROUP
 from gxai.core.seeds import generator
 from gxai.core.task import Contrast, Task
 from gxai.evaluate.significance import LEVEL
+from gxai.evidence.evidence import Evidence
 
 _TESTED = {"gene": 100, "module": 10, "pathway": 20}
 _LEAST_PATIENTS, _N_RANDOM = 3, 10
@@ -24,8 +25,13 @@ def replication(
     `chance` is the share of random sets of as many genes, with random directions, that would pass too.
     """
     ranks = frame.rank(pct=True)  # so that no outlier makes a finding
-    values = task.residuals(ranks.to_numpy(np.float32))
-    contrasts = {each.name: each for each in task.contrasts if task.freedom(each) >= _LEAST_PATIENTS - 1}
+    values = ranks.fillna(0.5).to_numpy(np.float32)
+    contrasts = {
+        each.name: each
+        for each in task.contrasts
+        if min(len(set(task.patient_codes[rows])) for rows in (each.samples, each.baseline))
+        >= _LEAST_PATIENTS
+    }
     random, parts = generator(seed, "replication"), []
     for (model, method, name), units in _units(tables, frame.columns):
         if name in contrasts and len(units):
@@ -62,7 +68,10 @@ def _p(values: np.ndarray, units: list[pd.Series], task: Task, contrast: Contras
         sparse.csr_array((signs.to_numpy(np.float32), signs.index, starts), (len(units), values.shape[1]))
         @ values.T
     )
-    return t.sf(task.statistic(sums.T, contrast), task.freedom(contrast))
+    evidence = Evidence.of(
+        sums.T, task, moderate=False
+    )  # sums of different lengths have no variance in common
+    return t.sf(evidence.t[contrast.output], evidence.freedom.clip(1))
 
 
 def _units(tables: Mapping[str, pd.DataFrame], shared: pd.Index) -> Iterator[tuple[tuple, pd.DataFrame]]:

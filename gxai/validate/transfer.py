@@ -96,7 +96,7 @@ def _without_shared(judged: Judged, is_shared: np.ndarray) -> Judged:
 
 def _warn_if_at_chance(task: Task, performance: dict[str, dict[str, float]]) -> None:
     # Always naming one of the classes that are present would do this well.
-    n_present = sum(each.samples.any() for each in task.sides)
+    n_present = sum(bool(each.samples.any()) for each in task.sides)
     chance = METRICS[task.metric].chance(n_present) if n_present > 1 else task.chance
     if doubtful := {model: row for model, row in performance.items() if row and row["low"] <= chance}:
         figures = ", ".join(
@@ -125,6 +125,10 @@ def _by_model(analysis: Analysis, model: str, cohort: SecondCohort) -> tuple[App
     shared, frame = cohort.first.data.frame.columns, cohort.as_given
     if frame is None:
         note(f"Fitting the {model} model again, to the first cohort's {len(shared):,} shared genes.")
+        if fit.graph is not None and fit.study.settings.training.has_retired_gnn:
+            warn(
+                "This run's GNN is an earlier release's, which can no longer be trained. The one tested here is today's."
+            )
         with muted():
             fit, frame = fit_model(cohort.first, model), cohort.inputs
     predicted = np.mean([predicted_by(each.estimator, frame) for each in fit.members], axis=0)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.derived import plain_statistics
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
 from gxai.analysis.study import Study
@@ -62,6 +61,8 @@ def validate(
         for model in models
     }
     with recording() as messages:
+        if is_retired := "gnn" in plans and study.settings.training.has_retired_gnn:
+            plans["gnn"] = _plan_for_retired(study, strata, n_repeats, has_verdict=bool(earlier))
         parts = {"covariates": covariate_tables(study.task, levels)}
         check_freedom(study, strata, n_shuffles)
         note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
@@ -69,14 +70,33 @@ def validate(
         jobs = [job for plan in plans.values() for job in plan.jobs]
         run_jobs(jobs, study, finished, n_workers, scheduler)
         tables = joined([parts, _tables(analysis, study, plans, finished, kept)])
-    record: dict[str, Any] = {"options": options} | dict.fromkeys(
-        ["graph_helped", "signal_gathers", "verdict"]
+    record: dict[str, Any] = (
+        dict.fromkeys(["options", "graph_helped", "signal_gathers", "verdict"])
+        | (earlier or {})
+        | {"options": options}
     )
     for job in (job for plan in plans.values() for job in plan.gathering):
         gains = {name: float(gain) for name, gain in finished[job.key].items()}
         record |= verdict(tables["controls"], gains, study.task.metric)
+        record["verdict"] = "For today's GNN, trained on the same samples: " * is_retired + record["verdict"]
     record["warnings"] = warnings_of(messages)
     return Analysis(study, tables, validation=record, levels=levels.to_dict("list"))
+
+
+def _plan_for_retired(study: Study, strata: list[int], n_repeats: int, *, has_verdict: bool) -> Plan:
+    """Nulls from today's GNN would say nothing of the saved one's scores, so those keep what they have."""
+    tested = (
+        "It keeps its earlier results"
+        if has_verdict
+        else "The verdict on the graph tests today's GNN in its place"
+    )
+    warn(
+        f"This run's GNN is an earlier release's, which can no longer be trained, so its findings get no new q. {tested}. "
+        "To test a GNN's findings, make the run again."
+    )
+    return (
+        Plan([], [], [], [], [], [], []) if has_verdict else Plan.of(study, "gnn", [], strata, 0, n_repeats)
+    )
 
 
 def _note_slow_methods(analysis: Analysis, methods: list[str], n_trainings: int) -> None:
@@ -91,7 +111,9 @@ def _tables(
     analysis: Analysis, study: Study, plans: dict[str, Plan], finished: Finished, kept: list[str]
 ) -> Parts:
     performance = analysis.tables["performance"].set_index("model")
-    for model, fit in analysis.fits.items():
+    fits = {model: fit for model, fit in analysis.fits.items() if plans[model].nulls}
+    untested = [model for model in plans if model not in fits]
+    for model, fit in fits.items():
         nulls = plans[model].null_scores(finished)
         performance.loc[model, ["shuffled", "p"]] = nulls.mean(), permutation_p(fit.score, nulls)
     for row in records(performance.reset_index()):
@@ -99,20 +121,23 @@ def _tables(
             warn(message)
 
     found: dict[str, dict[tuple[str, str], Statistics]] = {"gene": {}, "edge": {}, "pathway": {}}
-    for model, fit in track(list(analysis.fits.items()), "Testing the findings"):
+    for model, fit in track(list(fits.items()), "Testing the findings"):
         own = replace(fit, study=study.but(methods=plans[model].methods))
-        for (method, unit), each in statistics(own, plans[model], finished, performance["p"][model]).items():
+        for (method, unit), each in statistics(
+            own, plans[model], finished, performance.loc[model, "p"]
+        ).items():
             found[unit][model, method] = each
     parts = {
-        f"{unit}s": [annotated(study, analysis.tables[f"{unit}s"], unit, found[unit], kept)] for unit in found
+        f"{unit}s": [annotated(study, analysis.tables[f"{unit}s"], unit, found[unit], kept, untested)]
+        for unit in found
     }
 
-    t, (genes,) = plain_statistics(next(iter(analysis.fits.values()))), parts["genes"]
-    genes["t"] = t.stack().reindex(pd.MultiIndex.from_frame(genes[["class", "gene"]])).to_numpy()
+    t, (genes,) = analysis.tables["differences"].set_index(["class", "gene"])["t"], parts["genes"]
+    genes["t"] = t.reindex(pd.MultiIndex.from_frame(genes[["class", "gene"]])).to_numpy()
     genes.loc[genes["subtype"] > 0, "t"] = np.nan
     parts |= {
         "performance": [performance.reset_index()],
-        "checks": [checks.against_t(analysis, t)],
+        "checks": [checks.against_t(analysis, t.unstack().reindex(study.names))],
         "controls": [],
     }
     parts["removal"] = [
@@ -120,14 +145,14 @@ def _tables(
         for plan in plans.values()
         for job in plan.removal
     ]
-    if kept:
-        parts["checks"].append(
-            analysis.tables["checks"].query("method in @kept and against != 't-statistic'")
-        )
-        parts["removal"].append(analysis.tables["removal"].query("method in @kept"))
-    for model, fit in track(list(analysis.fits.items()), "Checking the explanations"):
+    if analysis.validation:
+        standing = "(method in @kept or model in @untested)"
+        parts["checks"].append(analysis.tables["checks"].query(f"{standing} and against != 't-statistic'"))
+        parts["removal"].append(analysis.tables["removal"].query(standing))
+        parts["controls"] = [analysis.tables["controls"]]
+    for model, fit in track(list(fits.items()), "Checking the explanations"):
         with muted():
             parts["checks"] += [checks.against_itself(fit, method) for method in plans[model].methods]
-    if "gnn" in plans:
+    if "gnn" in plans and plans["gnn"].repeats:
         parts["controls"] = [controls_table(study, [finished[job.key] for job in plans["gnn"].repeats])]
     return parts

@@ -24,7 +24,8 @@ def test_a_seed_repeats_a_sample_in_any_batch(fitted, kind):
     together, alone = masks(fitted, kind), masks(fitted, kind, slice(-1, None))
     assert np.allclose(together.edges[-1:], alone.edges, atol=1e-4)
     assert np.allclose(together.genes[-1:], alone.genes, atol=1e-4)
-    assert not np.allclose(masks(fitted, kind, slice(-1, None), seed=1).genes, alone.genes, atol=1e-3)
+    first, second = (masks(fitted, kind, slice(-1, None), seed=seed, tolerance=None) for seed in (0, 1))
+    assert not np.allclose(first.genes, second.genes, atol=1e-3)
 
 
 def test_the_limits_keep_the_best_of_soft_masks(fitted):
@@ -63,3 +64,13 @@ def test_the_masks_serve_the_class_that_is_asked_for(fitted):
     why = masks(fitted, "gnn", target="reference", baseline=frame[-1:], rows=slice(0, 5))
     assert (why.target == "reference").all()
     assert (why.diagnostics["share_kept"] > 0.05).all()
+
+
+@pytest.mark.parametrize("kind", ["gnn", "products"])
+def test_the_masks_have_converged(fitted, kind):
+    usual, long = (masks(fitted, kind, slice(-2, None), **options) for options in ({}, {"steps": 100}))
+    assert (
+        usual.genes.corrwith(long.genes, axis=1).min() > 0.95 < usual.edges.corrwith(long.edges, axis=1).min()
+    )
+    strict = masks(fitted, kind, slice(-2, None), steps=2, tolerance=1e-3).diagnostics
+    assert (strict["steps"] > 2).all() and (strict["change"] < 1e-3).all()

@@ -109,7 +109,8 @@ def test_the_general_graph_path_equals_the_shortcut(fitted, halves, method):
     edge_index = own.network_.graph_layer.edge_index
     wrapped = gxai.wrap(OneGraph(), preprocessed(train.frame), train.labels, edge_index=edge_index)
     cases = (own, frame), (wrapped, preprocessed(frame))
-    fast, plain = (gxai.explain(*case, method) for case in cases)
+    options = {"tolerance": None} if method == "gnnexplainer" else {}  # the same draws on both paths
+    fast, plain = (gxai.explain(*case, method, **options) for case in cases)
     assert np.allclose(fast.genes, plain.genes, atol=1e-4)
     if fast.edges is not None:
         assert np.allclose(fast.edges, plain.edges, atol=0.01 * fast.edges.max(axis=None))

@@ -9,7 +9,7 @@ import gxai
 from gxai.io.expression.estimated_counts import stated_scale
 from gxai.io.expression.matrix import Matrix
 from gxai.io.inspection import inspect_file
-from gxai.models.preprocessing import fit_preprocessor
+from gxai.models.preparation import fit_preprocessor
 from gxai.models.recipes import recipe_named
 
 RANDOM = np.random.default_rng(0)

@@ -42,7 +42,7 @@ def test_a_rare_class_among_many_is_not_ignored(kind):
 def test_counts_become_standardised_log_cpm_and_silent_genes_go(halves):
     train = halves[0]
     frame = train.frame.assign(constant=0.0, rare=np.eye(len(train.frame))[0])
-    model = gxai.LinearClassifier().fit(frame, train.labels)
+    model = gxai.LinearClassifier(normalise="total").fit(frame, train.labels)
     logs = np.log2(frame.div(frame.sum(axis=1), axis=0) * 1e6 + 1)[train.frame.columns]
     assert list(model.genes_) == list(train.frame.columns)
     assert np.allclose(model.preprocess(frame), (logs - logs.mean()) / logs.std(ddof=0), atol=1e-4)
@@ -111,16 +111,16 @@ def test_measurements_are_not_classes(halves):
         gxai.LinearClassifier().fit(halves[0].frame, np.linspace(0, 1, len(halves[0].frame)))
 
 
-def test_a_few_fractions_are_classes_only_as_text(halves):
+def test_a_few_fractions_are_classes_and_many_are_not(halves):
     frame, doses = halves[0].frame, halves[0].labels.map({"case": 0.5, "reference": 2.0})
-    for labels in (doses, doses.astype(object)):
+    for labels in (spread := doses + np.arange(len(doses)) % 10 / 100, spread.astype(object)):
         with pytest.raises(gxai.InputError, match=r"continuous.*astype\(str\)"):
             gxai.LinearClassifier().fit(frame, labels)
     model = gxai.LinearClassifier().fit(frame=frame, labels=doses.astype(str))
     assert (
         model.score(frame=frame, labels=doses.astype(str)) == model.score(X=frame, y=doses.astype(str)) == 1
     )
-    assert model.fit(frame, 2 * doses).classes_.tolist() == [1, 4]
+    assert model.fit(frame, doses).classes_.tolist() == [0.5, 2]
 
 
 @pytest.mark.parametrize("state", [np.random.RandomState, np.random.default_rng])

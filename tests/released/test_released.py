@@ -60,9 +60,11 @@ def test_a_loss_a_new_default_and_a_new_required_argument_are_noticed():
 def test_validating_the_oldest_run_again_gives_what_it_gave(today, name):
     """Its nulls must come from the models that it was made with, whatever today's defaults are."""
     saved = pd.read_csv(RECORDER["OLDEST_RUN"] / "tables" / f"{name}.tsv", sep="\t")
+    saved = saved.query("against != 't-statistic'") if name == "checks" else saved
+    saved = saved.reset_index(drop=True)
     keys = [column for column in NAMES if column in saved]
-    # Stability counts at least the best 10 now, and p and q come from a corrected statistic.
-    numbers = saved.drop(columns=[*keys, "stability"], errors="ignore").select_dtypes("number")
+    # Stability counts at least the best 10 now, p and q come from a corrected statistic, and t is the moderated one.
+    numbers = saved.drop(columns=[*keys, "stability", "t"], errors="ignore").select_dtypes("number")
     limits = pd.Series({column: 0.025 if column in ("p", "q") else 0.005 for column in numbers})
     again = saved[keys].merge(today[1].table(name), how="left")[numbers.columns]
     assert (again.notna() >= numbers.notna()).all(axis=None)

@@ -152,13 +152,13 @@ def test_the_values_drawn_are_adjusted_as_the_scores_are(aged, tmp_path):
 
 
 def test_the_null_keeps_the_covariates_effect(aged):
-    study = Study.of(aged, Settings.of(None, None, adjust=["age"]))
+    study = Study.of(aged, Settings.of(None, None, adjust=["age"], numeric=["age"]))
     null = shuffled(study, strata_of(study, pd.DataFrame(index=aged.frame.index)), 0).outcome
     assert null.corr(aged.covariates["age"]) > 0.65 and (null != aged.outcome).mean() > 0.7
 
 
 def test_a_test_samples_outcome_and_covariates_reach_no_training(aged):
-    study = Study.of(aged, Settings.of(None, None, adjust=["age"], holdout=0.4))
+    study = Study.of(aged, Settings.of(None, None, adjust=["age"], numeric=["age"], holdout=0.4))
     tested = study.unseen[0]
     other = replace(
         aged,

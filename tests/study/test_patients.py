@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ttest_ind, ttest_rel
 
 import gxai
 from gxai.core.classification import Classification
@@ -50,16 +49,9 @@ def test_two_donors_are_too_few_to_tell(tmp_path):
     assert "too few patients to tell (2)" in warning and "1.00" in warning
 
 
-def test_t_and_accuracy_count_patients():
-    values, labels = np.random.default_rng(0).normal(size=(12, 5)), pd.Series(list("ab") * 6)
-    paired = Classification(labels, pd.Series(np.arange(12) // 2))
-    assert np.allclose(
-        paired.statistic(values, paired.contrasts[0]), ttest_rel(values[::2], values[1::2]).statistic
-    )
+def test_accuracy_counts_patients():
     copies = np.r_[np.arange(12), [0] * 20]
-    task = Classification(labels[copies].reset_index(drop=True), pd.Series(copies))
-    expected = ttest_ind(values[::2], values[1::2], equal_var=False).statistic
-    assert np.allclose(task.statistic(values[copies], task.contrasts[0]), expected)
+    task = Classification(pd.Series(list("ab") * 6)[copies].reset_index(drop=True), pd.Series(copies))
     only_the_copies_are_wrong = np.eye(2)[task.codes ^ (copies == 0)]
     assert task.performance(only_the_copies_are_wrong)["balanced_accuracy"] == pytest.approx(11 / 12)
 

@@ -1,0 +1,119 @@
+"""A linear model for every gene: its columns, its contrasts, and what it does about patients."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.patients import per_patient
+from gxai.core.task import Task
+
+_MOST_CORRELATION = 0.95
+
+
+class Solution(NamedTuple):
+    effect: np.ndarray  # contrasts x genes
+    unscaled: (
+        np.ndarray
+    )  # each contrast's standard error, per unit of a gene's deviation; NaN if it cannot be estimated
+    residuals: np.ndarray  # units x genes
+    freedom: int
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A unit is a patient's samples that have the same outcome. They are averaged, and so count once.
+
+    Where a patient has several units, the patient is a block. If most patients are, and they suffice for every contrast,
+    each gets an effect of its own, as in `~ patient + class`. Otherwise that would waste the others, and a patient's
+    units share one correlation, the genes' consensus (Smyth, Michaud and Scott, 2005).
+
+    Attributes:
+        units: each sample's unit.
+        matrix: units x columns.
+        contrasts: contrasts x columns.
+        patients: each unit's patient.
+        correlation: that of a patient's units. At 1, patients have effects of their own.
+    """
+
+    units: np.ndarray
+    matrix: np.ndarray
+    contrasts: np.ndarray
+    patients: np.ndarray
+    correlation: float = 0.0
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        units, (columns, contrasts) = task.unit_codes, task.regressors
+        covariates = task.standard_covariates.numpy()
+        design = cls(
+            units,
+            per_patient(np.column_stack([columns, covariates]).astype(np.float64), units),
+            np.pad(contrasts, ((0, 0), (0, covariates.shape[1]))),
+            task.patient_codes[np.unique(units, return_index=True)[1]],
+        )
+        if not task.is_paired:
+            return design
+        blocked = replace(design, correlation=1.0)
+        return blocked if np.isnan(blocked.unscaled).sum() == np.isnan(design.unscaled).sum() else design
+
+    @property
+    def has_blocks(self) -> bool:
+        return len(set(self.patients)) < len(self.patients)
+
+    def averaged(self, values: np.ndarray) -> np.ndarray:
+        """Units x genes, from samples x genes. NaN is left only where a unit has no value."""
+        if len(self.matrix) == len(values) or not np.isnan(values).any():
+            return per_patient(values, self.units)
+        shares = per_patient((~np.isnan(values)).astype(np.float32), self.units)
+        return per_patient(np.nan_to_num(values), self.units) / np.where(shares > 0, shares, np.nan)
+
+    def take(self, units: np.ndarray) -> Self:
+        return replace(self, matrix=self.matrix[units], patients=self.patients[units])
+
+    def fitted_to(self, values: np.ndarray) -> Self:
+        """With the consensus correlation, where it needs one. `values` are units x genes."""
+        if not self.has_blocks or self.correlation:
+            return self
+        residuals, sizes = self.solve(values).residuals, np.bincount(self.patients)
+        sums = pd.DataFrame(residuals).groupby(self.patients).sum().to_numpy()
+        squares = np.square(residuals).sum(axis=0).clip(1e-12)
+        each = (np.square(sums).sum(axis=0) / squares - 1) * len(residuals) / (sizes @ (sizes - 1))
+        return replace(self, correlation=float(np.median(each).clip(0, _MOST_CORRELATION)))
+
+    def solve(self, values: np.ndarray) -> Solution:
+        """Generalised least squares, for units x genes with no missing value."""
+        basis, weights = (each.astype(values.dtype) for each in self._solver)
+        values = self._whitened(values)
+        n_absorbed = len(set(self.patients)) * (self.correlation == 1)
+        residuals = values - basis @ (basis.T @ values)
+        return Solution(weights @ values, self.unscaled, residuals, len(values) - basis.shape[1] - n_absorbed)
+
+    @property
+    def unscaled(self) -> np.ndarray:
+        return np.linalg.norm(self._solver[1], axis=1)
+
+    @cached_property
+    def _solver(self) -> tuple[np.ndarray, np.ndarray]:
+        """An orthonormal basis of the columns, and each contrast's weights for the units."""
+        sizes = np.linalg.norm(self.matrix, axis=0).clip(1e-12)
+        basis, lengths, turn = np.linalg.svd(self._whitened(self.matrix) / sizes, full_matrices=False)
+        basis, lengths, turn = basis[:, lengths > 1e-5], lengths[lengths > 1e-5], turn[lengths > 1e-5]
+        wanted = self.contrasts / sizes
+        lost = np.linalg.norm(wanted - wanted @ turn.T @ turn, axis=1) >= 1e-4 * np.linalg.norm(
+            wanted, axis=1
+        )
+        return basis, np.where(lost[:, None], np.nan, wanted @ turn.T / lengths @ basis.T)
+
+    def _whitened(self, values: np.ndarray) -> np.ndarray:
+        """Less as much of each patient's mean as leaves the units uncorrelated."""
+        if not self.correlation:
+            return values
+        patients = pd.factorize(self.patients)[0]
+        left = (1 - self.correlation) / (1 + (np.bincount(patients)[patients] - 1) * self.correlation)
+        return (
+            values
+            - (1 - np.sqrt(left[:, None])).astype(values.dtype) * per_patient(values, patients)[patients]
+        )

@@ -1,0 +1,111 @@
+"""What differs, gene by gene: the one source of every per-gene statistic."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from gxai.core.gene_graph import GeneGraph
+from gxai.core.outcomes import TimeToEvent
+from gxai.core.task import Task
+from gxai.evidence.design import Design
+from gxai.evidence.factors import Factors
+from gxai.evidence.moderation import moderated
+from gxai.evidence.shrinkage import Mixture
+from gxai.evidence.survival import score_test
+
+_PEAK = 0.95
+
+
+class Posterior(NamedTuple):
+    t: np.ndarray  # contrasts x genes: the posterior effect, in standard errors
+    gain: float  # the log-likelihood that the graph adds
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A linear model per gene with moderated variances, as limma fits it (Smyth, 2004; Ritchie et al., 2015).
+
+    For survival, t is the z of Cox's score test, and the effect is the gene's slope on the martingale residuals.
+
+    Attributes:
+        effect: contrasts x genes.
+        se: their standard errors. Where there is no estimate, the effect is 0 and its error infinite.
+        freedom: each gene's degrees of freedom.
+        deviation: each gene's moderated residual deviation.
+        residuals: units x genes, in those deviations.
+        residual_freedom: theirs.
+    """
+
+    effect: np.ndarray
+    se: np.ndarray
+    freedom: np.ndarray
+    deviation: np.ndarray
+    residuals: np.ndarray
+    residual_freedom: int
+
+    @classmethod
+    def of(cls, values: np.ndarray, task: Task, *, trend: bool = False, moderate: bool = True) -> Self:
+        """From samples x genes on a log scale, with NaN where missing. With `trend`, variances follow the mean."""
+        design = Design.of(task)
+        values = design.averaged(values.astype(np.float32, copy=False))
+        is_missing = np.isnan(values)
+        means = np.nansum(values, axis=0) / (len(values) - is_missing.sum(axis=0)).clip(1).astype(np.float32)
+        centred = np.nan_to_num(values - means, copy=False)
+        design = design.fitted_to(centred)
+        effect, unscaled, residuals, residual_freedom = design.solve(centred)
+        unscaled = np.repeat(unscaled[:, None], len(means), axis=1)
+        freedom = np.full(len(means), residual_freedom)
+        for genes in _by_missing_values(is_missing):
+            residuals[:, genes], freedom[genes], unscaled[:, genes] = 0, 0, np.nan
+            if (given := ~is_missing[:, genes[0]]).any():
+                own = design.take(given).solve(centred[np.ix_(given, genes)])
+                effect[:, genes], unscaled[:, genes] = own.effect, own.unscaled[:, None]
+                residuals[np.ix_(given, genes)], freedom[genes] = own.residuals, own.freedom
+        variances = np.einsum("ij,ij->j", residuals, residuals, dtype=np.float64) / freedom.clip(1)
+        if moderate:
+            variances, freedom = moderated(variances, freedom, means if trend else None)
+        deviation = np.sqrt(np.where(variances > 1e-12, variances, np.inf))
+        effect, se = np.nan_to_num(effect), np.nan_to_num(unscaled * deviation, nan=np.inf, posinf=np.inf)
+        if isinstance(task, TimeToEvent):
+            firsts, freedom = np.unique(design.units, return_index=True)[1], np.full(len(means), np.inf)
+            times, events = task.outcome.to_numpy(float)[firsts], task.events.to_numpy(bool)[firsts]
+            effect, se = score_test(centred, times, events, design.matrix[:, 2:])
+        residuals /= deviation.astype(np.float32)
+        return cls(effect, se, freedom, deviation, residuals, residual_freedom)
+
+    @property
+    def t(self) -> np.ndarray:
+        return self.effect / self.se
+
+    @property
+    def p(self) -> np.ndarray:
+        return 2 * scipy.special.stdtr(self.freedom.clip(1), -np.abs(self.t))
+
+    @cached_property
+    def factors(self) -> Factors:
+        return Factors.of(self.residuals, self.residual_freedom)
+
+    @cached_property
+    def _parts(self) -> tuple[np.ndarray, Mixture]:
+        shared, own, variances = self.factors.parted(self.t.astype(np.float32))
+        return shared, Mixture.of(own, variances, peak=_PEAK)
+
+    def posterior(self, graph: GeneGraph | None = None) -> Posterior:
+        """The shared factors' real shifts, plus the posterior mean of each gene's own part, whose prior a graph informs."""
+        (shared, own), priors, gain = self._parts, None, 0.0
+        if graph is not None and len(graph.pairs):
+            from gxai.evidence.prior import GraphPrior  # PyG takes seconds to import
+
+            priors, gain = GraphPrior(own, graph).fitted()
+        return Posterior(np.where(np.isfinite(self.se), shared + own.posterior_mean(priors), 0), gain)
+
+
+def _by_missing_values(is_missing: np.ndarray) -> list[np.ndarray]:
+    """The genes that have any, grouped by which."""
+    genes = np.flatnonzero(is_missing.any(axis=0))
+    patterns = pd.Series([is_missing[:, gene].tobytes() for gene in genes], dtype=object)
+    return [genes[own] for own in patterns.groupby(patterns).indices.values()]

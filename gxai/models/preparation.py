@@ -1,0 +1,154 @@
+"""Fitting the preprocessing to training samples."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.covariates import Standardiser
+from gxai.core.errors import InputError
+from gxai.core.memory import BLOCK_VALUES, blocks
+from gxai.core.messages import note, warn
+from gxai.core.scale import (
+    are_even,
+    check_stray_values,
+    has_depths,
+    library_shares,
+    resolve_scale,
+    sign_of_counts,
+)
+from gxai.core.task import Task, regression_on
+from gxai.evidence.normalisation import TMM
+from gxai.models.preprocessing import Preprocessor
+from gxai.models.recipes import TrainingRecipe
+
+_TRANSFORMS = {
+    ("counts", True): "log2(CPM + 1)",
+    ("counts", False): "counts per million",
+    ("linear", True): "log2(value + 1), with negative values as 0",
+}
+# Totals further apart than this suggest estimated counts, which are not whole numbers.
+_UNEVEN_TOTALS = 3.0
+# A gene that rises this far above its floor in a few samples, about 10 CPM, may mark a small subtype.
+_MARKED = 3.5
+# Of a gene that is all covariate, such as XIST with sex, what is left is not blown up further.
+_LEAST_LEFT = 0.3
+_FEW_PATIENTS, _MARGIN = 12, 0.5
+
+
+def fit_preprocessor(
+    values: np.ndarray, genes: pd.Index, scale: str, recipe: TrainingRecipe, smallest_class: int
+) -> Preprocessor:
+    """Recognise the scale, drop the genes that say nothing, and measure the others."""
+    found = resolve_scale(scale, values)
+    transform = _TRANSFORMS.get((found, recipe.take_logarithm), "they are")
+    note(
+        f"Scale: {found}{' (recognised; --scale overrides)' if scale == 'auto' else ''}, used as {transform}."
+    )
+    if scale == "auto" and found == "linear":
+        check_stray_values(values, genes)
+        _check_totals(values)
+
+    none, shares = np.empty(0), library_shares(values) if found == "counts" else None
+    steps = Preprocessor(genes, found, recipe.take_logarithm, none, none, none, shares=shares)
+    scaled, parts = np.empty(values.shape, np.float32), blocks(len(genes), 4 * len(values))
+
+    def moments() -> np.ndarray:
+        for rows in blocks(*values.shape):
+            scaled[rows] = steps.rescaled(values[rows], recipe.take_logarithm)
+        return np.hstack([_moments(scaled[:, columns]) for columns in parts])
+
+    centre, spread = moments()
+    usable = [_usable(values[:, each], scaled[:, each], found, recipe, smallest_class) for each in parts]
+    kept = np.flatnonzero(np.concatenate(usable) & (spread > 0))
+    _report_genes(len(genes), len(kept), int(np.isnan(values).sum(axis=0)[kept].sum()))
+    if found == "counts" and (tmm := _tmm(values, kept, recipe)):
+        steps = replace(steps, reference=tmm.reference, reference_size=np.array([tmm.size]))
+        centre, spread = moments()
+    divisor = spread[kept].clip(1e-6) if recipe.standardise else np.ones(len(kept), np.float32)
+    return replace(steps, kept=kept, centre=centre[kept], spread=divisor)
+
+
+def _moments(scaled: np.ndarray) -> np.ndarray:
+    block = scaled.astype(np.float64)
+    n_present = np.maximum((~np.isnan(block)).sum(axis=0), 1)
+    mean = np.nansum(block, axis=0) / n_present
+    return np.array([mean, np.sqrt(np.nansum((block - mean) ** 2, axis=0) / n_present)], np.float32)
+
+
+def _usable(
+    raw: np.ndarray, scaled: np.ndarray, scale: str, recipe: TrainingRecipe, smallest_class: int
+) -> np.ndarray:
+    floor = np.fmin.reduce(scaled, axis=0)
+    expressed = scaled >= 1 if scale == "counts" else scaled > floor  # 1 CPM is 1 on the log scale too
+    is_marker = (scaled >= floor + _MARKED).sum(axis=0) >= max(3, len(scaled) // 100)
+    # Half the smallest class, so that a marker of that class alone survives.
+    is_used = (expressed.sum(axis=0) >= max(2, smallest_class // 2)) | (is_marker & recipe.rare_markers)
+    varies = np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)
+    return varies & is_used & (2 * np.isnan(scaled).sum(axis=0) <= len(scaled))
+
+
+def _tmm(counts: np.ndarray, kept: np.ndarray, recipe: TrainingRecipe) -> TMM | None:
+    if recipe.normalise == "total":
+        note("Library sizes: totals.")
+    elif not TMM.suits(counts, kept):
+        note("Library sizes: totals. TMM cannot work where most counts are 0, as in single cells.")
+    else:
+        note(
+            "Library sizes: TMM, against a reference from the training samples (--normalise total overrides)."
+        )
+        return TMM.of(counts, kept)
+    return None
+
+
+def limited(steps: Preprocessor, rows: np.ndarray, task: Task) -> Preprocessor:
+    """A patient who lacks a gene that all the others have, as a woman lacks Y genes, lies dozens of deviations out.
+
+    Among pairs or a few patients, such a gene would then lead. So no value counts for much beyond the training samples'.
+    """
+    if not task.is_paired and task.n_patients > _FEW_PATIENTS:
+        return steps
+    return replace(steps, limits=np.stack([rows.min(axis=0) - _MARGIN, rows.max(axis=0) + _MARGIN]))
+
+
+def adjusted(
+    steps: Preprocessor, values: np.ndarray, columns: pd.Index, recipe: TrainingRecipe
+) -> Preprocessor:
+    """The steps, leaving of each gene only what the covariates do not explain."""
+    scaling = Standardiser.of(values[:, steps.n_genes :])
+    rows, covariates = steps.transform(values), scaling(values[:, steps.n_genes :])
+    shifts = regression_on(covariates, rows)
+    left = (rows - covariates @ shifts).std(axis=0).clip(_LEAST_LEFT) if recipe.standardise else 1
+    return replace(
+        steps,
+        input_genes=columns,
+        spread=steps.spread * left,
+        covariate_scaling=np.stack([scaling.centre, scaling.weight]),
+        covariate_shifts=shifts / left,
+    )
+
+
+def _check_totals(values: np.ndarray) -> None:
+    totals = np.nansum(values, axis=1)
+    if np.nanmin(values) < 0 or are_even(totals):
+        return
+    rows = values[:: 1 + values.size // BLOCK_VALUES]
+    is_likely = totals.max() > _UNEVEN_TOTALS * totals.min() or has_depths(rows) or sign_of_counts(rows)
+    (warn if is_likely else note)(
+        f"The samples' totals differ{' clearly' if is_likely else ''}, and linear values are not corrected for that. "
+        "If these are estimated counts (RSEM, Salmon, kallisto), use --scale counts."
+    )
+
+
+def _report_genes(n_genes: int, n_kept: int, n_missing: int) -> None:
+    if not n_kept:
+        raise InputError(
+            "No gene is left: all are constant, barely expressed or mostly missing in the training samples. "
+            "Check the expression table and --scale."
+        )
+    note(
+        f"Genes: {n_kept:,} kept; {n_genes - n_kept:,} dropped as constant, barely expressed "
+        "or mostly missing in training samples."
+    )
+    if n_missing:
+        note(f"Missing values ({n_missing:,} in training samples) are replaced by the gene's training mean.")

@@ -1,0 +1,106 @@
+"""The linear model, TMM and the score test, against what R gave for the study in from_r."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ttest_ind, ttest_rel
+
+from gxai.core.classification import Classification
+from gxai.core.outcomes import outcome_task
+from gxai.evidence.design import Design
+from gxai.evidence.evidence import Evidence
+from gxai.evidence.normalisation import TMM, log_cpm
+
+COUNTS, SAMPLES, EXPECTED = (
+    pd.read_csv(Path(__file__).with_name("from_r") / f"{name}.csv", index_col=0)
+    for name in ("counts", "samples", "expected")
+)
+COUNTS = COUNTS.T.to_numpy(np.float32)
+LOGS = log_cpm(COUNTS, SAMPLES["size"].to_numpy())
+GROUPS = Classification(SAMPLES["group"], reference="a")
+TASKS = {
+    "plain": GROUPS,
+    "adjusted": replace(GROUPS, covariates=SAMPLES[["age"]].astype(np.float32)),
+    "paired": replace(GROUPS, patients=SAMPLES["donor"]),
+    "number": outcome_task(SAMPLES["dose"], None),
+    "rest": Classification(SAMPLES["three"]),
+    "gappy": GROUPS,
+}
+
+
+def test_library_sizes_are_edgers_and_one_new_sample_gets_its_own():
+    tmm = TMM.of(COUNTS, np.arange(200))
+    assert tmm.sizes(COUNTS) == pytest.approx(SAMPLES["size"].to_numpy(), rel=1e-6)
+    assert tmm.sizes(COUNTS[3:4]) == tmm.sizes(COUNTS)[3]
+    gappy = np.where(np.arange(200) % 50, COUNTS, np.nan)
+    assert tmm.sizes(gappy) == pytest.approx(tmm.sizes(COUNTS), rel=0.03)
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_the_moderated_t_is_limmas(name):
+    values = LOGS.copy()
+    if name == "gappy":
+        values[np.arange(60) % 12, np.arange(60)] = np.nan
+    found, contrast = (
+        Evidence.of(values, TASKS[name], trend=name != "gappy"),
+        int(name not in ("number", "rest")),
+    )
+    for column in ("effect", "t", "p"):
+        assert getattr(found, column)[contrast] == pytest.approx(
+            EXPECTED[f"{name}.{column}"].to_numpy(), rel=2e-3, abs=1e-4
+        )
+
+
+def test_survival_gets_coxs_score_test():
+    task = replace(
+        outcome_task(SAMPLES[["time", "event"]], None), covariates=SAMPLES[["age"]].astype(np.float32)
+    )
+    assert Evidence.of(LOGS, task).t[0] ** 2 == pytest.approx(
+        EXPECTED["score"].to_numpy(), rel=1e-3, abs=1e-4
+    )
+
+
+def test_a_rare_marker_gets_its_log_rank_z():
+    from lifelines.statistics import logrank_test
+
+    times, has_it = pd.Series(np.arange(1.0, 201)), np.arange(200) < 6
+    z = Evidence.of(
+        has_it[:, None] * 5.0, outcome_task(pd.DataFrame({"time": times, "event": 1}), None)
+    ).t.item()
+    assert z > 9 and z**2 == pytest.approx(
+        logrank_test(times[has_it], times[~has_it]).test_statistic, rel=1e-4
+    )
+
+
+def test_a_patient_counts_once():
+    plain = Evidence.of(LOGS, TASKS["paired"], moderate=False).t[0]
+    assert plain == pytest.approx(ttest_rel(LOGS[::2], LOGS[1::2]).statistic, rel=1e-3, abs=1e-3)
+    copies = np.r_[np.arange(16), [0] * 20]
+    task = Classification(SAMPLES["group"].iloc[copies].reset_index(drop=True), pd.Series(copies))
+    expected = ttest_ind(LOGS[::2], LOGS[1::2]).statistic
+    assert Evidence.of(LOGS[copies], task, moderate=False).t[0] == pytest.approx(expected, rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize("labels", ["ab" * 4 + "aaaaaabbbbbb", "ab" * 7 + "cccccc"])
+def test_partial_pairs_use_every_patient_and_stay_calibrated(labels):
+    n_pairs, random = labels.count("ab") - labels.endswith("b"), np.random.default_rng(0)
+    patients = np.r_[np.arange(2 * n_pairs) // 2, np.arange(2 * n_pairs, 20)]
+    values = 1.5 * random.normal(size=(20, 3000))[patients] + random.normal(size=(20, 3000))
+    task = Classification(pd.Series(list(labels)), pd.Series(patients))
+    assert 0.5 < Design.of(task).fitted_to(values).correlation < 0.8
+    found = Evidence.of(values, task)
+    assert np.isfinite(found.se).all() and (found.p < 0.05).mean(axis=1) == pytest.approx(0.05, abs=0.025)
+
+
+def test_a_gene_that_cannot_be_tested_has_no_t():
+    values = LOGS.copy()
+    values[::2, 0], values[:, 1] = np.nan, np.nan
+    found = Evidence.of(values, GROUPS)
+    assert (
+        np.isinf(found.se[:, :2]).all()
+        and not found.posterior().t[:, :2].any()
+        and np.isfinite(found.se[:, 2:]).all()
+    )
