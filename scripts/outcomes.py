@@ -1,6 +1,7 @@
 """Survival, numbers and adjustment, beside the usual tools.
 
 "real": held-out performance and the ranks of known genes, beside ridge models tuned inside the same folds.
+"small": the GNN beside the linear model, on the survival of 150 patients.
 "planted": a module of 40 genes in 200 LumA tumours, beside Cox's score test or limma.
 "batch": the same for classes, with a batch that shifts 100 other genes.
 "null": pathway calls with shuffled outcomes.
@@ -97,6 +98,12 @@ def real(name: str, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def small(name: str, seed: int) -> pd.DataFrame:
+    data = part_of(cohort(name), np.random.default_rng(seed).permutation(len(cohort(name).frame))[:150])
+    study = real_study(data, network=string(), seed=seed, holdout=None)
+    return pd.DataFrame([{model: fit_model(study, model).score for model in ("gnn", "linear")}])
+
+
 def planted_in_luma(preset: str, seed: int, quick: bool):
     luma = np.random.default_rng(seed).permutation(np.flatnonzero(brca().labels == "LumA"))
     background = part_of(brca(), luma[:200])
@@ -152,16 +159,17 @@ def null(name: str, seed: int) -> pd.DataFrame:
 
 
 def main() -> None:
-    parser, parts = parser_for(__doc__), ["real", "planted", "batch", "null"]
+    parser, parts = parser_for(__doc__), ["real", "small", "planted", "batch", "null"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--seeds", type=int, help="by default 3 for real, and otherwise 10")
+    parser.add_argument("--seeds", type=int, help="by default 3 for real, and otherwise 5 or 10")
     arguments = parser.parse_args()
     folder, quick = results_folder(arguments), arguments.quick
     works = {
         "real": (["cortex"] if quick else COHORTS, 3, real, ["model"]),
-        "planted": (["survival", "continuous"], 10, partial(planted, quick=quick), []),
-        "batch": (["confounded"], 10, partial(batch, quick=quick), ["model", "adjusted"]),
+        "small": (["glioma", "METABRIC"], 5, small, []),
+        "planted": (["survival", "continuous"], 5, partial(planted, quick=quick), []),
+        "batch": (["confounded"], 5, partial(batch, quick=quick), ["model", "adjusted"]),
         "null": (["glioma", "cortex"], 10, null, []),
     }
     for part in arguments.parts:

@@ -26,22 +26,17 @@ from gxai.core.messages import muted
 from gxai.graph.build import as_gene_sets, as_network
 
 COHORTS = {"BRCA": brca, "KIRC": kirc, "GBM": gbm, "leukaemia": leukaemia, "blood cells": blood}
-MODELS = {"GNN": ("gnn", "default"), "GNN, smoothing": ("gnn", "smoothing"), "linear": ("linear", "default")}
 MARKERS = {"Her2": {"ERBB2", "GRB7"}, "Basal": {"ESR1", "FOXA1"}}
 
 
 def accuracies(read, network, seed: int) -> pd.DataFrame:
-    fits = {
-        name: fit_model(real_study(read(), network=network, seed=seed, recipe=recipe, holdout=0.4), model)
-        for name, (model, recipe) in MODELS.items()
-    }
-    return pd.DataFrame(
-        [{name: fit.score for name, fit in fits.items()} | {"chance": fits["GNN"].study.task.chance}]
-    )
+    study = real_study(read(), network=network, seed=seed, holdout=None)
+    scores = {model: fit_model(study, model).score for model in ("gnn", "linear")}
+    return pd.DataFrame([scores | {"chance": study.task.chance}])
 
 
-def links(read, network, seed: int, recipe: str) -> pd.DataFrame:
-    study = real_study(read(), network=network, seed=seed, recipe=recipe, holdout=0.4)
+def links(read, network, seed: int) -> pd.DataFrame:
+    study = real_study(read(), network=network, seed=seed, holdout=0.4)
     fit = fit_model(replace(study, pathways=as_gene_sets(HALLMARK)), "gnn")
     described = measured(fit, "ig", partial(describe, truth=None))
     gaps = pool([row for each in described for row in each.measures]).query(
@@ -60,7 +55,7 @@ def links(read, network, seed: int, recipe: str) -> pd.DataFrame:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--seeds", type=int, default=10, help="from 0; settings were tuned on seeds from 100")
+    parser.add_argument("--seeds", type=int, default=3, help="from 0; settings were tuned on seeds from 100")
     arguments = parser.parse_args()
     folder, network = results_folder(arguments), as_network(STRING)
     readers = {"BRCA": partial(brca, 150)} if arguments.quick else COHORTS
@@ -73,16 +68,10 @@ def main() -> None:
             for seed in seeds
         )
         on_brca = pd.concat(
-            resumed(
-                folder,
-                {"recipe": recipe, "seed": seed},
-                partial(links, readers["BRCA"], network, seed, recipe),
-            )
-            for recipe in ("default", "smoothing")
-            for seed in seeds
+            resumed(folder, {"seed": seed}, partial(links, readers["BRCA"], network, seed)) for seed in seeds
         )
     print_table("Balanced accuracy", scores.drop(columns="seed").groupby("cohort", sort=False).mean(), 3)
-    print_table("BRCA, by IG", on_brca.drop(columns="seed").groupby("recipe").mean().T, 3)
+    print_table("BRCA, by IG", on_brca.drop(columns="seed").mean().to_frame("mean"), 3)
 
 
 if __name__ == "__main__":

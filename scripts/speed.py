@@ -147,6 +147,7 @@ def gnnexplainer(planted: Any, model: Any, frame: pd.DataFrame) -> Iterator[dict
     agreement = f"local FA and EA {own}, against {recovered(*theirs.result)} (chance {answers[0].chance:.0%})"
     yield row("GNNExplainer", "PyG", ours, theirs, agreement)
     n_steps = ours.result.options["steps"]
+    ours = timed(partial(gxai.explain, model, method="gnnexplainer", tolerance=None, **CASE), frame[:64])
     theirs = timed(partial(stock_masks, model, epochs=n_steps), frame[:n_theirs])
     agreement = f"PyG's local FA and EA are then {recovered(*theirs.result)}"
     yield row(f"GNNExplainer, {n_steps} steps each", "PyG", ours, theirs, agreement)

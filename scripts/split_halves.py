@@ -127,7 +127,7 @@ def shared(read, network, seed: int) -> pd.DataFrame:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument(
-        "--splits", type=int, default=5, help="seeds from 0; settings were tuned on seeds from 100"
+        "--splits", type=int, default=2, help="seeds from 0; settings were tuned on seeds from 100"
     )
     arguments = parser.parse_args()
     folder, network = results_folder(arguments), as_network(STRING)

@@ -47,7 +47,7 @@ def test_the_planted_modules(script, shared_data):
 
 
 def test_the_real_cohorts(script, shared_data):
-    assert all(name in script("real_cohorts").out for name in ("smoothing", "edge PGR", "ERBB2"))
+    assert all(name in script("real_cohorts").out for name in ("linear", "edge PGR", "ERBB2"))
 
 
 def test_the_split_halves(script, shared_data):
