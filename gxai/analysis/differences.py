@@ -9,7 +9,7 @@ import torch
 from gxai.analysis.fit import Fit
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
-from gxai.core.messages import muted
+from gxai.core.messages import muted, warn
 from gxai.core.scale import library_totals, rescaled
 from gxai.evaluate.significance import LEVEL, q_values
 from gxai.evidence.evidence import Evidence
@@ -26,6 +26,8 @@ def differences(fit: Fit) -> pd.DataFrame:
     """For the fit's genes."""
     values, parts = _logarithms(fit), []
     evidence = Evidence.of(values, fit.study.task, trend=fit.steps.scale == "counts")
+    if not np.isfinite(evidence.se).any():
+        warn("No gene could be tested: the patients and covariates leave nothing to estimate the noise from.")
     posterior = evidence.posterior(_known_graph(fit, values)).t
     for name, effect, se, p, shrunk in zip(
         fit.study.names, evidence.effect, evidence.se, evidence.p, posterior, strict=True
@@ -45,7 +47,9 @@ def with_link_kinds(edges: pd.DataFrame, fit: Fit, differences: pd.DataFrame) ->
     if fit.graph is None or edges.empty:
         return edges.assign(link="")
     task, pairs, names = fit.study.task, fit.graph.pairs, pd.Index(fit.study.names)
-    changes = LinkChanges.of(task.unexplained(_centred(_logarithms(fit))), pairs, task).changes(LEVEL)
+    # In the residuals, neither the outcome nor a shared missing value makes two genes go together.
+    residuals = Evidence.of(_logarithms(fit), replace(task, patients=None), moderate=False).residuals
+    changes = LinkChanges.of(residuals, pairs, task).changes(LEVEL)
     table = differences.assign(moves=(differences["t_q"] < LEVEL) | (differences["posterior"].abs() > _MOVES))
     moves = (
         table.pivot(index="class", columns="gene", values="moves").reindex(names, columns=fit.genes).eq(True)
@@ -66,10 +70,6 @@ def _logarithms(fit: Fit) -> np.ndarray:
     return log_cpm(values[:, genes], sizes)
 
 
-def _centred(values: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(values - np.nanmean(values, axis=0), copy=False)
-
-
 def _known_graph(fit: Fit, values: np.ndarray) -> GeneGraph | None:
     """Only prior knowledge informs the posterior. Co-expression would count the same data twice."""
     study, recipe = fit.study, replace(as_graph_recipe(fit.study.settings.graph), coexpression=False)
@@ -77,7 +77,9 @@ def _known_graph(fit: Fit, values: np.ndarray) -> GeneGraph | None:
         return None
     with muted():
         try:
-            profiles = profiles_of(torch.from_numpy(_centred(values)))
+            profiles = profiles_of(
+                torch.from_numpy(np.nan_to_num(values - np.nanmean(values, axis=0), copy=False))
+            )
             return build_graph(
                 fit.genes, profiles, study.gene_sets, study.network, recipe, study.settings.seed
             )

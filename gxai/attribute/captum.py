@@ -56,7 +56,7 @@ class Captum(ScoringMethod):
         except (TypeError, AssertionError, RuntimeError, AttributeError, ValueError) as error:
             raise InputError(
                 f"Captum's {kind.__name__} does not fit this model, or lacks an argument: {error}. It must take just the "
-                "model, and give one score for each gene. Other options go to its `attribute`."
+                "model, and give one score for each gene. The option `arguments` goes to its `attribute`."
             ) from error
         return Scores(torch.stack(rows).float())
 

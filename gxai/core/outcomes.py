@@ -188,6 +188,16 @@ class TimeToEvent(Outcome):
         return float(self.events.mean())
 
     @property
+    def once_per_patient(self) -> Self:
+        """Where time runs from each biopsy, all of a patient's samples get the longest."""
+        if self.unit_codes.max() == self.patient_codes.max():
+            return self
+        times, events = (
+            each.groupby(self.patient_codes).transform("max") for each in (self.outcome, self.events)
+        )
+        return replace(self, outcome=times, events=events)
+
+    @property
     def observed(self) -> dict[str, pd.Series]:
         return {"label": self.outcome, "event": self.events.astype(int)}
 

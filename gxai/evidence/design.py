@@ -11,6 +11,7 @@ from gxai.core.patients import per_patient
 from gxai.core.task import Task
 
 _MOST_CORRELATION = 0.95
+_MOST_COST = 2.0  # the factor by which fixed blocks may widen a standard error
 
 
 class Solution(NamedTuple):
@@ -26,8 +27,8 @@ class Solution(NamedTuple):
 class Design:
     """A unit is a patient's samples that have the same outcome. They are averaged, and so count once.
 
-    Where a patient has several units, the patient is a block. If most patients are, and they suffice for every contrast,
-    each gets an effect of its own, as in `~ patient + class`. Otherwise that would waste the others, and a patient's
+    Where a patient has several units, the patient is a block. If most patients are, and every contrast is seen well
+    within them, each gets an effect of its own, as in `~ patient + class`. Otherwise that would waste the data, and a patient's
     units share one correlation, the genes' consensus (Smyth, Michaud and Scott, 2005).
 
     Attributes:
@@ -57,7 +58,10 @@ class Design:
         if not task.is_paired:
             return design
         blocked = replace(design, correlation=1.0)
-        return blocked if np.isnan(blocked.unscaled).sum() == np.isnan(design.unscaled).sum() else design
+        within, overall = (
+            np.nan_to_num(each.unscaled, nan=np.inf, posinf=np.inf) for each in (blocked, design)
+        )
+        return blocked if (within <= _MOST_COST * overall).all() else design
 
     @property
     def has_blocks(self) -> bool:

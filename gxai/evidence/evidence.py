@@ -50,6 +50,7 @@ class Evidence:
     @classmethod
     def of(cls, values: np.ndarray, task: Task, *, trend: bool = False, moderate: bool = True) -> Self:
         """From samples x genes on a log scale, with NaN where missing. With `trend`, variances follow the mean."""
+        task = task.once_per_patient if isinstance(task, TimeToEvent) else task
         design = Design.of(task)
         values = design.averaged(values.astype(np.float32, copy=False))
         is_missing = np.isnan(values)
@@ -89,9 +90,14 @@ class Evidence:
     def factors(self) -> Factors:
         return Factors.of(self.residuals, self.residual_freedom)
 
+    @property
+    def _is_mirrored(self) -> bool:
+        """Two classes ask one question."""
+        return len(self.effect) == 2 and np.allclose(self.t[0], -self.t[1], atol=1e-3)
+
     @cached_property
     def _parts(self) -> tuple[np.ndarray, Mixture]:
-        shared, own, variances = self.factors.parted(self.t.astype(np.float32))
+        shared, own, variances = self.factors.parted(self.t[int(self._is_mirrored) :].astype(np.float32))
         return shared, Mixture.of(own, variances, peak=_PEAK)
 
     def posterior(self, graph: GeneGraph | None = None) -> Posterior:
@@ -101,7 +107,10 @@ class Evidence:
             from gxai.evidence.prior import GraphPrior  # PyG takes seconds to import
 
             priors, gain = GraphPrior(own, graph).fitted()
-        return Posterior(np.where(np.isfinite(self.se), shared + own.posterior_mean(priors), 0), gain)
+        t = shared + own.posterior_mean(priors)
+        return Posterior(
+            np.where(np.isfinite(self.se), np.vstack([-t, t]) if self._is_mirrored else t, 0), gain
+        )
 
 
 def _by_missing_values(is_missing: np.ndarray) -> list[np.ndarray]:

@@ -56,14 +56,15 @@ class RidgeLearner(Learner):
             raise InputError(
                 "--search is for classes. For a number or survival, the penalty is always tuned."
             )
-        if self.recipe.penalty:
-            penalty, stretch = self.recipe.penalty, 1.0
-        elif held_out is None:
-            penalty, stretch = self._tuned(self._held_out(space.coordinates))
-        else:
+        if held_out is not None:
             feature, outcome = space.coordinates[:, 0], torch.from_numpy(self.task.design[:, 0])
             slope = outcome @ feature / feature.square().sum().clamp(min=1e-30)
             penalty, stretch = self._tuned(slope * torch.from_numpy(held_out).float().T)
+            penalty = self.recipe.penalty or penalty
+        elif self.recipe.penalty:
+            penalty, stretch = self.recipe.penalty, 1.0
+        else:
+            penalty, stretch = self._tuned(self._held_out(space.coordinates))
         layers = _trained(space.coordinates, self.task, penalty, width)
         layers[-1] = stretch * layers[-1][0], stretch * layers[-1][1]
         return [(space.to_features(layers[0][0]), layers[0][1]), *layers[1:]]

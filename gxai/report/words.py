@@ -71,7 +71,7 @@ def open_points(run: Results, about: About) -> list[str]:
         first = "Nothing here has been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
         return [first, last]
     points, genes = [], run.table("genes").query("subtype == 0")
-    if run.manifest["options"]["training"]["gates"] and not run.manifest["options"]["training"]["posterior"]:
+    if "gnn_options" in validation:
         genes = genes.query("model != 'gnn'")  # an earlier release's, of which the validation has warned
     if untested := genes.loc[genes["stability"].isna(), "method"].unique().tolist():
         points.append(f"The findings of {_listed(untested)} have no q yet: run gxai validate again.")
@@ -123,12 +123,17 @@ def methods_paragraph(run: Results, about: About) -> str:
     )
     if about.validation is None:
         return text
-    done = about.validation["options"]
-    within = f" (within {_listed(done['covariates'])})" if done["covariates"] else ""
+    done, own = about.validation["options"], about.validation.get("gnn_options")
+    apart = f" The GNN's was assessed against {_shuffles(own)}." if own and own != done else ""
     return (
-        f"{text} Significance was assessed against {done['n_shuffles']} trainings on shuffled labels{within}, with "
-        f"Benjamini-Hochberg correction across classes, and stability over {done['n_repeats']} further splits."
+        f"{text} Significance was assessed against {_shuffles(done)}, with "
+        f"Benjamini-Hochberg correction across classes, and stability over {done['n_repeats']} further splits.{apart}"
     )
+
+
+def _shuffles(options: dict[str, Any]) -> str:
+    within = f" (within {_listed(options['covariates'])})" if options["covariates"] else ""
+    return f"{options['n_shuffles']} trainings on shuffled labels{within}"
 
 
 def evidence_sentences(run: Results, about: About) -> str:

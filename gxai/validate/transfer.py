@@ -221,9 +221,12 @@ def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
             f"{len(genes) - len(panel) + len(absent)}, and the weights are fitted again to the first cohort, so this tests a variant of it."
         )
         table = panel_table(study, work, usable.get_indexer(genes), [""] * len(genes))
-    scores = []
+    # The table's own, unless library sizes now come from fewer genes.
+    scores, centres = [], cohort.first.data.frame.mean()
     for name in analysis.study.names:
         own = table[table["class"] == name].set_index("gene")
         values = cohort.inputs.reindex(columns=own.index).assign(**{INTERCEPT: 1.0})
-        scores.append(((values - own["centre"]) / own["scale"]).fillna(0) @ own["weight"])
+        scores.append(
+            ((values - centres.reindex(own.index, fill_value=0)) / own["scale"]).fillna(0) @ own["weight"]
+        )
     return analysis.study.task.from_units(np.column_stack(scores)), facts | {"n_genes": len(own) - 1}

@@ -62,7 +62,12 @@ def validate(
     }
     with recording() as messages:
         if is_retired := "gnn" in plans and study.settings.training.has_retired_gnn:
-            plans["gnn"] = _plan_for_retired(study, strata, n_repeats, has_verdict=bool(earlier))
+            _warn_of_retired(gnn_options := _options_of_retired(analysis), options)
+            plans["gnn"] = (
+                Plan([], [], [], [], [], [], [])
+                if earlier
+                else Plan.of(study, "gnn", [], strata, 0, n_repeats)
+            )
         parts = {"covariates": covariate_tables(study.task, levels)}
         check_freedom(study, strata, n_shuffles)
         note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
@@ -75,6 +80,8 @@ def validate(
         | (earlier or {})
         | {"options": options}
     )
+    if is_retired:
+        record["gnn_options"] = gnn_options
     for job in (job for plan in plans.values() for job in plan.gathering):
         gains = {name: float(gain) for name, gain in finished[job.key].items()}
         record |= verdict(tables["controls"], gains, study.task.metric)
@@ -83,19 +90,22 @@ def validate(
     return Analysis(study, tables, validation=record, levels=levels.to_dict("list"))
 
 
-def _plan_for_retired(study: Study, strata: list[int], n_repeats: int, *, has_verdict: bool) -> Plan:
+def _options_of_retired(analysis: Analysis) -> dict[str, Any] | None:
+    """Those of the validation that gave a retired GNN its q values, if one did."""
+    earlier = analysis.validation
+    return earlier.get("gnn_options", earlier["options"]) if earlier else None
+
+
+def _warn_of_retired(own: dict[str, Any] | None, options: dict[str, Any]) -> None:
     """Nulls from today's GNN would say nothing of the saved one's scores, so those keep what they have."""
-    tested = (
-        "It keeps its earlier results"
-        if has_verdict
-        else "The verdict on the graph tests today's GNN in its place"
-    )
+    tested = "The verdict on the graph tests today's GNN in its place"
+    if own:
+        tested = f"It keeps its earlier results, from {own['n_shuffles']} shuffles"
+        if others := [each for each in options["covariates"] if each not in own["covariates"]]:
+            tested += f", which do not allow for {some(others)}"
     warn(
         f"This run's GNN is an earlier release's, which can no longer be trained, so its findings get no new q. {tested}. "
         "To test a GNN's findings, make the run again."
-    )
-    return (
-        Plan([], [], [], [], [], [], []) if has_verdict else Plan.of(study, "gnn", [], strata, 0, n_repeats)
     )
 
 
@@ -150,9 +160,13 @@ def _tables(
         parts["checks"].append(analysis.tables["checks"].query(f"{standing} and against != 't-statistic'"))
         parts["removal"].append(analysis.tables["removal"].query(standing))
         parts["controls"] = [analysis.tables["controls"]]
-    for model, fit in track(list(fits.items()), "Checking the explanations"):
+    unchecked = (
+        {} if analysis.validation else {each: suitable(study.settings.methods, each) for each in untested}
+    )
+    methods = {model: plans[model].methods for model in fits} | unchecked
+    for model in track(list(methods), "Checking the explanations"):
         with muted():
-            parts["checks"] += [checks.against_itself(fit, method) for method in plans[model].methods]
+            parts["checks"] += [checks.against_itself(analysis.fits[model], each) for each in methods[model]]
     if "gnn" in plans and plans["gnn"].repeats:
         parts["controls"] = [controls_table(study, [finished[job.key] for job in plans["gnn"].repeats])]
     return parts

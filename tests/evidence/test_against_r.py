@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import ttest_ind, ttest_rel
 
 from gxai.core.classification import Classification
-from gxai.core.outcomes import outcome_task
+from gxai.core.outcomes import TimeToEvent, outcome_task
 from gxai.evidence.design import Design
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.normalisation import TMM, log_cpm
@@ -104,3 +104,20 @@ def test_a_gene_that_cannot_be_tested_has_no_t():
         and not found.posterior().t[:, :2].any()
         and np.isfinite(found.se[:, 2:]).all()
     )
+
+
+def test_a_number_that_barely_moves_within_patients_is_judged_between_them():
+    random, patients = np.random.default_rng(0), np.arange(80) // 2
+    age = random.uniform(20, 80, 40)[patients] + np.arange(80) % 2
+    values = random.normal(size=(80, 200)) + np.outer(age / age.std(), np.arange(200) < 10)
+    task = replace(outcome_task(pd.Series(age), None), patients=pd.Series(patients))
+    assert np.median(Evidence.of(values, task).t[0, :10]) > 6
+
+
+def test_a_patient_whose_biopsies_have_different_times_counts_once():
+    random, patients = np.random.default_rng(0), np.arange(200) // 2
+    times = pd.Series(random.exponential(size=100)[patients] + np.arange(200) % 2 / 1000)
+    task = TimeToEvent(times, events=pd.Series((random.random(100) < 0.7)[patients]))
+    values = random.normal(size=(100, 2000))[patients] + 0.1 * random.normal(size=(200, 2000))
+    found = Evidence.of(values, replace(task, patients=pd.Series(patients)))
+    assert (found.p < 0.05).mean() == pytest.approx(0.05, abs=0.02)

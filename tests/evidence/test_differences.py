@@ -1,8 +1,10 @@
 """The table that every run saves."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gxai
@@ -52,3 +54,21 @@ def test_a_gene_that_one_donor_lacks_leads_no_model(shared_data, tmp_path):
     assert len(on_y & set(genes["gene"])) > 5 and genes["model"].nunique() == 3
     assert not on_y & set(genes.groupby(["model", "class"]).head(100)["gene"])
     assert run.table("differences").query("`class` == 'dex' and gene == 'FKBP5'")["t_q"].item() < 0.001
+
+
+@pytest.mark.parametrize("cause", ["skewed outcome", "missing values"])
+def test_genes_that_only_share_their_cause_gain_no_link(tmp_path, cause):
+    random, names = np.random.default_rng(0), [f"G{at}" for at in range(40)]
+    values, outcome = random.normal(8, 1, (400, 40)), pd.Series(random.lognormal(0, 0.8, 400)).rename(str)
+    if cause == "missing values":
+        is_case = np.arange(400) < 100
+        values[is_case, :10] += 3
+        values[::5, :10] = np.nan
+        given = {"labels": pd.Series(np.where(is_case, "case", "control"), outcome.index)}
+    else:
+        values[:, :10] += (outcome / outcome.std()).to_numpy()[:, None]
+        given = {"outcome": outcome}
+    data = gxai.Dataset(pd.DataFrame(values, outcome.index, names), scale="log", **given)
+    network = pd.DataFrame(combinations(names[:10], 2), columns=["source", "target"])
+    run = gxai.analyse(data, tmp_path, network=network, models=["gnn"], folds=2, **QUICK)
+    assert set(run.table("edges")["link"]) == {"both move"}

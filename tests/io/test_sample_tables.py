@@ -57,8 +57,16 @@ def test_conditions(where, rows):
         ),
         *(
             (each, "no column")
-            for each in ("tissue~=liver", "tissue^=liver", "ER+=y", {"grade>=": 2}, "1<grade<3")
+            for each in (
+                "tissue~=liver",
+                "tissue^=liver",
+                "ER+=y",
+                {"grade>=": 2},
+                "1<grade<3",
+            )
         ),
+        ("tissue/=liver", "Write --where as"),
+        ("grade≥=2", "Write --where as"),
         ("tissue>1", "compares numbers"),
         ("tissue!=blod", "Did you mean 'blood'"),
         ("cells>1000", "decimals or thousands"),

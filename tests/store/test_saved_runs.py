@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import gxai
@@ -39,3 +41,14 @@ def test_the_second_release_s_runs_open_whole_and_predict_what_they_did(kind, tm
         assert now == pytest.approx(then.loc[then["model"] == model, column].to_numpy(), abs=1e-4)
     page = run.report().read_text("utf-8")
     assert all(word in page for word in (["hospital"] if kind == "survival" else ["second", "signature"]))
+
+
+def test_a_gnn_that_can_no_longer_be_trained_keeps_its_q_and_says_what_they_allow_for(tmp_path):
+    run = gxai.load(shutil.copytree(SAVED_RUNS / "format-2", tmp_path / "run"))
+    before = run.table("genes").query("model == 'gnn'")["q"].to_numpy()
+    samples = run.table("predictions")["sample"].unique()
+    site = pd.DataFrame({"site": np.resize(["x", "y", "z"], len(samples))}, samples)
+    run.validate(covariates=site, n_shuffles=19, n_repeats=3, jobs=1)
+    np.testing.assert_array_equal(run.table("genes").query("model == 'gnn'")["q"], before)
+    page = run.report().read_text("utf-8")
+    assert "which do not allow for" in page and "(within site)" in page and "(within batch)" in page

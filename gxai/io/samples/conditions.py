@@ -77,6 +77,8 @@ def chosen_rows(table: LabelTable, conditions: Sequence[Condition]) -> np.ndarra
     met: dict[object, np.ndarray] = {"all": np.ones(len(table.cells), bool)}
     for condition in conditions:
         cells = table.cells[at := table.column(condition.column)].rename(condition.column)
+        if not condition.column[-1].isalnum() and not table.names[at].endswith(condition.column[-1]):
+            raise InputError(f"Cannot read the condition {str(condition)!r}. {_FORMS}")  # such as /= or ≥=
         key = at if condition.operator == "=" else condition
         met[key] = met.get(key, False) | condition.holds(cells)
         if condition.operator != "=" and (n_missing := are_missing(cells).sum()):
