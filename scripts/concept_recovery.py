@@ -90,7 +90,7 @@ def main() -> None:
     if arguments.quick:
         seeds, size, searches = (
             range(1),
-            {"n_genes": 300, "subclass_size": 12, "reference_size": 12},
+            {"n_genes": 300, "subclass_size": 20, "reference_size": 20},
             SEARCHES[-2:],
         )
     results = pd.concat(

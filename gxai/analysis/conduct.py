@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+import numpy as np
+
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, fit_model
@@ -19,14 +21,16 @@ def conduct(study: Study, model: str, keep: Callable[[Explained], T]) -> tuple[F
     return fit, explain_fit(fit, study.settings.methods, keep)
 
 
-def explain_fit(fit: Fit, methods: Sequence[str], keep: Callable[[Explained], T]) -> dict[Key, T]:
+def explain_fit(
+    fit: Fit, methods: Sequence[str], keep: Callable[[Explained], T], samples: np.ndarray | None = None
+) -> dict[Key, T]:
     """What `keep` makes of each contrast that has samples to explain. Only one's edge scores are held at a time."""
     check_methods(fit, methods)
-    frame, found = fit.study.inputs, {}
+    frame, samples, found = fit.study.inputs, fit.explained if samples is None else samples, {}
     for method in suitable(methods, fit.model):
         note(f"Explaining the {fit.model} model with {method}.")
         for contrast in fit.study.task.contrasts:
-            if (rows := fit.explained & contrast.samples).any():
+            if (rows := samples & contrast.samples).any():
                 frames = (frame[rows & member.unseen] for member in fit.members)
                 found[Key(fit.model, method, contrast.output)] = keep(
                     explain_members(fit, method, contrast, frames)

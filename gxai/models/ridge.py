@@ -129,5 +129,6 @@ def _trained(rows: Tensor, task: Outcome, penalty: float, width: int | None) -> 
     def odds() -> Tensor:
         return torch.addmm(bias, inputs, weight.T).relu() @ signs
 
-    minimise(lambda: loss((own := odds()) - own.mean(), weight), [weight, bias], _STEPS)
+    if rows.shape[1] > 1:  # a curve through one score could only learn to turn back at its extremes
+        minimise(lambda: loss((own := odds()) - own.mean(), weight), [weight, bias], _STEPS)
     return [((weight * scales) @ turn.T, bias), ((signs * logits).T, -odds().mean() * logits[0])]

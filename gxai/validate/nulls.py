@@ -12,7 +12,7 @@ from gxai.core.messages import warn
 from gxai.core.seeds import generator
 from gxai.core.task import Task
 from gxai.validate.jobs import Arrays
-from gxai.validate.snapshots import bundled, evidence, snapshot
+from gxai.validate.snapshots import bundled, evidence, snapshot, witnesses
 
 _LEAST_FREEDOM = 0.5
 _STRATUM_SIZE, _MOST_STRATA = 8, 10
@@ -43,13 +43,18 @@ def shuffled(study: Study, strata: list[int], number: int) -> Task:
 
 
 def nulls(study: Study, model: str, strata: list[int], numbers: list[int]) -> Arrays:
-    """The run's very steps, down to keeping only the test samples that match their (shuffled) label."""
+    """The run's very steps, down to the choice of the samples that are explained."""
     in_place = len(study.rounds) == 1
     study = (
         replace(study, given_folds=study.rounds, laid={}) if in_place else replace(study, given_folds=None)
     )
     fits = (fit_model(replace(study, task=shuffled(study, strata, number)), model) for number in numbers)
-    return bundled({str(number): snapshot(fit, evidence) for number, fit in zip(numbers, fits, strict=True)})
+    return bundled(
+        {
+            str(number): snapshot(fit, evidence, witnesses(fit))
+            for number, fit in zip(numbers, fits, strict=True)
+        }
+    )
 
 
 def check_freedom(study: Study, strata: list[int], n_shuffles: int) -> None:

@@ -9,13 +9,14 @@ from gxai.analysis.explained import Explained
 from gxai.analysis.fit import Fit
 from gxai.core.memory import blocks
 from gxai.core.patients import per_patient
+from gxai.core.seeds import generator
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.jobs import Arrays
 
 # Sorted keys, and a value for each. A key is a position in the study's genes or pathways, or a pair of genes.
 Keyed = tuple[np.ndarray, np.ndarray]
 
-_N_STEPS = 15
+_N_STEPS, _MOST_WITNESSES = 15, 60
 _LEAST_PEERS = 30  # fewer sets may all have been chosen for being relevant
 
 
@@ -64,9 +65,26 @@ def class_scores(explained: Explained) -> dict[str, Keyed]:
     )
 
 
-def snapshot(fit: Fit, keep: Callable[[Explained], dict[str, Keyed]]) -> Arrays:
+def witnesses(fit: Fit) -> np.ndarray:
+    """The samples whose explanations are tested: those that are predicted rightly, but for the default GNN any test samples.
+
+    On shuffled labels, it often settles on the cohort's main programme. The samples that it gets right would then all
+    point to that programme, just as a real finding does. With those that it gets wrong, they cancel.
+    """
+    if fit.graph is None or not fit.study.settings.training.posterior:
+        return fit.explained
+    order = generator(fit.study.settings.seed, "witnesses").permutation(len(fit.tested))
+    chosen = np.zeros(len(order), bool)
+    for contrast in fit.study.task.contrasts:
+        chosen[order[(fit.tested & contrast.samples)[order]][:_MOST_WITNESSES]] = True
+    return chosen
+
+
+def snapshot(
+    fit: Fit, keep: Callable[[Explained], dict[str, Keyed]], samples: np.ndarray | None = None
+) -> Arrays:
     arrays = {"score": np.array(fit.score)}
-    for (_, method, output), units in explain_fit(fit, fit.study.settings.methods, keep).items():
+    for (_, method, output), units in explain_fit(fit, fit.study.settings.methods, keep, samples).items():
         for unit, (keys, scores) in units.items():
             arrays |= {f"{method}.{unit}.keys": keys, f"{method}.{unit}.{output}": scores}
     return arrays

@@ -12,7 +12,7 @@ from gxai.core.messages import muted
 from gxai.evaluate.significance import LEVEL, pooled_p_values, q_values
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.passengers import standing_alone
-from gxai.validate.snapshots import Keyed, aligned, by_output, evidence, peers, snapshot
+from gxai.validate.snapshots import Keyed, aligned, by_output, evidence, peers, snapshot, witnesses
 
 # Sorted keys, and for each column its values as contrasts x keys.
 Statistics = tuple[np.ndarray, dict[str, np.ndarray]]
@@ -23,7 +23,7 @@ def tested(
 ) -> dict[tuple[str, str], Statistics]:
     """By method and unit. `nulls` gives the shuffles' evidence for a "method.unit"."""
     with muted():
-        real = snapshot(fit, _evidence_and_use)
+        real = snapshot(fit, _evidence_and_use, witnesses(fit))
     n_outputs, found = len(fit.study.names), {}
     for method in fit.study.settings.methods:
         for unit in ("edge", "gene", "pathway"):

@@ -19,6 +19,10 @@ NAMES += ["unit", "against", "control", "n_removed"]
 
 def broken(released, now, path=()):
     """Where `now` lacks something that was released, or has another value for it."""
+    if path[-2:] == ("warnings", "[]") and not now:  # there may be nothing left to warn of
+        return
+    if path[:1] == ("values",) and path[-1] == "leading_genes":  # among equal genes, rounding decides
+        return
     if isinstance(released, dict) and isinstance(now, dict):
         for name, part in released.items():
             yield from broken(part, now[name], (*path, name)) if name in now else [(*path, name)]

@@ -18,7 +18,8 @@ SAVED_RUNS = Path(__file__).parents[1] / "saved_runs"
 def test_it_opens_whole_and_explains_a_sample(version, tmp_path):
     saved = SAVED_RUNS / f"format-{version}"
     run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
-    assert all(len(run.table(path.stem)) for path in saved.glob("tables/*.tsv"))
+    for path in saved.glob("tables/*.tsv"):
+        assert len(run.table(path.stem)) == len(path.read_bytes().splitlines()) - 1
     result = run.explain("S40")
     found = {f"{each['model']} {each['method']}": each for each in result["explanations"]}
     for name, (probability, gene) in json.loads(saved.with_suffix(".json").read_bytes()).items():
