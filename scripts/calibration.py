@@ -19,7 +19,8 @@ import gxai
 from gxai.analysis.fit import fit_model
 from gxai.analysis.study import Study
 from gxai.core.messages import muted
-from gxai.evaluate.significance import LEVEL, chance_warning, permutation_p
+from gxai.evaluate.significance import chance_warning, permutation_p
+from gxai.evidence.multiplicity import LEVEL
 from gxai.graph.build import as_gene_sets
 from gxai.validate import nulls, repeats
 from gxai.validate.gathering import gathering

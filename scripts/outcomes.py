@@ -33,8 +33,8 @@ import gxai
 from gxai.analysis.adjustment import added_value
 from gxai.analysis.fit import fit_model
 from gxai.core.messages import muted
-from gxai.evaluate.significance import LEVEL
 from gxai.evidence.evidence import Evidence
+from gxai.evidence.multiplicity import LEVEL
 from gxai.graph.build import as_gene_sets, as_network
 
 MODELS = ("gnn", "mlp", "linear")

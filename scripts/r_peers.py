@@ -6,14 +6,34 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 
 def limma(frame: pd.DataFrame, tested: pd.Series, way: str, blocks: pd.Series | None = None) -> pd.DataFrame:
     """For `~ blocks + tested`, on samples x genes. `way` is "log", "sva", or "counts" for TMM and limma-trend."""
+    return _in_r("limma.R", way, frame, tested, blocks).set_axis(frame.columns)
+
+
+def camera(
+    frame: pd.DataFrame,
+    tested: pd.Series,
+    sets: sparse.csr_array,
+    correlation: str,
+    blocks: pd.Series | None = None,
+) -> pd.DataFrame:
+    """For sets x genes. The genes' correlation is "0.01", as by default, or "NA" to estimate it."""
+    lines = (" ".join(map(str, genes + 1)) + "\n" for genes in np.split(sets.indices, sets.indptr[1:-1]))
+    return _in_r("camera.R", correlation, frame, tested, blocks, "".join(lines))
+
+
+def _in_r(
+    script: str, option: str, frame: pd.DataFrame, tested: pd.Series, blocks: pd.Series | None, sets: str = ""
+) -> pd.DataFrame:
     others = pd.get_dummies(pd.Series("all", frame.index) if blocks is None else blocks)
     with tempfile.TemporaryDirectory() as folder:
         others.assign(tested=tested).astype(float).to_csv(Path(folder, "design.csv"), index=False)
         frame.to_numpy(np.float64).ravel().tofile(Path(folder, "values.bin"))
-        command = ["Rscript", Path(__file__).with_name("limma.R"), folder, way]
+        Path(folder, "sets.txt").write_text(sets)
+        command = ["Rscript", Path(__file__).with_name(script), folder, option]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return pd.read_csv(Path(folder, "result.csv")).set_axis(frame.columns)
+        return pd.read_csv(Path(folder, "result.csv"))

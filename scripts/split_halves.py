@@ -24,13 +24,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import SGDClassifier
 from studies import real_study
 
-from gxai.aggregate.modules import modules_table
 from gxai.analysis.conduct import explain_fit
 from gxai.analysis.fit import Fit, fit_model
+from gxai.biology.modules import modules_table
+from gxai.biology.pathways import RANKS
 from gxai.core.messages import muted
 from gxai.core.splits import assign_parts
 from gxai.graph.build import as_gene_sets, as_network
-from gxai.probes.pathway_units import SIZE_ADJUSTED
 
 COHORTS = {"BRCA": brca, "GBM": gbm, "KIRC": kirc}
 N_GENES, N_PATHWAYS, N_MODULES = 100, 5, 3
@@ -38,7 +38,7 @@ N_GENES, N_PATHWAYS, N_MODULES = 100, 5, 3
 
 def best(fit: Fit, genes: np.ndarray, edges: np.ndarray | None = None) -> dict[str, set]:
     """The genes of the first modules stand for those. With no edge scores, an edge has its two genes' sum."""
-    order, pathways = np.argsort(-genes), fit.pathways.roll_up(genes, SIZE_ADJUSTED)
+    order, pathways = np.argsort(-genes), fit.pathways.roll_up(genes, RANKS)
     links = fit.graph.edges.to_frame(index=False).assign(
         score=genes[fit.graph.pairs].sum(axis=1) if edges is None else edges
     )

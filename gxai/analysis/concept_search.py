@@ -13,6 +13,7 @@ from gxai.analysis.fit import Member
 from gxai.analysis.results import Analysis
 from gxai.analysis.study import Study
 from gxai.analysis.tables import CONCEPT, CONCEPT_TABLES, Parts, records
+from gxai.biology.pathways import MIN_GENES
 from gxai.concepts.discovery import BANKS, Search
 from gxai.concepts.layers import layer_names
 from gxai.concepts.segments import communities
@@ -22,7 +23,7 @@ from gxai.core.task import Contrast
 from gxai.graph.correlation import profiles_of
 from gxai.graph.sources import coexpression_graph
 from gxai.models.registry import MODELS
-from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
+from gxai.probes.pathway_units import PathwayUnits
 
 
 def with_concepts(
@@ -94,7 +95,9 @@ def active_concepts(
         means = pd.DataFrame(own or list(by_member.values())).mean().sort_values(ascending=False)
         table, total = analysis.tables["concepts"].set_index(CONCEPT), np.abs(means).sum() or 1
         for number, value in means[means / total > 0.01].items():
-            row = table.loc[[(*search, contrast.name, str(number))], ["name", "direction", "importance"]]
+            row = table.loc[[(*search, contrast.name, str(number))]].reindex(
+                columns=["name", "direction", "agreement", "importance"]
+            )
             found.append(
                 records(row.reset_index())[0] | {"value": float(value), "share": float(value / total)}
             )

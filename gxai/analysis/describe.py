@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 
 from gxai.aggregate.class_scores import directions
-from gxai.aggregate.modules import modules_table
-from gxai.aggregate.pathways import pathway_table
 from gxai.analysis.adjustment import added_value
 from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Findings, Key
@@ -18,6 +16,7 @@ from gxai.analysis.fit import Fit, Member
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.settings import suitable
 from gxai.analysis.tables import GROUP, Parts, joined, ranked
+from gxai.biology.modules import modules_table
 from gxai.core.gene_sets import GeneSets
 from gxai.core.messages import warn
 from gxai.core.truth import Truth
@@ -89,9 +88,8 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
     for subtype, prototype in explained.prototypes.items():
         genes = {"gene": fit.genes, "score": prototype.genes, "direction": directions(prototype.shifts)}
         parts["genes"].append(ranked(pd.DataFrame(genes), seed).assign(subtype=subtype))
-        pathways = pathway_table(
-            fit.pathways, explained.pathway_scores(subtype), prototype.genes, prototype.shifts
-        )
+        merits = fit.pathways.merits(prototype.genes, explained.rollup)
+        pathways = fit.pathways.table(explained.pathway_scores(subtype), merits, prototype.shifts)
         parts["pathways"].append(ranked(pathways, seed).assign(subtype=subtype))
         if fit.graph is not None and prototype.edges is not None:
             edges = fit.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
@@ -129,9 +127,7 @@ def with_leading_genes(table: pd.DataFrame, genes: pd.DataFrame, pathways: GeneS
         own = by_group.get_group(group)
         units = PathwayUnits(pathways, pd.Index(own["gene"]))
         scores = rows.set_index("pathway")["score"].reindex(units.names).to_numpy()
-        found = pathway_table(
-            units, scores, own["score"].to_numpy(), np.where(own["direction"] == "up", 1, -1)
-        )
+        found = units.table(scores, own["score"].to_numpy(), np.where(own["direction"] == "up", 1, -1))
         parts.append(rows.join(found.set_index("pathway")[["leading_genes", "family"]], on="pathway"))
     return pd.concat(parts).sort_index() if parts else table.assign(leading_genes="", family="")
 

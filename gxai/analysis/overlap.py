@@ -13,7 +13,7 @@ from gxai.core.dataset import Dataset
 from gxai.core.errors import some
 from gxai.core.memory import blocks
 from gxai.core.messages import note, warn
-from gxai.evaluate.significance import LEVEL
+from gxai.evidence.multiplicity import LEVEL
 from gxai.models.sample_space import leading_components
 
 _N_GENES, _N_AXES, _N_PROBES, _LEAST_PATIENTS = 2000, 20, 500, 4

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -11,12 +12,12 @@ from gxai.analysis.adjustment import check_adjustable
 from gxai.analysis.concepts.banks import BankKey, Banks
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
 from gxai.analysis.describe import describe, findings_tables, performance_tables
-from gxai.analysis.differences import differences, with_link_kinds
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.settings import suitable
 from gxai.analysis.study import Study
 from gxai.analysis.tables import Parts, joined, records
+from gxai.analysis.whole_cohort import TABLES, WholeCohort
 from gxai.attribute.registry import method_names
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note, recording, warn, warnings_of
@@ -52,6 +53,16 @@ class Analysis:
             self.study.settings.models, key=lambda name: (name in doubts, not MODELS[name].has_graph)
         )
 
+    @property
+    def rankings(self) -> list[tuple[str, str]]:
+        """Models with their methods. The first leads: of a model above chance, and validated if any is."""
+        genes, doubts = self.tables["genes"].reindex(columns=["model", "method", "q"]), self.doubts()
+        is_tested = genes.groupby(["model", "method"])["q"].count() > 0
+        pairs = [
+            pair for pair in product(self.leading_models, self.study.settings.methods) if pair in is_tested
+        ]
+        return sorted(pairs, key=lambda pair: (pair[0] in doubts, not is_tested[pair]))
+
     def warn_if_at_chance(self, models: Sequence[str]) -> None:
         for model, message in self.doubts().items():
             if model in models:
@@ -84,15 +95,9 @@ def analysis_of(study: Study, truth: Truth | None) -> Analysis:
             findings_tables(fits[model], study.settings.methods, described),
         ]
         findings |= {key: each.findings for key, each in described.items()}
-    tables = joined([*parts, {"differences": [differences(next(iter(fits.values())))]}])
-    return Analysis(study, _with_links(tables, fits, tables["differences"]), fits, findings, truth=truth)
-
-
-def _with_links(
-    tables: dict[str, pd.DataFrame], fits: Mapping[str, Fit], genes: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
-    with_graph = max(fits, key=lambda name: MODELS[name].has_graph)
-    return tables | {"edges": with_link_kinds(tables["edges"], fits[with_graph], genes)}
+    cohort = WholeCohort.of(fits)
+    tables = cohort.judged(joined(parts)) | {name: cohort.table(name) for name in TABLES}
+    return Analysis(study, tables, fits, findings, truth=truth)
 
 
 def with_methods(
@@ -126,7 +131,5 @@ def with_methods(
             findings |= {key: each.findings for key, each in described.items()}
     standing = [each for each in analysis.warnings or () if each.partition(":")[0] not in new]
     warnings = list(dict.fromkeys([*standing, *warnings_of(messages)]))
-    tables = _with_links(
-        analysis.replacing({"method": new}, parts), analysis.fits, analysis.tables["differences"]
-    )
+    tables = WholeCohort.of(analysis.fits).judged(analysis.replacing({"method": new}, parts))
     return Analysis(study, tables, findings=findings, warnings=warnings)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gxai.aggregate.class_scores import directions
-from gxai.aggregate.pathways import pathway_table
 from gxai.aggregate.prototypes import correlation
 from gxai.analysis.concept_search import active_concepts
 from gxai.analysis.derived import logarithms
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
+from gxai.analysis.own_regulators import own_regulators
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
 from gxai.analysis.tables import GROUP, listed_modules, ranked, records
@@ -88,6 +88,9 @@ def explain_sample(
                     _entry(explained, predicted, top) | in_class | _errors(analysis, name, predicted)
                 )
             concepts += active_concepts(analysis, name, contrast, frame, position)
+        regulators = own_regulators(
+            analysis.fits[names[0]], frame, position, study.contrast(entries[0]["target"]), top
+        )
         label = None if position is None else study.task.outcome.iloc[position]
         for entry in entries:
             if label is not None and entry["predicted"] not in (None, label):
@@ -105,6 +108,7 @@ def explain_sample(
         "probability": entries[0]["probability"],
         "value": entries[0]["value"],
         "explanations": entries,
+        **regulators,
         "concepts": concepts,
         "warnings": warnings_of(messages),
     }
@@ -160,7 +164,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "edges": [],
         "edge_gaps": None,
         "subgraph": None,
-        "pathways": best(pathway_table(fit.pathways, by_pathway, scores, shifts)),
+        "pathways": best(fit.pathways.table(by_pathway, fit.pathways.merits(scores, rollup), shifts)),
     }
     entry["against"] = [each | {"score": -each["score"]} for each in entry["against"]]
     entry["share_listed"] = sum(max(each["score"], 0) for each in entry["genes"]) / (

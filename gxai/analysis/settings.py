@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from gxai.attribute.registry import METHODS, method_class, method_names
+from gxai.biology.pathways import RANKS
 from gxai.core.errors import InputError, known_names, some
 from gxai.models.recipes import TrainingRecipe, recipe_named
 from gxai.models.registry import MODELS
-from gxai.probes.pathway_units import SIZE_ADJUSTED
 
 DEFAULT_MODELS = ("mlp", "gnn")
 DEFAULT_METHODS = ("ig", "gnnexplainer")
@@ -72,7 +72,7 @@ class Settings:
         training = recipe_named(recipe, normalise)
         if training.single_split and not others.get("folds"):
             others["holdout"] = share or USUAL_HOLDOUT
-        defaults = {name: asdict(kind()) | {"rollup": SIZE_ADJUSTED} for name, kind in METHODS.items()}
+        defaults = {name: asdict(kind()) | {"rollup": RANKS} for name, kind in METHODS.items()}
         for options in defaults.values():
             options |= {"output": output} if output and "output" in options else {}
         defaults["ig"]["steps"] = training.ig_steps

@@ -33,6 +33,7 @@ class Study:
     gene_sets: GeneSets | None = None
     network: pd.DataFrame | None = None
     pathways: GeneSets | None = None
+    regulators: pd.DataFrame | None = None
     given_folds: np.ndarray | None = None
     # Members' groundwork, kept where many outcomes are to be learned from the same samples.
     laid: dict[bytes, Groundwork] | None = None

@@ -7,6 +7,7 @@ import pandas as pd
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
 
+CORE = 0.8  # of membership
 GROUP = ["model", "method", "class", "subtype"]
 CONCEPT = ["model", "method", "dictionary", "class", "concept"]
 CONCEPT_TABLES = {
@@ -32,6 +33,8 @@ COLUMNS = {
     "classes": ["model", "class", "n_test", "n_explained"],
     "metrics": ["model", "method", "unit", "scope", "metric", "value"],
     "differences": ["class", "gene", "log2_fold_change", "t", "t_q", "t_rank", "se", "p", "posterior"],
+    "enrichment": ["class", "pathway", "n_genes", "score", "direction", "p", "q", "leading_genes", "family"],
+    "regulators": ["class", "regulator", "n_targets", "score", "direction", "p", "q", "leading_genes"],
     "decisions": [
         *("model", "fold", "n_genes", "library_sizes", "n_factors", "cleaning"),
         *("graph_gain", "n_subclasses", "n_links", "link_share"),
@@ -94,6 +97,9 @@ OPTIONAL = {
     "cohort_predictions": ["event", "shared_with"],
     "cohort_performance": ["n_shared"],
     "genes": ["p", "q", "stability", "t", "stability_by_chance"],
+    "modules": ["membership", "q"],
+    "concepts": ["agreement"],
+    "concept_pathways": ["agreement"],
     "edges": ["link", "p", "q", "stability", "stability_by_chance"],
     "pathways": ["stability", "agreement", "leading_genes", "family", "stability_by_chance", "stands_alone"],
 }
@@ -122,6 +128,11 @@ def records(table: pd.DataFrame) -> list[dict]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
+def core_of(modules: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the genes that most resampled cohorts would find again; in an older run, all."""
+    return modules[~(modules["membership"] < CORE)] if "membership" in modules else modules
+
+
 def listed_modules(rows: pd.DataFrame) -> list[dict]:
     """One class's rows of the modules table, a module at a time."""
     return [
@@ -130,6 +141,8 @@ def listed_modules(rows: pd.DataFrame) -> list[dict]:
             "name": name,
             "score": float(own["score"].sum()),
             "genes": own["gene"].tolist(),
+            "core": core_of(own)["gene"].tolist(),
+            "q": records(own.reindex(columns=["q"])[:1])[0]["q"],
         }
         for (number, name), own in rows.groupby(["module", "name"])
     ]

@@ -10,6 +10,7 @@ import torch
 from gxai.attribute.method import Batch, Method, ScoringMethod
 from gxai.attribute.question import Question, pathway_units, question_of
 from gxai.attribute.registry import METHODS, method_class
+from gxai.biology.pathways import ROLLUPS
 from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.explanation import Explanation
 from gxai.core.memory import blocks
@@ -18,7 +19,7 @@ from gxai.core.seeds import check_seed, generator
 from gxai.graph.build import GeneSetsLike
 from gxai.models.adapters import EstimatorNetwork
 from gxai.models.fitted import Fitted, check_fitted, internals
-from gxai.probes.pathway_units import ROLLUPS, PathwayUnits
+from gxai.probes.pathway_units import PathwayUnits
 
 
 def explain(
@@ -51,7 +52,7 @@ def explain(
         pathways: gene sets to score as well, as a file or a mapping.
         unit: with "pathway", a perturbation method removes pathways, and spreads their scores over their genes.
         rollup: how else gene scores become a pathway's: "mean", "max", "min", "sum", "signed-max" or
-            "size-adjusted", which runs use.
+            "size-adjusted"; or "ranks", which runs use.
         seed: repeats the result. A sample's draws depend on it and on the sample's values alone.
         batch_size: samples per batch; by default as many as fit in a block of memory.
         device: "cpu", "cuda" or "auto".

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from gxai.attribute.baselines import class_position, default_baseline, given_baseline
 from gxai.attribute.method import Baseline
+from gxai.biology.pathways import MIN_GENES
 from gxai.core.device import device_named
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import members
@@ -15,7 +16,7 @@ from gxai.core.genes import count_matches
 from gxai.graph.build import GeneSetsLike, as_gene_sets
 from gxai.models.fitted import Fitted, check_fitted, familiar, internals
 from gxai.probes.choice import probe_of
-from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
+from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Probe
 
 

@@ -9,6 +9,7 @@ import click
 from gxai.cli import options
 from gxai.cli.summary import listed
 from gxai.cli.terminal import emit, say, show_records, show_warnings
+from gxai.core.phrases import shown_direction
 
 
 @click.command()
@@ -43,7 +44,7 @@ def concepts(folder: Path, as_json: bool, **settings: Any) -> None:
 
 
 def concept_name(concept: dict[str, Any]) -> str:
-    return concept["name"] + (f" ({concept['direction']})" if concept["direction"] else "")
+    return concept["name"] + (f" ({shown_direction(concept)})" if concept["direction"] else "")
 
 
 def _show(result: dict[str, Any]) -> None:

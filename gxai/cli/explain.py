@@ -8,8 +8,9 @@ import click
 
 from gxai.cli import options
 from gxai.cli.concepts import concept_name
+from gxai.cli.lists import show_regulators
 from gxai.cli.terminal import emit, say, show_records, show_table
-from gxai.core.phrases import is_no_better_than_random, observed, prediction, track_record
+from gxai.core.phrases import is_no_better_than_random, observed, prediction, shown_direction, track_record
 
 _SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new sample"}
 
@@ -63,8 +64,14 @@ def _show(result: dict[str, Any]) -> None:
         for name, headers in _TABLES.items():
             if entry[name]:
                 say()
-                rows = [{**row, "score": f"{row['score']:.3g}"} for row in entry[name]]
+                rows = [
+                    {**row, "score": f"{row['score']:.3g}", "direction": shown_direction(row)}
+                    for row in entry[name]
+                ]
                 show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
+    if result["regulators"]:
+        say(f"\nRegulators in this sample, against {result['regulators_against']}", "bold")
+        show_regulators(result["regulators"])
     show_records(
         "Concepts active in this sample",
         [each | {"name": concept_name(each)} for each in result["concepts"]],

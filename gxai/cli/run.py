@@ -31,6 +31,7 @@ from gxai.models.recipes import NORMALISATIONS, RECIPES
     "--coexpression", is_flag=True, help="Add co-expression edges; the default with no other source."
 )
 @options.files("--pathways", "Gene sets to score; by default those of --gene-sets")
+@options.files("--regulators", "A table of source, target and weight, such as CollecTRI or PROGENy")
 @click.option(
     "--min-set-size",
     type=int,

@@ -3,6 +3,7 @@
 import shlex
 from typing import Any
 
+from gxai.cli.lists import show_comparison, small
 from gxai.cli.terminal import say, show_table, show_warnings
 from gxai.cli.validate import show_validation
 from gxai.core.metrics import METRICS, Metric, sentence_case
@@ -38,7 +39,7 @@ def show_summary(summary: dict[str, Any]) -> None:
         show_validation(summary["validation"])
         say(where)
     else:
-        say(f"{where} These rankings are not yet tests of significance.")
+        say(f"{where} The models' rankings are not yet tests of significance.")
         say(f"Which to believe: gxai validate {folder}")
     say(f"One sample:       gxai explain {folder} --sample {shlex.quote(summary['example'])}")
 
@@ -78,8 +79,12 @@ def listed(items: list[dict[str, Any]], key: str) -> str:
 
 def _show_findings(summary: dict[str, Any], metric: Metric) -> None:
     tested = {row["class"]: row["n_test"] for row in summary["classes"]}
-    for label, n_test in tested.items():
-        say(f"\n{'Class ' * metric.of_classes}{metric.group.format(label)}", "bold")
+    for comparison in summary["comparisons"]:
+        label, n_test = comparison["class"], tested[comparison["class"]]
+        against = [f" against {name}" for name in tested if name != label and len(tested) == 2]
+        say(f"\n{'Class ' * metric.of_classes}{metric.group.format(label)}{''.join(against)}", "bold")
+        if "validation" not in summary:  # which shows the same list, with the model's q
+            show_comparison(comparison)
         findings = [finding for finding in summary["findings"] if finding["class"] == label]
         if not findings:
             say("  No test sample was predicted correctly.")
@@ -89,10 +94,10 @@ def _show_findings(summary: dict[str, Any], metric: Metric) -> None:
             )
             say(f"    genes     {listed(finding['genes'], 'gene')}")
             for module in finding["modules"]:
-                say(f"    module {module['module']}  {module['name']} ({len(module['genes'])} genes)")
+                if module["q"] < 0.05:
+                    sizes = f"{len(module['genes'])} genes, {len(module['core'])} of them firm"
+                    say(f"    module {module['module']}  {module['name']} ({sizes}; q {small(module['q'])})")
             if finding["edges"]:
                 say("    links     " + ", ".join(f"{e['source']} -- {e['target']}" for e in finding["edges"]))
-            if finding["pathways"]:
-                say(f"    pathways  {listed(finding['pathways'], 'pathway')}")
             if sizes := finding["subtype_sizes"]:
                 say(f"    subtypes  {len(sizes)} found (samples: {', '.join(map(str, sizes))})")

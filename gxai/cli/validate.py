@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from gxai.cli import options
+from gxai.cli.lists import show_comparison
 from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
 from gxai.core.metrics import METRICS, sentence_case
 
@@ -68,7 +69,7 @@ def show_validation(result: dict[str, Any]) -> None:
         {"control": "control", "value": metric, "difference": "GNN's lead"} | {"low": "from", "high": "to"},
     )
     say(result["verdict"] or "\nThe run has no GNN, so there is no verdict on the graph.", "bold")
-    _show_findings(result["findings"])
+    _show_findings(result["findings"], result["comparisons"])
     show_records(
         "Agreement of the scores: it should be high with another seed, and low with random weights",
         result["checks"],
@@ -89,10 +90,10 @@ def show_validation(result: dict[str, Any]) -> None:
     say(f"\nEvery p, q and stability is in {Path(result['run']) / 'tables'}.")
 
 
-def _show_findings(findings: list[dict[str, Any]]) -> None:
+def _show_findings(findings: list[dict[str, Any]], comparisons: list[dict[str, Any]]) -> None:
     units = ["pathways", "genes", "edges"]
-    findings = sorted(findings, key=lambda finding: finding["class"])
-    say("\nFindings at q < 0.05. None means not shown, rather than absent", "bold")
+    findings = [finding for each in comparisons for finding in findings if finding["class"] == each["class"]]
+    say("\nWhat the models rely on, at q < 0.05. None means not shown, rather than absent", "bold")
     show_table(
         ["class", "model", "method", *units],
         [
@@ -101,10 +102,7 @@ def _show_findings(findings: list[dict[str, Any]]) -> None:
             for finding in findings
         ],
     )
-    best = [finding | row for finding in findings for row in finding.get("pathways", {}).get("best", [])[:3]]
-    show_records(
-        "The best of those pathways",
-        [row | {"q": f"{row['q']:.2g}"} for row in best],
-        {name: name for name in ("class", "model", "method", "pathway", "direction", "q", "stability")}
-        | {"stability_by_chance": "by chance", "stands_alone": "stands alone"},
-    )
+    for comparison in comparisons:
+        if comparison["counts"]:
+            say(f"\nWhat differs in {comparison['class']}, and how far the model relies on it", "bold")
+            show_comparison(comparison)

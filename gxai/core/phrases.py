@@ -4,6 +4,8 @@ from typing import Any
 
 from gxai.core.metrics import METRICS
 
+ONE_WAY = 0.75  # of a pathway's leading genes
+
 
 def observed(result: dict[str, Any]) -> str:
     if isinstance(result["label"], str):
@@ -30,3 +32,8 @@ def track_record(entry: dict[str, Any]) -> str:
 
 def is_no_better_than_random(gaps: dict[str, Any]) -> bool:
     return bool(gaps["pgi"] <= gaps["pgr"] + 0.01)
+
+
+def shown_direction(row: dict[str, Any]) -> str | None:
+    """The saved `direction` has only two values."""
+    return "mixed" if (row.get("agreement") or 1) < ONE_WAY else row.get("direction")

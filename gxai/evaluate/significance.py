@@ -9,8 +9,8 @@ import scipy
 from gxai.core.messages import AT_CHANCE, TOO_FEW
 from gxai.core.metrics import METRICS
 from gxai.core.task import Task
+from gxai.evidence.multiplicity import LEVEL
 
-LEVEL = 0.05
 # Shuffled trainings seldom get a rare class right, and a few of them say nothing of its spread.
 LEAST_NULLS = 4
 SIZE_CLASSES = (10, 20, 50, 100, 199)  # upper bounds, in genes
@@ -54,14 +54,6 @@ def standardised(scores: np.ndarray) -> np.ndarray:
     variance = (squares - _SELF_MASKING * np.nan_to_num(np.fmax.reduce(z, axis=0)) ** 2) / count
     spread = np.sqrt((variance + np.median(variance, axis=1, keepdims=True)) / 2)
     return z / np.where(spread > 0, spread, np.inf).astype(scores.dtype)
-
-
-def q_values(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's q, with all values as one family."""
-    q, tested = np.full(p.shape, np.nan), ~np.isnan(p)
-    if tested.any():
-        q[tested] = scipy.stats.false_discovery_control(p[tested])
-    return q
 
 
 def permutation_p(real: float, nulls: np.ndarray) -> float:

@@ -95,6 +95,13 @@ class Design:
         residuals = values - basis @ (basis.T @ values)
         return Solution(weights @ values, self.unscaled, residuals, len(values) - basis.shape[1] - n_absorbed)
 
+    def directions(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Count x units: random contrasts of length 1 among the residuals, in which the outcome has no part."""
+        drawn, basis = random.standard_normal((len(self.matrix), count)), self._solver[0]
+        drawn = self._whitened(drawn) if self.correlation == 1 else drawn
+        drawn -= basis @ (basis.T @ drawn)
+        return (drawn / np.linalg.norm(drawn, axis=0).clip(1e-6)).T.astype(np.float32)
+
     @property
     def unscaled(self) -> np.ndarray:
         return np.linalg.norm(self._solver[1], axis=1)

@@ -18,6 +18,7 @@ from gxai.evidence.shrinkage import Mixture
 from gxai.evidence.survival import score_test
 
 _PEAK = 0.95
+_AS_NORMAL = 1e5  # degrees of freedom
 
 
 class Posterior(NamedTuple):
@@ -38,6 +39,7 @@ class Evidence:
         deviation: each gene's moderated residual deviation.
         residuals: units x genes, in those deviations.
         residual_freedom: theirs.
+        design: the model that left them.
     """
 
     effect: np.ndarray
@@ -46,6 +48,7 @@ class Evidence:
     deviation: np.ndarray
     residuals: np.ndarray
     residual_freedom: int
+    design: Design
 
     @classmethod
     def of(cls, values: np.ndarray, task: Task, *, trend: bool = False, moderate: bool = True) -> Self:
@@ -76,7 +79,7 @@ class Evidence:
             times, events = task.outcome.to_numpy(float)[firsts], task.events.to_numpy(bool)[firsts]
             effect, se = score_test(centred, times, events, design.matrix[:, 2:])
         residuals /= deviation.astype(np.float32)
-        return cls(effect, se, freedom, deviation, residuals, residual_freedom)
+        return cls(effect, se, freedom, deviation, residuals, residual_freedom, design)
 
     @property
     def t(self) -> np.ndarray:
@@ -85,6 +88,21 @@ class Evidence:
     @property
     def p(self) -> np.ndarray:
         return 2 * scipy.special.stdtr(self.freedom.clip(1), -np.abs(self.t))
+
+    @property
+    def z(self) -> np.ndarray:
+        """The normal score with the same p."""
+        return _normal(self.t.astype(np.float32), self.freedom)
+
+    def null_z(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Count x genes of z where nothing differs, with the genes' correlation: rotations of the residuals (Langsrud, 2005).
+
+        The direction that stands in for the outcome is left out of each gene's variance.
+        """
+        along = self.design.directions(count, random) @ self.residuals
+        freedom = self.freedom.clip(2, _AS_NORMAL).astype(np.float32)
+        along *= np.sqrt((freedom - 1) / (freedom - np.square(along)).clip(1e-3))
+        return _normal(along, freedom - 1)
 
     @cached_property
     def factors(self) -> Factors:
@@ -111,6 +129,14 @@ class Evidence:
         return Posterior(
             np.where(np.isfinite(self.se), np.vstack([-t, t]) if self._is_mirrored else t, 0), gain
         )
+
+
+def _normal(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """By Wallace's (1959) approximation, which is quick and holds far into the tails."""
+    freedom = freedom.clip(1, _AS_NORMAL).astype(np.float32)
+    return np.copysign(np.sqrt(freedom * np.log1p(np.square(t) / freedom)), t) * (
+        (8 * freedom + 1) / (8 * freedom + 3)
+    )
 
 
 def _by_missing_values(is_missing: np.ndarray) -> list[np.ndarray]:

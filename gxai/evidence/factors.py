@@ -69,6 +69,21 @@ class Factors:
             variances * typical.clip(1, self.freedom / (self.freedom - shifts.shape[1])),
         )
 
+    def apart(self, z: np.ndarray) -> np.ndarray:
+        """Rows of z less their regression on the loadings, each scaled so that its typical gene is a normal score."""
+        inputs, own = self.loadings / np.sqrt(self.own)[:, None], z / np.sqrt(self.own)
+        own -= (
+            own
+            @ inputs
+            @ np.linalg.inv(inputs.T @ inputs + np.eye(inputs.shape[1], dtype=np.float32))
+            @ inputs.T
+        )
+        return (
+            own
+            * np.float32(scipy.special.ndtri(0.75))
+            / np.median(np.abs(own), axis=1, keepdims=True).clip(1e-6)
+        )
+
     def _shifts(self, t: np.ndarray) -> np.ndarray:
         """A robust regression of t on the loadings, so that the genes that really differ do not pull it."""
         inputs, wanted = self.loadings / np.sqrt(self.own)[:, None], t / np.sqrt(self.own)

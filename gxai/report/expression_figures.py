@@ -12,8 +12,9 @@ from matplotlib.lines import Line2D
 
 from gxai.core.errors import known_names
 from gxai.report.finding_figures import bars, direction_key
+from gxai.report.lists import holding, pathway_list
 from gxai.report.network_figures import module
-from gxai.report.results import Results, metric_of, narrowed
+from gxai.report.results import Results, metric_of, narrowed, of_ranking
 from gxai.report.style import COLOURS, INK, axes_or_new, label, legend_beside, styled
 
 COLUMN_WIDTH = 3.5  # inches, or 89 mm
@@ -121,18 +122,18 @@ def against_ranges(genes: list[dict[str, Any]], first: list[str], ax: Axes | Non
 
 @styled
 def main_figure(run: Results, target: str, *, model: str | None = None, method: str | None = None) -> Figure:
-    """A class's first module, its best pathways and its best genes, 89 mm wide. Text stays editable in the report's copy."""
+    """A class's first module and best pathways at q < 0.05, and its best genes, 89 mm wide. Text stays editable in the report's copy."""
     model = model or ("gnn" if "gnn" in run.manifest["options"]["models"] else None)
     best = narrowed(run.table("genes"), "gene scores", target=target, model=model, method=method).iloc[0]
     ranking = {"model": best["model"], "method": best["method"]}
-    modules, pathways = (
-        own[(own[["model", "method", "class"]] == [*ranking.values(), best["class"]]).all(axis=1)]
-        for own in map(run.table, ("modules", "pathways"))
-    )
-    pathways = pathways[pathways["subtype"] == 0].drop_duplicates("family").head(N_PANEL_PATHWAYS)
+    modules = holding(of_ranking(run.table("modules"), **ranking)).loc[
+        lambda rows: rows["class"] == best["class"]
+    ]
+    modules = modules[modules["module"] == modules["module"].min()]
+    pathways = pathway_list(run, best["class"], None).head(N_PANEL_PATHWAYS)
     # Each panel's height, and the room below it, in inches.
     sizes = {
-        "module": (min(1.9, 0.3 + 0.16 * (modules["module"] == 1).sum()), 0.1),
+        "module": (min(1.9, 0.3 + 0.16 * len(modules)), 0.1),
         "pathways": (0.17 * len(pathways), 0.42),
         "genes": (0.13 * N_PANEL_GENES, 0.5),
     }
@@ -151,14 +152,21 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
         ax = figure.add_axes((left, (top - 0.22 - sizes[name][0]) / height, width, sizes[name][0] / height))
         top -= 0.22 + sum(sizes[name])
         if name == "module":
-            module(run, best["class"], method=best["method"], top=N_PANEL_NODES, ax=ax)
+            module(
+                run,
+                best["class"],
+                number=modules["module"].iloc[0],
+                method=best["method"],
+                top=N_PANEL_NODES,
+                ax=ax,
+            )
         elif name == "pathways":
             names = [label(readable(each), 38) for each in pathways["pathway"]]
             bars(ax, names, pathways, "score", list(pathways["leading_genes"])).tick_params(labelsize=6.5)
             ax.xaxis.label.set_fontsize(7)
         else:
             heatmap(run, best["class"], rows=N_PANEL_GENES, **ranking, ax=ax)
-    metric, (handles, words) = metric_of(run), direction_key()
+    metric, (handles, words) = metric_of(run), direction_key(pathways)
     where = (
         f"in {label(best['class'], 16)}"
         if metric.of_classes
@@ -166,9 +174,11 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
     )
     figure.legend(
         handles,
-        [f"{word} {where}" for word in words],
+        [word + f" {where}" * (word != "mixed") for word in words],
         loc="lower center",
-        ncols=2,
+        ncols=len(words),
+        columnspacing=0.8,
+        handletextpad=0.1,
         fontsize=7,
     )
     return figure

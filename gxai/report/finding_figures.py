@@ -9,10 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from gxai.biology.pathways import with_mixed
 from gxai.core.covariates import levels_of
 from gxai.core.errors import known_names
 from gxai.core.explanation import Explanation
-from gxai.evaluate.significance import LEVEL
+from gxai.evidence.multiplicity import LEVEL
 from gxai.report.entries import entry_of
 from gxai.report.results import Results, narrowed
 from gxai.report.style import (
@@ -29,15 +30,14 @@ from gxai.report.style import (
 )
 
 _MOST_PATHWAY_ROWS, _MOST_COLOURS = 36, 10
-_ARROWS = {"up": "^", "down": "v"}
+_ARROWS = {"up": "^", "down": "v", "mixed": "d"}
 
 
-def direction_key() -> tuple[list[Any], list[str]]:
-    handles = [
-        Line2D([], [], linestyle="", marker=_ARROWS[name], color=colour)
-        for name, colour in DIRECTIONS.items()
-    ]
-    return handles, list(DIRECTIONS)
+def direction_key(pathways: pd.DataFrame) -> tuple[list[Any], list[str]]:
+    names = ["up", "down", *{"mixed"} & set(pathways["direction"])]
+    return [
+        Line2D([], [], linestyle="", marker=_ARROWS[name], color=DIRECTIONS[name]) for name in names
+    ], names
 
 
 @styled
@@ -51,7 +51,7 @@ def pathway_map(
 ) -> Axes:
     """Each class's best pathways, across all classes. Size is the score, against the class's best."""
     table = narrowed(
-        run.table("pathways").query("subtype == 0"), "pathway scores", model=model, method=method
+        with_mixed(run.table("pathways")).query("subtype == 0"), "pathway scores", model=model, method=method
     )
     classes = pd.Index(table["class"].unique())
     if rows is None or isinstance(rows, int):
@@ -81,7 +81,7 @@ def pathway_map(
     ax.set_yticks(range(len(names)), [label(each, 48) for each in names], size=7.5)
     ax.set(xlim=(-0.6, len(classes) - 0.4), ylim=(len(names) - 0.3, -0.7), axisbelow=True)
     ax.grid(color="0.93", linewidth=0.6)
-    handles, words = direction_key()
+    handles, words = direction_key(table)
     hollow = Line2D([], [], linestyle="", marker="^", color=GREY, markerfacecolor="white")
     legend_beside(ax, handles + [hollow] * int(is_tested), words + ["q ≥ 0.05"] * int(is_tested))
     return ax
@@ -148,13 +148,13 @@ def stability(
 
 
 def bars(ax: Axes | None, names: list[str], rows: pd.DataFrame, column: str, hover: list[str]) -> Axes:
-    ax = axes_or_new(ax, 2.2, 0.15 + 0.19 * len(rows))
+    ax, rows = axes_or_new(ax, 2.2, 0.15 + 0.19 * len(rows)), with_mixed(rows)
     bars = ax.barh(
         range(len(rows)), rows[column], 0.7, color=[DIRECTIONS.get(each, GREY) for each in rows["direction"]]
     )
     for bar, text in zip(bars, hover, strict=True):
         on_hover(bar, text)
-    arrows = rows["direction"].map({"up": " ↑", "down": " ↓"}).fillna("")
+    arrows = rows["direction"].map({"up": " ↑", "down": " ↓", "mixed": " ↕"}).fillna("")
     ax.set_yticks(
         range(len(rows)),
         [label(name, 44) + arrow for name, arrow in zip(names, arrows, strict=True)],

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gxai.biology.pathways import with_mixed
 from gxai.report.results import About, Results, of_ranking
 
 _MOST_PLACES = 400_000
@@ -12,24 +13,47 @@ _NO_Q = -1
 
 
 def lookup(run: Results, about: About, classes: list[str]) -> dict[str, Any]:
-    """A list is positions among the names from 1, negative for down, and its q as -100 log10. The first ranking is cut last."""
-    found: dict[str, Any] = {"names": {}, "lists": []}
-    tables = {
-        unit: run.table(f"{unit}s").query("subtype == 0").loc[lambda table: table["class"].isin(classes)]
-        for unit in ("pathway", "gene")
+    """The first ranking is cut last. The tests of pathways and regulators belong to no ranking."""
+
+    def reported(name: str) -> pd.DataFrame:
+        return run.table(name).loc[lambda table: table["class"].isin(classes)]
+
+    tests = {"pathway": reported("enrichment"), "regulator": reported("regulators")}
+    tables = {unit: with_mixed(reported(f"{unit}s").query("subtype == 0")) for unit in ("pathway", "gene")}
+    names = {"gene": pd.Index(about.genes)} | {
+        unit: pd.Index(rows[unit].unique()) for unit, rows in tests.items()
     }
-    names = {"gene": pd.Index(about.genes), "pathway": pd.Index(tables["pathway"]["pathway"].unique())}
-    room = _MOST_PLACES
+    lists, room = [], _MOST_PLACES
+
+    def add(rows: pd.DataFrame, unit: str, ranking: int | None, count: int) -> None:
+        """Positions among the names from 1, negative for down, and q as -100 log10."""
+        for name, whole in rows.groupby("class", sort=False):
+            own = whole.reindex(columns=[unit, "direction", "q"]).head(max(100, count))
+            order = (names[unit].get_indexer(own[unit]) + 1) * np.where(own["direction"] == "down", -1, 1)
+            q = (-100 * np.log10(own["q"].clip(lower=1e-9))).fillna(_NO_Q).round().astype(int)
+            lists.append(
+                {
+                    "ranking": ranking,
+                    "unit": unit,
+                    "group": name,
+                    "total": len(whole),
+                    "order": order.tolist(),
+                }
+                | {
+                    "q": q.tolist() if own["q"].notna().any() else [],
+                    "mixed": order[own["direction"] == "mixed"].tolist(),
+                }
+            )
+
+    for unit, rows in tests.items():
+        add(rows, unit, None, room // (8 * len(classes)))
     for at, (model, method) in enumerate(about.rankings):
-        share = room // (len(classes) * (len(about.rankings) - at if at else 1))
+        left = room - sum(len(each["order"]) for each in lists)
         for unit, table in tables.items():
-            for name, rows in of_ranking(table, model, method).groupby("class", sort=False):
-                own = rows.reindex(columns=[unit, "direction", "q"]).head(max(100, share))
-                order = (names[unit].get_indexer(own[unit]) + 1) * np.where(own["direction"] == "up", 1, -1)
-                q = (-100 * np.log10(own["q"].clip(lower=1e-9))).fillna(_NO_Q).round().astype(int)
-                columns = {"order": order.tolist(), "q": q.tolist() if own["q"].notna().any() else []}
-                found["lists"].append(
-                    {"ranking": at, "unit": unit, "group": name, "total": len(rows)} | columns
-                )
-                room -= len(own)
-    return found | {"names": {unit: each.tolist() for unit, each in names.items()}}
+            add(
+                of_ranking(table, model, method),
+                unit,
+                at,
+                left // (len(classes) * (len(about.rankings) - at if at else 1)),
+            )
+    return {"lists": lists, "names": {unit: each.tolist() for unit, each in names.items()}}

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from gxai.analysis.tables import core_of
+from gxai.biology.pathways import MIN_GENES
 from gxai.core.explanation import Explanation
 from gxai.report.entries import entry_of
 from gxai.report.layout import place
@@ -55,13 +57,20 @@ def module(
     top: int = 50,
     ax: Axes | None = None,
 ) -> Axes:
-    """One of a class's modules: its best genes, and the best edges that connect them."""
+    """One of a class's modules: its best genes, of the core if it has one, and the best edges that connect them."""
     genes = narrowed(run.table("modules"), "modules", target=target, method=method, module=number)
     edges = narrowed(
         run.table("edges"), "edge scores", target=target, method=genes["method"].iloc[0], subtype=0
     )
     links = edges[edges[["source", "target"]].isin(list(genes["gene"])).all(axis=1)]
-    graph, shown = nx.from_pandas_edgelist(links), [genes["gene"].iloc[0]]
+    graph = nx.from_pandas_edgelist(links)
+    core = max(
+        nx.connected_components(graph.subgraph(core_of(genes)["gene"])),
+        key=lambda part: (len(part), min(part)),
+        default=(),
+    )
+    genes = genes[genes["gene"].isin(core)] if len(core) >= MIN_GENES else genes
+    shown = [genes["gene"].iloc[0]]
     while len(shown) < top and (
         near := [each for each in genes["gene"] if each not in shown and set(graph[each]) & set(shown)]
     ):
@@ -135,7 +144,7 @@ def backbone(edges: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
 def _details(row: dict[str, Any]) -> str:
     numbers = [
         f"{name} {row[name]:.3g}"
-        for name in ("score", "support", "q", "stability")
+        for name in ("score", "support", "membership", "q", "stability")
         if pd.notna(row.get(name))
     ]
     return ", ".join([*([row["direction"]] if "direction" in row else []), *numbers])

@@ -1,26 +1,36 @@
 """A run's summary, for Jupyter."""
 
+from functools import partial
 from html import escape
 
 import pandas as pd
 
 from gxai.report import words
+from gxai.report.lists import pathway_list, regulator_list, reported_classes
 from gxai.store.saved import Saved
 
-_N_NAMED = {"gene": 8, "pathway": 3}
+_N_GENES, _N_OTHERS = 8, 3
 
 
 def summary_html(saved: Saved) -> str:
     model, columns = saved.analysis.leading_models[0], {}
-    for unit, count in _N_NAMED.items():
-        rows = saved.table(f"{unit}s").query("model == @model and subtype == 0")
-        rows = rows[rows["method"].isin(rows["method"][:1])].groupby("class").head(count)
+    genes = saved.table("genes").query("model == @model and subtype == 0")
+    named = {
+        f"best genes by the {model} model": genes[genes["method"].isin(genes["method"][:1])]
+        .groupby("class")
+        .head(_N_GENES)
+    }
+    for unit, listing in (("pathways", partial(pathway_list, ranking=None)), ("regulators", regulator_list)):
+        named[f"{unit} that differ"] = pd.concat(
+            listing(saved, name).head(_N_OTHERS) for name in saved.analysis.study.names
+        )
+    for unit, (title, rows) in zip(("gene", "pathway", "regulator"), named.items(), strict=True):
         if len(rows):
-            columns[f"best {unit}s by the {model} model"] = (
+            columns[title] = (
                 (rows[unit] + " (" + rows["direction"] + ")").groupby(rows["class"]).agg(", ".join)
             )
     status = (
-        "Not yet tested against chance: call validate()."
+        "The genes are not yet tested against chance: call validate()."
         if saved.analysis.validation is None
         else "Each finding's q is in the tables."
     )
@@ -31,7 +41,7 @@ def summary_html(saved: Saved) -> str:
         status,
     ]
     with pd.option_context("display.max_colwidth", None):
-        table = pd.DataFrame(columns).to_html()
+        table = pd.DataFrame(columns).reindex(reported_classes(saved)).to_html(na_rep="")
     return (
         f"<h4>gxai run {escape(saved.folder.name)}</h4>"
         + "".join(f"<p>{escape(line)}</p>" for line in lines if line)

@@ -36,6 +36,7 @@ class About:
     normalisation: str  # of counts
     has_blocks: bool
     has_known_graph: bool
+    has_tested_modules: bool
 
     @property
     def lead(self) -> str:

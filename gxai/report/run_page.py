@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from gxai.biology.pathways import with_mixed
 from gxai.io.files import file_names
 from gxai.report import finding_figures, outcome_figures, performance_figures, words
-from gxai.report.answer import answers, reported_classes
+from gxai.report.answer import answers
+from gxai.report.lists import reported_classes
 from gxai.report.lookup import lookup
 from gxai.report.network_figures import network
 from gxai.report.page import Figures, render
@@ -84,7 +86,7 @@ def _overview(run: Results, about: About, figures: Figures) -> dict[str, list[di
             add(
                 "ranking",
                 f"pathways-{stem}",
-                f"{who}: pathways across the classes",
+                f"{who}: the pathways that it relies on, across the classes",
                 finding_figures.pathway_map(run, **own),
                 at,
             )
@@ -140,7 +142,7 @@ def _lists(run: Results, about: About, classes: list[str], figures: Figures) -> 
     share = min(1, _MOST_ROWS / (genes.ngroups * (_N_GENES + _N_PATHWAYS)))
     best = {
         "gene": genes.head(max(3, int(share * _N_GENES))),
-        "pathway": pathways.head(max(3, int(share * _N_PATHWAYS))),
+        "pathway": with_mixed(pathways.head(max(3, int(share * _N_PATHWAYS)))),
     }
     stems = file_names(sorted(set(run.table("classes")["class"])))
     networks = _networks(run, about, classes, stems, figures)

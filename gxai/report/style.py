@@ -17,7 +17,7 @@ T = TypeVar("T")
 BLUE, RED, GREY, INK = "#0072B2", "#D55E00", "#8A8F98", "#1F2933"
 COLOURS = (BLUE, "#E69F00", "#009E73", RED, "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "o^sDvPX*<>"
-DIRECTIONS = {"up": RED, "down": BLUE}
+DIRECTIONS = {"up": RED, "down": BLUE, "mixed": GREY}
 HOVER = "hover"
 
 _SETTINGS: Any = {

@@ -8,8 +8,9 @@ import pandas as pd
 
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import CONCEPT, listed_modules, records
-from gxai.evaluate.significance import LEVEL
 from gxai.evaluate.similarity import similarity
+from gxai.evidence.multiplicity import LEVEL
+from gxai.report.lists import counted, pathway_list, regulator_list, reported_classes
 from gxai.report.results import metric_of
 from gxai.report.words import adjustment_sentence
 from gxai.store.manifest import REPORT
@@ -21,11 +22,12 @@ _KEYS = ["model", "method", "class"]
 
 def summarise(run: Any) -> dict[str, Any]:
     """Performance, the methods' metrics, and each class's best genes, edges and pathways."""
+    saved = Saved(run.path, run.manifest)
     classes, tested = run.table("classes"), run.table("predictions").query("split == 'test'")
     findings: dict[tuple, dict[str, Any]] = {}
     sizes = classes.set_index(["model", "class"])["n_explained"]
     for name, count in (("genes", _N_GENES), ("edges", _N_OTHERS), ("pathways", _N_OTHERS)):
-        table = run.table(name).query("subtype == 0").drop(columns="subtype")
+        table = saved.table(name).query("subtype == 0").drop(columns="subtype")
         for key, rows in table.groupby(_KEYS).head(count).groupby(_KEYS, sort=False):
             empty: dict = dict(
                 zip(_KEYS, key, strict=True),
@@ -49,7 +51,23 @@ def summarise(run: Any) -> dict[str, Any]:
         **{name: records(run.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
         "example": tested.loc[tested["label"] != run.manifest["options"]["reference"], "sample"].iloc[0],
         "findings": list(findings.values()),
+        "comparisons": _comparisons(saved),
     }
+
+
+def _comparisons(saved: Saved) -> list[dict[str, Any]]:
+    """What differs in each class that is reported, beside the leading model's view."""
+    ranking = next(iter(saved.analysis.rankings), None)
+    return [
+        {
+            "class": name,
+            "counts": counted(saved, name),
+            "ranking": ranking and " + ".join(ranking),
+            "pathways": records(pathway_list(saved, name, ranking).drop(columns="class")),
+            "regulators": records(regulator_list(saved, name).drop(columns="class")),
+        }
+        for name in reported_classes(saved)
+    ]
 
 
 def compared(saved: Saved, _: object = None) -> dict[str, Any]:
@@ -113,6 +131,7 @@ def validated(saved: Saved, _: object) -> dict[str, Any]:
         "run": str(saved.folder),
         **(saved.analysis.validation or {}),
         **small,
+        "comparisons": _comparisons(saved),
         "findings": list(findings.values()),
     }
 

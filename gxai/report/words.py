@@ -68,7 +68,7 @@ def open_points(run: Results, about: About) -> list[str]:
     last += " No other cohort has confirmed it: see gxai apply." * ("replication" not in about.filled)
     validation = about.validation
     if validation is None:
-        first = "Nothing here has been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
+        first = "The genes and links that the models rely on have not been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
         return [first, last]
     points, genes = [], run.table("genes").query("subtype == 0")
     if "gnn_options" in validation:
@@ -77,6 +77,14 @@ def open_points(run: Results, about: About) -> list[str]:
         points.append(f"The findings of {_listed(untested)} have no q yet: run gxai validate again.")
     if not validation["options"]["covariates"] and not run.manifest["options"].get("adjust"):
         points.append("No covariate was checked, so a batch or a site could stand behind the findings.")
+    if unadjusted := [
+        each
+        for each in validation["options"]["covariates"]
+        if each not in run.manifest["options"].get("adjust", ())
+    ]:
+        points.append(
+            f"The q of pathways, regulators and modules do not allow for {_listed(unadjusted)}: run the analysis again with --adjust."
+        )
     return [*points, "Subtypes and concepts are descriptions, and have no q.", last]
 
 
@@ -111,7 +119,7 @@ def methods_paragraph(run: Results, about: About) -> str:
     methods = run.table("methods").drop_duplicates("method")
     settings = [f"{row.method} ({_options(row.options)})" for row in methods.itertuples()]
     text = (
-        f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}. {evidence_sentences(run, about)} {split} "
+        f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}. {evidence_sentences(run, about)}{_biology_sentences(about)} {split} "
         f"Preprocessing and any graph were fitted on training samples alone. We trained "
         f"{_listed(['a ' + MODELS[name].title for name in options['models']])} by the recipe '{options['recipe']}'"
         f"{', with a search over depth and width' * options['search']}. {_gnn_sentence(run, about)}{sentence_case(metric_of(run).explained)} were explained "
@@ -149,6 +157,20 @@ def evidence_sentences(run: Results, about: About) -> str:
         f"{text}, with Benjamini-Hochberg correction. For posterior effects, the shifts of the residuals' principal components "
         "were estimated by robust regression (Gagnon-Bartsch, Jacob and Speed, 2013; Wang et al., 2017), and those and each gene's "
         f"own part were shrunk by empirical Bayes (Stephens, 2017){', under a prior fitted on the graph' * about.has_known_graph}."
+    )
+
+
+def _biology_sentences(about: About) -> str:
+    sentences = {
+        "enrichment": " Pathways were ranked by their genes' mean absolute t. They were tested against other genes, for moving one way and "
+        "for moving either way, with the genes' correlation estimated from the residuals (Wu and Smyth, 2012; Langsrud, 2005).",
+        "regulators": " A regulator's activity was the sum of its targets' t, weighted by its effect on each, and was tested against other genes "
+        "with their correlation estimated from the residuals.",
+        "modules": " Modules were connected parts of a model's best genes.",
+    }
+    return "".join(text for name, text in sentences.items() if name in about.filled) + (
+        " They were tested by cluster mass against rotations of the residuals (Bullmore et al., 1999)."
+        * about.has_tested_modules
     )
 
 

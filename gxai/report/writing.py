@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from gxai.analysis.embedding import with_embedding
-from gxai.analysis.results import Analysis
 from gxai.core.errors import InputError
 from gxai.core.messages import note
 from gxai.io.files import replacing
@@ -24,7 +23,7 @@ def write_report(draft: Draft) -> None:
     note("Writing the report.")
     analysis = draft.saved.analysis
     doubted = list(analysis.doubts())
-    rankings = _rankings(analysis, doubted)
+    rankings = analysis.rankings
     mapped = analysis.tables.get("embedding")
     if rankings and (
         mapped is None or mapped.empty or tuple(mapped.iloc[0][["model", "method"]]) != rankings[0]
@@ -47,6 +46,7 @@ def write_report(draft: Draft) -> None:
         next(iter(analysis.fits.values())).steps.normalisation,
         bool(task.unit_codes.max() >= task.n_patients),
         analysis.study.gene_sets is not None or analysis.study.network is not None,
+        "modules" in filled and "q" in analysis.tables["modules"],
     )
     page, figures = run_page(saved, about, compared(saved))
     # Only what gxai wrote is cleared: a figure that the user has edited and renamed stays.
@@ -57,20 +57,6 @@ def write_report(draft: Draft) -> None:
     files = {f"figures/{name}.svg": svg for name, svg in figures.items()}
     for name, text in (files | {REPORT: page, _WRITTEN: "\n".join(figures)}).items():
         draft.path(name).write_text(text, encoding="utf-8")
-
-
-def _rankings(analysis: Analysis, doubted: list[str]) -> list[tuple[str, str]]:
-    """Models with their methods. The first leads the report: of a model above chance, and validated if any is."""
-    settings = analysis.study.settings
-    genes = analysis.tables["genes"].reindex(columns=["model", "method", "q"])
-    is_tested = genes.groupby(["model", "method"])["q"].count() > 0
-    pairs = [
-        (model, method)
-        for model in analysis.leading_models
-        for method in settings.methods
-        if (model, method) in is_tested
-    ]
-    return sorted(pairs, key=lambda pair: (pair[0] in doubted, not is_tested[pair]))
 
 
 def write_sample_page(saved: Saved, result: dict[str, Any], path: Path) -> None:

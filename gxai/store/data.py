@@ -33,6 +33,7 @@ def save_study(path: Callable[[str], Path], study: Study) -> None:
         "gene_sets": study.gene_sets and dict(study.gene_sets),
         "pathways": study.pathways and dict(study.pathways),
         "network": None if study.network is None else study.network.to_dict("list"),
+        "regulators": None if study.regulators is None else study.regulators.to_dict("list"),
     }
     for part, content in parts.items():
         if content:
@@ -60,5 +61,6 @@ def load_study(read: Callable[[str], Any], expression: Path, settings: Settings)
         gene_sets=sets and GeneSets(sets),
         network=network and pd.DataFrame(network),
         pathways=pathways and GeneSets(pathways),
+        regulators=(regulators := read("data/regulators.json")) and pd.DataFrame(regulators),
         given_folds=np.array([samples["folds"], *samples.get("later_rounds", [])]),
     )

@@ -11,11 +11,11 @@ import pandas as pd
 from gxai.analysis.concepts.banks import BankKey
 from gxai.analysis.derived import DERIVED
 from gxai.analysis.describe import modules_from, with_leading_genes
-from gxai.analysis.differences import differences
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.results import Analysis
-from gxai.analysis.tables import COLUMNS, joined
+from gxai.analysis.tables import COLUMNS
+from gxai.analysis.whole_cohort import TABLES, WholeCohort
 from gxai.core.errors import InputError, known_names, unknown
 from gxai.io.files import read_json
 from gxai.io.priors.truth import read_truth
@@ -28,7 +28,7 @@ from gxai.store.tables import MADE_BY, read_table
 
 K = TypeVar("K")
 V = TypeVar("V")
-_WORKED_OUT = ("modules", "differences")  # where an older run has no file of them
+_WORKED_OUT = ("modules", *TABLES)  # where an older run has no file of them
 
 
 class Damaged(InputError):
@@ -117,13 +117,17 @@ class Saved:
         if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
             if name == "modules":
                 return modules_from(self.table("genes"), self.table("edges"), self.analysis.study.pathways)
-            if name == "differences":
-                return joined([{name: [differences(next(iter(self.analysis.fits.values())))]}])[name]
+            if name in TABLES:
+                return self._whole_cohort.table(name)
             raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
         table = read_table(self.path(file))
         if name == "pathways" and "leading_genes" not in table:
             return with_leading_genes(table, self.table("genes"), self.analysis.study.pathways)
         return table
+
+    @cached_property
+    def _whole_cohort(self) -> WholeCohort:
+        return WholeCohort.of(self.analysis.fits)
 
     def fit(self, model: str) -> Fit:
         study = self.analysis.study

@@ -19,7 +19,18 @@ MADE_BY |= dict.fromkeys(["signature", "signature_sizes"], "signature")
 MADE_BY |= dict.fromkeys(["cohort_predictions", "cohort_performance", "cohort_genes", "replication"], "apply")
 MADE_BY |= dict.fromkeys(["samples", "decisions"], "run")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
-_NAMES = {"class", "sample", "label", "predicted", "gene", "source", "target", "pathway", "covariate"}
+_NAMES = {
+    "class",
+    "sample",
+    "label",
+    "predicted",
+    "gene",
+    "source",
+    "target",
+    "pathway",
+    "regulator",
+    "covariate",
+}
 _NAMES |= {"first", "second", "concept", "name", "top_samples", "leading_genes", "family"}
 _NAMES |= {
     "cohort",

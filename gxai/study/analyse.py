@@ -22,6 +22,7 @@ from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.io.dataset import read
 from gxai.io.priors.gene_map import GeneMapLike
+from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
 from gxai.io.samples.conditions import Where
@@ -61,6 +62,7 @@ def analyse(
     coexpression: bool = False,
     graph: GraphRecipeLike | None = None,
     pathways: GeneSetsLike | Sequence[GeneSetsLike] | None = None,
+    regulators: RegulatorsLike | Sequence[RegulatorsLike] | None = None,
     truth: Truth | str | PathLike[str] | None = None,
     models: Sequence[str] | None = None,
     methods: Sequence[str | type] | None = None,
@@ -103,6 +105,7 @@ def analyse(
         coexpression: add co-expression edges. With no other source, they are the graph.
         graph: a graph recipe, as a TOML file or a mapping.
         pathways: the gene sets to score; by default `gene_sets`.
+        regulators: `source`, `target` and a signed `weight`, such as CollecTRI's or PROGENy's: a file, a frame, or a list of those.
         truth: a simulation's truth, to score the explanations against.
         models: of "mlp", "gnn" and "linear"; by default the first two.
         methods: attribution methods, by name or as Captum's classes; by default "ig" and "gnnexplainer".
@@ -136,6 +139,7 @@ def analyse(
         "network": network,
         "graph": graph,
         "pathways": pathways,
+        "regulators": regulators,
         "id_map": id_map,
         "truth": truth,
     }
@@ -173,7 +177,7 @@ def analyse(
                 device=device_named(device).type,
             )
             data, check = checked_samples(data, settings)
-            study = with_knowledge(Study.of(data, settings), gene_sets, network, pathways, id_map)
+            study = with_knowledge(Study.of(data, settings), gene_sets, network, pathways, regulators, id_map)
             planted = None if truth is None else _checked_truth(truth, data)
             draft.save(
                 with_check(analysis_of(study, planted), check),

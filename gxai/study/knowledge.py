@@ -8,6 +8,7 @@ from functools import cache
 import pandas as pd
 
 from gxai.analysis.study import Study
+from gxai.biology.pathways import MIN_GENES, Pathways
 from gxai.core.dataset import source_of
 from gxai.core.errors import InputError, check_counts
 from gxai.core.gene_sets import GeneSets, members, membership
@@ -15,9 +16,9 @@ from gxai.core.genes import count_matches, gene_key, locate_genes
 from gxai.core.messages import note, warn
 from gxai.io.priors.gene_map import GeneMap, GeneMapLike
 from gxai.io.priors.network import strong_edges
+from gxai.io.priors.regulators import RegulatorsLike, as_regulators
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
 from gxai.io.text.lines import as_list
-from gxai.probes.pathway_units import MIN_GENES, PathwayUnits
 
 MOST_EDGES = 5_000_000
 _TAXON = re.compile(r"^\d+\.(?=[A-Za-z])")  # STRING writes 9606.ENSP00000000233
@@ -28,6 +29,7 @@ def with_knowledge(
     gene_sets: GeneSetsLike | Sequence[GeneSetsLike] | None,
     network: NetworkLike | Sequence[NetworkLike] | None,
     pathways: GeneSetsLike | Sequence[GeneSetsLike] | None,
+    regulators: RegulatorsLike | Sequence[RegulatorsLike] | None,
     id_map: GeneMapLike | None,
 ) -> Study:
     genes, min_score = study.data.frame.columns, study.settings.min_score
@@ -38,6 +40,8 @@ def with_knowledge(
     names = [members(each) for each in given.values() if each] + [
         each[["source", "target"]].to_numpy().ravel() for each in networks
     ]
+    targets = _joined([as_regulators(each) for each in as_list(regulators)])
+    names += [] if targets is None else [targets["target"].to_numpy()]
     fitted = GeneMap.of(id_map).fitted_to(
         genes, *({_TAXON.sub("", name) for name in own} | own for own in map(set, names))
     )
@@ -54,7 +58,7 @@ def with_knowledge(
     scored = sets if given["the pathways"] is None else checked("the pathways")
     if scored is not None:
         scored = _of_wanted_size(scored, genes, study.settings.min_set_size, study.settings.max_set_size)
-        n_scored = len(PathwayUnits(scored, genes))
+        n_scored = len(Pathways(scored, genes))
         (note if n_scored else warn)(
             f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
         )
@@ -66,7 +70,23 @@ def with_knowledge(
                 ignore_index=True,
             )
         ]
-    return replace(study, gene_sets=sets, network=edges[0] if edges else None, pathways=scored)
+    if targets is not None:
+        targets = targets.assign(target=targets["target"].map(rename))
+        count_matches("the regulators' targets", targets["target"], genes)
+        targets = targets[locate_genes(targets["target"], genes) >= 0]
+    return replace(
+        study, gene_sets=sets, network=edges[0] if edges else None, pathways=scored, regulators=targets
+    )
+
+
+def _joined(networks: list[pd.DataFrame]) -> pd.DataFrame | None:
+    """A later file's regulator of the same name is numbered."""
+    whole = None
+    for number, edges in enumerate(networks, 1):
+        names = edges["source"]
+        names = names.mask(names.isin(() if whole is None else whole["source"]), names + f" ({number})")
+        whole = pd.concat([whole, edges.assign(source=names)], ignore_index=True)
+    return whole
 
 
 def _merged(sources: GeneSetsLike | Sequence[GeneSetsLike] | None) -> GeneSets | None:

@@ -10,8 +10,8 @@ from scipy.stats import false_discovery_control, t
 from gxai.analysis.tables import GROUP
 from gxai.core.seeds import generator
 from gxai.core.task import Contrast, Task
-from gxai.evaluate.significance import LEVEL
 from gxai.evidence.evidence import Evidence
+from gxai.evidence.multiplicity import LEVEL
 
 _TESTED = {"gene": 100, "module": 10, "pathway": 20}
 _LEAST_PATIENTS, _N_RANDOM = 3, 10

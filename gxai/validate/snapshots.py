@@ -10,14 +10,12 @@ from gxai.analysis.fit import Fit
 from gxai.core.memory import blocks
 from gxai.core.patients import per_patient
 from gxai.core.seeds import generator
-from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.jobs import Arrays
 
 # Sorted keys, and a value for each. A key is a position in the study's genes or pathways, or a pair of genes.
 Keyed = tuple[np.ndarray, np.ndarray]
 
 _N_STEPS, _MOST_WITNESSES = 15, 60
-_LEAST_PEERS = 30  # fewer sets may all have been chosen for being relevant
 
 
 def evidence(explained: Explained) -> dict[str, Keyed]:
@@ -31,15 +29,9 @@ def evidence(explained: Explained) -> dict[str, Keyed]:
         total = ranks.sum(axis=0, dtype=np.float32)
         found[unit] = getattr(fit, f"{unit}_keys"), (total - total.mean()) / np.float32(len(ranks) ** 0.5)
     if len(fit.pathways):
-        sums = fit.pathways.members @ (found["gene"][1] - peers(fit.pathways, found["gene"][1]).mean())
+        sums = fit.pathways.members @ (found["gene"][1] - found["gene"][1][fit.pathways.peers].mean())
         found["pathway"] = fit.pathways.positions, (sums / fit.pathways.sizes).astype(np.float32)
     return found
-
-
-def peers(pathways: PathwayUnits, genes: np.ndarray) -> np.ndarray:
-    """The genes that a pathway is compared with: those in any, since a graph made of them favours them all."""
-    is_member = pathways.members.sum(axis=0) > 0
-    return genes[..., is_member] if len(pathways) >= _LEAST_PEERS else genes
 
 
 def _coarse_ranks(scores: np.ndarray) -> np.ndarray:

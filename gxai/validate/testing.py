@@ -9,10 +9,11 @@ from scipy.stats import norm
 from gxai.analysis.explained import Explained
 from gxai.analysis.fit import Fit
 from gxai.core.messages import muted
-from gxai.evaluate.significance import LEVEL, pooled_p_values, q_values
+from gxai.evaluate.significance import pooled_p_values
+from gxai.evidence.multiplicity import LEVEL, q_values
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.passengers import standing_alone
-from gxai.validate.snapshots import Keyed, aligned, by_output, evidence, peers, snapshot, witnesses
+from gxai.validate.snapshots import Keyed, aligned, by_output, evidence, snapshot, witnesses
 
 # Sorted keys, and for each column its values as contrasts x keys.
 Statistics = tuple[np.ndarray, dict[str, np.ndarray]]
@@ -58,7 +59,7 @@ def _evidence_and_use(explained: Explained) -> dict[str, Keyed]:
 
 def _competitive_p(pathways: PathwayUnits, runs: np.ndarray, genes: np.ndarray) -> np.ndarray:
     """Against random sets of the same size. Where a class differs everywhere, half of those beat any shuffle."""
-    spread = peers(pathways, genes[0]).std(axis=1, keepdims=True)
+    spread = genes[0][..., pathways.peers].std(axis=1, keepdims=True)
     return norm.sf(runs[0] * np.sqrt(pathways.sizes) / np.where(spread > 0, spread, np.inf))
 
 
@@ -66,6 +67,6 @@ def _stands_alone(pathways: PathwayUnits, called: np.ndarray, genes: np.ndarray)
     result = np.full(called.shape, np.nan)
     for output in np.flatnonzero(called.any(axis=1)):
         own = np.nan_to_num(genes[~np.isnan(genes[:, output]).all(axis=1), output])
-        own -= peers(pathways, own).mean(axis=1, keepdims=True)
+        own -= own[..., pathways.peers].mean(axis=1, keepdims=True)
         result[output, called[output]] = standing_alone(pathways.members[called[output]], own)
     return result

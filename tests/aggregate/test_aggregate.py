@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from gxai.aggregate.pathways import pathway_table
 
 from gxai import GeneSets
 from gxai.aggregate.class_scores import class_score
-from gxai.aggregate.pathways import pathway_table
 from gxai.aggregate.prototypes import prototype_of
 from gxai.probes.pathway_units import SIZE_ADJUSTED, PathwayUnits
 

@@ -4,7 +4,8 @@ import pytest
 from scipy import sparse
 
 from gxai.evaluate.confounding import confounding
-from gxai.evaluate.significance import paired_interval, pooled_p_values, q_values
+from gxai.evaluate.significance import paired_interval, pooled_p_values
+from gxai.evidence.multiplicity import q_values
 from gxai.validate.passengers import standing_alone
 
 

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 import gxai
-from gxai.aggregate.modules import modules_table
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
+from gxai.biology.modules import modules_table
 from gxai.core.dataset import task_of
 from gxai.core.gene_graph import graph_of
 from gxai.evidence.evidence import Evidence

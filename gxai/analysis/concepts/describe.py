@@ -9,7 +9,6 @@ import scipy
 from torch import Tensor
 
 from gxai.aggregate.class_scores import class_score, directions
-from gxai.aggregate.pathways import pathway_table
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.tables import Parts, ranked
 from gxai.core.task import Contrast
@@ -68,11 +67,11 @@ def concept_tables(
         genes = ranked(
             pd.DataFrame({"gene": fit.genes, "score": scores, "direction": directions(shifts)}), seed
         )
-        pathways = ranked(pathway_table(fit.pathways, fit.pathways.roll_up(scores), scores, shifts), seed)
+        pathways = ranked(fit.pathways.table(fit.pathways.roll_up(scores), scores, shifts), seed)
         tables |= {"concept_genes": genes.head(N_GENES), "concept_pathways": pathways.head(N_PATHWAYS)}
         row["name"] = ", ".join(genes["gene"].head(3))
         if len(pathways):
-            row |= {"name": pathways["pathway"].iloc[0], "direction": pathways["direction"].iloc[0]}
+            row |= {"name": pathways["pathway"].iloc[0], **pathways.iloc[0][["direction", "agreement"]]}
     return {
         name: [each.assign(concept=number)]
         for name, each in (tables | {"concepts": pd.DataFrame([row])}).items()

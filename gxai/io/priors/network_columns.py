@@ -14,6 +14,7 @@ _END = "(gene|node|protein|symbol|genesymbol|interactor|participant)"
 _SOURCE_NAME = re.compile(rf"(source|from){_END}?|{_END}[1a]|tf|regulator")
 _TARGET_NAME = re.compile(rf"(target|to){_END}?|{_END}[2b]")
 WEIGHT_NAME = re.compile(r"(edge)?weights?|(combined)?score|confidence")
+_SIGN_NAME = re.compile("sign|mor")  # the mode of regulation, beside which a confidence is no weight
 _NOT_A_WEIGHT = re.compile(r"(adj)?[pq](adj|val|value)?|fdr|.*id|year|")
 _CURE = "Name the columns 'source', 'target' and, if there is one, 'weight'."
 
@@ -63,6 +64,12 @@ def _bare_columns(path: FilePath, cells: pd.DataFrame) -> tuple[int, int, int | 
 
 def _named_columns(path: FilePath, names: list[str], cells: pd.DataFrame) -> tuple[int, int, int | None]:
     source, target, weight = (_find(name, names) for name in (_SOURCE_NAME, _TARGET_NAME, WEIGHT_NAME))
+    if (
+        (sign := _find(_SIGN_NAME, names)) in cells
+        and _is_numeric(cells[sign])
+        and "weight" not in map(name_key, names)
+    ):
+        weight = sign
     # A filled column with no name holds row numbers.
     free = [at for at in cells if names[at] and at != weight]
     numeric = [at for at in free if _is_numeric(cells[at])]

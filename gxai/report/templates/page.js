@@ -35,7 +35,7 @@ function placeIn(list, number) {
     return [isCut ? `below ${list.order.length}: see the tables folder` : "in the data, but left out as barely expressed, constant or missing", "", ""];
   }
   const q = list.q[at] >= 0 ? (10 ** (-list.q[at] / 100)).toPrecision(2) : "";
-  return [`${at + 1} of ${list.total}`, list.order[at] > 0 ? "up" : "down", q];
+  return [`${at + 1} of ${list.total}`, list.mixed.includes(number) ? "mixed" : list.order[at] > 0 ? "up" : "down", q];
 }
 
 function update(lookup) {
@@ -46,13 +46,13 @@ function update(lookup) {
   for (const each of document.querySelectorAll(".class")) each.hidden = wanted.length > 0;
   table.tBodies[0].replaceChildren();
   let total = 0;
-  for (const unit of wanted.length ? ["gene", "pathway"] : []) {
+  for (const unit of wanted.length ? ["gene", "pathway", "regulator"] : []) {
     const numbers = matching(lookup.names[unit], wanted);
     total += numbers.length;
     for (const number of numbers.slice(0, MOST_FOUND)) {
-      for (const list of lookup.lists.filter((each) => String(each.ranking) === ranking && each.unit === unit)) {
+      for (const list of lookup.lists.filter((each) => String(each.ranking ?? ranking) === ranking && each.unit === unit)) {
         const row = table.tBodies[0].insertRow();
-        for (const text of [lookup.names[unit][number - 1], list.group, ...placeIn(list, number)]) row.insertCell().textContent = text;
+        for (const text of [lookup.names[unit][number - 1], list.group, ...placeIn(list, number), list.ranking === null ? "expression" : "the model"]) row.insertCell().textContent = text;
         row.cells[0].className = `name ${unit}`;
       }
     }

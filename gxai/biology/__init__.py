@@ -1,0 +1,1 @@
+"""From a score per gene to pathways, regulators and modules."""

@@ -1,0 +1,87 @@
+"""Whether a module is more than chance, and which of its genes would be found again."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+from scipy import sparse
+
+from gxai.biology.modules import LARGE_MODULE
+from gxai.biology.pathways import MIN_GENES
+from gxai.core.gene_graph import GeneGraph
+from gxai.core.seeds import generator
+from gxai.evidence.evidence import Evidence
+
+_N_ROTATIONS, _N_RESAMPLES = 199, 100
+_THRESHOLD = 2.5  # of z
+_RIVALS = 3  # genes that compete for each place
+
+
+@dataclass(frozen=True, eq=False)
+class ModuleTests:
+    """Genes are positions in the evidence and the graph. `posterior` is contrasts x genes, in standard errors."""
+
+    evidence: Evidence
+    posterior: np.ndarray
+    graph: GeneGraph
+    seed: int
+
+    def q(self, contrast: int, genes: np.ndarray) -> float:
+        """By cluster mass (Bullmore et al., 1999; Zalesky, Fornito and Bullmore, 2010).
+
+        Linked genes with |z| over a threshold are a cluster, and its mass is the sum of their excesses. The module's heaviest
+        cluster is compared with the heaviest anywhere in each rotation of the residuals, which keeps the graph and the genes'
+        correlation. So q holds however the module was found. It is twice the smaller p of two: for z, and for z less the
+        shared factors.
+        """
+        masses = np.array([self._mass(each[contrast], genes) for each in self._real])
+        p = (1 + (self._null >= masses[:, None]).sum(axis=1)) / (1 + _N_ROTATIONS)
+        return min(1.0, 2 * float(p.min()))
+
+    def membership(self, contrast: int, ranking: np.ndarray, n_chosen: int) -> np.ndarray:
+        """For each gene, the share of resampled cohorts in which it is again chosen, and linked to enough others that are.
+
+        The gene at each rank gets the posterior effect of that rank, which puts any method's scores in standard errors.
+        Each resample weighs the patients' residuals at random (Wu, 1986), and adds them to those effects.
+        """
+        genes, counts = ranking[: _RIVALS * n_chosen], np.zeros(len(self.graph.genes))
+        sizes = -np.sort(-np.abs(self.posterior[contrast]))[: len(genes)]
+        weights = self.evidence.design.directions(_N_RESAMPLES, generator(self.seed, "membership"))
+        noise = weights @ self.evidence.residuals[:, genes] * np.sign(self.evidence.t[contrast, genes])
+        for chosen in genes[np.argsort(-(sizes + noise), axis=1)[:, :n_chosen]]:
+            parts = self._parts(chosen)
+            counts[chosen] += np.bincount(parts)[parts] >= MIN_GENES
+        return counts / _N_RESAMPLES
+
+    @cached_property
+    def _real(self) -> list[np.ndarray]:
+        return [self.evidence.z, self.evidence.factors.apart(self.evidence.z)]
+
+    @cached_property
+    def _null(self) -> np.ndarray:
+        z, everywhere = (
+            self.evidence.null_z(_N_ROTATIONS, generator(self.seed, "modules")),
+            np.arange(len(self.graph.genes)),
+        )
+        return np.array(
+            [[self._mass(row, everywhere) for row in each] for each in (z, self.evidence.factors.apart(z))]
+        )
+
+    def _mass(self, z: np.ndarray, genes: np.ndarray) -> float:
+        """Of the heaviest cluster among these genes. Only a cluster's best genes count, or no module could match a vast one."""
+        genes = genes[np.abs(z[genes]) > _THRESHOLD]
+        excesses, parts = np.abs(z[genes]) - _THRESHOLD, self._parts(genes)
+        order = np.lexsort((-excesses, parts))
+        is_best = np.arange(len(order)) - parts[order].searchsorted(parts[order]) < LARGE_MODULE
+        masses = np.bincount(parts[order], excesses[order] * is_best)
+        return float(masses[np.bincount(parts) >= MIN_GENES].max(initial=0))
+
+    def _parts(self, genes: np.ndarray) -> np.ndarray:
+        return scipy.sparse.csgraph.connected_components(self._links[genes][:, genes], directed=False)[1]
+
+    @cached_property
+    def _links(self) -> sparse.csr_array:
+        return sparse.csr_array(
+            (np.ones(len(self.graph.pairs)), self.graph.pairs.T), (len(self.graph.genes),) * 2
+        )

@@ -1,0 +1,75 @@
+"""A ranking's best genes cut into connected subnetworks."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import scipy
+
+from gxai.biology.pathways import BROAD, MIN_GENES, Pathways
+
+MOST_MODULES = 10
+_MOST_GENES = 300
+# A gene takes part if it scores this share of the tenth best gene's score.
+_LEAST_SHARE = 0.2
+# A larger module is cut, if its parts are distinct by the usual bar (Clauset, Newman and Moore, 2004).
+LARGE_MODULE, _LEAST_MODULARITY = 50, 0.3
+# A pathway names a module if it holds this share of its genes, and more than chance would give it.
+_LEAST_COVERAGE, _LEVEL = 0.5, 0.01
+_N_NAMING_GENES, _N_RANKING_GENES = 3, 10
+
+
+def n_chosen(scores: np.ndarray) -> int:
+    """How many of the genes, which come best first, may be in a module."""
+    return int((scores[:_MOST_GENES] > max(0, _LEAST_SHARE * scores[:10].min())).sum())
+
+
+def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: Pathways) -> pd.DataFrame:
+    """Module, name, gene, score and direction, from one class's rows of the genes and edges tables."""
+    best = genes.head(n_chosen(genes["score"].to_numpy())).set_index("gene")[["score", "direction"]]
+    links = edges[edges[["source", "target"]].isin(list(best.index)).all(axis=1) & (edges["score"] > 0)]
+    # Genes by rank rather than by name, as the order of a set of names changes from one process to the next.
+    ends = (best.index.get_indexer(links[end]).tolist() for end in ("source", "target"))
+    graph = nx.Graph()
+    graph.add_weighted_edges_from(zip(*ends, np.sqrt(links["score"]), strict=True))
+    found = [best.iloc[sorted(part)] for part in _parts(graph) if len(part) >= MIN_GENES]
+    # By their best genes, so that a few strong ones come before a crowd of weak ones.
+    found.sort(key=lambda part: -(part["score"].head(_N_RANKING_GENES) ** 2).sum())
+    tables, names = [], list[str]()
+    for number, part in enumerate(found[:MOST_MODULES], 1):
+        names.append(_name(part.index, pathways, names))
+        tables.append(part.reset_index().assign(module=number, name=names[-1]))
+    return (
+        pd.concat(tables)
+        if tables
+        else pd.DataFrame(columns=["module", "name", "gene", "score", "direction"])
+    )
+
+
+def _parts(graph: nx.Graph) -> list[set[int]]:
+    """Connected components, with the large ones cut where their links are weakest (Blondel et al., 2008)."""
+    parts = []
+    for component in nx.connected_components(graph):
+        whole = graph.subgraph(component).copy()
+        groups = (
+            nx.community.louvain_communities(whole, resolution=0.7, seed=0)
+            if len(whole) > LARGE_MODULE
+            else []
+        )
+        if groups and nx.community.modularity(whole, groups) >= _LEAST_MODULARITY:
+            parts += [part for group in groups for part in _parts(whole.subgraph(group))]
+        else:
+            parts.append(component)
+    return parts
+
+
+def _name(genes: pd.Index, pathways: Pathways, taken: list[str]) -> str:
+    shared = pathways.members @ pathways.genes.isin(genes).astype(int)
+    fitting = np.flatnonzero(
+        (shared >= _LEAST_COVERAGE * len(genes)) & (pathways.sizes <= BROAD) & ~pathways.names.isin(taken)
+    )
+    p = scipy.stats.hypergeom.sf(
+        shared[fitting] - 1, len(pathways.genes), pathways.sizes[fitting], len(genes)
+    )
+    if len(p) and p.min() * len(pathways) < _LEVEL:
+        return pathways.names[fitting[p.argmin()]]
+    return ", ".join(genes[:_N_NAMING_GENES])

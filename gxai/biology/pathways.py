@@ -1,0 +1,157 @@
+"""Gene sets over a list of genes: their scores, their leading genes and their families."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import scipy
+from scipy import sparse
+
+from gxai.core.errors import known_names
+from gxai.core.gene_sets import GeneSets, membership
+from gxai.core.phrases import ONE_WAY
+
+# The score of fewer genes is one gene's under a pathway's name.
+MIN_GENES = 5
+# A larger set, such as "Metabolism", says little, and gains nothing more from its size.
+BROAD = 500
+RANKS, SIZE_ADJUSTED = "ranks", "size-adjusted"
+_LEAST_PEERS = 30  # fewer sets may all have been chosen for being relevant
+# A set's leading genes are its best, up to this share of its positive score.
+_LEADING_SHARE, _N_LISTED = 0.8, 20
+# A set joins the family of a better one that holds this share of its leading genes' score.
+_KINSHIP = 0.5
+_N_CLAIMS, _PADDING = 50, 10
+
+_REDUCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "mean": lambda scores: scores.mean(axis=-1),
+    "max": lambda scores: scores.max(axis=-1),
+    "min": lambda scores: scores.min(axis=-1),
+    "sum": lambda scores: scores.sum(axis=-1),
+    "signed-max": lambda scores: np.take_along_axis(scores, np.abs(scores).argmax(axis=-1)[..., None], -1)[
+        ..., 0
+    ],
+}
+ROLLUPS = (*_REDUCTIONS, SIZE_ADJUSTED, RANKS)
+
+
+class Pathways:
+    """The sets that have enough of these genes."""
+
+    def __init__(self, sets: GeneSets | None, genes: pd.Index) -> None:
+        sets, self.genes = sets or GeneSets({}), genes
+        matrix = membership(sets, genes)
+        sizes = np.diff(matrix.indptr)
+        self.positions = np.flatnonzero(sizes >= MIN_GENES)
+        self.names = pd.Index(list(sets), dtype=object)[self.positions]
+        self.sizes, self.members = sizes[self.positions], matrix[self.positions]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def peers(self) -> np.ndarray:
+        """True for the genes that a set is compared with. Those in any set are the better measured and the better linked."""
+        return (self.members.sum(axis=0) > 0) | (len(self) < _LEAST_PEERS)
+
+    def standardised(self, scores: np.ndarray) -> np.ndarray:
+        return (scores - scores[self.peers].mean()) / (scores[self.peers].std() or 1)
+
+    def enriched(self, merits: np.ndarray) -> np.ndarray:
+        """The mean of each set's standardised gene scores, times the root of its size (Kim and Volsky, 2005)."""
+        return self.members @ merits / self.sizes * np.sqrt(self.sizes.clip(max=BROAD))
+
+    def merits(self, scores: np.ndarray, how: str | None) -> np.ndarray:
+        """What each gene counts for. By ranks, the genes' scores are spread as the sizes of normal scores are."""
+        if how != RANKS or not len(self):
+            return scores
+        return self.standardised(scipy.special.ndtri(0.5 + _ranks(scores) / (2 * len(scores) + 2)))
+
+    def roll_up(self, scores: np.ndarray, how: str = "mean") -> np.ndarray:
+        """Each pathway's score from its genes', which are on the last axis."""
+        known_names("rollup", how, ROLLUPS)
+        if how == RANKS:
+            return np.apply_along_axis(lambda row: self.enriched(self.merits(row, how)), -1, scores).astype(
+                np.float32
+            )
+        if how == SIZE_ADJUSTED:
+            return np.apply_along_axis(self._size_adjusted, -1, scores)
+        result = np.empty((*scores.shape[:-1], len(self)), np.float32)
+        for at, genes in enumerate(np.split(self.members.indices, self.members.indptr[1:])[:-1]):
+            result[..., at] = _REDUCTIONS[how](scores[..., genes])
+        return result
+
+    def _size_adjusted(self, scores: np.ndarray) -> np.ndarray:
+        """The sum of standardised scores over the root of the padded size. A set's leading genes count half for the next."""
+        scores = scores.astype(np.float64)
+        standard = (scores - scores.mean()) / (scores.std() or 1)
+        roots = np.sqrt((self.sizes + _PADDING) * np.maximum(1, self.sizes / BROAD))
+        result, waiting = self.members @ standard / roots, np.ones(len(self), bool)
+        for _ in range(min(_N_CLAIMS, len(self))):
+            best = int(np.where(waiting, result, -np.inf).argmax())
+            leading, waiting[best] = leading_genes(self.members[[best]], standard).indices, False
+            standard[leading] -= np.maximum(standard[leading], 0) / 2
+            result[waiting] = (self.members @ standard / roots)[waiting]
+        return result.astype(np.float32)
+
+    def table(self, scores: np.ndarray, merits: np.ndarray, shifts: np.ndarray) -> pd.DataFrame:
+        """From a score per pathway, and a merit and a shift per gene. Each leading gene has one vote on the direction."""
+        leading = leading_genes(self.members, merits)
+        names, counts = listed(leading, self.genes), np.diff(leading.indptr)
+        rows = np.repeat(np.arange(len(self)), counts)
+        balance = np.bincount(rows, np.where(shifts >= 0, 1, -1)[leading.indices], len(self)) / counts
+        is_up = np.where(balance == 0, shifts[leading.indices[leading.indptr[:-1]]] >= 0, balance > 0)
+        columns = {"pathway": self.names, "n_genes": self.sizes, "score": scores}
+        return pd.DataFrame(columns).assign(
+            direction=np.where(is_up, "up", "down"),
+            agreement=(1 + np.abs(balance)) / 2,
+            leading_genes=names,
+            family=self.names[_families(leading @ self.members.T, scores)],
+        )
+
+
+def with_mixed(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows of pathways as they are shown. The saved column `direction` has only two values."""
+    if "agreement" not in table:
+        return table
+    return table.assign(direction=table["direction"].mask(table["agreement"] < ONE_WAY, "mixed"))
+
+
+def leading_genes(weights: sparse.csr_array, scores: np.ndarray) -> sparse.csr_array:
+    """Sets x genes: the genes that drive each set, best first, with their shares."""
+    rows, merits = (
+        np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr)),
+        weights.data * scores[weights.indices],
+    )
+    order = np.lexsort((-merits, rows))
+    positive = merits[order].clip(0).astype(np.float64)
+    positive[weights.indptr[:-1]] += 1e-30
+    shares = positive / np.bincount(rows, positive)[rows]
+    kept = shares.cumsum() - shares - rows < _LEADING_SHARE - 1e-6
+    shares = shares[kept] / np.bincount(rows, shares * kept)[rows[kept]]
+    starts = rows[kept].searchsorted(np.arange(weights.shape[0] + 1))
+    return sparse.csr_array((shares, weights.indices[order][kept], starts), weights.shape)
+
+
+def listed(leading: sparse.csr_array, genes: pd.Index) -> list[str]:
+    names, starts = genes.to_numpy()[leading.indices].tolist(), leading.indptr.tolist()
+    return [", ".join(names[start:stop][:_N_LISTED]) for start, stop in pairwise(starts)]
+
+
+def _families(held: sparse.csr_array, scores: np.ndarray) -> np.ndarray:
+    """`held` is the share of each set's leading score that each other set has."""
+    order, family = np.argsort(-scores, kind="stable"), np.arange(len(scores))
+    held.data[held.data < _KINSHIP] = 0
+    held.eliminate_zeros()
+    places, heads = np.argsort(order), np.full(len(scores), len(scores))
+    for at in order:
+        best = heads[held.indices[held.indptr[at] : held.indptr[at + 1]]].min(initial=places[at])
+        family[at] = order[best]
+        heads[at] = best if best == places[at] else len(scores)
+    return family
+
+
+def _ranks(scores: np.ndarray) -> np.ndarray:
+    return pd.Series(scores).rank().to_numpy()  # scipy.stats is slow to import

@@ -1,0 +1,89 @@
+"""Whether a set's genes move more than other genes do, allowing for their correlation, as camera does (Wu and Smyth, 2012)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+from scipy import sparse
+
+from gxai.evidence.evidence import Evidence
+from gxai.evidence.moderation import moderated
+
+_N_ROTATIONS = 200
+# What a few residuals show of a set's correlation is a poor guide. Both were chosen on random splits of real samples.
+_MOST_TRUSTED, _PRIOR_FREEDOM = 20, 10
+_SHIFTS = np.r_[np.linspace(0, 6, 31), np.geomspace(6.4, 200, 20)]
+
+
+@dataclass(frozen=True, eq=False)
+class SetTests:
+    """`weights` are sets x genes: 1 for a pathway's genes, or a regulator's effects on its targets."""
+
+    evidence: Evidence
+    weights: sparse.csr_array
+
+    def one_way(self, contrast: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each set's t, its sign, and p, for genes that move as their weights say.
+
+        With the weights w centred and of length 1, the score is w . t, less its largest term, so that no one gene makes
+        a call. Its variance is that of w . residuals, moderated across the sets, plus what the genes' real effects would
+        give a random set: var(t) less its null part. The noise along the outcome is raised by the typical gene's t^2, as far
+        as chance could explain that.
+        """
+        t, freedom = (
+            self.evidence.t[contrast].astype(np.float32),
+            np.median(self.evidence.freedom).clip(1, 1e5),
+        )
+        terms = self.weights.data * (t - t.mean())[self.weights.indices]
+        starts = self.weights.indptr[:-1]
+        sums = np.add.reduceat(terms, starts)
+        largest = np.where(sums > 0, np.maximum.reduceat(terms, starts), -np.minimum.reduceat(terms, starts))
+        typical = np.median(t**2) / scipy.special.stdtrit(freedom, 0.75) ** 2
+        raised = np.clip(typical, 1, 1 + np.sqrt(2 / max(self.evidence.residual_freedom, 1)))
+        noise, own_freedom = self._noise
+        variance = raised * noise + max(t.var() - raised, 0)
+        scores = (np.abs(sums) - largest) / self._lengths(len(t)) / np.sqrt(variance)
+        # All sets share the same few residuals, so they lend each other no more freedom than the genes do.
+        own_freedom = np.minimum(own_freedom, freedom) * np.nan_to_num(variance / (raised * noise), nan=1)
+        return scores, np.sign(sums), 2 * scipy.special.stdtr(own_freedom, -scores.clip(0))
+
+    def either_way(self, peers: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Contrasts x sets of p, for genes whose |z| is larger than their `peers`'.
+
+        Rotations of the residuals give the score's mean and variance. What the variance has beyond that of independent genes
+        is taken to come from one factor, which is the worst case: score ~ normal + c (t^2 - 1), where 2 c^2 is that excess.
+        """
+        null, sizes = np.abs(self.evidence.null_z(_N_ROTATIONS, random)), np.abs(self.evidence.z)
+        null *= np.float32(np.sqrt(2 / np.pi)) / null[:, peers].mean(axis=1, keepdims=True).clip(1e-6)
+        drawn, alone = self._scores(null, peers), null[:, peers].var(axis=1).mean()
+        freedom = max(self.evidence.residual_freedom, 1)
+        excess = (drawn.var(axis=1) - alone).clip(0) + alone / min(freedom, _MOST_TRUSTED)
+        shifts = np.sqrt(excess / 2)[:, None] * (np.square((_SHIFTS[1:] + _SHIFTS[:-1]) / 2) - 1)
+        chances = -np.diff(2 * scipy.special.stdtr(freedom + _PRIOR_FREEDOM, -_SHIFTS))
+        scores = self._scores(sizes, peers).T - drawn.mean(axis=1)
+        spreads = np.sqrt(sizes[:, peers].var(axis=1).clip(max(alone, 1e-6)))
+        return np.stack(
+            [
+                scipy.special.ndtr((shifts - own[:, None]) / spread) @ chances
+                for own, spread in zip(scores, spreads, strict=True)
+            ]
+        )
+
+    @cached_property
+    def _noise(self) -> tuple[np.ndarray, np.ndarray]:
+        residuals, freedom = self.evidence.residuals, self.evidence.residual_freedom
+        squares = np.square(self._scores(residuals, np.ones(residuals.shape[1], bool))).sum(axis=1)
+        noise, both = moderated(squares / max(freedom, 1), freedom)
+        return noise.clip(1e-12), both
+
+    def _scores(self, rows: np.ndarray, peers: np.ndarray) -> np.ndarray:
+        """Sets x rows."""
+        centred = np.subtract(rows.T, rows @ (peers / peers.sum()).astype(np.float32), order="C")
+        return self.weights.astype(np.float32) @ centred / self._lengths(peers.sum())[:, None]
+
+    def _lengths(self, n_genes: int) -> np.ndarray:
+        """Of the centred weights. A set that holds every gene has nothing to be compared with."""
+        squares = self.weights.power(2).sum(axis=1)
+        centred = squares - self.weights.sum(axis=1) ** 2 / n_genes
+        return np.sqrt(np.where(centred > 1e-6 * squares, centred, np.inf))
