@@ -65,3 +65,7 @@ def test_the_outcomes(script, shared_data):
 
 def test_the_second_cohorts(script, shared_data):
     assert all(name in script("second_cohorts").out for name in ("ridge", "shuffled"))
+
+
+def test_the_biology(script, shared_data):
+    assert all(name in script("biology").out for name in ("TP53", "Modules, gxai", "both ways"))

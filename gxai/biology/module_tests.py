@@ -35,7 +35,7 @@ class ModuleTests:
         correlation. So q holds however the module was found. It is twice the smaller p of two: for z, and for z less the
         shared factors.
         """
-        masses = np.array([self._mass(each[contrast], genes) for each in self._real])
+        masses = np.array([self._mass(each[contrast], genes, MIN_GENES) for each in self._real])
         p = (1 + (self._null >= masses[:, None]).sum(axis=1)) / (1 + _N_ROTATIONS)
         return min(1.0, 2 * float(p.min()))
 
@@ -65,17 +65,17 @@ class ModuleTests:
             np.arange(len(self.graph.genes)),
         )
         return np.array(
-            [[self._mass(row, everywhere) for row in each] for each in (z, self.evidence.factors.apart(z))]
+            [[self._mass(row, everywhere, 1) for row in each] for each in (z, self.evidence.factors.apart(z))]
         )
 
-    def _mass(self, z: np.ndarray, genes: np.ndarray) -> float:
+    def _mass(self, z: np.ndarray, genes: np.ndarray, fewest: int) -> float:
         """Of the heaviest cluster among these genes. Only a cluster's best genes count, or no module could match a vast one."""
         genes = genes[np.abs(z[genes]) > _THRESHOLD]
         excesses, parts = np.abs(z[genes]) - _THRESHOLD, self._parts(genes)
         order = np.lexsort((-excesses, parts))
         is_best = np.arange(len(order)) - parts[order].searchsorted(parts[order]) < LARGE_MODULE
         masses = np.bincount(parts[order], excesses[order] * is_best)
-        return float(masses[np.bincount(parts) >= MIN_GENES].max(initial=0))
+        return float(masses[np.bincount(parts) >= fewest].max(initial=0))
 
     def _parts(self, genes: np.ndarray) -> np.ndarray:
         return scipy.sparse.csgraph.connected_components(self._links[genes][:, genes], directed=False)[1]

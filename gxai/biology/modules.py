@@ -13,7 +13,7 @@ _MOST_GENES = 300
 _LEAST_SHARE = 0.2
 # A larger module is cut, if its parts are distinct by the usual bar (Clauset, Newman and Moore, 2004).
 LARGE_MODULE, _LEAST_MODULARITY = 50, 0.3
-# A pathway names a module if it holds this share of its genes, and more than chance would give it.
+# Pathways name a module if they hold this share of its genes, and more than chance would give them.
 _LEAST_COVERAGE, _LEVEL = 0.5, 0.01
 _N_NAMING_GENES, _N_RANKING_GENES = 3, 10
 
@@ -63,13 +63,17 @@ def _parts(graph: nx.Graph) -> list[set[int]]:
 
 
 def _name(genes: pd.Index, pathways: Pathways, taken: list[str]) -> str:
-    shared = pathways.members @ pathways.genes.isin(genes).astype(int)
-    fitting = np.flatnonzero(
-        (shared >= _LEAST_COVERAGE * len(genes)) & (pathways.sizes <= BROAD) & ~pathways.names.isin(taken)
-    )
-    p = scipy.stats.hypergeom.sf(
-        shared[fitting] - 1, len(pathways.genes), pathways.sizes[fitting], len(genes)
-    )
-    if len(p) and p.min() * len(pathways) < _LEVEL:
-        return pathways.names[fitting[p.argmin()]]
+    """The pathway that fits best, or with it the one that best fits the rest, if that covers enough of the genes."""
+    left, names = pathways.genes.isin(genes), list[str]()
+    for _ in range(2 * bool(len(pathways))):
+        p = scipy.stats.hypergeom.sf(
+            pathways.members @ left.astype(int) - 1, len(left), pathways.sizes, left.sum()
+        )
+        is_open = (pathways.sizes <= BROAD) & ~pathways.names.isin([*names, *taken])
+        if p[best := np.where(is_open, p, 1).argmin()] * len(pathways) >= _LEVEL or not is_open[best]:
+            break
+        names.append(pathways.names[best])
+        left[pathways.members[[best]].indices] = False
+        if left.sum() <= (1 - _LEAST_COVERAGE) * len(genes) and (name := " + ".join(names)) not in taken:
+            return name
     return ", ".join(genes[:_N_NAMING_GENES])

@@ -30,11 +30,12 @@ def show_regulators(rows: list[dict[str, Any]]) -> None:
     if rows:
         say()
         show_table(
-            ["regulator", "activity", "q", "leading targets"],
+            ["regulator", "activity", "score", "q", "leading targets"],
             [
                 [
                     row["regulator"],
                     row["direction"],
+                    f"{row['score']:.1f}",
                     small(row["q"]),
                     ", ".join(row["leading_genes"].split(", ")[:4]),
                 ]

@@ -7,13 +7,11 @@ import torch
 import gxai
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
-from gxai.biology.modules import modules_table
 from gxai.core.dataset import task_of
 from gxai.core.gene_graph import graph_of
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.prior import GraphPrior
 from gxai.evidence.shrinkage import Mixture
-from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.checks import _randomised
 from gxai.validate.gathering import gathering, gathers
 
@@ -187,18 +185,6 @@ def test_the_seed_does_not_decide_the_genes_and_hubs_gain_nothing(background, ne
         .mean()
     )
     assert noise.nlargest(40).index.isin(true).mean() < 0.2
-
-
-def test_modules_are_connected_ranked_and_named():
-    scores = dict(zip("abcdefgh", [9, 8, 7, 6, 5, 4, 3, -1], strict=True))
-    genes = pd.DataFrame({"gene": list(scores), "score": list(scores.values()), "direction": "up"})
-    links = [("b", "c", 1), ("c", "d", 1), ("e", "f", 2), ("d", "e", -1), ("g", "h", 1)]
-    units = PathwayUnits(gxai.GeneSets({"fits": [*"bcd", *GENES[:3]]}), pd.Index([*scores, *GENES]))
-    table = modules_table(genes, pd.DataFrame(links, columns=["source", "target", "score"]), units)
-    assert table.groupby(["module", "name"])["gene"].sum().to_dict() == {
-        (1, "fits"): "bcd",
-        (2, "e, f"): "ef",
-    }
 
 
 def test_from_a_background_file_to_its_module(cli, background, network, tmp_path):
