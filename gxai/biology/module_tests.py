@@ -60,12 +60,15 @@ class ModuleTests:
 
     @cached_property
     def _null(self) -> np.ndarray:
-        z, everywhere = (
-            self.evidence.null_z(_N_ROTATIONS, generator(self.seed, "modules")),
-            np.arange(len(self.graph.genes)),
-        )
+        evidence, everywhere = self.evidence, np.arange(len(self.graph.genes))
+        z = evidence.null_z(_N_ROTATIONS, generator(self.seed, "modules"))
+        # As for a prediction interval: a new direction strays further than the few that have been seen.
+        wider = np.sqrt(1 + 1 / max(evidence.residual_freedom, 1))
         return np.array(
-            [[self._mass(row, everywhere, 1) for row in each] for each in (z, self.evidence.factors.apart(z))]
+            [
+                [self._mass(wider * row, everywhere, 1) for row in each]
+                for each in (z, evidence.factors.apart(z))
+            ]
         )
 
     def _mass(self, z: np.ndarray, genes: np.ndarray, fewest: int) -> float:
