@@ -15,7 +15,7 @@ from gxai.aggregate.prototypes import Prototype, prototype_of
 from gxai.analysis.fit import Fit
 from gxai.attribute.driver import explain
 from gxai.attribute.registry import method_class
-from gxai.core.clusters import find_clusters
+from gxai.core.clusters import find_subtypes
 from gxai.core.explanation import Explanation
 from gxai.core.patients import patient_weights
 from gxai.core.task import Contrast
@@ -94,7 +94,7 @@ class Explained:
         for part in self.parts:
             rows = self.samples.get_indexer(part.frame.index)
             units[rows] -= units[rows].mean(axis=0)
-        return find_clusters(units, self.fit.study.settings.seed, self.patients)
+        return find_subtypes(units, self.fit.study.settings.seed, self.patients)
 
     @cached_property
     def prototypes(self) -> dict[int, Prototype]:

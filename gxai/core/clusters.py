@@ -42,6 +42,21 @@ def find_clusters(rows: np.ndarray, seed: int, patients: np.ndarray | None = Non
         )
 
 
+def find_subtypes(rows: np.ndarray, seed: int, patients: np.ndarray) -> np.ndarray:
+    """The same, looking again inside each cluster: the silhouette merges two that lie closer than a third."""
+    found = find_clusters(rows, seed, patients)
+    if not found.any():
+        return found
+    inner = np.zeros_like(found)
+    for inside in (found == each for each in np.unique(found)):
+        inner[inside] = find_clusters(rows[inside], seed, patients[inside])
+    return _by_size(np.unique(found * (MOST_CLUSTERS + 1) + inner, return_inverse=True)[1])
+
+
+def _by_size(labels: np.ndarray) -> np.ndarray:
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels] + 1
+
+
 def _repeats(points: np.ndarray, found: np.ndarray, patients: np.ndarray, seed: int) -> bool:
     """Whether each half, clustered by itself, sorts the other half's rows in about the same way."""
     from sklearn.cluster import KMeans
@@ -79,7 +94,7 @@ def _best_partition(points: np.ndarray, most: int, seed: int) -> np.ndarray:
         cloud = random.normal(size=points.shape) * points.std(axis=0)
         if _partition(cloud, labels.max() + 1, state)[0] + _MARGIN > silhouette:
             return whole
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels] + 1
+    return _by_size(labels)
 
 
 def _partition(points: np.ndarray, k: int, state: int) -> tuple[float, np.ndarray]:
