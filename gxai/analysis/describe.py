@@ -128,7 +128,9 @@ def with_leading_genes(table: pd.DataFrame, genes: pd.DataFrame, pathways: GeneS
         units = PathwayUnits(pathways, pd.Index(own["gene"]))
         scores = rows.set_index("pathway")["score"].reindex(units.names).to_numpy()
         found = units.table(scores, own["score"].to_numpy(), np.where(own["direction"] == "up", 1, -1))
-        parts.append(rows.join(found.set_index("pathway")[["leading_genes", "family"]], on="pathway"))
+        parts.append(
+            rows.join(found.set_index("pathway")[["leading_genes", "family", "agreement"]], on="pathway")
+        )
     return pd.concat(parts).sort_index() if parts else table.assign(leading_genes="", family="")
 
 

@@ -27,9 +27,13 @@ def own_regulators(
     others = others[:: 1 + len(others) // (_MOST_PATIENTS + 1)]
     if study.regulators is None or len(others) < 2:
         return {"regulators": [], "regulators_against": None}
-    own = logarithms(fit, pd.DataFrame(steps.align(frame)[:, : steps.n_genes]))
-    values = np.vstack([own, logarithms(fit, study.data.frame.iloc[others])])
-    sides = Classification(pd.Series(np.arange(len(values)) > 0).astype(str))
+    own = np.split(steps.align(frame), [steps.n_genes], axis=1)
+    values = np.vstack(
+        [logarithms(fit, pd.DataFrame(own[0])), logarithms(fit, study.data.frame.iloc[others])]
+    )
+    known = study.task.covariates
+    covariates = None if known is None else pd.DataFrame(np.vstack([own[1], known.iloc[others]]))
+    sides = Classification(pd.Series(np.arange(len(values)) > 0).astype(str), covariates=covariates)
     found = regulators(Evidence.of(values, sides, trend=steps.scale == "counts"), study.regulators, fit.genes)
     return {
         "regulators": records(found[0].head(top)) if found else [],

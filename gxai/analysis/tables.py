@@ -6,6 +6,7 @@ import pandas as pd
 
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
+from gxai.evidence.multiplicity import LEVEL
 
 CORE = 0.8  # of membership
 GROUP = ["model", "method", "class", "subtype"]
@@ -128,6 +129,11 @@ def records(table: pd.DataFrame) -> list[dict]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
+def holding(modules: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the modules that are more than chance. Those of an older run were not tested, and stay."""
+    return modules[~(modules["q"] >= LEVEL)] if "q" in modules else modules
+
+
 def core_of(modules: pd.DataFrame) -> pd.DataFrame:
     """The rows of the genes that most resampled cohorts would find again; in an older run, all."""
     return modules[~(modules["membership"] < CORE)] if "membership" in modules else modules
@@ -143,6 +149,7 @@ def listed_modules(rows: pd.DataFrame) -> list[dict]:
             "genes": own["gene"].tolist(),
             "core": core_of(own)["gene"].tolist(),
             "q": records(own.reindex(columns=["q"])[:1])[0]["q"],
+            "holds": len(holding(own)) > 0,
         }
         for (number, name), own in rows.groupby(["module", "name"])
     ]

@@ -52,7 +52,7 @@ class WholeCohort:
             parts = enrichment(self._evidence, fit.pathways, generator(study.settings.seed, name))
         else:
             parts = regulators(self._evidence, study.regulators, fit.genes)
-            if study.regulators is not None and not parts:
+            if study.regulators is not None and not parts and np.isfinite(self._evidence.se).any():
                 warn(f"No regulator has the {MIN_GENES} expressed targets that a test needs.")
         named = [part.assign(**{"class": label}) for label, part in zip(study.names, parts, strict=False)]
         return joined([{name: named}])[name]

@@ -16,7 +16,7 @@ def enrichment(evidence: Evidence, pathways: Pathways, random: np.random.Generat
 
     p is twice the smaller of two: that the genes move one way, and that they move either way.
     """
-    if not len(pathways):
+    if not len(pathways) or not np.isfinite(evidence.se).any():
         return []
     tests, tables = SetTests(evidence, pathways.members), []
     for contrast, (t, either_way) in enumerate(
@@ -24,14 +24,16 @@ def enrichment(evidence: Evidence, pathways: Pathways, random: np.random.Generat
     ):
         merits = pathways.standardised(np.abs(t))
         p = (2 * np.minimum(tests.one_way(contrast)[2], either_way)).clip(max=1)
-        table = with_mixed(pathways.table(pathways.enriched(merits), merits, t)).drop(columns="agreement")
+        table = with_mixed(pathways.table(pathways.enriched(merits), merits, t, MIN_GENES)).drop(
+            columns="agreement"
+        )
         tables.append(_best_first(table, p))
     return tables
 
 
 def regulators(evidence: Evidence, network: pd.DataFrame | None, genes: pd.Index) -> list[pd.DataFrame]:
     """A table for each contrast, from `source`, `target` and `weight`. A repressor whose targets rise is down."""
-    if network is None:
+    if network is None or not np.isfinite(evidence.se).any():
         return []
     (rows, names), columns = pd.factorize(network["source"]), locate_genes(network["target"], genes)
     found = columns >= 0
@@ -49,7 +51,7 @@ def regulators(evidence: Evidence, network: pd.DataFrame | None, genes: pd.Index
         table = pd.DataFrame({"regulator": names[is_tested], "n_targets": counts, "score": scores})
         table["direction"], table["leading_genes"] = (
             np.where(signs >= 0, "up", "down"),
-            listed(leading_genes(pushes, t), genes),
+            listed(leading_genes(pushes, t, MIN_GENES), genes),
         )
         tables.append(_best_first(table, p))
     return tables

@@ -42,11 +42,12 @@ class ModuleTests:
     def membership(self, contrast: int, ranking: np.ndarray, n_chosen: int) -> np.ndarray:
         """For each gene, the share of resampled cohorts in which it is again chosen, and linked to enough others that are.
 
-        The gene at each rank gets the posterior effect of that rank, which puts any method's scores in standard errors.
+        A gene has its posterior effect, but no more than that of its rank, which puts any method's scores in standard errors.
         Each resample weighs the patients' residuals at random (Wu, 1986), and adds them to those effects.
         """
         genes, counts = ranking[: _RIVALS * n_chosen], np.zeros(len(self.graph.genes))
-        sizes = -np.sort(-np.abs(self.posterior[contrast]))[: len(genes)]
+        sizes = np.abs(self.posterior[contrast])
+        sizes = np.minimum(sizes[genes], -np.sort(-sizes)[: len(genes)])
         weights = self.evidence.design.directions(_N_RESAMPLES, generator(self.seed, "membership"))
         noise = weights @ self.evidence.residuals[:, genes] * np.sign(self.evidence.t[contrast, genes])
         for chosen in genes[np.argsort(-(sizes + noise), axis=1)[:, :n_chosen]]:

@@ -96,9 +96,11 @@ class Pathways:
             result[waiting] = (self.members @ standard / roots)[waiting]
         return result.astype(np.float32)
 
-    def table(self, scores: np.ndarray, merits: np.ndarray, shifts: np.ndarray) -> pd.DataFrame:
+    def table(
+        self, scores: np.ndarray, merits: np.ndarray, shifts: np.ndarray, fewest: int = 1
+    ) -> pd.DataFrame:
         """From a score per pathway, and a merit and a shift per gene. Each leading gene has one vote on the direction."""
-        leading = leading_genes(self.members, merits)
+        leading = leading_genes(self.members, merits, fewest)
         names, counts = listed(leading, self.genes), np.diff(leading.indptr)
         rows = np.repeat(np.arange(len(self)), counts)
         balance = np.bincount(rows, np.where(shifts >= 0, 1, -1)[leading.indices], len(self)) / counts
@@ -119,7 +121,7 @@ def with_mixed(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(direction=table["direction"].mask(table["agreement"] < ONE_WAY, "mixed"))
 
 
-def leading_genes(weights: sparse.csr_array, scores: np.ndarray) -> sparse.csr_array:
+def leading_genes(weights: sparse.csr_array, scores: np.ndarray, fewest: int = 1) -> sparse.csr_array:
     """Sets x genes: the genes that drive each set, best first, with their shares."""
     rows, merits = (
         np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr)),
@@ -130,6 +132,7 @@ def leading_genes(weights: sparse.csr_array, scores: np.ndarray) -> sparse.csr_a
     positive[weights.indptr[:-1]] += 1e-30
     shares = positive / np.bincount(rows, positive)[rows]
     kept = shares.cumsum() - shares - rows < _LEADING_SHARE - 1e-6
+    kept |= (np.arange(len(rows)) - weights.indptr[rows] < fewest) & (positive > 0)
     shares = shares[kept] / np.bincount(rows, shares * kept)[rows[kept]]
     starts = rows[kept].searchsorted(np.arange(weights.shape[0] + 1))
     return sparse.csr_array((shares, weights.indices[order][kept], starts), weights.shape)

@@ -27,7 +27,7 @@ class SetTests:
         """Each set's t, its sign, and p, for genes that move as their weights say.
 
         With the weights w centred and of length 1, the score is w . t, less its largest term, so that no one gene makes
-        a call. Its variance is that of w . residuals, moderated across the sets, plus what the genes' real effects would
+        a call. It counts no further than with w as it is, or genes that stay would seem to fall where others rise. Its variance is that of w . residuals, moderated across the sets, plus what the genes' real effects would
         give a random set: var(t) less its null part. The noise along the outcome is raised by the typical gene's t^2, as far
         as chance could explain that.
         """
@@ -35,21 +35,19 @@ class SetTests:
             self.evidence.t[contrast].astype(np.float32),
             np.median(self.evidence.freedom).clip(1, 1e5),
         )
-        terms = self.weights.data * (t - t.mean())[self.weights.indices]
-        starts = self.weights.indptr[:-1]
-        sums = np.add.reduceat(terms, starts)
-        largest = np.where(sums > 0, np.maximum.reduceat(terms, starts), -np.minimum.reduceat(terms, starts))
+        (centred, signs), (plain, own_signs) = self._sums(t - t.mean()), self._sums(t)
+        sums = np.where(signs == own_signs, np.minimum(centred, plain), np.minimum(centred, 0))
         typical = np.median(t**2) / scipy.special.stdtrit(freedom, 0.75) ** 2
         raised = np.clip(typical, 1, 1 + np.sqrt(2 / max(self.evidence.residual_freedom, 1)))
         noise, own_freedom = self._noise
         variance = raised * noise + max(t.var() - raised, 0)
-        scores = (np.abs(sums) - largest) / self._lengths(len(t)) / np.sqrt(variance)
+        scores = sums / self._lengths(len(t)) / np.sqrt(variance)
         # All sets share the same few residuals, so they lend each other no more freedom than the genes do.
         own_freedom = np.minimum(own_freedom, freedom) * np.nan_to_num(variance / (raised * noise), nan=1)
-        return scores, np.sign(sums), 2 * scipy.special.stdtr(own_freedom, -scores.clip(0))
+        return scores, own_signs, 2 * scipy.special.stdtr(own_freedom, -scores.clip(0))
 
     def either_way(self, peers: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Contrasts x sets of p, for genes whose |z| is larger than their `peers`'.
+        """Contrasts x sets of p, for genes whose |z| is larger than their `peers`'. The largest counts as far as chance would take it.
 
         Rotations of the residuals give the score's mean and variance. What the variance has beyond that of independent genes
         is taken to come from one factor, which is the worst case: score ~ normal + c (t^2 - 1), where 2 c^2 is that excess.
@@ -61,7 +59,11 @@ class SetTests:
         excess = (drawn.var(axis=1) - alone).clip(0) + alone / min(freedom, _MOST_TRUSTED)
         shifts = np.sqrt(excess / 2)[:, None] * (np.square((_SHIFTS[1:] + _SHIFTS[:-1]) / 2) - 1)
         chances = -np.diff(2 * scipy.special.stdtr(freedom + _PRIOR_FREEDOM, -_SHIFTS))
-        scores = self._scores(sizes, peers).T - drawn.mean(axis=1)
+        largest = np.maximum.reduceat(sizes[:, self.weights.indices], self.weights.indptr[:-1], axis=1)
+        beyond = (largest - np.sqrt(2 * np.log(np.diff(self.weights.indptr)))).clip(0) / self._lengths(
+            peers.sum()
+        )
+        scores = self._scores(sizes, peers).T - beyond - drawn.mean(axis=1)
         spreads = np.sqrt(sizes[:, peers].var(axis=1).clip(max(alone, 1e-6)))
         return np.stack(
             [
@@ -69,6 +71,13 @@ class SetTests:
                 for own, spread in zip(scores, spreads, strict=True)
             ]
         )
+
+    def _sums(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The size of each set's weighted sum without its largest term, and its sign."""
+        terms, starts = self.weights.data * t[self.weights.indices], self.weights.indptr[:-1]
+        sums = np.add.reduceat(terms, starts)
+        largest = np.where(sums > 0, np.maximum.reduceat(terms, starts), -np.minimum.reduceat(terms, starts))
+        return np.abs(sums) - largest, np.sign(sums)
 
     @cached_property
     def _noise(self) -> tuple[np.ndarray, np.ndarray]:

@@ -62,11 +62,11 @@ def _show(result: dict[str, Any]) -> None:
             say(f"Subgraph:    {_subgraph(entry['subgraph'])}")
         say(f"Resemblance: {_resemblance(entry)}")
         for name, headers in _TABLES.items():
-            if entry[name]:
+            if shown := [row for row in entry[name] if row.get("holds", True)]:
                 say()
                 rows = [
                     {**row, "score": f"{row['score']:.3g}", "direction": shown_direction(row)}
-                    for row in entry[name]
+                    for row in shown
                 ]
                 show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
     if result["regulators"]:

@@ -94,7 +94,7 @@ def _show_findings(summary: dict[str, Any], metric: Metric) -> None:
             )
             say(f"    genes     {listed(finding['genes'], 'gene')}")
             for module in finding["modules"]:
-                if module["q"] < 0.05:
+                if module["holds"]:
                     sizes = f"{len(module['genes'])} genes, {len(module['core'])} of them firm"
                     say(f"    module {module['module']}  {module['name']} ({sizes}; q {small(module['q'])})")
             if finding["edges"]:

@@ -70,6 +70,8 @@ class Evidence:
                 effect[:, genes], unscaled[:, genes] = own.effect, own.unscaled[:, None]
                 residuals[np.ix_(given, genes)], freedom[genes] = own.residuals, own.freedom
         variances = np.einsum("ij,ij->j", residuals, residuals, dtype=np.float64) / freedom.clip(1)
+        # So that a gene with missing values is as noisy along any direction as the others are.
+        residuals *= np.sqrt(max(residual_freedom, 1) / freedom.clip(1)).astype(np.float32)
         if moderate:
             variances, freedom = moderated(variances, freedom, means if trend else None)
         deviation = np.sqrt(np.where(variances > 1e-12, variances, np.inf))

@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from gxai.analysis.tables import listed_modules, records
+from gxai.analysis.tables import holding, listed_modules, records
 from gxai.evidence.multiplicity import LEVEL
 from gxai.io.files import file_names
 from gxai.report import expression_figures, performance_figures
-from gxai.report.lists import counted, holding, pathway_list, regulator_list, reported_classes
+from gxai.report.lists import counted, pathway_list, regulator_list, reported_classes
 from gxai.report.network_figures import module
 from gxai.report.page import Figures
 from gxai.report.results import About, Results, metric_of, of_ranking
@@ -93,7 +93,7 @@ def _draw(run: Results, about: About, answer: dict[str, Any], stem: str, figures
             f"module-{stem}.{each['module']}", f"{title}: module {each['module']}, {each['name']}", drawn
         )
     panels = [
-        "The firmest genes of the first module that is more than chance. A line is a link of the graph, and is wider the more the model relies on it."
+        "The best genes of the first module. A line is a link of the graph, and is wider the more the model relies on it."
         * bool(answer["modules"]),
         f"The pathways whose genes differ most, at q < {LEVEL} and one of each family, coloured by the direction of their leading genes."
         * bool(answer["named_pathways"]),

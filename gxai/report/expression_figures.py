@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from gxai.analysis.tables import holding
 from gxai.core.errors import known_names
 from gxai.report.finding_figures import bars, direction_key
-from gxai.report.lists import holding, pathway_list
+from gxai.report.lists import pathway_list
 from gxai.report.network_figures import module
 from gxai.report.results import Results, metric_of, narrowed, of_ranking
 from gxai.report.style import COLOURS, INK, axes_or_new, label, legend_beside, styled

@@ -60,8 +60,3 @@ def counted(run: Results, name: str) -> str:
     own = {unit: table.loc[table["class"] == name, "q"] for unit, table in tables.items()}
     counts = [f"{(q < LEVEL).sum():,} of {len(q):,} {unit}" for unit, q in own.items() if len(q)]
     return f"{' and '.join(counts)} differ at q < {LEVEL}." if counts else ""
-
-
-def holding(modules: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the modules that are more than chance. Those of an older run were not tested, and stay."""
-    return modules[~(modules["q"] >= LEVEL)] if "q" in modules else modules

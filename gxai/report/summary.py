@@ -38,8 +38,10 @@ def summarise(run: Any) -> dict[str, Any]:
                 modules=[],
             )
             findings.setdefault(key, empty)[name] = records(rows.drop(columns=_KEYS))
-    for key, rows in run.table("modules").query("module <= @_N_OTHERS").groupby(_KEYS):
-        findings[key]["modules"] = listed_modules(rows)
+    for key, rows in run.table("modules").groupby(_KEYS):
+        findings[key]["modules"] = sorted(listed_modules(rows), key=lambda each: not each["holds"])[
+            :_N_OTHERS
+        ]
     for key, subtypes in run.table("subtypes").groupby(_KEYS)["subtype"]:
         findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
     return {

@@ -180,3 +180,24 @@ def test_a_run_shows_one_list_and_a_sample_s_own_regulators(cli, tmp_path):
         ("R0", "down")
     ]
     assert "8 samples of" in (tmp_path / "s1.html").read_text("utf-8")
+
+
+def test_sets_that_stay_do_not_fall_where_others_rise():
+    table = enriched(evidence_of(30, 0, np.where(np.arange(len(GENES)) < 800, 1.5, 0)))
+    assert set(table.index[table["q"] < 0.05]) <= {f"set {at}" for at in range(20)}
+
+
+def test_missing_values_and_one_strong_gene_make_no_call():
+    values, labels = cohort(20, 0, np.where(np.arange(len(GENES)) == 400, 30, 0))
+    values[:, :200][np.random.default_rng(0).random((40, 200)) < 0.4] = np.nan
+    sets = gxai.GeneSets(dict(SETS) | {"gaps": GENES[:200], "one gene": GENES[400::300]})
+    evidence = Evidence.of(values, Classification(labels))
+    assert enrichment(evidence, Pathways(sets, GENES), np.random.default_rng(0))[1]["q"].min() > 0.05
+    assert evidence.null_z(200, np.random.default_rng(0))[:, :200].std() == pytest.approx(1, abs=0.1)
+
+
+def test_a_sign_in_words_is_refused_and_is_no_weight_of_a_network(tmp_path):
+    (path := tmp_path / "links.csv").write_text("source,target,sign,score\nA,x,+,0.9\nA,y,-,0.5\n")
+    with pytest.raises(gxai.InputError, match="line 2"):
+        as_regulators(path)
+    assert list(gxai.read_network(path)["weight"]) == [0.9, 0.5]

@@ -18,11 +18,13 @@ from gxai.io.text.table import read_table
 _ROWS_AT_ONCE = 10_000
 
 
-def read_edge_list(path: FilePath) -> pd.DataFrame:
+def read_edge_list(path: FilePath, signed: bool = False) -> pd.DataFrame:
     """Source, target and weight, row for row. Only those columns are held, as STRING has millions of rows."""
     table = read_table(path)
     head = list(islice(table.rows, _ROWS_AT_ONCE))
-    has_header, *columns = find_columns(path, table.header.cells, replace(table, rows=iter(head)).text())
+    has_header, *columns = find_columns(
+        path, table.header.cells, replace(table, rows=iter(head)).text(), signed
+    )
     rows = chain([] if has_header else [table.header], head, table.rows)
     reader, name, parts = NumberReader(np.float64), cache(tidy), []
     while block := list(islice(rows, _ROWS_AT_ONCE)):

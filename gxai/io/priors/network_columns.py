@@ -24,14 +24,18 @@ def looks_like_network(names: list[str]) -> bool:
     return None not in (_find(_SOURCE_NAME, names), _find(_TARGET_NAME, names))
 
 
-def find_columns(path: FilePath, names: list[str], cells: pd.DataFrame) -> tuple[bool, int, int, int | None]:
+def find_columns(
+    path: FilePath, names: list[str], cells: pd.DataFrame, signed: bool = False
+) -> tuple[bool, int, int, int | None]:
     """Whether `names` is a header, then the source, target and weight. `cells` starts with that row."""
     has_header = _is_header(names, cells.iloc[1:])
     cells = cells.iloc[int(has_header) :]
     if cells.empty:
         raise InputError(f"{path} has a header but no edges. Add one row per pair of genes.")
     cells = cells.loc[:, (cells != "").any()]
-    return has_header, *(_named_columns(path, names, cells) if has_header else _bare_columns(path, cells))
+    return has_header, *(
+        _named_columns(path, names, cells, signed) if has_header else _bare_columns(path, cells)
+    )
 
 
 def _is_numeric(column: pd.Series) -> bool:
@@ -62,13 +66,11 @@ def _bare_columns(path: FilePath, cells: pd.DataFrame) -> tuple[int, int, int | 
     raise InputError(f"Cannot tell the genes' columns in {path}, which starts {some(cells.iloc[0])}. {_CURE}")
 
 
-def _named_columns(path: FilePath, names: list[str], cells: pd.DataFrame) -> tuple[int, int, int | None]:
+def _named_columns(
+    path: FilePath, names: list[str], cells: pd.DataFrame, signed: bool
+) -> tuple[int, int, int | None]:
     source, target, weight = (_find(name, names) for name in (_SOURCE_NAME, _TARGET_NAME, WEIGHT_NAME))
-    if (
-        (sign := _find(_SIGN_NAME, names)) in cells
-        and _is_numeric(cells[sign])
-        and "weight" not in map(name_key, names)
-    ):
+    if signed and "weight" not in map(name_key, names) and (sign := _find(_SIGN_NAME, names)) is not None:
         weight = sign
     # A filled column with no name holds row numbers.
     free = [at for at in cells if names[at] and at != weight]

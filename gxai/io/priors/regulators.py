@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError, some
-from gxai.core.messages import note
+from gxai.core.messages import warn
 from gxai.io.priors.edge_list import read_edge_list
 from gxai.io.priors.network_columns import find_columns
 from gxai.io.priors.prior_files import checked_format
 
 RegulatorsLike: TypeAlias = str | PathLike[str] | pd.DataFrame
-_LAYOUT = "Name the columns 'source' for the regulator, 'target' for the gene, and 'weight'."
+_LAYOUT = "Name the columns 'source' for the regulator, 'target' for the gene, and 'weight' for a number that is negative for repression."
 
 
 def as_regulators(source: RegulatorsLike) -> pd.DataFrame:
@@ -25,20 +25,20 @@ def as_regulators(source: RegulatorsLike) -> pd.DataFrame:
             raise InputError(
                 f"{source} is no table of regulators, which needs a row for each target. {_LAYOUT}"
             )
-        name, edges = str(source), read_edge_list(source)
+        name, edges = str(source), read_edge_list(source, signed=True)
     if edges["source"].nunique() > edges["target"].nunique():
         raise InputError(
             f"There are more regulators than targets in {name}: {some(edges['source'].unique())}. {_LAYOUT}"
         )
     if not (edges["weight"] < 0).any():
-        note(f"No weight in {name} is negative, so every regulator is taken to raise its targets.")
+        warn(f"No weight in {name} is negative, so every regulator is taken to raise its targets. {_LAYOUT}")
     return edges.groupby(["source", "target"], as_index=False, sort=False)["weight"].mean()
 
 
 def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
     names = list(map(str, frame.columns))
     cells = pd.DataFrame([names, *frame.head(1000).astype(str).to_numpy()])
-    has_header, source, target, weight = find_columns("the table of regulators", names, cells)
+    has_header, source, target, weight = find_columns("the table of regulators", names, cells, signed=True)
     weights = 1.0 if weight is None else pd.to_numeric(frame.iloc[:, weight], errors="coerce").to_numpy(float)
     ends = frame.iloc[:, [source, target]]
     if not has_header or ends.isna().any(axis=None) or not np.isfinite(weights).all():
