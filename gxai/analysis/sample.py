@@ -156,7 +156,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "target_probability": float(fit.study.task.probability(predicted, contrast.output)[0]),
         "baseline": default_baseline(first.estimator, contrast.output, settings.reference).description
         + f", and likewise for each of {len(explained.parts)} models" * bool(others)
-        + f", once {' and '.join(settings.adjust)} are allowed for (the prediction includes them; these scores do not)"
+        + f", once {' and '.join(settings.adjust)} {'is' if len(settings.adjust) == 1 else 'are'} allowed for (the prediction includes them; these scores do not)"
         * bool(settings.adjust),
         **gaps(),
         "genes": best(table),

@@ -27,6 +27,11 @@ def enrichment(evidence: Evidence, pathways: Pathways, random: np.random.Generat
         table = with_mixed(pathways.table(pathways.enriched(merits), merits, t, MIN_GENES)).drop(
             columns="agreement"
         )
+        way = dict(zip(pathways.genes, np.where(t >= 0, "up", "down").tolist(), strict=True))
+        table["leading_genes"] = [
+            ", ".join(gene for gene in genes.split(", ") if direction in ("mixed", way.get(gene, direction)))
+            for genes, direction in zip(table["leading_genes"], table["direction"], strict=True)
+        ]
         tables.append(_best_first(table, p))
     return tables
 

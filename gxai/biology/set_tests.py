@@ -40,10 +40,10 @@ class SetTests:
         typical = np.median(t**2) / scipy.special.stdtrit(freedom, 0.75) ** 2
         raised = np.clip(typical, 1, 1 + np.sqrt(2 / max(self.evidence.residual_freedom, 1)))
         noise, own_freedom = self._noise
-        variance = raised * noise + max(t.var() - raised, 0)
+        variance = raised * noise + (real := max(t.var() - raised, 0))
         scores = sums / self._lengths(len(t)) / np.sqrt(variance)
         # All sets share the same few residuals, so they lend each other no more freedom than the genes do.
-        own_freedom = np.minimum(own_freedom, freedom) * np.nan_to_num(variance / (raised * noise), nan=1)
+        own_freedom = np.minimum(own_freedom, freedom) * (1 + real / (raised * noise))
         return scores, own_signs, 2 * scipy.special.stdtr(own_freedom, -scores.clip(0))
 
     def either_way(self, peers: np.ndarray, random: np.random.Generator) -> np.ndarray:

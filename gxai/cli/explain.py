@@ -70,7 +70,10 @@ def _show(result: dict[str, Any]) -> None:
                 ]
                 show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
     if result["regulators"]:
-        say(f"\nRegulators in this sample, against {result['regulators_against']}", "bold")
+        say(
+            f"\nRegulators in this sample, against {result['regulators_against']}. Only those with q < 0.05 stand out",
+            "bold",
+        )
         show_regulators(result["regulators"])
     show_records(
         "Concepts active in this sample",

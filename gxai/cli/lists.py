@@ -14,7 +14,8 @@ def show_comparison(comparison: dict[str, Any]) -> None:
             ["pathway", "direction", "q", f"rank in {comparison['ranking']}", *["its q"] * is_validated],
             [
                 [
-                    row["pathway"] + f" and {len(row['relatives'])} alike" * bool(row["relatives"]),
+                    "\n  with ".join([row["pathway"], *row["relatives"][:2]])
+                    + f" and {len(row['relatives']) - 2} more" * (len(row["relatives"]) > 2),
                     row["direction"],
                     small(row["q"]),
                     row["model_rank"],
@@ -23,6 +24,8 @@ def show_comparison(comparison: dict[str, Any]) -> None:
                 for row in rows
             ],
         )
+        if rows[0]["n_more"]:
+            say(f"  {rows[0]['n_more']} more families of pathways differ: see tables/enrichment.tsv.")
     show_regulators(comparison["regulators"])
 
 

@@ -103,6 +103,6 @@ def _show_findings(findings: list[dict[str, Any]], comparisons: list[dict[str, A
         ],
     )
     for comparison in comparisons:
-        if comparison["counts"]:
+        if comparison["pathways"] or comparison["regulators"]:
             say(f"\nWhat differs in {comparison['class']}, and how far the model relies on it", "bold")
             show_comparison(comparison)

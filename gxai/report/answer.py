@@ -8,7 +8,7 @@ from gxai.analysis.tables import holding, listed_modules, records
 from gxai.evidence.multiplicity import LEVEL
 from gxai.io.files import file_names
 from gxai.report import expression_figures, performance_figures
-from gxai.report.lists import counted, pathway_list, regulator_list, reported_classes
+from gxai.report.lists import counted, gene_list, pathway_list, regulator_list, reported_classes
 from gxai.report.network_figures import module
 from gxai.report.page import Figures
 from gxai.report.results import About, Results, metric_of, of_ranking
@@ -72,6 +72,7 @@ def _lists(run: Results, name: str, about: About) -> dict[str, Any]:
         "pathways": pathways,
         "regulators": records(regulator_list(run, name)),
         "named_pathways": [row for row in pathways if row["q"] < LEVEL][:_N_MODULES],
+        "differing": records(gene_list(run, name).query("t_q < @LEVEL").head(_N_NAMED)),
         "counts": counted(run, name),
     }
 

@@ -29,7 +29,7 @@ def reported_classes(run: Results) -> list[str]:
 def pathway_list(run: Results, name: str, ranking: tuple[str, str] | None) -> pd.DataFrame:
     """The best pathways that differ, one of each family, and any that the model is shown to rely on most.
 
-    `relatives` are the others of the family that differ. `model_rank` and `model_q` are from the ranking's `pathways`.
+    `relatives` are the others of the family that differ, and `n_more` counts the families that find no room. `model_rank` and `model_q` are from the ranking's `pathways`.
     """
     rows = run.table("enrichment").loc[lambda table: table["class"] == name]
     model = of_ranking(run.table("pathways"), *ranking or ("", ""))
@@ -41,6 +41,7 @@ def pathway_list(run: Results, name: str, ranking: tuple[str, str] | None) -> pd
     shown = rows[rows.index.isin(heads.index) | rows["pathway"].isin(relied_on)]
     relatives = called[~called.index.isin(shown.index)].groupby("family")["pathway"].agg(list)
     return shown.assign(
+        n_more=called["family"].nunique() - len(heads),
         model_rank=shown["pathway"].map(ranks).astype("Int64"),
         model_q=shown["pathway"].map(model["q"]),
         relatives=[
@@ -54,9 +55,28 @@ def regulator_list(run: Results, name: str) -> pd.DataFrame:
     return rows[(rows["class"] == name) & (rows["q"] < LEVEL)].head(_N_REGULATORS)
 
 
+def gene_list(run: Results, name: str) -> pd.DataFrame:
+    """All genes, by the size of t."""
+    rows = (
+        run.table("differences")
+        .loc[lambda table: table["class"] == name]
+        .dropna(subset="t")
+        .sort_values("t_rank", kind="stable")
+    )
+    return rows.assign(direction=np.where(rows["t"] >= 0, "up", "down"))
+
+
 def counted(run: Results, name: str) -> str:
-    """How many pathways and regulators differ."""
-    tables = {"pathways": run.table("enrichment"), "regulators": run.table("regulators")}
+    """How many genes, pathways and regulators differ."""
+    tables = {
+        "genes": run.table("differences").rename(columns={"t_q": "q"}),
+        "pathways": run.table("enrichment"),
+        "regulators": run.table("regulators"),
+    }
     own = {unit: table.loc[table["class"] == name, "q"] for unit, table in tables.items()}
     counts = [f"{(q < LEVEL).sum():,} of {len(q):,} {unit}" for unit, q in own.items() if len(q)]
-    return f"{' and '.join(counts)} differ at q < {LEVEL}." if counts else ""
+    return (
+        f"{' and '.join(filter(None, [', '.join(counts[:-1]), *counts[-1:]]))} differ at q < {LEVEL}."
+        if counts
+        else ""
+    )

@@ -13,6 +13,7 @@ from gxai.biology.pathways import RANKS, SIZE_ADJUSTED, Pathways, with_mixed
 from gxai.core.classification import Classification
 from gxai.evidence.evidence import Evidence
 from gxai.io.priors.regulators import as_regulators
+from gxai.io.priors.sources import as_network
 
 pytestmark = pytest.mark.filterwarnings("ignore::gxai.GxaiWarning")
 GENES = pd.Index([f"g{i}" for i in range(2000)])
@@ -130,6 +131,7 @@ def test_each_leading_gene_has_one_vote_on_the_direction(n_down, shown, agreemen
     [
         "source,target,weight,p_value\nA,x,1,0.1\nA,y,-1,0.2\nB,x,1,0.1\n",
         "Regulons\n\nTF;Confidence;Target;MOR\nA;A;x;1\nA;B;y;-1\nA;B;y;-1\nB;A;x;1\n",
+        "source,confidence,target,weight\nA,A,x,1\nA,B,y,-1\nB,A,x,1\n",
         "A\tx\t1\nA\ty\t-1\nB\tx\t1\n",
     ],
 )
@@ -169,7 +171,8 @@ def test_a_run_shows_one_list_and_a_sample_s_own_regulators(cli, tmp_path):
         tmp_path / "run",
     )
     assert (
-        "2 of 50 pathways and 1 of 50 regulators differ" in out.stdout and "Class control" not in out.stdout
+        "genes, 2 of 50 pathways and 1 of 50 regulators differ" in out.stdout
+        and "Class control" not in out.stdout
     )
     assert out.stdout.count("set 2") == 1 and "mixed" in out.stdout
     assert "R0 activity" in (tmp_path / "run" / "report.html").read_text("utf-8")
@@ -200,4 +203,4 @@ def test_a_sign_in_words_is_refused_and_is_no_weight_of_a_network(tmp_path):
     (path := tmp_path / "links.csv").write_text("source,target,sign,score\nA,x,+,0.9\nA,y,-,0.5\n")
     with pytest.raises(gxai.InputError, match="line 2"):
         as_regulators(path)
-    assert list(gxai.read_network(path)["weight"]) == [0.9, 0.5]
+    assert list(as_network(path)["weight"]) == [0.9, 0.5]

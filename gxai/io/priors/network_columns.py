@@ -14,7 +14,7 @@ _END = "(gene|node|protein|symbol|genesymbol|interactor|participant)"
 _SOURCE_NAME = re.compile(rf"(source|from){_END}?|{_END}[1a]|tf|regulator")
 _TARGET_NAME = re.compile(rf"(target|to){_END}?|{_END}[2b]")
 WEIGHT_NAME = re.compile(r"(edge)?weights?|(combined)?score|confidence")
-_SIGN_NAME = re.compile("sign|mor")  # the mode of regulation, beside which a confidence is no weight
+_SIGN_NAMES = [re.compile(each) for each in ("sign|mor", "weight", "mode|(modeof)?regulation|effect")]
 _NOT_A_WEIGHT = re.compile(r"(adj)?[pq](adj|val|value)?|fdr|.*id|year|")
 _CURE = "Name the columns 'source', 'target' and, if there is one, 'weight'."
 
@@ -70,8 +70,10 @@ def _named_columns(
     path: FilePath, names: list[str], cells: pd.DataFrame, signed: bool
 ) -> tuple[int, int, int | None]:
     source, target, weight = (_find(name, names) for name in (_SOURCE_NAME, _TARGET_NAME, WEIGHT_NAME))
-    if signed and "weight" not in map(name_key, names) and (sign := _find(_SIGN_NAME, names)) is not None:
-        weight = sign
+    if signed:  # a confidence or a score has no sign
+        weight = next((at for each in _SIGN_NAMES if (at := _find(each, names)) is not None), weight)
+        if weight is None and any("inhibit" in name_key(name) for name in names):
+            raise InputError(f"{path} has its signs in flags. Add a column 'weight', with 1 or -1.")
     # A filled column with no name holds row numbers.
     free = [at for at in cells if names[at] and at != weight]
     numeric = [at for at in free if _is_numeric(cells[at])]
