@@ -260,7 +260,12 @@ def halves(seed: int) -> pd.DataFrame:
         for own, other in (tables, tables[::-1])
     )
     bins = pd.cut(rows["membership"], [-1, 0.5, CORE, 1], labels=["up to 0.5", "0.5 to 0.8", "over 0.8"])
-    return rows.groupby(bins, observed=False)["again"].agg(["size", "sum"]).reset_index()
+    return (
+        rows["again"]
+        .groupby(bins.to_numpy(), observed=False)
+        .agg(["size", "sum"])
+        .reset_index(names="membership")
+    )
 
 
 def seconds(n_samples: int) -> pd.DataFrame:
@@ -326,10 +331,12 @@ def main() -> None:
             0,
         )
     if "modules" in arguments.parts and not quick:
-        table = pd.concat(kept({"planted": seed}, partial(planted_module, seed)) for seed in seeds(10))
-        print_table("The first module", table.drop(columns="planted").agg(["mean", "min"]), 2)
+        table = pd.concat(
+            kept({"part": "planted", "seed": seed}, partial(planted_module, seed)) for seed in seeds(10)
+        )
+        print_table("The first module", table.drop(columns=["part", "seed"]).agg(["mean", "min"]), 2)
         table = (
-            pd.concat(kept({"halves": seed}, partial(halves, seed)) for seed in seeds(2))
+            pd.concat(kept({"part": "halves", "seed": seed}, partial(halves, seed)) for seed in seeds(2))
             .groupby("membership", sort=False)
             .sum()
         )
@@ -337,8 +344,10 @@ def main() -> None:
             "In the other half's modules", table[["size"]].assign(share=100 * table["sum"] / table["size"]), 0
         )
     if "time" in arguments.parts and not quick:
-        table = pd.concat(kept({"samples": size}, partial(seconds, size)) for size in (6, 100, 500))
-        print_table("Seconds", table.set_index("samples"), 2)
+        table = pd.concat(
+            kept({"part": "time", "samples": size}, partial(seconds, size)) for size in (6, 100, 500)
+        )
+        print_table("Seconds", table.drop(columns="part").set_index("samples"), 2)
 
 
 if __name__ == "__main__":
