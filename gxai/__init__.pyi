@@ -24,6 +24,7 @@ from .models.regressor import MLPSurvival as MLPSurvival
 from .models.wrapped import wrap as wrap
 from .simulate.generate import simulate_cohort as simulate_cohort
 from .study.analyse import analyse as analyse
+from .study.interpret import interpret as interpret
 from .study.run import Run as Run
 from .study.run import load as load
 

@@ -94,7 +94,7 @@ BACKGROUNDS = {
 
 def analysed(data: gxai.Dataset, tables: list[str], **options) -> list[pd.DataFrame]:
     with tempfile.TemporaryDirectory() as folder:
-        run = gxai.analyse(data, folder, methods=["ig"], report=False, **options)
+        run = gxai.analyse(data, folder, report=False, **options)
         return [run.table(name) for name in tables]
 
 
@@ -127,7 +127,7 @@ def disease(name: str, index: pd.DataFrame) -> pd.DataFrame:
 def known(name: str) -> pd.DataFrame:
     read, label, pathway, causes = KNOWN[name]
     tables = analysed(
-        read(), ["enrichment", "regulators"], models=["linear"], pathways=HALLMARK, regulators=COLLECTRI
+        read(), ["enrichment", "regulators"], models=["none"], pathways=HALLMARK, regulators=COLLECTRI
     )
     rows = []
     for table, wanted in zip(tables, ([f"HALLMARK_{pathway}"], causes), strict=True):
@@ -220,7 +220,13 @@ def power(ways: str, size: int, seed: int, quick: bool) -> pd.DataFrame:
 def planted_module(seed: int) -> pd.DataFrame:
     cohort = planted("BRCA", "fixed", seed)
     (table,) = analysed(
-        cohort.data, ["modules"], models=["gnn"], network=cohort.network, reference="reference", seed=seed
+        cohort.data,
+        ["modules"],
+        models=["gnn"],
+        methods=["ig"],
+        network=cohort.network,
+        reference="reference",
+        seed=seed,
     )
     first, true = table.query("`class` == 'case' and module == 1"), set(cohort.truth.subclasses["case"].genes)
     row = {
@@ -246,6 +252,7 @@ def halves(seed: int) -> pd.DataFrame:
             part_of(data, np.flatnonzero(parts == half)),
             ["modules"],
             models=["gnn"],
+            methods=["ig"],
             network=STRING,
             seed=seed,
         )[0]

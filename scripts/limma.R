@@ -1,4 +1,4 @@
-# limma's test of the design's last column, for r_peers.py. Arguments: a folder, and "counts", "log" or "sva".
+# limma's test of the design's last column, for r_peers.py. Arguments: a folder, and "counts", "voom", "log" or "sva".
 suppressMessages(library(limma))
 arguments <- commandArgs(TRUE)
 inside <- function(name) file.path(arguments[1], name)
@@ -11,6 +11,7 @@ started <- Sys.time()
 if (arguments[2] == "counts") {
   values <- edgeR::cpm(edgeR::calcNormFactors(edgeR::DGEList(values)), log = TRUE)
 }
+if (arguments[2] == "voom") values <- voom(edgeR::calcNormFactors(edgeR::DGEList(values)), design)
 if (arguments[2] == "sva") {
   set.seed(0)
   found <- sva::sva(values, design, design[, -tested, drop = FALSE])

@@ -10,7 +10,7 @@ from scipy import sparse
 
 
 def limma(frame: pd.DataFrame, tested: pd.Series, way: str, blocks: pd.Series | None = None) -> pd.DataFrame:
-    """For `~ blocks + tested`, on samples x genes. `way` is "log", "sva", or "counts" for TMM and limma-trend."""
+    """For `~ blocks + tested`, on samples x genes; `blocks` may be the other columns. `way` is "log", "sva", "voom", or "counts" for TMM and limma-trend."""
     return _in_r("limma.R", way, frame, tested, blocks).set_axis(frame.columns)
 
 
@@ -29,7 +29,11 @@ def camera(
 def _in_r(
     script: str, option: str, frame: pd.DataFrame, tested: pd.Series, blocks: pd.Series | None, sets: str = ""
 ) -> pd.DataFrame:
-    others = pd.get_dummies(pd.Series("all", frame.index) if blocks is None else blocks)
+    others = (
+        blocks
+        if isinstance(blocks, pd.DataFrame)
+        else pd.get_dummies(pd.Series("all", frame.index) if blocks is None else blocks)
+    )
     with tempfile.TemporaryDirectory() as folder:
         others.assign(tested=tested).astype(float).to_csv(Path(folder, "design.csv"), index=False)
         frame.to_numpy(np.float64).ravel().tofile(Path(folder, "values.bin"))

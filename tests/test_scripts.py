@@ -69,3 +69,7 @@ def test_the_second_cohorts(script, shared_data):
 
 def test_the_biology(script, shared_data):
     assert all(name in script("biology").out for name in ("TP53", "Modules, gxai", "both ways"))
+
+
+def test_the_experiments(script, shared_data):
+    assert "two genotypes | gxai" in script("experiments").out

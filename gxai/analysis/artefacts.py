@@ -1,5 +1,6 @@
 """A run's check of its samples, and whether technical differences alone predict the outcome."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,17 +26,21 @@ _AS_GOOD = 0.75  # of the best model's lead over chance
 _N_LEADING = 10
 
 
-def checked_samples(data: Dataset, settings: Settings) -> tuple[Dataset, SampleCheck]:
+def checked_samples(
+    data: Dataset, settings: Settings, modelled: Sequence[str] = ()
+) -> tuple[Dataset, SampleCheck]:
     """Near-copies become one patient, so that no split parts them."""
     values, samples = data.frame.to_numpy(), data.frame.index
     known = data.covariates if data.groups is None else None
+    if known is not None:  # donors who are in the design have not been overlooked
+        known = known.drop(columns=[name for name in known if name.casefold() in map(str.casefold, modelled)])
     check = SampleCheck.of(values, samples, resolve_scale(settings.scale, values), known, data.labels)
     patients = samples.to_series() if data.groups is None else data.groups
     copies = check.table["copy_of"]
     check.table["copy_of"] = copies = copies.where(copies.map(patients) != patients, "")
     for finding in check.findings:
         warn(finding)
-    if not copies.any():
+    if not copies.any() or not settings.models:
         return data, check
     codes = pd.factorize(patients)[0]
     pairs = np.stack([codes[copies != ""], codes[samples.get_indexer(copies[copies != ""])]])
@@ -49,6 +54,10 @@ def checked_samples(data: Dataset, settings: Settings) -> tuple[Dataset, SampleC
         return data, check
     note("Samples: near-copies count as one patient, and stay on one side of every split.")
     return merged, check
+
+
+def samples_table(check: SampleCheck) -> dict[str, pd.DataFrame]:
+    return joined([{"samples": [check.table.reset_index(names="sample")]}])
 
 
 def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
@@ -73,9 +82,7 @@ def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
                 "from the genes. The findings may be technical. Check --scale, and how the samples were processed."
             )
     _note_unknown_genes(analysis)
-    return replace(
-        analysis, tables={**analysis.tables, **joined([{"samples": [table.reset_index(names="sample")]}])}
-    )
+    return replace(analysis, tables={**analysis.tables, **samples_table(check)})
 
 
 def _predicts(study: Study, measures: pd.DataFrame) -> dict[str, float]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
+from gxai.analysis.study import Study
 from gxai.core.patients import patient_weights
 
 _N_GENES, _MOST_SAMPLES, _N_POINTS = 30, 400, 101
@@ -67,10 +68,10 @@ def _values(analysis: Analysis) -> pd.DataFrame:
     return values.set_axis(pd.MultiIndex.from_arrays([labels, labels.index], names=["class", "sample"]))
 
 
-def _covariates(analysis: Analysis) -> pd.DataFrame:
+def annotations(study: Study) -> pd.DataFrame:
     """What the label table says of each sample, with numbers as numbers unless that would change them."""
-    known = analysis.study.data.covariates
-    table = pd.DataFrame(index=analysis.study.data.frame.index)
+    known = study.data.covariates
+    table = pd.DataFrame(index=study.data.frame.index)
     for name, text in () if known is None else known.replace("", None).items():
         numbers = pd.to_numeric(text, errors="coerce")
         is_numeric = numbers.count() == text.count() and not text.dropna().str.match(r"0\d").any()
@@ -87,5 +88,5 @@ def _covariates(analysis: Analysis) -> pd.DataFrame:
 DERIVED: dict[str, Callable[[Analysis], pd.DataFrame]] = {
     "roc": _roc,
     "values": _values,
-    "annotations": _covariates,
+    "annotations": lambda analysis: annotations(analysis.study),
 }

@@ -12,12 +12,14 @@ from gxai.analysis.adjustment import check_adjustable
 from gxai.analysis.concepts.banks import BankKey, Banks
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
 from gxai.analysis.describe import describe, findings_tables, performance_tables
+from gxai.analysis.differing import TABLES
+from gxai.analysis.experiment import is_small, leading_tables
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.settings import suitable
 from gxai.analysis.study import Study
 from gxai.analysis.tables import Parts, joined, records
-from gxai.analysis.whole_cohort import TABLES, WholeCohort
+from gxai.analysis.whole_cohort import WholeCohort
 from gxai.attribute.registry import method_names
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note, recording, warn, warnings_of
@@ -96,7 +98,10 @@ def analysis_of(study: Study, truth: Truth | None) -> Analysis:
         ]
         findings |= {key: each.findings for key, each in described.items()}
     cohort = WholeCohort.of(fits)
-    tables = cohort.judged(joined(parts)) | {name: cohort.table(name) for name in TABLES}
+    tables = cohort.judged(joined(parts)) | {name: cohort.differing.table(name) for name in TABLES}
+    if is_small(study.task):
+        leading = leading_tables(study, cohort.differing, cohort.values)
+        tables |= leading | joined([{"modules": [leading["modules"], tables["modules"]]}])
     return Analysis(study, tables, fits, findings, truth=truth)
 
 

@@ -12,6 +12,7 @@ from gxai.models.registry import MODELS
 
 DEFAULT_MODELS = ("mlp", "gnn")
 DEFAULT_METHODS = ("ig", "gnnexplainer")
+NO_MODEL = "none"
 MOST_FOLDS = 20
 USUAL_HOLDOUT = 0.4
 
@@ -27,6 +28,8 @@ class Settings:
     method_defaults: dict[str, dict[str, Any]]
     method_options: dict[str, dict[str, Any]] = field(default_factory=dict)
     reference: str | None = None
+    design: str | None = None  # kept as a record, and never evaluated again
+    test: str | None = None
     adjust: list[str] = field(default_factory=list)
     # How covariates are read: all that are adjusted for, and any others that the user has spoken of.
     numeric: list[str] = field(default_factory=list)
@@ -56,7 +59,19 @@ class Settings:
         **others: Any,
     ) -> Self:
         """Checked, and with today's defaults. `output` is for all the methods that have that option."""
-        chosen = known_names("model", models or DEFAULT_MODELS, MODELS)
+        chosen = known_names("model", models or DEFAULT_MODELS, [*MODELS, NO_MODEL])
+        if NO_MODEL in chosen:
+            if (
+                len(chosen) > 1
+                or methods
+                or others.get("folds")
+                or others.get("holdout")
+                or others.get("search")
+            ):
+                raise InputError(
+                    "A run with no models takes no other --model, and no --method, --folds, --holdout or --search."
+                )
+            return cls([], [], recipe, recipe_named(recipe, normalise), {}, **others)
         wanted = method_names(methods or DEFAULT_METHODS)
         usable = [name for name in wanted if suitable([name], *chosen)]
         if methods and usable != wanted:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,13 @@ _FOLDS, _FOLDS_IF_LARGE, _LARGE_TABLE = 5, 3, 20_000_000
 _ROUNDS_IF_SMALL, _FEW_PATIENTS, _SMALL_TABLE = 3, 60, 300_000
 
 
+class Knowledge(NamedTuple):
+    gene_sets: GeneSets | None
+    network: pd.DataFrame | None
+    pathways: GeneSets | None
+    regulators: pd.DataFrame | None
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     data: Dataset
@@ -43,9 +50,13 @@ class Study:
         task = task_of(data, settings.reference)
         if settings.adjust and data.covariates is not None:
             task = replace(task, covariates=encoded(data.covariates[settings.adjust], settings.numeric))
-        if not settings.folds and not settings.holdout:
+        if settings.models and not settings.folds and not settings.holdout:
             settings = _with_folds(settings, task, data.frame.size)
         return cls(data, task, settings, **others)
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.gene_sets, self.network, self.pathways, self.regulators)
 
     @cached_property
     def inputs(self) -> pd.DataFrame:
@@ -64,6 +75,8 @@ class Study:
         settings = self.settings
         if self.given_folds is not None:
             return np.atleast_2d(self.given_folds)
+        if not settings.models:
+            return np.full((1, len(self.data.frame)), -1)
         if not settings.folds:
             assert settings.holdout
             return -self.task.split([settings.holdout, 1 - settings.holdout], settings.seed)[None]

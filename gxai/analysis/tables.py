@@ -9,6 +9,7 @@ from gxai.core.seeds import generator
 from gxai.evidence.multiplicity import LEVEL
 
 CORE = 0.8  # of membership
+EVIDENCE = "evidence"  # the `model` and `method` of what needs no model
 GROUP = ["model", "method", "class", "subtype"]
 CONCEPT = ["model", "method", "dictionary", "class", "concept"]
 CONCEPT_TABLES = {
@@ -36,6 +37,10 @@ COLUMNS = {
     "differences": ["class", "gene", "log2_fold_change", "t", "t_q", "t_rank", "se", "p", "posterior"],
     "enrichment": ["class", "pathway", "n_genes", "score", "direction", "p", "q", "leading_genes", "family"],
     "regulators": ["class", "regulator", "n_targets", "score", "direction", "p", "q", "leading_genes"],
+    "comparisons": ["class", "meaning"],
+    "module_links": ["class", "source", "target", "score"],
+    "expression": ["sample", "group", "gene", "value"],
+    "components": ["sample", "group", "x", "y", "x_share", "y_share"],
     "decisions": [
         *("model", "fold", "n_genes", "library_sizes", "n_factors", "cleaning"),
         *("graph_gain", "n_subclasses", "n_links", "link_share"),

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import scipy
 from scipy import sparse
 
-from gxai.biology.modules import LARGE_MODULE
+from gxai.biology.modules import LARGE_MODULE, n_chosen
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.seeds import generator
@@ -26,6 +27,16 @@ class ModuleTests:
     posterior: np.ndarray
     graph: GeneGraph
     seed: int
+
+    def judged(self, contrast: int, modules: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataFrame:
+        """One ranking's rows of the modules table, with `membership` and `q`."""
+        places, q = self.graph.genes.get_indexer(modules["gene"]), np.empty(len(modules))
+        for own in modules.groupby("module").indices.values():
+            q[own] = self.q(contrast, places[own])
+        order, count = self.graph.genes.get_indexer(ranking["gene"]), n_chosen(ranking["score"].to_numpy())
+        return modules.assign(
+            membership=self.membership(contrast, order, count)[places] if len(q) else q, q=q
+        )
 
     def q(self, contrast: int, genes: np.ndarray) -> float:
         """By cluster mass (Bullmore et al., 1999; Zalesky, Fornito and Bullmore, 2010).
@@ -48,12 +59,27 @@ class ModuleTests:
         genes, counts = ranking[: _RIVALS * n_chosen], np.zeros(len(self.graph.genes))
         sizes = np.abs(self.posterior[contrast])
         sizes = np.minimum(sizes[genes], -np.sort(-sizes)[: len(genes)])
-        weights = self.evidence.design.directions(_N_RESAMPLES, generator(self.seed, "membership"))
-        noise = weights @ self.evidence.residuals[:, genes] * np.sign(self.evidence.t[contrast, genes])
+        noise = self._noise[:, genes] * np.sign(self.evidence.t[contrast, genes])
         for chosen in genes[np.argsort(-(sizes + noise), axis=1)[:, :n_chosen]]:
             parts = self._parts(chosen)
             counts[chosen] += np.bincount(parts)[parts] >= MIN_GENES
         return counts / _N_RESAMPLES
+
+    @cached_property
+    def _noise(self) -> np.ndarray:
+        draw = self._assumed if self.evidence.design is None else self.evidence.noise
+        return draw(_N_RESAMPLES, generator(self.seed, "membership"))
+
+    def _assumed(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """With no samples, half of each gene's noise is taken to be that of its neighbours."""
+        own, links = (
+            random.standard_normal((len(self.graph.genes), count), np.float32),
+            self._links + self._links.T,
+        )
+        degrees = links.sum(axis=1)[:, None]
+        return ((own + links @ own / np.sqrt(degrees.clip(1))) / np.sqrt(1 + (degrees > 0))).T.astype(
+            np.float32
+        )
 
     @cached_property
     def _real(self) -> list[np.ndarray]:
@@ -62,9 +88,10 @@ class ModuleTests:
     @cached_property
     def _null(self) -> np.ndarray:
         evidence, everywhere = self.evidence, np.arange(len(self.graph.genes))
-        z = evidence.null_z(_N_ROTATIONS, generator(self.seed, "modules"))
+        draw = self._assumed if evidence.design is None else evidence.null_z
+        z = draw(_N_ROTATIONS, generator(self.seed, "modules"))
         # As for a prediction interval: a new direction strays further than the few that have been seen.
-        wider = np.sqrt(1 + 1 / max(evidence.residual_freedom, 1))
+        wider = np.sqrt(1 + 1 / (evidence.residual_freedom or 2))
         return np.array(
             [
                 [self._mass(wider * row, everywhere, 1) for row in each]

@@ -13,6 +13,8 @@ from gxai.evidence.moderation import moderated
 _N_ROTATIONS = 200
 # What a few residuals show of a set's correlation is a poor guide. Both were chosen on random splits of real samples.
 _MOST_TRUSTED, _PRIOR_FREEDOM = 20, 10
+# With no samples, a set's genes are taken to correlate this much, and to have had three replicates.
+ASSUMED_CORRELATION, _ASSUMED_FREEDOM = 0.1, 4
 _SHIFTS = np.r_[np.linspace(0, 6, 31), np.geomspace(6.4, 200, 20)]
 
 
@@ -38,7 +40,7 @@ class SetTests:
         (centred, signs), (plain, own_signs) = self._sums(t - t.mean()), self._sums(t)
         sums = np.where(signs == own_signs, np.minimum(centred, plain), np.minimum(centred, 0))
         typical = np.median(t**2) / scipy.special.stdtrit(freedom, 0.75) ** 2
-        raised = np.clip(typical, 1, 1 + np.sqrt(2 / max(self.evidence.residual_freedom, 1)))
+        raised = np.clip(typical, 1, 1 + np.sqrt(2 / self._freedom))
         noise, own_freedom = self._noise
         variance = raised * noise + (real := max(t.var() - raised, 0))
         scores = sums / self._lengths(len(t)) / np.sqrt(variance)
@@ -52,18 +54,23 @@ class SetTests:
         Rotations of the residuals give the score's mean and variance. What the variance has beyond that of independent genes
         is taken to come from one factor, which is the worst case: score ~ normal + c (t^2 - 1), where 2 c^2 is that excess.
         """
-        null, sizes = np.abs(self.evidence.null_z(_N_ROTATIONS, random)), np.abs(self.evidence.z)
-        null *= np.float32(np.sqrt(2 / np.pi)) / null[:, peers].mean(axis=1, keepdims=True).clip(1e-6)
-        drawn, alone = self._scores(null, peers), null[:, peers].var(axis=1).mean()
-        freedom = max(self.evidence.residual_freedom, 1)
-        excess = (drawn.var(axis=1) - alone).clip(0) + alone / min(freedom, _MOST_TRUSTED)
+        sizes, freedom = np.abs(self.evidence.z), self._freedom
+        if self.evidence.design is None:
+            alone, means = 1 - 2 / np.pi, np.zeros(self.weights.shape[0])
+            variances = alone * (1 + ASSUMED_CORRELATION**2 * (np.diff(self.weights.indptr) - 1))
+        else:
+            null = np.abs(self.evidence.null_z(_N_ROTATIONS, random))
+            null *= np.float32(np.sqrt(2 / np.pi)) / null[:, peers].mean(axis=1, keepdims=True).clip(1e-6)
+            drawn, alone = self._scores(null, peers), null[:, peers].var(axis=1).mean()
+            means, variances = drawn.mean(axis=1), drawn.var(axis=1)
+        excess = (variances - alone).clip(0) + alone / min(freedom, _MOST_TRUSTED)
         shifts = np.sqrt(excess / 2)[:, None] * (np.square((_SHIFTS[1:] + _SHIFTS[:-1]) / 2) - 1)
         chances = -np.diff(2 * scipy.special.stdtr(freedom + _PRIOR_FREEDOM, -_SHIFTS))
         largest = np.maximum.reduceat(sizes[:, self.weights.indices], self.weights.indptr[:-1], axis=1)
         beyond = (largest - np.sqrt(2 * np.log(np.diff(self.weights.indptr)))).clip(0) / self._lengths(
             peers.sum()
         )
-        scores = self._scores(sizes, peers).T - beyond - drawn.mean(axis=1)
+        scores = self._scores(sizes, peers).T - beyond - means
         spreads = np.sqrt(sizes[:, peers].var(axis=1).clip(max(alone, 1e-6)))
         return np.stack(
             [
@@ -79,8 +86,15 @@ class SetTests:
         largest = np.where(sums > 0, np.maximum.reduceat(terms, starts), -np.minimum.reduceat(terms, starts))
         return np.abs(sums) - largest, np.sign(sums)
 
+    @property
+    def _freedom(self) -> int:
+        return self.evidence.residual_freedom or _ASSUMED_FREEDOM
+
     @cached_property
     def _noise(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.evidence.design is None:
+            counts = np.diff(self.weights.indptr)
+            return 1 + ASSUMED_CORRELATION * (counts - 1), np.full(len(counts), np.inf)
         residuals, freedom = self.evidence.residuals, self.evidence.residual_freedom
         squares = np.square(self._scores(residuals, np.ones(residuals.shape[1], bool))).sum(axis=1)
         noise, both = moderated(squares / max(freedom, 1), freedom)

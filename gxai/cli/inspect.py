@@ -30,7 +30,7 @@ _FACTS = {
 @click.argument("file", type=options.INPUT)
 @click.option(
     "--kind",
-    type=options.choice("expression", "labels", "gene_sets", "network", "gene_map"),
+    type=options.choice("expression", "labels", "gene_sets", "network", "gene_map", "results"),
     help="What the file is; recognised by default.",
 )
 @options.layer

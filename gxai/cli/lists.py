@@ -9,24 +9,27 @@ def show_comparison(comparison: dict[str, Any]) -> None:
     if comparison["counts"]:
         say(f"  {comparison['counts']}")
     if rows := comparison["pathways"]:
-        is_validated = any(row["model_q"] is not None for row in rows)
+        beside = (
+            {"model_rank": f"rank in {comparison['ranking']}", "model_q": "its q"}
+            if comparison["ranking"]
+            else {}
+        )
+        beside = {key: title for key, title in beside.items() if any(row[key] is not None for row in rows)}
         show_table(
-            ["pathway", "direction", "q", f"rank in {comparison['ranking']}", *["its q"] * is_validated],
+            ["pathway", "direction", "q", *beside.values()],
             [
-                [
-                    "\n  with ".join([row["pathway"], *row["relatives"][:2]])
-                    + f" and {len(row['relatives']) - 2} more" * (len(row["relatives"]) > 2),
-                    row["direction"],
-                    small(row["q"]),
-                    row["model_rank"],
-                    *[small(row["model_q"])] * is_validated,
-                ]
+                [_with_relatives(row), row["direction"], *(small(row[key]) for key in ("q", *beside))]
                 for row in rows
             ],
         )
         if rows[0]["n_more"]:
             say(f"  {rows[0]['n_more']} more families of pathways differ: see tables/enrichment.tsv.")
     show_regulators(comparison["regulators"])
+
+
+def _with_relatives(row: dict[str, Any]) -> str:
+    n_more = len(row["relatives"]) - 2
+    return "\n  with ".join([row["pathway"], *row["relatives"][:2]]) + f" and {n_more} more" * (n_more > 0)
 
 
 def show_regulators(rows: list[dict[str, Any]]) -> None:
@@ -47,5 +50,5 @@ def show_regulators(rows: list[dict[str, Any]]) -> None:
         )
 
 
-def small(q: float | None) -> str | None:
-    return None if q is None else f"{q:.2g}"
+def small(q: float | None) -> str | float | None:
+    return f"{q:.2g}" if isinstance(q, float) else q

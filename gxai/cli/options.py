@@ -22,6 +22,8 @@ OUTPUT = click.Path(path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Repeats a result.")
 force = click.option("--force", is_flag=True, help="Replace an earlier run in the same folder.")
+out = click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
+report = click.option("--report/--no-report", default=True, help="Write report.html, as by default.")
 run_folder = click.argument("folder", metavar="RUN", type=OUTPUT)
 models = click.option(
     "--model",
@@ -58,7 +60,7 @@ _COLUMNS = {
     "time_column": "Or its column of survival times. Given twice: that of the event, and that of the last contact.",
     "event_column": "With that, its column of whether the event happened.",
     "event_value": "The value there that means that it did, where that is not plain.",
-    "group_column": "Its column of patients, each kept on one side of a split.",
+    "group_column": "Its column of patients or donors, whose samples belong together.",
 }
 READING = (*_COLUMNS, "classes", "where", "pseudobulk", "gene_map", "scale", "layer", "samples_in")
 
@@ -93,7 +95,7 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
             metavar="COLUMN",
             help="Sum the cells of each donor in this column, and each class.",
         ),
-        files("--gene-map", "A table from gene ids to symbols, such as HGNC's"),
+        gene_map,
         click.option(
             "--scale",
             type=choice("auto", "counts", "linear", "log"),
@@ -114,6 +116,30 @@ def files(flag: str, meaning: str) -> Callable[[Any], Any]:
         callback=lambda *given: given[2] or None,
         help=f"{meaning}; may be repeated.",
     )
+
+
+gene_map = files("--gene-map", "A table from gene ids to symbols, such as HGNC's")
+
+
+def knowledge(command: Callable[..., None]) -> Callable[..., None]:
+    wanted = [
+        files("--gene-sets", "Gene sets that build the graph"),
+        files("--network", "An edge list that builds the graph"),
+        click.option("--min-score", type=float, help="Keep the network's edges with this weight or more."),
+        files("--id-map", "A table from the ids in gene sets and networks to the data's"),
+        files("--pathways", "Gene sets to score; by default those of --gene-sets"),
+        files("--regulators", "A table of source, target and weight, such as CollecTRI or PROGENy"),
+        click.option(
+            "--min-set-size",
+            type=int,
+            metavar="N",
+            help="Score only pathways with this many genes in the data, or more.",
+        ),
+        click.option(
+            "--max-set-size", type=int, metavar="N", help="Score only pathways with this many, or fewer."
+        ),
+    ]
+    return reduce(lambda inner, option: option(inner), reversed(wanted), command)
 
 
 def covariate_kinds(command: Callable[..., None]) -> Callable[..., None]:

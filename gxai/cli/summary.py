@@ -11,6 +11,8 @@ from gxai.core.metrics import METRICS, Metric, sentence_case
 
 def show_summary(summary: dict[str, Any]) -> None:
     show_warnings(summary["warnings"])
+    if summary["kind"] != "cohort":
+        return _show_experiment(summary)
     first, metric = summary["performance"][0], METRICS[summary["performance"][0]["metric"]]
     say(f"\n{sentence_case(metric.title)} on test samples (chance: {summary['chance']:.3f})", "bold")
     others = [name for name in ("correlation", "covariates_alone", "genes_alone") if name in first]
@@ -42,6 +44,28 @@ def show_summary(summary: dict[str, Any]) -> None:
         say(f"{where} The models' rankings are not yet tests of significance.")
         say(f"Which to believe: gxai validate {folder}")
     say(f"One sample:       gxai explain {folder} --sample {shlex.quote(summary['example'])}")
+
+
+def _show_experiment(summary: dict[str, Any]) -> None:
+    """No model's ranking is shown, even where there are models."""
+    for comparison in summary["comparisons"]:
+        say(f"\n{comparison['class']}: {comparison['meaning']}", "bold")
+        show_comparison(comparison | {"ranking": None})
+        say()
+        if comparison["genes"]:
+            say(f"  genes     {listed(comparison['genes'], 'gene')}")
+        _show_modules(comparison["modules"], "  ")
+    say(f"\n{summary['caveat']}")
+    if "validation" in summary:
+        show_validation(summary["validation"])
+    say(f"All results are in {shlex.quote(summary['run'])}{summary['report'] * '; open its report.html'}.")
+
+
+def _show_modules(modules: list[dict[str, Any]], indent: str) -> None:
+    for module in modules:
+        if module["holds"]:
+            sizes = f"{len(module['genes'])} genes, {len(module['core'])} of them firm"
+            say(f"{indent}module {module['module']}  {module['name']} ({sizes}; q {small(module['q'])})")
 
 
 def _show_gaps(metrics: list[dict[str, Any]]) -> None:
@@ -93,10 +117,7 @@ def _show_findings(summary: dict[str, Any], metric: Metric) -> None:
                 f"  {finding['model']} + {finding['method']}, from {finding['n_samples']} of {n_test} test samples"
             )
             say(f"    genes     {listed(finding['genes'], 'gene')}")
-            for module in finding["modules"]:
-                if module["holds"]:
-                    sizes = f"{len(module['genes'])} genes, {len(module['core'])} of them firm"
-                    say(f"    module {module['module']}  {module['name']} ({sizes}; q {small(module['q'])})")
+            _show_modules(finding["modules"], "    ")
             if finding["edges"]:
                 say("    links     " + ", ".join(f"{e['source']} -- {e['target']}" for e in finding["edges"]))
             if sizes := finding["subtype_sizes"]:

@@ -71,7 +71,7 @@ class Classification(Task):
         return self.performance(np.eye(len(self.classes))[self.codes])["low"] <= self.chance
 
     @property
-    def _patients_per_class(self) -> np.ndarray:
+    def patients_per_class(self) -> np.ndarray:
         return pd.Series(self.patient_codes).groupby(self.codes).nunique().to_numpy()
 
     def _of_patients(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -120,7 +120,7 @@ class Classification(Task):
         where a bootstrap would not. It is never narrower than the exact binomial interval, which matters with
         a handful of samples. A patient's samples of one class count as one.
         """
-        recall, sizes = self._recall(predicted), self._patients_per_class
+        recall, sizes = self._recall(predicted), self.patients_per_class
         draws = generator(0, "interval").beta(
             recall * sizes + 0.5, (1 - recall) * sizes + 0.5, (_N_DRAWS, len(sizes))
         )

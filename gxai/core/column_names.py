@@ -1,6 +1,7 @@
 """What the name of a label table's column suggests."""
 
 import re
+from collections.abc import Iterable
 
 _AGAINST = re.compile(
     r"cens(?!us)|cnsr|alive|living|surviv(ed|or|es|ing)|free|remission|cured|ongoing|dropout"
@@ -23,6 +24,15 @@ _MEASUREMENTS = {
     "weight",
     "bmi",
 }
+_CONTROL = re.compile(
+    r"normal|control|ctrl?|healthy|untreated|unstimulated|wild.?type|wt|vehicle|dmso|mock|reference|baseline|no|neg(ative)?|0|false",
+    re.IGNORECASE,
+)
+
+
+def likely_control(levels: Iterable[str]) -> str:
+    """The first that is named like a control, or else the first."""
+    return min(levels, key=lambda name: not _CONTROL.fullmatch(name))
 
 
 def names_codes(name: object) -> bool:

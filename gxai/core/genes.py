@@ -15,6 +15,11 @@ _WITH_ID = re.compile(r"([^\s|]+)(?:\|(\d+)| \((\d+|ENS[A-Z]*G[\d.]+)\))")
 # What stands where a gene has no name.
 PLACEHOLDERS = ("?", "-", "--", "---", ".", "unknown", "n/a", "#n/a", "<na>", "null", "none", "unassigned")
 
+MOUSE_CURE = (
+    "For mouse genes, give a table of human orthologues (`gxai fetch orthologues`): as --gene-map to rename them, "
+    "or as --id-map to keep their names."
+)
+
 
 @lru_cache(2**17, typed=True)  # each shuffle asks for the same names again
 def gene_key(name: object) -> str:
@@ -45,6 +50,15 @@ def locate_genes(wanted: Iterable[str], available: Sequence[str] | pd.Index) -> 
     return positions
 
 
+def are_mouse(genes: Sequence[str] | pd.Index) -> bool:
+    """By Ensembl's ids, by symbols such as Actb, or in capitals by the clones that only mice are named after."""
+    names = pd.Series(genes, dtype=object).astype(str)
+    return bool(
+        names.str.fullmatch(r"ENSMUS.*|[A-Z][a-z]{2,}\d*[a-z]?\d*").mean() > 0.5
+        and not names.str.match("Gene").any()
+    ) or bool(names.str.fullmatch(r"\w{7,9}\d(RIK|Rik)").mean() > 0.005)
+
+
 def count_matches(source: str, names: Iterable[str], genes: pd.Index) -> int:
     """How many of a source's genes are in the data. Almost none means two kinds of id: an error."""
     distinct = list(dict.fromkeys(names))
@@ -53,6 +67,10 @@ def count_matches(source: str, names: Iterable[str], genes: pd.Index) -> int:
         raise InputError(
             f"Only {matched:,} of the {len(distinct):,} genes in {source} are in the expression data. "
             f"Ids in {source}: {some(distinct)}. Ids in the data: {some(genes)}. "
-            "Use the same kind of id in both; --gene-map translates the data's ids, and --id-map the others."
+            + (
+                MOUSE_CURE
+                if are_mouse(genes) and not are_mouse(distinct)
+                else "Use the same kind of id in both; --gene-map translates the data's ids, and --id-map the others."
+            )
         )
     return matched

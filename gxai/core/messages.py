@@ -12,7 +12,7 @@ from gxai.core.errors import GxaiWarning
 T = TypeVar("T")
 Tracker = Callable[[Sequence[Any], str], Iterable[Any]]
 
-AT_CHANCE, TOO_FEW = "no better than chance", "too few patients to tell"
+AT_CHANCE, TOO_FEW = "no better than chance", "too few samples or donors to tell"
 
 logger = logging.getLogger("gxai")
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)

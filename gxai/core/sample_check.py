@@ -72,7 +72,7 @@ class SampleCheck:
     def summary(self) -> str:
         table = self.table
         return (
-            f"Samples: {'no empty sample, outlier, near-copy or unused column of patients' if not self.findings else 'see the warnings'}. "
+            f"Samples: {'no empty sample, outlier, near-copy or unused column of donors' if not self.findings else 'see the warnings'}. "
             f"Each has {table['n_detected'].min():,} or more genes that are not zero, and there are "
             f"{table['n_missing'].sum():,} missing values."
         )
@@ -92,7 +92,7 @@ class SampleCheck:
             found.append(f"{len(copies):,} samples are near-copies of others, such as {pairs}.")
         if self.patient_columns:
             found.append(
-                f"Column {some(self.patient_columns)} looks like patients with several samples each. If it is, add --group-column: "
+                f"Column {some(self.patient_columns)} looks like patients or donors with several samples each. If it is, add --group-column: "
                 "otherwise a model can score well by recognising patients."
             )
         return found

@@ -55,13 +55,37 @@ class Design:
             np.pad(contrasts, ((0, 0), (0, covariates.shape[1]))),
             task.patient_codes[np.unique(units, return_index=True)[1]],
         )
-        if not task.is_paired:
+        return design._blocked() if task.is_paired else design
+
+    @classmethod
+    def of_columns(cls, matrix: pd.DataFrame, contrasts: np.ndarray, patients: np.ndarray) -> "Design":
+        """From samples x columns. If the contrasts only compare patients with each other, each patient counts once."""
+
+        def with_units(units: np.ndarray) -> "Design":
+            return cls(
+                units,
+                per_patient(matrix.to_numpy(), units),
+                contrasts,
+                patients[np.unique(units, return_index=True)[1]],
+            )
+
+        design = with_units(matrix.groupby([patients, *matrix.to_numpy().T], sort=False).ngroup().to_numpy())
+        if not design.has_blocks:
             return design
-        blocked = replace(design, correlation=1.0)
-        within, overall = (
-            np.nan_to_num(each.unscaled, nan=np.inf, posinf=np.inf) for each in (blocked, design)
+        if matrix.loc[:, contrasts.any(axis=0)].groupby(patients).nunique().max(axis=None) > 1:
+            return design._blocked()  # noqa: SLF001 (its own class)
+        whole = with_units(patients)
+        return (
+            whole if np.isfinite(whole.unscaled).all() and whole.solve(whole.matrix).freedom > 0 else design
         )
-        return blocked if (within <= _MOST_COST * overall).all() else design
+
+    def _blocked(self) -> Self:
+        """With an effect for each patient, unless that wastes the data."""
+        blocked = replace(self, correlation=1.0)
+        within, overall = (
+            np.nan_to_num(each.unscaled, nan=np.inf, posinf=np.inf) for each in (blocked, self)
+        )
+        return blocked if (within <= _MOST_COST * overall).all() else self
 
     @property
     def has_blocks(self) -> bool:
@@ -105,6 +129,12 @@ class Design:
     @property
     def unscaled(self) -> np.ndarray:
         return np.linalg.norm(self._solver[1], axis=1)
+
+    @property
+    def correlations(self) -> np.ndarray:
+        """Between the contrasts' estimates."""
+        weights = self._solver[1] / self.unscaled[:, None]
+        return weights @ weights.T
 
     @cached_property
     def _solver(self) -> tuple[np.ndarray, np.ndarray]:

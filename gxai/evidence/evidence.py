@@ -1,6 +1,6 @@
 """What differs, gene by gene: the one source of every per-gene statistic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -39,7 +39,7 @@ class Evidence:
         deviation: each gene's moderated residual deviation.
         residuals: units x genes, in those deviations.
         residual_freedom: theirs.
-        design: the model that left them.
+        design: the model that left them; None where there were no samples.
     """
 
     effect: np.ndarray
@@ -48,13 +48,30 @@ class Evidence:
     deviation: np.ndarray
     residuals: np.ndarray
     residual_freedom: int
-    design: Design
+    design: Design | None
 
     @classmethod
     def of(cls, values: np.ndarray, task: Task, *, trend: bool = False, moderate: bool = True) -> Self:
         """From samples x genes on a log scale, with NaN where missing. With `trend`, variances follow the mean."""
         task = task.once_per_patient if isinstance(task, TimeToEvent) else task
-        design = Design.of(task)
+        return cls.under(
+            Design.of(task),
+            values,
+            trend=trend,
+            moderate=moderate,
+            survival=task if isinstance(task, TimeToEvent) else None,
+        )
+
+    @classmethod
+    def under(
+        cls,
+        design: Design,
+        values: np.ndarray,
+        *,
+        trend: bool,
+        moderate: bool = True,
+        survival: TimeToEvent | None = None,
+    ) -> Self:
         values = design.averaged(values.astype(np.float32, copy=False))
         is_missing = np.isnan(values)
         means = np.nansum(values, axis=0) / (len(values) - is_missing.sum(axis=0)).clip(1).astype(np.float32)
@@ -76,12 +93,39 @@ class Evidence:
             variances, freedom = moderated(variances, freedom, means if trend else None)
         deviation = np.sqrt(np.where(variances > 1e-12, variances, np.inf))
         effect, se = np.nan_to_num(effect), np.nan_to_num(unscaled * deviation, nan=np.inf, posinf=np.inf)
-        if isinstance(task, TimeToEvent):
+        if survival is not None:
             firsts, freedom = np.unique(design.units, return_index=True)[1], np.full(len(means), np.inf)
-            times, events = task.outcome.to_numpy(float)[firsts], task.events.to_numpy(bool)[firsts]
+            times, events = survival.outcome.to_numpy(float)[firsts], survival.events.to_numpy(bool)[firsts]
             effect, se = score_test(centred, times, events, design.matrix[:, 2:])
         residuals /= deviation.astype(np.float32)
         return cls(effect, se, freedom, deviation, residuals, residual_freedom, design)
+
+    @classmethod
+    def of_statistics(cls, t: np.ndarray, p: np.ndarray) -> Self:
+        """From another tool's results. The degrees of freedom are those that give a typical strong gene its p."""
+        at, freedom = np.nan_to_num(np.abs(np.log(p.clip(1e-9) / 1e-3)), nan=np.inf).argmin(), _AS_NORMAL
+
+        def excess(each: float) -> float:
+            return 2 * scipy.special.stdtr(each, -abs(t[at])) - p[at]
+
+        if excess(1) > 0 > excess(_AS_NORMAL):
+            freedom = scipy.optimize.brentq(excess, 1, _AS_NORMAL)
+        ones = np.ones(len(t))
+        return cls(t[None], ones[None], freedom * ones, ones, np.empty((0, len(t)), np.float32), 0, None)
+
+    def with_curve(self) -> Self:
+        """The first contrast gets the p of the moderated F of all the others, and the t of that p."""
+        assert self.design is not None
+        t, freedom = self.t[1:], self.freedom.clip(1)
+        ratios = (t * (np.linalg.pinv(self.design.correlations[1:, 1:]) @ t)).mean(axis=0)
+        sizes = -scipy.special.stdtrit(freedom, scipy.special.fdtrc(len(t), freedom, ratios).clip(1e-100) / 2)
+        se = np.divide(
+            np.abs(self.effect[0]),
+            sizes,
+            out=np.full(len(sizes), np.inf),
+            where=(sizes > 0) & (self.effect[0] != 0),
+        )
+        return replace(self, se=np.vstack([se, self.se[1:]]))
 
     @property
     def t(self) -> np.ndarray:
@@ -96,12 +140,17 @@ class Evidence:
         """The normal score with the same p."""
         return _normal(self.t.astype(np.float32), self.freedom)
 
+    def noise(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Count x genes: the residuals, with the samples weighed at random."""
+        assert self.design is not None
+        return self.design.directions(count, random) @ self.residuals
+
     def null_z(self, count: int, random: np.random.Generator) -> np.ndarray:
         """Count x genes of z where nothing differs, with the genes' correlation: rotations of the residuals (Langsrud, 2005).
 
         The direction that stands in for the outcome is left out of each gene's variance.
         """
-        along = self.design.directions(count, random) @ self.residuals
+        along = self.noise(count, random)
         freedom = self.freedom.clip(2, _AS_NORMAL).astype(np.float32)
         along *= np.sqrt((freedom - 1) / (freedom - np.square(along)).clip(1e-3))
         return _normal(along, freedom - 1)

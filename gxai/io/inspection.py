@@ -21,6 +21,7 @@ from gxai.io.kinds import kind_of
 from gxai.io.priors.gene_map import read_gene_map
 from gxai.io.priors.gene_sets import read_gene_sets
 from gxai.io.priors.network import read_network
+from gxai.io.results_table import read_results
 from gxai.io.samples.cells import are_missing, merge_spellings
 from gxai.io.text.id_types import gene_id_type
 from gxai.io.text.lines import FilePath
@@ -56,6 +57,10 @@ def _facts(path: FilePath, kind: str, layer: str | None, samples_in: str | None)
         table = read_labels(path, layer)
         columns = _label_columns(table.cells.set_axis(table.names, axis=1))
         return {"n_samples": len(table.cells), "label_columns": columns}
+    if kind == "results":
+        genes = read_results(path)[0]["gene"].unique()
+        note("This is a table of results, with no samples. `gxai interpret` reads it.")
+        return _of_genes(genes)
     if kind == "gene_sets":
         sets = read_gene_sets(path)
         return {"n_sets": len(sets), **_of_genes(list(dict.fromkeys(members(sets))))}

@@ -20,6 +20,7 @@ from gxai.io.text.names import (
     names_symbols,
 )
 from gxai.io.text.numbers import is_missing, is_number
+from gxai.io.text.results_columns import is_only_results
 from gxai.io.text.rows import peek, read_rows
 from gxai.io.text.table import find_table
 
@@ -28,13 +29,14 @@ _BY_SUFFIX = {
     **dict.fromkeys([".gmt", ".gmx"], "gene_sets"),
     **dict.fromkeys([".sif", ".graphml"], "network"),
     ".cls": "labels",
+    ".rnk": "results",
 }
 # No other kind of table has this many columns, and looking into each would take long.
 _SURELY_VALUES = 10_000
 
 
 def kind_of(path: FilePath, layer: str | None = None) -> str:
-    """One of "expression", "labels", "gene_sets", "network" and "gene_map"."""
+    """One of "expression", "labels", "gene_sets", "network", "gene_map" and "results"."""
     file = existing_path(path)
     if file.is_dir():
         return "expression"
@@ -50,6 +52,8 @@ def kind_of(path: FilePath, layer: str | None = None) -> str:
     names = table.header.cells
     if len(names) > _SURELY_VALUES:
         return "expression"
+    if is_only_results(names):
+        return "results"
     if looks_like_network(names) and not looks_like_gene_sets(names):
         return "network"
     if looks_like_gene_sets(names):

@@ -94,9 +94,7 @@ def _tmm(counts: np.ndarray, kept: np.ndarray, recipe: TrainingRecipe) -> TMM | 
     elif not TMM.suits(counts, kept):
         note("Library sizes: totals. TMM cannot work where most counts are 0, as in single cells.")
     else:
-        note(
-            "Library sizes: TMM, against a reference from the training samples (--normalise total overrides)."
-        )
+        note("Library sizes: TMM (--normalise total overrides).")
         return TMM.of(counts, kept)
     return None
 
@@ -148,7 +146,9 @@ def _report_genes(n_genes: int, n_kept: int, n_missing: int) -> None:
         )
     note(
         f"Genes: {n_kept:,} kept; {n_genes - n_kept:,} dropped as constant, barely expressed "
-        "or mostly missing in training samples."
+        "or mostly missing."
     )
     if n_missing:
-        note(f"Missing values ({n_missing:,} in training samples) are replaced by the gene's training mean.")
+        note(
+            f"Missing values ({n_missing:,}) are left out of a gene's test. A model sees the gene's training mean."
+        )

@@ -48,6 +48,12 @@ def heatmap(
     values = _values(run, target, rows, model=model, method=method)[
         :: 1 + len(run.table("values")) // _MOST_COLUMNS
     ]
+    return heatmap_of(values, ax)
+
+
+@styled
+def heatmap_of(values: pd.DataFrame, ax: Axes | None) -> Axes:
+    """From samples, under their classes, x genes."""
     z = (values - values.mean()) / values.std().replace(0, 1)
     ax = axes_or_new(ax, 3.2, 0.15 * z.shape[1])
     image = ax.imshow(z.T, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none")

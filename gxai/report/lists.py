@@ -1,29 +1,25 @@
 """The one list of a class's pathways, and of its regulators, that the terminal and the report both show."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
+from gxai.core.column_names import likely_control
 from gxai.evidence.multiplicity import LEVEL
 from gxai.report.results import Results, of_ranking
+from gxai.store.manifest import COHORT
 
 N_PATHWAYS, _N_REGULATORS, _N_OF_THE_MODEL = 8, 8, 2
-_CONTROL = re.compile(
-    r"normal|control|ctrl|ctr|healthy|untreated|wild.?type|wt|vehicle|mock|reference|no|neg(ative)?|0|false",
-    re.IGNORECASE,
-)
 
 
 def reported_classes(run: Results) -> list[str]:
     """Two classes are one comparison, which is told from the side that is not the reference."""
+    if run.manifest["kind"] != COHORT:
+        return run.table("comparisons")["class"].tolist()
     names, reference = run.table("classes")["class"].unique().tolist(), run.manifest["options"]["reference"]
     if len(names) != 2:
         return names
-    found = set(run.table("genes")["class"])
-    return [
-        min(names, key=lambda name: (name not in found, name == reference, bool(_CONTROL.fullmatch(name))))
-    ]
+    found, control = set(run.table("genes")["class"]), reference or likely_control(names[::-1])
+    return [min(names, key=lambda name: (name not in found, name == control))]
 
 
 def pathway_list(run: Results, name: str, ranking: tuple[str, str] | None) -> pd.DataFrame:
@@ -74,7 +70,7 @@ def counted(run: Results, name: str) -> str:
         "regulators": run.table("regulators"),
     }
     own = {unit: table.loc[table["class"] == name, "q"] for unit, table in tables.items()}
-    counts = [f"{(q < LEVEL).sum():,} of {len(q):,} {unit}" for unit, q in own.items() if len(q)]
+    counts = [f"{(q < LEVEL).sum():,} of {len(q):,} {unit}" for unit, q in own.items() if q.count()]
     return (
         f"{' and '.join(filter(None, [', '.join(counts[:-1]), *counts[-1:]]))} differ at q < {LEVEL}."
         if counts

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from gxai.analysis.tables import core_of
+from gxai.analysis.tables import EVIDENCE, core_of
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.explanation import Explanation
 from gxai.report.entries import entry_of
@@ -59,9 +59,12 @@ def module(
 ) -> Axes:
     """One of a class's modules: its best genes, of the core if it has one, and the best edges that connect them."""
     genes = narrowed(run.table("modules"), "modules", target=target, method=method, module=number)
-    edges = narrowed(
-        run.table("edges"), "edge scores", target=target, method=genes["method"].iloc[0], subtype=0
-    )
+    if genes["method"].iloc[0] == EVIDENCE:
+        edges = narrowed(run.table("module_links"), "links", target=target)
+    else:
+        edges = narrowed(
+            run.table("edges"), "edge scores", target=target, method=genes["method"].iloc[0], subtype=0
+        )
     links = edges[edges[["source", "target"]].isin(list(genes["gene"])).all(axis=1)]
     graph = nx.from_pandas_edgelist(links)
     core = max(

@@ -37,6 +37,8 @@ class About:
     has_blocks: bool
     has_known_graph: bool
     has_tested_modules: bool
+    is_survival: bool
+    people: str  # "samples", "donors" or "patients"
 
     @property
     def lead(self) -> str:

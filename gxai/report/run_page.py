@@ -10,6 +10,7 @@ from gxai.biology.pathways import with_mixed
 from gxai.io.files import file_names
 from gxai.report import finding_figures, outcome_figures, performance_figures, words
 from gxai.report.answer import answers
+from gxai.report.experiment import components, evidence_answers
 from gxai.report.lists import reported_classes
 from gxai.report.lookup import lookup
 from gxai.report.network_figures import network
@@ -59,9 +60,27 @@ def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[st
         answers=answers(run, about, figures) if about.rankings else [],
         figures=_overview(run, about, figures),
         classes=_lists(run, about, classes, figures) if about.rankings else [],
-        lookup=lookup(run, about, classes),
+        lookup=lookup(run, about.genes, about.rankings, classes),
         tables=tables,
         validated=about.validation is not None,
+    )
+    return page, figures
+
+
+def experiment_page(run: Results, about: About) -> tuple[str, Figures]:
+    """The page of a run that leads with what differs, and its figures."""
+    figures, samples = Figures(), run.table("components")
+    page = render(
+        "experiment.html",
+        title=about.title,
+        warnings=about.warnings,
+        manifest=run.manifest,
+        answers=evidence_answers(run, figures),
+        caveats=words.caveats(run),
+        components=len(samples)
+        and figures.add("components", "The samples' principal components", components(samples)),
+        lookup=lookup(run, about.genes, [], reported_classes(run)),
+        methods=words.experiment_paragraph(run, about),
     )
     return page, figures
 

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from gxai.analysis.results import Analysis
-from gxai.analysis.tables import CONCEPT, listed_modules, records
+from gxai.analysis.tables import CONCEPT, EVIDENCE, holding, listed_modules, records
 from gxai.evaluate.similarity import similarity
 from gxai.evidence.multiplicity import LEVEL
-from gxai.report.lists import counted, pathway_list, regulator_list, reported_classes
-from gxai.report.results import metric_of
-from gxai.report.words import adjustment_sentence
-from gxai.store.manifest import REPORT
+from gxai.report.lists import counted, gene_list, pathway_list, regulator_list, reported_classes
+from gxai.report.results import metric_of, of_ranking
+from gxai.report.words import adjustment_sentence, caveats
+from gxai.store.manifest import COHORT, REPORT
 from gxai.store.saved import Saved
 
 _N_GENES, _N_OTHERS, _N_CALLED, _N_CONCEPT_GENES = 8, 3, 5, 6
@@ -23,6 +23,16 @@ _KEYS = ["model", "method", "class"]
 def summarise(run: Any) -> dict[str, Any]:
     """Performance, the methods' metrics, and each class's best genes, edges and pathways."""
     saved = Saved(run.path, run.manifest)
+    common = {
+        "run": str(run.path),
+        "kind": run.manifest["kind"],
+        "report": (run.path / REPORT).exists(),
+        "warnings": run.manifest["warnings"],
+        "caveat": None if run.manifest["kind"] == COHORT else caveats(saved)[0],
+        "comparisons": _comparisons(saved),
+    }
+    if not saved.has_models:
+        return common | {name: [] for name in ("performance", "metrics", "recovery", "classes", "findings")}
     classes, tested = run.table("classes"), run.table("predictions").query("split == 'test'")
     findings: dict[tuple, dict[str, Any]] = {}
     sizes = classes.set_index(["model", "class"])["n_explained"]
@@ -38,32 +48,37 @@ def summarise(run: Any) -> dict[str, Any]:
                 modules=[],
             )
             findings.setdefault(key, empty)[name] = records(rows.drop(columns=_KEYS))
-    for key, rows in run.table("modules").groupby(_KEYS):
+    for key, rows in run.table("modules").loc[lambda rows: rows["model"] != EVIDENCE].groupby(_KEYS):
         findings[key]["modules"] = sorted(listed_modules(rows), key=lambda each: not each["holds"])[
             :_N_OTHERS
         ]
     for key, subtypes in run.table("subtypes").groupby(_KEYS)["subtype"]:
         findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
-    return {
-        "run": str(run.path),
-        "report": (run.path / REPORT).exists(),
-        "warnings": run.manifest["warnings"],
+    return common | {
         "chance": metric_of(run).chance(classes["class"].nunique()),
         "adjustment": adjustment_sentence(run) or None,
         **{name: records(run.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
         "example": tested.loc[tested["label"] != run.manifest["options"]["reference"], "sample"].iloc[0],
         "findings": list(findings.values()),
-        "comparisons": _comparisons(saved),
     }
 
 
 def _comparisons(saved: Saved) -> list[dict[str, Any]]:
     """What differs in each class that is reported, beside the leading model's view."""
-    ranking = next(iter(saved.analysis.rankings), None)
+    ranking = next(iter(saved.analysis.rankings), None) if saved.manifest["kind"] == COHORT else None
+    meanings, modules = (
+        saved.table("comparisons").set_index("class")["meaning"],
+        of_ranking(saved.table("modules"), EVIDENCE, EVIDENCE),
+    )
     return [
         {
             "class": name,
+            "meaning": meanings.get(name),
             "counts": counted(saved, name),
+            "genes": records(
+                gene_list(saved, name).query("t_q < @LEVEL").head(_N_GENES).drop(columns="class")
+            ),
+            "modules": listed_modules(holding(modules[modules["class"] == name]))[:_N_OTHERS],
             "ranking": ranking and " + ".join(ranking),
             "pathways": records(pathway_list(saved, name, ranking).drop(columns="class")),
             "regulators": records(regulator_list(saved, name).drop(columns="class")),

@@ -4,9 +4,11 @@ import json
 from typing import Any
 
 from gxai.analysis.tables import records
+from gxai.biology.set_tests import ASSUMED_CORRELATION
 from gxai.core.metrics import sentence_case
 from gxai.models.registry import MODELS
 from gxai.report.results import About, Results, metric_of
+from gxai.store.manifest import RESULTS
 
 
 def accuracy_sentence(run: Results) -> str:
@@ -112,7 +114,7 @@ def methods_paragraph(run: Results, about: About) -> str:
     )
     if where := options.get("where"):
         split = f"Samples were kept where {_selection(where)}. {split}"
-    split += " Each patient's samples were kept together." * about.has_groups
+    split += f" Each {about.people[:-1]}'s samples were kept together." * about.has_groups
     if adjust := options.get("adjust"):
         named = [name + " (as categories)" * (name in options["categorical"]) for name in adjust]
         split += f" Each gene was regressed on {_listed(named)}, which entered the models as an offset."
@@ -126,7 +128,7 @@ def methods_paragraph(run: Results, about: About) -> str:
         f"by {_listed(settings)}. The baseline, for methods that use one and for directions, was the mean of "
         f"the training samples of {contrast(run)}. A class's gene score is the mean "
         "of its samples' scores, each scaled to unit length, and its edge score their median."
-        + " Each patient counted once."
+        + f" Each {about.people[:-1]} counted once."
         * about.has_groups
     )
     if about.validation is None:
@@ -139,6 +141,50 @@ def methods_paragraph(run: Results, about: About) -> str:
     )
 
 
+def caveats(run: Results) -> list[str]:
+    """Of a run that leads with what differs. The first is the main one."""
+    options, last = (
+        run.manifest["options"],
+        "What differs need not be a cause, and a pathway's genes may differ without its being more or less active.",
+    )
+    if run.manifest["kind"] == RESULTS:
+        first = (
+            "Without samples the genes' correlation is unknown, so the q of pathways, regulators and modules are weaker than "
+            f"those of gxai run. A set's genes are taken to correlate at {ASSUMED_CORRELATION}, and a gene to share half of its noise with its neighbours."
+        )
+        return [first, "The genes' own q are the table's.", last]
+    samples = run.table("samples")
+    points = [
+        f"These are tests of {len(samples):,} samples, and rest on no model. What is not called may still differ."
+    ]
+    if not options.get("design") and not options.get("adjust"):
+        points.append("No covariate was allowed for, so a batch could stand behind the findings.")
+    if options["models"]:
+        points.append(
+            f"There are too few replicates to test a classifier, so the models' rankings are only in the tables. {accuracy_sentence(run)}"
+        )
+    return [*points, last]
+
+
+def experiment_paragraph(run: Results, about: About) -> str:
+    options = run.manifest["options"]
+    text = f"The analysis used gxai {run.manifest['versions']['gxai']}, with seed {options['seed']}."
+    if run.manifest["kind"] == RESULTS:
+        return (
+            f"{text} Each gene's statistic was taken from a table of results, and shrunk by empirical Bayes (Stephens, 2017). Pathways were ranked "
+            f"by their genes' mean absolute statistic. Pathways and regulators were tested against other genes, allowing for a correlation of {ASSUMED_CORRELATION} "
+            "between a set's genes (Wu and Smyth, 2012). Modules were tested by cluster mass (Bullmore et al., 1999), against noise that linked genes share."
+        )
+    if options["where"]:
+        text += f" Samples were kept where {_selection(options['where'])}."
+    if options["design"]:
+        text += f" The design was {options['design']}, and the tested term {options['test']}."
+        text += f" Samples of the same {about.people[:-1]} were not taken for independent." * about.has_groups
+    if options["adjust"]:
+        text += f" The covariates were {_listed(options['adjust'])}."
+    return f"{text} {evidence_sentences(run, about)}{_biology_sentences(about)}"
+
+
 def _shuffles(options: dict[str, Any]) -> str:
     within = f" (within {_listed(options['covariates'])})" if options["covariates"] else ""
     return f"{options['n_shuffles']} trainings on shuffled labels{within}"
@@ -147,12 +193,12 @@ def _shuffles(options: dict[str, Any]) -> str:
 def evidence_sentences(run: Results, about: About) -> str:
     sizes = {"tmm": "the trimmed mean of M values (TMM; Robinson and Oshlack, 2010)", "total": "their totals"}
     text = f"Counts were normalised by {sizes[about.normalisation]}. " if about.normalisation else ""
-    if run.table("performance")["metric"].iloc[0] == "c_index":
+    if about.is_survival:
         text += "Each gene was tested by the score test of a Cox model (Cox, 1972)"
     else:
         text += "Each gene was tested by a linear model with moderated variances (Smyth, 2004)"
         text += " and a mean-variance trend (Law et al., 2014)" * bool(about.normalisation)
-        text += ", with patients as blocks" * about.has_blocks
+        text += f", with {about.people} as blocks" * about.has_blocks
     return (
         f"{text}, with Benjamini-Hochberg correction. For posterior effects, the shifts of the residuals' principal components "
         "were estimated by robust regression (Gagnon-Bartsch, Jacob and Speed, 2013; Wang et al., 2017), and those and each gene's "
@@ -166,7 +212,7 @@ def _biology_sentences(about: About) -> str:
         "for moving either way, with the genes' correlation estimated from the residuals (Wu and Smyth, 2012; Langsrud, 2005).",
         "regulators": " A regulator's activity was the sum of its targets' t, weighted by its effect on each, and was tested against other genes "
         "with their correlation estimated from the residuals.",
-        "modules": " Modules were connected parts of a model's best genes.",
+        "modules": " Modules were connected parts of the best genes.",
     }
     return "".join(text for name, text in sentences.items() if name in about.filled) + (
         " They were tested by cluster mass against rotations of the residuals (Bullmore et al., 1999)."

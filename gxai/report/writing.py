@@ -10,7 +10,7 @@ from gxai.io.files import replacing
 from gxai.report.results import About
 from gxai.report.summary import compared
 from gxai.store.draft import Draft
-from gxai.store.manifest import REPORT
+from gxai.store.manifest import COHORT, REPORT
 from gxai.store.saved import Saved
 
 _WRITTEN = "figures/.written"
@@ -18,37 +18,20 @@ _NOT_SHOWN = ("concept_genes", "concept_samples", "concept_pathways")
 
 
 def write_report(draft: Draft) -> None:
-    from gxai.report.run_page import run_page
+    from gxai.report.run_page import experiment_page, run_page
 
     note("Writing the report.")
-    analysis = draft.saved.analysis
-    doubted = list(analysis.doubts())
-    rankings = analysis.rankings
-    mapped = analysis.tables.get("embedding")
-    if rankings and (
-        mapped is None or mapped.empty or tuple(mapped.iloc[0][["model", "method"]]) != rankings[0]
-    ):
-        draft.save(with_embedding(analysis, *rankings[0]))
-    saved, analysis = draft.saved, draft.saved.analysis
-    filled = [name for name in analysis.tables if name not in _NOT_SHOWN and len(analysis.tables[name])]
-    task = analysis.study.task
-    about = About(
-        saved.folder.resolve().name,
-        filled,
-        rankings,
-        doubted,
-        task.patients is not None,
-        analysis.validation,
-        saved.warnings,
-        analysis.study.data.frame.columns.tolist(),
-        {each.name: len(set(task.patient_codes[each.samples])) for each in task.contrasts}
-        | {"": task.n_patients},
-        next(iter(analysis.fits.values())).steps.normalisation,
-        bool(task.unit_codes.max() >= task.n_patients),
-        analysis.study.gene_sets is not None or analysis.study.network is not None,
-        "modules" in filled and "q" in analysis.tables["modules"],
-    )
-    page, figures = run_page(saved, about, compared(saved))
+    if draft.saved.manifest["kind"] == COHORT:
+        analysis = draft.saved.analysis
+        mapped, rankings = analysis.tables.get("embedding"), analysis.rankings
+        if rankings and (
+            mapped is None or mapped.empty or tuple(mapped.iloc[0][["model", "method"]]) != rankings[0]
+        ):
+            draft.save(with_embedding(analysis, *rankings[0]))
+        page, figures = run_page(draft.saved, _about(draft.saved), compared(draft.saved))
+    else:
+        page, figures = experiment_page(draft.saved, _about(draft.saved))
+    saved = draft.saved
     # Only what gxai wrote is cleared: a figure that the user has edited and renamed stays.
     if (saved.folder / _WRITTEN).exists():
         draft.stale += [
@@ -57,6 +40,42 @@ def write_report(draft: Draft) -> None:
     files = {f"figures/{name}.svg": svg for name, svg in figures.items()}
     for name, text in (files | {REPORT: page, _WRITTEN: "\n".join(figures)}).items():
         draft.path(name).write_text(text, encoding="utf-8")
+
+
+def _about(saved: Saved) -> About:
+    analysis, study = saved.analysis if saved.has_models else None, saved.study
+    task = study and study.task
+    has_groups = bool(task and task.patients is not None)
+    are_patients = bool(
+        task and ("event" in task.observed or "patient" in str(getattr(task.patients, "name", "")).casefold())
+    )
+    sizes = (
+        {each.name: len(set(task.patient_codes[each.samples])) for each in task.contrasts}
+        | {"": task.n_patients}
+        if task
+        else {}
+    )
+    return About(
+        saved.folder.resolve().name,
+        [name for name in saved.tables if name not in _NOT_SHOWN and len(saved.tables[name])],
+        analysis.rankings if analysis else [],
+        list(analysis.doubts()) if analysis else [],
+        has_groups,
+        analysis.validation if analysis else None,
+        saved.warnings,
+        (study.data.frame.columns if study else saved.table("differences")["gene"].unique()).tolist(),
+        sizes,
+        next(iter(analysis.fits.values())).steps.normalisation
+        if analysis
+        else "".join(saved.table("decisions")["library_sizes"]),
+        bool(task and task.unit_codes.max() >= task.n_patients),
+        study.gene_sets is not None or study.network is not None
+        if study
+        else bool(len(saved.table("modules"))),
+        bool(len(saved.table("modules")) and "q" in saved.table("modules")),
+        bool(task and "event" in task.observed),
+        "patients" if are_patients else "donors" if has_groups else "samples",
+    )
 
 
 def write_sample_page(saved: Saved, result: dict[str, Any], path: Path) -> None:

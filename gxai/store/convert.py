@@ -7,17 +7,39 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gxai.analysis.derived import DERIVED
+from gxai.analysis.derived import annotations
 from gxai.analysis.results import Analysis
+from gxai.biology.pathways import Pathways
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, membership
 from gxai.io.files import file_names
 from gxai.io.safe_names import distinct, hdf5_key
-from gxai.probes.pathway_units import PathwayUnits
+from gxai.store.saved import Saved
 from gxai.store.tables import prototype_graph
 
 
-def to_anndata(analysis: Analysis) -> Any:
+def to_anndata(saved: Saved) -> Any:
+    """`varm` has each column of `differences`, as genes x `uns["compared"]`."""
+    import anndata
+
+    differences = saved.table("differences")
+    if saved.has_models:
+        result = _with_scores(saved.analysis)
+    elif (study := saved.study) is not None:
+        own = annotations(study).assign(**{str(study.task.outcome.name or "label"): study.task.outcome})
+        result = anndata.AnnData(
+            np.array(study.data.frame), own.set_axis(distinct(own, hdf5_key), axis=1), study.data.frame.T[[]]
+        )
+    else:
+        result = anndata.AnnData(var=pd.DataFrame(index=differences["gene"].unique()))
+    result.uns["compared"] = names = differences["class"].unique().tolist()
+    for column in ("log2_fold_change", "t", "t_q", "posterior"):
+        wide = differences.pivot(index="gene", columns="class", values=column)
+        result.varm[column] = wide.reindex(result.var_names, columns=names).to_numpy(np.float32)
+    return result
+
+
+def _with_scores(analysis: Analysis) -> Any:
     import anndata
 
     study, predictions, subtypes = analysis.study, analysis.tables["predictions"], analysis.tables["subtypes"]
@@ -34,7 +56,7 @@ def to_anndata(analysis: Analysis) -> Any:
         samples = samples.join(rows[filled].add_prefix(f"{model}_"))
     for (model, method), rows in subtypes.set_index("sample").groupby(["model", "method"], sort=False):
         samples[f"{model}_{method}_subtype"] = rows["subtype"].astype(float)
-    own = DERIVED["annotations"](analysis)
+    own = annotations(study)
     if (column := study.task.outcome.name) is not None and column not in own:
         own[column] = study.task.outcome
     # The user's columns keep their names, and gxai's give way.
@@ -54,7 +76,7 @@ def to_anndata(analysis: Analysis) -> Any:
             ends = np.divmod(findings.keys["edge"], result.n_vars)
             upper = sparse.csr_matrix((findings.prototype["edge"], ends), (result.n_vars,) * 2)
             result.varp[f"{name}_{keys[output]}"] = upper + upper.T
-    pathways = PathwayUnits(study.pathways, frame.columns)
+    pathways = Pathways(study.pathways, frame.columns)
     for (model, method), _ in analysis.tables["methods"].groupby(["model", "method"]):
         modules = analysis.tables["modules"].query("model == @model and method == @method")
         by_name = modules.groupby(modules["class"] + " " + modules["module"].astype(str), sort=False)["gene"]

@@ -9,12 +9,13 @@ import pandas as pd
 
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
+from gxai.core.comparisons import Comparisons
 from gxai.core.dataset import Dataset, Source, source_of
 from gxai.core.gene_sets import GeneSets
 from gxai.io.files import write_json
 
 
-def save_study(path: Callable[[str], Path], study: Study) -> None:
+def save_study(path: Callable[[str], Path], study: Study, asked: Comparisons | None = None) -> None:
     data, source = study.data, source_of(study.data)
     parts = {
         "genes": data.frame.columns.tolist(),
@@ -24,6 +25,7 @@ def save_study(path: Callable[[str], Path], study: Study) -> None:
             "label_name": name if isinstance(name := study.task.outcome.name, str) else None,
             "outcome": None if data.outcome is None else pd.DataFrame(data.outcome).to_dict("list"),
             "groups": None if data.groups is None else data.groups.tolist(),
+            "group_name": name if isinstance(name := getattr(data.groups, "name", None), str) else None,
             "folds": study.folds.tolist(),
             "later_rounds": study.rounds[1:].tolist(),
         },
@@ -34,6 +36,11 @@ def save_study(path: Callable[[str], Path], study: Study) -> None:
         "pathways": study.pathways and dict(study.pathways),
         "network": None if study.network is None else study.network.to_dict("list"),
         "regulators": None if study.regulators is None else study.regulators.to_dict("list"),
+        "design": asked
+        and {
+            "matrix": asked.matrix.to_dict("list"),
+            "contrasts": dict(zip(asked.names, asked.contrasts.tolist(), strict=True)),
+        },
     }
     for part, content in parts.items():
         if content:
@@ -52,6 +59,7 @@ def load_study(read: Callable[[str], Any], expression: Path, settings: Settings)
         samples[name] and pd.Series(samples[name], frame.index) for name in ("labels", "groups")
     )
     labels = None if labels is None else labels.rename(samples.get("label_name"))
+    groups = None if groups is None else groups.rename(samples.get("group_name"))
     covariates = covariates and pd.DataFrame(covariates, frame.index)
     outcome = samples.get("outcome") and pd.DataFrame(samples["outcome"], frame.index).squeeze(axis=1)
     source = Source({}, settings.scale, gene_map, layer)

@@ -1,12 +1,15 @@
 """Writing a run, or a change to one."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gxai.analysis.results import Analysis
+from gxai.analysis.settings import Settings
 from gxai.core.errors import InputError
 from gxai.io.files import write_json
 from gxai.io.priors.truth import write_truth
@@ -53,8 +56,6 @@ class Draft:
                 save_estimator(self.path, f"models/{model}/{at}", model, member.estimator)
         for key, findings in new.findings.items():
             save_findings(self.path("scores/{}/{}/{}.npz".format(*key)), findings)
-        for name, table in new.tables.items():
-            write_table(self.path(f"tables/{name}.tsv"), table)
         for bank, banks in new.banks.items():
             save_banks(
                 self.path, "concepts/{}.{}.{}".format(*bank) + f".{bank.member}" * bool(bank.member), banks
@@ -66,19 +67,28 @@ class Draft:
         if new.validation is not None:
             write_json(self.path(VALIDATION), new.validation, indent=2)
             write_json(self.path("data/levels.json"), new.levels)
-        self._record(new, manifest or self.saved.manifest | {"files": self.saved.files})
+        manifest = manifest or self.saved.manifest | {"files": self.saved.files}
+        self.save_tables(
+            new.tables,
+            new.study.settings,
+            manifest if new.warnings is None else manifest | {"warnings": new.warnings},
+        )
         if "signature" in new.tables:
             from gxai.io.workbook import write_workbook  # openpyxl is slow to import
 
             write_workbook(self.path(SIGNATURE_WORKBOOK), {"signature": self.saved.table("signature")})
 
-    def _record(self, new: Analysis, manifest: dict[str, Any]) -> None:
+    def save_tables(
+        self, tables: Mapping[str, pd.DataFrame], settings: Settings, manifest: dict[str, Any]
+    ) -> None:
+        """Also records all that has been written. A run with no models needs no more."""
+        for name, table in tables.items():
+            write_table(self.path(f"tables/{name}.tsv"), table)
         files = {name: file_record(self._stage / name) for name in self._written if name.startswith(RECORDED)}
         self._written.clear()
         manifest = manifest | {
             "format_version": FORMAT_VERSION,
-            "options": options_of(new.study.settings, manifest),
-            "warnings": manifest["warnings"] if new.warnings is None else new.warnings,
+            "options": options_of(settings, manifest),
             "files": manifest["files"] | files,
         }
         write_json(self._stage / MANIFEST, manifest, indent=2)

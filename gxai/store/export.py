@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from gxai.analysis.tables import GROUP
+from gxai.analysis.tables import EVIDENCE, GROUP
 from gxai.core.errors import InputError, known_names, some
 from gxai.core.messages import track
-from gxai.io.files import replacing, write_h5ad
+from gxai.io.files import file_names, replacing, write_h5ad
 from gxai.io.safe_names import distinct
 from gxai.store.convert import to_anndata
 from gxai.store.draft import changing
 from gxai.store.saved import Saved
-from gxai.store.tables import group_stem, prototype_graphs, write_graphml
+from gxai.store.tables import group_stem, prototype_graph, prototype_graphs, write_graphml
 
 Writers = Iterator[tuple[str, Callable[[Path], object]]]
 
@@ -45,25 +45,42 @@ def _files(saved: Saved, formats: Sequence[str] | None) -> dict[str, Callable[[P
 
 
 def _h5ad(saved: Saved) -> Writers:
-    yield "scores.h5ad", lambda path: write_h5ad(path, to_anndata(saved.analysis))
+    yield "scores.h5ad", lambda path: write_h5ad(path, to_anndata(saved))
 
 
 def _rnk(saved: Saved) -> Writers:
-    for group, genes in saved.analysis.tables["genes"].groupby(GROUP, sort=False):
-        write = partial(
-            genes[["gene", "score"]].to_csv, sep="\t", header=False, index=False, lineterminator="\n"
+    for name, stem in file_names(saved.table("comparisons")["class"].tolist()).items():
+        genes = saved.table("differences").loc[lambda rows: rows["class"] == name].dropna(subset="t")  # noqa: B023
+        yield (
+            f"rnk/{EVIDENCE}.{stem}.rnk",
+            _ranked_list(genes.sort_values("t", ascending=False)[["gene", "t"]]),
         )
-        yield f"rnk/{group_stem(saved.analysis.study.names, *group)}.rnk", write
+    for group, genes in saved.table("genes").groupby(GROUP, sort=False):
+        yield (
+            f"rnk/{group_stem(saved.analysis.study.names, *group)}.rnk",
+            _ranked_list(genes[["gene", "score"]]),
+        )
+
+
+def _ranked_list(rows: pd.DataFrame) -> Callable[[Path], object]:
+    return partial(rows.to_csv, sep="\t", header=False, index=False, lineterminator="\n")
 
 
 def _graphml(saved: Saved) -> Writers:
+    for name, stem in file_names(saved.table("comparisons")["class"].tolist()).items():
+        genes, links = (each[each["class"] == name] for each in map(saved.table, ("modules", "module_links")))
+        genes = genes[genes["model"] == EVIDENCE]
+        if len(links := links[links["target"].isin(genes["gene"])]):
+            yield f"graphml/{EVIDENCE}.{stem}.graphml", partial(write_graphml, prototype_graph(genes, links))
+    if not saved.has_models:
+        return
     study = saved.analysis.study
-    for group, graph in prototype_graphs(saved.analysis.tables, set(study.settings.methods)):
+    for group, graph in prototype_graphs(saved.tables, set(study.settings.methods)):
         yield f"graphml/{group_stem(study.names, *group)}.graphml", partial(write_graphml, graph)
 
 
 def _gmt(saved: Saved) -> Writers:
-    for (model, method), rows in saved.analysis.tables["modules"].groupby(GROUP[:2], sort=False):
+    for (model, method), rows in saved.tables["modules"].groupby(GROUP[:2], sort=False):
         modules = list(rows.groupby(["class", "module", "name"], sort=False)["gene"])
         names = distinct(("{} {}".format(*key) for key, _ in modules), _gmt_cell)
         lines = ([name, key[2], *genes] for name, (key, genes) in zip(names, modules, strict=True))
@@ -83,7 +100,7 @@ def _xlsx(saved: Saved) -> Writers:
 
 def _sheets(saved: Saved) -> dict[str, pd.DataFrame]:
     remarks, sheets = [f"Results of gxai {saved.manifest['versions']['gxai']}.", *saved.warnings], {}
-    for name, table in saved.analysis.tables.items():
+    for name, table in saved.tables.items():
         if len(table) > _MOST_SHEET_ROWS:
             groups = table.groupby(
                 [each for each in (*GROUP, "dictionary", "concept") if each in table], sort=False

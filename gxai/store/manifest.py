@@ -16,6 +16,8 @@ from gxai.store import format_2
 
 FORMAT, FORMAT_VERSION = "gxai-run", 3
 MANIFEST, VALIDATION, REPORT = "manifest.json", "validation.json", "report.html"
+# A run's kind says what leads it: its models; what differs in its samples; or another tool's results.
+COHORT, EXPERIMENT, RESULTS = "cohort", "experiment", "results"
 # Later commands read these, so the manifest lists their files.
 RECORDED = ("data", "models", "scores", "tables", "concepts", VALIDATION)
 # Anything else in the folder is the user's, and is left alone.
@@ -30,10 +32,11 @@ def is_run(folder: Path) -> bool:
         return False
 
 
-def new_manifest(files: dict[str, Path], messages: dict[str, str]) -> dict[str, Any]:
+def new_manifest(files: dict[str, Path], messages: dict[str, str], kind: str) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
+        "kind": kind,
         "versions": {"gxai": VERSION, "python": python_version()}
         | {name: version(name) for name in _LIBRARIES},
         "options": {},
@@ -60,6 +63,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         then["options"]["method_defaults"]["ig"]["steps"] = training["ig_steps"]
         options |= then["options"] | {"training": training}
     if number <= 2:
+        manifest["kind"] = COHORT
         manifest["options"]["training"] |= {"normalise": "total", "limits": False, "posterior": False}
         manifest["options"]["method_defaults"]["gnnexplainer"]["tolerance"] = None
         manifest["options"] |= format_2.covariate_kinds(folder, manifest["options"].get("adjust", []))

@@ -11,11 +11,13 @@ import pandas as pd
 from gxai.analysis.concepts.banks import BankKey
 from gxai.analysis.derived import DERIVED
 from gxai.analysis.describe import modules_from, with_leading_genes
+from gxai.analysis.differing import TABLES
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.results import Analysis
-from gxai.analysis.tables import COLUMNS
-from gxai.analysis.whole_cohort import TABLES, WholeCohort
+from gxai.analysis.study import Study
+from gxai.analysis.tables import COLUMNS, joined
+from gxai.analysis.whole_cohort import WholeCohort
 from gxai.core.errors import InputError, known_names, unknown
 from gxai.io.files import read_json
 from gxai.io.priors.truth import read_truth
@@ -23,12 +25,13 @@ from gxai.store import format_1
 from gxai.store.arrays import load_banks, load_findings
 from gxai.store.data import load_study
 from gxai.store.estimators import load_estimator
-from gxai.store.manifest import RECORDED, VALIDATION, file_record, settings_of
+from gxai.store.manifest import RECORDED, RESULTS, VALIDATION, file_record, settings_of
 from gxai.store.tables import MADE_BY, read_table
 
 K = TypeVar("K")
 V = TypeVar("V")
 _WORKED_OUT = ("modules", *TABLES)  # where an older run has no file of them
+_OF_EXPERIMENTS = ("comparisons", "module_links", "expression", "components")
 
 
 class Damaged(InputError):
@@ -115,10 +118,12 @@ class Saved:
         if name not in COLUMNS:
             raise unknown("table", name, [*COLUMNS, *DERIVED])
         if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
+            if name in _OF_EXPERIMENTS or not self.has_models:
+                return joined([{name: []}])[name]
             if name == "modules":
                 return modules_from(self.table("genes"), self.table("edges"), self.analysis.study.pathways)
             if name in TABLES:
-                return self._whole_cohort.table(name)
+                return self._whole_cohort.differing.table(name)
             raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
         table = read_table(self.path(file))
         if name == "pathways" and "leading_genes" not in table:
@@ -146,20 +151,50 @@ class Saved:
             self.path, f"models/{model}/{fold}", study, ~study.unseen[int(fold)], study.estimator(model)
         )
 
+    @property
+    def has_models(self) -> bool:
+        return bool(self.manifest["options"]["models"])
+
+    @property
+    def tables(self) -> Mapping[str, pd.DataFrame]:
+        """Each is read when it is first asked for."""
+        return _Lazy(
+            {name: name for name in COLUMNS if f"tables/{name}.tsv" in self.files or name in _WORKED_OUT},
+            self.table,
+        )
+
+    @cached_property
+    def study(self) -> Study | None:
+        """None for a table of results."""
+        self.check()
+        if self.manifest["kind"] == RESULTS:
+            return None
+        return load_study(self.json, self.path("data/expression.npy"), settings_of(self.manifest))
+
     @cached_property
     def analysis(self) -> Analysis:
-        """Tables, models and scores are read when they are first asked for."""
-        self.check()
+        """Models and scores are read when they are first asked for."""
+        if self.study is None or not self.has_models:
+            made = (
+                "a table of results"
+                if self.study is None
+                else "a design formula"
+                if self.study.settings.design
+                else "an experiment"
+            )
+            raise InputError(
+                f"This needs a model, and the run in {self.folder} has none: it only tests what differs in {made}. "
+                "Its genes, pathways, regulators and modules have their q already; see its tables and its report."
+            )
         settings, scores, banks = settings_of(self.manifest), {}, {}
         for name in self.files:
             if found := re.fullmatch(r"scores/(.+)/(.+)/(\d+)\.npz", name):
                 scores[Key(found[1], found[2], int(found[3]))] = name
             if found := re.fullmatch(r"(concepts/(.+?)\.(.+?)\.(.+?)(?:\.(\d+))?)\.json", name):
                 banks[BankKey(found[2], found[3], found[4], int(found[5] or 0))] = found[1]
-        tables = [name for name in COLUMNS if f"tables/{name}.tsv" in self.files or name in _WORKED_OUT]
         return Analysis(
-            load_study(self.json, self.path("data/expression.npy"), settings),
-            _Lazy({name: name for name in tables}, self.table),
+            self.study,
+            self.tables,
             _Lazy({name: name for name in settings.models}, cache(self.fit)),
             _Lazy(scores, lambda name: load_findings(self.path(name))),
             _Lazy(banks, lambda stem: load_banks(self.path, stem)),
@@ -171,4 +206,4 @@ class Saved:
 
     @property
     def warnings(self) -> list[str]:
-        return [*(self.analysis.validation or {}).get("warnings", []), *self.manifest["warnings"]]
+        return [*(self.json(VALIDATION) or {}).get("warnings", []), *self.manifest["warnings"]]

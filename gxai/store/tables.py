@@ -30,6 +30,8 @@ _NAMES = {
     "pathway",
     "regulator",
     "covariate",
+    "meaning",
+    "group",
 }
 _NAMES |= {"first", "second", "concept", "name", "top_samples", "leading_genes", "family"}
 _NAMES |= {
@@ -80,7 +82,7 @@ def group_stem(classes: list[str], model: str, method: str, label: str, subtype:
 
 def prototype_graph(genes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:
     """The edges and their genes, with their filled columns as attributes."""
-    genes, edges = (each.drop(columns=GROUP).dropna(axis=1) for each in (genes, edges))
+    genes, edges = (each.drop(columns=GROUP, errors="ignore").dropna(axis=1) for each in (genes, edges))
     graph = nx.from_pandas_edgelist(edges, edge_attr=True)
     nx.set_node_attributes(graph, genes.set_index("gene").loc[list(graph)].to_dict("index"))
     return graph

@@ -1,23 +1,25 @@
 """`gxai run`: read the prior knowledge, analyse, and save."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gxai.analysis.artefacts import checked_samples, with_check
+from gxai.analysis.artefacts import checked_samples, samples_table, with_check
+from gxai.analysis.experiment import MOST_REPLICATES, experiment_tables, is_small
 from gxai.analysis.results import analysis_of
-from gxai.analysis.settings import Settings
+from gxai.analysis.settings import NO_MODEL, USUAL_HOLDOUT, Settings
 from gxai.analysis.study import Study
 from gxai.attribute.baselines import class_position
 from gxai.core.dataset import Dataset, source_of, task_of
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.genes import count_matches
-from gxai.core.messages import recording, warn
+from gxai.core.messages import note, recording, warn
 from gxai.core.splits import measurement_hint
+from gxai.core.task import Task
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.io.dataset import read
@@ -26,12 +28,14 @@ from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
 from gxai.io.samples.conditions import Where
+from gxai.io.samples.formula import first_tested, variables_in
 from gxai.io.text.lines import by_role
 from gxai.report.writing import write_report
+from gxai.store.data import save_study
 from gxai.store.draft import creating
-from gxai.store.manifest import new_manifest
-from gxai.study.inputs import with_covariates_read, with_text_names
-from gxai.study.knowledge import with_knowledge
+from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
+from gxai.study.inputs import one_reference, with_covariates_read, with_design, with_text_names
+from gxai.study.knowledge import read_knowledge
 from gxai.study.run import Run, load
 
 _MANY_CLASSES = 20
@@ -51,7 +55,9 @@ def analyse(
     where: Where | None = None,
     pseudobulk: str | None = None,
     layer: str | None = None,
-    reference: str | None = None,
+    reference: str | Sequence[str] | Mapping[str, str] | None = None,
+    design: str | None = None,
+    test: str | None = None,
     adjust: Sequence[str] = (),
     numeric: Sequence[str] = (),
     categorical: Sequence[str] = (),
@@ -79,7 +85,7 @@ def analyse(
     report: bool = True,
     force: bool = False,
 ) -> Run:
-    """Train, explain every class or the outcome, and save the run. This is `gxai run`.
+    """Test what differs; train, and explain every class or the outcome; and save the run. This is `gxai run`.
 
     Args:
         data: what `gxai.read` gives; or an AnnData, DataFrame or file, to be read with the next ten arguments.
@@ -95,6 +101,9 @@ def analyse(
         pseudobulk: a column of donors, whose cells are summed.
         layer: which values of an AnnData.
         reference: the class that the others are compared with; by default each is compared with all others.
+            With a design, each column's reference level, as `{"genotype": "WT"}` or `["genotype=WT"]`.
+        design: in place of classes and models, a formula of the label table's columns, such as "~ genotype * treatment".
+        test: its term to test, such as "genotype:treatment".
         adjust: columns of the label table, such as age or batch. The genes explain only what those do not.
         numeric: the covariates that are measurements, where the guess would be wrong.
         categorical: those whose numbers are codes, such as batches.
@@ -107,7 +116,7 @@ def analyse(
         pathways: the gene sets to score; by default `gene_sets`.
         regulators: `source`, `target` and a signed `weight`, such as CollecTRI's or PROGENy's: a file, a frame, or a list of those.
         truth: a simulation's truth, to score the explanations against.
-        models: of "mlp", "gnn" and "linear"; by default the first two.
+        models: of "mlp", "gnn" and "linear"; by default the first two. With "none", only what differs is tested.
         methods: attribution methods, by name or as Captum's classes; by default "ig" and "gnnexplainer".
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
         normalise: how the library sizes of counts are found: "tmm", or "total", which is the other recipes' way.
@@ -134,33 +143,49 @@ def analyse(
     }
     if isinstance(data, Dataset) and reading:
         raise InputError(f"The data has been read already. Give {some(reading)} to `gxai.read` instead.")
-    given = {
+    priors: dict[str, Any] = {
         "gene_sets": gene_sets,
         "network": network,
-        "graph": graph,
         "pathways": pathways,
         "regulators": regulators,
         "id_map": id_map,
-        "truth": truth,
     }
+    if design or test:
+        column = first_tested(design, test)
+        reading |= {} if {"label_column", "outcome_column"} & set(reading) else {"label_column": column}
+        if adjust or set(models or ()) - {NO_MODEL}:
+            raise InputError(
+                "A --design has no models, and its covariates go in the formula. Leave out --model and --adjust."
+            )
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
-            data = with_text_names(
-                data if isinstance(data, Dataset) else read(data, **{"labels": data} | reading)
+            data, asked = (
+                with_text_names(
+                    data if isinstance(data, Dataset) else read(data, **{"labels": data} | reading)
+                ),
+                None,
             )
+            if design and test:
+                data, asked = with_design(data, design, test, reference, numeric, categorical)
+                models, reference, numeric, categorical = [NO_MODEL], None, (), ()
             data, covariates = with_covariates_read(data, adjust, numeric, categorical)
-            classes = (task := task_of(data, reference)).side_names
-            if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):
-                warn(
-                    f"The labels are {len(classes):,} different numbers, and each is taken as a class.{hint}"
-                )
+            task = task_of(data, reference := one_reference(reference))
+            models = (
+                models
+                if asked
+                else _affordable(task, models, not (methods or folds or holdout or search), seed)
+            )
             settings = Settings.of(
                 models,
                 methods,
                 recipe,
                 task.usual_output,
                 normalise,
-                reference=None if reference is None else classes[class_position(classes, reference)],
+                reference=None
+                if reference is None
+                else task.side_names[class_position(task.side_names, reference)],
+                design=design,
+                test=test,
                 **covariates,
                 where=source_of(data).where,
                 # Left to the classifier, which recognises it from training samples alone.
@@ -176,19 +201,51 @@ def analyse(
                 seed=seed,
                 device=device_named(device).type,
             )
-            data, check = checked_samples(data, settings)
-            study = with_knowledge(Study.of(data, settings), gene_sets, network, pathways, regulators, id_map)
-            planted = None if truth is None else _checked_truth(truth, data)
-            draft.save(
-                with_check(analysis_of(study, planted), check),
-                new_manifest(source_of(data).files | by_role(given), messages),
+            data, check = checked_samples(data, settings, variables_in(design or ""))
+            knowledge = read_knowledge(data.frame.columns, source_of(data).gene_map, settings, **priors)
+            study, files = (
+                Study.of(data, settings, **knowledge._asdict()),
+                source_of(data).files | by_role(priors | {"graph": graph, "truth": truth}),
             )
+            if settings.models:
+                analysis = with_check(
+                    analysis_of(study, None if truth is None else _checked_truth(truth, data)), check
+                )
+                draft.save(
+                    analysis, new_manifest(files, messages, EXPERIMENT if is_small(study.task) else COHORT)
+                )
+            else:
+                note(check.summary)
+                tables = experiment_tables(study, asked) | samples_table(check)
+                save_study(draft.path, study, asked)
+                draft.save_tables(tables, settings, new_manifest(files, messages, EXPERIMENT))
         if report:
             write_report(draft)
     run = load(out)
-    if validate:
+    if validate and settings.models:
         run.validate(device=device)
     return run
+
+
+def _affordable(task: Task, models: Sequence[str] | None, is_plain: bool, seed: int) -> Sequence[str] | None:
+    """The models to train. Before any is, say what is odd about the classes."""
+    classes = task.side_names
+    if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):
+        warn(f"The labels are {len(classes):,} different numbers, and each is taken as a class.{hint}")
+    if not is_small(task) or NO_MODEL in (models or ()):
+        return models
+    try:
+        task.split([USUAL_HOLDOUT, 1 - USUAL_HOLDOUT], seed)
+    except InputError:
+        if is_plain and not models:
+            note("There are too few samples to train a model, so the run only tests what differs.")
+            return [NO_MODEL]
+        return models
+    note(
+        f"With {MOST_REPLICATES} replicates or fewer, there are too few to test a classifier, so the run leads with what differs. "
+        "Models are trained all the same; --model none saves that time."
+    )
+    return models
 
 
 def _checked_truth(source: Truth | str | PathLike[str], data: Dataset) -> Truth:

@@ -1,15 +1,18 @@
 """Data as a run needs it: names as text, and covariates whose reading is settled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from gxai.analysis.study import Study
+from gxai.core.comparisons import Comparisons
 from gxai.core.covariates import covariate_named, levels_of
 from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
 from gxai.io.samples.covariates import as_text, is_measurement, stated_kinds, with_plain_numbers
+from gxai.io.samples.formula import comparisons_of, design_table
 from gxai.models.preprocessing import checked_values
 
 
@@ -52,6 +55,28 @@ def with_covariates_read(
         data = replace(data, covariates=with_plain_numbers(known, list(filter(kinds.get, kinds))))
     others = [name for name in kinds if not kinds[name]]
     return data, {"adjust": names, "numeric": list(filter(kinds.get, kinds)), "categorical": others}
+
+
+def with_design(
+    data: Dataset, design: str, test: str, reference: Any, numeric: Sequence[str], categorical: Sequence[str]
+) -> tuple[Dataset, Comparisons]:
+    """The samples that have all of the design's columns, and what it asks of them."""
+    table = design_table(data, design, test, numeric, categorical)
+    asked = comparisons_of(table, design, test, reference)
+    data = data._take(data.frame.index.isin(table.index))  # noqa: SLF001
+    return replace(
+        data, labels=asked.groups.astype(str), outcome=None
+    ) if data.labels is None else data, asked
+
+
+def one_reference(reference: Any) -> Any:
+    if not isinstance(reference, list | tuple | Mapping):
+        return reference
+    if isinstance(reference, Mapping) or len(reference) > 1:
+        raise InputError(
+            "--reference takes one class. Only a --design has a reference level for each column."
+        )
+    return next(iter(reference), None)
 
 
 def covariate_levels(

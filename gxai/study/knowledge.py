@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 
 import pandas as pd
 
-from gxai.analysis.study import Study
+from gxai.analysis.settings import Settings
+from gxai.analysis.study import Knowledge
 from gxai.biology.pathways import MIN_GENES, Pathways
-from gxai.core.dataset import source_of
 from gxai.core.errors import InputError, check_counts
 from gxai.core.gene_sets import GeneSets, members, membership
-from gxai.core.genes import count_matches, gene_key, locate_genes
+from gxai.core.genes import MOUSE_CURE, are_mouse, count_matches, gene_key, locate_genes
 from gxai.core.messages import note, warn
 from gxai.io.priors.gene_map import GeneMap, GeneMapLike
 from gxai.io.priors.network import strong_edges
@@ -24,15 +23,17 @@ MOST_EDGES = 5_000_000
 _TAXON = re.compile(r"^\d+\.(?=[A-Za-z])")  # STRING writes 9606.ENSP00000000233
 
 
-def with_knowledge(
-    study: Study,
+def read_knowledge(
+    genes: pd.Index,
+    gene_map: Mapping[str, str] | None,
+    settings: Settings,
     gene_sets: GeneSetsLike | Sequence[GeneSetsLike] | None,
     network: NetworkLike | Sequence[NetworkLike] | None,
     pathways: GeneSetsLike | Sequence[GeneSetsLike] | None,
     regulators: RegulatorsLike | Sequence[RegulatorsLike] | None,
     id_map: GeneMapLike | None,
-) -> Study:
-    genes, min_score = study.data.frame.columns, study.settings.min_score
+) -> Knowledge:
+    min_score = settings.min_score
     if min_score is not None and not as_list(network):
         raise InputError("--min-score filters the edges of --network. Give a network, or leave it out.")
     given = {"the gene sets": _merged(gene_sets), "the pathways": _merged(pathways)}
@@ -45,7 +46,11 @@ def with_knowledge(
     fitted = GeneMap.of(id_map).fitted_to(
         genes, *({_TAXON.sub("", name) for name in own} | own for own in map(set, names))
     )
-    rename = _renamer(dict(source_of(study.data).gene_map or {}) | fitted, genes)
+    if names and not fitted and are_mouse(genes) and not are_mouse(list(names[0])):
+        note(
+            f"The genes seem to be a mouse's, and the prior knowledge is not. Only names that are spelt alike match. {MOUSE_CURE}"
+        )
+    rename = _renamer(dict(gene_map or {}) | fitted, genes)
 
     def checked(role: str) -> GeneSets | None:
         if (source := given[role]) is None:
@@ -57,7 +62,7 @@ def with_knowledge(
     sets = checked("the gene sets")
     scored = sets if given["the pathways"] is None else checked("the pathways")
     if scored is not None:
-        scored = _of_wanted_size(scored, genes, study.settings.min_set_size, study.settings.max_set_size)
+        scored = _of_wanted_size(scored, genes, settings.min_set_size, settings.max_set_size)
         n_scored = len(Pathways(scored, genes))
         (note if n_scored else warn)(
             f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
@@ -74,9 +79,7 @@ def with_knowledge(
         targets = targets.assign(target=targets["target"].map(rename))
         count_matches("the regulators' targets", targets["target"], genes)
         targets = targets[locate_genes(targets["target"], genes) >= 0]
-    return replace(
-        study, gene_sets=sets, network=edges[0] if edges else None, pathways=scored, regulators=targets
-    )
+    return Knowledge(sets, edges[0] if edges else None, scored, targets)
 
 
 def _joined(networks: list[pd.DataFrame]) -> pd.DataFrame | None:

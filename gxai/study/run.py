@@ -327,7 +327,7 @@ class Run:
         Examples:
             >>> by_pathway = run.to_anndata().obsm["gnn_ig_pathways"]
         """
-        return self._read(lambda saved: convert.to_anndata(saved.analysis))
+        return self._read(lambda saved: convert.to_anndata(saved))
 
     def to_networkx(
         self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None

@@ -8,13 +8,14 @@ from sklearn.cluster import KMeans
 
 from gxai.analysis.fit import fit_model
 from gxai.analysis.study import Study
+from gxai.core.classification import Classification
 from gxai.core.messages import warn
 from gxai.core.seeds import generator
 from gxai.core.task import Task
 from gxai.validate.jobs import Arrays
 from gxai.validate.snapshots import bundled, evidence, snapshot, witnesses
 
-_LEAST_FREEDOM = 0.5
+_LEAST_FREEDOM, _MOST_DRAWS = 0.5, 20
 _STRATUM_SIZE, _MOST_STRATA = 8, 10
 
 
@@ -39,7 +40,26 @@ def _alike(study: Study, folds: np.ndarray) -> np.ndarray:
 
 
 def shuffled(study: Study, strata: list[int], number: int) -> Task:
-    return study.task.shuffled(np.array(strata), generator(study.settings.seed, "shuffle", number))
+    """Never the true labels, nor their mirror, if there is any other."""
+    random, true = generator(study.settings.seed, "shuffle", number), _grouping(study.task)
+    draws = (study.task.shuffled(np.array(strata), random) for _ in range(_MOST_DRAWS))
+    return next((each for each in draws if _grouping(each) != true), study.task)
+
+
+def distinct_shuffles(study: Study, strata: list[int], n_shuffles: int) -> list[int]:
+    """The numbers of those that repeat no other. A small experiment has few, and a repeat is no further evidence."""
+    first = {_grouping(shuffled(study, strata, number)): number for number in range(n_shuffles)[::-1]}
+    return sorted(number for grouping, number in first.items() if grouping != _grouping(study.task))
+
+
+def _grouping(task: Task) -> bytes:
+    """The same for classes that have only traded names."""
+    outcome = (
+        pd.factorize(task.outcome)[0]
+        if isinstance(task, Classification)
+        else pd.DataFrame(task.observed).to_numpy(float)
+    )
+    return outcome.tobytes()
 
 
 def nulls(study: Study, model: str, strata: list[int], numbers: list[int]) -> Arrays:

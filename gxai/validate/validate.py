@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.experiment import is_small
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
 from gxai.analysis.study import Study
@@ -18,7 +19,7 @@ from gxai.validate import checks
 from gxai.validate.annotate import annotated, statistics
 from gxai.validate.covariates import covariate_tables
 from gxai.validate.jobs import Finished, run_jobs
-from gxai.validate.nulls import check_freedom, strata_of
+from gxai.validate.nulls import check_freedom, distinct_shuffles, strata_of
 from gxai.validate.plan import Plan
 from gxai.validate.repeats import controls_table, verdict
 from gxai.validate.testing import Statistics
@@ -69,12 +70,15 @@ def validate(
                 else Plan.of(study, "gnn", [], strata, 0, n_repeats)
             )
         parts = {"covariates": covariate_tables(study.task, levels)}
+        distinct = distinct_shuffles(study, strata, n_shuffles)
+        if is_small(study.task):
+            _warn_of_small(len(distinct))
         check_freedom(study, strata, n_shuffles)
         note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
         _note_slow_methods(analysis, wanted, n_shuffles + n_repeats)
         jobs = [job for plan in plans.values() for job in plan.jobs]
         run_jobs(jobs, study, finished, n_workers, scheduler)
-        tables = joined([parts, _tables(analysis, study, plans, finished, kept)])
+        tables = joined([parts, _tables(analysis, study, plans, finished, kept, distinct)])
     record: dict[str, Any] = (
         dict.fromkeys(["options", "graph_helped", "signal_gathers", "verdict"])
         | (earlier or {})
@@ -109,6 +113,17 @@ def _warn_of_retired(own: dict[str, Any] | None, options: dict[str, Any]) -> Non
     )
 
 
+def _warn_of_small(n_shuffles: int) -> None:
+    least = (
+        f"The labels were shuffled in only {n_shuffles} different ways, so no model's p can be under {1 / (n_shuffles + 1):.2f}, and none of its findings can be called."
+        if n_shuffles < LEAST_SHUFFLES
+        else "Shuffled labels stay close to the true ones, so even real findings will seldom be called."
+    )
+    warn(
+        f"There are too few replicates to test what a model relies on. {least} What differs has its q already, in the report."
+    )
+
+
 def _note_slow_methods(analysis: Analysis, methods: list[str], n_trainings: int) -> None:
     """A method added for a comparison can take far longer than all the trainings."""
     seconds = analysis.tables["methods"].groupby("method")["seconds"].sum().reindex(methods)
@@ -118,14 +133,19 @@ def _note_slow_methods(analysis: Analysis, methods: list[str], n_trainings: int)
 
 
 def _tables(
-    analysis: Analysis, study: Study, plans: dict[str, Plan], finished: Finished, kept: list[str]
+    analysis: Analysis,
+    study: Study,
+    plans: dict[str, Plan],
+    finished: Finished,
+    kept: list[str],
+    distinct: list[int],
 ) -> Parts:
     performance = analysis.tables["performance"].set_index("model")
     fits = {model: fit for model, fit in analysis.fits.items() if plans[model].nulls}
     untested = [model for model in plans if model not in fits]
     for model, fit in fits.items():
         nulls = plans[model].null_scores(finished)
-        performance.loc[model, ["shuffled", "p"]] = nulls.mean(), permutation_p(fit.score, nulls)
+        performance.loc[model, ["shuffled", "p"]] = nulls.mean(), permutation_p(fit.score, nulls[distinct])
     for row in records(performance.reset_index()):
         if message := chance_warning(row, study.task):
             warn(message)

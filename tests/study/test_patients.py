@@ -46,7 +46,7 @@ def test_one_split_is_kept_where_it_is_asked_for(tmp_path):
 
 def test_two_donors_are_too_few_to_tell(tmp_path):
     (warning,) = analysed(cohort("ab" * 20, np.arange(40) // 20), tmp_path).manifest["warnings"]
-    assert "too few patients to tell (2)" in warning and "1.00" in warning
+    assert "too few samples or donors to tell (2)" in warning and "1.00" in warning
 
 
 def test_accuracy_counts_patients():

@@ -18,6 +18,7 @@ from gxai.io.samples.labels import LabelTable
 from gxai.io.text.excel import is_workbook
 from gxai.io.text.layers import pick_layer
 from gxai.io.text.lines import FilePath, existing_path
+from gxai.io.text.results_columns import refuse_results
 from gxai.io.text.rows import peek, read_rows
 from gxai.io.text.table import find_table
 
@@ -43,6 +44,8 @@ def read_matrix(
     file = existing_path(path)
     if file.is_dir():
         return _read_folder(file, layer, labels)
+    if ".rnk" in map(str.lower, file.suffixes):
+        raise InputError(f"{path} is a ranked list, with no samples. Give it to `gxai interpret`.")
     if file.suffix.lower() == ".h5ad":
         return read_h5ad(path, layer, lazily=lazily)
     if file.suffix.lower() == ".h5":
@@ -57,6 +60,7 @@ def read_matrix(
         _refuse_layer(path, layer)
         return (read_gct if is_gct(head) else read_geo)(str(path), rows)
     table = find_table(path, rows)
+    refuse_results(path, table.header.cells)
     if counts := as_count_table(table):
         return read_count_table(counts, layer)
     _refuse_layer(path, layer)

@@ -13,6 +13,7 @@ from gxai.io.expression.matrix import Matrix, as_float32
 from gxai.io.text.layers import pick_layer
 from gxai.io.text.limits import check_shape
 from gxai.io.text.names import name_key, names_row_numbers
+from gxai.io.text.results_columns import refuse_results
 
 
 def is_in_memory(source: object) -> bool:
@@ -42,6 +43,7 @@ def matrix_in(source: Any, layer: str | None, described: list[str]) -> Matrix:
         )
     if layer is not None:
         pick_layer("the DataFrame", layer, [])
+    refuse_results("The DataFrame", source.columns)
     wanted = set(map(name_key, described))
     is_numeric = np.array(
         [

@@ -1,0 +1,145 @@
+"""What differs, from the evidence and prior knowledge alone: genes, pathways, regulators and modules."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+
+from gxai.analysis.settings import Settings
+from gxai.analysis.study import Knowledge, Study
+from gxai.analysis.tables import EVIDENCE, joined, ranked
+from gxai.biology.enrichment import enrichment, regulators
+from gxai.biology.module_tests import ModuleTests
+from gxai.biology.modules import modules_table, n_chosen
+from gxai.biology.pathways import MIN_GENES, Pathways
+from gxai.core.errors import InputError
+from gxai.core.gene_graph import GeneGraph
+from gxai.core.messages import muted, warn
+from gxai.core.scale import library_totals, rescaled
+from gxai.core.seeds import generator
+from gxai.evidence.evidence import Evidence
+from gxai.evidence.multiplicity import q_values
+from gxai.evidence.normalisation import TMM, log_cpm
+from gxai.graph.build import build_graph
+from gxai.graph.correlation import profiles_of
+from gxai.graph.recipe import as_graph_recipe
+from gxai.models.preprocessing import Preprocessor
+
+TABLES = ("differences", "enrichment", "regulators")
+
+
+def log_values(study: Study, steps: Preprocessor, genes: np.ndarray) -> np.ndarray:
+    """Samples x the genes at these positions, for a linear model."""
+    values = study.data.frame.to_numpy(np.float32)
+    if steps.scale != "counts":
+        return rescaled(values[:, genes], steps.scale, True)
+    is_total = steps.normalisation == "total"
+    return log_cpm(
+        values[:, genes], library_totals(values) if is_total else TMM.of(values, genes).sizes(values)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Differing:
+    """`names` are the contrasts', and the tables' `class`."""
+
+    names: list[str]
+    genes: pd.Index
+    evidence: Evidence
+    knowledge: Knowledge
+    settings: Settings
+
+    @classmethod
+    def of(cls, study: Study, names: list[str], genes: pd.Index, evidence: Evidence) -> Self:
+        if not np.isfinite(evidence.se).any():
+            warn(
+                "No gene could be tested: the donors and covariates leave nothing to estimate the noise from."
+            )
+        return cls(names, genes, evidence, study.knowledge, study.settings)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of TABLES."""
+        if name == "differences":
+            parts = self.differences
+        elif name == "enrichment":
+            parts = enrichment(self.evidence, self._pathways, generator(self.settings.seed, name))
+        else:
+            parts = regulators(self.evidence, self.knowledge.regulators, self.genes)
+            if self.knowledge.regulators is not None and not parts and np.isfinite(self.evidence.se).any():
+                warn(f"No regulator has the {MIN_GENES} expressed targets that a test needs.")
+        named = [part.assign(**{"class": label}) for label, part in zip(self.names, parts, strict=False)]
+        return joined([{name: named}])[name]
+
+    @cached_property
+    def posterior(self) -> np.ndarray:
+        return self.evidence.posterior(self._graph).t
+
+    @cached_property
+    def differences(self) -> list[pd.DataFrame]:
+        evidence, parts = self.evidence, []
+        for effect, se, p, shrunk in zip(
+            evidence.effect, evidence.se, evidence.p, self.posterior, strict=True
+        ):
+            table = pd.DataFrame(
+                {"log2_fold_change": effect, "t": effect / se, "se": se, "p": p, "posterior": shrunk}
+            )
+            table = table[np.isfinite(se)].reindex(table.index)
+            table["t_q"] = q_values(table["p"].to_numpy())
+            table["t_rank"] = (
+                table["t"].abs().rank(ascending=False, method="min", na_option="bottom").astype(int)
+            )
+            parts.append(table.assign(gene=self.genes))
+        return parts
+
+    def module_tests(self, graph: GeneGraph) -> ModuleTests:
+        return ModuleTests(self.evidence, self.posterior, graph, self.settings.seed)
+
+    def modules(self) -> dict[str, pd.DataFrame]:
+        """Those of the genes' posterior effects, and their links."""
+        parts: dict[str, list[pd.DataFrame]] = {"modules": [], "module_links": []}
+        if (graph := self._graph) is None:
+            return joined([parts])
+        tests = self.module_tests(graph)
+        for contrast, (name, effects) in enumerate(zip(self.names, self.posterior, strict=True)):
+            # A model's score is a weight times a shift, so the square is on a like scale.
+            genes = pd.DataFrame(
+                {"gene": self.genes, "score": effects**2, "direction": np.where(effects >= 0, "up", "down")}
+            )
+            genes = ranked(genes, self.settings.seed)
+            pairs = graph.pairs[
+                np.isin(graph.pairs, genes.index[: n_chosen(genes["score"].to_numpy())]).all(axis=1)
+            ]
+            links = pd.DataFrame({"source": self.genes[pairs[:, 0]], "target": self.genes[pairs[:, 1]]})
+            links = ranked(links.assign(score=np.abs(effects[pairs].prod(axis=1))), self.settings.seed)
+            found = tests.judged(contrast, modules_table(genes, links, self._pathways), genes)
+            keys = {"model": EVIDENCE, "method": EVIDENCE, "class": name}
+            parts["modules"].append(found.assign(**keys, score=found["score"] ** 0.5))
+            parts["module_links"].append(links[links["source"].isin(found["gene"])].assign(**keys))
+        return joined([parts])
+
+    @cached_property
+    def _pathways(self) -> Pathways:
+        return Pathways(self.knowledge.pathways, self.genes)
+
+    @cached_property
+    def _graph(self) -> GeneGraph | None:
+        """Only prior knowledge. Links from co-expression, or from anything that the outcome shapes, would count it twice."""
+        recipe, (sets, network, *_) = (
+            replace(as_graph_recipe(self.settings.graph), coexpression=False),
+            self.knowledge,
+        )
+        if not recipe.prior or (sets is None and network is None):
+            return None
+        rows, seed = self.evidence.residuals, self.settings.seed
+        if not self.evidence.residual_freedom:  # a large set's genes are then linked at random
+            rows = generator(seed, "profiles").standard_normal((20, len(self.genes)), np.float32)
+        with muted():
+            try:
+                return build_graph(
+                    self.genes, profiles_of(torch.from_numpy(rows)), sets, network, recipe, seed
+                )
+            except InputError:  # no two of the genes are linked, which only a GNN minds
+                return None

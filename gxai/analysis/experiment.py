@@ -1,0 +1,104 @@
+"""Studies that lead with what differs: too small to test a model on, or asked with a design formula."""
+
+import numpy as np
+import pandas as pd
+
+from gxai.analysis.differing import TABLES, Differing, log_values
+from gxai.analysis.study import Study
+from gxai.analysis.tables import EVIDENCE, joined
+from gxai.core.classification import Classification
+from gxai.core.column_names import likely_control
+from gxai.core.comparisons import Comparisons
+from gxai.core.errors import InputError, some
+from gxai.core.splits import check_classes
+from gxai.core.task import Task
+from gxai.evidence.design import Design
+from gxai.evidence.evidence import Evidence
+from gxai.models.preparation import fit_preprocessor
+
+MOST_REPLICATES = 6
+_N_SHOWN, _MOST_SAMPLES_SHOWN, _N_VARIABLE = 30, 200, 500
+
+
+def is_small(task: Task) -> bool:
+    """Whether no two classes have enough donors to test a classifier on."""
+    return isinstance(task, Classification) and (task.patients_per_class > MOST_REPLICATES).sum() < 2
+
+
+def experiment_tables(study: Study, asked: Comparisons | None) -> dict[str, pd.DataFrame]:
+    """Of a run with no models."""
+    task, frame, settings = study.task, study.data.frame, study.settings
+    if asked is None and isinstance(task, Classification):
+        check_classes(task.outcome)
+        if len(lone := task.classes[task.patients_per_class < 2]):
+            raise InputError(
+                f"Class {some(lone)} has no replicate: a test needs two samples, from two donors. Leave it out with "
+                "--classes, and check that the label column holds classes and any group column donors."
+            )
+    smallest = task.smallest_group if asked is None else asked.smallest_group
+    steps = fit_preprocessor(
+        frame.to_numpy(np.float32), frame.columns, settings.scale, settings.training, smallest
+    )
+    values, is_counts = log_values(study, steps, steps.kept), steps.scale == "counts"
+    if asked is None:
+        evidence, names = Evidence.of(values, task, trend=is_counts), study.names
+    else:
+        design = Design.of_columns(asked.matrix, asked.contrasts, task.patient_codes)
+        evidence, names = Evidence.under(design, values, trend=is_counts), asked.names
+        evidence = evidence.with_curve() if asked.curve else evidence
+    differing = Differing.of(study, names, steps.genes, evidence)
+    tables = {name: differing.table(name) for name in TABLES}
+    decisions = pd.DataFrame(
+        [{"n_genes": len(steps.kept), "library_sizes": steps.normalisation, "model": EVIDENCE, "fold": 0}]
+    )
+    return tables | leading_tables(study, differing, values, asked) | joined([{"decisions": [decisions]}])
+
+
+def leading_tables(
+    study: Study, differing: Differing, values: np.ndarray, asked: Comparisons | None = None
+) -> dict[str, pd.DataFrame]:
+    """What a report needs, to lead with the evidence: the questions, its own modules, and the samples' values."""
+    meanings = _meanings(study) if asked is None else asked.meanings
+    groups = study.task.labels if asked is None else asked.groups
+    frame = pd.DataFrame(values, groups.index, differing.genes)
+    best = [each.nsmallest(_N_SHOWN, "t_rank")["gene"] for each in differing.differences]
+    shown = groups.sort_values(kind="stable")[:: 1 + len(groups) // _MOST_SAMPLES_SHOWN]
+    long = (
+        frame.loc[shown.index, pd.concat(best).unique()]
+        .rename_axis("sample")
+        .melt(var_name="gene", ignore_index=False)
+        .reset_index()
+    )
+    parts = {
+        "comparisons": [pd.DataFrame({"class": list(meanings), "meaning": list(meanings.values())})],
+        "expression": [long.assign(group=long["sample"].map(groups))],
+        "components": [_components(frame).assign(group=groups).reset_index(names="sample")],
+    }
+    return differing.modules() | joined([parts])
+
+
+def _meanings(study: Study) -> dict[str, str]:
+    """Two classes are one comparison, and a reference class is none."""
+    task, labels = study.task, study.task.labels
+    if not isinstance(task, Classification):
+        return {
+            study.names[
+                0
+            ]: f"the change with a higher {'risk' if 'event' in task.observed else task.outcome.name}"
+        }
+    control = task.reference or (likely_control(task.classes[::-1]) if len(task.classes) == 2 else None)
+    return {
+        each.name: f"{each.name} against {' and '.join(sorted(set(labels[each.baseline])))}"
+        for each in task.contrasts
+        if each.name != control
+    }
+
+
+def _components(frame: pd.DataFrame) -> pd.DataFrame:
+    """The first two principal components of the most variable genes, with their shares of those genes' variance."""
+    centred = (frame - frame.mean())[frame.var().nlargest(_N_VARIABLE).index].fillna(0)
+    left, lengths, _ = np.linalg.svd(centred.to_numpy(), full_matrices=False)
+    places, shares = np.pad(left * lengths, ((0, 0), (0, 1))), np.r_[lengths**2 / (lengths @ lengths), 0]
+    return pd.DataFrame(
+        {"x": places[:, 0], "y": places[:, 1], "x_share": shares[0], "y_share": shares[1]}, frame.index
+    )

@@ -1,0 +1,27 @@
+"""`gxai interpret`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gxai.cli import options
+
+
+@click.command()
+@click.argument("results", type=options.INPUT)
+@options.out
+@options.gene_map
+@options.knowledge
+@options.seed
+@options.report
+@options.force
+@options.as_json
+def interpret(results: Path, out: Path, as_json: bool, **settings: Any) -> None:
+    """Find the pathways, regulators and modules in RESULTS, a table from DESeq2, limma, edgeR or scanpy, or a .rnk file."""
+    from gxai.cli.summary import show_summary
+    from gxai.cli.terminal import emit
+    from gxai.report.summary import summarise
+    from gxai.study.interpret import interpret
+
+    emit(summarise(interpret(results, out, **settings)), as_json, show_summary)

@@ -1,0 +1,157 @@
+"""Tables of differential expression, as DESeq2, limma, edgeR, scanpy and Seurat write them, and ranked lists."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from gxai.core.errors import InputError, some
+from gxai.core.genes import PLACEHOLDERS
+from gxai.core.messages import note, warn
+from gxai.io.expression.gene_ids import check_map_fits, own_symbols, rename_genes
+from gxai.io.expression.matrix import Matrix
+from gxai.io.priors.gene_map import GeneMap, GeneMapLike
+from gxai.io.text.lines import existing_path
+from gxai.io.text.names import name_key, names_gene_ids, names_row_numbers, names_symbols
+from gxai.io.text.numbers import NumberReader, is_missing, is_number
+from gxai.io.text.results_columns import result_columns
+from gxai.io.text.rows import read_rows
+from gxai.io.text.table import find_table
+
+_LEAST_NULL_SHARE = 0.02  # of the genes with p over 0.5, where a whole table has a tenth or far more
+
+
+def read_results(source: Any, gene_map: GeneMapLike | None = None) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Class, gene, t, and what there is of log2_fold_change, p and q; and the gene map that was used."""
+    name, stem, cells = _cells(source)
+    ids, found = _id_column(name, cells), result_columns(list(cells))
+    if not found:  # a ranked list
+        if (
+            len(others := [at for at, each in enumerate(cells) if at != ids and not names_row_numbers(each)])
+            != 1
+        ):
+            raise InputError(
+                f"{name} is no table of results: its columns are {some(cells.columns, 8)}. It needs a log fold change and a "
+                "p-value, as DESeq2, limma, edgeR and scanpy name them; or just two columns, of genes and of signed scores."
+            )
+        found = {"t": others[0]}
+    table = pd.DataFrame({role: _numbers(name, cells.iloc[:, at]) for role, at in found.items()})
+    keys = list(map(name_key, cells))
+    group = next(
+        (keys.index(each) for each in ("group", "cluster", "contrast", "comparison") if each in keys), None
+    )
+    table["class"] = stem if group is None else cells.iloc[:, group].to_numpy()
+    # A Matrix of row numbers gets the genes the names that expression data would.
+    texts = cells.drop(columns=cells.columns[list(found.values())]).reset_index(drop=True)
+    matrix = Matrix(
+        name, np.arange(len(cells))[None], pd.Index([""]), pd.Index(cells.iloc[:, ids]), column_info=texts
+    )
+    symbols = own_symbols(matrix) if gene_map is None else GeneMap.of(gene_map).fitted_to(matrix.columns)
+    if symbols and gene_map is not None:
+        check_map_fits(matrix.columns, symbols)
+    matrix = rename_genes(matrix, symbols)
+    table = table.iloc[matrix.values[0]].assign(gene=matrix.columns)
+    table = _tested(name, table[~table["gene"].str.casefold().isin(["", "na", "nan", *PLACEHOLDERS])])
+    note(
+        f"Read {table['gene'].nunique():,} tested genes from {name}, by its columns {some(cells.columns[list(found.values())], 8)}."
+    )
+    return table, symbols
+
+
+def _cells(source: Any) -> tuple[str, str, pd.DataFrame]:
+    """Its name for messages, its stem, and its cells as text."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        frame = pd.DataFrame(source)
+        frame = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index(names="")
+        return "the table", "results", frame.astype(str).where(frame.notna(), "").rename(columns=str)
+    file = existing_path(source)
+    table = find_table(source, read_rows(source))
+    cells = table.text()
+    has_header = not any(map(is_number, table.header.cells[1:]))
+    cells = cells.iloc[int(has_header) :].set_axis(
+        table.header.cells if has_header else ["gene", *map(str, cells.columns[1:])], axis=1
+    )
+    stem = Path(file.name.removesuffix(".gz")).stem
+    return str(source), stem, cells.loc[:, (cells != "").any()]
+
+
+def _id_column(name: str, cells: pd.DataFrame) -> int:
+    """A column that is named for genes; or else R's corner, unless that holds row numbers; or else the first of words."""
+    if cells.empty:
+        raise InputError(f"{name} has no rows. Export it again.")
+    named = [
+        at
+        for at, each in enumerate(cells)
+        if names_gene_ids(each) or names_symbols(each) or name_key(each) in ("names", "id", "row")
+    ]
+    first = cells.iloc[:, 0]
+    is_numbered = first.str.isdigit().all() and (named or first.astype(int).max() <= len(first))
+    corner = [0] * bool((not first.name or names_row_numbers(first.name)) and not is_numbered)
+    words = [
+        at
+        for at in range(cells.shape[1])
+        if not cells.iloc[:100, at].map(lambda each: is_number(each) or is_missing(each)).all()
+    ]
+    for at in (*corner, *named, *words):
+        if cells.iloc[:, at].nunique() > min(10, len(cells) / 2):
+            return at
+    raise InputError(
+        f"{name} has no column of genes. Write the table with its row names, or name that column 'gene'."
+    )
+
+
+def _numbers(name: str, cells: pd.Series) -> np.ndarray:
+    """An infinite score is as large as the largest."""
+    signs, reader = cells.str.casefold().map({"inf": 1, "-inf": -1}), NumberReader(np.float64)
+    values = reader.read(
+        cells.mask(signs.notna(), "").tolist(),
+        lambda at: f"{name}, line {cells.index[at]}, column {cells.name!r}",
+    )
+    return np.where(signs.notna(), signs * np.fmax.reduce(np.abs(values), initial=0), values)
+
+
+def _tested(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """With a t for each, and one row for each gene."""
+    if "p" in table:
+        table = table.dropna(subset=["p", "log2_fold_change"])
+        if not table["p"].between(0, 1).all():
+            raise InputError(
+                f"The p-values in {name} do not all lie between 0 and 1. Give them as the tool wrote them."
+            )
+        signs = np.sign(table["log2_fold_change"])
+        # A likelihood ratio or an F has no sign, and is no t.
+        if "t" not in table or not table["t"].min() < 0 < table["t"].max() or table["t"].isna().any():
+            z = pd.Series(-scipy.special.ndtri(table["p"].clip(1e-300) / 2), table.index)
+            table = table.assign(t=signs * (z + (table["p"] < 1e-300) * table["log2_fold_change"].abs()))
+        is_cut = (table["p"] > 0.5).mean() < _LEAST_NULL_SHARE
+    else:
+        table = table.dropna(subset="t")
+        if not table["t"].min() < 0 < table["t"].max():
+            raise InputError(
+                f"The scores in {name} have no signs. Give a score that is negative for genes that go down, such as t."
+            )
+        is_cut = table["t"].abs().quantile(0.01) > table["t"].abs().median() / 4
+    if len(table) < 2:
+        raise InputError(f"{name} has no tested genes: its p-values are missing.")
+    if is_cut:
+        warn(
+            f"{name} seems to hold only significant genes. Pathways, regulators and modules are judged against the other genes, "
+            "so their q mean little here. Give the whole table, with every gene that was tested."
+        )
+    sizes = table["t"].abs().groupby([table["class"], table["gene"]])
+    # The largest t of several would be too large by chance.
+    merit = table["level"] if "level" in table else -(sizes.rank() - sizes.transform("size") / 2 - 0.25).abs()
+    is_later = (
+        table.assign(merit=merit)
+        .sort_values("merit", ascending=False, kind="stable")
+        .duplicated(["class", "gene"])
+        .sort_index()
+    )
+    if is_later.any():
+        how = "is expressed most" if "level" in table else "has the middle t"
+        note(
+            f"Of each repeated gene, such as {some(table['gene'][is_later].unique(), 3)}, the row that {how} is kept."
+        )
+    return table[~is_later].reset_index(drop=True)

@@ -1,0 +1,203 @@
+"""A design formula and its tested term, read with formulaic. That evaluates Python, so only a user's own formula comes here."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.core.column_names import likely_control, names_codes, names_measurement
+from gxai.core.comparisons import Comparisons
+from gxai.core.covariates import covariate_named
+from gxai.core.dataset import Dataset
+from gxai.core.errors import InputError, some, unknown
+from gxai.core.messages import note
+from gxai.io.samples.cells import are_unknown, numbers_of, spelling_key
+from gxai.io.samples.coefficients import check_estimable, meaning_of
+from gxai.io.samples.covariates import is_measurement, stated_kinds
+from gxai.io.text.numbers import is_number
+
+# A name in backticks, or a bare one that is no function, keyword or text.
+_VARIABLE = re.compile(r"'[^']*'|\"[^\"]*\"|\[[^]]*\]|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*+)(?!\s*[(=])")
+_EXAMPLE = "as in --design '~ donor + treatment' --test treatment"
+
+
+def variables_in(text: str) -> list[str]:
+    found = (quoted or bare for quoted, bare in _VARIABLE.findall(text))
+    return [
+        name
+        for name in dict.fromkeys(found)
+        if name not in ("", "True", "False", "None") and not name.startswith("contr.")
+    ]
+
+
+def first_tested(design: str | None, test: str | None) -> str:
+    """The column that stands in for the labels while the data is read."""
+    if not design or not test or not variables_in(test):
+        raise InputError(f"--design and --test go together, {_EXAMPLE}.")
+    return variables_in(test)[0]
+
+
+def design_table(
+    data: Dataset, design: str, test: str, numeric: Sequence[str], categorical: Sequence[str]
+) -> pd.DataFrame:
+    """The formula's columns under its own spelling, as numbers or text, for the samples that have them all."""
+    own = {
+        each.name: each.astype(str)
+        for each in (data.labels, data.groups, data.outcome)
+        if isinstance(each, pd.Series) and isinstance(each.name, str)
+    }
+    known = (pd.DataFrame(index=data.frame.index) if data.covariates is None else data.covariates).assign(
+        **own
+    )
+    kinds, columns = stated_kinds(known, numeric, categorical), {}
+    for variable in variables_in(design):
+        cells = known[name := covariate_named(known, variable)]
+        given = cells[~are_unknown(cells)]
+        callers = set(re.findall(rf"([\w.]+)\(\s*`?{re.escape(variable)}(?!\w)", design))
+        stated = kinds.get(name, "C" not in callers if callers else None)
+        if stated is None and (guess := _guessed(given, variable in variables_in(test))):
+            note(f"Column {name!r} is read as {guess[1]} overrides).")
+        columns[variable] = (
+            numbers_of(given)
+            if (guess[0] if stated is None and guess else is_measurement(cells, stated, data))
+            else given
+        )
+    table = pd.DataFrame(columns, data.frame.index).dropna()
+    if len(others := data.frame.index.difference(table.index)):
+        note(f"Left out {len(others):,} samples that lack a column of the design: {some(others, 3)}.")
+    return table
+
+
+def _guessed(cells: pd.Series, is_tested: bool) -> tuple[bool, str] | None:
+    """Where a design's numbers mean something else than a covariate's: a tested dose, and numbered donors."""
+    if cells.nunique() <= 2 or not cells.map(is_number).all():
+        return None
+    if is_tested and not names_codes(cells.name):
+        return True, "a measurement (it is tested, and holds numbers; --categorical"
+    is_block = (
+        cells.str.isdigit().all() and cells.value_counts().median() >= 2 and not names_measurement(cells.name)
+    )
+    return (
+        (False, f"{cells.nunique():,} categories (its whole numbers repeat; --numeric") if is_block else None
+    )
+
+
+def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) -> Comparisons:
+    import formulaic  # it is slow to import
+
+    table = _with_references(table, reference)
+    try:
+        matrix = formulaic.model_matrix(design, table, context={}, na_action="raise")
+        if not isinstance(matrix, pd.DataFrame) and not hasattr(matrix, "columns"):
+            raise ValueError("it has a left side")
+        terms = {
+            tuple(each.expr for each in term.factors): at
+            for term, at in matrix.model_spec.term_indices.items()
+        }
+        matrix = pd.DataFrame(matrix.to_numpy(float), table.index, list(matrix.columns))
+        asked = (
+            []
+            if test in matrix
+            else [tuple(each.expr for each in term.factors) for term in formulaic.Formula(f"0 + {test}")]
+        )
+    except (formulaic.errors.FormulaicError, SyntaxError, ValueError, TypeError, KeyError) as error:
+        raise InputError(
+            f"Cannot read the design {design!r} with the test {test!r}: {str(error).splitlines()[0]}. Write them {_EXAMPLE}."
+        ) from None
+    if terms.pop(("1",), None) is None:
+        raise InputError(
+            "The design needs its intercept, so that each coefficient is a comparison. Take out the 0 or -1."
+        )
+    if not np.isfinite(matrix).all(axis=None):
+        raise InputError(
+            f"{some(matrix.columns[~np.isfinite(matrix).all()])} is not finite for every sample, as the logarithm of 0 is not."
+        )
+    factors, tested = _tested(terms, matrix, test, asked)
+    check_estimable(matrix, tested, terms)
+    names, contrasts = list(matrix.columns[tested]), np.eye(matrix.shape[1])[tested]
+    meanings = {name: meaning_of(name, factors, terms, table) for name in names}
+    own = table[[each for each in table if each in variables_in(" + ".join(factors)) or each in factors]]
+    levels, amounts = own.select_dtypes("category"), own.select_dtypes("number")
+    curve = (
+        len(tested) > 1
+        and amounts.shape[1] == 1
+        and any("(" in each and not each.startswith("C(") for each in factors)
+    )
+    if curve:
+        amount = amounts.iloc[:, 0] - amounts.iloc[:, 0].mean()
+        trend = (
+            amount.to_numpy()
+            @ matrix.to_numpy()
+            @ contrasts.T
+            @ contrasts
+            * np.ptp(amount)
+            / (amount @ amount)
+        )
+        names, contrasts = [term := ":".join(factors), *names], np.vstack([trend, contrasts])
+        between = f" that differs by {' and '.join(levels)}" * bool(levels.shape[1])
+        meanings = {
+            term: f"any change with {amount.name}{between}, by an F test of the curve; up and down are its overall trend"
+        }
+    for name, meaning in meanings.items():
+        note(f"{name} is {meaning}.")
+    shown = (
+        own
+        if own.nunique().max() <= len(own) / 2
+        else own.assign(**{name: pd.qcut(each, 3, duplicates="drop") for name, each in amounts.items()})
+    )
+    groups = (
+        shown.map(lambda each: f"{each:g}" if isinstance(each, float) else str(each))
+        .astype(str)
+        .agg(", ".join, axis=1)
+    )
+    order = shown.sort_values(list(shown), kind="stable").index
+    groups = groups.astype(pd.CategoricalDtype(groups[order].unique(), ordered=True))
+    return Comparisons(matrix, names, contrasts, meanings, groups, int(groups.value_counts().min()), curve)
+
+
+def _tested(
+    terms: dict[tuple, list[int]], matrix: pd.DataFrame, test: str, asked: list[tuple]
+) -> tuple[tuple, list[int]]:
+    """A term's factors, in any order and letter case, and its columns; or just one of those."""
+    for factors, columns in terms.items():
+        if test in matrix.columns[columns]:
+            return factors, [matrix.columns.get_loc(test)]
+    for keys in (
+        lambda each: sorted(map(str.casefold, each)),
+        lambda each: sorted(map(str.casefold, variables_in(" + ".join(each)))),
+    ):
+        if len(found := [each for each in terms if len(asked) == 1 and keys(each) == keys(asked[0])]) == 1:
+            return found[0], terms[found[0]]
+    raise unknown("term of the design", test, map(":".join, terms))
+
+
+def _with_references(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
+    """Each column of text as categories, with its reference level first."""
+    levels = {name: sorted(set(each)) for name, each in table.select_dtypes(exclude="number").items()}
+    if single := [name for name in table if table[name].nunique() < 2]:
+        raise InputError(f"{some(single)} has one value in all these samples. Take it out of the design.")
+    first = {name: likely_control(each) for name, each in levels.items()}
+    given = (
+        [f"{name}={level}" for name, level in reference.items()]
+        if isinstance(reference, Mapping)
+        else reference
+    )
+    known = {
+        (name, level): {spelling_key(level), f"{name.casefold()}={spelling_key(level)}"}
+        for name, each in levels.items()
+        for level in each
+    }
+    for text in map(str, [given] if isinstance(given, str) else given or ()):
+        column, _, level = text.partition("=")
+        keys = {spelling_key(text), f"{column.strip().casefold()}={spelling_key(level)}"}
+        if len(found := [pair for pair, own in known.items() if keys & own]) != 1:
+            raise unknown("reference level", text, [f"{name}={level}" for name, level in known])
+        first[found[0][0]] = found[0][1]
+    return table.assign(
+        **{
+            name: pd.Categorical(table[name], sorted(each, key=lambda level: level != first[name]))
+            for name, each in levels.items()
+        }
+    )
