@@ -195,10 +195,15 @@ def null(name: str, size: int, seed: int, quick: bool) -> pd.DataFrame:
         q["CollecTRI, decoupler ULM"] = decoupler.mt.ulm(
             pd.DataFrame(evidence.t[1:], columns=frame.columns), as_regulators(COLLECTRI)
         )[1].iloc[0]
-    # No module, however it is found, has a smaller q than the whole graph.
-    tests = ModuleTests(evidence, evidence.t, network_graph(as_network(STRING), frame.columns), seed)
-    q["Modules, gxai"] = tests.q(1, np.arange(frame.shape[1]))
     return pd.DataFrame([{test: float(np.any(each < LEVEL)) for test, each in q.items()}])
+
+
+def null_modules(name: str, size: int, seed: int) -> pd.DataFrame:
+    """No module, however it is found, has a smaller q than the whole graph."""
+    frame, labels = split(name, size, seed)
+    evidence = Evidence.of(frame.to_numpy(), Classification(labels), trend=background(name)[1])
+    tests = ModuleTests(evidence, evidence.t, network_graph(as_network(STRING), frame.columns), seed)
+    return pd.DataFrame([{"Modules, gxai": float(tests.q(1, np.arange(frame.shape[1])) < LEVEL)}])
 
 
 def power(ways: str, size: int, seed: int, quick: bool) -> pd.DataFrame:
@@ -314,7 +319,8 @@ def main() -> None:
         print_table("Known biology", table.assign(q=table["q"].map("{:.2g}".format)).set_index("study"))
     if "null" in arguments.parts:
         table = pd.concat(
-            kept({"kind": name, "a side": size, "seed": seed}, partial(null, name, size, seed, quick))
+            kept(keys | {"kind": name, "a side": size, "seed": seed}, partial(work, name, size, seed))
+            for keys, work in (({}, partial(null, quick=quick)), ({"part": "modules"}, null_modules))
             for name in list(BACKGROUNDS)[few]
             for size in (3, 10, 60)[few]
             for seed in seeds(15)
@@ -322,7 +328,7 @@ def main() -> None:
         )
         print_table(
             "Splits with any call, %",
-            100 * table.drop(columns=["kind", "seed"]).groupby("a side").mean().T,
+            100 * table.drop(columns=["part", "kind", "seed"]).groupby("a side").mean().T,
             0,
         )
     if "power" in arguments.parts:

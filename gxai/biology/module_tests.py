@@ -41,7 +41,7 @@ class ModuleTests:
     def q(self, contrast: int, genes: np.ndarray) -> float:
         """By cluster mass (Bullmore et al., 1999; Zalesky, Fornito and Bullmore, 2010).
 
-        Linked genes with |z| over a threshold are a cluster, and its mass is the sum of their excesses. The module's heaviest
+        Linked genes with |z| over a threshold are a cluster, and its mass is the sum of their squared excesses, so that a small strong one counts. The module's heaviest
         cluster is compared with the heaviest anywhere in each rotation of the residuals, which keeps the graph and the genes'
         correlation. So q holds however the module was found. It is twice the smaller p of two: for z, and for z less the
         shared factors.
@@ -102,7 +102,7 @@ class ModuleTests:
     def _mass(self, z: np.ndarray, genes: np.ndarray, fewest: int) -> float:
         """Of the heaviest cluster among these genes. Only a cluster's best genes count, or no module could match a vast one."""
         genes = genes[np.abs(z[genes]) > _THRESHOLD]
-        excesses, parts = np.abs(z[genes]) - _THRESHOLD, self._parts(genes)
+        excesses, parts = np.square(np.abs(z[genes]) - _THRESHOLD), self._parts(genes)
         order = np.lexsort((-excesses, parts))
         is_best = np.arange(len(order)) - parts[order].searchsorted(parts[order]) < LARGE_MODULE
         masses = np.bincount(parts[order], excesses[order] * is_best)
