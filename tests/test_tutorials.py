@@ -16,6 +16,13 @@ ROOT = Path(__file__).parents[1]
 FILES = {
     "hallmark.gmt": "genesets/h.all.v7.0.symbols.gmt",
     "string.tsv.gz": "networks/string_human_symbols.tsv.gz",
+    "collectri.tsv.gz": "regulators/collectri.tsv.gz",
+    "hgnc.tsv.gz": "gene_ids/hgnc.tsv.gz",
+    "orthologues.tsv.gz": "gene_ids/human_mouse_orthologues.tsv.gz",
+    "airway.tsv.gz": "experiments/airway_dex/counts.tsv.gz",
+    "airway_samples.tsv": "experiments/airway_dex/samples.tsv",
+    "bcells.tsv.gz": "experiments/bcell_p53_ir/counts.tsv.gz",
+    "bcell_samples.tsv": "experiments/bcell_p53_ir/samples.tsv",
     "kidney.tsv.gz": "cohorts/tcga_kirc_paired/expression.tsv.gz",
     "labels.tsv": "cohorts/tcga_kirc_paired/labels.tsv",
     "glioma.csv.gz": "cohorts/tcga_lgg/rna.csv.gz",
@@ -76,6 +83,27 @@ def followed(site, shared_data, tmp_path):
         return gxai.load(tmp_path / folder)
 
     return follow
+
+
+@pytest.mark.parametrize(
+    ("page", "folder"), [("experiment.md", "airway"), ("results-table.md", "interpreted")]
+)
+def test_airway(followed, page, folder):
+    run = followed(page, folder)
+    name = run.table("comparisons")["class"].item()
+    regulators, genes = (
+        run.table(each).set_index("class").loc[name] for each in ("regulators", "differences")
+    )
+    assert (
+        regulators.head(3).set_index("regulator")["direction"]["NR3C1"] == "up"
+        and not run.manifest["warnings"]
+    )
+    assert genes.set_index("gene")["t"]["NR3C1"] < -3
+
+
+def test_design(followed):
+    first = followed("design.md", "bcells").table("enrichment").iloc[0]
+    assert (first["pathway"], first["direction"]) == ("HALLMARK_P53_PATHWAY", "down") and first["q"] < 0.05
 
 
 def test_classes(followed):

@@ -53,3 +53,23 @@ def test_a_gnn_that_can_no_longer_be_trained_keeps_its_q_and_says_what_they_allo
     np.testing.assert_array_equal(run.table("genes").query("model == 'gnn'")["q"], before)
     page = run.report().read_text("utf-8")
     assert "which do not allow for" in page and "(within site)" in page and "(within batch)" in page
+
+
+@pytest.mark.parametrize("kind", ["experiment", "results"])
+def test_a_run_with_no_models_opens_whole(kind, tmp_path):
+    saved = SAVED_RUNS / f"format-3-{kind}"
+    run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
+    for path in saved.glob("tables/*.tsv"):
+        assert len(run.table(path.stem)) == len(path.read_bytes().splitlines()) - 1
+    assert run.manifest["kind"] == kind and "G35" in run.report().read_text("utf-8") and run.export()
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2-survival"])
+def test_an_older_run_is_a_cohort_s_and_says_so_once_it_is_changed(name, tmp_path):
+    run = gxai.load(shutil.copytree(SAVED_RUNS / name, tmp_path / "run"))
+    assert (
+        run.manifest["kind"] == "cohort" and run.table("comparisons").empty and len(run.table("enrichment"))
+    )
+    run.compare(["gradient-input"])
+    written = json.loads((run.path / "manifest.json").read_bytes())
+    assert (written["format_version"], written["kind"]) == (FORMAT_VERSION, "cohort")
