@@ -45,7 +45,7 @@ def experiment_tables(study: Study, asked: Comparisons | None) -> dict[str, pd.D
     else:
         design = Design.of_columns(asked.matrix, asked.contrasts, task.patient_codes)
         evidence, names = Evidence.under(design, values, trend=is_counts), asked.names
-        evidence = evidence.with_curve() if asked.curve else evidence
+        evidence = evidence if asked.curve is None else evidence.with_curve(asked.curve)
     differing = Differing.of(study, names, steps.genes, evidence)
     tables = {name: differing.table(name) for name in TABLES}
     decisions = pd.DataFrame(
@@ -86,7 +86,7 @@ def _meanings(study: Study) -> dict[str, str]:
                 0
             ]: f"the change with a higher {'risk' if 'event' in task.observed else task.outcome.name}"
         }
-    control = task.reference or (likely_control(task.classes[::-1]) if len(task.classes) == 2 else None)
+    control = task.reference or (likely_control(task.classes) if len(task.classes) == 2 else None)
     return {
         each.name: f"{each.name} against {' and '.join(sorted(set(labels[each.baseline])))}"
         for each in task.contrasts

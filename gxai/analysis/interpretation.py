@@ -22,7 +22,7 @@ def interpreted(results: pd.DataFrame, knowledge: Knowledge, settings: Settings)
         t, p = rows["t"].to_numpy(), rows["p"].to_numpy()
         if rows["p"].isna().all():
             note("A ranked list has no p, so no gene gets a q. Its typical gene is taken not to differ.")
-            t = t * scipy.special.ndtri(0.75) / np.median(np.abs(t[t != 0]))
+            t = _as_normal(t)
         differing = Differing(
             [name], pd.Index(rows["gene"]), Evidence.of_statistics(t, p), knowledge, settings
         )
@@ -37,3 +37,11 @@ def interpreted(results: pd.DataFrame, knowledge: Knowledge, settings: Settings)
         )
         parts.append({each: [table] for each, table in tables.items()})
     return joined(parts)
+
+
+def _as_normal(scores: np.ndarray) -> np.ndarray:
+    """Scores of unknown units, as z. The upper quartile of |z| is 3.6 times its lower, and that of -log p 4.8 times."""
+    low, middle, high = np.quantile(np.abs(scores[scores != 0]), [0.25, 0.5, 0.75])
+    if high < 4.2 * low:
+        return scores * scipy.special.ndtri(0.75) / middle
+    return -np.sign(scores) * scipy.special.ndtri_exp(-np.log(2) * (1 + np.abs(scores) / middle))

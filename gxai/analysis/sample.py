@@ -11,6 +11,7 @@ from gxai.aggregate.class_scores import directions
 from gxai.aggregate.prototypes import correlation
 from gxai.analysis.concept_search import active_concepts
 from gxai.analysis.derived import logarithms
+from gxai.analysis.experiment import is_small
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
@@ -64,6 +65,10 @@ def explain_sample(
     entries, concepts = [], []
     with recording() as messages:
         analysis.warn_if_at_chance(names)
+        if is_small(study.task):
+            warn(
+                "There are too few replicates to test these models. Take their explanations as leads at most."
+            )
         if new is not None:
             _check_new(analysis.fits[names[0]], frame)
         if split == "train":

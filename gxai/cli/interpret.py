@@ -12,6 +12,7 @@ from gxai.cli import options
 @click.argument("results", type=options.INPUT)
 @options.out
 @options.gene_map
+@options.layer
 @options.knowledge
 @options.seed
 @options.report

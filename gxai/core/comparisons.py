@@ -10,10 +10,10 @@ import pandas as pd
 class Comparisons:
     """Attributes:
     matrix: samples x coefficients.
-    contrasts: one row for each of `names`.
+    contrasts: coefficients' weights, one row for each of `names`.
     meanings: in words, for those that are reported.
     groups: each sample's levels of the tested term, for figures.
-    curve: whether the first contrast stands for all the others together, as for a spline.
+    curve: for a spline, points x contrasts. The first name is then that of the whole curve, and has no contrast.
     """
 
     matrix: pd.DataFrame
@@ -22,4 +22,4 @@ class Comparisons:
     meanings: dict[str, str]
     groups: pd.Series
     smallest_group: int
-    curve: bool
+    curve: np.ndarray | None

@@ -36,7 +36,7 @@ class Outcome(Task):
         if self.n_patients < _LEAST_PATIENTS or self.outcome.nunique() < 2:
             raise InputError(
                 f"The outcome takes {self.outcome.nunique():,} values in {self.n_patients:,} patients. "
-                f"A model needs one that varies, in {_LEAST_PATIENTS} patients or more."
+                f"A model needs one that varies, in {_LEAST_PATIENTS} patients or more. For a small experiment, use --design and --test."
             )
 
     @cached_property

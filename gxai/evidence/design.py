@@ -12,6 +12,7 @@ from gxai.core.task import Task
 
 _MOST_CORRELATION = 0.95
 _MOST_COST = 2.0  # the factor by which fixed blocks may widen a standard error
+_MOST_AVERAGING_COST = 1.2
 
 
 class Solution(NamedTuple):
@@ -37,6 +38,7 @@ class Design:
         contrasts: contrasts x columns.
         patients: each unit's patient.
         correlation: that of a patient's units. At 1, patients have effects of their own.
+        weights: the samples', if a unit is not their plain mean.
     """
 
     units: np.ndarray
@@ -44,6 +46,7 @@ class Design:
     contrasts: np.ndarray
     patients: np.ndarray
     correlation: float = 0.0
+    weights: np.ndarray | None = None
 
     @classmethod
     def of(cls, task: Task) -> Self:
@@ -74,10 +77,11 @@ class Design:
             return design
         if matrix.loc[:, contrasts.any(axis=0)].groupby(patients).nunique().max(axis=None) > 1:
             return design._blocked()  # noqa: SLF001 (its own class)
-        whole = with_units(patients)
-        return (
-            whole if np.isfinite(whole.unscaled).all() and whole.solve(whole.matrix).freedom > 0 else design
-        )
+        whole, is_within = with_units(patients), (matrix.groupby(patients).nunique() > 1).any().to_numpy()
+        between = replace(whole, matrix=whole.matrix * ~is_within)
+        if (np.nan_to_num(whole.unscaled, nan=np.inf) <= _MOST_AVERAGING_COST * between.unscaled).all():
+            return whole
+        return replace(between, weights=_at_reference(matrix.to_numpy()[:, is_within], patients))
 
     def _blocked(self) -> Self:
         """With an effect for each patient, unless that wastes the data."""
@@ -93,6 +97,11 @@ class Design:
 
     def averaged(self, values: np.ndarray) -> np.ndarray:
         """Units x genes, from samples x genes. NaN is left only where a unit has no value."""
+        if self.weights is not None:
+            weighted = np.where(
+                self.weights[:, None] == 0, 0, values * self.weights[:, None].astype(np.float32)
+            )
+            return np.stack([weighted[self.units == unit].sum(axis=0) for unit in range(len(self.matrix))])
         if len(self.matrix) == len(values) or not np.isnan(values).any():
             return per_patient(values, self.units)
         shares = per_patient((~np.isnan(values)).astype(np.float32), self.units)
@@ -158,3 +167,15 @@ class Design:
             values
             - (1 - np.sqrt(left[:, None])).astype(values.dtype) * per_patient(values, patients)[patients]
         )
+
+
+def _at_reference(columns: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """Each sample's weight in its patient's own fit where these columns are 0; NaN if the patient's samples cannot tell."""
+    weights = np.empty(len(patients))
+    for own in pd.Series(patients).groupby(patients).indices.values():
+        inputs = np.column_stack([np.ones(len(own)), columns[own]])
+        found = np.linalg.pinv(inputs, 1e-7)[0]
+        weights[own] = np.where(
+            np.allclose(found @ inputs, np.eye(inputs.shape[1])[0], atol=1e-5), found.round(9), np.nan
+        )
+    return weights

@@ -113,19 +113,17 @@ class Evidence:
         ones = np.ones(len(t))
         return cls(t[None], ones[None], freedom * ones, ones, np.empty((0, len(t)), np.float32), 0, None)
 
-    def with_curve(self) -> Self:
-        """The first contrast gets the p of the moderated F of all the others, and the t of that p."""
+    def with_curve(self, points: np.ndarray) -> Self:
+        """With a first contrast for all together: the largest of `points` @ effect, and the t that has the p of the moderated F."""
         assert self.design is not None
-        t, freedom = self.t[1:], self.freedom.clip(1)
-        ratios = (t * (np.linalg.pinv(self.design.correlations[1:, 1:]) @ t)).mean(axis=0)
+        t, freedom, fitted = self.t, self.freedom.clip(1), points @ self.effect
+        ratios = (t * (np.linalg.pinv(self.design.correlations) @ t)).mean(axis=0)
         sizes = -scipy.special.stdtrit(freedom, scipy.special.fdtrc(len(t), freedom, ratios).clip(1e-100) / 2)
+        effect = fitted[np.abs(fitted).argmax(axis=0), np.arange(len(sizes))]
         se = np.divide(
-            np.abs(self.effect[0]),
-            sizes,
-            out=np.full(len(sizes), np.inf),
-            where=(sizes > 0) & (self.effect[0] != 0),
+            np.abs(effect), sizes, out=np.full(len(sizes), np.inf), where=(sizes > 0) & (effect != 0)
         )
-        return replace(self, se=np.vstack([se, self.se[1:]]))
+        return replace(self, effect=np.vstack([effect, self.effect]), se=np.vstack([se, self.se]))
 
     @property
     def t(self) -> np.ndarray:

@@ -58,7 +58,7 @@ def _facts(path: FilePath, kind: str, layer: str | None, samples_in: str | None)
         columns = _label_columns(table.cells.set_axis(table.names, axis=1))
         return {"n_samples": len(table.cells), "label_columns": columns}
     if kind == "results":
-        genes = read_results(path)[0]["gene"].unique()
+        genes = read_results(path, layer=layer)[0]["gene"].unique()
         note("This is a table of results, with no samples. `gxai interpret` reads it.")
         return _of_genes(genes)
     if kind == "gene_sets":

@@ -21,11 +21,14 @@ from gxai.io.text.rows import read_rows
 from gxai.io.text.table import find_table
 
 _LEAST_NULL_SHARE = 0.02  # of the genes with p over 0.5, where a whole table has a tenth or far more
+_LEAST_STACKED = 0.3  # of the rows, that repeat a gene
 
 
-def read_results(source: Any, gene_map: GeneMapLike | None = None) -> tuple[pd.DataFrame, dict[str, str]]:
+def read_results(
+    source: Any, gene_map: GeneMapLike | None = None, layer: str | None = None
+) -> tuple[pd.DataFrame, dict[str, str]]:
     """Class, gene, t, and what there is of log2_fold_change, p and q; and the gene map that was used."""
-    name, stem, cells = _cells(source)
+    name, stem, cells = _cells(source, layer)
     ids, found = _id_column(name, cells), result_columns(list(cells))
     if not found:  # a ranked list
         if (
@@ -33,16 +36,12 @@ def read_results(source: Any, gene_map: GeneMapLike | None = None) -> tuple[pd.D
             != 1
         ):
             raise InputError(
-                f"{name} is no table of results: its columns are {some(cells.columns, 8)}. It needs a log fold change and a "
+                f"{name} is no table of one comparison's results: its columns are {some(cells.columns, 8)}. It needs a log fold change and a plain "
                 "p-value, as DESeq2, limma, edgeR and scanpy name them; or just two columns, of genes and of signed scores."
             )
         found = {"t": others[0]}
     table = pd.DataFrame({role: _numbers(name, cells.iloc[:, at]) for role, at in found.items()})
-    keys = list(map(name_key, cells))
-    group = next(
-        (keys.index(each) for each in ("group", "cluster", "contrast", "comparison") if each in keys), None
-    )
-    table["class"] = stem if group is None else cells.iloc[:, group].to_numpy()
+    table["class"] = _classes(name, cells, ids, list(found.values()), stem)
     # A Matrix of row numbers gets the genes the names that expression data would.
     texts = cells.drop(columns=cells.columns[list(found.values())]).reset_index(drop=True)
     matrix = Matrix(
@@ -60,14 +59,14 @@ def read_results(source: Any, gene_map: GeneMapLike | None = None) -> tuple[pd.D
     return table, symbols
 
 
-def _cells(source: Any) -> tuple[str, str, pd.DataFrame]:
+def _cells(source: Any, layer: str | None) -> tuple[str, str, pd.DataFrame]:
     """Its name for messages, its stem, and its cells as text."""
     if isinstance(source, pd.DataFrame | pd.Series):
         frame = pd.DataFrame(source)
         frame = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index(names="")
         return "the table", "results", frame.astype(str).where(frame.notna(), "").rename(columns=str)
     file = existing_path(source)
-    table = find_table(source, read_rows(source))
+    table = find_table(source, read_rows(source, layer))
     cells = table.text()
     has_header = not any(map(is_number, table.header.cells[1:]))
     cells = cells.iloc[int(has_header) :].set_axis(
@@ -102,6 +101,20 @@ def _id_column(name: str, cells: pd.DataFrame) -> int:
     )
 
 
+def _classes(name: str, cells: pd.DataFrame, ids: int, taken: list[int], stem: str) -> np.ndarray | str:
+    """Comparisons that are stacked have the same genes again, under a column that tells them apart."""
+    genes = cells.iloc[:, ids]
+    if genes.duplicated().mean() < _LEAST_STACKED:
+        return stem
+    for at in sorted(set(range(cells.shape[1])) - {ids, *taken}):
+        column = cells.iloc[:, at]
+        repeats = pd.DataFrame({"gene": genes, "class": column}).duplicated().mean()
+        if 1 < column.nunique() <= len(cells) / 10 and repeats < genes.duplicated().mean() / 4:
+            note(f"{name} holds several comparisons, by its column {column.name!r}: {some(column.unique())}.")
+            return column.to_numpy()
+    return stem
+
+
 def _numbers(name: str, cells: pd.Series) -> np.ndarray:
     """An infinite score is as large as the largest."""
     signs, reader = cells.str.casefold().map({"inf": 1, "-inf": -1}), NumberReader(np.float64)
@@ -122,10 +135,10 @@ def _tested(name: str, table: pd.DataFrame) -> pd.DataFrame:
             )
         signs = np.sign(table["log2_fold_change"])
         # A likelihood ratio or an F has no sign, and is no t.
-        if "t" not in table or not table["t"].min() < 0 < table["t"].max() or table["t"].isna().any():
+        if "t" not in table or table["t"].isna().any() or (table["t"][signs < 0] < 0).mean() < 0.5:
             z = pd.Series(-scipy.special.ndtri(table["p"].clip(1e-300) / 2), table.index)
             table = table.assign(t=signs * (z + (table["p"] < 1e-300) * table["log2_fold_change"].abs()))
-        is_cut = (table["p"] > 0.5).mean() < _LEAST_NULL_SHARE
+        is_cut = (table["p"] > 0.5).groupby(table["class"]).mean().min() < _LEAST_NULL_SHARE
     else:
         table = table.dropna(subset="t")
         if not table["t"].min() < 0 < table["t"].max():

@@ -25,12 +25,21 @@ from gxai.report.style import (
     on_hover,
     styled,
 )
+from gxai.report.words import caveats
 
 _N_GENES, _N_NAMED, _N_MODULES, _MOST_DRAWN = 15, 6, 3, 12
 _N_STEPS = 150  # along each axis of the volcano plot; one point of each cell keeps the page small
 
 
-def evidence_answers(run: Results, figures: Figures) -> list[dict[str, Any]]:
+def evidence_part(run: Results, figures: Figures) -> dict[str, Any]:
+    samples = run.table("components")
+    drawn = len(samples) and figures.add(
+        "components", "The samples' principal components", components(samples)
+    )
+    return {"answers": _answers(run, figures), "caveats": caveats(run), "components": drawn}
+
+
+def _answers(run: Results, figures: Figures) -> list[dict[str, Any]]:
     comparisons, found = run.table("comparisons"), []
     stems, shown = file_names(comparisons["class"].tolist()), run.table("expression")
     for at, (name, meaning) in enumerate(zip(comparisons["class"], comparisons["meaning"], strict=True)):
@@ -63,7 +72,7 @@ def evidence_answers(run: Results, figures: Figures) -> list[dict[str, Any]]:
         for each in answer["modules"] if at < _MOST_DRAWN else ():
             ax = module(run, name, number=each["module"], method=EVIDENCE)
             each["svg"] = figures.add(
-                f"module-{stems[name]}.{each['module']}",
+                f"differing-module-{stems[name]}.{each['module']}",
                 f"{name}: module {each['module']}, {each['name']}",
                 ax,
             )

@@ -22,7 +22,7 @@ def lookup(
         return run.table(name).loc[lambda table: table["class"].isin(classes)]
 
     tests = {"pathway": reported("enrichment"), "regulator": reported("regulators")}
-    if not rankings:
+    if len(run.table("comparisons")):
         tests["gene"] = pd.concat(gene_list(run, name) for name in classes).rename(columns={"t_q": "q"})
     tables = {unit: with_mixed(reported(f"{unit}s").query("subtype == 0")) for unit in ("pathway", "gene")}
     names = {unit: pd.Index(rows[unit].unique()) for unit, rows in tests.items()} | {"gene": pd.Index(genes)}

@@ -10,13 +10,14 @@ from gxai.biology.pathways import with_mixed
 from gxai.io.files import file_names
 from gxai.report import finding_figures, outcome_figures, performance_figures, words
 from gxai.report.answer import answers
-from gxai.report.experiment import components, evidence_answers
+from gxai.report.experiment import evidence_part
 from gxai.report.lists import reported_classes
 from gxai.report.lookup import lookup
 from gxai.report.network_figures import network
 from gxai.report.page import Figures, render
 from gxai.report.results import About, Results, metric_of, of_ranking
 from gxai.report.summary import replicated
+from gxai.store.manifest import COHORT
 
 # These keep the page under 10 MB, however many classes and methods a run has.
 _MOST_ROWS, _MOST_NETWORKS, _MOST_CONCEPT_FIGURES = 8_000, 40, 40
@@ -47,6 +48,7 @@ def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[st
         title=about.title,
         warnings=about.warnings,
         about=about,
+        evidence=run.manifest["kind"] != COHORT and evidence_part(run, figures),
         metric=metric_of(run),
         accuracy=words.accuracy_sentence(run),
         adjustment=words.adjustment_sentence(run),
@@ -68,17 +70,14 @@ def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[st
 
 
 def experiment_page(run: Results, about: About) -> tuple[str, Figures]:
-    """The page of a run that leads with what differs, and its figures."""
-    figures, samples = Figures(), run.table("components")
+    """The page of a run with no models, and its figures."""
+    figures = Figures()
     page = render(
         "experiment.html",
         title=about.title,
         warnings=about.warnings,
         manifest=run.manifest,
-        answers=evidence_answers(run, figures),
-        caveats=words.caveats(run),
-        components=len(samples)
-        and figures.add("components", "The samples' principal components", components(samples)),
+        evidence=evidence_part(run, figures),
         lookup=lookup(run, about.genes, [], reported_classes(run)),
         methods=words.experiment_paragraph(run, about),
     )

@@ -161,7 +161,7 @@ def caveats(run: Results) -> list[str]:
         points.append("No covariate was allowed for, so a batch could stand behind the findings.")
     if options["models"]:
         points.append(
-            f"There are too few replicates to test a classifier, so the models' rankings are only in the tables. {accuracy_sentence(run)}"
+            "There are too few replicates to test a classifier, so take the models' rankings below as leads at most."
         )
     return [*points, last]
 

@@ -10,7 +10,7 @@ from gxai.io.files import replacing
 from gxai.report.results import About
 from gxai.report.summary import compared
 from gxai.store.draft import Draft
-from gxai.store.manifest import COHORT, REPORT
+from gxai.store.manifest import REPORT
 from gxai.store.saved import Saved
 
 _WRITTEN = "figures/.written"
@@ -21,7 +21,7 @@ def write_report(draft: Draft) -> None:
     from gxai.report.run_page import experiment_page, run_page
 
     note("Writing the report.")
-    if draft.saved.manifest["kind"] == COHORT:
+    if draft.saved.has_models:
         analysis = draft.saved.analysis
         mapped, rankings = analysis.tables.get("embedding"), analysis.rankings
         if rankings and (

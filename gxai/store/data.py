@@ -39,7 +39,9 @@ def save_study(path: Callable[[str], Path], study: Study, asked: Comparisons | N
         "design": asked
         and {
             "matrix": asked.matrix.to_dict("list"),
-            "contrasts": dict(zip(asked.names, asked.contrasts.tolist(), strict=True)),
+            "contrasts": dict(
+                zip(asked.names[-len(asked.contrasts) :], asked.contrasts.tolist(), strict=True)
+            ),
         },
     }
     for part, content in parts.items():

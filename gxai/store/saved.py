@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from gxai.analysis.concepts.banks import BankKey
-from gxai.analysis.derived import DERIVED
+from gxai.analysis.derived import DERIVED, annotations
 from gxai.analysis.describe import modules_from, with_leading_genes
 from gxai.analysis.differing import TABLES
 from gxai.analysis.findings import Key
@@ -113,6 +113,8 @@ class Saved:
         return read_json(self.path(name)) if name in self.files else None
 
     def read_table(self, name: str) -> pd.DataFrame:
+        if name == "annotations" and self.study is not None:
+            return annotations(self.study)
         if name in DERIVED:
             return DERIVED[name](self.analysis)
         if name not in COLUMNS:

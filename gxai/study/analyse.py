@@ -216,6 +216,10 @@ def analyse(
                 )
             else:
                 note(check.summary)
+                if validate or truth is not None:
+                    warn(
+                        "--validate and --truth judge models, and this run has none. Its findings have their q already."
+                    )
                 tables = experiment_tables(study, asked) | samples_table(check)
                 save_study(draft.path, study, asked)
                 draft.save_tables(tables, settings, new_manifest(files, messages, EXPERIMENT))

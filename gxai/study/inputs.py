@@ -12,7 +12,7 @@ from gxai.core.covariates import covariate_named, levels_of
 from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
 from gxai.io.samples.covariates import as_text, is_measurement, stated_kinds, with_plain_numbers
-from gxai.io.samples.formula import comparisons_of, design_table
+from gxai.io.samples.formula import as_python, comparisons_of, design_table
 from gxai.models.preprocessing import checked_values
 
 
@@ -61,6 +61,7 @@ def with_design(
     data: Dataset, design: str, test: str, reference: Any, numeric: Sequence[str], categorical: Sequence[str]
 ) -> tuple[Dataset, Comparisons]:
     """The samples that have all of the design's columns, and what it asks of them."""
+    design, test = as_python(design), as_python(test)
     table = design_table(data, design, test, numeric, categorical)
     asked = comparisons_of(table, design, test, reference)
     data = data._take(data.frame.index.isin(table.index))  # noqa: SLF001

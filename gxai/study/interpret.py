@@ -27,6 +27,7 @@ def interpret(
     out: str | PathLike[str],
     *,
     gene_map: GeneMapLike | None = None,
+    layer: str | None = None,
     gene_sets: GeneSetsLike | Sequence[GeneSetsLike] | None = None,
     network: NetworkLike | Sequence[NetworkLike] | None = None,
     min_score: float | None = None,
@@ -47,6 +48,7 @@ def interpret(
     Args:
         results: all tested genes, as DESeq2, limma, edgeR, PyDESeq2 or scanpy give them; a .rnk file; or a Series of signed scores.
         out: the run folder to write.
+        layer: a workbook's sheet.
 
     Examples:
         >>> results = run.table("differences").query("`class` == 'case'")[["gene", "log2_fold_change", "t", "p"]]
@@ -64,7 +66,7 @@ def interpret(
     )
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
-            table, symbols = read_results(results, gene_map)
+            table, symbols = read_results(results, gene_map, layer)
             knowledge = read_knowledge(pd.Index(table["gene"].unique()), symbols, settings, **priors)
             if all(each is None for each in knowledge):
                 warn(

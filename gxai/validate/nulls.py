@@ -15,7 +15,7 @@ from gxai.core.task import Task
 from gxai.validate.jobs import Arrays
 from gxai.validate.snapshots import bundled, evidence, snapshot, witnesses
 
-_LEAST_FREEDOM, _MOST_DRAWS = 0.5, 20
+_LEAST_FREEDOM, _MOST_DRAWS, _MOST_REPEATS = 0.5, 20, 60
 _STRATUM_SIZE, _MOST_STRATA = 8, 10
 
 
@@ -47,9 +47,13 @@ def shuffled(study: Study, strata: list[int], number: int) -> Task:
 
 
 def distinct_shuffles(study: Study, strata: list[int], n_shuffles: int) -> list[int]:
-    """The numbers of those that repeat no other. A small experiment has few, and a repeat is no further evidence."""
-    first = {_grouping(shuffled(study, strata, number)): number for number in range(n_shuffles)[::-1]}
-    return sorted(number for grouping, number in first.items() if grouping != _grouping(study.task))
+    """The numbers of shuffles that repeat no other. A small experiment may not have as many as are wanted."""
+    first = {_grouping(study.task): -1}
+    for number in range(n_shuffles + _MOST_REPEATS):
+        first.setdefault(_grouping(shuffled(study, strata, number)), number)
+        if len(first) > n_shuffles:
+            break
+    return list(first.values())[1:]
 
 
 def _grouping(task: Task) -> bytes:

@@ -33,9 +33,15 @@ class Plan:
 
     @classmethod
     def of(
-        cls, study: Study, model: str, methods: list[str], strata: list[int], n_shuffles: int, n_repeats: int
+        cls,
+        study: Study,
+        model: str,
+        methods: list[str],
+        strata: list[int],
+        numbers: list[int],
+        n_repeats: int,
     ) -> Self:
-        numbers, steps = list(range(n_shuffles)), range(0, n_shuffles, _SHUFFLES_PER_JOB)
+        steps = range(0, len(numbers), _SHUFFLES_PER_JOB)
         n_shuffled = min(n_repeats, _MOST_SHUFFLED_REPEATS) * bool(methods)
         return cls(
             methods,

@@ -57,9 +57,9 @@ def validate(
     is_as_before = earlier and earlier["options"] == options and analysis.levels == levels.to_dict("list")
     kept = [name for name in study.settings.methods if is_as_before and name not in wanted]
     strata, models = strata_of(study, levels), study.settings.models
+    distinct = distinct_shuffles(study, strata, n_shuffles)
     plans = {
-        model: Plan.of(study, model, suitable(wanted, model), strata, n_shuffles, n_repeats)
-        for model in models
+        model: Plan.of(study, model, suitable(wanted, model), strata, distinct, n_repeats) for model in models
     }
     with recording() as messages:
         if is_retired := "gnn" in plans and study.settings.training.has_retired_gnn:
@@ -67,18 +67,19 @@ def validate(
             plans["gnn"] = (
                 Plan([], [], [], [], [], [], [])
                 if earlier
-                else Plan.of(study, "gnn", [], strata, 0, n_repeats)
+                else Plan.of(study, "gnn", [], strata, [], n_repeats)
             )
         parts = {"covariates": covariate_tables(study.task, levels)}
-        distinct = distinct_shuffles(study, strata, n_shuffles)
-        if is_small(study.task):
+        if is_small(study.task) or len(distinct) < LEAST_SHUFFLES:
             _warn_of_small(len(distinct))
         check_freedom(study, strata, n_shuffles)
-        note(f"Training each model on {n_shuffles} shuffles of the labels, and on {n_repeats} other splits.")
+        note(
+            f"Training each model on {len(distinct)} shuffles of the labels, and on {n_repeats} other splits."
+        )
         _note_slow_methods(analysis, wanted, n_shuffles + n_repeats)
         jobs = [job for plan in plans.values() for job in plan.jobs]
         run_jobs(jobs, study, finished, n_workers, scheduler)
-        tables = joined([parts, _tables(analysis, study, plans, finished, kept, distinct)])
+        tables = joined([parts, _tables(analysis, study, plans, finished, kept)])
     record: dict[str, Any] = (
         dict.fromkeys(["options", "graph_helped", "signal_gathers", "verdict"])
         | (earlier or {})
@@ -115,7 +116,7 @@ def _warn_of_retired(own: dict[str, Any] | None, options: dict[str, Any]) -> Non
 
 def _warn_of_small(n_shuffles: int) -> None:
     least = (
-        f"The labels were shuffled in only {n_shuffles} different ways, so no model's p can be under {1 / (n_shuffles + 1):.2f}, and none of its findings can be called."
+        f"The labels can be shuffled in only {n_shuffles} different ways, so no model's p can be under {1 / (n_shuffles + 1):.2f}, and none of its findings can be called."
         if n_shuffles < LEAST_SHUFFLES
         else "Shuffled labels stay close to the true ones, so even real findings will seldom be called."
     )
@@ -133,19 +134,14 @@ def _note_slow_methods(analysis: Analysis, methods: list[str], n_trainings: int)
 
 
 def _tables(
-    analysis: Analysis,
-    study: Study,
-    plans: dict[str, Plan],
-    finished: Finished,
-    kept: list[str],
-    distinct: list[int],
+    analysis: Analysis, study: Study, plans: dict[str, Plan], finished: Finished, kept: list[str]
 ) -> Parts:
     performance = analysis.tables["performance"].set_index("model")
     fits = {model: fit for model, fit in analysis.fits.items() if plans[model].nulls}
     untested = [model for model in plans if model not in fits]
     for model, fit in fits.items():
         nulls = plans[model].null_scores(finished)
-        performance.loc[model, ["shuffled", "p"]] = nulls.mean(), permutation_p(fit.score, nulls[distinct])
+        performance.loc[model, ["shuffled", "p"]] = nulls.mean(), permutation_p(fit.score, nulls)
     for row in records(performance.reset_index()):
         if message := chance_warning(row, study.task):
             warn(message)

@@ -64,7 +64,7 @@ def test_two_against_two_gives_every_kind_of_finding_and_the_figures(two_against
     shown = expression_of(run.table("expression"))
     assert (shown.loc["drug", SETS["set 0"]].min() > shown.loc["mock", SETS["set 0"]].max() + 3).all()
     drawn = {path.stem for path in (run.path / "figures").glob("*.svg")}
-    assert drawn == {"volcano-drug", "heatmap-drug", "module-drug.1", "components"}
+    assert drawn == {"volcano-drug", "heatmap-drug", "differing-module-drug.1", "components"}
     assert "patient" not in (run.path / "report.html").read_text("utf-8") and "set 0" in run._repr_html_()
 
 
@@ -98,7 +98,8 @@ def test_three_against_three_still_trains_but_leads_with_what_differs(cli, tmp_p
     assert "drug against mock" in result.stdout and "linear + ig" not in result.stdout
     said = cli("validate", tmp_path / "run", "--n-repeats", 3, "--jobs", 1).stderr
     assert said.index("none of its findings can be called") < said.index("Training each")
-    run = gxai.load(tmp_path / "run")
+    run, page = gxai.load(tmp_path / "run"), (tmp_path / "run" / "report.html").read_text("utf-8")
+    assert page.index("drug against mock") < page.index("The untested model") < page.index("Controls")
     assert (
         len(run.table("genes"))
         and run.table("performance")["p"].min() >= 0.1
@@ -134,6 +135,24 @@ def test_an_interaction_is_a_difference_of_differences(tmp_path):
     assert (run.table("differences")["t_q"] > 0.05).all()
 
 
+@pytest.mark.parametrize(
+    ("design", "test", "meaning"),
+    [
+        ("~ center(age.years) * drug", "drug", "drug cis against None, where center(`age.years`) is 0"),
+        ("~ bs(age.years, df=3) * drug", "drug", "drug cis against None, where age.years is 3"),
+        ("~ C(p53, contr.sum) * drug", "drug", "drug cis against None, averaged over p53"),
+        ("~ C(drug, levels=['cis', 'None'])", "drug", "drug None against cis"),
+        ("~ p53 / drug", "p53:drug", "drug cis against None, where p53 is +/+"),
+        ("~ factor(replicate) + p53", "p53", "p53 -/- against +/+"),
+    ],
+)
+def test_what_a_coefficient_compares(tmp_path, design, test, meaning):
+    samples = crossed(4, p53=["+/+", "-/-"], drug=["None", "cis"]).assign(
+        **{"age.years": 3 + np.arange(16) * 7 % 16 / 2}
+    )
+    assert designed(tmp_path, measured(samples), design, test).table("comparisons")["meaning"][0] == meaning
+
+
 def test_a_block_in_the_formula_is_the_group_column(tmp_path):
     data = measured(crossed(4, treatment=["drug", "mock"]), [3] * 4 + [0] * 4)
     fixed = designed(tmp_path, data, "~ replicate + treatment", "treatment").table("differences")
@@ -159,6 +178,13 @@ def test_repeated_measures_are_not_independent_samples(tmp_path):
         for each in (None, "mouse")
     ]
     assert shares[0] > 0.2 and shares[1] < 0.07
+    crossed_with_time = designed(
+        tmp_path, (frame, samples), "~ genotype * C(replicate)", "genotype", group_column="mouse"
+    )
+    at_first = designed(tmp_path / "first", (frame[::5], samples[::5]), "~ genotype", "genotype")
+    np.testing.assert_allclose(
+        crossed_with_time.table("differences")["t"], at_first.table("differences")["t"], atol=1e-3
+    )
     with pytest.raises(gxai.InputError, match=r"confounded with 'mouse'.*--group-column"):
         designed(tmp_path, (frame, samples), "~ mouse + genotype", "genotype")
 
@@ -173,6 +199,7 @@ def test_a_number_has_a_slope_and_a_spline_finds_a_pulse(tmp_path):
     assert (
         (line["t_q"] > 0.05).all()
         and (curve["t_q"][:15] < 0.05).all()
+        and (curve["log2_fold_change"][:15] > 2).all()
         and run.table("enrichment")["q"][0] < 0.05
     )
     assert (
@@ -238,6 +265,22 @@ def test_every_tool_s_table_gives_the_same_t(cli, results, tmp_path, name):
         "gxai interpret"
         in cli("run", path, "--label-column", "t", "--out", tmp_path / "run", status=2).stderr
     )
+
+
+def test_a_likelihood_ratio_is_no_t_and_only_repeated_genes_are_stacked_comparisons(results):
+    table = results.set_axis(["logFC", "stat", "PValue", "logCPM"], axis=1)
+    table = table.assign(stat=table["stat"] ** 2 - 1e-2, group=np.where(table["PValue"] < 0.05, "Up", "NS"))
+    found = read_results(table)[0]
+    assert set(found["class"]) == {"results"} and np.allclose(found["t"], results["t"])
+    assert set(read_results(pd.concat([table.assign(cell_type=each) for each in "AB"]))[0]["class"]) == {
+        "A",
+        "B",
+    }
+
+
+def test_signed_log_p_of_noise_has_no_posterior(results, tmp_path):
+    scores = (-np.log10(results["p"]) * np.sign(results["t"]))[15:]
+    assert gxai.interpret(scores, tmp_path, report=False).table("differences")["posterior"].abs().max() < 1.5
 
 
 def test_gaps_zeros_repeats_and_ids(tmp_path):

@@ -1,6 +1,7 @@
 """What a design's coefficients compare, and whether the samples can tell."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,58 +10,86 @@ import scipy
 from gxai.core.errors import InputError, some
 
 
-def check_estimable(matrix: pd.DataFrame, tested: list[int], terms: dict[tuple, list[int]]) -> None:
-    sizes = np.linalg.norm(matrix, axis=0)
-    free = scipy.linalg.null_space(matrix.to_numpy() / sizes.clip(1e-12), 1e-7)
-    ties = np.abs(free @ free.T) > 1e-6
-    if lost := [at for at in tested if ties[at, at]]:
-        partners = [
-            ":".join(factors)
-            for factors, own in terms.items()
-            if ties[np.ix_(lost, own)].any() and lost[0] not in own
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """`table` has the samples' columns, and `terms` each term's factors with its positions in `matrix`."""
+
+    table: pd.DataFrame
+    matrix: pd.DataFrame
+    terms: dict[tuple, list[int]]
+
+    def check_estimable(self, tested: list[int]) -> None:
+        matrix = self.matrix
+        free = scipy.linalg.null_space(matrix.to_numpy() / np.linalg.norm(matrix, axis=0).clip(1e-12), 1e-7)
+        ties = np.abs(free @ free.T) > 1e-6
+        if lost := [at for at in tested if ties[at, at]]:
+            partners = [
+                ":".join(each)
+                for each, own in self.terms.items()
+                if ties[np.ix_(lost, own)].any() and lost[0] not in own
+            ]
+            cause = (
+                f"it is confounded with {some(partners)}. Take a term out of the design, or add samples that part them. "
+                "If each donor has only one of its levels, name the donors with --group-column instead"
+                if partners
+                else "no sample has it, or its term has more coefficients than the samples have values. "
+                "Merge levels, or lower a spline's df; cr() needs constraints='center'"
+            )
+            raise InputError(f"{some(matrix.columns[lost])} cannot be estimated: {cause}.")
+        if matrix.shape[1] - free.shape[1] >= len(matrix):
+            raise InputError(
+                f"The design has a coefficient for each of the {len(matrix)} samples, so no replicate is left. Take a term out."
+            )
+
+    def column(self, factor: str) -> str:
+        """The table's column behind a factor, such as hours behind bs(hours, df=3)."""
+        inside = (
+            each for each in self.table if re.search(rf"(?<![\w.]){re.escape(each)}(?![\w.(=])", factor)
+        )
+        return factor if factor in self.table else next(inside)
+
+    def meaning(self, name: str, factors: tuple) -> str:
+        """A coefficient of the term with these factors, in words."""
+        changes, places = [], []
+        for factor in factors:
+            found, column = self._levels(factor, [name]), self.column(factor)
+            if self.table[column].dtype != "category":
+                changes.append(f"the change for each unit of {factor}")
+            elif not found:
+                places.append(self._start(factor))
+            elif found[0][0] and (reference := self._reference(factor)):
+                changes.append(f"{column} {found[0][1]} against {reference}")
+            elif not found[0][0] and found[0][1] in self.table[column].cat.categories:
+                places.append(f"where {column} is {found[0][1]}")
+            else:
+                changes.append(f"the contrast {found[0][1]} of {factor}")
+        # Beside an interaction, a lower term holds only where the other factors' columns are 0.
+        others = (
+            each for term in self.terms if set(term) > set(factors) for each in term if each not in factors
+        )
+        last, *earlier = changes[::-1] or ["the mean"]
+        text = f"how the effect of {last} differs with {' and with '.join(earlier)}" if earlier else last
+        return ", ".join([text, *places, *map(self._start, dict.fromkeys(others))])
+
+    def _levels(self, factor: str, names: list[str]) -> list[tuple[str, str]]:
+        """In these coefficients' names: "T." if a level is set against the reference, and the level."""
+        return [
+            each
+            for name in names
+            for each in re.findall(rf"(?:^|:){re.escape(factor)}\[(T\.)?(.*?)\](?=:|$)", name)
         ]
-        cause = f"is confounded with {some(partners)}" if partners else "has no samples of its own"
-        raise InputError(
-            f"{some(matrix.columns[lost])} cannot be estimated: it {cause}. Take a term out of the design, or add samples that "
-            "part them. If each donor has only one of its levels, name the donors with --group-column instead."
-        )
-    if matrix.shape[1] - free.shape[1] >= len(matrix):
-        raise InputError(
-            f"The design has a coefficient for each of the {len(matrix)} samples, so no replicate is left. Take a term out."
-        )
 
+    def _reference(self, factor: str) -> str | None:
+        compared = {level for mark, level in self._levels(factor, list(self.matrix)) if mark}
+        left = set(self.table[self.column(factor)].cat.categories) - compared
+        return left.pop() if len(left) == 1 else None
 
-def meaning_of(name: str, factors: tuple, terms: dict[tuple, list[int]], table: pd.DataFrame) -> str:
-    """A coefficient of the term with these factors, in words."""
-
-    def column(factor: str) -> str:
-        return next((each for each in table if each == factor), None) or next(
-            each for each in table if re.search(rf"(?<!\w){re.escape(each)}(?!\w)", factor)
-        )
-
-    def start(factor: str) -> str:
-        """The level that the others are compared with."""
-        if own := re.search(r"[Tt]reatment\((?:\w+=)?['\"]?([^'\")]+)", factor):
-            return own[1]
-        values = table[column(factor)]
-        return str(values.cat.categories[0]) if values.dtype == "category" else "0"
-
-    changes, places = [], []
-    for factor in factors:
-        found = re.search(rf"(?:^|:){re.escape(factor)}\[(T\.)?(.*?)\](?::|$)", name)
-        if not found or table[column(factor)].dtype != "category":
-            changes.append(f"the change for each unit of {factor}")
-        elif found[1]:
-            changes.append(f"{column(factor)} {found[2]} against {start(factor)}")
-        elif re.search("Sum|Helmert|Diff|Poly|contr", factor):
-            changes.append(f"contrast {found[2]} of {factor}")
-        else:
-            places.append(f"{column(factor)} is {found[2]}")
-    # In an interaction's presence, a lower term holds only at the other factors' references.
-    others = dict.fromkeys(
-        each for term in terms if set(term) > set(factors) for each in term if each not in factors
-    )
-    places += [f"{column(each)} is {start(each)}" for each in others]
-    last, *earlier = changes[::-1] or ["the mean"]
-    text = f"how the effect of {last} differs with {' and with '.join(earlier)}" if earlier else last
-    return text + f", where {' and '.join(places)}" * bool(places)
+    def _start(self, factor: str) -> str:
+        values = self.table[column := self.column(factor)]
+        if values.dtype == "category":
+            return (
+                f"where {column} is {reference}"
+                if (reference := self._reference(factor))
+                else f"averaged over {column}"
+            )
+        return f"where {column} is {values.min():g}" if factor.startswith("bs(") else f"where {factor} is 0"

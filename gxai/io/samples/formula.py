@@ -14,8 +14,9 @@ from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.messages import note
 from gxai.io.samples.cells import are_unknown, numbers_of, spelling_key
-from gxai.io.samples.coefficients import check_estimable, meaning_of
+from gxai.io.samples.coefficients import Coefficients
 from gxai.io.samples.covariates import is_measurement, stated_kinds
+from gxai.io.samples.tested_term import comparisons_for
 from gxai.io.text.numbers import is_number
 
 # A name in backticks, or a bare one that is no function, keyword or text.
@@ -32,11 +33,24 @@ def variables_in(text: str) -> list[str]:
     ]
 
 
+def as_python(text: str) -> str:
+    """With what R users write, and formulaic does not take: factor(), and names with dots or, alone, with spaces."""
+    if re.fullmatch(r"\w+( \w+)+", text.strip()):
+        return f"`{text.strip()}`"
+    text = re.sub(r"\b(as\.)?factor\(", "C(", text)
+    return _VARIABLE.sub(
+        lambda found: (
+            f"`{found[2]}`" if "." in (found[2] or "") and not found[2].startswith("contr.") else found[0]
+        ),
+        text,
+    )
+
+
 def first_tested(design: str | None, test: str | None) -> str:
     """The column that stands in for the labels while the data is read."""
     if not design or not test or not variables_in(test):
         raise InputError(f"--design and --test go together, {_EXAMPLE}.")
-    return variables_in(test)[0]
+    return variables_in(as_python(test))[0]
 
 
 def design_table(
@@ -54,7 +68,9 @@ def design_table(
     kinds, columns = stated_kinds(known, numeric, categorical), {}
     for variable in variables_in(design):
         cells = known[name := covariate_named(known, variable)]
+        # Among words, None and +/- are levels.
         given = cells[~are_unknown(cells)]
+        given = given if len(given) and given.map(is_number).all() else cells[cells != ""]
         callers = set(re.findall(rf"([\w.]+)\(\s*`?{re.escape(variable)}(?!\w)", design))
         stated = kinds.get(name, "C" not in callers if callers else None)
         if stated is None and (guess := _guessed(given, variable in variables_in(test))):
@@ -104,7 +120,8 @@ def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) 
         )
     except (formulaic.errors.FormulaicError, SyntaxError, ValueError, TypeError, KeyError) as error:
         raise InputError(
-            f"Cannot read the design {design!r} with the test {test!r}: {str(error).splitlines()[0]}. Write them {_EXAMPLE}."
+            f"Cannot read the design {design!r} with the test {test!r}: {str(error).splitlines()[0]}. Write them {_EXAMPLE}. "
+            "A spline is bs(x, df=3), and a name with spaces goes in backticks."
         ) from None
     if terms.pop(("1",), None) is None:
         raise InputError(
@@ -115,46 +132,8 @@ def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) 
             f"{some(matrix.columns[~np.isfinite(matrix).all()])} is not finite for every sample, as the logarithm of 0 is not."
         )
     factors, tested = _tested(terms, matrix, test, asked)
-    check_estimable(matrix, tested, terms)
-    names, contrasts = list(matrix.columns[tested]), np.eye(matrix.shape[1])[tested]
-    meanings = {name: meaning_of(name, factors, terms, table) for name in names}
-    own = table[[each for each in table if each in variables_in(" + ".join(factors)) or each in factors]]
-    levels, amounts = own.select_dtypes("category"), own.select_dtypes("number")
-    curve = (
-        len(tested) > 1
-        and amounts.shape[1] == 1
-        and any("(" in each and not each.startswith("C(") for each in factors)
-    )
-    if curve:
-        amount = amounts.iloc[:, 0] - amounts.iloc[:, 0].mean()
-        trend = (
-            amount.to_numpy()
-            @ matrix.to_numpy()
-            @ contrasts.T
-            @ contrasts
-            * np.ptp(amount)
-            / (amount @ amount)
-        )
-        names, contrasts = [term := ":".join(factors), *names], np.vstack([trend, contrasts])
-        between = f" that differs by {' and '.join(levels)}" * bool(levels.shape[1])
-        meanings = {
-            term: f"any change with {amount.name}{between}, by an F test of the curve; up and down are its overall trend"
-        }
-    for name, meaning in meanings.items():
-        note(f"{name} is {meaning}.")
-    shown = (
-        own
-        if own.nunique().max() <= len(own) / 2
-        else own.assign(**{name: pd.qcut(each, 3, duplicates="drop") for name, each in amounts.items()})
-    )
-    groups = (
-        shown.map(lambda each: f"{each:g}" if isinstance(each, float) else str(each))
-        .astype(str)
-        .agg(", ".join, axis=1)
-    )
-    order = shown.sort_values(list(shown), kind="stable").index
-    groups = groups.astype(pd.CategoricalDtype(groups[order].unique(), ordered=True))
-    return Comparisons(matrix, names, contrasts, meanings, groups, int(groups.value_counts().min()), curve)
+    (coefficients := Coefficients(table, matrix, terms)).check_estimable(tested)
+    return comparisons_for(coefficients, factors, tested)
 
 
 def _tested(
@@ -176,6 +155,10 @@ def _tested(
 def _with_references(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
     """Each column of text as categories, with its reference level first."""
     levels = {name: sorted(set(each)) for name, each in table.select_dtypes(exclude="number").items()}
+    if table.empty:
+        raise InputError(
+            "No sample has all of the design's columns. NA and null mean missing: rename such a level."
+        )
     if single := [name for name in table if table[name].nunique() < 2]:
         raise InputError(f"{some(single)} has one value in all these samples. Take it out of the design.")
     first = {name: likely_control(each) for name, each in levels.items()}

@@ -31,9 +31,8 @@ def result_columns(names: Sequence[object]) -> dict[str, int]:
 
 def is_only_results(names: Sequence[object]) -> bool:
     """Counts may stand beside the results, and are then read as usual."""
-    if not result_columns(names):
-        return False
-    keys = (name_key(str(name)) for name in names)
+    keys = [name_key(str(name)) for name in names] if len(names) <= _MOST_COLUMNS else []
+    roles = [role for role, pattern in _ROLES.items() if any(map(pattern.fullmatch, keys))]
     others = [
         key
         for key in keys
@@ -41,7 +40,7 @@ def is_only_results(names: Sequence[object]) -> bool:
         and not names_annotation(key)
         and not any(each.fullmatch(key) for each in (*_ROLES.values(), _OTHERS))
     ]
-    return len(others) < _LEAST_SAMPLES
+    return bool(result_columns(names) or len(set(roles) - {"t"}) > 1) and len(others) < _LEAST_SAMPLES
 
 
 def refuse_results(source: object, names: Sequence[object]) -> None:
