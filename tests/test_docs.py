@@ -25,9 +25,10 @@ def run_examples(page, cli):
         if language == "python":
             exec(code, names)
         for command in re.findall(r"^gxai (.*)", code, re.M):
-            quicker = {"validate": ["--n-repeats", "3"], "run": ["--holdout", "0.4"]}.get(
-                command.split()[0], []
-            )
+            quicker = {
+                "validate": ["--n-repeats", "3", "--method", "ig", "--jobs", "1"],
+                "run": ["--holdout", "0.4"],
+            }.get(command.split()[0], [])
             cli(*shlex.split(command, comments=True), *quicker)
     return names
 

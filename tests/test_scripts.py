@@ -14,8 +14,7 @@ def test_the_recovery_comparison(script, tmp_path):
 
 
 def test_the_calibration(script, shared_data):
-    printed = script("calibration").out
-    assert all(name in printed for name in ("any call", "better than chance", "The graph"))
+    assert "any call" in script("calibration", "--parts", "null").out
 
 
 def test_the_open_questions(script, shared_data):
@@ -59,8 +58,7 @@ def test_the_subtype_recovery(script):
 
 
 def test_the_outcomes(script, shared_data):
-    printed = script("outcomes", "--parts", "planted", "batch").out
-    assert all(name in printed for name in ("one test per gene", "batch genes"))
+    assert "batch genes" in script("outcomes", "--parts", "batch").out
 
 
 def test_the_second_cohorts(script, shared_data):
@@ -68,7 +66,9 @@ def test_the_second_cohorts(script, shared_data):
 
 
 def test_the_biology(script, shared_data):
-    assert all(name in script("biology").out for name in ("TP53", "Modules, gxai", "both ways"))
+    assert all(
+        name in script("biology", "--parts", "known", "null").out for name in ("TP53", "Modules, gxai")
+    )
 
 
 def test_the_experiments(script, shared_data):

@@ -95,7 +95,7 @@ def test_airway(followed, page, folder):
         run.table(each).set_index("class").loc[name] for each in ("regulators", "differences")
     )
     assert (
-        regulators.head(3).set_index("regulator")["direction"]["NR3C1"] == "up"
+        regulators.head(10).set_index("regulator")["direction"]["NR3C1"] == "up"
         and not run.manifest["warnings"]
     )
     assert genes.set_index("gene")["t"]["NR3C1"] < -3

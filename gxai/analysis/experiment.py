@@ -10,7 +10,7 @@ from gxai.core.classification import Classification
 from gxai.core.column_names import likely_control
 from gxai.core.comparisons import Comparisons
 from gxai.core.errors import InputError, some
-from gxai.core.splits import check_classes
+from gxai.core.splits import check_classes, measurement_hint
 from gxai.core.task import Task
 from gxai.evidence.design import Design
 from gxai.evidence.evidence import Evidence
@@ -34,6 +34,7 @@ def experiment_tables(study: Study, asked: Comparisons | None) -> dict[str, pd.D
             raise InputError(
                 f"Class {some(lone)} has no replicate: a test needs two samples, from two donors. Leave it out with "
                 "--classes, and check that the label column holds classes and any group column donors."
+                + measurement_hint(task.classes)
             )
     smallest = task.smallest_group if asked is None else asked.smallest_group
     steps = fit_preprocessor(

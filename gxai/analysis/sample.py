@@ -21,6 +21,7 @@ from gxai.analysis.settings import suitable
 from gxai.analysis.tables import GROUP, listed_modules, ranked, records
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_names
+from gxai.biology.pathways import RANKS
 from gxai.core.errors import InputError, check_counts, known_names, some, unknown
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.core.scale import detect_scale
@@ -152,6 +153,9 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         return pd.concat(own).mean().to_dict()
 
     table = pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})
+    pathways = fit.pathways.table(by_pathway, fit.pathways.merits(scores, rollup), shifts)
+    if rollup == RANKS:  # or one programme's subsets would take every place
+        pathways = pathways[pathways["pathway"] == pathways["family"]]
     entry = {
         "model": fit.model,
         "method": explained.method,
@@ -169,7 +173,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "edges": [],
         "edge_gaps": None,
         "subgraph": None,
-        "pathways": best(fit.pathways.table(by_pathway, fit.pathways.merits(scores, rollup), shifts)),
+        "pathways": best(pathways),
     }
     entry["against"] = [each | {"score": -each["score"]} for each in entry["against"]]
     entry["share_listed"] = sum(max(each["score"], 0) for each in entry["genes"]) / (

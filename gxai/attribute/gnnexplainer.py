@@ -16,7 +16,7 @@ from gxai.core.ranking import best_first
 from gxai.probes.own_graph import OwnGraph
 
 USUAL_GENES, USUAL_EDGES = 30, 60
-_MOST_STEPS = 400
+_MOST_STEPS = 100
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ from gxai.core.genes import locate_genes
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import q_values
 
+# Assumed where there are no samples.
+PATHWAY_CORRELATION, TARGET_CORRELATION = 0.1, 0.02
+
 
 def enrichment(evidence: Evidence, pathways: Pathways, random: np.random.Generator) -> list[pd.DataFrame]:
     """A table for each contrast. Sets are ranked by how far their genes move, up or down, as PADOG ranks them (Tarca et al., 2012).
@@ -18,7 +21,7 @@ def enrichment(evidence: Evidence, pathways: Pathways, random: np.random.Generat
     """
     if not len(pathways) or not np.isfinite(evidence.se).any():
         return []
-    tests, tables = SetTests(evidence, pathways.members), []
+    tests, tables = SetTests(evidence, pathways.members, PATHWAY_CORRELATION), []
     for contrast, (t, either_way) in enumerate(
         zip(evidence.t, tests.either_way(pathways.peers, random), strict=True)
     ):
@@ -48,7 +51,7 @@ def regulators(evidence: Evidence, network: pd.DataFrame | None, genes: pd.Index
     weights.eliminate_zeros()
     if not (is_tested := np.diff(weights.indptr) >= MIN_GENES).any():
         return []
-    tests, tables = SetTests(evidence, weights[is_tested]), []
+    tests, tables = SetTests(evidence, weights[is_tested], TARGET_CORRELATION), []
     for contrast, t in enumerate(evidence.t):
         scores, signs, p = tests.one_way(contrast)
         pushes = tests.weights.copy()

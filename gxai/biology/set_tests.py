@@ -13,8 +13,7 @@ from gxai.evidence.moderation import moderated
 _N_ROTATIONS = 200
 # What a few residuals show of a set's correlation is a poor guide. Both were chosen on random splits of real samples.
 _MOST_TRUSTED, _PRIOR_FREEDOM = 20, 10
-# With no samples, a set's genes are taken to correlate this much, and to have had three replicates.
-ASSUMED_CORRELATION, _ASSUMED_FREEDOM = 0.1, 4
+_ASSUMED_FREEDOM = 4  # with no samples: that of three replicates
 _SHIFTS = np.r_[np.linspace(0, 6, 31), np.geomspace(6.4, 200, 20)]
 
 
@@ -24,6 +23,7 @@ class SetTests:
 
     evidence: Evidence
     weights: sparse.csr_array
+    assumed: float  # the correlation of a set's genes, where there are no samples
 
     def one_way(self, contrast: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each set's t, its sign, and p, for genes that move as their weights say.
@@ -57,7 +57,7 @@ class SetTests:
         sizes, freedom = np.abs(self.evidence.z), self._freedom
         if self.evidence.design is None:
             alone, means = 1 - 2 / np.pi, np.zeros(self.weights.shape[0])
-            variances = alone * (1 + ASSUMED_CORRELATION**2 * (np.diff(self.weights.indptr) - 1))
+            variances = alone * (1 + self.assumed**2 * (np.diff(self.weights.indptr) - 1))
         else:
             null = np.abs(self.evidence.null_z(_N_ROTATIONS, random))
             null *= np.float32(np.sqrt(2 / np.pi)) / null[:, peers].mean(axis=1, keepdims=True).clip(1e-6)
@@ -94,7 +94,7 @@ class SetTests:
     def _noise(self) -> tuple[np.ndarray, np.ndarray]:
         if self.evidence.design is None:
             counts = np.diff(self.weights.indptr)
-            return 1 + ASSUMED_CORRELATION * (counts - 1), np.full(len(counts), np.inf)
+            return 1 + self.assumed * (counts - 1), np.full(len(counts), np.inf)
         residuals, freedom = self.evidence.residuals, self.evidence.residual_freedom
         squares = np.square(self._scores(residuals, np.ones(residuals.shape[1], bool))).sum(axis=1)
         noise, both = moderated(squares / max(freedom, 1), freedom)

@@ -53,6 +53,7 @@ def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[st
         accuracy=words.accuracy_sentence(run),
         adjustment=words.adjustment_sentence(run),
         graph=words.graph_sentence(run, about.validation),
+        unadjusted=words.unadjusted_sentence(run, about.validation),
         contrast=words.contrast(run),
         open_points=words.open_points(run, about),
         methods=words.methods_paragraph(run, about),

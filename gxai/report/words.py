@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from gxai.analysis.tables import records
-from gxai.biology.set_tests import ASSUMED_CORRELATION
+from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.core.metrics import sentence_case
 from gxai.models.registry import MODELS
 from gxai.report.results import About, Results, metric_of
@@ -79,15 +79,16 @@ def open_points(run: Results, about: About) -> list[str]:
         points.append(f"The findings of {_listed(untested)} have no q yet: run gxai validate again.")
     if not validation["options"]["covariates"] and not run.manifest["options"].get("adjust"):
         points.append("No covariate was checked, so a batch or a site could stand behind the findings.")
-    if unadjusted := [
-        each
-        for each in validation["options"]["covariates"]
-        if each not in run.manifest["options"].get("adjust", ())
-    ]:
-        points.append(
-            f"The q of pathways, regulators and modules do not allow for {_listed(unadjusted)}: run the analysis again with --adjust."
-        )
     return [*points, "Subtypes and concepts are descriptions, and have no q.", last]
+
+
+def unadjusted_sentence(run: Results, validation: dict[str, Any] | None) -> str:
+    checked = validation["options"]["covariates"] if validation else []
+    others = [each for each in checked if each not in run.manifest["options"].get("adjust", ())]
+    return (
+        f"What differs was tested without allowing for {_listed(others)}: make the run again with --adjust."
+        * bool(others)
+    )
 
 
 def contrast(run: Results) -> str:
@@ -150,7 +151,7 @@ def caveats(run: Results) -> list[str]:
     if run.manifest["kind"] == RESULTS:
         first = (
             "Without samples the genes' correlation is unknown, so the q of pathways, regulators and modules are weaker than "
-            f"those of gxai run. A set's genes are taken to correlate at {ASSUMED_CORRELATION}, and a gene to share half of its noise with its neighbours."
+            f"those of gxai run. A pathway's genes are taken to correlate at {PATHWAY_CORRELATION}, a regulator's targets at {TARGET_CORRELATION}, and a gene to share half of its noise with its neighbours."
         )
         return [first, "The genes' own q are the table's.", last]
     samples = run.table("samples")
@@ -172,8 +173,8 @@ def experiment_paragraph(run: Results, about: About) -> str:
     if run.manifest["kind"] == RESULTS:
         return (
             f"{text} Each gene's statistic was taken from a table of results, and shrunk by empirical Bayes (Stephens, 2017). Pathways were ranked "
-            f"by their genes' mean absolute statistic. Pathways and regulators were tested against other genes, allowing for a correlation of {ASSUMED_CORRELATION} "
-            "between a set's genes (Wu and Smyth, 2012). Modules were tested by cluster mass (Bullmore et al., 1999), against noise that linked genes share."
+            f"by their genes' mean absolute statistic. Pathways and regulators were tested against other genes, allowing for correlations of {PATHWAY_CORRELATION} and {TARGET_CORRELATION} "
+            "between their genes (Wu and Smyth, 2012). Modules were tested by cluster mass (Bullmore et al., 1999), against noise that linked genes share."
         )
     if options["where"]:
         text += f" Samples were kept where {_selection(options['where'])}."

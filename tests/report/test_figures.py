@@ -92,7 +92,7 @@ def test_the_answer_is_not_that_of_a_model_at_chance(tmp_path):
         "rewired", seed=50, n_genes=1500, n_active=2, subclass_size=120, reference_size=120
     )
     run = gxai.analyse(
-        rewired.data, tmp_path, gene_sets=rewired.groups, network=rewired.network, methods=["ig"]
+        rewired.data, tmp_path, gene_sets=rewired.groups, network=rewired.network, methods=["ig"], folds=3
     )
     (edited := tmp_path / "figures" / "prototype-ig-case-edited.svg").write_text("mine")
     assert "come from the graph neural network" in run.report().read_text("utf-8") and edited.exists()

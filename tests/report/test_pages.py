@@ -68,7 +68,7 @@ def test_the_report_opens_with_the_answer(opened, finished_run, validated_run):
             for words in (gene["gene"], pathway["pathway"], "case against reference", "gxai validate")
         )
         assert page.locator("#answer tr").count() == 1 and "gnn + ig" not in answer
-        assert "not tested yet" in page.inner_text("#belief") and "60 of the 120 patients" in page.inner_text(
+        assert "not tested yet" in page.inner_text("#belief") and "60 of the 120 samples" in page.inner_text(
             "#answer-1"
         )
         main = page.locator(".main svg")
@@ -111,7 +111,8 @@ def test_every_gene_and_pathway_can_be_found(opened, validated_run):
             genes["direction"].iloc[159],
         ]
         page.fill("#search", "Group 07")
-        assert page.locator("#found .name").all_inner_texts() == ["group_07"]
+        assert page.locator("#found .name").all_inner_texts() == ["group_07"] * 2
+        assert page.locator("#found td:last-child").all_inner_texts() == ["expression", "the model"]
         page.fill("#search", "NOSUCH1")
         assert "No gene in the data" in page.inner_text("#matches")
 

@@ -72,6 +72,8 @@ def test_subtypes_get_findings_of_their_own(tmp_path):
         gene_sets=simulation.groups,
         truth=simulation.truth,
         methods=["ig"],
+        folds=3,
+        report=False,
     )
     assert (run.table("recovery").query("metric == 'ari'")["value"] > 0.95).all()
     for name in ("genes", "edges", "pathways"):

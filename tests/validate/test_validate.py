@@ -117,7 +117,8 @@ def test_a_later_validation_keeps_covariates_and_other_methods(batched, tmp_path
     run.compare(["ig", "saliency"], unit="gene")
     assert run.validate(methods=["saliency"], n_repeats=3)["options"]["covariates"] == ["Batch"]
     assert run.table("genes")[: len(before)].equals(before) and run.table("genes")["q"].min() > 0.05
-    assert "no finding to report" in (run.path / "report.html").read_text("utf-8")
+    page = (run.path / "report.html").read_text("utf-8")
+    assert "No model does better than chance" in page and "without allowing for Batch" in page
 
 
 def test_workers_change_nothing(batched, tmp_path):
