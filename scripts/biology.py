@@ -295,7 +295,9 @@ def seconds(n_samples: int) -> pd.DataFrame:
         GeneSets(dict(sets) | network.groupby("source")["target"].agg(list).to_dict()), genes
     ).members
     for tool, correlation in (("camera", "0.01"), ("camera, correlation estimated", "NA")):
-        row[tool] = camera(frame, labels, both, correlation)["seconds"].iloc[0]
+        row[tool], row["its matching of names"] = camera(frame, labels, both, correlation)[
+            ["seconds", "matching"]
+        ].iloc[0]
     return pd.DataFrame([row])
 
 
