@@ -154,7 +154,7 @@ def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
     study = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph).but(methods=[])
     table = repeats.controls_table(study, [repeats.repeat(study, "gnn", at) for at in range(n_repeats)])
     gains = {name: float(gain) for name, gain in gathering(study, "gnn", study.folds.tolist()).items()}
-    return pd.DataFrame([repeats.verdict(table, gains, study.task.metric)])[["verdict"]]
+    return pd.DataFrame([repeats.verdict(table, gains, study)])[["verdict"]]
 
 
 def main() -> None:

@@ -65,16 +65,16 @@ def controls_table(study: Study, repeats: list[Mapping[str, np.ndarray]]) -> pd.
     return table.assign(**{study.task.metric: table["value"]})
 
 
-def verdict(table: pd.DataFrame, gains: dict[str, float], metric: str) -> dict[str, Any]:
+def verdict(table: pd.DataFrame, gains: dict[str, float], study: Study) -> dict[str, Any]:
     """A graph can improve the genes found even where accuracy is at its ceiling, so there are two questions."""
-    (helped, on_accuracy), (gathered, on_signal) = _helped(table, METRICS[metric].title), gathers(gains)
+    (helped, on_accuracy), (gathered, on_signal) = _helped(table, study), gathers(gains)
     sentences = [on_accuracy, on_signal, *[_NO_EVIDENCE] * (not helped and not gathered)]
     return {"graph_helped": helped, "signal_gathers": gathered, "verdict": " ".join(sentences)}
 
 
-def _helped(table: pd.DataFrame, metric: str) -> tuple[bool, str]:
-    """The graph must beat a rewired graph and no graph."""
-    rows = table.set_index("control")
+def _helped(table: pd.DataFrame, study: Study) -> tuple[bool, str]:
+    """The graph must beat no graph. A fixed average could gain from any graph, so it must beat a rewired one too."""
+    rows, metric = table.set_index("control"), METRICS[study.task.metric].title
     weakest = rows.loc[["rewired", "no-edges"], "low"].idxmin()
     against = {"rewired": "with a rewired graph", "no-edges": "with no edges"}
 
@@ -89,6 +89,11 @@ def _helped(table: pd.DataFrame, metric: str) -> tuple[bool, str]:
     if rows.loc[weakest, "low"] > 0:
         caveat = "" if rows.loc["linear", "low"] > 0 else ", though the linear model may do as well"
         return True, f"The graph helped: {compared(weakest)}{caveat}."
+    if study.settings.training.posterior and rows.loc["no-edges", "low"] > 0:
+        return (
+            True,
+            f"The graph helped: {compared('no-edges')}. A rewired graph may do as well, by links that it has by chance.",
+        )
     if rows.loc["no-edges", "high"] < 0:
         return False, f"The graph did harm: {compared('no-edges')}."
     return False, f"The graph brought no measurable gain in accuracy: {compared(weakest)}."

@@ -89,7 +89,7 @@ def validate(
         record["gnn_options"] = gnn_options
     for job in (job for plan in plans.values() for job in plan.gathering):
         gains = {name: float(gain) for name, gain in finished[job.key].items()}
-        record |= verdict(tables["controls"], gains, study.task.metric)
+        record |= verdict(tables["controls"], gains, study)
         record["verdict"] = "For today's GNN, trained on the same samples: " * is_retired + record["verdict"]
     record["warnings"] = warnings_of(messages)
     return Analysis(study, tables, validation=record, levels=levels.to_dict("list"))

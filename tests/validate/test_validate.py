@@ -170,15 +170,20 @@ def test_a_smoothing_gnn_with_no_edges_is_the_mlp(halves):
 
 
 @pytest.mark.parametrize(
-    ("rewired", "no_edges", "gain", "words"),
-    [(0.5, 0.5, 0, "helped"), (0.8, 0.5, 99, "no measurable gain"), (0.8, 0.95, 30, "did harm")],
+    ("recipe", "rewired", "no_edges", "gain", "words"),
+    [
+        ("default", 0.5, 0.5, 0, "helped"),
+        ("default", 0.8, 0.5, 0, "helped"),
+        ("smoothing", 0.8, 0.5, 99, "no measurable gain"),
+        ("default", 0.8, 0.95, 30, "did harm"),
+    ],
 )
-def test_the_graph_must_beat_both_controls(simulation, rewired, no_edges, gain, words):
-    random, study = np.random.default_rng(0), Study.of(simulation.data, Settings.of(None, None))
+def test_the_graph_must_beat_its_controls(simulation, recipe, rewired, no_edges, gain, words):
+    random, study = np.random.default_rng(0), Study.of(simulation.data, Settings.of(None, None, recipe))
     means = {"score": 0.8, "rewired": rewired, "no-edges": no_edges, "mlp": 0.5, "linear": 0.5}
     table = controls_table(
         study, [{name: random.normal(mean, 0.02) for name, mean in means.items()} for _ in range(10)]
     )
-    found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20}, "balanced_accuracy")
+    found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20}, study)
     assert words in found["verdict"] and found["graph_helped"] == (words == "helped")
     assert found["signal_gathers"] == (gain == 99) and ("no evidence" in found["verdict"]) == (gain == 30)
