@@ -14,7 +14,7 @@ from studies import measured, real_study, study_of
 import gxai
 from gxai.analysis.fit import fit_model
 from gxai.analysis.study import Study
-from gxai.core.clusters import find_clusters
+from gxai.core.clusters import find_subtypes
 from gxai.core.messages import muted
 
 
@@ -36,14 +36,14 @@ def recovery(name: str, seed: int, quick: bool) -> pd.DataFrame:
         ", no subtype step": study.but(training=replace(study.settings.training, subclass_weight=0)),
     }
     found = {}
-    for model in ("mlp", "gnn"):
+    for model in ("gnn", "mlp"):  # the MLP last, since its preprocessing is the plain one
         for variant, each in studies.items():
             (explained,) = measured(fit_model(each, model), "ig")
             found[f"{model} + ig{variant}"] = adjusted_rand_score(
                 truth[explained.samples], explained.subtypes
             )
     rows = explained.parts[0].estimator.preprocess(explained.parts[0].frame).numpy()
-    plain = find_clusters(rows, seed, explained.patients)
+    plain = find_subtypes(rows, seed, explained.patients)
     return pd.DataFrame([found | {"expression alone": adjusted_rand_score(truth[explained.samples], plain)}])
 
 

@@ -1,28 +1,55 @@
 """Studies that lead with what differs: too small to test a model on, or asked with a design formula."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from gxai.analysis.differing import TABLES, Differing, log_values
+from gxai.analysis.settings import NO_MODEL, USUAL_HOLDOUT
 from gxai.analysis.study import Study
 from gxai.analysis.tables import EVIDENCE, joined
 from gxai.core.classification import Classification
 from gxai.core.column_names import likely_control
 from gxai.core.comparisons import Comparisons
 from gxai.core.errors import InputError, some
+from gxai.core.messages import note, warn
 from gxai.core.splits import check_classes, measurement_hint
 from gxai.core.task import Task
 from gxai.evidence.design import Design
 from gxai.evidence.evidence import Evidence
 from gxai.models.preparation import fit_preprocessor
 
-MOST_REPLICATES = 6
+_MOST_REPLICATES, _MANY_CLASSES = 6, 20
 _N_SHOWN, _MOST_SAMPLES_SHOWN, _N_VARIABLE = 30, 200, 500
 
 
 def is_small(task: Task) -> bool:
     """Whether no two classes have enough donors to test a classifier on."""
-    return isinstance(task, Classification) and (task.patients_per_class > MOST_REPLICATES).sum() < 2
+    return isinstance(task, Classification) and (task.patients_per_class > _MOST_REPLICATES).sum() < 2
+
+
+def affordable_models(
+    task: Task, models: Sequence[str] | None, is_plain: bool, seed: int
+) -> Sequence[str] | None:
+    """The models to train. Before any is, say what is odd about the classes."""
+    classes = task.side_names
+    if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):
+        warn(f"The labels are {len(classes):,} different numbers, and each is taken as a class.{hint}")
+    if not is_small(task) or NO_MODEL in (models or ()):
+        return models
+    try:
+        task.split([USUAL_HOLDOUT, 1 - USUAL_HOLDOUT], seed)
+    except InputError:
+        if is_plain and not models:
+            note("There are too few samples to train a model, so the run only tests what differs.")
+            return [NO_MODEL]
+        return models
+    note(
+        f"With {_MOST_REPLICATES} replicates or fewer, there are too few to test a classifier, so the run leads with what differs. "
+        "Models are trained all the same; --model none saves that time."
+    )
+    return models
 
 
 def experiment_tables(study: Study, asked: Comparisons | None) -> dict[str, pd.DataFrame]:

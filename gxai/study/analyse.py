@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from gxai.analysis.artefacts import checked_samples, samples_table, with_check
-from gxai.analysis.experiment import MOST_REPLICATES, experiment_tables, is_small
+from gxai.analysis.experiment import affordable_models, experiment_tables, is_small
 from gxai.analysis.results import analysis_of
-from gxai.analysis.settings import NO_MODEL, USUAL_HOLDOUT, Settings
+from gxai.analysis.settings import NO_MODEL, Settings
 from gxai.analysis.study import Study
 from gxai.attribute.baselines import class_position
 from gxai.core.dataset import Dataset, source_of, task_of
@@ -18,8 +18,6 @@ from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.genes import count_matches
 from gxai.core.messages import note, recording, warn
-from gxai.core.splits import measurement_hint
-from gxai.core.task import Task
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.io.dataset import read
@@ -37,8 +35,6 @@ from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
 from gxai.study.inputs import one_reference, with_covariates_read, with_design, with_text_names
 from gxai.study.knowledge import read_knowledge
 from gxai.study.run import Run, load
-
-_MANY_CLASSES = 20
 
 
 def analyse(
@@ -159,22 +155,15 @@ def analyse(
             )
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
-            data, asked = (
-                with_text_names(
-                    data if isinstance(data, Dataset) else read(data, **{"labels": data} | reading)
-                ),
-                None,
-            )
+            data = data if isinstance(data, Dataset) else read(data, **{"labels": data} | reading)
+            data, asked = with_text_names(data), None
             if design and test:
                 data, asked = with_design(data, design, test, reference, numeric, categorical)
                 models, reference, numeric, categorical = [NO_MODEL], None, (), ()
             data, covariates = with_covariates_read(data, adjust, numeric, categorical)
             task = task_of(data, reference := one_reference(reference))
-            models = (
-                models
-                if asked
-                else _affordable(task, models, not (methods or folds or holdout or search), seed)
-            )
+            if not asked:
+                models = affordable_models(task, models, not (methods or folds or holdout or search), seed)
             settings = Settings.of(
                 models,
                 methods,
@@ -203,10 +192,8 @@ def analyse(
             )
             data, check = checked_samples(data, settings, variables_in(design or ""))
             knowledge = read_knowledge(data.frame.columns, source_of(data).gene_map, settings, **priors)
-            study, files = (
-                Study.of(data, settings, **knowledge._asdict()),
-                source_of(data).files | by_role(priors | {"graph": graph, "truth": truth}),
-            )
+            study = Study.of(data, settings, **knowledge._asdict())
+            files = source_of(data).files | by_role(priors | {"graph": graph, "truth": truth})
             if settings.models:
                 analysis = with_check(
                     analysis_of(study, None if truth is None else _checked_truth(truth, data)), check
@@ -229,27 +216,6 @@ def analyse(
     if validate and settings.models:
         run.validate(device=device)
     return run
-
-
-def _affordable(task: Task, models: Sequence[str] | None, is_plain: bool, seed: int) -> Sequence[str] | None:
-    """The models to train. Before any is, say what is odd about the classes."""
-    classes = task.side_names
-    if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):
-        warn(f"The labels are {len(classes):,} different numbers, and each is taken as a class.{hint}")
-    if not is_small(task) or NO_MODEL in (models or ()):
-        return models
-    try:
-        task.split([USUAL_HOLDOUT, 1 - USUAL_HOLDOUT], seed)
-    except InputError:
-        if is_plain and not models:
-            note("There are too few samples to train a model, so the run only tests what differs.")
-            return [NO_MODEL]
-        return models
-    note(
-        f"With {MOST_REPLICATES} replicates or fewer, there are too few to test a classifier, so the run leads with what differs. "
-        "Models are trained all the same; --model none saves that time."
-    )
-    return models
 
 
 def _checked_truth(source: Truth | str | PathLike[str], data: Dataset) -> Truth:
