@@ -359,6 +359,7 @@ def main() -> None:
             "In the other half's modules", table[["size"]].assign(share=100 * table["sum"] / table["size"]), 0
         )
     if "time" in arguments.parts and not quick:
+        seconds(6)  # the first call loads libraries
         table = pd.concat(
             kept({"part": "time", "samples": size}, partial(seconds, size)) for size in (6, 100, 500)
         )
