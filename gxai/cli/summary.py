@@ -61,6 +61,10 @@ def _show_experiment(summary: dict[str, Any]) -> None:
     say(f"All results are in {shlex.quote(summary['run'])}{summary['report'] * '; open its report.html'}.")
 
 
+def _link(edge: dict[str, Any]) -> str:
+    return "{source} -- {target}".format(**edge) + f" ({edge['link']})" * (edge["link"] in ("lost", "gained"))
+
+
 def _show_modules(modules: list[dict[str, Any]], indent: str) -> None:
     for module in modules:
         if module["holds"]:
@@ -119,6 +123,6 @@ def _show_findings(summary: dict[str, Any], metric: Metric) -> None:
             say(f"    genes     {listed(finding['genes'], 'gene')}")
             _show_modules(finding["modules"], "    ")
             if finding["edges"]:
-                say("    links     " + ", ".join(f"{e['source']} -- {e['target']}" for e in finding["edges"]))
+                say("    links     " + ", ".join(map(_link, finding["edges"])))
             if sizes := finding["subtype_sizes"]:
                 say(f"    subtypes  {len(sizes)} found (samples: {', '.join(map(str, sizes))})")
