@@ -11,9 +11,9 @@ from scipy import sparse
 
 import gxai
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
+from gxai.core.dataset import source_of
 from gxai.io.priors.network import read_network
-from gxai.study.knowledge import with_knowledge
+from gxai.study.knowledge import read_knowledge
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,11 @@ def test_transcripts_go_to_their_genes_and_a_map_without_genes_is_refused(write)
             gxai.read(values, gene_map=given)
 
 
+def linked(genes, network, gene_map=None, id_map=None):
+    knowledge = read_knowledge(genes, gene_map, Settings.of(None, None), None, network, None, None, id_map)
+    return knowledge.network[["source", "target"]]
+
+
 HGNC = "symbol,prev_symbol,entrez_id,ensembl_gene_id\nNEW1,OLD1|BOTH,1,ENSG00000000001\nNEW2,BOTH|NEW3,2,ENSG00000000002\nNEW3,,3,ENSG00000000003\nNEW4,OLD4,4,\n"
 
 
@@ -77,11 +82,8 @@ def test_former_symbols_resolve_where_that_is_unambiguous(write):
     "in_network", [["NEW1", "NEW2"], ["OLD1", "NEW2"], ["1", "2"], ["ENSG00000000001", "ENSG00000000002"]]
 )
 def test_ids_meet_on_either_side(write, in_data, in_network):
-    data = gxai.Dataset(pd.DataFrame(np.ones((8, 2)), columns=in_data), pd.Series(["a", "b"] * 4))
-    study = with_knowledge(
-        Study.of(data, Settings.of(None, None)), None, pd.DataFrame([in_network]), None, write(HGNC)
-    )
-    assert study.network[["source", "target"]].to_numpy().tolist() == [in_data]
+    ends = linked(pd.Index(in_data), pd.DataFrame([in_network]), id_map=write(HGNC))
+    assert ends.to_numpy().tolist() == [in_data]
 
 
 def test_hgnc_gives_hundreds_more_genes_an_edge_and_mice_get_human_names(shared_data, write):
@@ -92,9 +94,7 @@ def test_hgnc_gives_hundreds_more_genes_an_edge_and_mice_get_human_names(shared_
 
     def n_linked(gene_map):
         data = gxai.read(cohort / "expression.csv.gz", labels=cohort / "labels.csv", gene_map=gene_map)
-        ends = with_knowledge(Study.of(data, Settings.of(None, None)), None, network, None, None).network[
-            ["source", "target"]
-        ]
+        ends = linked(data.frame.columns, network, source_of(data).gene_map)
         return len(np.unique(ends[ends.isin(set(data.frame)).all(axis=1)]))
 
     assert n_linked(shared_data / "gene_ids" / "hgnc.tsv.gz") >= n_linked(None) + 300

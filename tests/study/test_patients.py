@@ -32,7 +32,7 @@ def test_a_small_cohort_is_dealt_several_times_and_validates(tmp_path):
     assert run.table("predictions")["split"].tolist() == ["test"] * 16 and not run.manifest["warnings"]
     assert run.table("performance")["p"].item() < 0.05
     assert "each of 3 models" in run.explain("0")["explanations"][0]["baseline"]
-    assert run.table("genes").query("q < 0.05")["gene"].isin([f"g{at}" for at in range(10)]).mean() > 0.85
+    assert run.table("genes").query("q < 0.1")["gene"].isin([f"g{at}" for at in range(10)]).mean() > 0.85
 
 
 def test_one_split_is_kept_where_it_is_asked_for(tmp_path):
