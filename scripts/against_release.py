@@ -37,7 +37,7 @@ def measure(work: str, commit: str) -> pd.DataFrame:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--commits", nargs="+", default=["7d50adb", "now"])
+    parser.add_argument("--commits", nargs="+", default=["2bb1699", "now"])
     parser.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
     arguments = parser.parse_args()
     table = pd.concat(
