@@ -1,9 +1,10 @@
 """Known biology, found with default settings."""
 
 import pytest
+from gxai.report.account import Account
+from gxai.report.results import Ranking
 
 import gxai
-from gxai.report.lists import pathway_list
 
 
 def test_breast_cancer_subtypes(shared_data, tmp_path):
@@ -88,7 +89,7 @@ def test_the_cell_cycle_leads_in_reactome(cli, shared_data, tmp_path):
         *("--label-column", "pam50", "--pathways", shared_data / "genesets" / "ReactomePathways.gmt"),
     )
     best = run.table("pathways").query("subtype == 0").groupby("class")
-    listed = pathway_list(run, "LumA", ("mlp", "ig"))
+    listed = Account.of(run).findings("LumA", Ranking("mlp", "ig")).pathways
     assert listed["family"].is_unique and len(listed) > 3 and listed["model_rank"].iloc[0] <= 3
     cycle = best.head(3).query("pathway.str.match('Cell.Cycle')")
     assert {("LumA", "down"), ("LumB", "up")} <= set(zip(cycle["class"], cycle["direction"], strict=True))

@@ -15,7 +15,7 @@ from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import members
 from gxai.core.genes import locate_genes
-from gxai.core.messages import note, warn
+from gxai.core.messages import METHODS, SAMPLES, note, warn
 from gxai.core.metrics import METRICS
 from gxai.core.sample_check import SampleCheck, joined_groups
 from gxai.core.scale import resolve_scale
@@ -39,7 +39,7 @@ def checked_samples(
     copies = check.table["copy_of"]
     check.table["copy_of"] = copies = copies.where(copies.map(patients) != patients, "")
     for finding in check.findings:
-        warn(finding)
+        warn(finding.text, finding.kind, advice=finding.advice)
     if not copies.any() or not settings.models:
         return data, check
     codes = pd.factorize(patients)[0]
@@ -52,7 +52,7 @@ def checked_samples(
             "Too few samples are left if near-copies count as one, so they were not kept together. Performance is then optimistic."
         )
         return data, check
-    note("Samples: near-copies count as one patient, and stay on one side of every split.")
+    note("Samples: near-copies count as one patient, and stay on one side of every split.", SAMPLES)
     return merged, check
 
 
@@ -71,7 +71,8 @@ def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
     technical = pd.DataFrame(dict(zip(_MATERIAL, measures, strict=True)), dtype=np.float32)
     score = _predicts(study, technical)["value"]
     note(
-        f"{check.summary} Depth, missing values and detected genes alone reach {score:.2f} in {metric}; chance is {task.chance:.2f}."
+        f"{check.summary} As a control, sequencing depth, missing values and the number of detected genes alone reach {score:.2f} in {metric}; chance is {task.chance:.2f}.",
+        SAMPLES,
     )
     medians = technical.groupby(task.labels).median()
     if material := [name for name, least in _MATERIAL.items() if np.ptp(medians[name]) > least]:
@@ -79,7 +80,8 @@ def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
         if found["low"] > task.chance and found["value"] - task.chance >= _AS_GOOD * (best - task.chance):
             warn(
                 f"The samples' {' and '.join(material)} alone predict the outcome: {metric} is {found['value']:.2f}, against {best:.2f} "
-                "from the genes. The findings may be technical. Check --scale, and how the samples were processed."
+                "from the genes. The findings may be technical.",
+                advice="Check --scale, and how the samples were processed.",
             )
     _note_unknown_genes(analysis)
     return replace(analysis, tables={**analysis.tables, **samples_table(check)})
@@ -108,6 +110,7 @@ def _note_unknown_genes(analysis: Analysis) -> None:
     leading = pd.Index(best["gene"].unique())
     if names and len(unknown := leading[locate_genes(leading, pd.Index(sorted(names))) < 0]):
         note(
-            f"Prior knowledge: {len(unknown)} of the {len(leading)} leading genes are in no gene set or network: {some(unknown, 15)}. "
-            "If their symbols are outdated, give HGNC's table as --gene-map (`gxai fetch hgnc`)."
+            f"Prior knowledge: {len(unknown)} of the {len(leading)} leading genes are in no gene set or network: {some(unknown, 15)}.",
+            METHODS,
+            advice="If their symbols are outdated, give HGNC's table as --gene-map (`gxai fetch hgnc`).",
         )

@@ -10,7 +10,7 @@ from gxai.analysis.results import Analysis
 from gxai.analysis.study import Study
 from gxai.core.patients import patient_weights
 
-_N_GENES, _MOST_SAMPLES, _N_POINTS = 30, 400, 101
+_N_GENES, _N_POINTS = 30, 101
 
 
 def logarithms(fit: Fit, frame: pd.DataFrame | None = None, genes: list[str] | None = None) -> pd.DataFrame:
@@ -52,7 +52,7 @@ def _roc(analysis: Analysis) -> pd.DataFrame:
 
 
 def _values(analysis: Analysis) -> pd.DataFrame:
-    """Samples x every ranking's best genes, less any covariates' part, by side. Of a large cohort, only some."""
+    """Samples x every ranking's best genes, less any covariates' part, by side."""
     fit, task = analysis.fits[analysis.leading_models[0]], analysis.study.task
     best = (
         analysis.tables["genes"]
@@ -61,7 +61,6 @@ def _values(analysis: Analysis) -> pd.DataFrame:
         .head(_N_GENES)["gene"]
     )
     labels = task.labels.sort_values(kind="stable")
-    labels = labels.groupby(labels).head(max(_MOST_SAMPLES // labels.nunique(), 10))
     values = logarithms(fit).reindex(columns=best.unique())
     centred = np.nan_to_num((values - values.mean()).to_numpy(np.float32))
     values = (values - (centred - task.unexplained(centred))).loc[labels.index]

@@ -18,7 +18,7 @@ from gxai.analysis.settings import suitable
 from gxai.analysis.tables import GROUP, Parts, joined, ranked
 from gxai.biology.modules import modules_table
 from gxai.core.gene_sets import GeneSets
-from gxai.core.messages import warn
+from gxai.core.messages import CHANCE, warn
 from gxai.core.truth import Truth
 from gxai.evaluate.gaps import GAPS
 from gxai.evaluate.significance import chance_warning
@@ -49,7 +49,7 @@ def performance_tables(fit: Fit) -> Parts:
     } | task.observed
     performance = model | fit.performance | {"metric": task.metric, "value": fit.score} | added_value(fit)
     if message := chance_warning(performance, task):
-        warn(message)
+        warn(message, CHANCE)
     counts = []
     for contrast in task.contrasts:
         name, count = contrast.name, fit.explained[contrast.samples].sum()

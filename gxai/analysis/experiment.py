@@ -21,7 +21,7 @@ from gxai.evidence.evidence import Evidence
 from gxai.models.preparation import fit_preprocessor
 
 _MOST_REPLICATES, _MANY_CLASSES = 6, 20
-_N_SHOWN, _MOST_SAMPLES_SHOWN, _N_VARIABLE = 30, 200, 500
+_N_SHOWN, _N_VARIABLE = 30, 500
 
 
 def is_small(task: Task) -> bool:
@@ -90,7 +90,7 @@ def leading_tables(
     groups = study.task.labels if asked is None else asked.groups
     frame = pd.DataFrame(values, groups.index, differing.genes)
     best = [each.nsmallest(_N_SHOWN, "t_rank")["gene"] for each in differing.differences]
-    shown = groups.sort_values(kind="stable")[:: 1 + len(groups) // _MOST_SAMPLES_SHOWN]
+    shown = groups.sort_values(kind="stable")
     long = (
         frame.loc[shown.index, pd.concat(best).unique()]
         .rename_axis("sample")

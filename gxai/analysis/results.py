@@ -22,7 +22,7 @@ from gxai.analysis.tables import Parts, joined, records
 from gxai.analysis.whole_cohort import WholeCohort
 from gxai.attribute.registry import method_names
 from gxai.core.errors import InputError, some
-from gxai.core.messages import note, recording, warn, warnings_of
+from gxai.core.messages import CHANCE, WARNING, Message, note, recording, warn
 from gxai.core.truth import Truth
 from gxai.evaluate.significance import chance_warning
 from gxai.models.registry import MODELS
@@ -38,7 +38,7 @@ class Analysis:
     findings: Mapping[Key, Findings] = field(default_factory=dict)
     banks: Mapping[BankKey, Banks] = field(default_factory=dict)
     truth: Truth | None = None
-    warnings: list[str] | None = None
+    messages: list[Message] | None = None
     validation: dict[str, Any] | None = None
     levels: dict[str, list[str]] | None = None  # the covariates of that validation
 
@@ -68,7 +68,7 @@ class Analysis:
     def warn_if_at_chance(self, models: Sequence[str]) -> None:
         for model, message in self.doubts().items():
             if model in models:
-                warn(message)
+                warn(message, CHANCE)
 
     def replacing(
         self, rows: Mapping[str, Sequence[object]], parts: Sequence[Parts]
@@ -134,7 +134,7 @@ def with_methods(
             described = explain_fit(fit, new, partial(describe, truth=analysis.truth))
             parts.append(findings_tables(fit, new, described))
             findings |= {key: each.findings for key, each in described.items()}
-    standing = [each for each in analysis.warnings or () if each.partition(":")[0] not in new]
-    warnings = list(dict.fromkeys([*standing, *warnings_of(messages)]))
+    standing = [each for each in analysis.messages or () if each.kind not in new]
+    standing += [each for each in messages if each.level == WARNING and each not in standing]
     tables = WholeCohort.of(analysis.fits).judged(analysis.replacing({"method": new}, parts))
-    return Analysis(study, tables, findings=findings, warnings=warnings)
+    return Analysis(study, tables, findings=findings, messages=standing)

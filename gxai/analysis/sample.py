@@ -15,20 +15,23 @@ from gxai.analysis.experiment import is_small
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
+from gxai.analysis.own_class import against_own_class, ranges_of
 from gxai.analysis.own_regulators import own_regulators
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
 from gxai.analysis.tables import GROUP, listed_modules, ranked, records
+from gxai.analysis.verdict import agreement, prediction_parts
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_names
 from gxai.biology.pathways import RANKS
+from gxai.core.classification import Classification
 from gxai.core.errors import InputError, check_counts, known_names, some, unknown
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.core.scale import detect_scale
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.models.fitted import predicted_by
 
-_MOST_IN_A_RANGE = 100
+_N_RELATED = 3  # times as many pathways as are listed can be named as their relatives
 
 
 def explain_sample(
@@ -42,7 +45,7 @@ def explain_sample(
     top: int,
     device: str,
 ) -> dict[str, Any]:
-    """The prediction, and an entry for each model and method."""
+    """The prediction, an entry for each model and method, and a summary by the ranking that leads the report."""
     check_counts(top=top)
     study, before = analysis.study.but(device=device), analysis.study.settings
     wanted = method_names(methods or before.methods)
@@ -63,6 +66,14 @@ def explain_sample(
         raise unknown("sample", sample, table.index)
     frame, position = table.iloc[found], int(found[0]) if new is None else None
     split = "new" if position is None else "train" if study.folds[position] < 0 else "test"
+    label = None if position is None else study.task.outcome.iloc[position]
+    pairs = [
+        (name, method)
+        for name in analysis.leading_models
+        if name in names
+        for method in suitable(wanted, name)
+    ]
+    lead = next((pair for pair in analysis.rankings if pair in pairs), pairs[0])
     entries, concepts = [], []
     with recording() as messages:
         analysis.warn_if_at_chance(names)
@@ -93,11 +104,18 @@ def explain_sample(
                 entries.append(
                     _entry(explained, predicted, top) | in_class | _errors(analysis, name, predicted)
                 )
+                if (name, method) == lead:
+                    summary = {"model": name, "method": method, "target": contrast.name, "own_class": None}
+                    summary |= prediction_parts(analysis, name, predicted) | agreement(
+                        analysis, explained, frame, entries[-1]
+                    )
+                    if isinstance(study.task, Classification):
+                        own = side if label is None else study.contrast(label)
+                        summary["own_class"] = against_own_class(analysis, lead, frame, position, own)
             concepts += active_concepts(analysis, name, contrast, frame, position)
         regulators = own_regulators(
-            analysis.fits[names[0]], frame, position, study.contrast(entries[0]["target"]), top
+            analysis.fits[names[0]], frame, position, study.contrast(summary["target"]), top
         )
-        label = None if position is None else study.task.outcome.iloc[position]
         for entry in entries:
             if label is not None and entry["predicted"] not in (None, label):
                 warn(
@@ -113,6 +131,7 @@ def explain_sample(
         "predicted": entries[0]["predicted"],
         "probability": entries[0]["probability"],
         "value": entries[0]["value"],
+        "summary": summary,
         "explanations": entries,
         **regulators,
         "concepts": concepts,
@@ -155,7 +174,12 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
     table = pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})
     pathways = fit.pathways.table(by_pathway, fit.pathways.merits(scores, rollup), shifts)
     if rollup == RANKS:  # or one programme's subsets would take every place
-        pathways = pathways[pathways["pathway"] == pathways["family"]]
+        is_head = pathways["pathway"] == pathways["family"]
+        strong = ranked(pathways, settings.seed).head(_N_RELATED * top)
+        relatives = strong[strong["pathway"] != strong["family"]].groupby("family")["pathway"].agg(list)
+        pathways = pathways[is_head].assign(
+            relatives=[relatives.get(each, []) for each in pathways["pathway"][is_head]]
+        )
     entry = {
         "model": fit.model,
         "method": explained.method,
@@ -198,16 +222,10 @@ def _add_values(entry: dict[str, Any], explained: Explained) -> None:
     fit, rows = explained.fit, [*entry["genes"], *entry["against"]]
     steps, names = fit.steps, list({row["gene"]: None for row in rows})
     own = logarithms(fit, pd.DataFrame(steps.align(explained.parts[0].frame)[:, : steps.n_genes]))
-    labels = fit.study.task.labels
-    labels = labels.groupby(labels).head(_MOST_IN_A_RANGE)
-    ranges = (
-        logarithms(fit, fit.study.data.frame.loc[labels.index], names)
-        .groupby(labels)
-        .quantile([0.05, 0.5, 0.95])
-    )
+    cohort, labels = logarithms(fit, None, names), fit.study.task.labels
     for row in rows:
         (row["value"],) = (None if np.isnan(each) else float(each) for each in own[row["gene"]])
-        row["ranges"] = {name: each.tolist() for name, each in ranges[row["gene"]].dropna().groupby(level=0)}
+        row["ranges"] = ranges_of(cohort[row["gene"]], labels)
 
 
 def _errors(analysis: Analysis, model: str, predicted: np.ndarray) -> dict[str, Any]:

@@ -35,6 +35,7 @@ class Settings:
     numeric: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     where: list[str] = field(default_factory=list)  # how the samples were chosen
+    survival: dict[str, str] = field(default_factory=dict)  # the label table's words for `time` and `event`
     scale: str = "auto"
     search: bool = False
     coexpression: bool = False

@@ -17,7 +17,7 @@ from gxai.analysis.tables import joined
 from gxai.attribute.driver import explain
 from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.genes import locate_genes
-from gxai.core.messages import muted, note, track, warn
+from gxai.core.messages import CHANCE, muted, note, track, warn
 from gxai.core.seeds import generator
 from gxai.evaluate.significance import chance_warning
 from gxai.models.fitted import Fitted, fit_on, internals
@@ -152,5 +152,5 @@ def _curve(fits: list[Fit], sizes: list[int], wanted: int | None) -> pd.DataFram
     enough = panels["value"] >= best["value"] - (best["high"] - best["low"]) / (2 * _Z_95)
     chosen = sizes.index(wanted) if wanted else enough.idxmax()
     if doubt := chance_warning({"model": "signature's"} | table.loc[chosen].to_dict(), task):
-        warn(doubt)
+        warn(doubt, CHANCE)
     return table.assign(chosen=table.index == chosen)

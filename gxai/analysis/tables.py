@@ -60,6 +60,7 @@ COLUMNS = {
     "checks": ["model", "method", "unit", "against", "correlation", "overlap"],
     "removal": ["model", "method", "n_removed", "top", "random"],
     "samples": ["sample", "depth", "n_detected", "n_missing", "fault", "copy_of"],
+    "aliases": ["gene", "alias"],
     "signature": ["class", "gene", "centre", "scale", "weight", "stand_ins"],
     "signature_sizes": ["size", "metric", "value", "low", "high", "chosen"],
     "cohort_predictions": [
@@ -77,6 +78,7 @@ COLUMNS = {
         *("n_genes", "held_out", "held_out_shared", "scaling", "doubts"),
     ],
     "cohort_genes": ["cohort", "model", "method", "class", "gene", "score", "direction"],
+    "cohort_differences": ["cohort", "class", "unit", "name", "p", "q", "replicates"],
     "replication": [
         "cohort",
         "model",
@@ -101,7 +103,7 @@ OPTIONAL = {
     "predictions": ["value", "event"],
     "controls": ["value"],
     "cohort_predictions": ["event", "shared_with"],
-    "cohort_performance": ["n_shared"],
+    "cohort_performance": ["n_shared", "refitted"],
     "genes": ["p", "q", "stability", "t", "stability_by_chance"],
     "modules": ["membership", "q"],
     "concepts": ["agreement"],

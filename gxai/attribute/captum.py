@@ -30,6 +30,7 @@ class Captum(ScoringMethod):
         arguments: for its `attribute`.
     """
 
+    source = "Kokhlikyan et al., 2020"
     needs_gradients = False  # Captum says so itself, where it does
     random = True
     given: ClassVar[type | None] = None  # a user's own class, which no name could find again
@@ -88,7 +89,9 @@ def _seeded(seed: int) -> Iterator[None]:
 @cache
 def method_for(name: str, given: type | None = None) -> type[Captum]:
     """This imports nothing, so a run that has such a method opens without Captum."""
-    return type("Captum", (Captum,), {"name": name, "given": given})
+    return type(
+        "Captum", (Captum,), {"name": name, "title": f"Captum's {name.removeprefix(PREFIX)}", "given": given}
+    )
 
 
 def class_named(name: str) -> type:

@@ -79,7 +79,7 @@ def explain(
     if units is not None and by_pathway is None:
         by_pathway = units.roll_up(genes, rollup)
     if concern := explainer.concern(found) or _blindness(genes):
-        warn(f"{explainer.name}: {concern}")
+        warn(f"{explainer.name}: {concern}", explainer.name)
 
     means = np.stack([each.mean.numpy() for each in question.baselines.values()])
     return Explanation(

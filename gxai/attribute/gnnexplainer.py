@@ -37,7 +37,7 @@ class GeneGraphExplainer(Method):
         masks: "subgraph", or "soft" for masks that stop short of 0 and 1 and need not be connected.
     """
 
-    name = "gnnexplainer"
+    name, title, source = "gnnexplainer", "GNNExplainer", "Ying et al., 2019"
     needs_graph = True
     signed = False
     yields_edges = True

@@ -22,7 +22,7 @@ class GradientSHAP(ScoringMethod):
         noise: the standard deviation of the noise, in preprocessed units.
     """
 
-    name = "gradientshap"
+    name, title, source = "gradientshap", "GradientSHAP", "Lundberg and Lee, 2017"
     random = True
 
     n_draws: int = 64

@@ -9,7 +9,7 @@ from gxai.attribute.method import Batch, Scores, ScoringMethod
 class Saliency(ScoringMethod):
     """The size of the gradient (Simonyan et al., 2013)."""
 
-    name = "saliency"
+    name, title, source = "saliency", "saliency", "Simonyan et al., 2013"
     signed = False
     sensitivity = True
 
@@ -24,7 +24,7 @@ class GradientInput(ScoringMethod):
     gxai's classifiers centre each gene, so this compares with the training mean, not with the baseline.
     """
 
-    name = "gradient-input"
+    name, title, source = "gradient-input", "gradient times input", "Shrikumar et al., 2016"
 
     def compute(self, batch: Batch) -> Scores:
         return Scores(batch.probe.gradient(batch.inputs, self.score(batch)).mul_(batch.inputs))
@@ -38,7 +38,7 @@ class GradCAM(ScoringMethod):
     that go up against those that go down. Activations are measured from the baseline's.
     """
 
-    name = "gradcam"
+    name, title, source = "gradcam", "Grad-CAM", "Selvaraju et al., 2017"
     needs_graph = True
     signed = False
 

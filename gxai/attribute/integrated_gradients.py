@@ -31,7 +31,7 @@ class IntegratedGradients(ScoringMethod):
             scores add up to the change in output within 1%.
     """
 
-    name = "ig"
+    name, title, source = "ig", "Integrated Gradients", "Sundararajan, Taly and Yan, 2017"
     yields_edges = True
 
     output: str = "probability"

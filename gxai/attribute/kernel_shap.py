@@ -22,7 +22,7 @@ class KernelSHAP(Sampling):
     Where the draws suffice for every coalition, the values are exact.
     """
 
-    name = "kernelshap"
+    name, title, source = "kernelshap", "KernelSHAP", "Lundberg and Lee, 2017"
 
     def draws_for(self, n_units: int) -> tuple[int, int, int]:
         least = min(2 * n_units + 32, 2 ** min(n_units, 30))

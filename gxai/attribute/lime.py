@@ -32,7 +32,7 @@ class LIME(Sampling):
         width: a mask weighs exp(-(distance / width)^2).
     """
 
-    name = "lime"
+    name, title, source = "lime", "LIME", "Ribeiro, Singh and Guestrin, 2016"
 
     kernel: str = "cosine"
     width: float = 0.5

@@ -89,6 +89,8 @@ class Method(ABC):
     """A method's fields are its options, and its class variables its traits."""
 
     name: ClassVar[str]
+    title: ClassVar[str]
+    source: ClassVar[str]  # the paper to cite
     needs_gradients: ClassVar[bool] = True
     needs_graph: ClassVar[bool] = False
     signed: ClassVar[bool] = True

@@ -69,7 +69,7 @@ class SmoothGrad(_NoisyGradients):
     It keeps its sign, so a gene that supports the class by being low comes last.
     """
 
-    name = "smoothgrad"
+    name, title, source = "smoothgrad", "SmoothGrad", "Smilkov et al., 2017"
 
     def reduce(self, mean: Tensor, variance: Tensor) -> Tensor:
         return mean
@@ -79,7 +79,7 @@ class SmoothGrad(_NoisyGradients):
 class SquareGrad(_NoisyGradients):
     """The mean squared gradient under noise (Hooker et al., 2019)."""
 
-    name = "squaregrad"
+    name, title, source = "squaregrad", "SquareGrad", "Hooker et al., 2019"
     signed = False
 
     def reduce(self, mean: Tensor, variance: Tensor) -> Tensor:
@@ -94,7 +94,7 @@ class VarGrad(_NoisyGradients):
     So by default each sample gets enough noise to reach the baseline's output.
     """
 
-    name = "vargrad"
+    name, title, source = "vargrad", "VarGrad", "Adebayo et al., 2018"
     signed = False
 
     noise: float | None = None

@@ -16,7 +16,7 @@ from gxai.probes.removal import Removal
 class Occlusion(Perturbation):
     """The fall in the output when one gene, or one whole pathway, takes the baseline's values."""
 
-    name = "occlusion"
+    name, title, source = "occlusion", "occlusion", "Zeiler and Fergus, 2014"
     whole = True
 
     def unit_scores(self, batch: Batch, removals: Iterator[Removal]) -> Tensor:

@@ -20,7 +20,7 @@ class RISE(Sampling):
     Taking off that mean changes no ranking, and lets 0 stand for no effect.
     """
 
-    name = "rise"
+    name, title, source = "rise", "RISE", "Petsiuk, Das and Saenko, 2018"
 
     def draws_for(self, n_units: int) -> tuple[int, int, int]:
         return max(32, n_units // 2), 2 * n_units + 2048, most_masks(n_units)

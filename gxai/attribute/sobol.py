@@ -29,7 +29,7 @@ class Sobol(Sampling):
         design: "sobol", "halton" or "latin-hypercube"; by default the first that can serve so many units.
     """
 
-    name = "sobol"
+    name, title, source = "sobol", "Sobol indices", "Fel et al., 2021"
     signed = False
 
     order: str = "total"

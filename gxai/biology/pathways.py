@@ -11,7 +11,6 @@ from scipy import sparse
 
 from gxai.core.errors import known_names
 from gxai.core.gene_sets import GeneSets, membership
-from gxai.core.phrases import ONE_WAY
 
 # The score of fewer genes is one gene's under a pathway's name.
 MIN_GENES = 5
@@ -21,6 +20,7 @@ RANKS, SIZE_ADJUSTED = "ranks", "size-adjusted"
 _LEAST_PEERS = 30  # fewer sets may all have been chosen for being relevant
 # A set's leading genes are its best, up to this share of its positive score.
 _LEADING_SHARE, _N_LISTED = 0.8, 20
+ONE_WAY = 0.75  # of a pathway's leading genes
 # A set joins the family of a better one that holds this share of its leading genes' score.
 _KINSHIP = 0.5
 _N_CLAIMS, _PADDING = 50, 10

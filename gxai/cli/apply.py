@@ -41,7 +41,8 @@ def apply(folder: Path, expression: Path, match: tuple[str, ...], as_json: bool,
 def _show(result: dict[str, Any]) -> None:
     rows = result["performance"]
     show_warnings([*result["warnings"], *dict.fromkeys(row["doubts"] for row in rows if row["doubts"])])
-    say(f"Cohort {result['cohort']}. {rows[0]['scaling']}")
+    say(f"{result['cohort']}: {result['account']['other_cohorts'][result['cohort']]}", "bold")
+    say(rows[0]["scaling"])
     if n_shared := rows[0]["n_shared"]:
         say(f"Samples shared with the run, and so not judged: {n_shared:,.0f}.")
     show_records(
@@ -64,10 +65,22 @@ def _show(result: dict[str, Any]) -> None:
                 f"{row['model']} predicts "
                 + ", ".join(f"{name} ({count:,})" for name, count in counts.most_common())
             )
+    if by_class := result["by_class"]:
+        show_records(
+            "The share of each class that is predicted rightly",
+            by_class,
+            {name: name for name in by_class[0]},
+        )
     show_records(
-        "Findings that replicate at q < 0.05, beside the share of random genes that would",
-        result["replication"],
-        {name: name for name in ("model", "method", "class", "unit")}
-        | {"n_replicated": "replicate", "n_tested": "of", "chance": "by chance"},
+        "Each class's best genes that replicate at q < 0.05, beside the share of random genes that would",
+        result["best_genes"],
+        {
+            "name": "class",
+            "n_best": "best genes",
+            "n_measured": "measured",
+            "n_replicated": "replicate",
+            "chance": "by chance",
+        },
     )
-    say(f"\nEach sample and finding is in {Path(result['run']) / 'tables'}.")
+    say(f"\n{result['account']['caveats'][0]}", "bold")
+    say(f"Each sample and finding is in {Path(result['run']) / 'tables'}.")

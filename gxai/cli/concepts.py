@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from gxai.cli import options
-from gxai.cli.summary import listed
+from gxai.cli.lists import listed
 from gxai.cli.terminal import emit, say, show_records, show_warnings
-from gxai.core.phrases import shown_direction
 
 
 @click.command()
@@ -44,6 +43,8 @@ def concepts(folder: Path, as_json: bool, **settings: Any) -> None:
 
 
 def concept_name(concept: dict[str, Any]) -> str:
+    from gxai.report.sample_words import shown_direction
+
     return concept["name"] + (f" ({shown_direction(concept)})" if concept["direction"] else "")
 
 

@@ -1,6 +1,7 @@
 """`gxai explain`."""
 
 import gc
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,8 @@ import click
 
 from gxai.cli import options
 from gxai.cli.concepts import concept_name
-from gxai.cli.lists import show_regulators
+from gxai.cli.lists import show_regulators, with_relatives
 from gxai.cli.terminal import emit, say, show_records, show_table
-from gxai.core.phrases import is_no_better_than_random, observed, prediction, shown_direction, track_record
-
-_SPLITS = {"train": "a training sample", "test": "a test sample", "new": "a new sample"}
 
 
 @click.command()
@@ -42,33 +40,31 @@ def explain(folder: Path, sample: str, as_json: bool, **settings: Any) -> None:
     gc.freeze()
     gc.enable()
 
-    emit(load(folder).explain(sample, **settings), as_json, _show)
+    run = load(folder)
+    emit(run.explain(sample, **settings), as_json, partial(_show, options=run.manifest["options"]))
 
 
-def _show(result: dict[str, Any]) -> None:
-    label = "" if result["label"] is None else f", {observed(result)}"
-    say(f"{result['sample']}: {_SPLITS[result['split']]}{label}", "bold")
-    for entry in result["explanations"]:
-        say(f"\n{entry['model']} + {entry['method']}", "bold")
-        say(f"Predicted:   {prediction(entry)}")
-        if entry["target"] != entry["predicted"]:
-            say(f"Explained:   {entry['target']}, with probability {entry['target_probability']:.3f}")
-        say(f"Errors:      {track_record(entry)}")
-        say(f"Baseline:    {entry['baseline']}")
-        say(f"Gene gaps:   {_gaps(entry)}")
-        if entry["edge_gaps"]:
-            say(f"Link gaps:   {_gaps(entry['edge_gaps'])}")
-        if entry["subgraph"]:
-            say(f"Subgraph:    {_subgraph(entry['subgraph'])}")
-        say(f"Resemblance: {_resemblance(entry)}")
-        for name, headers in _TABLES.items():
-            if shown := [row for row in entry[name] if row.get("holds", True)]:
-                say()
-                rows = [
-                    {**row, "score": f"{row['score']:.3g}", "direction": shown_direction(row)}
-                    for row in shown
-                ]
-                show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
+def _show(result: dict[str, Any], options: dict[str, Any]) -> None:
+    from gxai.report import sample_words
+
+    lead, (heading, *sentences) = sample_words.lead_of(result), sample_words.verdict(result, options)
+    say(f"{result['sample']}: {heading}", "bold")
+    say("\n".join(sentences))
+    if "probabilities" in lead:
+        each_class = (
+            f"{each['class']} {sample_words.probability(each['probability'])}"
+            for each in lead["probabilities"]
+        )
+        say(f"Probabilities: {', '.join(each_class)}")
+    for topic, sentence in sample_words.own_class(lead["own_class"]).items():
+        say(f"{topic}: {sentence}")
+    others = [
+        each
+        for each in result["explanations"]
+        if sample_words.ranking_of(each) != sample_words.ranking_of(lead)
+    ]
+    for entry in [lead, *others]:
+        _show_entry(entry)
     if result["regulators"]:
         say(
             f"\nRegulators in this sample, against {result['regulators_against']}. Only those with q < 0.05 stand out",
@@ -82,17 +78,48 @@ def _show(result: dict[str, Any]) -> None:
     )
 
 
-_TABLES = {
-    "genes": {"gene": "gene", "score": "score", "direction": "against baseline"},
-    "modules": {"module": "module", "name": "name", "score": "score"},
-    "edges": {"source": "link from", "target": "to", "score": "score"},
-    "pathways": {"pathway": "pathway", "n_genes": "genes", "score": "score", "direction": "against baseline"},
-}
+def _show_entry(entry: dict[str, Any]) -> None:
+    from gxai.report import sample_words
 
-
-def _gaps(gaps: dict[str, Any]) -> str:
-    verdict = " (no better than a random order)" * is_no_better_than_random(gaps)
-    return f"PGI {gaps['pgi']:.3f}, random {gaps['pgr']:.3f}, PGU {gaps['pgu']:.3f}{verdict}"
+    say(f"\n{sample_words.ranking_of(entry).short}", "bold")
+    say(f"Predicted:   {sample_words.prediction(entry)}")
+    if entry["predicted"] not in (None, entry["target"]):
+        say(f"Explained:   {entry['target']}, with probability {entry['target_probability']:.3f}")
+    say(f"Baseline:    {entry['baseline']}")
+    for title, gaps in (("Gene gaps:", entry), ("Link gaps:", entry["edge_gaps"])):
+        if gaps:
+            verdict = " (no better than a random order)" * sample_words.is_no_better_than_random(gaps)
+            say(f"{title}   PGI {gaps['pgi']:.3f}, random {gaps['pgr']:.3f}, PGU {gaps['pgu']:.3f}{verdict}")
+    if entry["subgraph"]:
+        say(f"Subgraph:    {_subgraph(entry['subgraph'])}")
+    say(f"Resemblance: {_resemblance(entry)}")
+    of_genes = {"score": "score", "direction": "against baseline"}
+    if entry.get("n_models", 1) > 1:
+        of_genes["n_agreeing"] = "in the best {n_best}, of {n_models} models".format(**entry)
+    first, second = sample_words.sides(entry)
+    tables = {
+        "genes": {"gene": f"genes that {first}"} | of_genes,
+        "against": {"gene": f"genes that {second}"} | of_genes,
+        "modules": {"module": "module", "name": "name", "score": "score"},
+        "edges": {"source": "link from", "target": "to", "score": "score"},
+        "pathways": {
+            "pathway": "pathway",
+            "n_genes": "genes",
+            "score": "score",
+            "direction": "against baseline",
+        },
+    }
+    for name, headers in tables.items():
+        rows = [
+            row
+            | {"score": f"{row['score']:.3g}", "direction": sample_words.shown_direction(row)}
+            | ({"pathway": with_relatives(row)} if "pathway" in row else {})
+            for row in entry[name]
+            if row.get("holds", True)
+        ]
+        if rows:
+            say()
+            show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
 
 
 def _subgraph(found: dict[str, Any]) -> str:

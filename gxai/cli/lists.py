@@ -1,38 +1,83 @@
-"""Pathways and regulators in the terminal."""
+"""What holds in each class, in the terminal."""
 
 from typing import Any
 
 from gxai.cli.terminal import say, show_table
 
-
-def show_comparison(comparison: dict[str, Any]) -> None:
-    if comparison["counts"]:
-        say(f"  {comparison['counts']}")
-    if rows := comparison["pathways"]:
-        beside = (
-            {"model_rank": f"rank in {comparison['ranking']}", "model_q": "its q"}
-            if comparison["ranking"]
-            else {}
-        )
-        beside = {key: title for key, title in beside.items() if any(row[key] is not None for row in rows)}
-        show_table(
-            ["pathway", "direction", "q", *beside.values()],
-            [
-                [_with_relatives(row), row["direction"], *(small(row[key]) for key in ("q", *beside))]
-                for row in rows
-            ],
-        )
-        if rows[0]["n_more"]:
-            say(f"  {rows[0]['n_more']} more families of pathways differ: see tables/enrichment.tsv.")
-    show_regulators(comparison["regulators"])
+_N_RELATIVES = 6
 
 
-def _with_relatives(row: dict[str, Any]) -> str:
-    n_more = len(row["relatives"]) - 2
-    return "\n  with ".join([row["pathway"], *row["relatives"][:2]]) + f" and {n_more} more" * (n_more > 0)
+def listed(items: list[dict[str, Any]], key: str) -> str:
+    """Genes or pathways with their directions, and what other cohorts say of them."""
+    return ", ".join(
+        f"{item[key]} ({', '.join([item['direction'], *item.get('marks', ())])})" for item in items
+    )
+
+
+def show_comparisons(comparisons: list[dict[str, Any]]) -> None:
+    for comparison in comparisons:
+        say("\n" + ": ".join(filter(None, [comparison["title"], comparison["meaning"]])), "bold")
+        if comparison["counts"]:
+            say(f"  {comparison['counts']}")
+        _show_pathways(comparison["pathways"], comparison["ranking"])
+        show_regulators(comparison["regulators"])
+        for held in comparison["models"] or [comparison]:
+            say(f"\n  {held['ranking']}. {held['remark']}" if held["remark"] else "")
+            _show_held(held)
+
+
+def _show_held(held: dict[str, Any]) -> None:
+    from gxai.report.words import q_text
+
+    if held["genes"]:
+        say(f"    genes     {listed(held['genes'], 'gene')}")
+    for module in held["modules"]:
+        facts = [
+            f"{len(module['genes'])} genes, {len(module['core'])} of them firm",
+            f"q {q_text(module['q'])}",
+            *module["marks"],
+        ]
+        say(f"    module {module['module']}  {module['name']} ({'; '.join(facts)})")
+    if held["links"]:
+        say("    links     " + ", ".join(map(_link, held["links"])))
+    if sizes := held["subtype_sizes"]:
+        say(f"    subtypes  {len(sizes)} found (samples: {', '.join(map(str, sizes))})")
+
+
+def _link(edge: dict[str, Any]) -> str:
+    return "{source} -- {target}".format(**edge) + f" ({edge['link']})" * (edge["link"] in ("lost", "gained"))
+
+
+def _show_pathways(rows: list[dict[str, Any]], ranking: str | None) -> None:
+    from gxai.report.words import q_text
+
+    if not rows:
+        return
+    columns = {
+        "pathway": list(map(with_relatives, rows)),
+        "direction": [row["direction"] for row in rows],
+        "q": [q_text(row["q"]) for row in rows],
+        f"rank in {ranking}": [row["model_rank"] for row in rows],
+        "its q": [q_text(row["model_q"]) for row in rows],
+        "elsewhere": [", ".join(row["marks"]) for row in rows],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    show_table(list(columns), zip(*columns.values(), strict=True))
+    if rows[0]["n_more"]:
+        say(f"  {rows[0]['n_more']} more families of pathways differ: see tables/enrichment.tsv.")
+
+
+def with_relatives(row: dict[str, Any]) -> str:
+    relatives = row.get("relatives", [])
+    n_more = len(relatives) - _N_RELATIVES
+    return "\n  with ".join([row["pathway"], *relatives[:_N_RELATIVES]]) + f" and {n_more} more" * (
+        n_more > 0
+    )
 
 
 def show_regulators(rows: list[dict[str, Any]]) -> None:
+    from gxai.report.words import q_text
+
     if rows:
         say()
         show_table(
@@ -42,13 +87,9 @@ def show_regulators(rows: list[dict[str, Any]]) -> None:
                     row["regulator"],
                     row["direction"],
                     f"{row['score']:.1f}",
-                    small(row["q"]),
+                    q_text(row["q"]),
                     ", ".join(row["leading_genes"].split(", ")[:4]),
                 ]
                 for row in rows
             ],
         )
-
-
-def small(q: float | None) -> str | float | None:
-    return f"{q:.2g}" if isinstance(q, float) else q

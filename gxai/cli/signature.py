@@ -47,7 +47,9 @@ def _show(result: dict[str, Any]) -> None:
         },
     )
     genes = list(dict.fromkeys(row["gene"] for row in result["signature"]))[1:]
-    say(f"\nThe {len(genes)} genes, heaviest first: {', '.join(genes)}")
+    say(f"\n{result['account']['signature']}", "bold")
+    say(f"The {len(genes)} genes, heaviest first: {', '.join(genes)}")
+    say(result["formula"])
     run = Path(result["run"])
     say(f"Weights and stand-ins, for a spreadsheet: {run / SIGNATURE_WORKBOOK}")
     say(f"The same for R and pandas: {run / 'tables' / 'signature.tsv'}")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from gxai.cli import options
-from gxai.cli.lists import show_comparison
+from gxai.cli.lists import show_comparisons
 from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
 from gxai.core.metrics import METRICS, sentence_case
 
@@ -47,11 +47,18 @@ def validate(
     from gxai.study.run import load
 
     chosen = covariates or (() if no_covariates else None)
-    emit(load(folder).validate(covariates=chosen, **settings), as_json, show_validation)
+    emit(load(folder).validate(covariates=chosen, **settings), as_json, _show)
 
 
-def show_validation(result: dict[str, Any]) -> None:
+def _show(result: dict[str, Any]) -> None:
     show_warnings(result["warnings"])
+    show_comparisons(result["comparisons"])
+    show_checks(result)
+    say(f"\n{result['account']['caveats'][0]}", "bold")
+    say(f"Every p, q and stability is in {Path(result['run']) / 'tables'}.")
+
+
+def show_checks(result: dict[str, Any]) -> None:
     metric = METRICS[result["performance"][0]["metric"]].title
     show_records(
         f"{sentence_case(metric)}, against trainings on shuffled labels",
@@ -87,7 +94,6 @@ def show_validation(result: dict[str, Any]) -> None:
             "random": "random ones",
         },
     )
-    say(f"\nEvery p, q and stability is in {Path(result['run']) / 'tables'}.")
 
 
 def _show_findings(findings: list[dict[str, Any]], comparisons: list[dict[str, Any]]) -> None:
@@ -102,7 +108,3 @@ def _show_findings(findings: list[dict[str, Any]], comparisons: list[dict[str, A
             for finding in findings
         ],
     )
-    for comparison in comparisons:
-        if comparison["pathways"] or comparison["regulators"]:
-            say(f"\nWhat differs in {comparison['class']}, and how far the model relies on it", "bold")
-            show_comparison(comparison)

@@ -1,6 +1,6 @@
 """An expression table with what is known about its samples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -25,6 +25,8 @@ class Source:
     gene_map: Mapping[str, str] | None
     layer: str | None = None
     where: list[str] = field(default_factory=list)
+    survival: dict[str, str] = field(default_factory=dict)
+    synonyms: Sequence[pd.DataFrame] = ()  # of each gene map
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -51,9 +51,13 @@ class Outcome(Task):
     def side_names(self) -> np.ndarray:
         return np.array(SIDES, object)
 
+    @property
+    def _is_high(self) -> np.ndarray:
+        return self.design[:, 0] > 0
+
     @cached_property
     def sides(self) -> list[Contrast]:
-        is_high = self.design[:, 0] > 0
+        is_high = self._is_high
         return [Contrast(HIGH, 0, is_high, ~is_high), Contrast(LOW, 1, ~is_high, is_high, False)]
 
     @property
@@ -186,6 +190,11 @@ class TimeToEvent(Outcome):
     @property
     def curvature(self) -> float:
         return float(self.events.mean())
+
+    @property
+    def _is_high(self) -> np.ndarray:
+        """A short follow-up leaves a residual near 0, which the covariates could tip either way."""
+        return super()._is_high & self.events.to_numpy(bool)
 
     @property
     def once_per_patient(self) -> Self:

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from gxai.core.errors import some
 from gxai.core.memory import blocks
+from gxai.core.messages import SAMPLES, WARNING, Message
 
 _N_GENES, _LEAST_GENES, _MOST_COMPARED = 1000, 50, 20_000
 # Times the usual: a sample's depth, and its distance from the median sample.
@@ -78,24 +79,20 @@ class SampleCheck:
         )
 
     @property
-    def findings(self) -> list[str]:
-        table, found = self.table, []
+    def findings(self) -> list[Message]:
+        table, found = self.table, {}
         if len(empty := table.index[table["fault"] == "empty"]):
-            found.append(f"Every value is zero or missing in {some(empty)}. Leave such samples out.")
+            found[f"Every value is zero or missing in {some(empty)}."] = "Leave such samples out."
         if len(odd := table.index[table["fault"] == "outlier"]):
-            found.append(
-                f"Outliers, far from all other samples in size or pattern: {some(odd)}. They distort every gene's scale. "
-                "Check their units, or leave them out."
-            )
+            text = f"Outliers, far from all other samples in size or pattern: {some(odd)}. They distort every gene's scale."
+            found[text] = "Check their units, or leave them out."
         if len(copies := table.loc[table["copy_of"] != "", "copy_of"]):
             pairs = ", ".join(f"{name!r} of {first!r}" for name, first in copies.head(3).items())
-            found.append(f"{len(copies):,} samples are near-copies of others, such as {pairs}.")
+            found[f"{len(copies):,} samples are near-copies of others, such as {pairs}."] = ""
         if self.patient_columns:
-            found.append(
-                f"Column {some(self.patient_columns)} looks like patients or donors with several samples each. If it is, add --group-column: "
-                "otherwise a model can score well by recognising patients."
-            )
-        return found
+            text = f"Column {some(self.patient_columns)} looks like patients or donors with several samples each, so a model could score well by recognising patients."
+            found[text] = "If it is, add --group-column."
+        return [Message(WARNING, SAMPLES, *each) for each in found.items()]
 
 
 def _totals(values: Any) -> pd.DataFrame:

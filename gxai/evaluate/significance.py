@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import scipy
 
-from gxai.core.messages import AT_CHANCE, TOO_FEW
 from gxai.core.metrics import METRICS
 from gxai.core.task import Task
 from gxai.evidence.multiplicity import LEVEL
@@ -79,15 +78,15 @@ def chance_warning(row: Mapping[str, Any], task: Task) -> str | None:
     figures = f"{figure}, against {against}"
     if task.too_few_patients or (row["value"] >= _NEARLY_PERFECT and task.n_patients <= _FEW_PATIENTS):
         return (
-            f"There are {TOO_FEW} ({task.n_patients}) whether the {model} beats chance: {figures}. "
+            f"There are too few samples or donors to tell ({task.n_patients}) whether the {model} beats chance: {figures}. "
             "Take its explanations as leads at most."
         )
     if "added_low" in row:
         return (
-            f"The genes add nothing measurable to the covariates, and beyond those the {model} is {AT_CHANCE}: "
+            f"The genes add nothing measurable to the covariates, and beyond those the {model} is no better than chance: "
             f"{figures}. Do not trust its explanations."
         )
-    return f"The {model} is {AT_CHANCE}: {figures}. Do not trust its explanations."
+    return f"The {model} is no better than chance: {figures}. Do not trust its explanations."
 
 
 def paired_interval(differences: np.ndarray, test_size: float) -> tuple[float, float]:

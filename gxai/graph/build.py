@@ -6,7 +6,7 @@ import torch
 
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph, union
-from gxai.core.messages import note
+from gxai.core.messages import METHODS, note
 from gxai.core.seeds import generator
 from gxai.graph import perturb, sources
 from gxai.graph.recipe import GraphRecipe
@@ -39,21 +39,23 @@ def build_graph(
             "Give other gene sets or another network, or neither, to use co-expression."
         )
     n_alone = len(genes) - len(np.unique(graph.pairs))
-    note(f"Graph: {len(graph.pairs):,} edges. {n_alone:,} genes have no edge, and stay in the model.")
+    note(
+        f"Graph: {len(graph.pairs):,} edges. {n_alone:,} genes have no edge, and stay in the model.", METHODS
+    )
     return graph
 
 
 def _perturbed(graph: GeneGraph, recipe: GraphRecipe, random: np.random.Generator) -> GeneGraph:
     if recipe.missing:
-        note(f"Graph recipe: a random {recipe.missing:.0%} of the edges are removed.")
+        note(f"Graph recipe: a random {recipe.missing:.0%} of the edges are removed.", METHODS)
         graph = perturb.drop_edges(graph, recipe.missing, random)
     if recipe.decoys:
-        note(f"Graph recipe: {recipe.decoys:g} random edges are added per edge.")
+        note(f"Graph recipe: {recipe.decoys:g} random edges are added per edge.", METHODS)
         graph = perturb.add_decoys(graph, recipe.decoys, random)
     if recipe.rewire:
-        note("Graph recipe: the edges are rewired at random, so links mean nothing.")
+        note("Graph recipe: the edges are rewired at random, so links mean nothing.", METHODS)
         graph = perturb.rewire(graph, random)
     if recipe.relabel:
-        note("Graph recipe: the genes trade places at random, so links mean nothing.")
+        note("Graph recipe: the genes trade places at random, so links mean nothing.", METHODS)
         graph = perturb.relabel(graph, random)
     return graph

@@ -8,7 +8,7 @@ from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph, clique_pairs, graph_of
 from gxai.core.gene_sets import GeneSets, members, membership
 from gxai.core.genes import count_matches, locate_genes
-from gxai.core.messages import note
+from gxai.core.messages import METHODS, note
 from gxai.graph.correlation import pair_correlations, strongest_pairs
 
 LARGEST_CLIQUE = 20
@@ -32,7 +32,8 @@ def gene_set_graph(sets: GeneSets, genes: pd.Index, profiles: torch.Tensor) -> G
     )
     note(
         f"Gene sets: {matched:,} of their {len(set(members(sets))):,} genes matched the model's "
-        f"{len(genes):,}.{thinned if n_thinned else ''}"
+        f"{len(genes):,}.{thinned if n_thinned else ''}",
+        METHODS,
     )
     return graph_of(genes, np.concatenate(pairs), "gene_sets")
 
@@ -41,7 +42,9 @@ def network_graph(network: pd.DataFrame, genes: pd.Index) -> GeneGraph:
     """The network's edges between known genes. Weights count by size, relative to the largest."""
     names = network[["source", "target"]].to_numpy().ravel()
     matched = count_matches("the network", names, genes)
-    note(f"Network: {matched:,} of its {len(set(names)):,} genes matched the model's {len(genes):,}.")
+    note(
+        f"Network: {matched:,} of its {len(set(names)):,} genes matched the model's {len(genes):,}.", METHODS
+    )
     pairs = locate_genes(names, genes).reshape(-1, 2)
     weights = np.abs(network["weight"].to_numpy(float))
     if not np.isfinite(weights).all():
@@ -52,7 +55,10 @@ def network_graph(network: pd.DataFrame, genes: pd.Index) -> GeneGraph:
 
 def coexpression_graph(genes: pd.Index, profiles: torch.Tensor) -> GeneGraph:
     """Each gene linked to those most correlated with it, weighted by the correlation's size."""
-    note(f"Co-expression: each gene links to the {N_NEIGHBOURS} most correlated with it in training samples.")
+    note(
+        f"Co-expression: each gene links to the {N_NEIGHBOURS} most correlated with it in training samples.",
+        METHODS,
+    )
     pairs = strongest_pairs(profiles, N_NEIGHBOURS)
     return graph_of(
         genes, pairs, "coexpression", pair_correlations(profiles, pairs).abs().clamp(max=1).numpy()

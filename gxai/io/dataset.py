@@ -132,10 +132,10 @@ def read(
     if symbols and gene_map is not None:
         check_map_fits(matrix.columns, symbols)
     scale = stated_scale(matrix) if scale == "auto" else scale
-    source, scale = (
-        Source(by_role(given), scale, symbols, layer, selection),
-        resolve_scale(scale, matrix.stored),
+    source = Source(
+        by_role(given), scale, symbols, layer, selection, about.survival if table else {}, maps.synonyms
     )
+    scale = resolve_scale(scale, matrix.stored)
     labelled = about.labels if table and about.outcome is None else None
     matrix = densified(without_rare_genes(without_placeholders(rename_genes(matrix, symbols)), labelled))
     frame = _to_frame(matrix, scale)

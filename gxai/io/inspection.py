@@ -8,7 +8,7 @@ import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import members
-from gxai.core.messages import muted, note, recording, warn
+from gxai.core.messages import muted, note, notes_of, recording, warn, warnings_of
 from gxai.core.sample_check import SampleCheck
 from gxai.core.scale import resolve_scale
 from gxai.io.expression.estimated_counts import stated_scale
@@ -45,8 +45,8 @@ def inspect_file(
     return {
         "kind": found,
         **facts,
-        "notes": [message for message, level in messages.items() if level == "note"],
-        "warnings": [message for message, level in messages.items() if level == "warning"],
+        "notes": notes_of(messages),
+        "warnings": warnings_of(messages),
     }
 
 
@@ -84,7 +84,7 @@ def _of_expression(path: FilePath, layer: str | None, samples_in: str | None) ->
     )
     genes, check = named.columns, _check_of(named, scale)
     for finding in check.findings:
-        warn(finding)
+        warn(str(finding))
     if len(repeated := genes[genes.duplicated()].unique()):
         how = "summed" if scale == "counts" else "averaged"
         note(f"The repeats of {len(repeated):,} genes would be {how}: {some(repeated, 3)}.")
@@ -98,7 +98,7 @@ def _of_expression(path: FilePath, layer: str | None, samples_in: str | None) ->
         "n_missing": int(np.isnan(matrix.stored).sum()),
         "first_samples": list(matrix.rows[:_N_EXAMPLES]),
         "label_columns": _label_columns(matrix.row_info),
-        "sample_check": check.findings or [check.summary],
+        "sample_check": list(map(str, check.findings)) or [check.summary],
     }
 
 

@@ -12,7 +12,7 @@ from gxai.core.genes import PLACEHOLDERS
 from gxai.core.messages import note, warn
 from gxai.io.expression.gene_ids import check_map_fits, own_symbols, rename_genes
 from gxai.io.expression.matrix import Matrix
-from gxai.io.priors.gene_map import GeneMap, GeneMapLike
+from gxai.io.priors.gene_map import GeneMap
 from gxai.io.text.lines import existing_path
 from gxai.io.text.names import name_key, names_gene_ids, names_row_numbers, names_symbols
 from gxai.io.text.numbers import NumberReader, is_missing, is_number
@@ -25,7 +25,7 @@ _LEAST_STACKED = 0.3  # of the rows, that repeat a gene
 
 
 def read_results(
-    source: Any, gene_map: GeneMapLike | None = None, layer: str | None = None
+    source: Any, gene_map: GeneMap | None = None, layer: str | None = None
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Class, gene, t, and what there is of log2_fold_change, p and q; and the gene map that was used."""
     name, stem, cells = _cells(source, layer)
@@ -47,7 +47,7 @@ def read_results(
     matrix = Matrix(
         name, np.arange(len(cells))[None], pd.Index([""]), pd.Index(cells.iloc[:, ids]), column_info=texts
     )
-    symbols = own_symbols(matrix) if gene_map is None else GeneMap.of(gene_map).fitted_to(matrix.columns)
+    symbols = own_symbols(matrix) if gene_map is None else gene_map.fitted_to(matrix.columns)
     if symbols and gene_map is not None:
         check_map_fits(matrix.columns, symbols)
     matrix = rename_genes(matrix, symbols)

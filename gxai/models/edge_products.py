@@ -10,7 +10,7 @@ from torch import Tensor
 
 from gxai.core.classification import Classification
 from gxai.core.errors import InputError
-from gxai.core.messages import note
+from gxai.core.messages import METHODS, note
 from gxai.graph.correlation import pair_correlations, profiles_of
 from gxai.models.inner_folds import InnerFolds
 from gxai.models.link_features import MOST_LINKS
@@ -50,7 +50,8 @@ def supported_interactions(
         return none
     note(
         f"Interactions: {len(candidates):,} edges multiply their genes, which raised the balanced accuracy "
-        f"in validation from {plain.sum():.2f} to {(plain + gains).sum():.2f}."
+        f"in validation from {plain.sum():.2f} to {(plain + gains).sum():.2f}.",
+        METHODS,
     )
     return candidates
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gxai.core.classification import Classification
 from gxai.core.device import CPU
-from gxai.core.messages import note, track
+from gxai.core.messages import METHODS, note, track
 from gxai.core.seeds import derive
 from gxai.models.network import assemble
 from gxai.models.recipes import TrainingRecipe
@@ -57,6 +57,7 @@ def search_shape(features: Tensor, task: Classification, recipe: TrainingRecipe,
     ]
     best = candidates[int(np.argmax(accuracies))]
     note(
-        f"Search: hidden layers of {list(best.hidden)} units did best, at {max(accuracies):.3f} in validation."
+        f"Search: hidden layers of {list(best.hidden)} units did best, at {max(accuracies):.3f} in validation.",
+        METHODS,
     )
     return best

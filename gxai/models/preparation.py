@@ -8,7 +8,7 @@ import pandas as pd
 from gxai.core.covariates import Standardiser
 from gxai.core.errors import InputError
 from gxai.core.memory import BLOCK_VALUES, blocks
-from gxai.core.messages import note, warn
+from gxai.core.messages import METHODS, note, warn
 from gxai.core.scale import (
     are_even,
     check_stray_values,
@@ -43,7 +43,9 @@ def fit_preprocessor(
     found = resolve_scale(scale, values)
     transform = _TRANSFORMS.get((found, recipe.take_logarithm), "they are")
     note(
-        f"Scale: {found}{' (recognised; --scale overrides)' if scale == 'auto' else ''}, used as {transform}."
+        f"Scale: {found}{' (recognised)' * (scale == 'auto')}, used as {transform}.",
+        METHODS,
+        advice="--scale overrides that." * (scale == "auto"),
     )
     if scale == "auto" and found == "linear":
         check_stray_values(values, genes)
@@ -94,7 +96,7 @@ def _tmm(counts: np.ndarray, kept: np.ndarray, recipe: TrainingRecipe) -> TMM | 
     elif not TMM.suits(counts, kept):
         note("Library sizes: totals. TMM cannot work where most counts are 0, as in single cells.")
     else:
-        note("Library sizes: TMM (--normalise total overrides).")
+        note("Library sizes: TMM.", advice="--normalise total overrides that.")
         return TMM.of(counts, kept)
     return None
 
@@ -146,9 +148,11 @@ def _report_genes(n_genes: int, n_kept: int, n_missing: int) -> None:
         )
     note(
         f"Genes: {n_kept:,} kept; {n_genes - n_kept:,} dropped as constant, barely expressed "
-        "or mostly missing."
+        "or mostly missing.",
+        METHODS,
     )
     if n_missing:
         note(
-            f"Missing values ({n_missing:,}) are left out of a gene's test. A model sees the gene's training mean."
+            f"Missing values ({n_missing:,}) are left out of a gene's test. A model sees the gene's training mean.",
+            METHODS,
         )

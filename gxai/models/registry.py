@@ -9,6 +9,7 @@ from typing import Any
 @dataclass(frozen=True)
 class Model:
     title: str
+    short: str
     estimator: str  # its estimators' names start so
     has_graph: bool = False
     has_hidden_layer: bool = True
@@ -20,7 +21,7 @@ class Model:
 
 
 MODELS = {
-    "mlp": Model("multilayer perceptron (MLP)", "gxai:MLP"),
-    "gnn": Model("graph neural network (GNN)", "gxai:GNN", has_graph=True),
-    "linear": Model("linear model", "gxai:Linear", has_hidden_layer=False),
+    "mlp": Model("multilayer perceptron (MLP)", "MLP", "gxai:MLP"),
+    "gnn": Model("graph neural network (GNN)", "GNN", "gxai:GNN", has_graph=True),
+    "linear": Model("linear model", "linear model", "gxai:Linear", has_hidden_layer=False),
 }

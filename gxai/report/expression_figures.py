@@ -1,7 +1,6 @@
 """Figures of the measured values behind a finding, and the main figure that joins them."""
 
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gxai.analysis.tables import holding
 from gxai.core.errors import known_names
+from gxai.core.metrics import METRICS
+from gxai.core.outcomes import SIDES
+from gxai.report.account import Account
 from gxai.report.finding_figures import bars, direction_key
-from gxai.report.lists import pathway_list
-from gxai.report.network_figures import module
-from gxai.report.results import Results, metric_of, narrowed, of_ranking
-from gxai.report.style import COLOURS, INK, axes_or_new, label, legend_beside, styled
+from gxai.report.findings import Findings
+from gxai.report.network_figures import laid_out, module_parts, network
+from gxai.report.results import Ranking, Results, metric_of, narrowed
+from gxai.report.style import BLUE, COLOURS, INK, RED, axes_or_new, label, legend_beside, readable, styled
 
 COLUMN_WIDTH = 3.5  # inches, or 89 mm
+_MODULE_WIDTH = 3.4
 N_PANEL_GENES, N_PANEL_PATHWAYS, N_PANEL_NODES = 12, 5, 14
-_MOST_COLUMNS = 300
+_SIDE_COLOURS = {
+    name: colour for each in METRICS.values() for name, colour in zip(each.sides, (RED, BLUE), strict=False)
+}
 
 
 def _values(run: Results, target: str, rows: int | Sequence[str], **ranking: str | None) -> pd.DataFrame:
@@ -31,7 +35,13 @@ def _values(run: Results, target: str, rows: int | Sequence[str], **ranking: str
             .head(rows)
             .tolist()
         )
-    return values[known_names("leading gene", list(np.ravel(rows)), values.columns)]
+    values = values[known_names("leading gene", list(np.ravel(rows)), values.columns)]
+    return values.rename(index=side_names(run), level=0)
+
+
+def side_names(run: Results) -> dict[str, str]:
+    """The tables' "high" and "low" are sides of the outcome, and must not be taken for groups by predicted risk."""
+    return dict(zip(SIDES, metric_of(run).sides, strict=False))
 
 
 @styled
@@ -44,11 +54,8 @@ def heatmap(
     method: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A class's best genes in standard deviations, with the samples in order of class."""
-    values = _values(run, target, rows, model=model, method=method)[
-        :: 1 + len(run.table("values")) // _MOST_COLUMNS
-    ]
-    return heatmap_of(values, ax)
+    """A class's best genes in standard deviations, with all samples in order of class."""
+    return heatmap_of(_values(run, target, rows, model=model, method=method), ax)
 
 
 @styled
@@ -59,16 +66,17 @@ def heatmap_of(values: pd.DataFrame, ax: Axes | None) -> Axes:
     image = ax.imshow(z.T, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none")
     sizes = values.groupby(level=0, sort=False).size()
     ax.vlines(sizes.cumsum()[:-1] - 0.5, -0.5, z.shape[1] - 0.5, INK, linewidth=0.6)
-    is_crowded = sizes.min() / sizes.sum() < 0.022 * max(map(len, sizes.index))
+    lengths = sizes.index.to_series().str.len().clip(upper=18)
+    is_crowded = ((sizes + sizes.shift()) / sizes.sum() < 0.026 * (lengths + lengths.shift())).any()
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     ax.set_xticks(
-        sizes.cumsum() - sizes / 2 - 0.5, [label(each, 14) for each in sizes.index], size=7, **slant
+        sizes.cumsum() - sizes / 2 - 0.5, [label(each, 18) for each in sizes.index], size=7, **slant
     )
     ax.set_yticks(range(z.shape[1]), [label(each, 16) for each in z], size=7, style="italic")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     key = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.2, 0.03, 0.6)), ticks=[-2, 0, 2])
-    key.ax.tick_params(labelsize=6.5, length=2)
+    key.ax.tick_params(labelsize=7, length=2)
     key.ax.set_title("z", size=7)
     return ax
 
@@ -101,7 +109,8 @@ def against_ranges(genes: list[dict[str, Any]], first: list[str], ax: Axes | Non
     names = sorted(sorted(known, key=lambda name: name not in first)[: len(COLOURS) - 1])
     ax, step = axes_or_new(ax, 2.9, len(genes) * (0.1 + 0.055 * len(names))), 0.75 / max(1, len(names))
     handles = []
-    for at, (name, colour) in enumerate(zip(names, cycle(COLOURS))):
+    for at, name in enumerate(names):
+        colour = _SIDE_COLOURS[name] if set(known) <= set(_SIDE_COLOURS) else COLOURS[at]
         low, middle, high = np.array([each["ranges"].get(name, [np.nan] * 3) for each in genes]).T
         heights = np.arange(len(genes)) + step * (at - (len(names) - 1) / 2)
         ax.hlines(heights, low, high, colour, linewidth=1.6)
@@ -127,72 +136,51 @@ def against_ranges(genes: list[dict[str, Any]], first: list[str], ax: Axes | Non
     return ax
 
 
+def shown_genes(found: Findings, count: int) -> list[str]:
+    """The best that hold, of those whose values are at hand."""
+    genes = found.held["gene"]
+    return genes[genes.isin(found.run.table("values").columns)].head(count).tolist()
+
+
 @styled
 def main_figure(run: Results, target: str, *, model: str | None = None, method: str | None = None) -> Figure:
-    """A class's first module and best pathways at q < 0.05, and its best genes, 89 mm wide. Text stays editable in the report's copy."""
-    model = model or ("gnn" if "gnn" in run.manifest["options"]["models"] else None)
+    """What holds of a class's first module, best pathways and best genes, 89 mm wide. Text stays editable in the report's copy."""
+    run = Account.of(run)
+    model = model or ("gnn" if "gnn" in run.options["models"] else None)
     best = narrowed(run.table("genes"), "gene scores", target=target, model=model, method=method).iloc[0]
-    ranking = {"model": best["model"], "method": best["method"]}
-    modules = holding(of_ranking(run.table("modules"), **ranking)).loc[
-        lambda rows: rows["class"] == best["class"]
-    ]
-    modules = modules[modules["module"] == modules["module"].min()]
-    pathways = pathway_list(run, best["class"], None).head(N_PANEL_PATHWAYS)
-    # Each panel's height, and the room below it, in inches.
-    sizes = {
-        "module": (min(1.9, 0.3 + 0.16 * len(modules)), 0.1),
-        "pathways": (0.17 * len(pathways), 0.42),
-        "genes": (0.13 * N_PANEL_GENES, 0.5),
-    }
-    shown = [name for name, rows in zip(sizes, (modules, pathways, [best]), strict=True) if len(rows)]
-    figure = Figure((COLUMN_WIDTH, height := 0.25 + sum(0.22 + sum(sizes[name]) for name in shown)))
-    top = height
-    for letter, name in zip("abc", shown, strict=False):
-        title = {
-            "module": "Module: " + label(next(iter(modules["name"]), ""), 42),
-            "pathways": "Pathways",
-            "genes": "Genes",
-        }[name]
-        figure.text(0.01, (top - 0.15) / height, letter, weight="bold", size=9)
-        figure.text(0.06, (top - 0.15) / height, title, size=7.5)
-        left, width = {"module": (0.01, 0.98), "pathways": (0.7, 0.27), "genes": (0.23, 0.66)}[name]
-        ax = figure.add_axes((left, (top - 0.22 - sizes[name][0]) / height, width, sizes[name][0] / height))
-        top -= 0.22 + sum(sizes[name])
-        if name == "module":
-            module(
-                run,
-                best["class"],
-                number=modules["module"].iloc[0],
-                method=best["method"],
-                top=N_PANEL_NODES,
-                ax=ax,
-            )
-        elif name == "pathways":
-            names = [label(readable(each), 38) for each in pathways["pathway"]]
-            bars(ax, names, pathways, "score", list(pathways["leading_genes"])).tick_params(labelsize=6.5)
-            ax.xaxis.label.set_fontsize(7)
-        else:
-            heatmap(run, best["class"], rows=N_PANEL_GENES, **ranking, ax=ax)
-    metric, (handles, words) = metric_of(run), direction_key(pathways)
-    where = (
-        f"in {label(best['class'], 16)}"
-        if metric.of_classes
-        else f"with {metric.group.format(best['class']).lower()}"
-    )
+    found = run.findings(best["class"], Ranking(best["model"], best["method"]))
+    pathways, genes = found.pathways.head(N_PANEL_PATHWAYS), shown_genes(found, N_PANEL_GENES)
+    # Each panel's title, and in inches its left edge, its width, its height and the room below it.
+    panels: dict[str, tuple] = {}
+    for first in found.modules[:1]:
+        parts = module_parts(run, found.name, first["module"], best["method"], N_PANEL_NODES)
+        height = laid_out(*parts, 72 * _MODULE_WIDTH)[2][1] / 72
+        panels["module"] = f"Module: {label(readable(first['name']), 48)}", 0.05, _MODULE_WIDTH, height, 0.05
+    if len(pathways):
+        panels["pathways"] = "Pathways that differ", 2.55, 0.85, 0.17 * len(pathways), 0.42
+    title = "Genes" if genes else "Genes: none holds against chance"
+    genes = genes or found.genes["gene"].head(N_PANEL_GENES).tolist()
+    panels["genes"] = title, 0.85, 2.27, 0.13 * len(genes), 0.5
+    figure = Figure((COLUMN_WIDTH, top := 0.25 + sum(0.22 + sum(each[3:]) for each in panels.values())))
+    whole, axes = np.array([COLUMN_WIDTH, top] * 2), {}
+    for letter, (name, (title, left, width, height, below)) in zip("abc", panels.items(), strict=False):
+        figure.text(0.01, (top - 0.15) / whole[1], letter, weight="bold", size=9)
+        figure.text(0.06, (top - 0.15) / whole[1], title, size=7.5)
+        axes[name] = figure.add_axes(tuple(np.array([left, top - 0.22 - height, width, height]) / whole))
+        top -= 0.22 + height + below
+    if "module" in axes:
+        network(*parts, axes["module"])
+    if "pathways" in axes:
+        names = [label(readable(each), 38) for each in pathways["pathway"]]
+        bars(axes["pathways"], names, pathways, "score", list(pathways["leading_genes"])).tick_params(
+            labelsize=7
+        )
+        axes["pathways"].set_xlabel("mean |t|", size=7)
+    heatmap(run, found.name, rows=genes, ax=axes["genes"])
+    where = f"in {label(found.name, 16)}" if run.of_classes else f"with {run.metric.group.lower()}"
+    handles, words = direction_key(pathways)
+    words = [word + f" {where}" * (word != "mixed") for word in words]
     figure.legend(
-        handles,
-        [word + f" {where}" * (word != "mixed") for word in words],
-        loc="lower center",
-        ncols=len(words),
-        columnspacing=0.8,
-        handletextpad=0.1,
-        fontsize=7,
+        handles, words, loc="lower center", ncols=len(words), columnspacing=0.3, handletextpad=0, fontsize=7
     )
     return figure
-
-
-def readable(name: str) -> str:
-    """MSigDB's capitals are too wide for a column."""
-    return (
-        name.removeprefix("HALLMARK_").replace("_", " ").lower() if name.isupper() and "_" in name else name
-    )

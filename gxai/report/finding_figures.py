@@ -26,6 +26,7 @@ from gxai.report.style import (
     label,
     legend_beside,
     on_hover,
+    readable,
     styled,
 )
 
@@ -78,7 +79,7 @@ def pathway_map(
             linewidths=0.6,
         )
     classes_along_x(ax, classes)
-    ax.set_yticks(range(len(names)), [label(each, 48) for each in names], size=7.5)
+    ax.set_yticks(range(len(names)), [label(readable(each), 44) for each in names], size=7.5)
     ax.set(xlim=(-0.6, len(classes) - 0.4), ylim=(len(names) - 0.3, -0.7), axisbelow=True)
     ax.grid(color="0.93", linewidth=0.6)
     handles, words = direction_key(table)
@@ -157,7 +158,7 @@ def bars(ax: Axes | None, names: list[str], rows: pd.DataFrame, column: str, hov
     arrows = rows["direction"].map({"up": " ↑", "down": " ↓", "mixed": " ↕"}).fillna("")
     ax.set_yticks(
         range(len(rows)),
-        [label(name, 44) + arrow for name, arrow in zip(names, arrows, strict=True)],
+        [label(readable(name), 44) + arrow for name, arrow in zip(names, arrows, strict=True)],
         size=7.5,
     )
     ax.set(xlabel=column, ylim=(len(rows) - 0.4, -0.6))
@@ -205,4 +206,17 @@ def contributions(
         [f"{row[unit]}: {row['score']:.3g}" for _, row in table.iterrows()],
     )
     ax.set_title(f"{unit}s")
+    handles, words = direction_key(with_mixed(table))
+    ax.legend(
+        handles,
+        words,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=3,
+        fontsize=7,
+        borderpad=0,
+        borderaxespad=0.3,
+        columnspacing=0.3,
+        handletextpad=0,
+    )
     return ax

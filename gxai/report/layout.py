@@ -4,11 +4,11 @@ import networkx as nx
 import numpy as np
 
 HEIGHT = 15.0
-_GAP, _EDGE_LENGTH = 9.0, 52.0
+_GAP, _EDGE_LENGTH = 7.0, 46.0
 
 
 def place(graph: nx.Graph, widths: dict[str, float], room: float) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Each label's centre, and the size of the whole. Components are set in rows, as far as `room` allows."""
+    """Each label's centre, and the size of the whole. It is no wider than `room`, so no label need shrink."""
     centres: dict[str, np.ndarray] = {}
     corner, size = np.zeros((2, 2))
     order = {node: at for at, node in enumerate(graph)}
@@ -16,7 +16,7 @@ def place(graph: nx.Graph, widths: dict[str, float], room: float) -> tuple[dict[
         nodes = sorted(component, key=order.__getitem__)
         boxes = np.array([(widths[node] + _GAP, HEIGHT + _GAP) for node in nodes])
         points = _apart(_drawn(graph, nodes), boxes)
-        points -= (points - boxes / 2).min(axis=0)
+        points = _narrowed(points - (points - boxes / 2).min(axis=0), boxes, room)
         extent = (points + boxes / 2).max(axis=0)
         if corner[0] and corner[0] + extent[0] > room:
             corner = np.array([0, size[1]])
@@ -35,6 +35,21 @@ def _drawn(graph: nx.Graph, nodes: list[str]) -> np.ndarray:
     points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long side lies flat
     typical = np.median([np.linalg.norm(points[first] - points[second]) for first, second in part.edges])
     return points * _EDGE_LENGTH / typical * [1.2, 0.85]
+
+
+def _narrowed(points: np.ndarray, boxes: np.ndarray, room: float) -> np.ndarray:
+    """Squeezed sideways, with each box moved down until it is clear of those above."""
+    spans, width = points[:, 0] - boxes[:, 0] / 2, (points + boxes / 2)[:, 0].max()
+    if width <= room or len(points) == 1:
+        return points
+    points, reach = points.copy(), (boxes[:, None] + boxes) / 2
+    points[:, 0] = boxes[:, 0] / 2 + spans * (room - boxes[:, 0]).clip(0) / (width - boxes[:, 0]).clip(1)
+    order = np.argsort(points[:, 1], kind="stable")
+    for count, at in enumerate(order):
+        above = order[:count]
+        above = above[np.abs(points[above, 0] - points[at, 0]) < reach[at, above, 0]]
+        points[at, 1] = (points[above, 1] + reach[at, above, 1]).max(initial=points[at, 1])
+    return points
 
 
 def _apart(points: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -12,12 +12,14 @@ from matplotlib.textpath import text_to_path
 from gxai.analysis.tables import EVIDENCE, core_of
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.explanation import Explanation
+from gxai.report.account import Account
 from gxai.report.entries import entry_of
 from gxai.report.layout import place
 from gxai.report.results import Results, narrowed
 from gxai.report.style import DIRECTIONS, GREY, INK, axes_or_new, label, on_hover, styled
+from gxai.report.words import q_text
 
-_FONT_SIZE, _ROOM = 7.5, 360.0
+_FONT_SIZE, _ROOM = 7.5, 340.0
 _FILLS = {"up": "#FBE3D1", "down": "#D5E9F5"}
 _ARROWS = {"up": "↑", "down": "↓"}
 
@@ -58,13 +60,20 @@ def module(
     ax: Axes | None = None,
 ) -> Axes:
     """One of a class's modules: its best genes, of the core if it has one, and the best edges that connect them."""
+    return network(*module_parts(run, target, number, method, top), ax)
+
+
+def module_parts(
+    run: Results, target: str, number: int, method: str | None, top: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Its edges and genes. The edges have no score until the graph is shown to matter."""
     genes = narrowed(run.table("modules"), "modules", target=target, method=method, module=number)
-    if genes["method"].iloc[0] == EVIDENCE:
+    if (method := genes["method"].iloc[0]) == EVIDENCE:
         edges = narrowed(run.table("module_links"), "links", target=target)
     else:
-        edges = narrowed(
-            run.table("edges"), "edge scores", target=target, method=genes["method"].iloc[0], subtype=0
-        )
+        edges = narrowed(run.table("edges"), "edge scores", target=target, method=method, subtype=0)
+    if method == EVIDENCE or not Account.of(run).links_hold:
+        edges = edges[["source", "target"]]
     links = edges[edges[["source", "target"]].isin(list(genes["gene"])).all(axis=1)]
     graph = nx.from_pandas_edgelist(links)
     core = max(
@@ -78,7 +87,7 @@ def module(
         near := [each for each in genes["gene"] if each not in shown and set(graph[each]) & set(shown)]
     ):
         shown.append(near[0])
-    return network(backbone(links, shown), genes.set_index("gene"), ax)
+    return backbone(links, shown), genes.set_index("gene")
 
 
 @styled
@@ -96,14 +105,12 @@ def subgraph(
     return network(edges, pd.DataFrame({"direction": directions}), ax)
 
 
-@styled
-def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """`genes` is indexed by name. Given axes that are too small, the labels shrink with the drawing."""
+def laid_out(
+    edges: pd.DataFrame, genes: pd.DataFrame, room: float
+) -> tuple[dict[str, str], dict[str, np.ndarray], np.ndarray]:
+    """Each gene's label and its centre, and the size of the whole, in points."""
     graph, font = nx.from_pandas_edgelist(edges), FontProperties(size=_FONT_SIZE)
-    genes = genes.loc[list(graph)]
-    texts = {
-        gene: f"{label(gene, 20)} {_ARROWS[direction]}" for gene, direction in genes["direction"].items()
-    }
+    texts = {gene: f"{label(gene, 20)} {_ARROWS[genes.loc[gene, 'direction']]}" for gene in graph}
     # A glyph that this font lacks is most likely a wide one.
     widths = {
         gene: 5
@@ -111,17 +118,22 @@ def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) ->
         + 3 * sum(ord(c) > 0x2E80 for c in text)
         for gene, text in texts.items()
     }
-    centres, (width, height) = place(graph, widths, _ROOM)
-    ax = axes_or_new(ax, width / 72, height / 72)
-    room = np.array(ax.get_window_extent().size) * 72 / ax.figure.dpi
-    zoom = min(1.0, room[0] / width, room[1] / height)
-    strongest = edges["score"].abs().max() or 1
-    for row in edges.to_dict("records"):
+    return texts, *place(graph, widths, room)
+
+
+@styled
+def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """`genes` is indexed by name. Given axes that are too low, the labels shrink with the drawing."""
+    given = None if ax is None else np.array(ax.get_window_extent().size) * 72 / ax.figure.dpi
+    texts, centres, size = laid_out(edges, genes, _ROOM if given is None else given[0])
+    ax, room, genes = axes_or_new(ax, *size / 72), size if given is None else given, genes.loc[list(texts)]
+    (width, height), zoom = size, min(1.0, *room / size)
+    scores = edges.get("score", pd.Series(0, edges.index))
+    widths = 0.4 + 3 * scores.clip(lower=0) / scores.abs().max() if scores.any() else scores + 0.9
+    for row, thickness in zip(edges.to_dict("records"), widths, strict=True):
         ends = zip(centres[row["source"]], centres[row["target"]], strict=True)
-        (line,) = ax.plot(
-            *ends, color=GREY, linewidth=zoom * (0.4 + 3 * max(0, row["score"]) / strongest), alpha=0.7
-        )
-        on_hover(line, f"{row['source']} with {row['target']}: {_details(row)}")
+        (line,) = ax.plot(*ends, color=GREY, linewidth=zoom * thickness, alpha=0.7)
+        on_hover(line, f"{row['source']} with {row['target']}: {_details(row)}".removesuffix(": "))
     for gene, row in genes.to_dict("index").items():
         box = {"boxstyle": "round,pad=0.3", "facecolor": _FILLS[row["direction"]], "linewidth": 0.8 * zoom}
         box["edgecolor"] = DIRECTIONS[row["direction"]]
@@ -146,7 +158,7 @@ def backbone(edges: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
 
 def _details(row: dict[str, Any]) -> str:
     numbers = [
-        f"{name} {row[name]:.3g}"
+        f"{name} {q_text(row[name]) if name == 'q' else format(row[name], '.3g')}"
         for name in ("score", "support", "membership", "q", "stability")
         if pd.notna(row.get(name))
     ]

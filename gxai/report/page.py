@@ -1,6 +1,6 @@
 """Filling the page templates. Everything is escaped but the figures, which matplotlib has escaped already."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -8,15 +8,25 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gxai.core.metrics import sentence_case
+from gxai.report import words
 from gxai.report.svg import to_svg
+
+ARROWS_KEY = "Orange and ↑ mean up, and blue and ↓ down."
+
+
+class Drawn(NamedTuple):
+    title: str
+    key: str  # how to read it
+    svg: Markup
 
 
 class Figures(dict[str, str]):
     """A page's SVG figures by file name."""
 
-    def add(self, name: str, title: str, ax: Axes | Figure) -> Markup:
+    def add(self, name: str, title: str, ax: Axes | Figure, key: str = "") -> Drawn:
         self[name] = to_svg(ax, name, title)
-        return Markup(self[name])
+        return Drawn(title, key, Markup(self[name]))
 
 
 def render(template: str, **content: Any) -> str:
@@ -24,7 +34,13 @@ def render(template: str, **content: Any) -> str:
     pages = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters["number"] = lambda value: "" if pd.isna(value) else f"{value:.3g}"
-    pages.filters["spaced"] = lambda name: name.replace("_", " ")
+    pages.filters |= {
+        "number": lambda value: (
+            "" if pd.isna(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+        ),
+        "q": words.q_text,
+        "sentence": sentence_case,
+        "spaced": lambda name: name.replace("_", " "),
+    }
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return pages.get_template(template).render(**content)
+    return pages.get_template(template).render(words=words, **content)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gxai.report.results import Results, metric_of, narrowed
+from gxai.models.registry import MODELS
+from gxai.report.results import Ranking, Results, metric_of, narrowed
 from gxai.report.style import (
     BLUE,
     COLOURS,
@@ -44,7 +45,7 @@ def confusion(run: Results, *, model: str | None = None, ax: Axes | None = None)
         if count:
             share = shares[row, column]
             ax.bar(column, 1, 1, row - 0.5, color=BLUE, alpha=0.08 + 0.92 * share, linewidth=0)
-            size, colour = 8.5 if len(classes) < 15 else 6, "white" if share > 0.6 else "black"
+            size, colour = 8.5 if len(classes) < 15 else 7, "white" if share > 0.6 else "black"
             ax.text(column, row, str(count), ha="center", va="center", size=size, color=colour)
     names, limits = [label(each, 26) for each in classes], (-0.5, len(classes) - 0.5)
     classes_along_x(ax, classes)
@@ -52,7 +53,7 @@ def confusion(run: Results, *, model: str | None = None, ax: Axes | None = None)
     ax.set(
         xlabel="predicted",
         ylabel="true",
-        title=rows["model"].iloc[0],
+        title=MODELS[rows["model"].iloc[0]].short,
         xlim=limits,
         ylim=limits[::-1],
         aspect=1,
@@ -82,17 +83,19 @@ def gap_curves(
         .div(weights.groupby(rows["share"]).sum(), axis=0)
     )
     ax = axes_or_new(ax, 2.3, 1.6)
-    for name, (colour, line, *_) in _GAPS.items():
-        ax.plot(100 * curves.index, curves[name], line, color=colour, linewidth=1.6, label=name.upper())
-    title = "{model} + {method}".format(**rows.iloc[0])
+    for name, (colour, line, _, words) in _GAPS.items():
+        ax.plot(100 * curves.index, curves[name], line, color=colour, linewidth=1.6, label=words)
+    title = Ranking(*rows.iloc[0][["model", "method"]]).short
     ax.set(
         xlabel=f"{unit}s replaced, %",
-        ylabel="probability of the class" if metric_of(run).of_classes else "probability of high",
+        ylabel="probability of the class"
+        if metric_of(run).of_classes
+        else f"probability of {metric_of(run).group.lower()}",
         title=title,
         xlim=(0, 100),
         ylim=(-0.03, 1.03),
     )
-    ax.legend(loc="upper center", bbox_to_anchor=(0.42, -0.3), ncols=3, fontsize=7, columnspacing=0.8)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.42, -0.3), fontsize=7)
     return ax
 
 
@@ -109,7 +112,7 @@ def method_comparison(run: Results, *, ax: Axes | None = None) -> Axes:
         ax.scatter(gaps[name], heights, 30, colour, marker=marker)
         for name, (colour, _, marker, _) in _GAPS.items()
     ]
-    ax.set_yticks(heights, [" + ".join(key) for key in gaps.index])
+    ax.set_yticks(heights, [Ranking(*key).short for key in gaps.index])
     ax.set(xlabel="mean fall in probability", xlim=(-0.02, 1.02), ylim=(-0.7, len(gaps) - 0.3))
     legend_beside(ax, points, [words for *_, words in _GAPS.values()])
     return ax
@@ -144,7 +147,13 @@ def roc(run: Results, target: str | None = None, *, model: str | None = None, ax
             label=f"{label(name, 14)}: AUC {own['auc'].iloc[0]:.2f}",
         )
     ax.set(xlabel="1 - specificity", ylabel="sensitivity", xlim=(-0.02, 1), ylim=(0, 1.02), aspect=1)
-    ax.legend(loc="lower right", fontsize=7, handlelength=1)
+    ax.legend(
+        fontsize=7,
+        handlelength=1,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        ncols=1 + rows["class"].nunique() // 15,
+    )
     return ax
 
 

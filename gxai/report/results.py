@@ -1,11 +1,12 @@
-"""What the figures read from a run."""
+"""What the report reads from a run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import pandas as pd
 
+from gxai.analysis.tables import EVIDENCE
+from gxai.attribute.registry import method_class
 from gxai.core.errors import InputError, known_names
 from gxai.core.metrics import METRICS, Metric
 from gxai.models.registry import MODELS
@@ -20,34 +21,32 @@ class Results(Protocol):
     def table(self) -> Callable[[str], pd.DataFrame]: ...
 
 
-@dataclass(frozen=True)
-class About:
-    """What the report needs to know of a run, besides its tables."""
+class Ranking(NamedTuple):
+    """A model with a method of explanation, or the tests of expression, which need neither."""
 
-    title: str
-    filled: list[str]  # the tables that have rows
-    rankings: list[tuple[str, str]]  # models with their methods; the first leads
-    doubted: list[str]  # the models that are no better than chance
-    has_groups: bool
-    validation: dict[str, Any] | None
-    warnings: list[str]
-    genes: list[str]  # all in the data, kept or not
-    patients: dict[str, int]  # in each class, and under "" in all
-    normalisation: str  # of counts
-    has_blocks: bool
-    has_known_graph: bool
-    has_tested_modules: bool
-    is_survival: bool
-    people: str  # "samples", "donors" or "patients"
+    model: str
+    method: str
 
     @property
-    def lead(self) -> str:
-        return ranking_in_words(*self.rankings[0])
+    def has_model(self) -> bool:
+        return self.model != EVIDENCE
+
+    @property
+    def short(self) -> str:
+        return (
+            f"{MODELS[self.model].short}, {method_class(self.method).title}"
+            if self.has_model
+            else "Expression alone"
+        )
+
+    @property
+    def title(self) -> str:
+        if not self.has_model:
+            return "expression alone, with no model"
+        return f"the {MODELS[self.model].short}, explained by {method_class(self.method).title}"
 
 
-def ranking_in_words(model: str, method: str) -> str:
-    titles = {"ig": "Integrated Gradients", "gnnexplainer": "GNNExplainer"}
-    return f"the {MODELS[model].title}, explained by {titles.get(method, method)}"
+BY_EXPRESSION = Ranking(EVIDENCE, EVIDENCE)
 
 
 def metric_of(run: Results) -> Metric:
@@ -56,6 +55,10 @@ def metric_of(run: Results) -> Metric:
 
 def of_ranking(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
     return table[(table["model"] == model) & (table["method"] == method)]
+
+
+def of_class(table: pd.DataFrame, name: str, subtype: int = 0) -> pd.DataFrame:
+    return table[(table["class"] == name) & (table.get("subtype", 0) == subtype)]
 
 
 def narrowed(table: pd.DataFrame, what: str, **wanted: object) -> pd.DataFrame:

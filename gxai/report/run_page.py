@@ -1,208 +1,172 @@
-"""A run's report: the answer, how far to believe it, and then the methods."""
+"""A run's report: the question and the answer, how far to believe it, and then the methods."""
 
 from collections import defaultdict
 from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 
-from gxai.biology.pathways import with_mixed
-from gxai.io.files import file_names
-from gxai.report import finding_figures, outcome_figures, performance_figures, words
-from gxai.report.answer import answers
-from gxai.report.experiment import evidence_part
-from gxai.report.lists import reported_classes
+from gxai.core.messages import METHODS, NOTE, SAMPLES, WARNING, by_urgency
+from gxai.report import evidence_figures, finding_figures, outcome_figures, performance_figures, words
+from gxai.report.account import Account
 from gxai.report.lookup import lookup
-from gxai.report.network_figures import network
-from gxai.report.page import Figures, render
-from gxai.report.results import About, Results, metric_of, of_ranking
-from gxai.report.summary import replicated
-from gxai.store.manifest import COHORT
+from gxai.report.methods_text import paragraphs
+from gxai.report.page import Drawn, Figures, render
+from gxai.report.results import Ranking, of_ranking
+from gxai.report.sections import sections
+from gxai.report.summary import compared
 
-# These keep the page under 10 MB, however many classes and methods a run has.
-_MOST_ROWS, _MOST_NETWORKS, _MOST_CONCEPT_FIGURES = 8_000, 40, 40
-_N_GENES, _N_PATHWAYS, _N_EDGES = 50, 20, 25
-_GROUP = ["model", "method", "class", "subtype"]
-_TABLES = ("covariates", "checks", "removal", "concept_quality", "cohort_performance", "signature")
-_PERFORMANCE = {
-    "balanced_accuracy": ("confusion", "true and predicted classes", performance_figures.confusion),
-    "r2": ("predictions", "predicted against observed values", outcome_figures.predicted_against_observed),
-    "c_index": ("survival", "Kaplan-Meier curves by predicted risk", outcome_figures.survival),
-}
+_TABLES = ("covariates", "checks", "removal", "concept_quality")
+_CURVES_KEY = (
+    "If a ranking is faithful to its model, the prediction falls fastest when the best are replaced by the baseline's values first, "
+    "and slowest with the worst first. A random order is the control."
+)
 
 
-def run_page(run: Results, about: About, comparison: dict[str, Any]) -> tuple[str, Figures]:
+def run_page(account: Account) -> tuple[str, Figures]:
     """The page, and its figures."""
-    figures, classes = Figures(), reported_classes(run)
-    tables = {name: run.table(name) for name in _TABLES if name in about.filled}
-    tables |= {
-        name: pd.DataFrame(comparison[name]).dropna(axis=1, how="all")
-        for name in ("methods", "agreement")
-        if comparison[name]
-    }
-    if "replication" in about.filled:
-        lead = of_ranking(run.table("replication"), *about.rankings[0])
-        tables["replication"] = replicated(lead).drop(columns=["model", "method"])
+    figures, messages = Figures(), by_urgency(account.saved.messages)
+    tables = {name: account.table(name) for name in _TABLES if account.has(name)}
+    if account.has_models:
+        comparison = compared(account.saved)
+        tables |= {
+            name: pd.DataFrame(comparison[name])
+            .drop(columns="options", errors="ignore")
+            .dropna(axis=1, how="all")
+            for name in ("methods", "agreement")
+            if comparison[name]
+        }
+    if account.signature:
+        weights = account.table("signature")
+        each_class = weights.pivot(index="gene", columns="class", values="weight")
+        each_class.columns = [f"weight for {name}" if account.of_classes else "weight" for name in each_class]
+        genes = weights.drop_duplicates("gene")
+        tables["signature"] = (
+            genes[["gene", "centre", "scale"]]
+            .join(each_class, on="gene")
+            .assign(stand_ins=genes["stand_ins"])
+        )
     page = render(
         "run.html",
-        title=about.title,
-        warnings=about.warnings,
-        about=about,
-        evidence=run.manifest["kind"] != COHORT and evidence_part(run, figures),
-        metric=metric_of(run),
-        accuracy=words.accuracy_sentence(run),
-        adjustment=words.adjustment_sentence(run),
-        graph=words.graph_sentence(run, about.validation),
-        unadjusted=words.unadjusted_sentence(run, about.validation),
-        contrast=words.contrast(run),
-        open_points=words.open_points(run, about),
-        methods=words.methods_paragraph(run, about),
-        manifest=run.manifest,
-        rankings=[" + ".join(each) for each in about.rankings],
-        has_answer=bool(about.rankings) and about.rankings[0][0] not in about.doubted,
-        answers=answers(run, about, figures) if about.rankings else [],
-        figures=_overview(run, about, figures),
-        classes=_lists(run, about, classes, figures) if about.rankings else [],
-        lookup=lookup(run, about.genes, about.rankings, classes),
+        title=account.saved.folder.resolve().name,
+        account=account,
+        headline=words.headline(account),
+        warnings=[each.text for each in messages if each.level == WARNING],
+        notes={
+            kind: [each.text for each in messages if (each.level, each.kind) == (NOTE, kind)]
+            for kind in (SAMPLES, METHODS)
+        },
+        sections=sections(account, figures),
+        figures=_overview(account, figures),
+        of_rankings=[_of_ranking(account, each, figures) for each in account.rankings],
+        lookup=lookup(account),
+        methods=paragraphs(account),
         tables=tables,
-        validated=about.validation is not None,
     )
     return page, figures
 
 
-def experiment_page(run: Results, about: About) -> tuple[str, Figures]:
-    """The page of a run with no models, and its figures."""
-    figures = Figures()
-    page = render(
-        "experiment.html",
-        title=about.title,
-        warnings=about.warnings,
-        manifest=run.manifest,
-        evidence=evidence_part(run, figures),
-        lookup=lookup(run, about.genes, [], reported_classes(run)),
-        methods=words.experiment_paragraph(run, about),
+def survival_key(account: Account) -> str:
+    adjust = account.options.get("adjust")
+    return (
+        "Kaplan-Meier curves with 95% bands; ticks are censored patients. The groups are the thirds by a risk that was predicted "
+        f"without the patient's own outcome, from the genes{f' together with {words.listed(adjust)}' if adjust else ''}."
     )
-    return page, figures
 
 
-def _overview(run: Results, about: About, figures: Figures) -> dict[str, list[dict[str, Any]]]:
-    """The figures of the whole run by kind, each with the ranking that it belongs to, if any."""
-    drawn: dict[str, list[dict[str, Any]]] = defaultdict(list)
-
-    def add(kind: str, name: str, title: str, ax: Axes, ranking: int | None = None) -> None:
-        drawn[kind].append({"svg": figures.add(name, title, ax), "ranking": ranking})
-
-    name, title, draw = _PERFORMANCE[run.table("performance")["metric"].iloc[0]]
-    for model in run.manifest["options"]["models"]:
-        add("performance", f"{name}-{model}", f"The {model} model: {title}", draw(run, model=model))
-    for at, (model, method) in enumerate(about.rankings):
-        own: dict[str, Any] = {"model": model, "method": method}
-        who, stem = f"{model} + {method}", f"{model}-{method}"
-        pathways, genes, curves = (
-            of_ranking(table, model, method) for table in map(run.table, ("pathways", "genes", "curves"))
-        )
-        if len(pathways):
-            add(
-                "ranking",
-                f"pathways-{stem}",
-                f"{who}: the pathways that it relies on, across the classes",
-                finding_figures.pathway_map(run, **own),
-                at,
+def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
+    """The figures of the whole run, by where they go."""
+    drawn: dict[str, list[Drawn]] = defaultdict(list)
+    if account.has("components"):
+        key = "From the 500 most variable genes. Replicates should lie together, unless donors or batches differ more."
+        ax = evidence_figures.components(account.table("components"))
+        drawn["performance"].append(figures.add("components", "The samples' principal components", ax, key))
+    kinds: list[tuple] = (
+        [("survival", "Survival by predicted risk", outcome_figures.survival, survival_key(account))]
+        if account.is_survival
+        else [
+            (
+                "confusion",
+                "True and predicted classes",
+                performance_figures.confusion,
+                "Test samples, shaded by their share of the true class.",
+            ),
+            ("roc", "ROC curves", performance_figures.roc, "Each class against all other test samples."),
+        ]
+        if account.of_classes
+        else [
+            (
+                "predictions",
+                "Predicted against observed values",
+                outcome_figures.predicted_against_observed,
+                "Each point is a test sample.",
             )
-        if genes.get("stability", pd.Series()).notna().any():
-            add(
-                "ranking",
-                f"stability-{stem}",
-                f"{who}: stability by rank",
-                finding_figures.stability(run, **own),
-                at,
+        ]
+    )
+    for row in account.performance:
+        for name, title, draw, key in kinds:
+            title = f"{title}, by {words.model_name(row['model'])}"
+            drawn["performance"].append(
+                figures.add(f"{name}-{row['model']}", title, draw(account, model=row["model"]), key)
             )
-        for unit in sorted(set(curves["unit"]), reverse=True):
-            add(
-                "ranking",
-                f"curves-{stem}-{unit}",
-                f"{who}: the prediction as {unit}s are replaced",
-                performance_figures.gap_curves(run, unit=unit, **own),
-                at,
-            )
-    for table, kind, title, draw_whole in (
+    for table, name, title, draw, key in (
         (
             "metrics",
             "comparison",
-            "The methods by their prediction gaps",
+            "How faithful each ranking is to its model",
             performance_figures.method_comparison,
+            "Compare methods within one model. A faithful one has best first well above random.",
         ),
-        ("controls", "controls", "The GNN's lead over its controls", performance_figures.controls),
+        (
+            "controls",
+            "controls",
+            "The GNN's lead over its controls",
+            performance_figures.controls,
+            "With 95% intervals, on the same splits.",
+        ),
         (
             "signature",
             "signature",
             "Performance against the signature's size",
             performance_figures.signature_sizes,
+            "With a 95% band. The genes were chosen anew without each test sample.",
         ),
     ):
-        if table in about.filled:
-            add(kind, kind, title, draw_whole(run))
-    for of in ("expression", "explanations") if "embedding" in about.filled else ():
-        add(
-            "embedding",
-            f"embedding-{of}",
-            f"A map of the samples by their {of}",
-            finding_figures.embedding(run, of=of),
+        if account.has(table):
+            drawn[name].append(figures.add(name, title, draw(account), key))
+    for of in ("expression", "explanations") if account.has("embedding") else ():
+        ranking = Ranking(*account.table("embedding").iloc[0][["model", "method"]])
+        title = f"A map of the samples by their {of}" + f", by {ranking.title}" * (of == "explanations")
+        key = (
+            "By PCA and then t-SNE."
+            + (of == "explanations")
+            * " Each sample is explained for its own class, so that the classes part is no evidence."
+        )
+        drawn["embedding"].append(
+            figures.add(f"embedding-{of}", title, finding_figures.embedding(account, of=of), key)
         )
     return drawn
 
 
-def _lists(run: Results, about: About, classes: list[str], figures: Figures) -> list[dict[str, Any]]:
-    """Each class's best rows and networks, in every ranking."""
-    genes, pathways = (
-        run.table(name).loc[lambda table: table["class"].isin(classes)].groupby(_GROUP, sort=False)
-        for name in ("genes", "pathways")
+def _of_ranking(account: Account, ranking: Ranking, figures: Figures) -> list[Drawn]:
+    own: dict[str, Any] = ranking._asdict()
+    pathways, genes, curves = (
+        of_ranking(account.table(name), *ranking) for name in ("pathways", "genes", "curves")
     )
-    share = min(1, _MOST_ROWS / (genes.ngroups * (_N_GENES + _N_PATHWAYS)))
-    best = {
-        "gene": genes.head(max(3, int(share * _N_GENES))),
-        "pathway": with_mixed(pathways.head(max(3, int(share * _N_PATHWAYS)))),
-    }
-    stems = file_names(sorted(set(run.table("classes")["class"])))
-    networks = _networks(run, about, classes, stems, figures)
-    concepts = _concepts(run, stems, figures) if "concepts" in about.filled else {}
+    drawn = {}
+    if len(pathways):
+        key = "A larger mark means more support for that class."
+        drawn["pathways"] = (
+            "The pathways that the model relies on",
+            finding_figures.pathway_map(account, **own),
+            key,
+        )
+    if genes.get("stability", pd.Series()).notna().any():
+        key = "How often a gene is among the best 5% on other splits of this cohort."
+        drawn["stability"] = "Stability by rank", finding_figures.stability(account, **own), key
+    for unit in sorted(set(curves["unit"]), reverse=True):
+        ax = performance_figures.gap_curves(account, unit=unit, **own)
+        drawn[f"curves-{unit}"] = f"The prediction as {unit}s are replaced", ax, _CURVES_KEY
     return [
-        {"name": name, "networks": networks.get(name, []), "concepts": concepts.get(name, [])}
-        | {unit: _rows(table[table["class"] == name], unit) for unit, table in best.items()}
-        for name in classes
+        figures.add("{}-{}-{}".format(name, *ranking), f"{title}, by {ranking.title}", ax, key)
+        for name, (title, ax, key) in drawn.items()
     ]
-
-
-def _rows(table: pd.DataFrame, unit: str) -> list[dict[str, Any]]:
-    table = table.assign(rank=table.groupby(_GROUP).cumcount() + 1, name=table[unit])
-    return table.reindex(
-        columns=[*_GROUP, "rank", "name", "direction", "score", "q", "stability", "stability_by_chance"]
-    ).to_dict("records")
-
-
-def _networks(
-    run: Results, about: About, classes: list[str], stems: dict[str, str], figures: Figures
-) -> dict[str, list[dict[str, Any]]]:
-    genes, found = run.table("genes").groupby(_GROUP), defaultdict(list)
-    groups = sorted(
-        run.table("edges").loc[lambda table: table["class"].isin(classes)].groupby(_GROUP, sort=False),
-        key=lambda group: group[0][3] > 0,
-    )
-    for key, edges in groups[:_MOST_NETWORKS]:
-        model, method, label, subtype = key
-        title = f"The best links of {label}{f', subtype {subtype},' * bool(subtype)} by {model} + {method}"
-        ax = network(edges.head(_N_EDGES), genes.get_group(key).set_index("gene"))
-        svg = figures.add(f"prototype-{method}-{stems[label]}" + f".{subtype}" * bool(subtype), title, ax)
-        found[label].append({"title": title, "svg": svg, "ranking": about.rankings.index((model, method))})
-    return found
-
-
-def _concepts(run: Results, stems: dict[str, str], figures: Figures) -> dict[str, list[dict[str, Any]]]:
-    found = defaultdict(list)
-    banks = run.table("concepts")[["model", "method", "dictionary", "class"]].drop_duplicates()
-    for bank in banks.head(_MOST_CONCEPT_FIGURES).to_dict("records"):
-        label = bank.pop("class")
-        name = "-".join(["concepts", *bank.values(), stems[label]])
-        svg = figures.add(name, f"The concepts of {label}", finding_figures.concepts(run, label, **bank))
-        found[label].append({"svg": svg, "ranking": None})
-    return found

@@ -1,50 +1,79 @@
-"""One sample's page."""
+"""One sample's page: one verdict, by the ranking that leads the report, and then the other opinions."""
 
 from typing import Any
 
-from gxai.core import phrases
-from gxai.report.expression_figures import against_ranges
+import pandas as pd
+
+from gxai.report import sample_words, words
+from gxai.report.account import Account
+from gxai.report.expression_figures import against_ranges, side_names
 from gxai.report.finding_figures import contributions
-from gxai.report.network_figures import prototype, subgraph
-from gxai.report.page import Figures, render
-from gxai.report.results import Results, ranking_in_words
+from gxai.report.network_figures import subgraph
+from gxai.report.outcome_figures import survival
+from gxai.report.page import ARROWS_KEY, Drawn, Figures, render
+from gxai.report.run_page import survival_key
+
+_N_EACH = 5  # of the absent and the unusual genes, and of those against
 
 
-def sample_page(run: Results, result: dict[str, Any], validation: dict[str, Any] | None) -> str:
+def sample_page(account: Account, result: dict[str, Any]) -> str:
     """From what `Run.explain` returned."""
-    figures = Figures()
-    entries: list[dict[str, Any]] = []
-    known = set(run.table("edges")[["method", "class"]].drop_duplicates().itertuples(index=False, name=None))
-    for entry in result["explanations"]:
-        target, genes = entry["target"], [*entry["genes"], *entry["against"][:5]]
-        drawn = {
-            "genes": (f"The genes for and against {target}", contributions({"genes": genes})),
-            "values": (
-                "This sample's values, against 90% of each class",
-                against_ranges(genes, [target, result["label"]]),
-            ),
-        }
-        if entry["pathways"]:
-            drawn["pathways"] = f"The pathways for {target}", contributions(entry, unit="pathway")
-        if entry["edges"]:
-            drawn["subgraph"] = "This sample's best links", subgraph(entry)
-            if (entry["method"], target) in known:
-                drawn["prototype"] = (
-                    f"The best links of {target} as a whole",
-                    prototype(run, target, method=entry["method"], top=len(entry["edges"])),
-                )
-        own = {
-            name: {"title": title, "svg": figures.add(f"{len(entries)}-{name}", title, ax)}
-            for name, (title, ax) in drawn.items()
-        }
-        entries.append(entry | {"figures": own, "ranking": ranking_in_words(entry["model"], entry["method"])})
-    has_merit = validation and (validation["graph_helped"] or validation.get("signal_gathers"))
+    lead = sample_words.lead_of(result)
+    ranking = sample_words.ranking_of(lead)
+    # A number's or survival's findings are those of "high".
+    found = account.findings(lead["target"] if account.of_classes else "high", ranking)
+    marked = {
+        side: found.marked(pd.DataFrame(lead[side]), unit) if lead[side] else []
+        for side, unit in (("genes", "gene"), ("against", "gene"), ("pathways", "pathway"))
+    }
+    scores = {each["module"]: each["score"] for each in lead["modules"]}
+    modules = [each | {"score": scores[each["module"]]} for each in found.modules if each["module"] in scores]
     return render(
         "sample.html",
         title=result["sample"],
-        warnings=result["warnings"],
+        account=account,
         result=result,
-        entries=entries,
-        phrases=phrases,
-        graph_has_merit=has_merit,
+        warnings=result["warnings"],
+        lead=lead | marked | {"modules": sorted(modules, key=lambda each: -each["score"])},
+        ranking=ranking,
+        others=[each for each in result["explanations"] if sample_words.ranking_of(each) != ranking],
+        figures=_figures(account, result, lead),
+        sample_words=sample_words,
     )
+
+
+def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> dict[str, Drawn]:
+    by, names = f"by {sample_words.ranking_of(lead).title}", side_names(account)
+    # For a number or survival, more is always to the right.
+    sign = -1 if not account.of_classes and lead["target"] == "low" else 1
+    genes = sorted(([*lead["genes"], *lead["against"][:_N_EACH]]), key=lambda row: -sign * row["score"])
+    bars = contributions({"genes": [row | {"score": sign * row["score"]} for row in genes]})
+    right = sample_words.sides(lead)[sign < 0]
+    bars.set(title="", xlabel="score")
+    drawn = {
+        "genes": (f"The genes behind the prediction, {by}", bars, f"Those to the right {right}. {ARROWS_KEY}")
+    }
+    key = "The black bar is this sample. A line spans the middle 90% of all of a group's samples, and its dot is their median."
+    ranges = [
+        row | {"ranges": {names.get(name, name): each for name, each in row["ranges"].items()}}
+        for row in genes
+    ]
+    drawn["values"] = (
+        f"Those genes' expression, {by}",
+        against_ranges(ranges, [lead["target"], result["label"]]),
+        key,
+    )
+    if (own := lead["own_class"]) and (rows := [*own["unusual"][:_N_EACH], *own["absent"][:_N_EACH]]):
+        first = [own["class"], *(row["marker_of"] for row in own["unusual"][:3])]
+        drawn["own"] = f"The unusual and the absent markers, {by}", against_ranges(rows, first), key
+    if account.is_survival:
+        title = f"Survival in the cohort, by the risk that {words.model_name(lead['model'])} predicts"
+        drawn["survival"] = title, survival(account, model=lead["model"]), survival_key(account)
+    if lead["edges"] and account.links_hold and not sample_words.is_no_better_than_random(lead["edge_gaps"]):
+        drawn["links"] = (
+            f"This sample's best links, {by}",
+            subgraph(lead),
+            f"{ARROWS_KEY} A line is wider the more the model relies on it.",
+        )
+    figures = Figures()
+    return {name: figures.add(name, *each) for name, each in drawn.items()}

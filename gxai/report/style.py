@@ -60,6 +60,15 @@ def label(name: object, limit: int = 40) -> str:
     return text if len(text) <= limit else f"{text[: limit * 2 // 3]}…{text[-(limit // 3) :]}"
 
 
+def readable(name: str) -> str:
+    """MSigDB's capitals are too wide for a column."""
+    return re.sub(
+        r"\b[A-Z0-9]+(_[A-Z0-9]+)+\b",
+        lambda found: found[0].removeprefix("HALLMARK_").replace("_", " ").lower(),
+        name,
+    )
+
+
 def classes_along_x(ax: Axes, classes: Sequence[str]) -> None:
     """Slanted while there is room, and then upright."""
     angle, side = (45, "top") if len(classes) < 15 else (90, "center")

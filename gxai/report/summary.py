@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 
 from gxai.analysis.results import Analysis
-from gxai.analysis.tables import CONCEPT, EVIDENCE, holding, listed_modules, records
+from gxai.analysis.tables import CONCEPT, EVIDENCE, listed_modules, records
 from gxai.evaluate.similarity import similarity
 from gxai.evidence.multiplicity import LEVEL
-from gxai.report.lists import counted, gene_list, pathway_list, regulator_list, reported_classes
-from gxai.report.results import metric_of, of_ranking
-from gxai.report.words import adjustment_sentence, caveats
-from gxai.store.manifest import COHORT, REPORT
+from gxai.report import words
+from gxai.report.account import Account
+from gxai.report.findings import Findings
+from gxai.report.results import BY_EXPRESSION
+from gxai.store.manifest import REPORT
 from gxai.store.saved import Saved
 
 _N_GENES, _N_OTHERS, _N_CALLED, _N_CONCEPT_GENES = 8, 3, 5, 6
@@ -22,14 +23,13 @@ _KEYS = ["model", "method", "class"]
 
 def summarise(run: Any) -> dict[str, Any]:
     """Performance, the methods' metrics, and each class's best genes, edges and pathways."""
-    saved = Saved(run.path, run.manifest)
+    account = Account(saved := Saved(run.path, run.manifest))
     common = {
         "run": str(run.path),
         "kind": run.manifest["kind"],
         "report": (run.path / REPORT).exists(),
         "warnings": run.manifest["warnings"],
-        "caveat": None if run.manifest["kind"] == COHORT else caveats(saved)[0],
-        "comparisons": _comparisons(saved),
+        **_told(account),
     }
     if not saved.has_models:
         return common | {name: [] for name in ("performance", "metrics", "recovery", "classes", "findings")}
@@ -55,36 +55,47 @@ def summarise(run: Any) -> dict[str, Any]:
     for key, subtypes in run.table("subtypes").groupby(_KEYS)["subtype"]:
         findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
     return common | {
-        "chance": metric_of(run).chance(classes["class"].nunique()),
-        "adjustment": adjustment_sentence(run) or None,
+        "chance": account.chance,
+        "adjustment": words.adjustment(account) or None,
         **{name: records(run.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
         "example": tested.loc[tested["label"] != run.manifest["options"]["reference"], "sample"].iloc[0],
         "findings": list(findings.values()),
     }
 
 
-def _comparisons(saved: Saved) -> list[dict[str, Any]]:
-    """What differs in each class that is reported, beside the leading model's view."""
-    ranking = next(iter(saved.analysis.rankings), None) if saved.manifest["kind"] == COHORT else None
-    meanings, modules = (
-        saved.table("comparisons").set_index("class")["meaning"],
-        of_ranking(saved.table("modules"), EVIDENCE, EVIDENCE),
-    )
-    return [
-        {
-            "class": name,
-            "meaning": meanings.get(name),
-            "counts": counted(saved, name),
-            "genes": records(
-                gene_list(saved, name).query("t_q < @LEVEL").head(_N_GENES).drop(columns="class")
-            ),
-            "modules": listed_modules(holding(modules[modules["class"] == name]))[:_N_OTHERS],
-            "ranking": ranking and " + ".join(ranking),
-            "pathways": records(pathway_list(saved, name, ranking).drop(columns="class")),
-            "regulators": records(regulator_list(saved, name).drop(columns="class")),
-        }
-        for name in reported_classes(saved)
-    ]
+def _told(account: Account) -> dict[str, Any]:
+    """The headline, and for each class that is reported, what differs and what holds of each ranking."""
+    meanings, comparisons = account.table("comparisons").set_index("class")["meaning"], []
+    believed = [each for each in account.rankings if each.has_model and account.is_believed(each)]
+    for name, title in account.classes.items():
+        lead = account.findings(name, account.rankings[0])
+        comparisons.append(
+            {
+                "class": name,
+                "title": title,
+                "meaning": meanings.get(name),
+                "counts": words.counts(lead),
+                **_held(account, account.findings(name, BY_EXPRESSION)),
+                "ranking": lead.ranking.short if lead.ranking.has_model else None,
+                "pathways": lead.marked(lead.pathways, "pathway"),
+                "regulators": lead.marked(lead.regulators, "regulator"),
+                "models": [
+                    _held(account, account.findings(name, each)) | {"ranking": each.short}
+                    for each in believed
+                ],
+            }
+        )
+    return {"account": words.headline(account), "comparisons": comparisons}
+
+
+def _held(account: Account, found: Findings) -> dict[str, Any]:
+    return {
+        "remark": words.reliance(account, found),
+        "genes": found.marked(found.held.head(_N_GENES), "gene"),
+        "modules": found.modules[:_N_OTHERS],
+        "links": records(found.held_links(account.links_hold).head(_N_OTHERS)),
+        "subtype_sizes": [each["n_samples"] for each in found.subtypes],
+    }
 
 
 def compared(saved: Saved, _: object = None) -> dict[str, Any]:
@@ -148,7 +159,7 @@ def validated(saved: Saved, _: object) -> dict[str, Any]:
         "run": str(saved.folder),
         **(saved.analysis.validation or {}),
         **small,
-        "comparisons": _comparisons(saved),
+        **_told(Account(saved)),
         "findings": list(findings.values()),
     }
 
@@ -161,17 +172,22 @@ def applied(saved: Saved, cohort: str) -> dict[str, Any]:
             saved.table, ("cohort_performance", "cohort_predictions", "cohort_genes", "replication")
         )
     )
+    account = Account(saved)
+    (other,) = (each for each in account.cohorts if each.name == cohort)
     return _header(saved) | {
         "cohort": cohort,
+        "account": words.headline(account),
+        "by_class": records(other.by_class.reset_index(names="class")),
+        "best_genes": [each._asdict() for each in other.replication],
         "performance": records(performance),
         "predictions": records(predictions),
         "genes": records(genes.groupby(_KEYS).head(_N_GENES)),
-        "replication": records(replicated(tested)),
+        "replication": records(_replicated(tested)),
     }
 
 
-def replicated(table: pd.DataFrame) -> pd.DataFrame:
-    groups = table.groupby([each for each in ("cohort", *_KEYS, "unit") if each in table], sort=False)
+def _replicated(table: pd.DataFrame) -> pd.DataFrame:
+    groups = table.groupby([*_KEYS, "unit"], sort=False)
     return groups.agg(
         n_tested=("p", "size"), n_replicated=("replicates", "sum"), chance=("chance", "mean")
     ).reset_index()
@@ -179,7 +195,9 @@ def replicated(table: pd.DataFrame) -> pd.DataFrame:
 
 def signed(saved: Saved, _: object) -> dict[str, Any]:
     sizes = saved.table("signature_sizes")
-    chosen = {"size": int(sizes.loc[sizes["chosen"], "size"].iloc[0])}
+    chosen: dict[str, Any] = {"size": int(sizes.loc[sizes["chosen"], "size"].iloc[0])}
+    account = Account(saved)
+    chosen |= {"account": words.headline(account), "formula": words.formula(account)}
     return _header(saved) | chosen | {"sizes": records(sizes), "signature": records(saved.table("signature"))}
 
 

@@ -1,46 +1,130 @@
-"""A run's answer, and its methods, in plain words."""
+"""A run's account in plain sentences, the same for the terminal and the page."""
 
-import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from gxai.analysis.tables import records
+import numpy as np
+import pandas as pd
+
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.core.metrics import sentence_case
+from gxai.evidence.multiplicity import LEVEL
 from gxai.models.registry import MODELS
-from gxai.report.results import About, Results, metric_of
-from gxai.store.manifest import RESULTS
+from gxai.report.account import Account, Cohort
+from gxai.report.findings import Findings
+
+_MOST_CLASSES_NAMED = 8
 
 
-def accuracy_sentence(run: Results) -> str:
-    rows, metric = run.table("performance"), metric_of(run)
-    scores = [
-        f"the {MODELS[row['model']].title} reaches " + "{value:.2f} ({low:.2f} to {high:.2f})".format(**row)
-        for row in records(rows)
-    ]
-    text = (
-        f"On {rows['n_test'].iloc[0]:,} samples that a model had not seen, {_listed(scores)} in {metric.title}, with 95% "
-        f"intervals in brackets. {metric.guessing} gives {metric.chance(run.table('classes')['class'].nunique()):.2f}."
-    )
-    if "correlation" not in rows:
-        return text
-    each = [
-        "{correlation:.2f} ({correlation_low:.2f} to {correlation_high:.2f})".format(**row)
-        for row in records(rows)
-    ]
-    return f"{text} Predicted and observed values correlate at {_listed(each)}."
+def listed(items: Iterable[str]) -> str:
+    *others, last = [*items] or [""]
+    return " and ".join(filter(None, [", ".join(others), last]))
 
 
-def adjustment_sentence(run: Results) -> str:
-    """What the genes add to the covariates, if the run was adjusted."""
-    rows = records(run.table("performance"))
-    if "covariates_alone" not in rows[0]:
+def q_text(q: float | None) -> str:
+    """Two digits, or more where those would seem to fail the test."""
+    if q is None or pd.isna(q):
         return ""
-    names, n_gains = _listed(run.manifest["options"]["adjust"]), sum(row["added_low"] > 0 for row in rows)
-    each = [
-        "With the {model} model, genes alone reach {genes_alone:.2f} and both {value:.2f}: a gain of {:+.2f} "
-        "({added_low:+.2f} to {added_high:+.2f}).".format(row["value"] - row["covariates_alone"], **row)
-        for row in rows
-    ]
+    text = f"{max(q, 1e-300):.2g}"
+    return f"{np.floor(q * 1e4) / 1e4:.4g}" if q < LEVEL <= float(text) else text
+
+
+def interval(row: dict[str, Any]) -> str:
+    return "{value:.2f} ({low:.2f} to {high:.2f})".format(**row)
+
+
+def model_name(name: str) -> str:
+    return f"the {MODELS[name].short if name in MODELS else name}"
+
+
+def headline(account: Account) -> dict[str, Any]:
+    """What a reader needs before any finding. The first caveat is the main one."""
+    return {
+        "question": question(account),
+        "cohort": cohort(account),
+        "performance": performance(account),
+        "other_cohorts": {each.name: other_cohort(account, each) for each in account.cohorts},
+        "signature": signature(account),
+        "caveats": list(caveats(account)),
+    }
+
+
+def outcome(account: Account) -> str:
+    """What is predicted."""
+    if account.is_survival:
+        named = account.options.get("survival")
+        return "survival" + (
+            " (the time is {time}, and the event is {event})".format(**named) if named else ""
+        )
+    if not account.of_classes:
+        return account.outcome or "the outcome"
+    names = sorted(set(account.observed["label"]))
+    classes = listed(names) if len(names) <= _MOST_CLASSES_NAMED else f"{len(names):,} classes"
+    return f"{account.outcome or 'the class'} ({classes})"
+
+
+def question(account: Account) -> str:
+    options, names = account.options, account.observed.get("label", pd.Series()).unique()
+    beyond = f", beyond {listed(options['adjust'])}" if options.get("adjust") else ""
+    if account.observed.empty:
+        return "Which pathways, regulators and modules stand out in a table of results?"
+    if options.get("design"):
+        return f"Which genes change with {options['test']}, in the design {options['design']}?"
+    if not account.of_classes:
+        what = "survival" if account.is_survival else outcome(account)
+        return f"Which genes {'predict' if account.is_cohort else 'go with'} {what}{beyond}?"
+    classes = listed(sorted(names)) if len(names) <= _MOST_CLASSES_NAMED else f"{len(names):,} classes"
+    of = f" ({account.outcome})" if account.outcome else ""
+    return (
+        f"Which genes tell {classes} apart{of}{beyond}?"
+        if account.is_cohort
+        else f"Which genes differ between {classes}{of}{beyond}?"
+    )
+
+
+def cohort(account: Account) -> str:
+    rows, n_genes = account.observed, f"{account.table('differences')['gene'].nunique():,} genes"
+    if rows.empty:
+        return f"Another tool's results for {n_genes}, with no samples."
+    size = (
+        f"{len(rows):,} samples from {rows['patient'].nunique():,} {account.people}"
+        if account.has_groups
+        else f"{len(rows):,} {account.people}"
+    )
+    if account.is_survival:
+        named = account.options.get("survival")
+        event = "the event" + (" ({event}, timed by {time})".format(**named) if named else "")
+        size += f", of whom {rows.loc[rows['event'] == 1, 'patient'].nunique():,} had {event}"
+    elif not account.of_classes:
+        size += f", with values from {rows['label'].min():,.4g} to {rows['label'].max():,.4g}"
+    elif len(sizes := rows["label"].value_counts()) <= _MOST_CLASSES_NAMED:
+        size += ": " + listed(f"{count:,} {name}" for name, count in sizes.items())
+    return f"{size}. {n_genes} were tested."
+
+
+def performance(account: Account) -> str:
+    if not (rows := account.performance):
+        return ""
+    metric, scores = account.metric, listed(f"{interval(row)} for {model_name(row['model'])}" for row in rows)
+    text = (
+        f"{sentence_case(metric.title)}, with its 95% interval, is {scores}, on {rows[0]['n_test']:,} samples that the models "
+        f"had not seen. {metric.guessing} gives {account.chance:.2f}."
+    )
+    if "correlation" in rows[0]:
+        each = (
+            "{correlation:.2f} ({correlation_low:.2f} to {correlation_high:.2f})".format(**row)
+            for row in rows
+        )
+        text += f" Predicted and observed values correlate at {listed(each)}."
+    return f"{text} {adjustment(account)}".strip()
+
+
+def adjustment(account: Account) -> str:
+    """What the genes add to the covariates, if the run was adjusted."""
+    rows = account.performance
+    if not rows or "covariates_alone" not in rows[0]:
+        return ""
+    n_gains, alone = sum(row["added_low"] > 0 for row in rows), rows[0]["covariates_alone"]
     answer = (
         "add to"
         if n_gains == len(rows)
@@ -48,209 +132,159 @@ def adjustment_sentence(run: Results) -> str:
         if n_gains
         else "add nothing measurable to"
     )
-    return " ".join(
-        [
-            f"The genes {answer} {names}. Without any gene, {metric_of(run).title} is {rows[0]['covariates_alone']:.2f}.",
-            *each,
-        ]
+    gains = listed(
+        "{:+.2f} ({added_low:+.2f} to {added_high:+.2f}) for {}".format(
+            row["value"] - row["covariates_alone"], model_name(row["model"]), **row
+        )
+        for row in rows
     )
+    genes = listed(f"{row['genes_alone']:.2f}" for row in rows)
+    return f"The genes {answer} {listed(account.options['adjust'])}, which alone reach {alone:.2f}: the gain is {gains}. The genes alone reach {genes}."
 
 
-def graph_sentence(run: Results, validation: dict[str, Any] | None) -> str:
-    if "gnn" not in run.manifest["options"]["models"]:
-        return "This run has no graph."
-    if validation is None:
-        return "Whether the graph helped is not tested yet. Until it is, take a link to say no more than its two genes."
-    return str(validation["verdict"])
+def other_cohort(account: Account, other: Cohort) -> str:
+    models = [row for row in other.performance if row["model"] in MODELS]
+    judged = [row for row in other.performance if row["value"] is not None]
+    if not judged:
+        return f"{other.n_samples:,} samples were predicted, but could not be judged."
+    size = f"{other.n_judged:,}" + f" of its {other.n_samples:,}" * (other.n_judged < other.n_samples)
+    scores = listed(f"{interval(row)} for {model_name(row['model'])}" for row in judged)
+    text = f"In {size} samples, {account.metric.title} is {scores}."
+    if refitted := [row for row in models if row["refitted"]]:
+        text += f" The models were refitted for it, on the first cohort alone, with the {refitted[0]['n_genes']:,} genes that both measure."
+    elif models:
+        text += " The models were used as they are."
+    if other.replication:
+        n_best, n_measured, n_replicated = np.sum([each[1:4] for each in other.replication], axis=0)
+        whose = f"the classes' {n_best:,}" if len(other.replication) > 1 else f"the {n_best:,}"
+        text += f" Of {whose} best genes, {n_replicated:,} replicate, {n_measured - n_replicated:,} do not, and {n_best - n_measured:,} were not measured."
+    return text
 
 
-def open_points(run: Results, about: About) -> list[str]:
-    """What has not been validated."""
-    last = "All of this describes models of this one cohort. It shows no causes."
-    last += " No other cohort has confirmed it: see gxai apply." * ("replication" not in about.filled)
-    validation = about.validation
-    if validation is None:
-        first = "The genes and links that the models rely on have not been tested against chance. A ranking has a top even in noise: run gxai validate before you publish one."
-        return [first, last]
-    points, genes = [], run.table("genes").query("subtype == 0")
-    if "gnn_options" in validation:
-        genes = genes.query("model != 'gnn'")  # an earlier release's, of which the validation has warned
-    if untested := genes.loc[genes["stability"].isna(), "method"].unique().tolist():
-        points.append(f"The findings of {_listed(untested)} have no q yet: run gxai validate again.")
-    if not validation["options"]["covariates"] and not run.manifest["options"].get("adjust"):
-        points.append("No covariate was checked, so a batch or a site could stand behind the findings.")
-    return [*points, "Subtypes and concepts are descriptions, and have no q.", last]
-
-
-def unadjusted_sentence(run: Results, validation: dict[str, Any] | None) -> str:
-    checked = validation["options"]["covariates"] if validation else []
-    others = [each for each in checked if each not in run.manifest["options"].get("adjust", ())]
+def signature(account: Account) -> str:
+    if not (found := account.signature):
+        return ""
+    elsewhere = [
+        f"In {row['cohort']} it reaches {interval(row)}"
+        + ", as a variant with stand-ins and refitted weights" * row["refitted"]
+        + "."
+        for row in found["elsewhere"]
+        if row["value"] is not None
+    ]
     return (
-        f"What differs was tested without allowing for {_listed(others)}: make the run again with --adjust."
-        * bool(others)
+        f"{len(found['genes']):,} genes reach {interval(found)} in {account.metric.title}, where a linear model of all {found['all']['size']:,} reaches "
+        f"{found['all']['value']:.2f}. {' '.join(elsewhere) or 'It has not been tested in another cohort.'}"
     )
 
 
-def contrast(run: Results) -> str:
-    """What the baseline is the mean of."""
-    options = run.manifest["options"]
+def formula(account: Account) -> str:
+    """How the signature is used."""
+    use = (
+        "Each class has weights of its own, and the sample goes to the class with the highest sum."
+        if account.of_classes
+        else "The sum is the natural logarithm of the hazard ratio, against an average patient."
+        if account.is_survival
+        else "The sum is the predicted value."
+    )
+    return (
+        "Take each gene's expression on the run's log scale, subtract its centre, divide by its scale, and multiply by its weight. "
+        f"Add these up, with the intercept. {use}"
+        + " It uses no covariates."
+        * bool(account.options.get("adjust"))
+    )
+
+
+def caveats(account: Account) -> Iterator[str]:
+    """What is open, the gravest first."""
+    options = account.options
+    if account.observed.empty:
+        yield (
+            "Without samples the genes' correlation is unknown, so the q of pathways, regulators and modules are weaker than those "
+            f"from expression data. A pathway's genes are taken to correlate at {PATHWAY_CORRELATION}, a regulator's targets at "
+            f"{TARGET_CORRELATION}, and a gene to share half of its noise with its neighbours."
+        )
+        yield "The genes' own q are the table's."
+    elif not account.is_cohort:
+        yield f"These are tests of {len(account.observed):,} samples, and rest on no model. What is not called may still differ."
+        if account.has_models:
+            yield "There are too few replicates to test a classifier, so take the models' rankings as leads at most."
+    elif len(account.doubted) == len(account.performance):
+        yield "No model does better than chance, so only what differs in expression is reported. The models' rankings describe noise."
+    for other in account.cohorts:
+        if failed := [each for each in other.replication if each.has_failed]:
+            counts = listed(
+                f"{each.n_replicated:,} of {each.n_measured:,} for {account.classes[each.name]}"
+                for each in failed
+            )
+            yield f"{other.name} does not confirm the findings: of the best genes that it measured, no more replicate than chance would give ({counts})."
+    if others := [each for each in account.checked_covariates if each not in options.get("adjust", ())]:
+        yield f"What differs was tested without allowing for {listed(others)}."
+    if count := account.n_censored_explained:
+        yield f"An earlier release counted {count:,} censored patients among those with an early event, on whom the models' findings rest."
+    if account.is_cohort and account.rankings[0] in account.untested:
+        yield "The genes that the models rely on have not been tested against chance, and a ranking has a top even in noise."
+    elif account.validation and account.untested:
+        yield f"These rankings have not been tested against chance: {'; '.join(each.title for each in account.untested)}."
+    if not any(not each.has_failed for other in account.cohorts for each in other.replication):
+        yield "No other cohort has confirmed these findings."
+    if len(account.observed) and not (
+        options.get("design") or options.get("adjust") or account.checked_covariates
+    ):
+        yield "No covariate was allowed for, so a batch or a site could stand behind the findings."
+    yield "What differs or predicts need not be a cause, and a pathway's genes may differ without its being more or less active."
+
+
+def graph(account: Account) -> str:
+    if "gnn" not in account.options["models"]:
+        return ""
+    if account.validation is None:
+        return "Whether the graph helped is not tested yet. Until it is, take a link to say no more than its two genes."
+    return str(account.validation["verdict"])
+
+
+def baseline(account: Account) -> str:
+    """What the models' baseline is the mean of."""
+    options = account.options
     if options["reference"] is not None:
-        return f"class {options['reference']} (for that class itself, the other classes)"
-    if not metric_of(run).of_classes:
+        return f"class {options['reference']}"
+    if not account.of_classes:
         return "the whole cohort"
     return "all classes" if options["training"]["central_baseline"] else "the other classes"
 
 
-def methods_paragraph(run: Results, about: About) -> str:
-    options = run.manifest["options"]
-    versions = run.manifest["versions"]
-    sizes = run.table("performance").iloc[0]
-    libraries = ", ".join(f"{name} {version}" for name, version in versions.items() if name != "gxai")
-    split = (
-        f"All {sizes['n_test']:,} samples were tested by stratified {options['folds']}-fold cross-validation"
-        + f", repeated {options.get('rounds')} times" * (options.get("rounds", 1) > 1)
-        + "."
-        if options["folds"]
-        else f"A stratified split gave {sizes['n_train']:,} training and {sizes['n_test']:,} test samples."
-    )
-    if where := options.get("where"):
-        split = f"Samples were kept where {_selection(where)}. {split}"
-    split += f" Each {about.people[:-1]}'s samples were kept together." * about.has_groups
-    if adjust := options.get("adjust"):
-        named = [name + " (as categories)" * (name in options["categorical"]) for name in adjust]
-        split += f" Each gene was regressed on {_listed(named)}, which entered the models as an offset."
-    methods = run.table("methods").drop_duplicates("method")
-    settings = [f"{row.method} ({_options(row.options)})" for row in methods.itertuples()]
-    text = (
-        f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}. {evidence_sentences(run, about)}{_biology_sentences(about)} {split} "
-        f"Preprocessing and any graph were fitted on training samples alone. We trained "
-        f"{_listed(['a ' + MODELS[name].title for name in options['models']])} by the recipe '{options['recipe']}'"
-        f"{', with a search over depth and width' * options['search']}. {_gnn_sentence(run, about)}{sentence_case(metric_of(run).explained)} were explained "
-        f"by {_listed(settings)}. The baseline, for methods that use one and for directions, was the mean of "
-        f"the training samples of {contrast(run)}. A class's gene score is the mean "
-        "of its samples' scores, each scaled to unit length, and its edge score their median."
-        + f" Each {about.people[:-1]} counted once."
-        * about.has_groups
-    )
-    if about.validation is None:
-        return text
-    done, own = about.validation["options"], about.validation.get("gnn_options")
-    apart = f" The GNN's was assessed against {_shuffles(own)}." if own and own != done else ""
-    return (
-        f"{text} Significance was assessed against {_shuffles(done)}, with "
-        f"Benjamini-Hochberg correction across classes, and stability over {done['n_repeats']} further splits.{apart}"
-    )
+def directions(account: Account) -> str:
+    if not account.is_cohort:
+        return "Up and down follow the comparison that is named."
+    if account.of_classes:
+        return f"Up and down compare expression with that of {baseline(account)}."
+    return f"Up means that expression rises with {'the risk' if account.is_survival else outcome(account)}."
 
 
-def caveats(run: Results) -> list[str]:
-    """Of a run that leads with what differs. The first is the main one."""
-    options, last = (
-        run.manifest["options"],
-        "What differs need not be a cause, and a pathway's genes may differ without its being more or less active.",
-    )
-    if run.manifest["kind"] == RESULTS:
-        first = (
-            "Without samples the genes' correlation is unknown, so the q of pathways, regulators and modules are weaker than "
-            f"those of gxai run. A pathway's genes are taken to correlate at {PATHWAY_CORRELATION}, a regulator's targets at {TARGET_CORRELATION}, and a gene to share half of its noise with its neighbours."
-        )
-        return [first, "The genes' own q are the table's.", last]
-    samples = run.table("samples")
-    points = [
-        f"These are tests of {len(samples):,} samples, and rest on no model. What is not called may still differ."
-    ]
-    if not options.get("design") and not options.get("adjust"):
-        points.append("No covariate was allowed for, so a batch could stand behind the findings.")
-    if options["models"]:
-        points.append(
-            "There are too few replicates to test a classifier, so take the models' rankings below as leads at most."
-        )
-    return [*points, last]
+def counts(found: Findings) -> str:
+    each = [f"{n_called:,} of {n_tested:,} {unit}" for unit, (n_called, n_tested) in found.counts.items()]
+    return f"{listed(each)} differ at q < {LEVEL}." * bool(each)
 
 
-def experiment_paragraph(run: Results, about: About) -> str:
-    options = run.manifest["options"]
-    text = f"The analysis used gxai {run.manifest['versions']['gxai']}, with seed {options['seed']}."
-    if run.manifest["kind"] == RESULTS:
-        return (
-            f"{text} Each gene's statistic was taken from a table of results, and shrunk by empirical Bayes (Stephens, 2017). Pathways were ranked "
-            f"by their genes' mean absolute statistic. Pathways and regulators were tested against other genes, allowing for correlations of {PATHWAY_CORRELATION} and {TARGET_CORRELATION} "
-            "between their genes (Wu and Smyth, 2012). Modules were tested by cluster mass (Bullmore et al., 1999), against noise that linked genes share."
-        )
-    if options["where"]:
-        text += f" Samples were kept where {_selection(options['where'])}."
-    if options["design"]:
-        text += f" The design was {options['design']}, and the tested term {options['test']}."
-        text += f" Samples of the same {about.people[:-1]} were not taken for independent." * about.has_groups
-    if options["adjust"]:
-        text += f" The covariates were {_listed(options['adjust'])}."
-    return f"{text} {evidence_sentences(run, about)}{_biology_sentences(about)}"
-
-
-def _shuffles(options: dict[str, Any]) -> str:
-    within = f" (within {_listed(options['covariates'])})" if options["covariates"] else ""
-    return f"{options['n_shuffles']} trainings on shuffled labels{within}"
-
-
-def evidence_sentences(run: Results, about: About) -> str:
-    sizes = {"tmm": "the trimmed mean of M values (TMM; Robinson and Oshlack, 2010)", "total": "their totals"}
-    text = f"Counts were normalised by {sizes[about.normalisation]}. " if about.normalisation else ""
-    if about.is_survival:
-        text += "Each gene was tested by the score test of a Cox model (Cox, 1972)"
-    else:
-        text += "Each gene was tested by a linear model with moderated variances (Smyth, 2004)"
-        text += " and a mean-variance trend (Law et al., 2014)" * bool(about.normalisation)
-        text += f", with {about.people} as blocks" * about.has_blocks
-    return (
-        f"{text}, with Benjamini-Hochberg correction. For posterior effects, the shifts of the residuals' principal components "
-        "were estimated by robust regression (Gagnon-Bartsch, Jacob and Speed, 2013; Wang et al., 2017), and those and each gene's "
-        f"own part were shrunk by empirical Bayes (Stephens, 2017){', under a prior fitted on the graph' * about.has_known_graph}."
-    )
-
-
-def _biology_sentences(about: About) -> str:
-    sentences = {
-        "enrichment": " Pathways were ranked by their genes' mean absolute t. They were tested against other genes, for moving one way and "
-        "for moving either way, with the genes' correlation estimated from the residuals (Wu and Smyth, 2012; Langsrud, 2005).",
-        "regulators": " A regulator's activity was the sum of its targets' t, weighted by its effect on each, and was tested against other genes "
-        "with their correlation estimated from the residuals.",
-        "modules": " Modules were connected parts of the best genes.",
-    }
-    return "".join(text for name, text in sentences.items() if name in about.filled) + (
-        " They were tested by cluster mass against rotations of the residuals (Bullmore et al., 1999)."
-        * about.has_tested_modules
-    )
-
-
-def _gnn_sentence(run: Results, about: About) -> str:
-    """What the folds decided. Only a GNN that rests on posterior effects has such decisions."""
-    rows = run.table("decisions").dropna(subset="n_factors") if "decisions" in about.filled else ()
-    if not len(rows):
+def reliance(account: Account, found: Findings) -> str:
+    """What a model's findings rest on, and how many hold."""
+    if not found.ranking.has_model:
         return ""
-
-    def span(column: str) -> str:
-        counts = run.table("decisions")[column].dropna()
-        return " to ".join(f"{each:,.0f}" for each in dict.fromkeys([counts.min(), counts.max()]))
-
-    return (
-        f"In every fold, the GNN weighed genes by their posterior effects, after taking off the noise of {span('n_factors')} "
-        "factors as far as inner cross-validation supported (frozen surrogate variable analysis; Parker, Corrada Bravo and Leek, 2014). "
-        f"It used {span('n_links')} links whose correlation changes (Fisher's z) as features of their own. "
+    (sizes,) = (
+        account.table("classes")
+        .query("model == @found.ranking.model and `class` == @found.name")
+        .itertuples()
     )
-
-
-def _selection(conditions: list[str]) -> str:
-    """Of several = on one column, any will do."""
-    alternatives: dict[str, list[str]] = {}
-    for each in conditions:
-        alternatives.setdefault(each.partition(" = ")[0].casefold(), []).append(each)
-    return ", and ".join(" or ".join(each) for each in alternatives.values())
-
-
-def _options(saved: str) -> str:
-    return ", ".join(
-        f"{name}: {'automatic' if value is None else value}" for name, value in json.loads(saved).items()
-    )
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    if not sizes.n_explained:
+        return "The model got no test sample of this class right, so it has no findings."
+    of = f" of the class's {sizes.n_test:,}" * account.of_classes
+    text = f"This ranking rests on the {sizes.n_explained:,}{of} test {account.metric.explained}."
+    if not account.is_believed(found.ranking):
+        doubt = (
+            "is no better than chance, so this is noise"
+            if account.is_cohort
+            else "could not be tested, so these are leads at most"
+        )
+        return f"The model {doubt}. {text}"
+    if not found.is_tested:
+        return f"{text} Its genes have not been tested against chance."
+    return f"{text} The model relies on {len(found.held):,} of {len(found.genes):,} genes at q < {LEVEL}."

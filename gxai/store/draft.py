@@ -27,6 +27,7 @@ from gxai.store.manifest import (
     is_run,
     options_of,
     read_manifest,
+    said,
 )
 from gxai.store.saved import Saved
 from gxai.store.tables import SIGNATURE_WORKBOOK, group_stem, prototype_graphs, write_graphml, write_table
@@ -71,7 +72,7 @@ class Draft:
         self.save_tables(
             new.tables,
             new.study.settings,
-            manifest if new.warnings is None else manifest | {"warnings": new.warnings},
+            manifest if new.messages is None else manifest | said(new.messages),
         )
         if "signature" in new.tables:
             from gxai.io.workbook import write_workbook  # openpyxl is slow to import

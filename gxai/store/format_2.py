@@ -1,4 +1,4 @@
-"""Format 2 did not record how it read a covariate. Its models are fitted to this rule, so the rule cannot change."""
+"""What formats 1 and 2 did not record: how a covariate was read, and the kinds of their messages."""
 
 import re
 from pathlib import Path
@@ -6,13 +6,33 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gxai.core.messages import CHANCE, METHODS, NOTE, OTHER, SAMPLES, WARNING, Message
 from gxai.io.files import read_json
 
 _CODES = {"batch", "plate", "run", "lane", "chip", "site", "centre", "center", "study", "id", "code"}
 _MEASUREMENTS = {"age", "years", "months", "weeks", "days", "score", "count"}
+# Their wording can no longer change.
+_KINDS = {
+    SAMPLES: "Samples:",
+    METHODS: "Scale|Genes:|Gene sets|Network|Co-expression|Graph|Interactions|Pathways|Search",
+    CHANCE: ".*(no better than chance|too few samples or donors to tell)",
+    "ig": "ig:",
+    "gnnexplainer": "gnnexplainer:",
+}
+
+
+def messages(notes: list[str], warnings: list[str]) -> list[dict[str, str]]:
+    return [
+        Message(
+            level, next((kind for kind, start in _KINDS.items() if re.match(start, text)), OTHER), text
+        )._asdict()
+        for level, texts in ((NOTE, notes), (WARNING, warnings))
+        for text in texts
+    ]
 
 
 def covariate_kinds(folder: Path, adjust: list[str]) -> dict[str, list[str]]:
+    """The saved models are fitted to this rule, so it cannot change."""
     try:
         known = read_json(folder / "data" / "covariates.json") if adjust else {}
         numeric = [name for name in adjust if _was_measurement(name, pd.Series(known[name]))]

@@ -8,7 +8,7 @@ from typing import Any
 
 from gxai.analysis.settings import Settings
 from gxai.core.errors import InputError
-from gxai.core.messages import warnings_of
+from gxai.core.messages import Message, notes_of, warnings_of
 from gxai.core.version import VERSION
 from gxai.io.files import fingerprint, read_json
 from gxai.models.recipes import TrainingRecipe
@@ -32,7 +32,7 @@ def is_run(folder: Path) -> bool:
         return False
 
 
-def new_manifest(files: dict[str, Path], messages: dict[str, str], kind: str) -> dict[str, Any]:
+def new_manifest(files: dict[str, Path], messages: list[Message], kind: str) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -41,9 +41,16 @@ def new_manifest(files: dict[str, Path], messages: dict[str, str], kind: str) ->
         | {name: version(name) for name in _LIBRARIES},
         "options": {},
         "inputs": {role: fingerprint(path) for role, path in files.items()},
-        "notes": [message for message, kind in messages.items() if kind == "note"],
-        "warnings": warnings_of(messages),
+        **said(messages),
         "files": {},
+    }
+
+
+def said(messages: list[Message]) -> dict[str, Any]:
+    return {
+        "notes": notes_of(messages),
+        "warnings": warnings_of(messages),
+        "messages": [each._asdict() for each in messages],
     }
 
 
@@ -64,6 +71,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         options |= then["options"] | {"training": training}
     if number <= 2:
         manifest["kind"] = COHORT
+        manifest["messages"] = format_2.messages(manifest["notes"], manifest["warnings"])
         manifest["options"]["training"] |= {"normalise": "total", "limits": False, "posterior": False}
         manifest["options"]["method_defaults"]["gnnexplainer"]["tolerance"] = None
         manifest["options"] |= format_2.covariate_kinds(folder, manifest["options"].get("adjust", []))

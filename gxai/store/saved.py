@@ -19,9 +19,10 @@ from gxai.analysis.study import Study
 from gxai.analysis.tables import COLUMNS, joined
 from gxai.analysis.whole_cohort import WholeCohort
 from gxai.core.errors import InputError, known_names, unknown
+from gxai.core.messages import Message, warnings_of
 from gxai.io.files import read_json
 from gxai.io.priors.truth import read_truth
-from gxai.store import format_1
+from gxai.store import format_1, format_2
 from gxai.store.arrays import load_banks, load_findings
 from gxai.store.data import load_study
 from gxai.store.estimators import load_estimator
@@ -31,7 +32,7 @@ from gxai.store.tables import MADE_BY, read_table
 K = TypeVar("K")
 V = TypeVar("V")
 _WORKED_OUT = ("modules", *TABLES)  # where an older run has no file of them
-_OF_EXPERIMENTS = ("comparisons", "module_links", "expression", "components")
+_EMPTY_IF_ABSENT = ("aliases", "comparisons", "module_links", "expression", "components")
 
 
 class Damaged(InputError):
@@ -120,7 +121,7 @@ class Saved:
         if name not in COLUMNS:
             raise unknown("table", name, [*COLUMNS, *DERIVED])
         if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
-            if name in _OF_EXPERIMENTS or not self.has_models:
+            if name in _EMPTY_IF_ABSENT or not self.has_models:
                 return joined([{name: []}])[name]
             if name == "modules":
                 return modules_from(self.table("genes"), self.table("edges"), self.analysis.study.pathways)
@@ -201,11 +202,18 @@ class Saved:
             _Lazy(scores, lambda name: load_findings(self.path(name))),
             _Lazy(banks, lambda stem: load_banks(self.path, stem)),
             read_truth(self.path("data/truth.json")) if "data/truth.json" in self.files else None,
-            self.manifest["warnings"],
+            [Message(**each) for each in self.manifest["messages"]],
             self.json(VALIDATION),
             self.json("data/levels.json"),
         )
 
     @property
+    def messages(self) -> list[Message]:
+        """The validation's warnings, and all that the run said."""
+        record = self.json(VALIDATION) or {}
+        later = record.get("messages") or format_2.messages([], record.get("warnings", []))
+        return [Message(**each) for each in [*later, *self.manifest["messages"]]]
+
+    @property
     def warnings(self) -> list[str]:
-        return [*(self.json(VALIDATION) or {}).get("warnings", []), *self.manifest["warnings"]]
+        return warnings_of(self.messages)

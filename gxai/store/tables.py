@@ -16,7 +16,9 @@ SIGNATURE_WORKBOOK = "export/signature.xlsx"
 MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate")
 MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts") | {"interactions": "interactions", "embedding": "report"}
 MADE_BY |= dict.fromkeys(["signature", "signature_sizes"], "signature")
-MADE_BY |= dict.fromkeys(["cohort_predictions", "cohort_performance", "cohort_genes", "replication"], "apply")
+MADE_BY |= dict.fromkeys(
+    ["cohort_predictions", "cohort_performance", "cohort_genes", "cohort_differences", "replication"], "apply"
+)
 MADE_BY |= dict.fromkeys(["samples", "decisions"], "run")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = {
@@ -32,6 +34,7 @@ _NAMES = {
     "covariate",
     "meaning",
     "group",
+    "alias",
 }
 _NAMES |= {"first", "second", "concept", "name", "top_samples", "leading_genes", "family"}
 _NAMES |= {
@@ -47,7 +50,7 @@ _NAMES |= {
 }
 _OTHERS = {"model", "method", "dictionary", "split", "unit", "scope", "metric", "direction", "options"}
 _OTHERS |= {"control", "against", "space", "subtype", "module", "stands_alone"}
-_OTHERS |= {"size", "rank", "t_rank", "fold", "chosen", "unfamiliar", "replicates"}
+_OTHERS |= {"size", "rank", "t_rank", "fold", "chosen", "unfamiliar", "replicates", "refitted"}
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:

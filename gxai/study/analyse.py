@@ -1,7 +1,7 @@
 """`gxai run`: read the prior knowledge, analyse, and save."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from inspect import signature
 from os import PathLike
 from pathlib import Path
@@ -17,11 +17,11 @@ from gxai.core.dataset import Dataset, source_of, task_of
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.genes import count_matches
-from gxai.core.messages import note, recording, warn
+from gxai.core.messages import SAMPLES, note, recording, warn
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.io.dataset import read
-from gxai.io.priors.gene_map import GeneMapLike
+from gxai.io.priors.gene_map import GeneMap, GeneMapLike, alias_table
 from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
@@ -144,7 +144,6 @@ def analyse(
         "network": network,
         "pathways": pathways,
         "regulators": regulators,
-        "id_map": id_map,
     }
     if design or test:
         column = first_tested(design, test)
@@ -177,6 +176,7 @@ def analyse(
                 test=test,
                 **covariates,
                 where=source_of(data).where,
+                survival=source_of(data).survival,
                 # Left to the classifier, which recognises it from training samples alone.
                 scale=source_of(data).stated_scale,
                 search=search,
@@ -191,23 +191,29 @@ def analyse(
                 device=device_named(device).type,
             )
             data, check = checked_samples(data, settings, variables_in(design or ""))
-            knowledge = read_knowledge(data.frame.columns, source_of(data).gene_map, settings, **priors)
+            source, genes, ids = source_of(data), data.frame.columns, GeneMap.of(id_map)
+            knowledge = read_knowledge(genes, source.gene_map, settings, **priors, id_map=ids)
+            aliases = {
+                "aliases": alias_table(genes, source.gene_map or {}, [*source.synonyms, *ids.synonyms])
+            }
             study = Study.of(data, settings, **knowledge._asdict())
-            files = source_of(data).files | by_role(priors | {"graph": graph, "truth": truth})
+            files = source.files | by_role(priors | {"id_map": id_map, "graph": graph, "truth": truth})
             if settings.models:
                 analysis = with_check(
                     analysis_of(study, None if truth is None else _checked_truth(truth, data)), check
                 )
                 draft.save(
-                    analysis, new_manifest(files, messages, EXPERIMENT if is_small(study.task) else COHORT)
+                    replace(analysis, tables={**analysis.tables, **aliases}),
+                    new_manifest(files, messages, EXPERIMENT if is_small(study.task) else COHORT),
                 )
             else:
-                note(check.summary)
+                note(check.summary, SAMPLES)
                 if validate or truth is not None:
                     warn(
-                        "--validate and --truth judge models, and this run has none. Its findings have their q already."
+                        "This run has no models to judge. Its findings have their q already.",
+                        advice="Leave out --validate and --truth.",
                     )
-                tables = experiment_tables(study, asked) | samples_table(check)
+                tables = experiment_tables(study, asked) | samples_table(check) | aliases
                 save_study(draft.path, study, asked)
                 draft.save_tables(tables, settings, new_manifest(files, messages, EXPERIMENT))
         if report:

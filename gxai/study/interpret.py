@@ -10,7 +10,7 @@ import pandas as pd
 from gxai.analysis.interpretation import interpreted
 from gxai.analysis.settings import NO_MODEL, Settings
 from gxai.core.messages import recording, warn
-from gxai.io.priors.gene_map import GeneMapLike
+from gxai.io.priors.gene_map import GeneMap, GeneMapLike, alias_table
 from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.results_table import read_results
@@ -59,24 +59,31 @@ def interpret(
         "network": network,
         "pathways": pathways,
         "regulators": regulators,
-        "id_map": id_map,
     }
     settings = Settings.of(
         [NO_MODEL], None, min_score=min_score, min_set_size=min_set_size, max_set_size=max_set_size, seed=seed
     )
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
-            table, symbols = read_results(results, gene_map, layer)
-            knowledge = read_knowledge(pd.Index(table["gene"].unique()), symbols, settings, **priors)
+            maps, ids = None if gene_map is None else GeneMap.of(gene_map), GeneMap.of(id_map)
+            table, symbols = read_results(results, maps, layer)
+            genes = pd.Index(table["gene"].unique())
+            knowledge = read_knowledge(genes, symbols, settings, **priors, id_map=ids)
+            aliases = alias_table(genes, symbols, [*(maps.synonyms if maps else ()), *ids.synonyms])
             if all(each is None for each in knowledge):
                 warn(
-                    "With no --pathways, --gene-sets, --network or --regulators, there is only the table itself to show."
+                    "With no prior knowledge, there is only the table itself to show.",
+                    advice="Give --pathways, --gene-sets, --network or --regulators.",
                 )
-            tables = interpreted(table, knowledge, settings)
+            tables = interpreted(table, knowledge, settings) | {"aliases": aliases}
         draft.save_tables(
             tables,
             settings,
-            new_manifest(by_role({"results": results, "gene_map": gene_map} | priors), messages, RESULTS),
+            new_manifest(
+                by_role({"results": results, "gene_map": gene_map, "id_map": id_map} | priors),
+                messages,
+                RESULTS,
+            ),
         )
         if report:
             write_report(draft)

@@ -12,8 +12,8 @@ from gxai.biology.pathways import MIN_GENES, Pathways
 from gxai.core.errors import InputError, check_counts
 from gxai.core.gene_sets import GeneSets, members, membership
 from gxai.core.genes import MOUSE_CURE, are_mouse, count_matches, gene_key, locate_genes
-from gxai.core.messages import note, warn
-from gxai.io.priors.gene_map import GeneMap, GeneMapLike
+from gxai.core.messages import METHODS, note, warn
+from gxai.io.priors.gene_map import GeneMap
 from gxai.io.priors.network import strong_edges
 from gxai.io.priors.regulators import RegulatorsLike, as_regulators
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
@@ -31,7 +31,7 @@ def read_knowledge(
     network: NetworkLike | Sequence[NetworkLike] | None,
     pathways: GeneSetsLike | Sequence[GeneSetsLike] | None,
     regulators: RegulatorsLike | Sequence[RegulatorsLike] | None,
-    id_map: GeneMapLike | None,
+    id_map: GeneMap,
 ) -> Knowledge:
     min_score = settings.min_score
     if min_score is not None and not as_list(network):
@@ -43,7 +43,7 @@ def read_knowledge(
     ]
     targets = _joined([as_regulators(each) for each in as_list(regulators)])
     names += [] if targets is None else [targets["target"].to_numpy()]
-    fitted = GeneMap.of(id_map).fitted_to(
+    fitted = id_map.fitted_to(
         genes, *({_TAXON.sub("", name) for name in own} | own for own in map(set, names))
     )
     if names and not fitted and are_mouse(genes) and not are_mouse(list(names[0])):
@@ -65,7 +65,8 @@ def read_knowledge(
         scored = _of_wanted_size(scored, genes, settings.min_set_size, settings.max_set_size)
         n_scored = len(Pathways(scored, genes))
         (note if n_scored else warn)(
-            f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs."
+            f"Pathways: {n_scored:,} of {len(scored):,} have the {MIN_GENES} genes in the data that a score needs.",
+            METHODS,
         )
     edges = [_checked_edges(each, min_score, rename, genes) for each in networks]
     if len(edges) > 1:  # each file has weights on a scale of its own
@@ -112,7 +113,7 @@ def _of_wanted_size(sets: GeneSets, genes: pd.Index, least: int | None, most: in
             f"No pathway has a size within those bounds: they have {sizes.min():,.0f} to {sizes.max():,.0f} "
             "genes in the data. Change --min-set-size or --max-set-size."
         )
-    note(f"Pathways: {len(sets) - len(wanted):,} are left out for their size.")
+    note(f"Pathways: {len(sets) - len(wanted):,} are left out for their size.", METHODS)
     return GeneSets({name: sets[name] for name in wanted})
 
 

@@ -40,7 +40,8 @@ def statistics(fit: Fit, plan: Plan, finished: Finished, model_p: float) -> dict
         if lacking:
             warn(
                 f"The {fit.model} model's findings for class {some(lacking)} have no q: too few shuffled trainings "
-                "got any of its samples right. Raise --n-shuffles."
+                "got any of its samples right.",
+                advice="Raise --n-shuffles.",
             )
     return found
 

@@ -42,8 +42,5 @@ def gathering(study: Study, model: str, strata: list[int]) -> Arrays:
 
 def gathers(gains: dict[str, float]) -> tuple[bool, str]:
     found = gains["real"] > max(_LEAST_GAIN, _MARGIN * gains["relabelled"], _MARGIN * gains["shuffled"])
-    figures = (
-        "it adds {real:,.0f} to the log-likelihood of the genes' evidence, against at most {relabelled:,.0f} "
-        "for relabelled graphs and {shuffled:,.0f} for shuffled labels"
-    ).format(**gains)
-    return found, f"Signal {'gathers' if found else 'does not clearly gather'} on the graph: {figures}."
+    where = "lie together in the graph more" if found else "do not clearly lie together in the graph more"
+    return found, f"The genes that differ {where} than they do with the genes' names or the labels shuffled."

@@ -20,7 +20,7 @@ from gxai.validate.snapshots import snapshot
 from gxai.validate.stability import places
 
 _SPOILED: dict[str, dict[str, Any]] = {"rewired": {"rewire": True}, "no-edges": {"missing": 1.0}}
-_NO_EVIDENCE = "Its edge explanations carry no evidence beyond the scores of their genes."
+_NO_EVIDENCE = "So its links carry no evidence beyond that of their genes."
 
 
 def controls(study: Study) -> dict[str, str]:

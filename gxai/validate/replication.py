@@ -13,8 +13,8 @@ from gxai.core.task import Contrast, Task
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import LEVEL
 
-_TESTED = {"gene": 100, "module": 10, "pathway": 20}
-_LEAST_PATIENTS, _N_RANDOM = 3, 10
+_TESTED = {"gene": 100, "module": 100, "pathway": 20}
+_LEAST_PATIENTS, _LEAST_LEADING, _N_RANDOM = 3, 3, 10
 
 
 def replication(
@@ -24,14 +24,7 @@ def replication(
 
     `chance` is the share of random sets of as many genes, with random directions, that would pass too.
     """
-    ranks = frame.rank(pct=True)  # so that no outlier makes a finding
-    values = ranks.fillna(0.5).to_numpy(np.float32)
-    contrasts = {
-        each.name: each
-        for each in task.contrasts
-        if min(len(set(task.patient_codes[rows])) for rows in (each.samples, each.baseline))
-        >= _LEAST_PATIENTS
-    }
+    values, contrasts = _ranks(frame), _testable(task)
     random, parts = generator(seed, "replication"), []
     for (model, method, name), units in _units(tables, frame.columns):
         if name in contrasts and len(units):
@@ -43,7 +36,10 @@ def replication(
                 for signs in units["signs"]
                 for _ in range(_N_RANDOM)
             ]
-            p, by_chance = (_p(values, each, task, contrasts[name]) for each in (list(units["signs"]), drawn))
+            p, by_chance = (
+                _p(values, pd.concat(each), list(map(len, each)), task, contrasts[name])
+                for each in (list(units["signs"]), drawn)
+            )
             keys = {"model": model, "method": method, "class": name}
             parts.append(units.assign(**keys, p=p, by_chance=list(by_chance.reshape(len(units), -1))))
     return (
@@ -53,19 +49,80 @@ def replication(
     )
 
 
-def _judged(table: pd.DataFrame) -> pd.DataFrame:
+def all_differences(
+    tables: Mapping[str, pd.DataFrame], frame: pd.DataFrame, task: Task
+) -> list[pd.DataFrame]:
+    """The same test of every measured gene, and of every pathway and regulator by its leading genes.
+
+    Those that the first cohort called are one family of tests, and the others another.
+    """
+    values, parts = _ranks(frame), []
+    for name, contrast in _testable(task).items():
+        genes = tables["differences"].loc[lambda rows: rows["class"] == name].dropna(subset="t")  # noqa: B023
+        signs = pd.Series(np.where(genes["t"] < 0, -1, 1), genes["gene"])
+        units = {
+            "gene": genes.assign(q=genes["t_q"], leading_genes=genes["gene"]),
+            "pathway": tables["enrichment"],
+            "regulator": tables["regulators"],
+        }
+        for unit, table in units.items():
+            own = table[table["class"] == name].set_index(unit)
+            listed = (
+                own["leading_genes"]
+                if unit == "gene"
+                else own["leading_genes"].astype(str).str.split(", ").explode()
+            )
+            measured = listed[listed.isin(frame.columns) & listed.isin(signs.index)]
+            sizes = measured.groupby(level=0, sort=False).size()
+            sizes = sizes[sizes >= listed.groupby(level=0).size()[sizes.index].clip(upper=_LEAST_LEADING)]
+            if len(measured := measured[measured.index.isin(sizes.index)]):
+                directions = signs[measured].set_axis(frame.columns.get_indexer(measured))
+                p = _p(values, directions, sizes.tolist(), task, contrast)
+                is_called = own.loc[sizes.index, "q"].to_numpy() < LEVEL
+                parts.append(
+                    pd.DataFrame(
+                        {"class": name, "unit": unit, "name": sizes.index, "p": p, "is_called": is_called}
+                    )
+                )
+    if not parts:
+        return []
+    table = pd.concat(parts, ignore_index=True)
+    q = table.groupby(["unit", "is_called"])["p"].transform(_q)
+    return [table.assign(q=q, replicates=q < LEVEL)]
+
+
+def _ranks(frame: pd.DataFrame) -> np.ndarray:
+    """So that no outlier makes a finding."""
+    return frame.rank(pct=True).fillna(0.5).to_numpy(np.float32)
+
+
+def _testable(task: Task) -> dict[str, Contrast]:
+    return {
+        each.name: each
+        for each in task.contrasts
+        if min(len(set(task.patient_codes[rows])) for rows in (each.samples, each.baseline))
+        >= _LEAST_PATIENTS
+    }
+
+
+def _q(p: pd.Series) -> np.ndarray:
     """By Benjamini and Yekutieli, since a class's genes are so correlated that they pass or fail together."""
-    q = false_discovery_control(table["p"].fillna(1), method="by")
+    return false_discovery_control(p.fillna(1), method="by")
+
+
+def _judged(table: pd.DataFrame) -> pd.DataFrame:
+    q = _q(table["p"])
     bar = LEVEL * max(1, (q < LEVEL).sum()) / len(q) / (1 / np.arange(1, len(q) + 1)).sum()
     return table.assign(
         q=q, replicates=q < LEVEL, chance=[(each < bar).mean() for each in table["by_chance"]]
     )
 
 
-def _p(values: np.ndarray, units: list[pd.Series], task: Task, contrast: Contrast) -> np.ndarray:
-    signs, starts = pd.concat(units), np.cumsum([0, *map(len, units)])
+def _p(values: np.ndarray, signs: pd.Series, sizes: list[int], task: Task, contrast: Contrast) -> np.ndarray:
+    """`signs` has one unit's genes after another's, by their positions."""
+    starts = np.cumsum([0, *sizes])
     sums = (
-        sparse.csr_array((signs.to_numpy(np.float32), signs.index, starts), (len(units), values.shape[1]))
+        sparse.csr_array((signs.to_numpy(np.float32), signs.index, starts), (len(sizes), values.shape[1]))
         @ values.T
     )
     evidence = Evidence.of(

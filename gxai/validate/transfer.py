@@ -17,15 +17,15 @@ from gxai.analysis.signature import INTERCEPT, panel_table
 from gxai.analysis.tables import Parts, ranked, records
 from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
-from gxai.core.messages import AT_CHANCE, muted, note, recording, warn, warnings_of
+from gxai.core.messages import CHANCE, muted, note, recording, warn, warnings_of
 from gxai.core.metrics import METRICS
 from gxai.core.seeds import generator
 from gxai.core.task import Task
 from gxai.evaluate.significance import chance_warning
 from gxai.models.fitted import predicted_by
-from gxai.validate.replication import replication
+from gxai.validate.replication import all_differences, replication
 
-_TABLES = ("cohort_predictions", "cohort_performance", "cohort_genes", "replication")
+_TABLES = ("cohort_predictions", "cohort_performance", "cohort_genes", "cohort_differences", "replication")
 _MOST_EXPLAINED, _N_GENES = 40, 500
 _LEAST_KEPT = 1 / 3  # of the lead over chance
 
@@ -80,12 +80,17 @@ def with_cohort(
         if cohort.covariates is not None and cohort.covariates.size:
             task = replace(task, covariates=cohort.covariates[rows])
         parts["replication"] = replication(
-            analysis.tables, cohort.inputs.loc[rows, shared], task, study.settings.seed
+            analysis.tables, frame := cohort.inputs.loc[rows, shared], task, study.settings.seed
         )
+        parts["cohort_differences"] = all_differences(analysis.tables, frame, task)
         if not parts["replication"]:
             note("Replication is not judged: it needs a few patients on both sides of a contrast.")
     named = {table: [each.assign(cohort=name) for each in own] for table, own in parts.items()}
-    return Analysis(study, analysis.replacing({"cohort": [name], "model": list(applied)}, [named]))
+    tested_anew = {"cohort_differences": named.pop("cohort_differences")}
+    tables = analysis.replacing({"cohort": [name], "model": list(applied)}, [named])
+    return Analysis(
+        study, tables | ({} if signature else analysis.replacing({"cohort": [name]}, [tested_anew]))
+    )
 
 
 def _without_shared(judged: Judged, is_shared: np.ndarray) -> Judged:
@@ -109,8 +114,9 @@ def _warn_if_at_chance(task: Task, performance: dict[str, dict[str, float]]) -> 
             else "The models may not carry over, the outcome may be misread, or the patients too few."
         )
         warn(
-            f"In the new cohort's {task.n_patients:,} patients, these predictions are {AT_CHANCE}, which gives "
-            f"{METRICS[task.metric].title} {chance:.2f}: {figures}. {reason}"
+            f"In the new cohort's {task.n_patients:,} patients, these predictions are no better than chance, which gives "
+            f"{METRICS[task.metric].title} {chance:.2f}: {figures}. {reason}",
+            CHANCE,
         )
 
 
@@ -145,6 +151,7 @@ def _by_model(analysis: Analysis, model: str, cohort: SecondCohort) -> tuple[App
         "n_genes": len(shared),
         "held_out": own.score,
         "held_out_shared": fit.score,
+        "refitted": fit is not own,
     }
     return (predicted, facts), [
         table for method in methods for table in _explained(fit, method, frame, predicted)
@@ -200,7 +207,7 @@ def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
     )
     (chosen,) = records(analysis.tables["signature_sizes"].query("chosen"))
     if doubt := chance_warning(chosen | {"model": "signature's"}, analysis.study.task):
-        warn(doubt)
+        warn(doubt, CHANCE)
     facts = {
         "evidence_present": sizes[table["gene"].isin(shared)].sum() / sizes.sum(),
         "held_out": chosen["value"],
@@ -229,4 +236,7 @@ def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
         scores.append(
             ((values - centres.reindex(own.index, fill_value=0)) / own["scale"]).fillna(0) @ own["weight"]
         )
-    return analysis.study.task.from_units(np.column_stack(scores)), facts | {"n_genes": len(own) - 1}
+    return analysis.study.task.from_units(np.column_stack(scores)), facts | {
+        "n_genes": len(own) - 1,
+        "refitted": bool(len(absent)),
+    }

@@ -13,7 +13,7 @@ from gxai.analysis.settings import suitable
 from gxai.analysis.study import Study
 from gxai.analysis.tables import Parts, joined, records
 from gxai.core.errors import InputError, check_counts, known_names, some
-from gxai.core.messages import muted, note, recording, track, warn, warnings_of
+from gxai.core.messages import CHANCE, WARNING, muted, note, recording, track, warn, warnings_of
 from gxai.evaluate.significance import chance_warning, permutation_p
 from gxai.validate import checks
 from gxai.validate.annotate import annotated, statistics
@@ -92,6 +92,7 @@ def validate(
         record |= verdict(tables["controls"], gains, study)
         record["verdict"] = "For today's GNN, trained on the same samples: " * is_retired + record["verdict"]
     record["warnings"] = warnings_of(messages)
+    record["messages"] = [each._asdict() for each in messages if each.level == WARNING]
     return Analysis(study, tables, validation=record, levels=levels.to_dict("list"))
 
 
@@ -109,8 +110,8 @@ def _warn_of_retired(own: dict[str, Any] | None, options: dict[str, Any]) -> Non
         if others := [each for each in options["covariates"] if each not in own["covariates"]]:
             tested += f", which do not allow for {some(others)}"
     warn(
-        f"This run's GNN is an earlier release's, which can no longer be trained, so its findings get no new q. {tested}. "
-        "To test a GNN's findings, make the run again."
+        f"This run's GNN is an earlier release's, which can no longer be trained, so its findings get no new q. {tested}.",
+        advice="To test a GNN's findings, make the run again.",
     )
 
 
@@ -144,7 +145,7 @@ def _tables(
         performance.loc[model, ["shuffled", "p"]] = nulls.mean(), permutation_p(fit.score, nulls)
     for row in records(performance.reset_index()):
         if message := chance_warning(row, study.task):
-            warn(message)
+            warn(message, CHANCE)
 
     found: dict[str, dict[tuple[str, str], Statistics]] = {"gene": {}, "edge": {}, "pathway": {}}
     for model, fit in track(list(fits.items()), "Testing the findings"):

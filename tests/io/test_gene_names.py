@@ -12,6 +12,7 @@ from scipy import sparse
 import gxai
 from gxai.analysis.settings import Settings
 from gxai.core.dataset import source_of
+from gxai.io.priors.gene_map import GeneMap
 from gxai.io.priors.network import read_network
 from gxai.study.knowledge import read_knowledge
 
@@ -57,7 +58,9 @@ def test_transcripts_go_to_their_genes_and_a_map_without_genes_is_refused(write)
 
 
 def linked(genes, network, gene_map=None, id_map=None):
-    knowledge = read_knowledge(genes, gene_map, Settings.of(None, None), None, network, None, None, id_map)
+    knowledge = read_knowledge(
+        genes, gene_map, Settings.of(None, None), None, network, None, None, GeneMap.of(id_map)
+    )
     return knowledge.network[["source", "target"]]
 
 

@@ -10,8 +10,9 @@ from scipy import stats
 import gxai
 from gxai.analysis.settings import Settings
 from gxai.analysis.study import Study
+from gxai.io.priors.gene_map import GeneMap
 from gxai.io.results_table import read_results
-from gxai.report.experiment import expression_of
+from gxai.report.evidence_figures import expression_of
 from gxai.validate.nulls import distinct_shuffles, shuffled
 
 pytestmark = pytest.mark.filterwarnings("ignore::gxai.GxaiWarning")
@@ -288,9 +289,9 @@ def test_gaps_zeros_repeats_and_ids(tmp_path):
         '"",baseMean,log2FoldChange,stat,pvalue,padj\nENSG01.1,5,2,900,0,0\nENSG02,50,1,4,0.04,NA\n'
         "ENSG03,9,-3,30,1e-7,1e-6\nENSG04,0,NA,NA,NA,NA\nENSG05,7,-1,0.1,0.7,0.9\n"
     )
-    table = read_results(path, {"ENSG01": "A", "ENSG02": "B", "ENSG03": "B", "ENSG05": "C"})[0].set_index(
-        "gene"
-    )
+    table = read_results(path, GeneMap.of({"ENSG01": "A", "ENSG02": "B", "ENSG03": "B", "ENSG05": "C"}))[
+        0
+    ].set_index("gene")
     assert table["t"].round(1).to_dict() == {"A": 39.1, "B": 2.1, "C": -0.4} and np.isnan(table["q"]["B"])
 
 

@@ -129,8 +129,8 @@ def _with_sheet(matrix: Matrix, files: list[Path], sheet: LabelTable) -> Matrix:
     is_repeat = ids.duplicated(keep=False)
     if is_repeat.any():
         warn(
-            f"Some samples have several files, which are numbered: {some(ids[is_repeat].unique(), 3)}. "
-            "Keep them on one side of the split with --group-column 'Case ID'."
+            f"Some samples have several files, which are numbered: {some(ids[is_repeat].unique(), 3)}.",
+            advice="Keep them on one side of the split with --group-column 'Case ID'.",
         )
         ids = ids.mask(is_repeat, ids + " (" + (ids.groupby(ids).cumcount() + 1).astype(str) + ")")
     note(f"Samples are named as in {sheet.source}.")

@@ -132,7 +132,8 @@ def orient_alone(
     if max(matrix.values.shape) < _SURELY_GENES:
         warn(
             f"Nothing in {matrix.source} tells samples from genes, so its {_AXES[not in_rows]} are taken as "
-            f"the samples. If that is wrong, use --samples-in {_AXES[in_rows]}."
+            f"the samples.",
+            advice=f"If that is wrong, use --samples-in {_AXES[in_rows]}.",
         )
     return _turn(matrix, in_rows, "with no labels to match, the longer axis is taken as the genes")
 

@@ -28,6 +28,8 @@ _ID_NAMES = (
     *("ensemblgeneidversion", "ensembl", "ensemblid", "geneid", "entrezid", "entrezgeneid"),
 )
 _PREVIOUS = ("prevsymbol", "previoussymbol", "previoussymbols")
+_ALIASES = ("aliassymbol", "aliassymbols", "alias", "synonyms", "genesynonym")
+_SEVERAL = r"\s*[|,]\s*"
 _NEVER_IDS = re.compile(r".*(alias|synonym|start|end|stop|support|length).*")
 _PLACE = re.compile(r"(chr)?(\d\d?|[XY]|MT?)|chr.*[:_].*", re.IGNORECASE)
 # Taken as a symbol, R's NA would merge every unnamed gene into one.
@@ -36,12 +38,13 @@ NO_SYMBOL = ("", "na", "nan", *PLACEHOLDERS)
 
 @dataclass(frozen=True, eq=False)
 class GeneTable:
-    """Each row's symbol, the columns that may hold ids with the likeliest first, and any former symbols."""
+    """Each row's symbol, the columns that may hold ids with the likeliest first, and any former symbols and aliases."""
 
     source: str
     symbols: pd.Series
     ids: pd.DataFrame
     previous: pd.Series | None = None
+    aliases: pd.Series | None = None
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
@@ -73,7 +76,7 @@ class GeneTable:
         ]
         cells = cells.loc[symbols.index]
         ids = pd.concat([cells[[id_at, *others]], symbols], axis=1)
-        return cls(table.source, symbols, ids, None if previous is None else cells[previous])
+        return cls(table.source, symbols, ids, cells.get(previous), cells.get(named(_ALIASES)))
 
     def fitted_to(self, *wanted: Collection[str]) -> dict[str, str]:
         """Each id's symbol, by the column that fits each collection best. An id with several gets the first."""
@@ -103,7 +106,7 @@ class GeneTable:
         if self.previous is None:
             return {}
         pairs = (
-            pd.DataFrame({"old": self.previous.str.split(r"\s*[|,]\s*"), "new": self.symbols})
+            pd.DataFrame({"old": self.previous.str.split(_SEVERAL), "new": self.symbols})
             .explode("old")
             .drop_duplicates()
         )
@@ -131,10 +134,30 @@ class GeneMap:
         pairs = ((tidy(str(name)), tidy(str(symbol))) for name, symbol in source.items() if pd.notna(symbol))
         return cls([], {name: symbol for name, symbol in pairs if symbol})
 
+    @property
+    def synonyms(self) -> list[pd.DataFrame]:
+        return [
+            pd.DataFrame({"symbol": each.symbols, "previous": each.previous, "aliases": each.aliases})
+            for each in self.tables
+        ]
+
     def fitted_to(self, *wanted: Collection[str]) -> dict[str, str]:
         return self.given | {
             name: symbol for each in self.tables[::-1] for name, symbol in each.fitted_to(*wanted).items()
         }
+
+
+def alias_table(
+    genes: pd.Index, symbols: Mapping[str, str], synonyms: Sequence[pd.DataFrame]
+) -> pd.DataFrame:
+    """The genes' other names: their ids in the user's file, and all that a gene map lists for them."""
+    pairs = [pd.DataFrame({"gene": list(symbols.values()), "alias": list(symbols)})]
+    for table in synonyms:
+        names = table.fillna("").apply(lambda column: column.str.split(_SEVERAL))
+        own = pd.concat([table["symbol"], names["previous"].explode()]).drop_duplicates()
+        pairs.append(own[own.isin(genes)].to_frame("gene").join(names.sum(axis=1).explode().rename("alias")))
+    found = pd.concat(pairs).drop_duplicates()
+    return found[found["gene"].isin(genes) & (found["alias"] != found["gene"]) & (found["alias"] != "")]
 
 
 def read_gene_map(path: FilePath) -> dict[str, str]:

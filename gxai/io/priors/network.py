@@ -3,7 +3,7 @@
 import pandas as pd
 
 from gxai.core.errors import InputError
-from gxai.core.messages import note
+from gxai.core.messages import METHODS, note
 from gxai.io.priors.edge_list import read_edge_list
 from gxai.io.priors.graphml import read_graphml
 from gxai.io.priors.network_columns import looks_like_network as looks_like_network
@@ -51,7 +51,7 @@ def strong_edges(edges: pd.DataFrame, min_score: float) -> pd.DataFrame:
         raise InputError(
             f"No edge has a score of {min_score:g}: the highest is {sizes.max():g}. Lower --min-score."
         )
-    note(f"Network: {len(strong):,} of {len(edges):,} edges have a score of {min_score:g} or more.")
+    note(f"Network: {len(strong):,} of {len(edges):,} edges have a score of {min_score:g} or more.", METHODS)
     return strong
 
 

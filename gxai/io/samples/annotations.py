@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError, some, unknown
-from gxai.core.messages import muted, note, warn
+from gxai.core.messages import METHODS, muted, note, warn
 from gxai.io.samples.barcodes import is_patient_barcode
 from gxai.io.samples.cells import are_missing, merge_spellings, numbers_of, spelling_key
 from gxai.io.samples.conditions import Condition, chosen_rows
@@ -25,6 +25,15 @@ class Annotations:
     groups: pd.Series | None
     covariates: pd.DataFrame
     outcome: pd.Series | pd.DataFrame | None = None  # `labels` is then its number or time, as text
+    events: pd.Series | None = None  # of survival, as they were written
+
+    @property
+    def survival(self) -> dict[str, str]:
+        """The time's column, and what counted as the event."""
+        if self.outcome is None or self.events is None:
+            return {}
+        values = " or ".join(sorted(set(self.events[self.outcome["event"]])))
+        return {"time": str(self.labels.name), "event": f"{self.events.name} = {values}"}
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(None if each is None else each[rows] for each in vars(self).values()))
@@ -44,7 +53,7 @@ class Annotations:
         is_kept = self.labels.isin([known[spelling_key(name)] for name in names]).to_numpy()
         if not is_kept.all():
             others = self.labels[~is_kept]
-            note(f"Left out {len(others):,} samples of other classes: {some(others.unique())}.")
+            note(f"Left out {len(others):,} samples of other classes: {some(others.unique())}.", METHODS)
         return self.take(is_kept)
 
 
@@ -70,9 +79,8 @@ def annotate(
         raise InputError(
             f"Column {wanted.event!r} cannot hold the events too. Give --event-column one of its own."
         )
-    labels, outcome = _outcome(
-        [_one_value_each(rows, table, at) for at in dict.fromkeys(places)], samples, wanted
-    )
+    columns = [_one_value_each(rows, table, at) for at in dict.fromkeys(places)]
+    labels, outcome = _outcome(columns, samples, wanted)
     rows = rows.loc[rows.index.isin(labels.index)]
     groups = (
         None
@@ -80,7 +88,8 @@ def annotate(
         else _fill_groups(_one_value_each(rows, table, group_at).reindex(labels.index))
     )
     covariates = _covariates(rows.drop(columns=[id_column, *places]), table)
-    return Annotations(labels, groups, covariates.reindex(labels.index), outcome)
+    events = columns[0].reindex(labels.index) if wanted.times else None
+    return Annotations(labels, groups, covariates.reindex(labels.index), outcome, events)
 
 
 def _outcome(
@@ -89,7 +98,9 @@ def _outcome(
     """The classes or, as text, the numbers or times; and any numbers or survival."""
     is_labelled = np.logical_or.reduce([samples.isin(each.index) for each in columns])
     if len(others := samples[~is_labelled]):
-        note(f"Left out {len(others):,} of {len(samples):,} samples with no label: {some(others, 3)}.")
+        note(
+            f"Left out {len(others):,} of {len(samples):,} samples with no label: {some(others, 3)}.", METHODS
+        )
     labels, *times = (each.reindex(samples[is_labelled], fill_value="") for each in columns)
     if times:
         survival = survival_of(times, labels, wanted.event_value)
@@ -98,7 +109,7 @@ def _outcome(
         return labels, None
     numbers = numbers_of(labels).dropna()
     if n_missing := len(labels) - len(numbers):
-        note(f"Left out {n_missing:,} more samples whose {labels.name!r} is not known.")
+        note(f"Left out {n_missing:,} more samples whose {labels.name!r} is not known.", METHODS)
     return labels[numbers.index], numbers
 
 
@@ -118,8 +129,8 @@ def rows_by_sample(samples: pd.Index, table: LabelTable, id_column: int) -> pd.D
     _report_loose_matches(rows[id_column], table.source)
     if shared := [name for name, positions in found.items() if len(positions) > 1]:
         warn(
-            f"{len(shared):,} rows of {table.source} each label several vials of one sample: {some(shared, 3)}. "
-            "Keep those on one side of the split with --group-column."
+            f"{len(shared):,} rows of {table.source} each label several vials of one sample: {some(shared, 3)}.",
+            advice="Keep those on one side of the split with --group-column.",
         )
     return rows
 

@@ -9,7 +9,7 @@ import scipy
 
 from gxai.core.column_names import may_be_reversed
 from gxai.core.errors import InputError, some, unknown
-from gxai.core.messages import note
+from gxai.core.messages import METHODS, note
 from gxai.io.samples.cells import are_unknown, numbers_of, value_key
 
 _YES, _NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
@@ -56,7 +56,8 @@ def survival_of(times: list[pd.Series], events: pd.Series, event_value: object |
     for fault, rows in faults.items():
         if rows.any():
             note(
-                f"Left out {rows.sum():,} of {len(rows):,} samples with {fault}: {some(table.index[rows], 3)}."
+                f"Left out {rows.sum():,} of {len(rows):,} samples with {fault}: {some(table.index[rows], 3)}.",
+                METHODS,
             )
     kept = table[table["time"] >= 0].dropna().astype({"event": bool})
     if kept.empty:
@@ -81,7 +82,7 @@ def _one_time_each(times: pd.DataFrame, happened: pd.Series) -> pd.Series:
     shares = (times > 0).groupby(happened).mean().reindex([True, False], fill_value=0)
     own = (shares.loc[True] - shares.loc[False]).idxmax()
     contacts = times.drop(columns=own)
-    note(f"Events take their time from {own!r}, and censored samples from {some(contacts)}.")
+    note(f"Events take their time from {own!r}, and censored samples from {some(contacts)}.", METHODS)
     # Someone who died of another cause may have no other last contact.
     return times[own].where(happened, contacts.max(axis=1).fillna(times[own]))
 
@@ -136,5 +137,5 @@ def _happened(cells: pd.Series, event_value: object | None) -> pd.Series:
         found = {key: event for key, (event, _) in meanings.items()}
     happened = keys.map(found).astype(bool)
     kinds = (some(sorted(cells[keys.index][rows].unique())) or "nothing" for rows in (happened, ~happened))
-    note("In column {!r}, {} is an event, and {} is censored.".format(cells.name, *kinds))
+    note("In column {!r}, {} is an event, and {} is censored.".format(cells.name, *kinds), METHODS)
     return happened

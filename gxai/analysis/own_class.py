@@ -1,0 +1,90 @@
+"""One sample's expression against that of its own class: what is usual, what is absent, and what is unusual."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.analysis.derived import logarithms
+from gxai.analysis.fit import Fit
+from gxai.analysis.results import Analysis
+from gxai.analysis.tables import records
+from gxai.core.covariates import Standardiser
+from gxai.core.task import Contrast, regression_on
+from gxai.evidence.multiplicity import LEVEL
+
+N_MARKERS = 30
+_SHOWN, _ABSENT = 0.5, 0.25  # of the way from the baseline's median to the class's
+_OUTLYING = 3  # robust deviations (Hampel, 1974)
+_MAD_TO_DEVIATION = 1.4826
+_LEAST_PEERS = 8
+
+
+def values_beside(fit: Fit, frame: pd.DataFrame, genes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
+    """The cohort's values and the sample's, on a log scale, less any covariates' part."""
+    task, (own, known) = fit.study.task, np.split(fit.steps.align(frame), [fit.steps.n_genes], axis=1)
+    cohort, sample = logarithms(fit, None, genes), logarithms(fit, pd.DataFrame(own), genes).iloc[0]
+    if task.covariates is None:
+        return cohort, sample
+    inputs = task.standard_covariates.numpy()
+    effects = regression_on(inputs, (cohort - cohort.mean()).fillna(0).to_numpy())
+    return cohort - inputs @ effects, sample - (Standardiser.of(task.covariates.to_numpy())(known) @ effects)[
+        0
+    ]
+
+
+def ranges_of(values: pd.Series, labels: pd.Series) -> dict[str, list[float]]:
+    """Each class's median, between the limits of the middle 90%."""
+    found = values.groupby(labels).quantile([0.05, 0.5, 0.95]).dropna()
+    return {name: each.tolist() for name, each in found.groupby(level=0)}
+
+
+def against_own_class(
+    analysis: Analysis, ranking: tuple[str, str], frame: pd.DataFrame, position: int | None, own: Contrast
+) -> dict[str, Any] | None:
+    """Markers are the ranking's best genes that also differ. Only those of some class can be unusual, or noise would be."""
+    genes = analysis.tables["genes"].query("model == @ranking[0] and method == @ranking[1] and subtype == 0")
+    genes = genes[~(genes["q"] >= LEVEL)] if "q" in genes else genes
+    best = genes.groupby("class").head(N_MARKERS)[["class", "gene"]]
+    markers = best.merge(analysis.tables["differences"].query("t_q < @LEVEL")[["class", "gene", "t"]])
+    is_other = np.arange(len(own.samples)) != position
+    if markers.empty or (own.samples & is_other).sum() < _LEAST_PEERS:
+        return None
+    cohort, sample = values_beside(analysis.fits[ranking[0]], frame, markers["gene"].unique().tolist())
+    peers, baseline = cohort[own.samples & is_other], cohort[own.baseline & is_other].median()
+    centre, spread = peers.median(), _MAD_TO_DEVIATION * (peers - peers.median()).abs().median()
+    reached = (peers - baseline) / (centre - baseline)
+    table = pd.DataFrame(
+        {
+            "value": sample,
+            "z": (sample - centre) / spread.where(spread > 0, peers.std()).replace(0, np.nan),
+            "reached": (sample - baseline) / (centre - baseline).replace(0, np.nan),
+            "direction": np.where(centre >= baseline, "up", "down"),
+            "share_lacking": (reached < _ABSENT).mean(),
+        }
+    ).rename_axis("gene")
+    mine = table.loc[markers.loc[markers["class"] == own.name, "gene"]].dropna(subset="reached")
+    absent = mine[mine["reached"] < _ABSENT]
+    is_outside = (sample < peers.quantile(0.05)) | (sample > peers.quantile(0.95))
+    odd = table[(table["z"].abs() >= _OUTLYING) & is_outside].drop(index=absent.index, errors="ignore")
+    typical = (
+        markers[markers["gene"].map(odd["z"]) * markers["t"] > 0]
+        .drop_duplicates("gene")
+        .set_index("gene")["class"]
+    )
+    odd = odd.assign(direction=np.where(odd["z"] > 0, "up", "down"), marker_of=typical.reindex(odd.index))
+    counts = (reached[mine.index] >= _SHOWN).sum(axis=1).quantile([0.05, 0.95], interpolation="nearest")
+
+    def listed(rows: pd.DataFrame, *columns: str) -> list[dict[str, Any]]:
+        found = records(rows[["direction", "value", "z", *columns]].reset_index())
+        return [row | {"ranges": ranges_of(cohort[row["gene"]], analysis.study.task.labels)} for row in found]
+
+    return {
+        "class": own.name,
+        "n_peers": len(peers),
+        "n_markers": len(mine),
+        "peers_show": counts.tolist(),
+        "usual": listed(mine[mine["reached"] >= _SHOWN]),
+        "absent": listed(absent, "share_lacking"),
+        "unusual": listed(odd.sort_values("z", key=abs, ascending=False), "marker_of"),
+    }

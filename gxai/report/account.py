@@ -1,0 +1,262 @@
+"""The one account of a run: what was asked, how well it was answered, what holds, and what is open.
+
+It has the facts, and no sentences. The terminal, the pages, the figures and the methods are written from it.
+"""
+
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from gxai.analysis.risk import RiskGroups
+from gxai.analysis.tables import records
+from gxai.core.column_names import likely_control
+from gxai.core.metrics import Metric
+from gxai.report.findings import Findings
+from gxai.report.marks import NOT_MEASURED, NOT_TESTED, REPLICATED, Marks
+from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking
+from gxai.store.manifest import COHORT, VALIDATION
+from gxai.store.saved import Saved
+
+_N_BEST = 100
+
+
+class Replication(NamedTuple):
+    """Of one class's best genes in one cohort."""
+
+    name: str
+    n_best: int
+    n_measured: int
+    n_replicated: int
+    chance: float  # the share of random genes that would replicate
+    absent: list[str]
+
+    @property
+    def has_failed(self) -> bool:
+        return self.n_replicated <= self.chance * self.n_measured
+
+
+class Cohort(NamedTuple):
+    """Another cohort, to which the run was applied."""
+
+    name: str
+    n_samples: int
+    n_judged: int
+    performance: list[dict[str, Any]]  # for each model, and for the signature
+    by_class: pd.DataFrame  # each class's samples, and the share of them that each model got right
+    replication: list[Replication]
+
+
+class Account:
+    """Each part is worked out when it is first asked for."""
+
+    def __init__(self, saved: Saved) -> None:
+        self.saved, self.manifest, self.table, self.marks = saved, saved.manifest, saved.table, Marks(saved)
+        self.options: dict[str, Any] = saved.manifest["options"]
+        self.has_models, self.is_cohort = saved.has_models, saved.manifest["kind"] == COHORT
+        self._findings = cache(lambda name, ranking: Findings(saved, self.marks, name, ranking))
+
+    @classmethod
+    def of(cls, run: Any) -> "Account":
+        """From a `Run`, or an account that is already made."""
+        return run if isinstance(run, Account) else cls(Saved(run.path, run.manifest))
+
+    def has(self, table: str) -> bool:
+        return table in self.saved.tables and len(self.table(table)) > 0
+
+    # What was asked.
+
+    @cached_property
+    def observed(self) -> pd.DataFrame:
+        """Each sample's `label`, `patient` and any `event`. A table of results has none."""
+        task = self.saved.study and self.saved.study.task
+        return pd.DataFrame(task.observed | {"patient": task.patient_codes} if task else {})
+
+    @property
+    def is_survival(self) -> bool:
+        return "event" in self.observed
+
+    @property
+    def of_classes(self) -> bool:
+        return self.saved.study is not None and self.saved.study.data.labels is not None
+
+    @property
+    def outcome(self) -> str | None:
+        """The label table's name for it, if it had one."""
+        name = self.saved.study and self.saved.study.task.outcome.name
+        return None if self.is_survival or not isinstance(name, str) else name
+
+    @property
+    def has_groups(self) -> bool:
+        return len(self.observed) > 0 and not self.observed["patient"].is_unique
+
+    @property
+    def people(self) -> str:
+        groups = self.saved.study and self.saved.study.task.patients
+        if self.is_survival or "patient" in str(getattr(groups, "name", "")).casefold():
+            return "patients"
+        return "donors" if self.has_groups else "samples"
+
+    @cached_property
+    def genes(self) -> list[str]:
+        """All in the data, tested or not."""
+        study = self.saved.study
+        return list(study.data.frame.columns if study else self.table("differences")["gene"].unique())
+
+    @cached_property
+    def classes(self) -> dict[str, str]:
+        """Those that are reported, with their titles. Two classes are one comparison, told from the side that is not the reference."""
+        if not self.is_cohort:
+            return {name: name for name in self.table("comparisons")["class"]}
+        names = self.table("classes")["class"].unique().tolist()
+        if len(names) != 2:
+            return {name: self.metric.group.format(name) for name in names}
+        found, control = (
+            set(self.table("genes")["class"]),
+            self.options["reference"] or likely_control(names[::-1]),
+        )
+        first, other = sorted(names, key=lambda name: (name not in found, name == control))
+        return {first: f"{first} against {other}"}
+
+    # How well.
+
+    @cached_property
+    def metric(self) -> Metric:
+        return metric_of(self)
+
+    @property
+    def chance(self) -> float:
+        return self.saved.analysis.study.task.chance
+
+    @cached_property
+    def performance(self) -> list[dict[str, Any]]:
+        """The model that leads comes first."""
+        return self._in_order(self.table("performance")) if self.has_models else []
+
+    def _in_order(self, table: pd.DataFrame) -> list[dict[str, Any]]:
+        order = [*self.saved.analysis.leading_models, "signature"]
+        return sorted(records(table), key=lambda row: order.index(row["model"]))
+
+    @cached_property
+    def doubted(self) -> list[str]:
+        """The models that are no better than chance."""
+        return list(self.saved.analysis.doubts()) if self.has_models else []
+
+    def risk_groups(self, model: str) -> RiskGroups:
+        return RiskGroups.of(self.saved.analysis, model)
+
+    @cached_property
+    def cohorts(self) -> list[Cohort]:
+        if not self.has("cohort_performance"):
+            return []
+        return [
+            self._cohort(*each) for each in self.table("cohort_performance").groupby("cohort", sort=False)
+        ]
+
+    def _cohort(self, name: str, performance: pd.DataFrame) -> Cohort:
+        rows = self.table("cohort_predictions").query("cohort == @name")
+        judged = rows[(rows["label"] != "") & (rows.get("shared_with", "") == "")]
+        right = (
+            (judged["predicted"] == judged["label"])
+            .groupby([judged["label"], judged["model"]])
+            .mean()
+            .unstack()
+        )
+        samples = judged.drop_duplicates("sample")
+        by_class = (
+            right.assign(samples=samples["label"].value_counts()) if self.of_classes else pd.DataFrame()
+        )
+        # Format 2 does not say, but only a model that was fitted again does otherwise on the shared genes.
+        differs = (performance["held_out"] - performance["held_out_shared"]).abs() > 0
+        refitted = performance.get("refitted", differs).astype("boolean").fillna(differs).astype(bool)
+        tested = [self._replication(name, each) for each in self.classes if name in self.marks.cohorts]
+        return Cohort(
+            name,
+            rows["sample"].nunique(),
+            len(samples),
+            self._in_order(performance.assign(refitted=refitted)),
+            by_class,
+            list(filter(None, tested)),
+        )
+
+    def _replication(self, cohort: str, name: str) -> Replication | None:
+        found = self.findings(name, self.rankings[0])
+        best = (found.held if len(found.held) else found.genes)["gene"].head(_N_BEST)
+        marks = self.marks.of(cohort, name, "gene", best, found.ranking)
+        if (marks == NOT_TESTED).all():
+            return None
+        tests = of_class(self.table("replication").query("cohort == @cohort and unit == 'gene'"), name)
+        chance = (of_ranking(tests, *found.ranking) if found.ranking.has_model else tests)["chance"].mean()
+        absent = best[marks == NOT_MEASURED].tolist()
+        n_tested = int((marks != NOT_TESTED).sum())
+        return Replication(
+            name,
+            n_tested,
+            n_tested - len(absent),
+            int((marks == REPLICATED).sum()),
+            0 if pd.isna(chance) else chance,
+            absent,
+        )
+
+    @cached_property
+    def signature(self) -> dict[str, Any] | None:
+        """Its size and performance, that of all genes, its genes by weight, and its rows of other cohorts' performance."""
+        if not self.has("signature"):
+            return None
+        sizes = records(self.table("signature_sizes"))
+        return next(row for row in sizes if row["chosen"]) | {
+            "all": sizes[-1],
+            "genes": self.table("signature")["gene"].unique()[1:].tolist(),
+            "elsewhere": [
+                row for each in self.cohorts for row in each.performance if row["model"] == "signature"
+            ],
+        }
+
+    # What holds.
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        """The first leads: a model's, unless none can be believed."""
+        models = [Ranking(*each) for each in self.saved.analysis.rankings] if self.has_models else []
+        return (
+            [*models, BY_EXPRESSION] if models and self.is_believed(models[0]) else [BY_EXPRESSION, *models]
+        )
+
+    def is_believed(self, ranking: Ranking) -> bool:
+        return not ranking.has_model or (self.is_cohort and ranking.model not in self.doubted)
+
+    def findings(self, name: str, ranking: Ranking) -> Findings:
+        return self._findings(name, ranking)
+
+    @cached_property
+    def validation(self) -> dict[str, Any] | None:
+        return self.saved.json(VALIDATION)
+
+    @property
+    def links_hold(self) -> bool | None:
+        """Whether a link's score says more than its two genes' do; None until that is tested."""
+        return self.validation and bool(
+            self.validation["graph_helped"] or self.validation.get("signal_gathers")
+        )  # type: ignore[return-value]
+
+    # What is open.
+
+    @property
+    def checked_covariates(self) -> list[str]:
+        return self.validation["options"]["covariates"] if self.validation else []
+
+    @property
+    def untested(self) -> list[Ranking]:
+        """The rankings whose genes have no q."""
+        return [
+            each
+            for each in self.rankings
+            if each.has_model and not any(self.findings(name, each).is_tested for name in self.classes)
+        ]
+
+    @property
+    def n_censored_explained(self) -> int:
+        """Format 2 could count a censored patient among those with an early event."""
+        if not self.is_survival or not self.has_models:
+            return 0
+        return int((self.observed["event"][self.table("subtypes")["sample"].unique()] == 0).sum())

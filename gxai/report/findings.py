@@ -1,0 +1,141 @@
+"""What holds in one class: the lists that the terminal, the page and the figures all show."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gxai.analysis.tables import holding, listed_modules, records
+from gxai.biology.pathways import with_mixed
+from gxai.evidence.multiplicity import LEVEL
+from gxai.report.marks import Marks
+from gxai.report.results import Ranking, Results, of_class, of_ranking
+
+_N_FAMILIES, _N_REGULATORS, _N_OF_THE_MODEL = 8, 8, 2
+_OF_A_MODEL = ["gene", "direction", "score", "q", "stability", "stability_by_chance"]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """One class by one ranking. Pathways and regulators are those that differ, whatever the ranking."""
+
+    run: Results
+    marks: Marks
+    name: str
+    ranking: Ranking
+
+    def _own(self, table: str) -> pd.DataFrame:
+        return of_class(of_ranking(self.run.table(table), *self.ranking), self.name)
+
+    def marked(self, rows: pd.DataFrame, unit: str) -> list[dict[str, Any]]:
+        return records(self.marks.beside(rows, self.name, unit, self.ranking))
+
+    @cached_property
+    def genes(self) -> pd.DataFrame:
+        """All of them, best first, with the ranking's q and the test of each one's expression."""
+        tests = of_class(self.run.table("differences"), self.name).drop(columns="class")
+        if self.ranking.has_model:
+            return self._own("genes").reindex(columns=_OF_A_MODEL).merge(tests, how="left")
+        tests = tests.dropna(subset="t").sort_values("t_rank", kind="stable")
+        return tests.assign(direction=np.where(tests["t"] >= 0, "up", "down"), q=tests["t_q"])
+
+    @property
+    def is_tested(self) -> bool:
+        return bool(self.genes["q"].notna().any())
+
+    @property
+    def held(self) -> pd.DataFrame:
+        """The genes that may be named. Once there is a q, only those that pass."""
+        return self.genes[self.genes["q"] < LEVEL] if self.is_tested else self.genes
+
+    @cached_property
+    def modules(self) -> list[dict[str, Any]]:
+        """Those that are more than chance."""
+        found = listed_modules(holding(self._own("modules")))
+        marked = self.marked(pd.DataFrame({"module": [each["name"] for each in found]}), "module")
+        return [each | {"marks": row["marks"]} for each, row in zip(found, marked, strict=True)]
+
+    @property
+    def n_modules_by_chance(self) -> int:
+        return int(self._own("modules")["module"].nunique()) - len(self.modules)
+
+    def held_links(self, links_hold: bool | None) -> pd.DataFrame:
+        """One whose correlation is lost or gained is a finding of its own; any other must wait for the verdict on the graph."""
+        links = self._own("edges").reindex(columns=["source", "target", "link", "q"])
+        return links[~(links["q"] >= LEVEL) & (links["link"].isin(["lost", "gained"]) | bool(links_hold))]
+
+    @cached_property
+    def relied_on(self) -> pd.DataFrame:
+        """All pathways, in the model's order."""
+        return with_mixed(self._own("pathways"))
+
+    @cached_property
+    def tested_pathways(self) -> pd.DataFrame:
+        """All pathways, by how far they differ, with their `model_rank` and `model_q`."""
+        rows, model = of_class(self.run.table("enrichment"), self.name), self.relied_on.set_index("pathway")
+        ranks = pd.Series(np.arange(len(model)) + 1, model.index)
+        return rows.drop(columns="class").assign(
+            model_rank=rows["pathway"].map(ranks).astype("Int64"), model_q=rows["pathway"].map(model["q"])
+        )
+
+    @property
+    def called_pathways(self) -> pd.DataFrame:
+        return self.tested_pathways[self.tested_pathways["q"] < LEVEL]
+
+    @cached_property
+    def pathways(self) -> pd.DataFrame:
+        """The best that differ, one of each family with its `relatives`; and those that the model is shown to rely on most."""
+        rows, called = self.tested_pathways, self.called_pathways
+        heads = called.drop_duplicates("family").head(_N_FAMILIES)
+        relied_on = (
+            self.relied_on[self.relied_on["q"] < LEVEL]
+            .reindex(columns=["pathway", "family"])
+            .drop_duplicates("family")
+        )
+        shown = called[
+            called.index.isin(heads.index) | called["pathway"].isin(relied_on["pathway"][:_N_OF_THE_MODEL])
+        ]
+        relatives = called.drop(index=shown.index).groupby("family")["pathway"].agg(list)
+        firsts = shown.drop_duplicates("family").index
+        return rows.loc[shown.index].assign(
+            n_more=called["family"].nunique() - len(firsts),
+            relatives=[
+                relatives.get(family, []) if at in firsts else [] for at, family in shown["family"].items()
+            ],
+        )
+
+    @property
+    def regulators(self) -> pd.DataFrame:
+        rows = of_class(self.run.table("regulators"), self.name).drop(columns="class")
+        return rows[rows["q"] < LEVEL].head(_N_REGULATORS)
+
+    @cached_property
+    def counts(self) -> dict[str, tuple[int, int]]:
+        """How many genes, pathways and regulators differ, and how many were tested."""
+        columns = {
+            "genes": ("differences", "t_q"),
+            "pathways": ("enrichment", "q"),
+            "regulators": ("regulators", "q"),
+        }
+        q = {
+            unit: of_class(self.run.table(table), self.name)[column]
+            for unit, (table, column) in columns.items()
+        }
+        return {
+            unit: (int((each < LEVEL).sum()), int(each.count())) for unit, each in q.items() if each.count()
+        }
+
+    @property
+    def subtypes(self) -> list[dict[str, Any]]:
+        rows = of_ranking(self.run.table("subtypes"), *self.ranking)
+        sizes = (
+            rows.loc[(rows["class"] == self.name) & (rows["subtype"] > 0), "subtype"]
+            .value_counts()
+            .sort_index()
+        )
+        genes = of_ranking(self.run.table("genes"), *self.ranking)
+        return [
+            {"n_samples": size, "genes": of_class(genes, self.name, number)} for number, size in sizes.items()
+        ]

@@ -1,0 +1,73 @@
+"""What each other cohort says of each finding."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gxai.report.results import Ranking, of_ranking
+from gxai.store.saved import Saved
+
+REPLICATED, NOT_REPLICATED, NOT_MEASURED, NOT_TESTED = MARKS = (
+    "replicated",
+    "not replicated",
+    "not measured",
+    "not tested",
+)
+
+
+class Marks:
+    """A gene or a pathway has one mark in a class, whichever ranking lists it."""
+
+    def __init__(self, saved: Saved) -> None:
+        self._tables = saved.tables
+
+    @cached_property
+    def cohorts(self) -> list[str]:
+        """Those in which findings were tested."""
+        return list(dict.fromkeys(cohort for cohort, _, _ in [*self._best, *self._all]))
+
+    def _parts(self, table: str) -> dict[tuple, pd.DataFrame]:
+        rows = self._tables.get(table)
+        return {} if rows is None else dict(list(rows.groupby(["cohort", "class", "unit"], sort=False)))
+
+    @cached_property
+    def _best(self) -> dict[tuple, pd.DataFrame]:
+        return self._parts("replication")
+
+    @cached_property
+    def _all(self) -> dict[tuple, pd.DataFrame]:
+        return self._parts("cohort_differences")
+
+    def of(self, cohort: str, name: str, unit: str, names: pd.Series, ranking: Ranking) -> np.ndarray:
+        """The test of a ranking's best genes counts first: among fewer tests, it has more power."""
+        best, whole = self._best.get((cohort, name, unit)), self._all.get((cohort, name, unit))
+        is_whole = (cohort, name, "gene") in self._all and (unit != "module" or ranking.has_model)
+        if best is not None and (unit == "module" or (unit == "pathway" and not is_whole)):
+            best = of_ranking(best, *ranking)
+        tests = [
+            each for each in (None if unit == "pathway" and is_whole else best, whole) if each is not None
+        ]
+        verdicts = (
+            pd.concat(tests).drop_duplicates("name").set_index("name")["replicates"] if tests else pd.Series()
+        )
+        is_absent = is_whole or (unit == "gene" and best is not None and names.isin(self._skipped(best)))
+        others = np.where(is_absent, NOT_MEASURED, NOT_TESTED)
+        return np.where(
+            names.isin(verdicts.index),
+            np.where(names.map(verdicts).eq(True), REPLICATED, NOT_REPLICATED),
+            others,
+        )
+
+    def _skipped(self, best: pd.DataFrame) -> list[str]:
+        """Format 2 tested only the best genes that were measured, so it knows of no others than those passed over."""
+        genes = self._tables["genes"].query("subtype == 0").groupby(["model", "method", "class"])["gene"]
+        lasts = best.groupby(["model", "method", "class"])["rank"].max()
+        return [gene for key, last in lasts.items() for gene in genes.get_group(key).head(last)]
+
+    def beside(self, rows: pd.DataFrame, name: str, unit: str, ranking: Ranking) -> pd.DataFrame:
+        """With the column `marks`, which has one for each cohort."""
+        found = [self.of(cohort, name, unit, rows[unit], ranking).tolist() for cohort in self.cohorts]
+        return rows.assign(
+            marks=pd.Series([[each[at] for each in found] for at in range(len(rows))], rows.index, object)
+        )

@@ -1,0 +1,165 @@
+"""One sample's verdict in words, for the terminal and the page alike."""
+
+from typing import Any
+
+import numpy as np
+
+from gxai.biology.pathways import ONE_WAY
+from gxai.core.metrics import METRICS
+from gxai.report.results import Ranking
+from gxai.report.words import listed
+
+N_NAMED = 8
+_NO_CHANGE = 0.1  # in the logarithm of the hazard
+_SPLITS = {"train": "A training sample", "test": "A test sample", "new": "A new sample"}
+
+
+def lead_of(result: dict[str, Any]) -> dict[str, Any]:
+    """The summary, with all else of the explanation that it is from."""
+    summary = result["summary"]
+    (entry,) = (each for each in result["explanations"] if ranking_of(each) == ranking_of(summary))
+    return entry | summary
+
+
+def ranking_of(entry: dict[str, Any]) -> Ranking:
+    return Ranking(entry["model"], entry["method"])
+
+
+def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
+    """The first sentence is the heading."""
+    lead, covariates = lead_of(result), listed(options.get("adjust", []))
+    if "probabilities" in lead:
+        sentences = [prediction(lead), f"That allows for {covariates}." * bool(covariates)]
+        if result["label"] not in (None, lead["predicted"]):
+            sentences.append(f"That is not its label, {result['label']}. A high probability is no proof.")
+    elif "risk_group" in lead:
+        sentences = [
+            f"{lead['risk_group'].capitalize()} risk, at the {_ordinal(lead['percentile'])} percentile of the cohort",
+            _hazard(lead, covariates),
+            _survival(lead),
+        ]
+    else:
+        parts = f"the genes add {lead['from_genes']:+,.3g}" + (
+            f", and {covariates} {lead['from_covariates']:+,.3g}" if covariates else ""
+        )
+        sentences = [
+            f"A predicted value of {lead['value']:,.4g}, at the {_ordinal(lead['percentile'])} percentile of the cohort",
+            f"To the cohort's average of {lead['average']:,.4g}, {parts}.",
+        ]
+    known = "" if result["label"] is None else f", {_observed(result, options)}"
+    return list(filter(None, [*sentences, f"{_SPLITS[result['split']]}{known}. {track_record(lead)}"]))
+
+
+def _ordinal(percentile: float) -> str:
+    number = min(99, max(1, round(percentile)))
+    return f"{number}{'th' if number // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
+def _hazard(lead: dict[str, Any], covariates: str) -> str:
+    text = f"The predicted hazard is {lead['hazard_ratio']:.2f} times that of an average patient"
+    if not covariates:
+        return f"{text}, from the genes alone."
+    genes, others = lead["from_genes"], lead["from_covariates"]
+    text += f": {np.exp(others):.2f} times from {covariates}, and {np.exp(genes):.2f} times from the genes."
+    if genes * others < 0 and min(abs(genes), abs(others)) > _NO_CHANGE:
+        winner = "the genes weigh" if abs(genes) > abs(others) else "the covariates weigh"
+        text += (
+            f" The two disagree: the genes {'raise' if genes > 0 else 'lower'} the risk, and {winner} more."
+        )
+    return text
+
+
+def _survival(lead: dict[str, Any]) -> str:
+    if not (seen := lead["observed"]):
+        return ""
+    when = (
+        f"{seen['time']:,.4g} {seen['unit']}" if seen["unit"] else f"{seen['column']} = {seen['time']:,.4g}"
+    )
+    spread = "" if seen["low"] is None else " (95% interval: {low:.0%} to {high:.0%})".format(**seen)
+    return (
+        f"In the cohort's {lead['risk_group']}-risk third, {seen['survival']:.0%}{spread} were free of the event at {when}. "
+        f"That rests on {seen['n_patients']:,} patients with {seen['n_events']:,} events in all, and {seen['n_at_risk']:,} still followed then."
+    )
+
+
+def _observed(result: dict[str, Any], options: dict[str, Any]) -> str:
+    if isinstance(result["label"], str):
+        return f"labelled {result['label']}"
+    time = options.get("survival", {}).get("time", "time")
+    start = {None: "with a value of", 1: f"with the event at {time} =", 0: f"censored at {time} ="}[
+        result.get("event")
+    ]
+    return f"{start} {result['label']:,.6g}"
+
+
+def probability(value: float) -> str:
+    """No model is certain."""
+    return "over 0.999" if value > 0.999 else "under 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def prediction(entry: dict[str, Any]) -> str:
+    if entry["value"] is None:
+        return f"{entry['predicted']}, with probability {probability(entry['probability'])}"
+    if "hazard_ratio" not in entry:
+        return f"{entry['value']:,.4g}"
+    return f"a hazard {entry['hazard_ratio']:.2f} times that of an average patient"
+
+
+def track_record(entry: dict[str, Any]) -> str:
+    found, metric = entry["track_record"], METRICS[entry["track_record"]["metric"]]
+    overall = f"On test samples, this model's {metric.title} is {found['value']:.2f}."
+    if not found["n_alike"]:
+        return overall
+    return f"{overall} Of the {found['n_alike']:,} that it called {entry['predicted']}, {found['n_wrong']:,} had another label."
+
+
+def sides(entry: dict[str, Any]) -> tuple[str, str]:
+    """What an entry's `genes` do, and what its `against` do. For a number or survival, that is not the whole verdict."""
+    if entry["value"] is None:
+        return f"speak for {entry['target']}", f"speak against {entry['target']}"
+    raised, lowered = (
+        f"{verb} the {'risk' if 'hazard_ratio' in entry else 'value'}" for verb in ("raise", "lower")
+    )
+    return (raised, lowered) if entry["target"] == "high" else (lowered, raised)
+
+
+def own_class(found: dict[str, Any] | None) -> dict[str, str]:
+    """What is usual, absent and unusual, each as a sentence."""
+    if found is None:
+        return {}
+    name, (least, most) = found["class"], found["peers_show"]
+
+    def named(rows: list[dict[str, Any]], remark: Any) -> str:
+        others = [f"{len(rows) - N_NAMED} more"] * (len(rows) > N_NAMED)
+        return listed([*(f"{row['gene']} ({remark(row)})" for row in rows[:N_NAMED]), *others])
+
+    usual = named(found["usual"], lambda row: row["direction"])
+    absent = named(
+        found["absent"],
+        lambda row: f"usually {row['direction']}; {row['share_lacking']:.0%} of {name} lack that too",
+    )
+    unusual = named(
+        found["unusual"],
+        lambda row: (
+            f"{row['direction']}, z = {row['z']:.1f}"
+            + f", as in {row['marker_of']}" * (row["marker_of"] not in (None, name))
+        ),
+    )
+    shown = f"It shows {len(found['usual'])} of the {found['n_markers']} best markers of {name}, where most of that class show {least} to {most}"
+    return (
+        {
+            "Usual": f"{shown}{': ' * bool(usual)}{usual}.",
+            "Absent": f"{absent or 'None of them is clearly absent'}.",
+        }
+        if found["n_markers"]
+        else {}
+    ) | {"Unusual": f"{unusual or f'No marker of any class is far from where {name} has it'}."}
+
+
+def is_no_better_than_random(gaps: dict[str, Any]) -> bool:
+    return bool(gaps["pgi"] <= gaps["pgr"] + 0.01)
+
+
+def shown_direction(row: dict[str, Any]) -> str | None:
+    """The saved `direction` has only two values."""
+    return "mixed" if (row.get("agreement") or 1) < ONE_WAY else row.get("direction")
