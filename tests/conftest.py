@@ -14,6 +14,7 @@ import gxai
 from gxai.cli.main import main
 from gxai.simulate.files import write_simulation
 
+pytest_plugins = ["cohorts"]
 SCRIPTS = Path(__file__).parents[1] / "scripts"
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -89,18 +90,23 @@ def cohort(simulation, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def made_once(tmp_path_factory):
-    """A run that the first worker to need it makes for all."""
+def once(tmp_path_factory):
+    """A folder that the first worker to need it makes for all."""
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 
-    def run(name, make):
+    def folder(name, make):
         with FileLock(base / f"{name}.lock"):
             if not (base / name).exists():
                 make(base / name)
-        return gxai.load(base / name)
+        return base / name
 
-    return run
+    return folder
+
+
+@pytest.fixture(scope="session")
+def made_once(once):
+    return lambda name, make: gxai.load(once(name, make))
 
 
 @pytest.fixture(scope="session")

@@ -1,20 +1,14 @@
 """Known biology, found with default settings."""
 
 import pytest
+
+import gxai
 from gxai.report.account import Account
 from gxai.report.results import Ranking
 
-import gxai
 
-
-def test_breast_cancer_subtypes(shared_data, tmp_path):
-    cohort = shared_data / "cohorts" / "tcga_brca_pam50"
-    data = gxai.read(cohort / "expression.csv.gz", labels=cohort / "labels.csv")
-    priors = {
-        "network": shared_data / "networks" / "string_human_symbols.tsv.gz",
-        "pathways": shared_data / "genesets" / "h.all.v7.0.symbols.gmt",
-    }
-    run = gxai.analyse(data, tmp_path, holdout=0.4, report=False, **priors)
+def test_breast_cancer_subtypes(breast):
+    run = breast
     modules = (
         run.table("modules")
         .query("method == 'ig' and module <= 3")

@@ -52,12 +52,14 @@ def against_own_class(
         return None
     cohort, sample = values_beside(analysis.fits[ranking[0]], frame, markers["gene"].unique().tolist())
     peers, baseline = cohort[own.samples & is_other], cohort[own.baseline & is_other].median()
-    centre, spread = peers.median(), _MAD_TO_DEVIATION * (peers - peers.median()).abs().median()
+    centre = peers.median()
+    # A gene that is 0 in most samples has next to no median deviation.
+    spread = (_MAD_TO_DEVIATION * (peers - centre).abs().median()).clip(lower=peers.std() / 2)
     reached = (peers - baseline) / (centre - baseline)
     table = pd.DataFrame(
         {
             "value": sample,
-            "z": (sample - centre) / spread.where(spread > 0, peers.std()).replace(0, np.nan),
+            "z": (sample - centre) / spread.replace(0, np.nan),
             "reached": (sample - baseline) / (centre - baseline).replace(0, np.nan),
             "direction": np.where(centre >= baseline, "up", "down"),
             "share_lacking": (reached < _ABSENT).mean(),

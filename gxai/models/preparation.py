@@ -41,7 +41,7 @@ def fit_preprocessor(
 ) -> Preprocessor:
     """Recognise the scale, drop the genes that say nothing, and measure the others."""
     found = resolve_scale(scale, values)
-    transform = _TRANSFORMS.get((found, recipe.take_logarithm), "they are")
+    transform = _TRANSFORMS.get((found, recipe.take_logarithm), "given")
     note(
         f"Scale: {found}{' (recognised)' * (scale == 'auto')}, used as {transform}.",
         METHODS,

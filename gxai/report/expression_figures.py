@@ -175,7 +175,7 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
         bars(axes["pathways"], names, pathways, "score", list(pathways["leading_genes"])).tick_params(
             labelsize=7
         )
-        axes["pathways"].set_xlabel("mean |t|", size=7)
+        axes["pathways"].set_xlabel("score", size=7)
     heatmap(run, found.name, rows=genes, ax=axes["genes"])
     where = f"in {label(found.name, 16)}" if run.of_classes else f"with {run.metric.group.lower()}"
     handles, words = direction_key(pathways)

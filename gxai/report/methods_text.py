@@ -167,9 +167,10 @@ def _gnn(account: Account) -> Iterator[str]:
     )
     yield (
         f"In every fold, the GNN weighed genes by their posterior effects, after taking off the noise of {factors} "
-        "factors as far as inner cross-validation supported (frozen surrogate variable analysis; Parker, Corrada Bravo and Leek, 2014). "
-        f"It used {links} links whose correlation changes (Fisher's z) as features of their own."
+        "factors as far as inner cross-validation supported (frozen surrogate variable analysis; Parker, Corrada Bravo and Leek, 2014)."
     )
+    if decisions["n_links"].any():
+        yield f"It used {links} links whose correlation changes (Fisher's z) as features of their own."
 
 
 def _validation(account: Account) -> Iterator[str]:

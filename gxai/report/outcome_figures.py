@@ -68,7 +68,7 @@ def survival(run: Results, *, model: str | None = None, ax: Axes | None = None) 
     write(0, 0, "at risk", -14, ha="right")
     for line, (name, own) in enumerate(thirds.groups.items(), 1):
         curve, colour = thirds.curve(name), _COLOURS[name]
-        words = f"{name} risk: {own['event'].sum():,} events in {len(own):,}"
+        words = f"{name} risk: {own['event'].sum():,.0f} events in {len(own):,} patients"
         ax.step(curve.index, curve["survival"], where="post", color=colour, linewidth=1.3, label=words)
         ax.fill_between(
             curve.index, curve["low"], curve["high"], step="post", color=colour, alpha=0.13, linewidth=0
@@ -88,7 +88,5 @@ def survival(run: Results, *, model: str | None = None, ax: Axes | None = None) 
         borderaxespad=0,
         borderpad=0,
     )
-    key.set_bbox_to_anchor(
-        (0, 0), offset_copy(ax.transAxes, ax.get_figure(root=True), y=-84, units="points")
-    )
+    key.set_bbox_to_anchor((0, 0), offset_copy(ax.transAxes, ax.get_figure(root=True), y=-84, units="points"))
     return ax

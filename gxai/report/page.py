@@ -31,9 +31,7 @@ class Figures(dict[str, str]):
 
 def render(template: str, **content: Any) -> str:
     loader = PackageLoader("gxai.report")
-    pages = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     pages.filters |= {
         "number": lambda value: (
             "" if pd.isna(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -102,9 +102,9 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
             )
         ]
     )
-    for row in account.performance:
-        for name, title, draw, key in kinds:
-            title = f"{title}, by {words.model_name(row['model'])}"
+    for name, what, draw, key in kinds:
+        for row in account.performance:
+            title = f"{what}, by {words.model_name(row['model'])}"
             drawn["performance"].append(
                 figures.add(f"{name}-{row['model']}", title, draw(account, model=row["model"]), key)
             )

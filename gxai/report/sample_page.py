@@ -49,7 +49,7 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
     genes = sorted(([*lead["genes"], *lead["against"][:_N_EACH]]), key=lambda row: -sign * row["score"])
     bars = contributions({"genes": [row | {"score": sign * row["score"]} for row in genes]})
     right = sample_words.sides(lead)[sign < 0]
-    bars.set(title="", xlabel="score")
+    bars.set_title("", loc="left")
     drawn = {
         "genes": (f"The genes behind the prediction, {by}", bars, f"Those to the right {right}. {ARROWS_KEY}")
     }

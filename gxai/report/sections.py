@@ -113,7 +113,7 @@ class _Drawing:
             passed = f", at q < {LEVEL}" if found.is_tested else ", not tested against chance"
             panels = [
                 f"The best genes of the first module. {self._lines}" * bool(found.modules),
-                f"The pathways whose genes differ most, at q < {LEVEL} and one of each family."
+                f"The pathways whose genes differ most, at q < {LEVEL} and one of each family. The score is how far their genes' |t| exceed the others'."
                 * (len(found.pathways) > 0),
                 f"The genes that the model relies on most{passed}, {_Z.format(len(account.observed))}.{adjusted}{sides}",
             ]

@@ -61,12 +61,13 @@ def label(name: object, limit: int = 40) -> str:
 
 
 def readable(name: str) -> str:
-    """MSigDB's capitals are too wide for a column."""
-    return re.sub(
-        r"\b[A-Z0-9]+(_[A-Z0-9]+)+\b",
-        lambda found: found[0].removeprefix("HALLMARK_").replace("_", " ").lower(),
-        name,
-    )
+    """MSigDB's capitals are too wide for a column. A word with a digit is a symbol, and keeps them."""
+
+    def spaced(found: re.Match) -> str:
+        words = found[0].removeprefix("HALLMARK_").split("_")
+        return " ".join(word.lower() if word.isalpha() else word for word in words)
+
+    return re.sub(r"\b[A-Z0-9]+(_[A-Z0-9]+)+\b", spaced, name)
 
 
 def classes_along_x(ax: Axes, classes: Sequence[str]) -> None:
