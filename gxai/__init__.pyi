@@ -4,7 +4,6 @@ from .attribute.driver import explain as explain
 from .attribute.pathway_pairs import pathway_interactions as pathway_interactions
 from .attribute.pyg_explainer import GNNExplainer as GNNExplainer
 from .concepts.fitting import fit_dictionary as fit_dictionary
-from .core.dataset import Dataset as Dataset
 from .core.errors import GxaiWarning as GxaiWarning
 from .core.errors import InputError as InputError
 from .core.explanation import Explanation as Explanation
@@ -27,5 +26,6 @@ from .study.analyse import analyse as analyse
 from .study.interpret import interpret as interpret
 from .study.run import Run as Run
 from .study.run import load as load
+from .tasks.dataset import Dataset as Dataset
 
 __version__: str

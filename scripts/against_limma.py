@@ -15,10 +15,10 @@ from common import DATA, brca, gbm, kirc, parser_for, part_of, print_table, resu
 from r_peers import limma
 
 import gxai
-from gxai.core.classification import Classification
 from gxai.core.messages import muted
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.normalisation import TMM, log_cpm
+from gxai.tasks.classification import Classification
 
 
 def experiment(name: str, **options) -> gxai.Dataset:

@@ -41,7 +41,6 @@ from gxai.analysis.tables import CORE
 from gxai.biology.enrichment import enrichment, regulators
 from gxai.biology.module_tests import ModuleTests
 from gxai.biology.pathways import Pathways
-from gxai.core.classification import Classification
 from gxai.core.gene_sets import GeneSets
 from gxai.core.messages import muted
 from gxai.evidence.evidence import Evidence
@@ -50,6 +49,7 @@ from gxai.evidence.normalisation import TMM, log_cpm
 from gxai.graph.build import as_gene_sets, as_network
 from gxai.graph.sources import network_graph
 from gxai.io.priors.regulators import as_regulators
+from gxai.tasks.classification import Classification
 
 DISEASES, COLLECTRI = DATA / "truth" / "target_pathways", DATA / "regulators" / "collectri.tsv.gz"
 as_gene_sets, as_network, as_regulators = cache(as_gene_sets), cache(as_network), cache(as_regulators)

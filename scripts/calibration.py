@@ -17,7 +17,7 @@ from studies import real_study, study_of
 
 import gxai
 from gxai.analysis.fit import fit_model
-from gxai.analysis.study import Study
+from gxai.analysis.problem import Problem
 from gxai.core.messages import muted
 from gxai.evaluate.significance import chance_warning
 from gxai.evidence.multiplicity import LEVEL
@@ -33,19 +33,21 @@ brca, kirc, reactome = cache(brca), cache(kirc), cache(partial(as_gene_sets, REA
 
 
 def statistics(
-    study: Study, model: str, methods: list[str], levels: pd.DataFrame | None = None, n_shuffles: int = 20
+    problem: Problem, model: str, methods: list[str], levels: pd.DataFrame | None = None, n_shuffles: int = 20
 ) -> pd.DataFrame:
     """Every p and q, by the steps of `gxai validate`. The model is taken to beat chance, or that alone would keep q large."""
-    study = study.but(methods=methods)
-    strata = nulls.strata_of(study, pd.DataFrame(index=study.data.frame.index) if levels is None else levels)
-    fit, shuffles = fit_model(study, model), nulls.nulls(study, model, strata, list(range(n_shuffles)))
+    problem = problem.but(methods=methods)
+    strata = nulls.strata_of(
+        problem, pd.DataFrame(index=problem.data.frame.index) if levels is None else levels
+    )
+    fit, shuffles = fit_model(problem, model), nulls.nulls(problem, model, strata, list(range(n_shuffles)))
     found = tested(fit, lambda family: (by_output(shuffles, f"{at}/{family}") for at in range(n_shuffles)), 0)
     return pd.concat(
         pd.DataFrame({name: values[output] for name, values in columns.items()})
         .assign(key=keys, ranking=f"{model} + {method}", unit=unit, label=label)
         .assign(size=fit.pathways.sizes if unit == "pathway" else 1)
         for (method, unit), (keys, columns) in found.items()
-        for output, label in enumerate(study.names)
+        for output, label in enumerate(problem.names)
     )
 
 
@@ -60,7 +62,7 @@ def with_unions(groups: gxai.GeneSets, seed: int) -> gxai.GeneSets:
     return gxai.GeneSets(dict(groups) | unions)
 
 
-def without_signal(design: str, seed: int, n_genes: int) -> tuple[Study, pd.DataFrame | None]:
+def without_signal(design: str, seed: int, n_genes: int) -> tuple[Problem, pd.DataFrame | None]:
     """A study whose labels mean nothing, and the covariate that the user would name."""
     random, groups, batch = np.random.default_rng(seed), None, None
     if design == "simulated":
@@ -92,11 +94,11 @@ def without_signal(design: str, seed: int, n_genes: int) -> tuple[Study, pd.Data
 
 
 def null_cohort(design: str, seed: int, n_genes: int, n_shuffles: int) -> pd.DataFrame:
-    study, levels = without_signal(design, seed, n_genes)
+    problem, levels = without_signal(design, seed, n_genes)
     # Few patients are dealt three times, at three times the cost, so those designs get the cheaper model.
-    found = statistics(study, "gnn" if len(study.rounds) == 1 else "mlp", ["ig"], levels, n_shuffles).query(
-        "unit == 'pathway'"
-    )
+    found = statistics(
+        problem, "gnn" if len(problem.rounds) == 1 else "mlp", ["ig"], levels, n_shuffles
+    ).query("unit == 'pathway'")
     shares = (found["p"] < LEVEL).groupby(pd.cut(found["size"], SIZES), observed=True).mean()
     columns = {f"p < 0.05, {size.left + 1} genes and up": share for size, share in shares.items()}
     return pd.DataFrame([{"any call": float((found["q"] < LEVEL).any())} | columns])
@@ -105,17 +107,22 @@ def null_cohort(design: str, seed: int, n_genes: int, n_shuffles: int) -> pd.Dat
 def planted_cohort(sets: str, seed: int, n_genes: int) -> pd.DataFrame:
     size = {"n_genes": n_genes, "subclass_size": 120, "reference_size": 120, "n_active": n_genes // 200}
     simulation = gxai.simulate_cohort("simu-a", seed=seed, overlap=sets == "overlapping", **size)
-    study, planted = study_of(simulation, seed=seed, holdout=None), simulation.truth.subclasses["subclass_1"]
+    problem, planted = (
+        study_of(simulation, seed=seed, holdout=None),
+        simulation.truth.subclasses["subclass_1"],
+    )
     if sets == "overlapping":
-        study = replace(study, pathways=with_unions(simulation.groups, seed))
-    genes = study.data.frame.columns
+        problem = replace(problem, pathways=with_unions(simulation.groups, seed))
+    genes = problem.data.frame.columns
     ends = genes.get_indexer(np.ravel(planted.edges)).reshape(-1, 2)
     true = {
-        "pathway": pd.Index(list(study.pathways)).get_indexer(planted.groups),
+        "pathway": pd.Index(list(problem.pathways)).get_indexer(planted.groups),
         "gene": genes.get_indexer(planted.genes),
         "edge": ends[:, 0] * len(genes) + ends[:, 1],
     }
-    found = pd.concat([statistics(study, "mlp", ["ig"]), statistics(study, "gnn", ["ig", "gnnexplainer"])])
+    found = pd.concat(
+        [statistics(problem, "mlp", ["ig"]), statistics(problem, "gnn", ["ig", "gnnexplainer"])]
+    )
     rows = []
     for (ranking, unit), own in found.query("label == 'case'").groupby(["ranking", "unit"]):
         called = own[own["q"] < LEVEL]
@@ -133,15 +140,15 @@ def planted_cohort(sets: str, seed: int, n_genes: int) -> pd.DataFrame:
 def small_cohort(labels: str, seed: int) -> pd.DataFrame:
     random, whole = np.random.default_rng(seed), kirc()
     data = part_of(whole, np.flatnonzero(whole.groups.isin(random.permutation(whole.groups.unique())[:8])))
-    study = real_study(data, reactome(), seed=seed, holdout=None)
+    problem = real_study(data, reactome(), seed=seed, holdout=None)
     if labels == "shuffled":
-        study = replace(study, task=study.task.shuffled(np.zeros(16), random))
-    fits = {model: fit_model(study, model) for model in ("mlp", "gnn")}
+        problem = replace(problem, task=problem.task.shuffled(np.zeros(16), random))
+    fits = {model: fit_model(problem, model) for model in ("mlp", "gnn")}
     return pd.DataFrame(
         [
             {
                 name: int(
-                    not chance_warning({"model": name, "value": fit.score} | fit.performance, study.task)
+                    not chance_warning({"model": name, "value": fit.score} | fit.performance, problem.task)
                 )
                 for name, fit in fits.items()
             }
@@ -151,10 +158,12 @@ def small_cohort(labels: str, seed: int) -> pd.DataFrame:
 
 def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
     graph = {"rewire": True} if preset == "simu-a" else None
-    study = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph).but(methods=[])
-    table = repeats.controls_table(study, [repeats.repeat(study, "gnn", at) for at in range(n_repeats)])
-    gains = {name: float(gain) for name, gain in gathering(study, "gnn", study.folds.tolist()).items()}
-    return pd.DataFrame([repeats.verdict(table, gains, study)])[["verdict"]]
+    problem = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph).but(
+        methods=[]
+    )
+    table = repeats.controls_table(problem, [repeats.repeat(problem, "gnn", at) for at in range(n_repeats)])
+    gains = {name: float(gain) for name, gain in gathering(problem, "gnn", problem.folds.tolist()).items()}
+    return pd.DataFrame([repeats.verdict(table, gains, problem)])[["verdict"]]
 
 
 def main() -> None:

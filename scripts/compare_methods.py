@@ -15,8 +15,8 @@ from studies import measured, only, pooled, real_study, study_of
 
 import gxai
 from gxai.analysis.fit import fit_model
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import suitable
-from gxai.analysis.study import Study
 from gxai.attribute.registry import METHODS
 from gxai.io.priors.sources import as_gene_sets
 
@@ -31,10 +31,10 @@ COLUMNS = {
 SMOOTHING = {"recipe": "smoothing", "method_options": {"gnnexplainer": {"masks": "soft", "steps": 30}}}
 
 
-def every_method(study: Study, truth, n_samples: int) -> pd.DataFrame:
-    tested = np.flatnonzero(study.unseen[0] & (study.task.outcome != study.settings.reference))
-    few = np.isin(np.arange(len(study.folds)), np.random.default_rng(0).permutation(tested)[:n_samples])
-    models, rows = [only(fit_model(study, name), few) for name in ("mlp", "gnn")], []
+def every_method(problem: Problem, truth, n_samples: int) -> pd.DataFrame:
+    tested = np.flatnonzero(problem.unseen[0] & (problem.task.outcome != problem.settings.reference))
+    few = np.isin(np.arange(len(problem.folds)), np.random.default_rng(0).permutation(tested)[:n_samples])
+    models, rows = [only(fit_model(problem, name), few) for name in ("mlp", "gnn")], []
     for method in METHODS:
         for fit in (each for each in models if suitable([method], each.model)):
             classes = measured(fit, method)

@@ -59,7 +59,7 @@ def without_graph(mlp: Fit, truth) -> Iterator[tuple[str, pd.DataFrame]]:
         return pool([row for rows in found for row in rows]).query("metric != 'ari'")
 
     yield "MLP + IG", score_method(mlp, "ig", truth)
-    labels, subclasses = mlp.study.task.outcome, pd.Series(truth.samples)
+    labels, subclasses = mlp.problem.task.outcome, pd.Series(truth.samples)
     yield "limma", t_test(labels)
     if subclasses.nunique() > labels.nunique():
         yield "limma, told the subclasses", t_test(subclasses)
@@ -74,7 +74,7 @@ def with_graph(gnn: Fit, truth, n_stock: int) -> Iterator[tuple[str, pd.DataFram
     few = only(gnn, np.isin(np.arange(len(in_first)), chosen))
     for ours in measured(few, "gnnexplainer"):
         stock = stock_masks(gnn.members[0].estimator, ours.parts[0].frame)
-        random = np.random.default_rng(gnn.study.settings.seed)
+        random = np.random.default_rng(gnn.problem.settings.seed)
         noise = (random.random(scores.shape, np.float32) for scores in (ours.genes, ours.edges))
         yield "GNNExplainer, subsample", judged([ours], truth)
         yield "stock PyG, subsample", judged([rescored(ours, *stock)], truth)
@@ -84,11 +84,11 @@ def with_graph(gnn: Fit, truth, n_stock: int) -> Iterator[tuple[str, pd.DataFram
 def measure_setting(preset: str, graph: str, seed: int, size: dict, n_stock: int) -> pd.DataFrame:
     simulation = gxai.simulate_cohort(preset, seed=seed, **size)
     recipe = None if graph == "none" else asdict(as_graph_recipe(ROOT / "graphs" / f"{graph}.toml"))
-    study, found = study_of(simulation, seed=seed, graph=recipe), []
+    problem, found = study_of(simulation, seed=seed, graph=recipe), []
     if graph in ("planted", "none"):
-        found += without_graph(fit_model(study, "mlp"), simulation.truth)
+        found += without_graph(fit_model(problem, "mlp"), simulation.truth)
     if graph != "none":
-        found += with_graph(fit_model(study, "gnn"), simulation.truth, n_stock)
+        found += with_graph(fit_model(problem, "gnn"), simulation.truth, n_stock)
     return pd.concat(table.assign(ranking=name) for name, table in found)
 
 

@@ -14,12 +14,12 @@ from sklearn.metrics import adjusted_rand_score
 from studies import study_of
 
 import gxai
-from gxai.analysis.concepts.banks import Banks
-from gxai.analysis.concepts.find import find_concepts
 from gxai.analysis.fit import Fit, fit_model
 from gxai.analysis.tables import joined
 from gxai.concepts.discovery import Search
+from gxai.concepts.find import find_concepts
 from gxai.concepts.fitting import DICTIONARIES
+from gxai.concepts.kept import Banks
 
 SEARCHES = [
     *(("craft", name, "hidden", None) for name in DICTIONARIES),
@@ -31,12 +31,12 @@ QUALITY = ["stability", "pgi", "global_pgi", "pgr"]
 
 
 def judged(fit: Fit, search: Search, truth) -> dict:
-    banks = [Banks(search, fit.study.pathways if search.crops else None, {})]
+    banks = [Banks(search, fit.problem.pathways if search.crops else None, {})]
     tables = joined(find_concepts(fit, search, banks))
     samples, genes, quality = (
         tables[f"concept_{name}"].query("`class` == 'case'") for name in ("samples", "genes", "quality")
     )
-    tested = fit.study.data.frame.index[fit.tested]
+    tested = fit.problem.data.frame.index[fit.tested]
     strongest = (
         samples[samples["sample"].isin(tested)]
         .pivot(index="sample", columns="concept", values="value")
@@ -58,8 +58,8 @@ def judged(fit: Fit, search: Search, truth) -> dict:
 
 def recovery(seed: int, size: dict, searches: list) -> pd.DataFrame:
     simulation = gxai.simulate_cohort("simu-c", seed=seed, **size)
-    study, rows = study_of(simulation, seed=seed), []
-    for fit in (fit_model(study, name) for name in ("mlp", "gnn")):
+    problem, rows = study_of(simulation, seed=seed), []
+    for fit in (fit_model(problem, name) for name in ("mlp", "gnn")):
         for method, dictionary, layer, crops in searches:
             search = Search(method, dictionary, 5, layer, crops, None, seed)
             name = f"{method}, {dictionary}" + ", crops" * bool(crops)

@@ -22,12 +22,12 @@ from planted_modules import luminal
 from r_peers import limma
 
 import gxai
-from gxai.core.classification import Classification
 from gxai.core.messages import muted
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import LEVEL
 from gxai.graph.build import as_gene_sets, as_network
 from gxai.io.priors.regulators import as_regulators
+from gxai.tasks.classification import Classification
 
 yeast, HGNC = cache(yeast), DATA / "gene_ids" / "hgnc.tsv.gz"
 PEERS = """

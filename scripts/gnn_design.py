@@ -64,7 +64,7 @@ def seeds(draw: int) -> pd.DataFrame:
 
 def masks(name: str) -> pd.DataFrame:
     fit = fit_model(real_study(READERS[name](), network=string()), "gnn")
-    frame = fit.study.inputs[fit.explained].sample(12, random_state=0)
+    frame = fit.problem.inputs[fit.explained].sample(12, random_state=0)
     usual, long = (
         gxai.explain(fit.members[0].estimator, frame, "gnnexplainer", **each) for each in ({}, {"steps": 300})
     )
@@ -76,8 +76,8 @@ def masks(name: str) -> pd.DataFrame:
 def trained_further(fit: Fit) -> Fit:
     """30 steps of Adam on a factor for each gene's and each edge's weight."""
     for member in fit.members:
-        network, task = member.estimator.network_, fit.study.task.take(~member.unseen)
-        layer, rows = network.graph_layer, member.estimator.preprocess(fit.study.inputs[~member.unseen])
+        network, task = member.estimator.network_, fit.problem.task.take(~member.unseen)
+        layer, rows = network.graph_layer, member.estimator.preprocess(fit.problem.inputs[~member.unseen])
         starts = {name: getattr(layer, name).detach().clone() for name in ("self_weight", "edge_weight")}
         factors = {name: torch.zeros_like(each, requires_grad=True) for name, each in starts.items()}
         optimiser, (source, target) = torch.optim.Adam(factors.values(), 0.02), layer.edge_index
@@ -98,12 +98,12 @@ def trained_further(fit: Fit) -> Fit:
 
 def trained(name: str, seed: int) -> pd.DataFrame:
     simulation = None if name in READERS else planted("BRCA", name, seed)
-    study = (
+    problem = (
         study_of(simulation, seed=seed)
         if simulation
         else real_study(READERS[name](), network=string(), seed=seed)
     )
-    fit, row = fit_model(study, "gnn"), {}
+    fit, row = fit_model(problem, "gnn"), {}
     for way, change in (("as shipped", replace), ("trained further", trained_further)):
         fit = change(fit)
         row |= {f"performance, {way}": fit.score} | (
@@ -133,8 +133,8 @@ def varied(kind: str, module: str, name: str | None) -> pd.DataFrame:
                 )
                 changes.enter_context(patch.object(owner, name, value))
             found = [
-                explained_by(each, fit_model(study, "gnn"), "ig")
-                for each, study in (laid_out(kind, seed) for seed in (0, 1))
+                explained_by(each, fit_model(problem, "gnn"), "ig")
+                for each, problem in (laid_out(kind, seed) for seed in (0, 1))
             ]
         rows.append(100 * pd.DataFrame(found).mean())
     return pd.DataFrame(rows)

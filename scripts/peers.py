@@ -10,8 +10,8 @@ import torch
 from torch_geometric.explain import Explainer, GNNExplainer
 
 from gxai.analysis.explained import Explained
-from gxai.core.classification import Classification
 from gxai.evidence.evidence import Evidence
+from gxai.tasks.classification import Classification
 
 
 class OneGraph(torch.nn.Module):
@@ -68,9 +68,9 @@ def masking_gaps(model: Any, frame: pd.DataFrame, why: Any, batch_size: int = 20
 def t_statistics(explained: Explained, kinds: pd.Series) -> np.ndarray:
     """For each sample, the size of the moderated t between training samples of its kind and the baseline's."""
     fit = explained.fit
-    study, training = fit.study, fit.study.folds < 0
-    steps, labels, reference = fit.steps, study.task.outcome[training], study.settings.reference
-    values = steps.rescaled(study.data.frame[training].to_numpy(), True)[:, steps.kept]
+    problem, training = fit.problem, fit.problem.folds < 0
+    steps, labels, reference = fit.steps, problem.task.outcome[training], problem.settings.reference
+    values = steps.rescaled(problem.data.frame[training].to_numpy(), True)[:, steps.kept]
     is_other, sizes = labels == reference if reference else labels != explained.contrast.name, {}
     for kind in kinds[explained.samples].unique():
         rows = is_other | (kinds[training] == kind)

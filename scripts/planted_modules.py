@@ -17,7 +17,6 @@ from studies import measured, study_of
 import gxai
 from gxai.analysis.fit import fit_model
 from gxai.analysis.measures import pool, recovery
-from gxai.core.dataset import task_of
 from gxai.core.messages import muted
 from gxai.evaluate.agreement import true_edges, true_genes
 from gxai.evidence.evidence import Evidence
@@ -26,6 +25,7 @@ from gxai.graph.build import as_network
 from gxai.graph.perturb import relabel
 from gxai.graph.sources import network_graph
 from gxai.simulate.presets import KINDS
+from gxai.tasks.dataset import task_of
 
 BACKGROUNDS = {"BRCA": brca, "SCAN-B": scanb}
 RESTART = 0.5

@@ -23,9 +23,9 @@ from sklearn.model_selection import GridSearchCV
 from studies import real_study
 
 import gxai
-from gxai.core.classification import Classification
+from gxai.cohorts.replication import replication as test
 from gxai.evidence.evidence import Evidence
-from gxai.validate.replication import replication as test
+from gxai.tasks.classification import Classification
 
 ER = {"1": "Positive", "0": "Negative"}
 

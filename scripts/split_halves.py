@@ -29,8 +29,8 @@ from gxai.analysis.fit import Fit, fit_model
 from gxai.biology.modules import modules_table
 from gxai.biology.pathways import RANKS
 from gxai.core.messages import muted
-from gxai.core.splits import assign_parts
 from gxai.graph.build import as_gene_sets, as_network
+from gxai.tasks.splits import assign_parts
 
 COHORTS = {"BRCA": brca, "GBM": gbm, "KIRC": kirc}
 N_GENES, N_PATHWAYS, N_MODULES = 100, 5, 3

@@ -11,18 +11,18 @@ from gxai.analysis.conduct import explain_fit
 from gxai.analysis.explained import Explained
 from gxai.analysis.fit import Fit
 from gxai.analysis.measures import measure, pool
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
-from gxai.core.dataset import task_of
 from gxai.simulate.presets import REFERENCE
 from gxai.simulate.simulation import Simulation
 from gxai.study.inputs import with_covariates_read, with_text_names
+from gxai.tasks.dataset import task_of
 
 # The comparisons of models and methods use one split, as the paper does. `holdout=None` tests every sample.
 SINGLE_SPLIT: dict[str, Any] = {"holdout": 0.4}
 
 
-def study_of(simulation: Simulation, **settings: Any) -> Study:
+def study_of(simulation: Simulation, **settings: Any) -> Problem:
     """What `gxai run` would study, given the simulation's groups, network and reference class."""
     reference = REFERENCE if REFERENCE in simulation.truth.samples.values() else None
     chosen = Settings.of(
@@ -34,15 +34,17 @@ def study_of(simulation: Simulation, **settings: Any) -> Study:
     )
     sets = simulation.groups or None
     network = simulation.network if len(simulation.network) else None
-    return Study.of(simulation.data, chosen, gene_sets=sets, network=network, pathways=sets)
+    return Problem.of(simulation.data, chosen, gene_sets=sets, network=network, pathways=sets)
 
 
-def real_study(data: gxai.Dataset, sets: gxai.GeneSets | None = None, network=None, **settings: Any) -> Study:
+def real_study(
+    data: gxai.Dataset, sets: gxai.GeneSets | None = None, network=None, **settings: Any
+) -> Problem:
     data, covariates = with_covariates_read(with_text_names(data), settings.pop("adjust", ()), (), ())
     chosen = Settings.of(
         None, None, output=task_of(data).usual_output, **SINGLE_SPLIT | covariates | settings
     )
-    return Study.of(data, chosen, gene_sets=sets, network=network, pathways=sets)
+    return Problem.of(data, chosen, gene_sets=sets, network=network, pathways=sets)
 
 
 def only(fit: Fit, rows: np.ndarray) -> Fit:
@@ -52,7 +54,7 @@ def only(fit: Fit, rows: np.ndarray) -> Fit:
 
 def measured(fit: Fit, method: str, keep=lambda explained: explained) -> list:
     """What `keep` makes of each contrast's explanations, but for the reference class's."""
-    rows = np.any([each.samples for each in fit.study.task.contrasts if each.measured], axis=0)
+    rows = np.any([each.samples for each in fit.problem.task.contrasts if each.measured], axis=0)
     return list(explain_fit(only(fit, rows), [method], keep).values())
 
 

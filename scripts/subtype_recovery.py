@@ -13,12 +13,12 @@ from studies import measured, real_study, study_of
 
 import gxai
 from gxai.analysis.fit import fit_model
-from gxai.analysis.study import Study
-from gxai.core.clusters import find_subtypes
+from gxai.analysis.problem import Problem
 from gxai.core.messages import muted
+from gxai.models.clusters import find_subtypes
 
 
-def cohort(name: str, seed: int, quick: bool) -> tuple[Study, pd.Series]:
+def cohort(name: str, seed: int, quick: bool) -> tuple[Problem, pd.Series]:
     if name.startswith("simu"):
         size = {"n_genes": 200, "subclass_size": 40, "reference_size": 40} if quick else {"n_genes": 5000}
         simulation = gxai.simulate_cohort(name, seed=seed, **size)
@@ -30,10 +30,10 @@ def cohort(name: str, seed: int, quick: bool) -> tuple[Study, pd.Series]:
 
 
 def recovery(name: str, seed: int, quick: bool) -> pd.DataFrame:
-    study, truth = cohort(name, seed, quick)
+    problem, truth = cohort(name, seed, quick)
     studies = {
-        "": study,
-        ", no subtype step": study.but(training=replace(study.settings.training, subclass_weight=0)),
+        "": problem,
+        ", no subtype step": problem.but(training=replace(problem.settings.training, subclass_weight=0)),
     }
     found = {}
     for model in ("gnn", "mlp"):  # the MLP last, since its preprocessing is the plain one

@@ -6,7 +6,7 @@ import numpy as np
 
 from gxai.aggregate.class_scores import class_score, unit_rows
 from gxai.core.memory import blocks
-from gxai.core.patients import patient_weights, per_patient
+from gxai.tasks.patients import patient_weights, per_patient
 
 
 @dataclass(frozen=True, eq=False)

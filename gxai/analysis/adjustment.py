@@ -3,45 +3,45 @@
 import numpy as np
 
 from gxai.analysis.fit import Fit, fit_model
-from gxai.analysis.study import Study
-from gxai.core.covariates import levels_of
+from gxai.analysis.problem import Problem
 from gxai.core.errors import InputError, some
 from gxai.core.messages import muted, note
-from gxai.core.task import Task
 from gxai.evaluate.confounding import confounding
+from gxai.tasks.covariates import levels_of
+from gxai.tasks.task import Task
 
 _LEAST_OVERLAP, _LEAST_LEFT = 0.1, 0.03
 
 
-def check_adjustable(study: Study) -> None:
+def check_adjustable(problem: Problem) -> None:
     """Refuse an outcome that is a covariate by another name."""
-    if study.task.covariates is None or study.data.covariates is None:
+    if problem.task.covariates is None or problem.data.covariates is None:
         return
-    plain = study.unadjusted.task
-    for name in study.settings.adjust if study.data.labels is not None else ():
+    plain = problem.unadjusted.task
+    for name in problem.settings.adjust if problem.data.labels is not None else ():
         table = confounding(
-            plain.labels, levels_of(study.data.covariates[name], name in study.settings.numeric)
+            plain.labels, levels_of(problem.data.covariates[name], name in problem.settings.numeric)
         )
         if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
             raise InputError(
                 f"Class {some(tied)} cannot be told from {name!r}: hardly any of its samples share a level with "
                 "another class, so no adjustment can part the two. Leave that class out, or add samples that mix them."
             )
-    if (study.task.design.var(axis=0) < _LEAST_LEFT * plain.design.var(axis=0)).any():
+    if (problem.task.design.var(axis=0) < _LEAST_LEFT * plain.design.var(axis=0)).any():
         raise InputError(
-            f"The outcome cannot be told from {some(study.settings.adjust)}, which leave nothing for genes to "
+            f"The outcome cannot be told from {some(problem.settings.adjust)}, which leave nothing for genes to "
             "explain. Adjust for fewer covariates."
         )
 
 
 def added_value(fit: Fit) -> dict[str, float]:
     """The metric of the covariates alone and of the genes alone, and the 95% interval of what the genes add."""
-    if fit.study.task.covariates is None:
+    if fit.problem.task.covariates is None:
         return {}
     note(f"Training the {fit.model} model on the genes alone, for comparison.")
     with muted():
-        genes_alone = fit_model(fit.study.unadjusted, fit.model).score
-    task = fit.study.task.take(fit.tested)
+        genes_alone = fit_model(fit.problem.unadjusted, fit.model).score
+    task = fit.problem.task.take(fit.tested)
     both, alone = fit.predicted[fit.tested], fit.predicted_by_covariates[fit.tested]
 
     def added(part: Task, rows: np.ndarray) -> float:

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
 from gxai.analysis.tables import joined
-from gxai.core.covariates import Standardiser
-from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import members
 from gxai.core.genes import locate_genes
 from gxai.core.messages import METHODS, SAMPLES, note, warn
-from gxai.core.metrics import METRICS
-from gxai.core.sample_check import SampleCheck, joined_groups
 from gxai.core.scale import resolve_scale
+from gxai.evidence.sample_check import SampleCheck, joined_groups
+from gxai.tasks.covariates import Standardiser
+from gxai.tasks.dataset import Dataset
+from gxai.tasks.metrics import METRICS
 
 # A smaller difference between the sides is no artefact, however steady: a third of a doubling, or a share of the genes.
 _MATERIAL = {"depth": 1 / 3, "missing values": 0.005, "detected genes": 0.05}
@@ -46,7 +46,7 @@ def checked_samples(
     pairs = np.stack([codes[copies != ""], codes[samples.get_indexer(copies[copies != ""])]])
     groups = pd.Series(patients.unique()[joined_groups(pairs, codes.max() + 1)[codes]], samples)
     try:
-        Study.of(merged := replace(data, groups=groups), settings).rounds  # noqa: B018
+        Problem.of(merged := replace(data, groups=groups), settings).rounds  # noqa: B018
     except InputError:
         warn(
             "Too few samples are left if near-copies count as one, so they were not kept together. Performance is then optimistic."
@@ -61,22 +61,25 @@ def samples_table(check: SampleCheck) -> dict[str, pd.DataFrame]:
 
 
 def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
-    study, table, n_genes = analysis.study, check.table, analysis.study.data.frame.shape[1]
-    task, metric = study.unadjusted.task, METRICS[study.task.metric].title
+    problem, table, n_genes = analysis.problem, check.table, analysis.problem.data.frame.shape[1]
+    task, metric = problem.unadjusted.task, METRICS[problem.task.metric].title
     measures = [
         table["level"],
         table["n_missing"] / n_genes,
         table["n_detected"] / (n_genes - table["n_missing"]).clip(lower=1),
     ]
     technical = pd.DataFrame(dict(zip(_MATERIAL, measures, strict=True)), dtype=np.float32)
-    score = _predicts(study, technical)["value"]
+    score = _predicts(problem, technical)["value"]
     note(
         f"{check.summary} As a control, sequencing depth, missing values and the number of detected genes alone reach {score:.2f} in {metric}; chance is {task.chance:.2f}.",
         SAMPLES,
     )
     medians = technical.groupby(task.labels).median()
     if material := [name for name, least in _MATERIAL.items() if np.ptp(medians[name]) > least]:
-        found, best = _predicts(study, technical[material]), max(fit.score for fit in analysis.fits.values())
+        found, best = (
+            _predicts(problem, technical[material]),
+            max(fit.score for fit in analysis.fits.values()),
+        )
         if found["low"] > task.chance and found["value"] - task.chance >= _AS_GOOD * (best - task.chance):
             warn(
                 f"The samples' {' and '.join(material)} alone predict the outcome: {metric} is {found['value']:.2f}, against {best:.2f} "
@@ -87,11 +90,11 @@ def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
     return replace(analysis, tables={**analysis.tables, **samples_table(check)})
 
 
-def _predicts(study: Study, measures: pd.DataFrame) -> dict[str, float]:
+def _predicts(problem: Problem, measures: pd.DataFrame) -> dict[str, float]:
     """Held out, on the first dealing of the run's folds."""
-    task, tested = replace(study.task, covariates=measures), study.folds >= 0
+    task, tested = replace(problem.task, covariates=measures), problem.folds >= 0
     scores = np.zeros((len(measures), len(task.side_names)))
-    for unseen in (study.folds == fold for fold in range(study.folds.max() + 1)):
+    for unseen in (problem.folds == fold for fold in range(problem.folds.max() + 1)):
         own = task.take(~unseen)
         inputs = Standardiser.of(measures[~unseen].to_numpy())(measures[unseen].to_numpy())
         weights = own.in_units(own.covariate_effects.numpy().T)
@@ -101,9 +104,9 @@ def _predicts(study: Study, measures: pd.DataFrame) -> dict[str, float]:
 
 
 def _note_unknown_genes(analysis: Analysis) -> None:
-    study = analysis.study
-    names = {gene for sets in (study.gene_sets, study.pathways) if sets for gene in members(sets)}
-    names |= set() if study.network is None else {*study.network["source"], *study.network["target"]}
+    problem = analysis.problem
+    names = {gene for sets in (problem.gene_sets, problem.pathways) if sets for gene in members(sets)}
+    names |= set() if problem.network is None else {*problem.network["source"], *problem.network["target"]}
     best = (
         analysis.tables["genes"].query("subtype == 0").groupby(["model", "method", "class"]).head(_N_LEADING)
     )

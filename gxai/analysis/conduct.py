@@ -8,17 +8,17 @@ import numpy as np
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import suitable
-from gxai.analysis.study import Study
 from gxai.attribute.driver import prepare
 from gxai.core.messages import note
 
 T = TypeVar("T")
 
 
-def conduct(study: Study, model: str, keep: Callable[[Explained], T]) -> tuple[Fit, dict[Key, T]]:
-    fit = fit_model(study, model)
-    return fit, explain_fit(fit, study.settings.methods, keep)
+def conduct(problem: Problem, model: str, keep: Callable[[Explained], T]) -> tuple[Fit, dict[Key, T]]:
+    fit = fit_model(problem, model)
+    return fit, explain_fit(fit, problem.settings.methods, keep)
 
 
 def explain_fit(
@@ -26,10 +26,10 @@ def explain_fit(
 ) -> dict[Key, T]:
     """What `keep` makes of each contrast that has samples to explain. Only one's edge scores are held at a time."""
     check_methods(fit, methods)
-    frame, samples, found = fit.study.inputs, fit.explained if samples is None else samples, {}
+    frame, samples, found = fit.problem.inputs, fit.explained if samples is None else samples, {}
     for method in suitable(methods, fit.model):
         note(f"Explaining the {fit.model} model with {method}.")
-        for contrast in fit.study.task.contrasts:
+        for contrast in fit.problem.task.contrasts:
             if (rows := samples & contrast.samples).any():
                 frames = (frame[rows & member.unseen] for member in fit.members)
                 found[Key(fit.model, method, contrast.output)] = keep(
@@ -42,4 +42,4 @@ def check_methods(fit: Fit, methods: Sequence[str]) -> None:
     """Refuse a method that cannot work on this model, before any time goes into the others."""
     for method in suitable(methods, fit.model):
         for member in fit.members:
-            prepare(member.estimator, method, **fit.study.method_options(method))
+            prepare(member.estimator, method, **fit.problem.method_options(method))

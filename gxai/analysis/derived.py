@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.fit import Fit
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
-from gxai.analysis.study import Study
-from gxai.core.patients import patient_weights
+from gxai.tasks.patients import patient_weights
 
 _N_GENES, _N_POINTS = 30, 101
 
@@ -16,11 +16,11 @@ _N_GENES, _N_POINTS = 30, 101
 def logarithms(fit: Fit, frame: pd.DataFrame | None = None, genes: list[str] | None = None) -> pd.DataFrame:
     """Samples x genes, by default the fit's, on a log scale, before any standardising."""
     steps = fit.steps
-    frame = fit.study.data.frame if frame is None else frame
+    frame = fit.problem.data.frame if frame is None else frame
     values = steps.rescaled(frame.to_numpy(np.float32), True)
     wanted = fit.genes if genes is None else pd.Index(genes)
     return pd.DataFrame(
-        values[:, fit.study.data.frame.columns.get_indexer(wanted)], frame.index, wanted, copy=False
+        values[:, fit.problem.data.frame.columns.get_indexer(wanted)], frame.index, wanted, copy=False
     )
 
 
@@ -28,7 +28,7 @@ def _roc(analysis: Analysis) -> pd.DataFrame:
     """Each side against all others, from held-out predictions."""
     from sklearn.metrics import roc_auc_score, roc_curve
 
-    task, grid, parts = analysis.study.task, np.linspace(0, 1, _N_POINTS), []
+    task, grid, parts = analysis.problem.task, np.linspace(0, 1, _N_POINTS), []
     for model, fit in analysis.fits.items():
         weights = patient_weights(task.patient_codes, np.flatnonzero(fit.tested))[fit.tested]
         for contrast in task.contrasts:
@@ -53,7 +53,7 @@ def _roc(analysis: Analysis) -> pd.DataFrame:
 
 def _values(analysis: Analysis) -> pd.DataFrame:
     """Samples x every ranking's best genes, less any covariates' part, by side."""
-    fit, task = analysis.fits[analysis.leading_models[0]], analysis.study.task
+    fit, task = analysis.fits[analysis.leading_models[0]], analysis.problem.task
     best = (
         analysis.tables["genes"]
         .query("subtype == 0")
@@ -67,10 +67,10 @@ def _values(analysis: Analysis) -> pd.DataFrame:
     return values.set_axis(pd.MultiIndex.from_arrays([labels, labels.index], names=["class", "sample"]))
 
 
-def annotations(study: Study) -> pd.DataFrame:
+def annotations(problem: Problem) -> pd.DataFrame:
     """What the label table says of each sample, with numbers as numbers unless that would change them."""
-    known = study.data.covariates
-    table = pd.DataFrame(index=study.data.frame.index)
+    known = problem.data.covariates
+    table = pd.DataFrame(index=problem.data.frame.index)
     for name, text in () if known is None else known.replace("", None).items():
         numbers = pd.to_numeric(text, errors="coerce")
         is_numeric = numbers.count() == text.count() and not text.dropna().str.match(r"0\d").any()
@@ -87,5 +87,5 @@ def annotations(study: Study) -> pd.DataFrame:
 DERIVED: dict[str, Callable[[Analysis], pd.DataFrame]] = {
     "roc": _roc,
     "values": _values,
-    "annotations": lambda analysis: annotations(analysis.study),
+    "annotations": lambda analysis: annotations(analysis.problem),
 }

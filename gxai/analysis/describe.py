@@ -41,7 +41,7 @@ class Described:
 
 def performance_tables(fit: Fit) -> Parts:
     """How well the model predicts, and how many samples each contrast's findings rest on."""
-    task, model = fit.study.task, {"model": fit.model}
+    task, model = fit.problem.task, {"model": fit.model}
     sizes = {"n_train": int((~fit.members[0].unseen).sum()), "n_test": int(fit.tested.sum())}
     samples = {
         "sample": task.outcome.index,
@@ -83,7 +83,7 @@ def _decisions(member: Member) -> dict[str, Any]:
 
 
 def describe(explained: Explained, truth: Truth | None) -> Described:
-    fit, seed = explained.fit, explained.fit.study.settings.seed
+    fit, seed = explained.fit, explained.fit.problem.settings.seed
     parts: Parts = {name: [] for name in _BY_CONTRAST}
     for subtype, prototype in explained.prototypes.items():
         genes = {"gene": fit.genes, "score": prototype.genes, "direction": directions(prototype.shifts)}

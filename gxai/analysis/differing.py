@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import torch
 
+from gxai.analysis.problem import Knowledge, Problem
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Knowledge, Study
 from gxai.analysis.tables import EVIDENCE, joined, ranked
 from gxai.biology.enrichment import enrichment, regulators
 from gxai.biology.module_tests import ModuleTests
@@ -31,9 +31,9 @@ from gxai.models.preprocessing import Preprocessor
 TABLES = ("differences", "enrichment", "regulators")
 
 
-def log_values(study: Study, steps: Preprocessor, genes: np.ndarray) -> np.ndarray:
+def log_values(problem: Problem, steps: Preprocessor, genes: np.ndarray) -> np.ndarray:
     """Samples x the genes at these positions, for a linear model."""
-    values = study.data.frame.to_numpy(np.float32)
+    values = problem.data.frame.to_numpy(np.float32)
     if steps.scale != "counts":
         return rescaled(values[:, genes], steps.scale, True)
     is_total = steps.normalisation == "total"
@@ -53,12 +53,12 @@ class Differing:
     settings: Settings
 
     @classmethod
-    def of(cls, study: Study, names: list[str], genes: pd.Index, evidence: Evidence) -> Self:
+    def of(cls, problem: Problem, names: list[str], genes: pd.Index, evidence: Evidence) -> Self:
         if not np.isfinite(evidence.se).any():
             warn(
                 "No gene could be tested: the donors and covariates leave nothing to estimate the noise from."
             )
-        return cls(names, genes, evidence, study.knowledge, study.settings)
+        return cls(names, genes, evidence, problem.knowledge, problem.settings)
 
     def table(self, name: str) -> pd.DataFrame:
         """One of TABLES."""

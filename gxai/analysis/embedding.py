@@ -14,26 +14,26 @@ _MOST_SAMPLES, _LEAST_SAMPLES, _N_COMPONENTS = 1500, 6, 30
 
 def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
     """PCA, then t-SNE."""
-    study = analysis.study
+    problem = analysis.problem
     members = analysis.tables["subtypes"].query("model == @model and method == @method")
     members = members.iloc[
-        np.sort(generator(study.settings.seed, "embedding").permutation(len(members))[:_MOST_SAMPLES])
+        np.sort(generator(problem.settings.seed, "embedding").permutation(len(members))[:_MOST_SAMPLES])
     ]
     if len(members) < _LEAST_SAMPLES:
-        return Analysis(study, joined([{"embedding": []}]))
-    positions, scores = study.data.frame.index.get_indexer(members["sample"]), []
+        return Analysis(problem, joined([{"embedding": []}]))
+    positions, scores = problem.data.frame.index.get_indexer(members["sample"]), []
     for name in members["class"].unique():  # the rows are in order of class
-        findings = analysis.findings[Key(model, method, study.contrast(name).output)]
+        findings = analysis.findings[Key(model, method, problem.contrast(name).output)]
         rows = pd.Index(findings.samples).get_indexer(positions[members["class"] == name])
         scores.append(unit_rows(findings.scores[rows]))
     estimator = analysis.fits[model].members[0].estimator
     spaces = {
-        "expression": estimator.preprocess(study.inputs.iloc[positions]).numpy(),
+        "expression": estimator.preprocess(problem.inputs.iloc[positions]).numpy(),
         "explanations": np.concatenate(scores),
     }
-    seed = derive(study.settings.seed, "embedding")
+    seed = derive(problem.settings.seed, "embedding")
     parts = [members.assign(space=space, **_mapped(rows, seed)) for space, rows in spaces.items()]
-    return Analysis(study, joined([{"embedding": parts}]))
+    return Analysis(problem, joined([{"embedding": parts}]))
 
 
 def _mapped(rows: np.ndarray, seed: int) -> dict[str, np.ndarray]:

@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.differing import TABLES, Differing, log_values
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import NO_MODEL, USUAL_HOLDOUT
-from gxai.analysis.study import Study
 from gxai.analysis.tables import EVIDENCE, joined
-from gxai.core.classification import Classification
-from gxai.core.column_names import likely_control
-from gxai.core.comparisons import Comparisons
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note, warn
-from gxai.core.splits import check_classes, measurement_hint
-from gxai.core.task import Task
 from gxai.evidence.design import Design
 from gxai.evidence.evidence import Evidence
 from gxai.models.preparation import fit_preprocessor
+from gxai.tasks.classification import Classification
+from gxai.tasks.column_names import likely_control
+from gxai.tasks.comparisons import Comparisons
+from gxai.tasks.splits import check_classes, measurement_hint
+from gxai.tasks.task import Task
 
 _MOST_REPLICATES, _MANY_CLASSES = 6, 20
 _N_SHOWN, _N_VARIABLE = 30, 500
@@ -52,9 +52,9 @@ def affordable_models(
     return models
 
 
-def experiment_tables(study: Study, asked: Comparisons | None) -> dict[str, pd.DataFrame]:
+def experiment_tables(problem: Problem, asked: Comparisons | None) -> dict[str, pd.DataFrame]:
     """Of a run with no models."""
-    task, frame, settings = study.task, study.data.frame, study.settings
+    task, frame, settings = problem.task, problem.data.frame, problem.settings
     if asked is None and isinstance(task, Classification):
         check_classes(task.outcome)
         if len(lone := task.classes[task.patients_per_class < 2]):
@@ -67,27 +67,27 @@ def experiment_tables(study: Study, asked: Comparisons | None) -> dict[str, pd.D
     steps = fit_preprocessor(
         frame.to_numpy(np.float32), frame.columns, settings.scale, settings.training, smallest
     )
-    values, is_counts = log_values(study, steps, steps.kept), steps.scale == "counts"
+    values, is_counts = log_values(problem, steps, steps.kept), steps.scale == "counts"
     if asked is None:
-        evidence, names = Evidence.of(values, task, trend=is_counts), study.names
+        evidence, names = Evidence.of(values, task, trend=is_counts), problem.names
     else:
         design = Design.of_columns(asked.matrix, asked.contrasts, task.patient_codes)
         evidence, names = Evidence.under(design, values, trend=is_counts), asked.names
         evidence = evidence if asked.curve is None else evidence.with_curve(asked.curve)
-    differing = Differing.of(study, names, steps.genes, evidence)
+    differing = Differing.of(problem, names, steps.genes, evidence)
     tables = {name: differing.table(name) for name in TABLES}
     decisions = pd.DataFrame(
         [{"n_genes": len(steps.kept), "library_sizes": steps.normalisation, "model": EVIDENCE, "fold": 0}]
     )
-    return tables | leading_tables(study, differing, values, asked) | joined([{"decisions": [decisions]}])
+    return tables | leading_tables(problem, differing, values, asked) | joined([{"decisions": [decisions]}])
 
 
 def leading_tables(
-    study: Study, differing: Differing, values: np.ndarray, asked: Comparisons | None = None
+    problem: Problem, differing: Differing, values: np.ndarray, asked: Comparisons | None = None
 ) -> dict[str, pd.DataFrame]:
     """What a report needs, to lead with the evidence: the questions, its own modules, and the samples' values."""
-    meanings = _meanings(study) if asked is None else asked.meanings
-    groups = study.task.labels if asked is None else asked.groups
+    meanings = _meanings(problem) if asked is None else asked.meanings
+    groups = problem.task.labels if asked is None else asked.groups
     frame = pd.DataFrame(values, groups.index, differing.genes)
     best = [each.nsmallest(_N_SHOWN, "t_rank")["gene"] for each in differing.differences]
     shown = groups.sort_values(kind="stable")
@@ -105,12 +105,12 @@ def leading_tables(
     return differing.modules() | joined([parts])
 
 
-def _meanings(study: Study) -> dict[str, str]:
+def _meanings(problem: Problem) -> dict[str, str]:
     """Two classes are one comparison, and a reference class is none."""
-    task, labels = study.task, study.task.labels
+    task, labels = problem.task, problem.task.labels
     if not isinstance(task, Classification):
         return {
-            study.names[
+            problem.names[
                 0
             ]: f"the change with a higher {'risk' if 'event' in task.observed else task.outcome.name}"
         }

@@ -15,12 +15,12 @@ from gxai.aggregate.prototypes import Prototype, prototype_of
 from gxai.analysis.fit import Fit
 from gxai.attribute.driver import explain
 from gxai.attribute.registry import method_class
-from gxai.core.clusters import find_subtypes
 from gxai.core.explanation import Explanation
-from gxai.core.patients import patient_weights
-from gxai.core.task import Contrast
 from gxai.evaluate.gaps import N_POINTS, measure_gaps
+from gxai.models.clusters import find_subtypes
 from gxai.models.fitted import Fitted
+from gxai.tasks.patients import patient_weights
+from gxai.tasks.task import Contrast
 
 CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 
@@ -50,10 +50,10 @@ class Explained:
 
     @cached_property
     def patients(self) -> np.ndarray:
-        """A new sample has no patient in the study, and counts as its own."""
-        positions = self.fit.study.data.frame.index.get_indexer(self.samples)
+        """A new sample has no patient in the problem, and counts as its own."""
+        positions = self.fit.problem.data.frame.index.get_indexer(self.samples)
         return np.where(
-            positions < 0, -1 - np.arange(len(positions)), self.fit.study.task.patient_codes[positions]
+            positions < 0, -1 - np.arange(len(positions)), self.fit.problem.task.patient_codes[positions]
         )
 
     @cached_property
@@ -94,7 +94,7 @@ class Explained:
         for part in self.parts:
             rows = self.samples.get_indexer(part.frame.index)
             units[rows] -= units[rows].mean(axis=0)
-        return find_subtypes(units, self.fit.study.settings.seed, self.patients)
+        return find_subtypes(units, self.fit.problem.settings.seed, self.patients)
 
     @cached_property
     def prototypes(self) -> dict[int, Prototype]:
@@ -111,7 +111,7 @@ class Explained:
     @property
     def rollup(self) -> str | None:
         """How gene scores become pathway scores; None where the method removed pathways."""
-        options = self.fit.study.settings.options_of(self.method)
+        options = self.fit.problem.settings.options_of(self.method)
         return (
             None
             if options["unit"] == "pathway" and method_class(self.method).perturbs_pathways
@@ -140,7 +140,7 @@ class Explained:
 
     def _gaps(self, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         shared = self.whole.edges if unit == "edge" and self.whole.edges is not None else self.whole.genes
-        device, tables, curves = self.fit.study.settings.device, [], 0
+        device, tables, curves = self.fit.problem.settings.device, [], 0
         for part in self.parts:
             own = shared[self.fit.columns(unit, part.estimator)]
             table, curve = measure_gaps(part.estimator, part.frame, part.why, unit, N_POINTS, device, own)
@@ -186,7 +186,7 @@ def _unit_ranks(scores: np.ndarray) -> np.ndarray:
 
 def explain_members(fit: Fit, method: str, contrast: Contrast, frames: Iterable[pd.DataFrame]) -> Explained:
     """Each member explains its frame."""
-    options, parts = fit.study.explain_options(method), []
+    options, parts = fit.problem.explain_options(method), []
     for member, frame in zip(fit.members, frames, strict=True):
         if len(frame):
             start = perf_counter()

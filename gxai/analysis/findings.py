@@ -17,17 +17,17 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """Samples are positions in the study's data. Their edge scores are too large to keep, and a seed repeats them."""
+    """Samples are positions in the problem's data. Their edge scores are too large to keep, and a seed repeats them."""
 
     samples: np.ndarray
     scores: np.ndarray
     resemblance: np.ndarray
     prototype: dict[str, np.ndarray]
-    keys: dict[str, np.ndarray]  # sorted positions in the study's genes, or pairs of them
+    keys: dict[str, np.ndarray]  # sorted positions in the problem's genes, or pairs of them
 
     @classmethod
     def of(cls, explained: Explained) -> Self:
-        samples = explained.fit.study.data.frame.index.get_indexer(explained.samples)
+        samples = explained.fit.problem.data.frame.index.get_indexer(explained.samples)
         prototype = {unit: getattr(explained.whole, f"{unit}s") for unit in explained.units}
         keys = {unit: getattr(explained.fit, f"{unit}_keys") for unit in explained.units}
         return cls(samples, explained.genes, member_resemblance(explained.genes), prototype, keys)

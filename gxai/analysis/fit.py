@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gxai.analysis.study import Study
+from gxai.analysis.problem import Problem
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
 from gxai.core.messages import muted, note
 from gxai.models.fitted import Fitted, fit_on, internals, predicted_by, restore
@@ -31,12 +31,12 @@ class Fit:
     """Members keep different genes and build different graphs, so results are laid out over their union."""
 
     model: str
-    study: Study
+    problem: Problem
     members: list[Member]
 
     @cached_property
     def gene_keys(self) -> np.ndarray:
-        """The genes' positions in the study's data."""
+        """The genes' positions in the problem's data."""
         return np.unique(
             np.concatenate([internals(each.estimator).preprocessor.kept for each in self.members])
         )
@@ -48,7 +48,7 @@ class Fit:
 
     @cached_property
     def genes(self) -> pd.Index:
-        return self.study.data.frame.columns[self.gene_keys]
+        return self.problem.data.frame.columns[self.gene_keys]
 
     @cached_property
     def graph(self) -> GeneGraph | None:
@@ -62,11 +62,11 @@ class Fit:
     @cached_property
     def edge_keys(self) -> np.ndarray:
         pairs = np.empty((0, 2), int) if self.graph is None else self.graph.pairs
-        return pair_keys(self.gene_keys[pairs], self.study.data.frame.shape[1])
+        return pair_keys(self.gene_keys[pairs], self.problem.data.frame.shape[1])
 
     @cached_property
     def pathways(self) -> PathwayUnits:
-        return PathwayUnits(self.study.pathways, self.genes)
+        return PathwayUnits(self.problem.pathways, self.genes)
 
     def columns(self, unit: str, estimator: Fitted) -> np.ndarray:
         """Where a member's genes or edges stand among those of all."""
@@ -74,7 +74,7 @@ class Fit:
         if unit == "gene" or estimator.graph_ is None:
             return self.gene_keys.searchsorted(kept)
         return self.edge_keys.searchsorted(
-            pair_keys(kept[estimator.graph_.pairs], self.study.data.frame.shape[1])
+            pair_keys(kept[estimator.graph_.pairs], self.problem.data.frame.shape[1])
         )
 
     @cached_property
@@ -93,12 +93,12 @@ class Fit:
 
     @property
     def predicted_by_covariates(self) -> np.ndarray:
-        n_logits = len(self.study.task.sides)
+        n_logits = len(self.problem.task.sides)
         return self._mean(lambda model, frame: predicted_by(model, frame, torch.zeros(len(frame), n_logits)))
 
     def _mean(self, predict: Callable[[Fitted, pd.DataFrame], np.ndarray]) -> np.ndarray:
-        frame = self.study.inputs
-        total, counts = np.zeros((len(frame), len(self.study.task.sides))), np.zeros((len(frame), 1))
+        frame = self.problem.inputs
+        total, counts = np.zeros((len(frame), len(self.problem.task.sides))), np.zeros((len(frame), 1))
         for member in self.members:
             rows = member.unseen | ~self.tested
             total[rows] += predict(member.estimator, frame if rows.all() else frame[rows])
@@ -108,26 +108,28 @@ class Fit:
     @cached_property
     def explained(self) -> np.ndarray:
         """True for the samples on which all findings rest."""
-        return self.tested & self.study.task.explainable(self.predicted)
+        return self.tested & self.problem.task.explainable(self.predicted)
 
     @cached_property
     def performance(self) -> dict[str, float]:
-        return self.study.task.take(self.tested).performance(self.predicted[self.tested])
+        return self.problem.task.take(self.tested).performance(self.predicted[self.tested])
 
     @cached_property
     def score(self) -> float:
-        return self.study.task.take(self.tested).score(self.predicted[self.tested])
+        return self.problem.task.take(self.tested).score(self.predicted[self.tested])
 
 
-def fit_model(study: Study, model: str) -> Fit:
+def fit_model(problem: Problem, model: str) -> Fit:
     note(f"Training the {model} model.")
-    members, values = list[Member](), study.inputs.to_numpy(np.float32)
-    for unseen in study.unseen:
+    members, values = list[Member](), problem.inputs.to_numpy(np.float32)
+    for unseen in problem.unseen:
         with muted(bool(members)):
-            estimator = fit_on(study.estimator(model), study.groundwork(~unseen), study.task.take(~unseen))
-        if study.laid is None:  # or each member would hold a copy of most of the table
+            estimator = fit_on(
+                problem.estimator(model), problem.groundwork(~unseen), problem.task.take(~unseen)
+            )
+        if problem.laid is None:  # or each member would hold a copy of most of the table
             fitted = internals(estimator)
             rows = RawRows(values, np.flatnonzero(~unseen), fitted.preprocessor)
             restore(estimator, replace(fitted, training=replace(fitted.training, rows=rows)))
         members.append(Member(estimator, unseen))
-    return Fit(model, study, members)
+    return Fit(model, problem, members)

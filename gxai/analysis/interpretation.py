@@ -5,8 +5,8 @@ import pandas as pd
 import scipy
 
 from gxai.analysis.differing import Differing
+from gxai.analysis.problem import Knowledge
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Knowledge
 from gxai.analysis.tables import joined
 from gxai.core.messages import note
 from gxai.evidence.evidence import Evidence

@@ -68,7 +68,7 @@ def _recover(explained: Explained, truth: Truth, subclass: str, rows: np.ndarray
     fit, planted = explained.fit, truth.subclasses[subclass]
     graph = None if explained.edges is None else fit.graph
     genes, edges = true_genes(planted, fit.genes), graph and true_edges(planted, graph)
-    random = generator(fit.study.settings.seed, "agreement")
+    random = generator(fit.problem.settings.seed, "agreement")
     gene_ties = random.permutation(len(fit.genes))
     edge_ties = random.permutation(len(graph.pairs) if graph else 0)
 

@@ -9,9 +9,9 @@ from gxai.analysis.derived import logarithms
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import records
-from gxai.core.covariates import Standardiser
-from gxai.core.task import Contrast, regression_on
 from gxai.evidence.multiplicity import LEVEL
+from gxai.tasks.covariates import Standardiser
+from gxai.tasks.task import Contrast, regression_on
 
 N_MARKERS = 30
 _SHOWN, _ABSENT = 0.5, 0.25  # of the way from the baseline's median to the class's
@@ -22,7 +22,7 @@ _LEAST_PEERS = 8
 
 def values_beside(fit: Fit, frame: pd.DataFrame, genes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
     """The cohort's values and the sample's, on a log scale, less any covariates' part."""
-    task, (own, known) = fit.study.task, np.split(fit.steps.align(frame), [fit.steps.n_genes], axis=1)
+    task, (own, known) = fit.problem.task, np.split(fit.steps.align(frame), [fit.steps.n_genes], axis=1)
     cohort, sample = logarithms(fit, None, genes), logarithms(fit, pd.DataFrame(own), genes).iloc[0]
     if task.covariates is None:
         return cohort, sample
@@ -79,7 +79,9 @@ def against_own_class(
 
     def listed(rows: pd.DataFrame, *columns: str) -> list[dict[str, Any]]:
         found = records(rows[["direction", "value", "z", *columns]].reset_index())
-        return [row | {"ranges": ranges_of(cohort[row["gene"]], analysis.study.task.labels)} for row in found]
+        return [
+            row | {"ranges": ranges_of(cohort[row["gene"]], analysis.problem.task.labels)} for row in found
+        ]
 
     return {
         "class": own.name,

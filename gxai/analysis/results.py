@@ -9,15 +9,14 @@ from typing import Any
 import pandas as pd
 
 from gxai.analysis.adjustment import check_adjustable
-from gxai.analysis.concepts.banks import BankKey, Banks
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
 from gxai.analysis.describe import describe, findings_tables, performance_tables
 from gxai.analysis.differing import TABLES
 from gxai.analysis.experiment import is_small, leading_tables
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import suitable
-from gxai.analysis.study import Study
 from gxai.analysis.tables import Parts, joined, records
 from gxai.analysis.whole_cohort import WholeCohort
 from gxai.attribute.registry import method_names
@@ -32,11 +31,11 @@ from gxai.models.registry import MODELS
 class Analysis:
     """All that a run holds. A command gives one that holds only what is new."""
 
-    study: Study
+    problem: Problem
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     fits: Mapping[str, Fit] = field(default_factory=dict)
     findings: Mapping[Key, Findings] = field(default_factory=dict)
-    banks: Mapping[BankKey, Banks] = field(default_factory=dict)
+    banks: Mapping[Any, Any] = field(default_factory=dict)  # what `gxai.concepts` keeps
     truth: Truth | None = None
     messages: list[Message] | None = None
     validation: dict[str, Any] | None = None
@@ -44,7 +43,7 @@ class Analysis:
 
     def doubts(self) -> dict[str, str]:
         """A warning for each model that is no better than chance."""
-        rows, task = records(self.tables["performance"]), self.study.task
+        rows, task = records(self.tables["performance"]), self.problem.task
         return {row["model"]: message for row in rows if (message := chance_warning(row, task))}
 
     @property
@@ -52,7 +51,7 @@ class Analysis:
         """Those above chance come first, and among them the GNN, whose genes repeat best."""
         doubts = self.doubts()
         return sorted(
-            self.study.settings.models, key=lambda name: (name in doubts, not MODELS[name].has_graph)
+            self.problem.settings.models, key=lambda name: (name in doubts, not MODELS[name].has_graph)
         )
 
     @property
@@ -61,7 +60,7 @@ class Analysis:
         genes, doubts = self.tables["genes"].reindex(columns=["model", "method", "q"]), self.doubts()
         is_tested = genes.groupby(["model", "method"])["q"].count() > 0
         pairs = [
-            pair for pair in product(self.leading_models, self.study.settings.methods) if pair in is_tested
+            pair for pair in product(self.leading_models, self.problem.settings.methods) if pair in is_tested
         ]
         return sorted(pairs, key=lambda pair: (pair[0] in doubts, not is_tested[pair]))
 
@@ -79,42 +78,44 @@ class Analysis:
         return joined([kept, *parts])
 
 
-def analysis_of(study: Study, truth: Truth | None) -> Analysis:
+def analysis_of(problem: Problem, truth: Truth | None) -> Analysis:
     """The truth reaches the scoring, and nothing else."""
-    check_adjustable(study)
-    if study.settings.folds:
-        again = f", dealt {len(study.rounds)} times" * (len(study.rounds) > 1)
+    check_adjustable(problem)
+    if problem.settings.folds:
+        again = f", dealt {len(problem.rounds)} times" * (len(problem.rounds) > 1)
         note(
-            f"Split: {study.settings.folds} folds{again}. Each sample is tested by models that never saw it."
+            f"Split: {problem.settings.folds} folds{again}. Each sample is tested by models that never saw it."
         )
     else:
-        note(f"Split: {(study.folds < 0).sum():,} training and {(study.folds >= 0).sum():,} test samples.")
+        note(
+            f"Split: {(problem.folds < 0).sum():,} training and {(problem.folds >= 0).sum():,} test samples."
+        )
     fits, parts, findings = {}, [], dict[Key, Findings]()
-    for model in study.settings.models:
-        fits[model], described = conduct(study, model, partial(describe, truth=truth))
+    for model in problem.settings.models:
+        fits[model], described = conduct(problem, model, partial(describe, truth=truth))
         parts += [
             performance_tables(fits[model]),
-            findings_tables(fits[model], study.settings.methods, described),
+            findings_tables(fits[model], problem.settings.methods, described),
         ]
         findings |= {key: each.findings for key, each in described.items()}
     cohort = WholeCohort.of(fits)
     tables = cohort.judged(joined(parts)) | {name: cohort.differing.table(name) for name in TABLES}
-    if is_small(study.task):
-        leading = leading_tables(study, cohort.differing, cohort.values)
+    if is_small(problem.task):
+        leading = leading_tables(problem, cohort.differing, cohort.values)
         tables |= leading | joined([{"modules": [leading["modules"], tables["modules"]]}])
-    return Analysis(study, tables, fits, findings, truth=truth)
+    return Analysis(problem, tables, fits, findings, truth=truth)
 
 
 def with_methods(
     analysis: Analysis, methods: Sequence[str | type], options: Mapping[str, Any], device: str
 ) -> Analysis | None:
     """None if the analysis has them all, with those options."""
-    wanted, before = method_names(methods), analysis.study.settings
+    wanted, before = method_names(methods), analysis.problem.settings
     if options and not wanted:
         raise InputError("Options apply to the methods that are named. Add --method.")
     if unfit := set(wanted) - set(suitable(wanted, *before.models)):
         raise InputError(f"{some(sorted(unfit))} needs a gene graph, and this run has no GNN. Leave it out.")
-    study = replace(analysis.study, settings=(after := before.with_methods(wanted, options)))
+    problem = replace(analysis.problem, settings=(after := before.with_methods(wanted, options)))
     new = [
         name
         for name in wanted
@@ -122,7 +123,7 @@ def with_methods(
     ]
     if not new:
         return None
-    fits = [replace(fit, study=study.but(device=device)) for fit in analysis.fits.values()]
+    fits = [replace(fit, problem=problem.but(device=device)) for fit in analysis.fits.values()]
     for fit in fits:
         check_methods(fit, new)
     parts: list[Parts] = [
@@ -137,4 +138,4 @@ def with_methods(
     standing = [each for each in analysis.messages or () if each.kind not in new]
     standing += [each for each in messages if each.level == WARNING and each not in standing]
     tables = WholeCohort.of(analysis.fits).judged(analysis.replacing({"method": new}, parts))
-    return Analysis(study, tables, findings=findings, messages=standing)
+    return Analysis(problem, tables, findings=findings, messages=standing)

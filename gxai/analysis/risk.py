@@ -27,14 +27,14 @@ class RiskGroups:
 
     @classmethod
     def of(cls, analysis: Analysis, model: str) -> Self:
-        study, rows = analysis.study, analysis.tables["predictions"].query("model == @model")
-        rows = rows.assign(patient=study.task.patient_codes, time=rows["label"].astype(float))
+        problem, rows = analysis.problem, analysis.tables["predictions"].query("model == @model")
+        rows = rows.assign(patient=problem.task.patient_codes, time=rows["label"].astype(float))
         patients = (
             rows.query("split == 'test'")
             .groupby(["patient", "time", "event"], as_index=False)["value"]
             .mean()
         )
-        column = study.settings.survival.get("time", "time")
+        column = problem.settings.survival.get("time", "time")
         words = re.findall("[A-Z]?[a-z]+|[A-Z]+", column)
         lengths = [
             _IN_A_YEAR[each] for word in words if (each := word.lower().removesuffix("s")) in _IN_A_YEAR

@@ -1,6 +1,6 @@
 """One sample explained by the members that never saw it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,6 @@ import pandas as pd
 
 from gxai.aggregate.class_scores import directions
 from gxai.aggregate.prototypes import correlation
-from gxai.analysis.concept_search import active_concepts
 from gxai.analysis.derived import logarithms
 from gxai.analysis.experiment import is_small
 from gxai.analysis.explained import Explained, explain_members
@@ -24,18 +23,19 @@ from gxai.analysis.verdict import agreement, prediction_parts
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_names
 from gxai.biology.pathways import RANKS
-from gxai.core.classification import Classification
 from gxai.core.errors import InputError, check_counts, known_names, some, unknown
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.core.scale import detect_scale
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.models.fitted import predicted_by
+from gxai.tasks.classification import Classification
 
 _N_RELATED = 3  # times as many pathways as are listed can be named as their relatives
 
 
 def explain_sample(
     analysis: Analysis,
+    active_concepts: Callable[..., list[dict[str, Any]]],
     sample: str,
     new: pd.DataFrame | None,
     models: Sequence[str] | None,
@@ -47,10 +47,10 @@ def explain_sample(
 ) -> dict[str, Any]:
     """The prediction, an entry for each model and method, and a summary by the ranking that leads the report."""
     check_counts(top=top)
-    study, before = analysis.study.but(device=device), analysis.study.settings
+    problem, before = analysis.problem.but(device=device), analysis.problem.settings
     wanted = method_names(methods or before.methods)
     if options:
-        study = replace(study, settings=study.settings.with_methods(wanted, options))
+        problem = replace(problem, settings=problem.settings.with_methods(wanted, options))
     names = [
         name
         for name in known_names("model", models or before.models, before.models)
@@ -60,13 +60,13 @@ def explain_sample(
         raise InputError(
             f"{some(wanted)} needs a gene graph. Choose another --method, or a run with --model gnn."
         )
-    table = study.inputs if new is None else new
+    table = problem.inputs if new is None else new
     found = np.flatnonzero(table.index.astype(str) == str(sample))
     if len(found) != 1:
         raise unknown("sample", sample, table.index)
     frame, position = table.iloc[found], int(found[0]) if new is None else None
-    split = "new" if position is None else "train" if study.folds[position] < 0 else "test"
-    label = None if position is None else study.task.outcome.iloc[position]
+    split = "new" if position is None else "train" if problem.folds[position] < 0 else "test"
+    label = None if position is None else problem.task.outcome.iloc[position]
     pairs = [
         (name, method)
         for name in analysis.leading_models
@@ -77,7 +77,7 @@ def explain_sample(
     entries, concepts = [], []
     with recording() as messages:
         analysis.warn_if_at_chance(names)
-        if is_small(study.task):
+        if is_small(problem.task):
             warn(
                 "There are too few replicates to test these models. Take their explanations as leads at most."
             )
@@ -86,15 +86,15 @@ def explain_sample(
         if split == "train":
             warn(f"The models were trained on {sample!r}, so their confidence in it is no evidence.")
         for name in names:
-            fit = replace(analysis.fits[name].for_sample(position), study=study)
+            fit = replace(analysis.fits[name].for_sample(position), problem=problem)
             predicted = np.mean([predicted_by(each.estimator, frame) for each in fit.members], axis=0)
-            side = study.task.sides[study.task.side_of(predicted)[0]]
-            contrast = side if target is None else study.contrast(target)
+            side = problem.task.sides[problem.task.side_of(predicted)[0]]
+            contrast = side if target is None else problem.contrast(target)
             # "Low" rests on the same genes as "high", and has no findings of its own.
-            reported = study.task.contrasts[min(contrast.output, len(study.names) - 1)]
+            reported = problem.task.contrasts[min(contrast.output, len(problem.names) - 1)]
             for method in suitable(wanted, name):
                 explained = explain_members(fit, method, contrast, [frame] * len(fit.members))
-                is_as_in_run = study.settings.options_of(method) == before.options_of(method)
+                is_as_in_run = problem.settings.options_of(method) == before.options_of(method)
                 findings = analysis.findings.get(Key(name, method, reported.output)) if is_as_in_run else None
                 resemblance = findings and _resemblance(explained, findings, position)
                 in_class = {
@@ -109,12 +109,12 @@ def explain_sample(
                     summary |= prediction_parts(analysis, name, predicted) | agreement(
                         analysis, explained, frame, entries[-1]
                     )
-                    if isinstance(study.task, Classification):
-                        own = side if label is None else study.contrast(label)
+                    if isinstance(problem.task, Classification):
+                        own = side if label is None else problem.contrast(label)
                         summary["own_class"] = against_own_class(analysis, lead, frame, position, own)
             concepts += active_concepts(analysis, name, contrast, frame, position)
         regulators = own_regulators(
-            analysis.fits[names[0]], frame, position, study.contrast(summary["target"]), top
+            analysis.fits[names[0]], frame, position, problem.contrast(summary["target"]), top
         )
         for entry in entries:
             if label is not None and entry["predicted"] not in (None, label):
@@ -126,7 +126,7 @@ def explain_sample(
             warn(f"The models disagree on this sample: {', '.join(opinions)}.")
     return {
         "sample": str(sample),
-        **({"label": None} if position is None else records(pd.DataFrame(study.task.observed))[position]),
+        **({"label": None} if position is None else records(pd.DataFrame(problem.task.observed))[position]),
         "split": split,
         "predicted": entries[0]["predicted"],
         "probability": entries[0]["probability"],
@@ -143,7 +143,7 @@ def _check_new(fit: Fit, frame: pd.DataFrame) -> None:
     fitted = replace(fit.steps, kept=fit.gene_keys)
     values, sample = fitted.align(frame), str(frame.index[0])
     found = detect_scale(values)
-    if (found == "log") != (fitted.scale == "log") and fit.study.settings.scale == "auto":
+    if (found == "log") != (fitted.scale == "log") and fit.problem.settings.scale == "auto":
         raise InputError(
             f"The values of {sample!r} look like {found!r}, and the run's scale is {fitted.scale!r}. "
             "Give the sample in the units of the run's expression table."
@@ -157,7 +157,7 @@ def _check_new(fit: Fit, frame: pd.DataFrame) -> None:
 
 def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, Any]:
     fit, contrast, (first, *others) = explained.fit, explained.contrast, explained.parts
-    settings, scores, shifts = fit.study.settings, explained.genes[0], explained.whole.shifts
+    settings, scores, shifts = fit.problem.settings, explained.genes[0], explained.whole.shifts
     rollup, direction = explained.rollup, pd.Series(directions(shifts), fit.genes, object)
     by_pathway = fit.pathways.roll_up(scores, rollup) if rollup else explained.perturbed_pathways[0]
 
@@ -184,9 +184,9 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "model": fit.model,
         "method": explained.method,
         "options": first.why.options,
-        **records(pd.DataFrame(fit.study.task.predictions(predicted)))[0],
+        **records(pd.DataFrame(fit.problem.task.predictions(predicted)))[0],
         "target": contrast.name,
-        "target_probability": float(fit.study.task.probability(predicted, contrast.output)[0]),
+        "target_probability": float(fit.problem.task.probability(predicted, contrast.output)[0]),
         "baseline": default_baseline(first.estimator, contrast.output, settings.reference).description
         + f", and likewise for each of {len(explained.parts)} models" * bool(others)
         + f", once {' and '.join(settings.adjust)} {'is' if len(settings.adjust) == 1 else 'are'} allowed for (the prediction includes them; these scores do not)"
@@ -222,7 +222,7 @@ def _add_values(entry: dict[str, Any], explained: Explained) -> None:
     fit, rows = explained.fit, [*entry["genes"], *entry["against"]]
     steps, names = fit.steps, list({row["gene"]: None for row in rows})
     own = logarithms(fit, pd.DataFrame(steps.align(explained.parts[0].frame)[:, : steps.n_genes]))
-    cohort, labels = logarithms(fit, None, names), fit.study.task.labels
+    cohort, labels = logarithms(fit, None, names), fit.problem.task.labels
     for row in rows:
         (row["value"],) = (None if np.isnan(each) else float(each) for each in own[row["gene"]])
         row["ranges"] = ranges_of(cohort[row["gene"]], labels)
@@ -233,7 +233,7 @@ def _errors(analysis: Analysis, model: str, predicted: np.ndarray) -> dict[str, 
     performance = next(row for row in records(analysis.tables["performance"]) if row["model"] == model)
     tested = analysis.tables["predictions"].query("model == @model and split == 'test'")
     alike = tested[
-        tested["predicted"].isin(np.ravel(analysis.study.task.predictions(predicted)["predicted"]))
+        tested["predicted"].isin(np.ravel(analysis.problem.task.predictions(predicted)["predicted"]))
     ]
     counts = {"n_alike": len(alike), "n_wrong": int((alike["predicted"] != alike["label"]).sum())}
     return {"track_record": {name: performance[name] for name in ("metric", "value")} | counts}

@@ -45,7 +45,7 @@ class Settings:
     max_set_size: int | None = None
     folds: int | None = None
     rounds: int = 1  # how many times the samples are dealt into folds
-    holdout: float | None = None  # with no folds either, the study chooses them
+    holdout: float | None = None  # with no folds either, the problem chooses them
     seed: int = 0
     device: str = "cpu"
 

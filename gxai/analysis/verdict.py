@@ -9,15 +9,15 @@ import pandas as pd
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.results import Analysis
 from gxai.analysis.risk import RiskGroups
-from gxai.core.classification import Classification
-from gxai.core.outcomes import TimeToEvent
+from gxai.tasks.classification import Classification
+from gxai.tasks.outcomes import TimeToEvent
 
 _N_BEST = 50
 
 
 def prediction_parts(analysis: Analysis, model: str, predicted: np.ndarray) -> dict[str, Any]:
     """Every class's probability; or the value's place in the cohort, and the parts of it that genes and covariates give."""
-    task = analysis.study.task
+    task = analysis.problem.task
     if isinstance(task, Classification):
         each_class = [
             {"class": each.name, "probability": float(predicted[0, each.output])} for each in task.sides
@@ -42,7 +42,7 @@ def agreement(
     analysis: Analysis, explained: Explained, frame: pd.DataFrame, entry: dict[str, Any]
 ) -> dict[str, Any]:
     """How many of the folds' models have each listed gene among their best. Those that were trained on the sample count too."""
-    fit = replace(analysis.fits[explained.fit.model], study=explained.fit.study)
+    fit = replace(analysis.fits[explained.fit.model], problem=explained.fit.problem)
     if len(fit.members) > len(explained.parts):
         explained = explain_members(fit, explained.method, explained.contrast, [frame] * len(fit.members))
     scores = pd.concat([part.why.genes for part in explained.parts])

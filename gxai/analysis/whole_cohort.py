@@ -31,13 +31,13 @@ class WholeCohort:
 
     @cached_property
     def values(self) -> np.ndarray:
-        return log_values(self.fit.study, self.fit.steps, self.fit.gene_keys)
+        return log_values(self.fit.problem, self.fit.steps, self.fit.gene_keys)
 
     @cached_property
     def differing(self) -> Differing:
-        study, is_counts = self.fit.study, self.fit.steps.scale == "counts"
+        problem, is_counts = self.fit.problem, self.fit.steps.scale == "counts"
         return Differing.of(
-            study, study.names, self.fit.genes, Evidence.of(self.values, study.task, trend=is_counts)
+            problem, problem.names, self.fit.genes, Evidence.of(self.values, problem.task, trend=is_counts)
         )
 
     def judged(self, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
@@ -51,7 +51,7 @@ class WholeCohort:
         """`link` is "lost" or "gained" by the two genes' correlation, or else "both move", or ""."""
         if (graph := self.fit.graph) is None or edges.empty:
             return edges.assign(link="")
-        task, names = self.fit.study.task, pd.Index(self.fit.study.names)
+        task, names = self.fit.problem.task, pd.Index(self.fit.problem.names)
         # In the residuals, neither the outcome nor a shared missing value makes two genes go together.
         residuals = Evidence.of(self.values, replace(task, patients=None), moderate=False).residuals
         changes = LinkChanges.of(residuals, graph.pairs, task).changes(LEVEL)
@@ -72,6 +72,6 @@ class WholeCohort:
             tests, rankings = self.differing.module_tests(self.fit.graph), genes.groupby(GROUP)
             for key, rows in modules[modules["model"] != EVIDENCE].groupby(GROUP[:3]):
                 modules.loc[rows.index] = tests.judged(
-                    self.fit.study.names.index(key[2]), rows, rankings.get_group((*key, 0))
+                    self.fit.problem.names.index(key[2]), rows, rankings.get_group((*key, 0))
                 )
         return modules

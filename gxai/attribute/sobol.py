@@ -10,9 +10,9 @@ from torch import Tensor
 
 from gxai.attribute.method import Batch
 from gxai.attribute.perturbation import Sampling
+from gxai.attribute.sobol_indices import DESIGNS, paired_design, sobol_indices
 from gxai.core.errors import InputError, known_names
 from gxai.core.memory import blocks
-from gxai.core.sobol import DESIGNS, paired_design, sobol_indices
 from gxai.probes.probe import Score
 from gxai.probes.removal import Removal
 

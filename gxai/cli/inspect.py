@@ -38,7 +38,7 @@ _FACTS = {
 @options.as_json
 def inspect(file: Path, as_json: bool, **settings: Any) -> None:
     """Say what gxai sees in FILE, and what it would leave out or merge."""
-    from gxai.io.inspection import inspect_file
+    from gxai.study.inspection import inspect_file
 
     logger.setLevel(logging.WARNING)  # here the notes are part of the result
     emit(inspect_file(file, **settings), as_json, _show)

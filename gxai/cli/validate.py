@@ -8,7 +8,7 @@ import click
 from gxai.cli import options
 from gxai.cli.lists import show_comparisons
 from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
-from gxai.core.metrics import METRICS, sentence_case
+from gxai.tasks.metrics import METRICS, sentence_case
 
 JOBS = 2
 

@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from gxai.attribute.outputs import log_odds
-from gxai.core.sobol import paired_design, sobol_indices
+from gxai.attribute.sobol_indices import paired_design, sobol_indices
 
 _N_ROWS, _N_RANDOM_ORDERS = 128, 20
 

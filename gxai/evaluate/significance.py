@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from gxai.core.metrics import METRICS
-from gxai.core.task import Task
 from gxai.evidence.multiplicity import LEVEL
+from gxai.tasks.metrics import METRICS
+from gxai.tasks.task import Task
 
 # Shuffled trainings seldom get a rare class right, and a few of them say nothing of its spread.
 LEAST_NULLS = 4

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from gxai.core.patients import per_patient
-from gxai.core.task import Task
+from gxai.tasks.patients import per_patient
+from gxai.tasks.task import Task
 
 _MOST_CORRELATION = 0.95
 _MOST_COST = 2.0  # the factor by which fixed blocks may widen a standard error

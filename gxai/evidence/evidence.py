@@ -9,13 +9,13 @@ import pandas as pd
 import scipy
 
 from gxai.core.gene_graph import GeneGraph
-from gxai.core.outcomes import TimeToEvent
-from gxai.core.task import Task
 from gxai.evidence.design import Design
 from gxai.evidence.factors import Factors
 from gxai.evidence.moderation import moderated
 from gxai.evidence.shrinkage import Mixture
 from gxai.evidence.survival import score_test
+from gxai.tasks.outcomes import TimeToEvent
+from gxai.tasks.task import Task
 
 _PEAK = 0.95
 _AS_NORMAL = 1e5  # degrees of freedom

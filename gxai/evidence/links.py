@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 
 from gxai.core.memory import blocks
-from gxai.core.patients import per_patient
-from gxai.core.task import Task
+from gxai.tasks.patients import per_patient
+from gxai.tasks.task import Task
 
 _OUTLIER = 3.0  # deviations
 

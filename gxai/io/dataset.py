@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gxai.core.dataset import Dataset, Source
 from gxai.core.errors import InputError, some
 from gxai.core.genes import gene_key
 from gxai.core.messages import muted, note, warn
@@ -38,6 +37,7 @@ from gxai.io.samples.outcomes import OutcomeColumns
 from gxai.io.text.layers import NoSuchLayer
 from gxai.io.text.lines import FilePath, as_list, by_role, existing_path
 from gxai.io.text.names import name_key
+from gxai.tasks.dataset import Dataset, Source
 
 
 def read(

@@ -11,14 +11,14 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import balanced_accuracy_score
 
-from gxai.core.classification import Classification
 from gxai.core.errors import InputError, some
-from gxai.core.splits import check_classes
 from gxai.models.alignment import per_sample, target
 from gxai.models.architectures import GNN, MLP, Linear
 from gxai.models.estimator import Estimator
 from gxai.models.fitted import Internals
 from gxai.models.learners import ClassLearner
+from gxai.tasks.classification import Classification
+from gxai.tasks.splits import check_classes
 
 F = TypeVar("F", bound=Callable[..., Any])
 _RELEASED = {"X": "frame", "y": "labels"}

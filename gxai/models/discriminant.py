@@ -10,13 +10,13 @@ from torch import Tensor
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.seeds import derive
-from gxai.core.task import Task
 from gxai.models.graph_weights import GraphWeights
 from gxai.models.groundwork import Groundwork
 from gxai.models.link_features import LinkFeatures
 from gxai.models.network import Layer
 from gxai.models.pattern import CLEANINGS, Pattern
 from gxai.models.preprocessing import without
+from gxai.tasks.task import Task
 
 _N_FOLDS = 3
 _BY_CHANCE = 9.0  # the square of the t that the links must reach in held-out samples before they count

@@ -8,13 +8,13 @@ import torch
 from scipy.stats import chi2
 from torch import Tensor
 
-from gxai.core.classification import Classification
 from gxai.core.errors import InputError
 from gxai.core.messages import METHODS, note
 from gxai.graph.correlation import pair_correlations, profiles_of
 from gxai.models.inner_folds import InnerFolds
 from gxai.models.link_features import MOST_LINKS
 from gxai.models.recipes import TrainingRecipe
+from gxai.tasks.classification import Classification
 
 _N_FOLDS = 3
 _LEVEL = 0.05

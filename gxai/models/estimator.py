@@ -10,13 +10,13 @@ from sklearn.utils.validation import check_array
 
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, check_size
-from gxai.core.task import Task
 from gxai.models.fitted import Fitted, Internals, check_fitted, predicted_by
 from gxai.models.groundwork import Groundwork
 from gxai.models.learners import Learned, Learner
 from gxai.models.preprocessing import checked_values
 from gxai.models.recipes import TrainingRecipe, recipe_named
 from gxai.models.training_set import TrainingSet
+from gxai.tasks.task import Task
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 

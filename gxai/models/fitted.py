@@ -12,9 +12,9 @@ from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.memory import blocks
 from gxai.core.messages import warn
-from gxai.core.task import Task, offsets_of
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import TrainingSet
+from gxai.tasks.task import Task, offsets_of
 
 _FAR_FROM_TRAINING = 3.0
 

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from gxai.core.gene_graph import GeneGraph
-from gxai.core.task import Task
 from gxai.evidence.evidence import Evidence
 from gxai.graph.build import GeneSetsLike, NetworkLike, build_graph
 from gxai.graph.correlation import pair_correlations, profiles_of
@@ -19,6 +18,7 @@ from gxai.models.preparation import adjusted, fit_preprocessor, limited
 from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import SampleSpace, sample_space
+from gxai.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)

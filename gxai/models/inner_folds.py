@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch import Tensor
 
-from gxai.core.classification import Classification
 from gxai.core.device import CPU
 from gxai.core.messages import METHODS, note, track
 from gxai.core.seeds import derive
 from gxai.models.network import assemble
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.training import space_for, train_layers
+from gxai.tasks.classification import Classification
 
 _SEARCH_FOLDS = 4
 _SHAPES = [(width,) * depth for depth in (1, 2) for width in (10, 20, 40)]

@@ -10,11 +10,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gxai.core.classification import Classification
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.messages import muted
-from gxai.core.minimise import minimise
 from gxai.core.seeds import derive
 from gxai.models.discriminant import Discriminant
 from gxai.models.edge_products import supported_interactions
@@ -26,6 +24,8 @@ from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import SampleSpace
 from gxai.models.subclasses import among_moving_genes, refine_classes
 from gxai.models.training import space_for, train_layers, train_linear
+from gxai.tasks.classification import Classification
+from gxai.tasks.minimise import minimise
 
 _LEAST_TRUST = 0.05
 

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 import torch
 
-from gxai.core.task import Task
 from gxai.evidence.links import LinkChanges
 from gxai.evidence.shrinkage import Mixture
 from gxai.models.graph_weights import link_values
+from gxai.tasks.task import Task
 
 MOST_LINKS = 1000
 _LEAST_BELIEF, _MOST_CORRELATION = 0.1, 0.9

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from gxai.core.gene_graph import GeneGraph
-from gxai.core.task import Task
 from gxai.models.groundwork import Groundwork
+from gxai.tasks.task import Task
 
 # From all of the shared noise to hardly any, evenly in the logarithm of the ridge penalty.
 CLEANINGS = np.linspace(1, 0, 7)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gxai.core.covariates import Standardiser
 from gxai.core.errors import InputError
 from gxai.core.memory import BLOCK_VALUES, blocks
 from gxai.core.messages import METHODS, note, warn
@@ -17,10 +16,11 @@ from gxai.core.scale import (
     resolve_scale,
     sign_of_counts,
 )
-from gxai.core.task import Task, regression_on
 from gxai.evidence.normalisation import TMM
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.recipes import TrainingRecipe
+from gxai.tasks.covariates import Standardiser
+from gxai.tasks.task import Task, regression_on
 
 _TRANSFORMS = {
     ("counts", True): "log2(CPM + 1)",

@@ -7,7 +7,6 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gxai.core.covariates import Standardiser
 from gxai.core.errors import InputError, some
 from gxai.core.genes import locate_genes
 from gxai.core.memory import blocks
@@ -16,6 +15,7 @@ from gxai.core.scale import (
     rescaled,
 )
 from gxai.evidence.normalisation import TMM
+from gxai.tasks.covariates import Standardiser
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,15 +8,15 @@ import torch
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from gxai.core.column_names import may_be_reversed
 from gxai.core.errors import InputError
 from gxai.core.messages import warn
-from gxai.core.outcomes import Outcome, outcome_task
 from gxai.models.alignment import per_sample, target
 from gxai.models.architectures import GNN, MLP, Linear
 from gxai.models.estimator import Estimator
 from gxai.models.fitted import familiar, predicted_by
 from gxai.models.ridge import RidgeLearner
+from gxai.tasks.column_names import may_be_reversed
+from gxai.tasks.outcomes import Outcome, outcome_task
 
 # scikit-learn expects any regressor to fit this many samples.
 _FEWEST_PATIENTS = 10

@@ -10,13 +10,13 @@ from torch import Tensor
 
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
-from gxai.core.minimise import minimise
-from gxai.core.outcomes import Outcome
 from gxai.core.seeds import derive
 from gxai.models.discriminant import Discriminant
 from gxai.models.learners import Learned, Learner
 from gxai.models.network import Layer
 from gxai.models.sample_space import SampleSpace, sample_space
+from gxai.tasks.minimise import minimise
+from gxai.tasks.outcomes import Outcome
 
 # In units of a sample's mean squared length.
 _PENALTIES = torch.logspace(-2, 2.5, 19)

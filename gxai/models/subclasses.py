@@ -9,10 +9,10 @@ import torch
 from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 
-from gxai.core.classification import Classification
-from gxai.core.clusters import SMALLEST_CLUSTER, find_clusters
+from gxai.models.clusters import SMALLEST_CLUSTER, find_clusters
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import leading_components
+from gxai.tasks.classification import Classification
 
 _MOST_SHARED_VARIANCE = 0.25
 _N_DIRECTIONS, _MOST_MOVING, _SAMPLES_PER_FACTOR = 3, 500, 15

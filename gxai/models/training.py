@@ -7,7 +7,6 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
-from gxai.core.classification import Classification
 from gxai.core.errors import InputError
 from gxai.core.seeds import derive
 from gxai.models.descent import descend
@@ -15,6 +14,7 @@ from gxai.models.network import Layer
 from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import SampleSpace, sample_space
 from gxai.models.subclasses import refine_classes
+from gxai.tasks.classification import Classification
 
 
 def train_linear(space: SampleSpace, task: Classification, freedom: float) -> list[Layer]:

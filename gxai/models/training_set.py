@@ -16,7 +16,7 @@ class Rows(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class RawRows:
-    """Rows that stay in the study's table, which may be on disk, until they are drawn."""
+    """Rows that stay in the problem's table, which may be on disk, until they are drawn."""
 
     values: np.ndarray
     positions: np.ndarray

@@ -9,7 +9,6 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from gxai.core.classification import Classification
 from gxai.core.errors import InputError, known_names, some
 from gxai.core.gene_graph import graph_of
 from gxai.core.memory import blocks
@@ -20,6 +19,7 @@ from gxai.models.classifier import Classifier
 from gxai.models.fitted import Internals, restore
 from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.training_set import TrainingSet
+from gxai.tasks.classification import Classification
 
 _N_TRIED, _N_COMPARED = 16, 1000
 

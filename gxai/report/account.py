@@ -10,13 +10,13 @@ import pandas as pd
 
 from gxai.analysis.risk import RiskGroups
 from gxai.analysis.tables import records
-from gxai.core.column_names import likely_control
-from gxai.core.metrics import Metric
 from gxai.report.findings import Findings
 from gxai.report.marks import NOT_MEASURED, NOT_TESTED, REPLICATED, Marks
 from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking
 from gxai.store.manifest import COHORT, VALIDATION
 from gxai.store.saved import Saved
+from gxai.tasks.column_names import likely_control
+from gxai.tasks.metrics import Metric
 
 _N_BEST = 100
 
@@ -69,7 +69,7 @@ class Account:
     @cached_property
     def observed(self) -> pd.DataFrame:
         """Each sample's `label`, `patient` and any `event`. A table of results has none."""
-        task = self.saved.study and self.saved.study.task
+        task = self.saved.problem and self.saved.problem.task
         return pd.DataFrame(task.observed | {"patient": task.patient_codes} if task else {})
 
     @property
@@ -78,12 +78,12 @@ class Account:
 
     @property
     def of_classes(self) -> bool:
-        return self.saved.study is not None and self.saved.study.data.labels is not None
+        return self.saved.problem is not None and self.saved.problem.data.labels is not None
 
     @property
     def outcome(self) -> str | None:
         """The label table's name for it, if it had one."""
-        name = self.saved.study and self.saved.study.task.outcome.name
+        name = self.saved.problem and self.saved.problem.task.outcome.name
         return None if self.is_survival or not isinstance(name, str) else name
 
     @property
@@ -92,7 +92,7 @@ class Account:
 
     @property
     def people(self) -> str:
-        groups = self.saved.study and self.saved.study.task.patients
+        groups = self.saved.problem and self.saved.problem.task.patients
         if self.is_survival or "patient" in str(getattr(groups, "name", "")).casefold():
             return "patients"
         return "donors" if self.has_groups else "samples"
@@ -100,8 +100,8 @@ class Account:
     @cached_property
     def genes(self) -> list[str]:
         """All in the data, tested or not."""
-        study = self.saved.study
-        return list(study.data.frame.columns if study else self.table("differences")["gene"].unique())
+        problem = self.saved.problem
+        return list(problem.data.frame.columns if problem else self.table("differences")["gene"].unique())
 
     @cached_property
     def classes(self) -> dict[str, str]:
@@ -126,7 +126,7 @@ class Account:
 
     @property
     def chance(self) -> float:
-        return self.saved.analysis.study.task.chance
+        return self.saved.analysis.problem.task.chance
 
     @cached_property
     def performance(self) -> list[dict[str, Any]]:

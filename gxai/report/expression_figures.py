@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from gxai.core.errors import known_names
-from gxai.core.metrics import METRICS
-from gxai.core.outcomes import SIDES
 from gxai.report.account import Account
 from gxai.report.finding_figures import bars, direction_key
 from gxai.report.findings import Findings
 from gxai.report.network_figures import laid_out, module_parts, network
 from gxai.report.results import Ranking, Results, metric_of, narrowed
 from gxai.report.style import BLUE, COLOURS, INK, RED, axes_or_new, label, legend_beside, readable, styled
+from gxai.tasks.metrics import METRICS
+from gxai.tasks.outcomes import SIDES
 
 COLUMN_WIDTH = 3.5  # inches, or 89 mm
 _MODULE_WIDTH = 3.4

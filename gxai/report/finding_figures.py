@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from gxai.biology.pathways import with_mixed
-from gxai.core.covariates import levels_of
 from gxai.core.errors import known_names
 from gxai.core.explanation import Explanation
 from gxai.evidence.multiplicity import LEVEL
@@ -29,6 +28,7 @@ from gxai.report.style import (
     readable,
     styled,
 )
+from gxai.tasks.covariates import levels_of
 
 _MOST_PATHWAY_ROWS, _MOST_COLOURS = 36, 10
 _ARROWS = {"up": "^", "down": "v", "mixed": "d"}

@@ -50,7 +50,7 @@ def _data(account: Account) -> Iterator[str]:
 
 
 def _differences(account: Account) -> Iterator[str]:
-    if (study := account.saved.study) is None:
+    if (problem := account.saved.problem) is None:
         yield (
             "Each gene's statistic was taken from a table of results, and shrunk by empirical Bayes (Stephens, 2017). Pathways"
             f"{_files(account, 'pathways', 'gene_sets')} were ranked by their genes' mean absolute statistic. Pathways and regulators{_files(account, 'regulators')} "
@@ -71,13 +71,15 @@ def _differences(account: Account) -> Iterator[str]:
     )
     yield f"Each gene was tested by {'the score test of a Cox model (Cox, 1972)' if account.is_survival else test}, with Benjamini-Hochberg correction."
     if account.has_groups:
-        is_blocked = study.task.unit_codes.max() >= study.task.n_patients and not account.is_survival
+        is_blocked = problem.task.unit_codes.max() >= problem.task.n_patients and not account.is_survival
         yield (
             f"{account.people.capitalize()} were blocks."
             if is_blocked
             else f"Each {account.people[:-1]} counted once."
         )
-    graph = ", under a prior fitted on the graph" * (study.gene_sets is not None or study.network is not None)
+    graph = ", under a prior fitted on the graph" * (
+        problem.gene_sets is not None or problem.network is not None
+    )
     yield (
         "For posterior effects, the shifts of the residuals' principal components were estimated by robust regression (Gagnon-Bartsch, Jacob and "
         f"Speed, 2013; Wang et al., 2017), and those and each gene's own part were shrunk by empirical Bayes (Stephens, 2017){graph}."
@@ -100,10 +102,10 @@ def _differences(account: Account) -> Iterator[str]:
 
 
 def _graph(account: Account) -> str:
-    study = account.saved.study
-    assert study is not None
-    sources = [f"known interactions{_files(account, 'network')}"] * (study.network is not None)
-    sources += [f"gene sets{_files(account, 'gene_sets')}"] * (study.gene_sets is not None)
+    problem = account.saved.problem
+    assert problem is not None
+    sources = [f"known interactions{_files(account, 'network')}"] * (problem.network is not None)
+    sources += [f"gene sets{_files(account, 'gene_sets')}"] * (problem.gene_sets is not None)
     sources += ["co-expression"] * (account.options["coexpression"] or not sources)
     return f"the graph of {listed(sources)}"
 
@@ -146,7 +148,7 @@ def _models(account: Account) -> Iterator[str]:
 
 def _method(account: Account, name: str) -> str:
     """Only the options that the user changed are named; the release fixes the others."""
-    method, options = method_class(name), account.saved.analysis.study.settings.options_of(name)
+    method, options = method_class(name), account.saved.analysis.problem.settings.options_of(name)
     output = "the log hazard" if account.is_survival else "the predicted value"
     of = f" of {_OUTPUTS.get(options['output'], output)}" if "output" in options else ""
     changed = [

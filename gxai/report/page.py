@@ -8,9 +8,9 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gxai.core.metrics import sentence_case
 from gxai.report import words
 from gxai.report.svg import to_svg
+from gxai.tasks.metrics import sentence_case
 
 ARROWS_KEY = "Orange and ↑ mean up, and blue and ↓ down."
 

@@ -8,8 +8,8 @@ import pandas as pd
 from gxai.analysis.tables import EVIDENCE
 from gxai.attribute.registry import method_class
 from gxai.core.errors import InputError, known_names
-from gxai.core.metrics import METRICS, Metric
 from gxai.models.registry import MODELS
+from gxai.tasks.metrics import METRICS, Metric
 
 
 class Results(Protocol):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from gxai.biology.pathways import ONE_WAY
-from gxai.core.metrics import METRICS
 from gxai.report.results import Ranking
 from gxai.report.words import listed
+from gxai.tasks.metrics import METRICS
 
 N_NAMED = 8
 _NO_CHANGE = 0.1  # in the logarithm of the hazard

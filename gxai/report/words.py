@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
-from gxai.core.metrics import sentence_case
 from gxai.evidence.multiplicity import LEVEL
 from gxai.models.registry import MODELS
 from gxai.report.account import Account, Cohort
 from gxai.report.findings import Findings
+from gxai.tasks.metrics import sentence_case
 
 _MOST_CLASSES_NAMED = 8
 

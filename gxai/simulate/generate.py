@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, known_names
 from gxai.core.gene_graph import clique_pairs
 from gxai.core.gene_sets import GeneSets
@@ -18,6 +17,7 @@ from gxai.core.truth import Planted, Truth
 from gxai.simulate.planting import plant_module
 from gxai.simulate.presets import PLANTED, REFERENCE, Design, design_of
 from gxai.simulate.simulation import Simulation
+from gxai.tasks.dataset import Dataset
 
 _SMALLEST_SHARE = 0.001
 _SMALLEST_GROUP = 3

@@ -6,7 +6,6 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, known_names
 from gxai.core.gene_graph import clique_pairs, graph_of
 from gxai.core.gene_sets import GeneSets, membership
@@ -20,6 +19,7 @@ from gxai.simulate.effects import EFFECTS, Part
 from gxai.simulate.plot import Plot
 from gxai.simulate.presets import KINDS, MODULE
 from gxai.simulate.simulation import Simulation
+from gxai.tasks.dataset import Dataset
 
 _LEAST_SAMPLES = 10
 _MADE_UP = 300, 2000, 5

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from gxai.core.dataset import Dataset
 from gxai.core.gene_sets import GeneSets
 from gxai.core.truth import Truth
+from gxai.tasks.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False, repr=False)

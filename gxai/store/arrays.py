@@ -11,10 +11,10 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from gxai.analysis.concepts.banks import Banks, Kept
 from gxai.analysis.findings import Findings
 from gxai.concepts.dictionary import KINDS
 from gxai.concepts.discovery import Search
+from gxai.concepts.kept import Banks, Kept
 from gxai.core.gene_sets import GeneSets
 from gxai.io.files import read_json, write_arrays, write_json
 

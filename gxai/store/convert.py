@@ -25,10 +25,12 @@ def to_anndata(saved: Saved) -> Any:
     differences = saved.table("differences")
     if saved.has_models:
         result = _with_scores(saved.analysis)
-    elif (study := saved.study) is not None:
-        own = annotations(study).assign(**{str(study.task.outcome.name or "label"): study.task.outcome})
+    elif (problem := saved.problem) is not None:
+        own = annotations(problem).assign(**{str(problem.task.outcome.name or "label"): problem.task.outcome})
         result = anndata.AnnData(
-            np.array(study.data.frame), own.set_axis(distinct(own, hdf5_key), axis=1), study.data.frame.T[[]]
+            np.array(problem.data.frame),
+            own.set_axis(distinct(own, hdf5_key), axis=1),
+            problem.data.frame.T[[]],
         )
     else:
         result = anndata.AnnData(var=pd.DataFrame(index=differences["gene"].unique()))
@@ -42,13 +44,17 @@ def to_anndata(saved: Saved) -> Any:
 def _with_scores(analysis: Analysis) -> Any:
     import anndata
 
-    study, predictions, subtypes = analysis.study, analysis.tables["predictions"], analysis.tables["subtypes"]
-    frame, keys = study.data.frame, list(file_names(study.names).values())
-    samples = pd.DataFrame(
-        study.task.observed | {"split": np.where(np.any(study.unseen, axis=0), "test", "train")}
+    problem, predictions, subtypes = (
+        analysis.problem,
+        analysis.tables["predictions"],
+        analysis.tables["subtypes"],
     )
-    if study.data.groups is not None:
-        samples["group"] = study.data.groups
+    frame, keys = problem.data.frame, list(file_names(problem.names).values())
+    samples = pd.DataFrame(
+        problem.task.observed | {"split": np.where(np.any(problem.unseen, axis=0), "test", "train")}
+    )
+    if problem.data.groups is not None:
+        samples["group"] = problem.data.groups
     filled = [
         name for name in ("predicted", "probability", "value") if predictions.get(name, pd.Series()).any()
     ]
@@ -56,15 +62,15 @@ def _with_scores(analysis: Analysis) -> Any:
         samples = samples.join(rows[filled].add_prefix(f"{model}_"))
     for (model, method), rows in subtypes.set_index("sample").groupby(["model", "method"], sort=False):
         samples[f"{model}_{method}_subtype"] = rows["subtype"].astype(float)
-    own = annotations(study)
-    if (column := study.task.outcome.name) is not None and column not in own:
-        own[column] = study.task.outcome
+    own = annotations(problem)
+    if (column := problem.task.outcome.name) is not None and column not in own:
+        own[column] = problem.task.outcome
     # The user's columns keep their names, and gxai's give way.
     samples = pd.concat([own, samples.rename(columns={name: f"{name}_gxai" for name in own})], axis=1)
     samples.columns = pd.Index(distinct(samples, hdf5_key))
     # Class names may hold a slash, which HDF5 would take for a path, so they are never keys.
     result = anndata.AnnData(np.array(frame), obs=samples, var=pd.DataFrame(index=frame.columns))
-    result.uns |= {"classes": study.names, "class_keys": keys}
+    result.uns |= {"classes": problem.names, "class_keys": keys}
     for name in analysis.tables["methods"]["model"] + "_" + analysis.tables["methods"]["method"]:
         result.layers[name] = np.full(result.shape, np.nan, np.float32)
         result.varm[name] = np.full((result.n_vars, len(keys)), np.nan, np.float32)
@@ -76,7 +82,7 @@ def _with_scores(analysis: Analysis) -> Any:
             ends = np.divmod(findings.keys["edge"], result.n_vars)
             upper = sparse.csr_matrix((findings.prototype["edge"], ends), (result.n_vars,) * 2)
             result.varp[f"{name}_{keys[output]}"] = upper + upper.T
-    pathways = Pathways(study.pathways, frame.columns)
+    pathways = Pathways(problem.pathways, frame.columns)
     for (model, method), _ in analysis.tables["methods"].groupby(["model", "method"]):
         modules = analysis.tables["modules"].query("model == @model and method == @method")
         by_name = modules.groupby(modules["class"] + " " + modules["module"].astype(str), sort=False)["gene"]
@@ -100,7 +106,7 @@ def _with_scores(analysis: Analysis) -> Any:
 
 
 def to_networkx(analysis: Analysis, target: str, method: str, subtype: int, top: int | None) -> nx.Graph:
-    label = analysis.study.contrast(target).name
+    label = analysis.problem.contrast(target).name
     group = "model == 'gnn' and method == @method and `class` == @label and subtype == @subtype"
     edges = analysis.tables["edges"].query(group)
     if edges.empty:

@@ -1,4 +1,4 @@
-"""A study's data and prior knowledge in the run folder, so that the input files are needed no more."""
+"""A run's data and prior knowledge in the run folder, so that the input files are needed no more."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,35 +7,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
-from gxai.core.comparisons import Comparisons
-from gxai.core.dataset import Dataset, Source, source_of
 from gxai.core.gene_sets import GeneSets
 from gxai.io.files import write_json
+from gxai.tasks.comparisons import Comparisons
+from gxai.tasks.dataset import Dataset, Source, source_of
 
 
-def save_study(path: Callable[[str], Path], study: Study, asked: Comparisons | None = None) -> None:
-    data, source = study.data, source_of(study.data)
+def save_problem(path: Callable[[str], Path], problem: Problem, asked: Comparisons | None = None) -> None:
+    data, source = problem.data, source_of(problem.data)
     parts = {
         "genes": data.frame.columns.tolist(),
         "samples": {
             "ids": data.frame.index.tolist(),
             "labels": None if data.labels is None else data.labels.tolist(),
-            "label_name": name if isinstance(name := study.task.outcome.name, str) else None,
+            "label_name": name if isinstance(name := problem.task.outcome.name, str) else None,
             "outcome": None if data.outcome is None else pd.DataFrame(data.outcome).to_dict("list"),
             "groups": None if data.groups is None else data.groups.tolist(),
             "group_name": name if isinstance(name := getattr(data.groups, "name", None), str) else None,
-            "folds": study.folds.tolist(),
-            "later_rounds": study.rounds[1:].tolist(),
+            "folds": problem.folds.tolist(),
+            "later_rounds": problem.rounds[1:].tolist(),
         },
         "covariates": None if data.covariates is None else data.covariates.to_dict("list"),
         "layer": source.layer,
         "gene_map": source.gene_map and dict(source.gene_map),
-        "gene_sets": study.gene_sets and dict(study.gene_sets),
-        "pathways": study.pathways and dict(study.pathways),
-        "network": None if study.network is None else study.network.to_dict("list"),
-        "regulators": None if study.regulators is None else study.regulators.to_dict("list"),
+        "gene_sets": problem.gene_sets and dict(problem.gene_sets),
+        "pathways": problem.pathways and dict(problem.pathways),
+        "network": None if problem.network is None else problem.network.to_dict("list"),
+        "regulators": None if problem.regulators is None else problem.regulators.to_dict("list"),
         "design": asked
         and {
             "matrix": asked.matrix.to_dict("list"),
@@ -50,7 +50,7 @@ def save_study(path: Callable[[str], Path], study: Study, asked: Comparisons | N
     np.save(path("data/expression.npy"), np.ascontiguousarray(data.frame, np.float32))
 
 
-def load_study(read: Callable[[str], Any], expression: Path, settings: Settings) -> Study:
+def load_problem(read: Callable[[str], Any], expression: Path, settings: Settings) -> Problem:
     """Expression values stay on disk until they are used."""
     names = ("samples", "genes", "covariates", "gene_map", "layer", "gene_sets", "network", "pathways")
     samples, genes, covariates, gene_map, layer, sets, network, pathways = (
@@ -65,7 +65,7 @@ def load_study(read: Callable[[str], Any], expression: Path, settings: Settings)
     covariates = covariates and pd.DataFrame(covariates, frame.index)
     outcome = samples.get("outcome") and pd.DataFrame(samples["outcome"], frame.index).squeeze(axis=1)
     source = Source({}, settings.scale, gene_map, layer)
-    return Study.of(
+    return Problem.of(
         Dataset(frame, labels, groups, settings.scale, covariates, outcome=outcome, _source=source),
         settings,
         gene_sets=sets and GeneSets(sets),

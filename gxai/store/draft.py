@@ -15,7 +15,7 @@ from gxai.io.files import write_json
 from gxai.io.priors.truth import write_truth
 from gxai.store.arrays import save_banks, save_findings
 from gxai.store.commit import LOCK, locked, settle, staged
-from gxai.store.data import save_study
+from gxai.store.data import save_problem
 from gxai.store.estimators import save_estimator
 from gxai.store.manifest import (
     FORMAT_VERSION,
@@ -49,7 +49,7 @@ class Draft:
     def save(self, new: Analysis, manifest: dict[str, Any] | None = None) -> None:
         """A new run comes with its manifest."""
         if manifest:
-            save_study(self.path, new.study)
+            save_problem(self.path, new.problem)
         if new.truth is not None:
             write_truth(self.path("data/truth.json"), new.truth)
         for model, fit in new.fits.items():
@@ -64,14 +64,14 @@ class Draft:
         if methods := {key.method for key in new.findings}:
             self.stale += [f"prototypes/*.{method}.*.graphml" for method in methods]
             for group, graph in prototype_graphs(new.tables, methods):
-                write_graphml(graph, self.path(f"prototypes/{group_stem(new.study.names, *group)}.graphml"))
+                write_graphml(graph, self.path(f"prototypes/{group_stem(new.problem.names, *group)}.graphml"))
         if new.validation is not None:
             write_json(self.path(VALIDATION), new.validation, indent=2)
             write_json(self.path("data/levels.json"), new.levels)
         manifest = manifest or self.saved.manifest | {"files": self.saved.files}
         self.save_tables(
             new.tables,
-            new.study.settings,
+            new.problem.settings,
             manifest if new.messages is None else manifest | said(new.messages),
         )
         if "signature" in new.tables:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file, save
 
-from gxai.analysis.study import Study
+from gxai.analysis.problem import Problem
 from gxai.core.gene_graph import GeneGraph
 from gxai.io.files import read_json, write_json
 from gxai.models.fitted import Fitted, Internals, internals, restore
@@ -62,12 +62,16 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: F
 
 
 def load_estimator(
-    path: Callable[[str], Path], folder: str, study: Study, seen: np.ndarray, estimator: Fitted | None = None
+    path: Callable[[str], Path],
+    folder: str,
+    problem: Problem,
+    seen: np.ndarray,
+    estimator: Fitted | None = None,
 ) -> Fitted:
     """The model that was fitted on those samples. Given an estimator, it becomes that, with PyG's layer."""
-    model, frame = estimator or Fitted(), study.inputs
+    model, frame = estimator or Fitted(), problem.inputs
     if estimator is None:
-        model.recipe = study.settings.training
+        model.recipe = problem.settings.training
     description = read_json(path(f"{folder}/classifier.json"))
     arrays = load_file(path(f"{folder}/weights.safetensors"))
 
@@ -86,7 +90,7 @@ def load_estimator(
         Internals(
             steps,
             TrainingSet(rows, **part("training")),
-            type(study.task),
+            type(problem.task),
             sides,
             part("fitted").get("covariate_effects"),
             units,

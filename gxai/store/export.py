@@ -57,7 +57,7 @@ def _rnk(saved: Saved) -> Writers:
         )
     for group, genes in saved.table("genes").groupby(GROUP, sort=False):
         yield (
-            f"rnk/{group_stem(saved.analysis.study.names, *group)}.rnk",
+            f"rnk/{group_stem(saved.analysis.problem.names, *group)}.rnk",
             _ranked_list(genes[["gene", "score"]]),
         )
 
@@ -74,9 +74,9 @@ def _graphml(saved: Saved) -> Writers:
             yield f"graphml/{EVIDENCE}.{stem}.graphml", partial(write_graphml, prototype_graph(genes, links))
     if not saved.has_models:
         return
-    study = saved.analysis.study
-    for group, graph in prototype_graphs(saved.tables, set(study.settings.methods)):
-        yield f"graphml/{group_stem(study.names, *group)}.graphml", partial(write_graphml, graph)
+    problem = saved.analysis.problem
+    for group, graph in prototype_graphs(saved.tables, set(problem.settings.methods)):
+        yield f"graphml/{group_stem(problem.names, *group)}.graphml", partial(write_graphml, graph)
 
 
 def _gmt(saved: Saved) -> Writers:

@@ -36,7 +36,7 @@ def covariate_kinds(folder: Path, adjust: list[str]) -> dict[str, list[str]]:
     try:
         known = read_json(folder / "data" / "covariates.json") if adjust else {}
         numeric = [name for name in adjust if _was_measurement(name, pd.Series(known[name]))]
-    except (OSError, ValueError, KeyError):  # whoever reads the study names the damage
+    except (OSError, ValueError, KeyError):  # whoever reads the data names the damage
         numeric = []
     return {"numeric": numeric, "categorical": [name for name in adjust if name not in numeric]}
 

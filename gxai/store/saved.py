@@ -8,23 +8,23 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from gxai.analysis.concepts.banks import BankKey
 from gxai.analysis.derived import DERIVED, annotations
 from gxai.analysis.describe import modules_from, with_leading_genes
 from gxai.analysis.differing import TABLES
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
-from gxai.analysis.study import Study
 from gxai.analysis.tables import COLUMNS, joined
 from gxai.analysis.whole_cohort import WholeCohort
+from gxai.concepts.kept import BankKey
 from gxai.core.errors import InputError, known_names, unknown
 from gxai.core.messages import Message, warnings_of
 from gxai.io.files import read_json
 from gxai.io.priors.truth import read_truth
 from gxai.store import format_1, format_2
 from gxai.store.arrays import load_banks, load_findings
-from gxai.store.data import load_study
+from gxai.store.data import load_problem
 from gxai.store.estimators import load_estimator
 from gxai.store.manifest import RECORDED, RESULTS, VALIDATION, file_record, settings_of
 from gxai.store.tables import MADE_BY, read_table
@@ -114,8 +114,8 @@ class Saved:
         return read_json(self.path(name)) if name in self.files else None
 
     def read_table(self, name: str) -> pd.DataFrame:
-        if name == "annotations" and self.study is not None:
-            return annotations(self.study)
+        if name == "annotations" and self.problem is not None:
+            return annotations(self.problem)
         if name in DERIVED:
             return DERIVED[name](self.analysis)
         if name not in COLUMNS:
@@ -124,13 +124,13 @@ class Saved:
             if name in _EMPTY_IF_ABSENT or not self.has_models:
                 return joined([{name: []}])[name]
             if name == "modules":
-                return modules_from(self.table("genes"), self.table("edges"), self.analysis.study.pathways)
+                return modules_from(self.table("genes"), self.table("edges"), self.analysis.problem.pathways)
             if name in TABLES:
                 return self._whole_cohort.differing.table(name)
             raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
         table = read_table(self.path(file))
         if name == "pathways" and "leading_genes" not in table:
-            return with_leading_genes(table, self.table("genes"), self.analysis.study.pathways)
+            return with_leading_genes(table, self.table("genes"), self.analysis.problem.pathways)
         return table
 
     @cached_property
@@ -138,20 +138,20 @@ class Saved:
         return WholeCohort.of(self.analysis.fits)
 
     def fit(self, model: str) -> Fit:
-        study = self.analysis.study
+        problem = self.analysis.problem
         members = [
-            Member(load_estimator(self.path, f"models/{model}/{at}", study, ~unseen), unseen)
-            for at, unseen in enumerate(study.unseen)
+            Member(load_estimator(self.path, f"models/{model}/{at}", problem, ~unseen), unseen)
+            for at, unseen in enumerate(problem.unseen)
         ]
-        return Fit(model, study, members)
+        return Fit(model, problem, members)
 
     def estimator(self, model: str, fold: int) -> Any:
         """One member, as the scikit-learn estimator that it was."""
-        study = self.analysis.study
-        known_names("model", model, study.settings.models)
-        known_names("fold", str(fold), list(map(str, range(len(study.unseen)))))
+        problem = self.analysis.problem
+        known_names("model", model, problem.settings.models)
+        known_names("fold", str(fold), list(map(str, range(len(problem.unseen)))))
         return load_estimator(
-            self.path, f"models/{model}/{fold}", study, ~study.unseen[int(fold)], study.estimator(model)
+            self.path, f"models/{model}/{fold}", problem, ~problem.unseen[int(fold)], problem.estimator(model)
         )
 
     @property
@@ -167,22 +167,22 @@ class Saved:
         )
 
     @cached_property
-    def study(self) -> Study | None:
+    def problem(self) -> Problem | None:
         """None for a table of results."""
         self.check()
         if self.manifest["kind"] == RESULTS:
             return None
-        return load_study(self.json, self.path("data/expression.npy"), settings_of(self.manifest))
+        return load_problem(self.json, self.path("data/expression.npy"), settings_of(self.manifest))
 
     @cached_property
     def analysis(self) -> Analysis:
         """Models and scores are read when they are first asked for."""
-        if self.study is None or not self.has_models:
+        if self.problem is None or not self.has_models:
             made = (
                 "a table of results"
-                if self.study is None
+                if self.problem is None
                 else "a design formula"
-                if self.study.settings.design
+                if self.problem.settings.design
                 else "an experiment"
             )
             raise InputError(
@@ -196,7 +196,7 @@ class Saved:
             if found := re.fullmatch(r"(concepts/(.+?)\.(.+?)\.(.+?)(?:\.(\d+))?)\.json", name):
                 banks[BankKey(found[2], found[3], found[4], int(found[5] or 0))] = found[1]
         return Analysis(
-            self.study,
+            self.problem,
             self.tables,
             _Lazy({name: name for name in settings.models}, cache(self.fit)),
             _Lazy(scores, lambda name: load_findings(self.path(name))),

@@ -9,11 +9,10 @@ from typing import Any
 
 from gxai.analysis.artefacts import checked_samples, samples_table, with_check
 from gxai.analysis.experiment import affordable_models, experiment_tables, is_small
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import analysis_of
 from gxai.analysis.settings import NO_MODEL, Settings
-from gxai.analysis.study import Study
 from gxai.attribute.baselines import class_position
-from gxai.core.dataset import Dataset, source_of, task_of
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.genes import count_matches
@@ -29,12 +28,13 @@ from gxai.io.samples.conditions import Where
 from gxai.io.samples.formula import first_tested, variables_in
 from gxai.io.text.lines import by_role
 from gxai.report.writing import write_report
-from gxai.store.data import save_study
+from gxai.store.data import save_problem
 from gxai.store.draft import creating
 from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
 from gxai.study.inputs import one_reference, with_covariates_read, with_design, with_text_names
 from gxai.study.knowledge import read_knowledge
 from gxai.study.run import Run, load
+from gxai.tasks.dataset import Dataset, source_of, task_of
 
 
 def analyse(
@@ -196,15 +196,15 @@ def analyse(
             aliases = {
                 "aliases": alias_table(genes, source.gene_map or {}, [*source.synonyms, *ids.synonyms])
             }
-            study = Study.of(data, settings, **knowledge._asdict())
+            problem = Problem.of(data, settings, **knowledge._asdict())
             files = source.files | by_role(priors | {"id_map": id_map, "graph": graph, "truth": truth})
             if settings.models:
                 analysis = with_check(
-                    analysis_of(study, None if truth is None else _checked_truth(truth, data)), check
+                    analysis_of(problem, None if truth is None else _checked_truth(truth, data)), check
                 )
                 draft.save(
                     replace(analysis, tables={**analysis.tables, **aliases}),
-                    new_manifest(files, messages, EXPERIMENT if is_small(study.task) else COHORT),
+                    new_manifest(files, messages, EXPERIMENT if is_small(problem.task) else COHORT),
                 )
             else:
                 note(check.summary, SAMPLES)
@@ -213,8 +213,8 @@ def analyse(
                         "This run has no models to judge. Its findings have their q already.",
                         advice="Leave out --validate and --truth.",
                     )
-                tables = experiment_tables(study, asked) | samples_table(check) | aliases
-                save_study(draft.path, study, asked)
+                tables = experiment_tables(problem, asked) | samples_table(check) | aliases
+                save_problem(draft.path, problem, asked)
                 draft.save_tables(tables, settings, new_manifest(files, messages, EXPERIMENT))
         if report:
             write_report(draft)

@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from gxai.analysis.study import Study
-from gxai.core.comparisons import Comparisons
-from gxai.core.covariates import covariate_named, levels_of
-from gxai.core.dataset import Dataset
+from gxai.analysis.problem import Problem
 from gxai.core.errors import InputError, some
 from gxai.io.samples.covariates import as_text, is_measurement, stated_kinds, with_plain_numbers
 from gxai.io.samples.formula import as_python, comparisons_of, design_table
 from gxai.models.preprocessing import checked_values
+from gxai.tasks.comparisons import Comparisons
+from gxai.tasks.covariates import covariate_named, levels_of
+from gxai.tasks.dataset import Dataset
 
 
 def with_text_names(data: Dataset) -> Dataset:
@@ -81,10 +81,13 @@ def one_reference(reference: Any) -> Any:
 
 
 def covariate_levels(
-    study: Study, covariates: Sequence[str] | pd.DataFrame, numeric: Sequence[str], categorical: Sequence[str]
+    problem: Problem,
+    covariates: Sequence[str] | pd.DataFrame,
+    numeric: Sequence[str],
+    categorical: Sequence[str],
 ) -> pd.DataFrame:
     """Samples x covariates to shuffle within, from names of the label table's columns or from a frame."""
-    data, settings, samples = study.data, study.settings, study.data.frame.index
+    data, settings, samples = problem.data, problem.settings, problem.data.frame.index
     if isinstance(covariates, pd.DataFrame):
         known = covariates.set_axis(covariates.index.astype(str)).rename(columns=str)
         if not known.index.is_unique or len(samples.difference(known.index)):

@@ -6,8 +6,8 @@ from functools import cache
 
 import pandas as pd
 
+from gxai.analysis.problem import Knowledge
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Knowledge
 from gxai.biology.pathways import MIN_GENES, Pathways
 from gxai.core.errors import InputError, check_counts
 from gxai.core.gene_sets import GeneSets, members, membership

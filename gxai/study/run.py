@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from gxai.analysis.concept_search import with_concepts
 from gxai.analysis.results import Analysis, with_methods
+from gxai.concepts.search import with_concepts
 from gxai.core.errors import InputError
 from gxai.core.messages import recording, warn
 from gxai.io.dataset import read
@@ -207,10 +207,12 @@ class Run:
         from gxai.validate.validate import validate
 
         def work(saved: Saved) -> Analysis:
-            study = saved.analysis.study
+            problem = saved.analysis.problem
             if covariates is None and (numeric or categorical):
                 raise InputError("--numeric and --categorical say how to read a --covariate. Name that too.")
-            levels = None if covariates is None else covariate_levels(study, covariates, numeric, categorical)
+            levels = (
+                None if covariates is None else covariate_levels(problem, covariates, numeric, categorical)
+            )
             asked = levels, methods, n_shuffles, n_repeats, jobs, scheduler, device
             return validate(saved.analysis, JobFolder(saved.folder, saved.files), *asked)
 
@@ -251,14 +253,14 @@ class Run:
         Examples:
             >>> performance = run.apply(data, "second")["performance"]
         """
+        from gxai.cohorts.transfer import with_cohort
         from gxai.study.second_cohort import read_cohort
-        from gxai.validate.transfer import with_cohort
 
         reading = {each: value for each, value in locals().items() if each in _READING}
 
         def work(saved: Saved) -> Analysis:
             with recording():
-                data = read_cohort(saved.analysis.study, expression, **reading)
+                data = read_cohort(saved.analysis.problem, expression, **reading)
                 return with_cohort(saved.analysis, str(name), data, match or {}, signature)
 
         return self._change(work, lambda saved, _: summary.applied(saved, str(name)))
@@ -280,11 +282,13 @@ class Run:
         Examples:
             >>> panel = run.signature(size=10)["signature"]
         """
-        from gxai.analysis.signature import with_signature
+        from gxai.cohorts.signature import with_signature
         from gxai.study.second_cohort import gene_list
 
         return self._change(
-            lambda saved: with_signature(saved.analysis, size, gene_list(saved.analysis.study, among), model),
+            lambda saved: with_signature(
+                saved.analysis, size, gene_list(saved.analysis.problem, among), model
+            ),
             summary.signed,
         )
 

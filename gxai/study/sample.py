@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 from gxai.analysis.sample import explain_sample
-from gxai.core.dataset import source_of
+from gxai.concepts.search import active_concepts
 from gxai.core.messages import recording
 from gxai.io.dataset import read_unlabelled
 from gxai.models.fitted import internals
 from gxai.report.writing import write_sample_page
 from gxai.store.saved import Saved
+from gxai.tasks.dataset import source_of
 
 
 def explain_saved(
@@ -25,13 +26,13 @@ def explain_saved(
     analysis = saved.analysis
     with recording():
         if data is not None and not isinstance(data, pd.DataFrame):
-            source = source_of(analysis.study.data)
+            source = source_of(analysis.problem.data)
             estimator = next(iter(analysis.fits.values())).members[0].estimator
-            genes, scale = analysis.study.data.frame.columns, internals(estimator).preprocessor.scale
+            genes, scale = analysis.problem.data.frame.columns, internals(estimator).preprocessor.scale
             data = read_unlabelled(
                 data, genes=genes, scale=scale, sample=sample, gene_map=source.gene_map, layer=source.layer
             )
-        result = explain_sample(analysis, sample, data, *asked)
+        result = explain_sample(analysis, active_concepts, sample, data, *asked)
     if html is not None:
         write_sample_page(saved, result, Path(html))
     return result

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.study import Study
-from gxai.core.dataset import Dataset, source_of
+from gxai.analysis.problem import Problem
 from gxai.core.genes import gene_key, locate_genes
 from gxai.core.messages import muted
 from gxai.core.scale import resolve_scale
@@ -23,13 +22,14 @@ from gxai.io.text.id_types import gene_id_type
 from gxai.io.text.names import tidy
 from gxai.io.text.rows import read_rows
 from gxai.study.inputs import with_text_names
+from gxai.tasks.dataset import Dataset, source_of
 
 
-def read_cohort(study: Study, source: Any, gene_map: Any, **options: Any) -> Dataset:
+def read_cohort(problem: Problem, source: Any, gene_map: Any, **options: Any) -> Dataset:
     """The run's own gene map is tried too. A map may lead from either cohort's ids to the other's."""
     genes, own, table = (
-        study.data.frame.columns,
-        dict(source_of(study.data).gene_map or {}),
+        problem.data.frame.columns,
+        dict(source_of(problem.data).gene_map or {}),
         GeneMap.of(gene_map),
     )
     if not isinstance(source, Dataset):
@@ -40,7 +40,7 @@ def read_cohort(study: Study, source: Any, gene_map: Any, **options: Any) -> Dat
     data = with_text_names(source)
     if data.covariates is not None:
         check_numbers(
-            data.covariates, [each for each in study.settings.adjust if each in study.settings.numeric]
+            data.covariates, [each for each in problem.settings.adjust if each in problem.settings.numeric]
         )
     maps = own | table.fitted_to(data.frame.columns, genes)
     symbols = symbols_of(data.frame.columns, maps).fillna(pd.Series(data.frame.columns))
@@ -71,7 +71,7 @@ def _axis_of_samples(
     return None if in_rows == in_columns else "rows" if in_columns > in_rows else "columns"
 
 
-def gene_list(study: Study, source: str | PathLike[str] | Iterable[str] | None) -> list[str] | None:
+def gene_list(problem: Problem, source: str | PathLike[str] | Iterable[str] | None) -> list[str] | None:
     """Every cell of a file counts, so a header or a column of notes does no harm."""
     if source is None:
         return None
@@ -81,4 +81,4 @@ def gene_list(study: Study, source: str | PathLike[str] | Iterable[str] | None) 
         else source
     )
     names = pd.Index([tidy(str(cell)) for cell in cells], dtype=object)
-    return list(symbols_of(names, source_of(study.data).gene_map or {}).fillna(pd.Series(names)))
+    return list(symbols_of(names, source_of(problem.data).gene_map or {}).fillna(pd.Series(names)))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.fit import Fit
-from gxai.analysis.study import Study
+from gxai.analysis.problem import Problem
 from gxai.core.errors import some
 from gxai.core.gene_graph import pair_keys
 from gxai.core.messages import warn
@@ -22,7 +22,7 @@ _COLUMNS = ["p", "q", "stability", "stability_by_chance"]
 
 def statistics(fit: Fit, plan: Plan, finished: Finished, model_p: float) -> dict[tuple[str, str], Statistics]:
     """By method and unit. `stability_by_chance` goes by place, not by key."""
-    found, names = tested(fit, partial(plan.null_evidence, finished), model_p), fit.study.names
+    found, names = tested(fit, partial(plan.null_evidence, finished), model_p), fit.problem.names
 
     def results(jobs: list[Job], family: str) -> list[dict[int, Keyed]]:
         return [by_output(finished[job.key], family) for job in jobs]
@@ -34,7 +34,7 @@ def statistics(fit: Fit, plan: Plan, finished: Finished, model_p: float) -> dict
         columns["stability_by_chance"] = by_chance(whole, repeats, len(names), len(keys))
         lacking = [
             each.name
-            for each in fit.study.task.contrasts
+            for each in fit.problem.task.contrasts
             if (fit.explained & each.samples).any() and np.isnan(columns["q"][each.output]).all()
         ]
         if lacking:
@@ -47,7 +47,7 @@ def statistics(fit: Fit, plan: Plan, finished: Finished, model_p: float) -> dict
 
 
 def annotated(
-    study: Study,
+    problem: Problem,
     table: pd.DataFrame,
     unit: str,
     found: Mapping[tuple[str, str], Statistics],
@@ -55,13 +55,13 @@ def annotated(
     untested: list[str],
 ) -> pd.DataFrame:
     """The values of the `kept` methods, and of the `untested` models, stay. Subtypes get none, as the nulls have no subtypes."""
-    columns, names = _COLUMNS + ["stands_alone"] * (unit == "pathway"), pd.Index(study.names)
+    columns, names = _COLUMNS + ["stands_alone"] * (unit == "pathway"), pd.Index(problem.names)
     values = table.reindex(columns=columns).astype(float)
     values[~table["method"].isin(kept) & ~table["model"].isin(untested)] = np.nan
     for ranking, rows in table.query("subtype == 0").groupby(["model", "method"]):
         if ranking in found:
             keys, own = found[ranking]
-            cells = names.get_indexer(rows["class"]), keys.searchsorted(_keys(study, rows, unit))
+            cells = names.get_indexer(rows["class"]), keys.searchsorted(_keys(problem, rows, unit))
             places = rows.groupby("class").cumcount()
             by_name = {name: own[name][cells if own[name].ndim == 2 else places] for name in columns}
             values.loc[rows.index] = pd.DataFrame(by_name, rows.index)
@@ -70,10 +70,10 @@ def annotated(
     return table.assign(**values)
 
 
-def _keys(study: Study, rows: pd.DataFrame, unit: str) -> np.ndarray:
-    genes = study.data.frame.columns
+def _keys(problem: Problem, rows: pd.DataFrame, unit: str) -> np.ndarray:
+    genes = problem.data.frame.columns
     if unit == "edge":
         return pair_keys(
             np.column_stack([genes.get_indexer(rows[end]) for end in ("source", "target")]), len(genes)
         )
-    return (genes if unit == "gene" else pd.Index(list(study.pathways or ()))).get_indexer(rows[unit])
+    return (genes if unit == "gene" else pd.Index(list(problem.pathways or ()))).get_indexer(rows[unit])

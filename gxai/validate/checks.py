@@ -25,27 +25,27 @@ N_SAMPLES = 20
 
 def against_t(analysis: Analysis, t: pd.DataFrame) -> pd.DataFrame:
     """How far each method's scores agree with the size of t, as a mean over contrasts."""
-    sizes, rows = t.abs().reindex(columns=analysis.study.data.frame.columns).to_numpy(), []
+    sizes, rows = t.abs().reindex(columns=analysis.problem.data.frame.columns).to_numpy(), []
     for (model, method, output), findings in analysis.findings.items():
         both = pd.DataFrame({"score": findings.prototype["gene"], "t": sizes[output, findings.keys["gene"]]})
-        pair = ranked(both, analysis.study.settings.seed).dropna().to_numpy().T
+        pair = ranked(both, analysis.problem.settings.seed).dropna().to_numpy().T
         rows.append({"model": model, "method": method} | similarity(*pair))
     return _means(rows, ["model", "method"]).assign(unit="gene", against="t-statistic")
 
 
 def against_itself(fit: Fit, method: str) -> pd.DataFrame:
     """How far a few samples' scores agree with those under another seed, and under random weights. Members share them out."""
-    study, options, rows = fit.study, fit.study.explain_options(method), []
+    problem, options, rows = fit.problem, fit.problem.explain_options(method), []
     for member in fit.members:
         model, candidates = member.estimator, np.flatnonzero(fit.explained & member.unseen)
-        chosen = generator(study.settings.seed, "checks").permutation(candidates)[
+        chosen = generator(problem.settings.seed, "checks").permutation(candidates)[
             : ceil(N_SAMPLES / len(fit.members))
         ]
-        others = {"random-weights": (_randomised(model, study.settings.seed), options)}
+        others = {"random-weights": (_randomised(model, problem.settings.seed), options)}
         if method_class(method).random:
-            others["other-seed"] = model, options | {"seed": derive(study.settings.seed, "other")}
-        for contrast in (each for each in study.task.contrasts if each.samples[chosen].any()):
-            label, frame = contrast.name, study.inputs.iloc[chosen[contrast.samples[chosen]]]
+            others["other-seed"] = model, options | {"seed": derive(problem.settings.seed, "other")}
+        for contrast in (each for each in problem.task.contrasts if each.samples[chosen].any()):
+            label, frame = contrast.name, problem.inputs.iloc[chosen[contrast.samples[chosen]]]
             own = explain(model, frame, method, target=label, **options)
             for against, (other, settings) in others.items():
                 why = explain(other, frame, method, target=label, **settings)

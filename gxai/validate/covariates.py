@@ -4,8 +4,8 @@ import pandas as pd
 
 from gxai.core.errors import some
 from gxai.core.messages import warn
-from gxai.core.task import Task
 from gxai.evaluate.confounding import confounding
+from gxai.tasks.task import Task
 
 _LEAST_OVERLAP = 1 / 3
 

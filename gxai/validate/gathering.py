@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gxai.analysis.study import Study
+from gxai.analysis.problem import Problem
 from gxai.core.seeds import generator
 from gxai.graph.perturb import relabel
 from gxai.graph.recipe import as_graph_recipe
@@ -15,27 +15,27 @@ _N_CONTROLS = 19
 _MARGIN, _LEAST_GAIN = 2.0, 10.0
 
 
-def gathering(study: Study, model: str, strata: list[int]) -> Arrays:
+def gathering(problem: Problem, model: str, strata: list[int]) -> Arrays:
     """The log-likelihood that the graph adds, as a mean over the members' training samples, and the most that chance adds.
 
     Neighbours that are merely co-expressed beat any relabelled graph, so shuffled outcomes are a second control.
     The members share the controls out.
     """
-    settings, plan = study.settings, as_graph_recipe(study.settings.graph)
+    settings, plan = problem.settings, as_graph_recipe(problem.settings.graph)
     plan, random = (
         replace(plan, coexpression=plan.coexpression or settings.coexpression),
         generator(settings.seed, "gathering"),
     )
     gains: dict[str, list[float]] = {"real": [], "relabelled": [], "shuffled": []}
-    for member, unseen in enumerate(study.unseen):
-        work = study.groundwork(~unseen)
-        graph, _ = work.graph(study.gene_sets, study.network, plan, settings.seed)
-        real = work.evidence(study.task.take(~unseen))
+    for member, unseen in enumerate(problem.unseen):
+        work = problem.groundwork(~unseen)
+        graph, _ = work.graph(problem.gene_sets, problem.network, plan, settings.seed)
+        real = work.evidence(problem.task.take(~unseen))
         gains["real"].append(real.posterior(graph).gain)
-        for at in range(member, _N_CONTROLS, len(study.unseen)):
+        for at in range(member, _N_CONTROLS, len(problem.unseen)):
             gains["relabelled"].append(real.posterior(relabel(graph, random)).gain)
             gains["shuffled"].append(
-                work.evidence(shuffled(study, strata, at).take(~unseen)).posterior(graph).gain
+                work.evidence(shuffled(problem, strata, at).take(~unseen)).posterior(graph).gain
             )
     return {name: np.array(np.mean(each) if name == "real" else max(each)) for name, each in gains.items()}
 

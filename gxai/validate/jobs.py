@@ -14,7 +14,7 @@ import torch
 from joblib import delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from gxai.analysis.study import Study
+from gxai.analysis.problem import Problem
 from gxai.core.errors import InputError
 from gxai.core.messages import muted, note, track
 from gxai.core.version import VERSION
@@ -37,7 +37,7 @@ class Finished(Protocol):
 
 @dataclass(frozen=True)
 class Job:
-    """`work(study, model, **arguments)`, with only these methods. The key holds every setting that matters."""
+    """`work(problem, model, **arguments)`, with only these methods. The key holds every setting that matters."""
 
     work: Callable[..., Arrays]
     model: str
@@ -47,18 +47,18 @@ class Job:
 
     @classmethod
     def of(
-        cls, study: Study, work: Callable[..., Arrays], model: str, methods: list[str], **arguments: Any
+        cls, problem: Problem, work: Callable[..., Arrays], model: str, methods: list[str], **arguments: Any
     ) -> Self:
-        options = {name: study.settings.options_of(name) for name in methods}
+        options = {name: problem.settings.options_of(name) for name in methods}
         settings = replace(
-            study.settings, methods=methods, method_defaults=options, method_options={}, device=""
+            problem.settings, methods=methods, method_defaults=options, method_options={}, device=""
         )
         key = json.dumps([VERSION, work.__name__, model, asdict(settings), arguments], sort_keys=True)
         return cls(work, model, methods, arguments, key)
 
 
 def run_jobs(
-    jobs: Sequence[Job], study: Study, finished: Finished, n_workers: int, scheduler: str | None
+    jobs: Sequence[Job], problem: Problem, finished: Finished, n_workers: int, scheduler: str | None
 ) -> None:
     pending = [job for job in jobs if job.key not in finished]
     if len(pending) < len(jobs):
@@ -66,29 +66,29 @@ def run_jobs(
     if not pending:
         return
     # joblib scrambles a frame that is a view of a memory-mapped file, as a saved run's is.
-    frame = study.data.frame
+    frame = problem.data.frame
     frame = pd.DataFrame(np.array(frame, order="C"), frame.index, frame.columns, copy=False)
-    study = replace(study, data=replace(study.data, frame=frame))
-    with _workers(n_workers, scheduler, study):
-        results = pool()(delayed(_work)(at, job, study) for at, job in enumerate(pending))
+    problem = replace(problem, data=replace(problem.data, frame=frame))
+    with _workers(n_workers, scheduler, problem):
+        results = pool()(delayed(_work)(at, job, problem) for at, job in enumerate(pending))
         for _, (at, arrays) in zip(track(pending, "Training and explaining again"), results, strict=True):
             finished[pending[at].key] = arrays
 
 
-def _work(at: int, job: Job, study: Study) -> tuple[int, Arrays]:
+def _work(at: int, job: Job, problem: Problem) -> tuple[int, Arrays]:
     """With one thread, since a sum's last digits depend on how many threads share it."""
     with _one_at_a_time, muted(), warnings.catch_warnings(action="ignore"):
         n_threads = torch.get_num_threads()
         try:
             with threadpool_limits(1):
                 torch.set_num_threads(1)
-                return at, job.work(study.but(methods=job.methods), job.model, **job.arguments)
+                return at, job.work(problem.but(methods=job.methods), job.model, **job.arguments)
         finally:
             torch.set_num_threads(n_threads)
 
 
 @contextmanager
-def _workers(n_workers: int, scheduler: str | None, study: Study) -> Iterator[None]:
+def _workers(n_workers: int, scheduler: str | None, problem: Problem) -> Iterator[None]:
     if scheduler is None:
         with parallel_config(n_jobs=n_workers):
             yield
@@ -106,5 +106,5 @@ def _workers(n_workers: int, scheduler: str | None, study: Study) -> Iterator[No
     with client:
         if not client.nthreads():
             raise InputError(f"The Dask scheduler at {scheduler!r} has no workers. Start some first.")
-        with parallel_config("dask", n_jobs=-1, scatter=[study]):
+        with parallel_config("dask", n_jobs=-1, scatter=[problem]):
             yield

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gxai.analysis.study import Study
+from gxai.analysis.problem import Problem
 from gxai.validate.gathering import gathering
 from gxai.validate.jobs import Finished, Job
 from gxai.validate.nulls import nulls
@@ -34,7 +34,7 @@ class Plan:
     @classmethod
     def of(
         cls,
-        study: Study,
+        problem: Problem,
         model: str,
         methods: list[str],
         strata: list[int],
@@ -47,15 +47,20 @@ class Plan:
             methods,
             [
                 Job.of(
-                    study, nulls, model, methods, strata=strata, numbers=numbers[at : at + _SHUFFLES_PER_JOB]
+                    problem,
+                    nulls,
+                    model,
+                    methods,
+                    strata=strata,
+                    numbers=numbers[at : at + _SHUFFLES_PER_JOB],
                 )
                 for at in steps
             ],
-            [Job.of(study, repeat, model, methods, number=at) for at in range(n_repeats)],
-            [Job.of(study, repeat, model, methods, number=at, strata=strata) for at in range(n_shuffled)],
-            [Job.of(study, unrepeated, model, methods, strata=strata)] * bool(methods),
-            [Job.of(study, removal, model, methods[:1])] * bool(methods),
-            [Job.of(study, gathering, model, [], strata=strata)] * (model == "gnn"),
+            [Job.of(problem, repeat, model, methods, number=at) for at in range(n_repeats)],
+            [Job.of(problem, repeat, model, methods, number=at, strata=strata) for at in range(n_shuffled)],
+            [Job.of(problem, unrepeated, model, methods, strata=strata)] * bool(methods),
+            [Job.of(problem, removal, model, methods[:1])] * bool(methods),
+            [Job.of(problem, gathering, model, [], strata=strata)] * (model == "gnn"),
         )
 
     @property

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.fit import fit_model
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import USUAL_HOLDOUT
-from gxai.analysis.study import Study
-from gxai.core.metrics import METRICS
 from gxai.core.seeds import derive
 from gxai.evaluate.significance import paired_interval
+from gxai.tasks.metrics import METRICS
 from gxai.validate.gathering import gathers
 from gxai.validate.jobs import Arrays
 from gxai.validate.nulls import shuffled
@@ -23,58 +23,58 @@ _SPOILED: dict[str, dict[str, Any]] = {"rewired": {"rewire": True}, "no-edges": 
 _NO_EVIDENCE = "So its links carry no evidence beyond that of their genes."
 
 
-def controls(study: Study) -> dict[str, str]:
+def controls(problem: Problem) -> dict[str, str]:
     """Each control, and what is trained for it. With no edges the smoothing GNN is the MLP, weight for weight."""
-    no_edges = "no-edges" if study.settings.training.gates else "mlp"
+    no_edges = "no-edges" if problem.settings.training.gates else "mlp"
     return {"rewired": "rewired", "no-edges": no_edges, "mlp": "mlp", "linear": "linear"}
 
 
-def repeat(study: Study, model: str, number: int, strata: list[int] | None = None) -> Arrays:
+def repeat(problem: Problem, model: str, number: int, strata: list[int] | None = None) -> Arrays:
     """One new split for the model and, after a GNN, for its controls. With strata, the labels are shuffled."""
-    seed = derive(study.settings.seed, "repeat", number)
-    task = study.task if strata is None else shuffled(study, strata, 0)
-    split = replace(study, task=task, given_folds=None, laid={}).but(
-        seed=seed, folds=None, holdout=held_out(study)
+    seed = derive(problem.settings.seed, "repeat", number)
+    task = problem.task if strata is None else shuffled(problem, strata, 0)
+    split = replace(problem, task=task, given_folds=None, laid={}).but(
+        seed=seed, folds=None, holdout=held_out(problem)
     )
     arrays = snapshot(fit_model(split, model), places)
-    for control in set(controls(study).values()) if model == "gnn" and strata is None else ():
-        spoiled = split.but(graph=(study.settings.graph or {}) | _SPOILED.get(control, {}))
+    for control in set(controls(problem).values()) if model == "gnn" and strata is None else ():
+        spoiled = split.but(graph=(problem.settings.graph or {}) | _SPOILED.get(control, {}))
         arrays[control] = np.array(fit_model(spoiled, "gnn" if control in _SPOILED else control).score)
     return arrays
 
 
-def unrepeated(study: Study, model: str, strata: list[int]) -> Arrays:
+def unrepeated(problem: Problem, model: str, strata: list[int]) -> Arrays:
     """The run on the shuffled labels that `repeat` uses."""
-    folds = study.rounds if len(study.rounds) == 1 else None
+    folds = problem.rounds if len(problem.rounds) == 1 else None
     return snapshot(
-        fit_model(replace(study, task=shuffled(study, strata, 0), given_folds=folds), model), places
+        fit_model(replace(problem, task=shuffled(problem, strata, 0), given_folds=folds), model), places
     )
 
 
-def held_out(study: Study) -> float:
-    return study.settings.holdout or USUAL_HOLDOUT
+def held_out(problem: Problem) -> float:
+    return problem.settings.holdout or USUAL_HOLDOUT
 
 
-def controls_table(study: Study, repeats: list[Mapping[str, np.ndarray]]) -> pd.DataFrame:
-    rows, holdout = [], held_out(study)
-    for control, model in controls(study).items():
+def controls_table(problem: Problem, repeats: list[Mapping[str, np.ndarray]]) -> pd.DataFrame:
+    rows, holdout = [], held_out(problem)
+    for control, model in controls(problem).items():
         own, others = (np.array([each[name] for each in repeats]) for name in ("score", model))
         differences = own - others
         rows.append((control, others.mean(), differences.mean(), *paired_interval(differences, holdout)))
     table = pd.DataFrame(rows, columns=["control", "value", "difference", "low", "high"])
-    return table.assign(**{study.task.metric: table["value"]})
+    return table.assign(**{problem.task.metric: table["value"]})
 
 
-def verdict(table: pd.DataFrame, gains: dict[str, float], study: Study) -> dict[str, Any]:
+def verdict(table: pd.DataFrame, gains: dict[str, float], problem: Problem) -> dict[str, Any]:
     """A graph can improve the genes found even where accuracy is at its ceiling, so there are two questions."""
-    (helped, on_accuracy), (gathered, on_signal) = _helped(table, study), gathers(gains)
+    (helped, on_accuracy), (gathered, on_signal) = _helped(table, problem), gathers(gains)
     sentences = [on_accuracy, on_signal, *[_NO_EVIDENCE] * (not helped and not gathered)]
     return {"graph_helped": helped, "signal_gathers": gathered, "verdict": " ".join(sentences)}
 
 
-def _helped(table: pd.DataFrame, study: Study) -> tuple[bool, str]:
+def _helped(table: pd.DataFrame, problem: Problem) -> tuple[bool, str]:
     """The graph must beat no graph. A fixed average could gain from any graph, so it must beat a rewired one too."""
-    rows, metric = table.set_index("control"), METRICS[study.task.metric].title
+    rows, metric = table.set_index("control"), METRICS[problem.task.metric].title
     weakest = rows.loc[["rewired", "no-edges"], "low"].idxmin()
     against = {"rewired": "with a rewired graph", "no-edges": "with no edges"}
 
@@ -89,7 +89,7 @@ def _helped(table: pd.DataFrame, study: Study) -> tuple[bool, str]:
     if rows.loc[weakest, "low"] > 0:
         caveat = "" if rows.loc["linear", "low"] > 0 else ", though the linear model may do as well"
         return True, f"The graph helped: {compared(weakest)}{caveat}."
-    if study.settings.training.posterior and rows.loc["no-edges", "low"] > 0:
+    if problem.settings.training.posterior and rows.loc["no-edges", "low"] > 0:
         return (
             True,
             f"The graph helped: {compared('no-edges')}. A rewired graph may do as well, by links that it has by chance.",

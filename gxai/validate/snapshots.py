@@ -8,11 +8,11 @@ from gxai.analysis.conduct import explain_fit
 from gxai.analysis.explained import Explained
 from gxai.analysis.fit import Fit
 from gxai.core.memory import blocks
-from gxai.core.patients import per_patient
 from gxai.core.seeds import generator
+from gxai.tasks.patients import per_patient
 from gxai.validate.jobs import Arrays
 
-# Sorted keys, and a value for each. A key is a position in the study's genes or pathways, or a pair of genes.
+# Sorted keys, and a value for each. A key is a position in the problem's genes or pathways, or a pair of genes.
 Keyed = tuple[np.ndarray, np.ndarray]
 
 _N_STEPS, _MOST_WITNESSES = 15, 60
@@ -63,11 +63,11 @@ def witnesses(fit: Fit) -> np.ndarray:
     On shuffled labels, it often settles on the cohort's main programme. The samples that it gets right would then all
     point to that programme, just as a real finding does. With those that it gets wrong, they cancel.
     """
-    if fit.graph is None or not fit.study.settings.training.posterior:
+    if fit.graph is None or not fit.problem.settings.training.posterior:
         return fit.explained
-    order = generator(fit.study.settings.seed, "witnesses").permutation(len(fit.tested))
+    order = generator(fit.problem.settings.seed, "witnesses").permutation(len(fit.tested))
     chosen = np.zeros(len(order), bool)
-    for contrast in fit.study.task.contrasts:
+    for contrast in fit.problem.task.contrasts:
         chosen[order[(fit.tested & contrast.samples)[order]][:_MOST_WITNESSES]] = True
     return chosen
 
@@ -76,7 +76,7 @@ def snapshot(
     fit: Fit, keep: Callable[[Explained], dict[str, Keyed]], samples: np.ndarray | None = None
 ) -> Arrays:
     arrays = {"score": np.array(fit.score)}
-    for (_, method, output), units in explain_fit(fit, fit.study.settings.methods, keep, samples).items():
+    for (_, method, output), units in explain_fit(fit, fit.problem.settings.methods, keep, samples).items():
         for unit, (keys, scores) in units.items():
             arrays |= {f"{method}.{unit}.keys": keys, f"{method}.{unit}.{output}": scores}
     return arrays

@@ -18,7 +18,7 @@ _LEAST_CHOSEN, _LARGEST_SHARE = 10, 0.2
 
 def places(explained: Explained) -> dict[str, Keyed]:
     """Each unit's place in its class, from 0."""
-    ties = generator(explained.fit.study.settings.seed, "selection")
+    ties = generator(explained.fit.problem.settings.seed, "selection")
     return {
         unit: (keys, np.argsort(best_first(scores, ties.permutation(len(scores)))).astype(np.int32))
         for unit, (keys, scores) in class_scores(explained).items()

@@ -25,8 +25,8 @@ def tested(
     """By method and unit. `nulls` gives the shuffles' evidence for a "method.unit"."""
     with muted():
         real = snapshot(fit, _evidence_and_use, witnesses(fit))
-    n_outputs, found = len(fit.study.names), {}
-    for method in fit.study.settings.methods:
+    n_outputs, found = len(fit.problem.names), {}
+    for method in fit.problem.settings.methods:
         for unit in ("edge", "gene", "pathway"):
             if not (own := by_output(real, family := f"{method}.{unit}")):
                 continue

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.experiment import is_small
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
-from gxai.analysis.study import Study
 from gxai.analysis.tables import Parts, joined, records
 from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.messages import CHANCE, WARNING, muted, note, recording, track, warn, warnings_of
@@ -47,39 +47,40 @@ def validate(
             f"Ask for at least {LEAST_SHUFFLES} shuffles and {LEAST_REPEATS} repeats, "
             f"and at most {MOST_TRAININGS:,} of each."
         )
-    study, earlier = analysis.study.but(device=device), analysis.validation
-    wanted = known_names("method in this run", methods or study.settings.methods, study.settings.methods)
+    problem, earlier = analysis.problem.but(device=device), analysis.validation
+    wanted = known_names("method in this run", methods or problem.settings.methods, problem.settings.methods)
     if levels is None:
-        levels = pd.DataFrame(analysis.levels, study.data.frame.index)
+        levels = pd.DataFrame(analysis.levels, problem.data.frame.index)
         if analysis.levels:
             note(f"Shuffling within {some(levels)}, as before. --no-covariates drops that.")
     options = {"covariates": list(levels), "n_shuffles": n_shuffles, "n_repeats": n_repeats}
     is_as_before = earlier and earlier["options"] == options and analysis.levels == levels.to_dict("list")
-    kept = [name for name in study.settings.methods if is_as_before and name not in wanted]
-    strata, models = strata_of(study, levels), study.settings.models
-    distinct = distinct_shuffles(study, strata, n_shuffles)
+    kept = [name for name in problem.settings.methods if is_as_before and name not in wanted]
+    strata, models = strata_of(problem, levels), problem.settings.models
+    distinct = distinct_shuffles(problem, strata, n_shuffles)
     plans = {
-        model: Plan.of(study, model, suitable(wanted, model), strata, distinct, n_repeats) for model in models
+        model: Plan.of(problem, model, suitable(wanted, model), strata, distinct, n_repeats)
+        for model in models
     }
     with recording() as messages:
-        if is_retired := "gnn" in plans and study.settings.training.has_retired_gnn:
+        if is_retired := "gnn" in plans and problem.settings.training.has_retired_gnn:
             _warn_of_retired(gnn_options := _options_of_retired(analysis), options)
             plans["gnn"] = (
                 Plan([], [], [], [], [], [], [])
                 if earlier
-                else Plan.of(study, "gnn", [], strata, [], n_repeats)
+                else Plan.of(problem, "gnn", [], strata, [], n_repeats)
             )
-        parts = {"covariates": covariate_tables(study.task, levels)}
-        if is_small(study.task) or len(distinct) < LEAST_SHUFFLES:
+        parts = {"covariates": covariate_tables(problem.task, levels)}
+        if is_small(problem.task) or len(distinct) < LEAST_SHUFFLES:
             _warn_of_small(len(distinct))
-        check_freedom(study, strata, n_shuffles)
+        check_freedom(problem, strata, n_shuffles)
         note(
             f"Training each model on {len(distinct)} shuffles of the labels, and on {n_repeats} other splits."
         )
         _note_slow_methods(analysis, wanted, n_shuffles + n_repeats)
         jobs = [job for plan in plans.values() for job in plan.jobs]
-        run_jobs(jobs, study, finished, n_workers, scheduler)
-        tables = joined([parts, _tables(analysis, study, plans, finished, kept)])
+        run_jobs(jobs, problem, finished, n_workers, scheduler)
+        tables = joined([parts, _tables(analysis, problem, plans, finished, kept)])
     record: dict[str, Any] = (
         dict.fromkeys(["options", "graph_helped", "signal_gathers", "verdict"])
         | (earlier or {})
@@ -89,11 +90,11 @@ def validate(
         record["gnn_options"] = gnn_options
     for job in (job for plan in plans.values() for job in plan.gathering):
         gains = {name: float(gain) for name, gain in finished[job.key].items()}
-        record |= verdict(tables["controls"], gains, study)
+        record |= verdict(tables["controls"], gains, problem)
         record["verdict"] = "For today's GNN, trained on the same samples: " * is_retired + record["verdict"]
     record["warnings"] = warnings_of(messages)
     record["messages"] = [each._asdict() for each in messages if each.level == WARNING]
-    return Analysis(study, tables, validation=record, levels=levels.to_dict("list"))
+    return Analysis(problem, tables, validation=record, levels=levels.to_dict("list"))
 
 
 def _options_of_retired(analysis: Analysis) -> dict[str, Any] | None:
@@ -129,13 +130,13 @@ def _warn_of_small(n_shuffles: int) -> None:
 def _note_slow_methods(analysis: Analysis, methods: list[str], n_trainings: int) -> None:
     """A method added for a comparison can take far longer than all the trainings."""
     seconds = analysis.tables["methods"].groupby("method")["seconds"].sum().reindex(methods)
-    minutes = seconds * np.sum(analysis.study.unseen) * n_trainings / 60
+    minutes = seconds * np.sum(analysis.problem.unseen) * n_trainings / 60
     for method, cost in minutes[minutes > _SLOW_MINUTES].items():
         note(f"{method} alone may take {cost:,.0f} minutes on one core. --method chooses what is validated.")
 
 
 def _tables(
-    analysis: Analysis, study: Study, plans: dict[str, Plan], finished: Finished, kept: list[str]
+    analysis: Analysis, problem: Problem, plans: dict[str, Plan], finished: Finished, kept: list[str]
 ) -> Parts:
     performance = analysis.tables["performance"].set_index("model")
     fits = {model: fit for model, fit in analysis.fits.items() if plans[model].nulls}
@@ -144,18 +145,18 @@ def _tables(
         nulls = plans[model].null_scores(finished)
         performance.loc[model, ["shuffled", "p"]] = nulls.mean(), permutation_p(fit.score, nulls)
     for row in records(performance.reset_index()):
-        if message := chance_warning(row, study.task):
+        if message := chance_warning(row, problem.task):
             warn(message, CHANCE)
 
     found: dict[str, dict[tuple[str, str], Statistics]] = {"gene": {}, "edge": {}, "pathway": {}}
     for model, fit in track(list(fits.items()), "Testing the findings"):
-        own = replace(fit, study=study.but(methods=plans[model].methods))
+        own = replace(fit, problem=problem.but(methods=plans[model].methods))
         for (method, unit), each in statistics(
             own, plans[model], finished, performance.loc[model, "p"]
         ).items():
             found[unit][model, method] = each
     parts = {
-        f"{unit}s": [annotated(study, analysis.tables[f"{unit}s"], unit, found[unit], kept, untested)]
+        f"{unit}s": [annotated(problem, analysis.tables[f"{unit}s"], unit, found[unit], kept, untested)]
         for unit in found
     }
 
@@ -164,7 +165,7 @@ def _tables(
     genes.loc[genes["subtype"] > 0, "t"] = np.nan
     parts |= {
         "performance": [performance.reset_index()],
-        "checks": [checks.against_t(analysis, t.unstack().reindex(study.names))],
+        "checks": [checks.against_t(analysis, t.unstack().reindex(problem.names))],
         "controls": [],
     }
     parts["removal"] = [
@@ -178,12 +179,12 @@ def _tables(
         parts["removal"].append(analysis.tables["removal"].query(standing))
         parts["controls"] = [analysis.tables["controls"]]
     unchecked = (
-        {} if analysis.validation else {each: suitable(study.settings.methods, each) for each in untested}
+        {} if analysis.validation else {each: suitable(problem.settings.methods, each) for each in untested}
     )
     methods = {model: plans[model].methods for model in fits} | unchecked
     for model in track(list(methods), "Checking the explanations"):
         with muted():
             parts["checks"] += [checks.against_itself(analysis.fits[model], each) for each in methods[model]]
     if "gnn" in plans and plans["gnn"].repeats:
-        parts["controls"] = [controls_table(study, [finished[job.key] for job in plans["gnn"].repeats])]
+        parts["controls"] = [controls_table(problem, [finished[job.key] for job in plans["gnn"].repeats])]
     return parts

@@ -7,9 +7,9 @@ import gxai
 from gxai.biology.module_tests import ModuleTests
 from gxai.biology.modules import modules_table
 from gxai.biology.pathways import Pathways
-from gxai.core.classification import Classification
 from gxai.core.gene_graph import graph_of
 from gxai.evidence.evidence import Evidence
+from gxai.tasks.classification import Classification
 
 GENES = pd.Index([f"g{i}" for i in range(1000)])
 CLIQUES = graph_of(GENES, np.array(nx.caveman_graph(50, 20).edges), "network")

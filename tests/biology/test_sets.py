@@ -10,10 +10,10 @@ from scipy import stats
 import gxai
 from gxai.biology.enrichment import enrichment, regulators
 from gxai.biology.pathways import RANKS, SIZE_ADJUSTED, Pathways, with_mixed
-from gxai.core.classification import Classification
 from gxai.evidence.evidence import Evidence
 from gxai.io.priors.regulators import as_regulators
 from gxai.io.priors.sources import as_network
+from gxai.tasks.classification import Classification
 
 pytestmark = pytest.mark.filterwarnings("ignore::gxai.GxaiWarning")
 GENES = pd.Index([f"g{i}" for i in range(2000)])

@@ -78,5 +78,5 @@ def test_help_needs_no_heavy_library():
 
 @pytest.mark.parametrize("allocate", [np.empty, torch.empty])
 def test_running_out_of_memory_is_no_traceback(inspect, monkeypatch, allocate):
-    monkeypatch.setattr("gxai.io.inspection._check_of", lambda *_: allocate(2**58))
+    monkeypatch.setattr("gxai.study.inspection._check_of", lambda *_: allocate(2**58))
     assert "not enough memory" in inspect(COUNTS, status=2).stderr

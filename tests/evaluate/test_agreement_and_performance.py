@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss
 
-from gxai.core.classification import Classification
 from gxai.core.truth import Planted
 from gxai.evaluate.agreement import true_genes
+from gxai.tasks.classification import Classification
 
 
 def performance(labels, probabilities, patients):

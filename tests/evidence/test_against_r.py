@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_ind, ttest_rel
 
-from gxai.core.classification import Classification
-from gxai.core.outcomes import TimeToEvent, outcome_task
 from gxai.evidence.design import Design
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.normalisation import TMM, log_cpm
+from gxai.tasks.classification import Classification
+from gxai.tasks.outcomes import TimeToEvent, outcome_task
 
 COUNTS, SAMPLES, EXPECTED = (
     pd.read_csv(Path(__file__).with_name("from_r") / f"{name}.csv", index_col=0)

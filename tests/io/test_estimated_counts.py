@@ -8,9 +8,9 @@ from scipy import sparse
 import gxai
 from gxai.io.expression.estimated_counts import stated_scale
 from gxai.io.expression.matrix import Matrix
-from gxai.io.inspection import inspect_file
 from gxai.models.preparation import fit_preprocessor
 from gxai.models.recipes import recipe_named
+from gxai.study.inspection import inspect_file
 
 RANDOM = np.random.default_rng(0)
 DEPTHS, LENGTHS = RANDOM.uniform(1, 2.5, (20, 1)), RANDOM.uniform(0.5, 5, 2000)

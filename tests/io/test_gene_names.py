@@ -11,10 +11,10 @@ from scipy import sparse
 
 import gxai
 from gxai.analysis.settings import Settings
-from gxai.core.dataset import source_of
 from gxai.io.priors.gene_map import GeneMap
 from gxai.io.priors.network import read_network
 from gxai.study.knowledge import read_knowledge
+from gxai.tasks.dataset import source_of
 
 
 @pytest.mark.parametrize(

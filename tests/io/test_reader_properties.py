@@ -10,10 +10,10 @@ from scipy.io import mmwrite
 
 from gxai.core.errors import InputError
 from gxai.io.dataset import read, read_unlabelled
-from gxai.io.inspection import inspect_file
 from gxai.io.priors.gene_map import read_gene_map
 from gxai.io.priors.gene_sets import read_gene_sets
 from gxai.io.priors.network import read_network
+from gxai.study.inspection import inspect_file
 
 PIECES = ["S1", "S2", "gene", "id", "source", "target", "NA", "1", "2.5", "#", '"', " ", ";", "\t", "inf"]
 SCRAPS = st.lists(st.lists(st.sampled_from([*PIECES, ""]), max_size=4).map(",".join), max_size=5)

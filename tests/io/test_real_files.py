@@ -4,9 +4,9 @@ import pytest
 
 from gxai.io.dataset import read, read_unlabelled
 from gxai.io.expression.label_source import read_labels
-from gxai.io.inspection import inspect_file
 from gxai.io.priors.gene_sets import read_gene_sets
 from gxai.io.priors.network import read_network
+from gxai.study.inspection import inspect_file
 
 
 def test_breast_tumours_equal_pandas(shared_data):

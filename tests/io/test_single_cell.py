@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from gxai.core.dataset import source_of
 from gxai.core.errors import InputError
 from gxai.io.dataset import read, read_unlabelled
 from gxai.io.expression import dense
 from gxai.models.classifier import LinearClassifier
+from gxai.tasks.dataset import source_of
 
 COUNTS = np.array([[1, 0, 2], [0, 3, 0], [4, 0, 0], [0, 5, 6]], np.float32)
 MTX = "%%MatrixMarket matrix coordinate integer general\n3 2 3\n1 1 4\n2 2 5\n3 1 6\n"

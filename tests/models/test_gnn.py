@@ -5,13 +5,13 @@ import pytest
 import torch
 
 import gxai
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
-from gxai.core.dataset import task_of
 from gxai.core.gene_graph import graph_of
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.prior import GraphPrior
 from gxai.evidence.shrinkage import Mixture
+from gxai.tasks.dataset import task_of
 from gxai.validate.checks import _randomised
 from gxai.validate.gathering import gathering, gathers
 
@@ -67,10 +67,10 @@ def test_the_graph_finds_what_single_genes_miss(background, network):
 @pytest.mark.parametrize(("scattered", "graph"), [(False, None), (True, None), (False, {"prior": False})])
 def test_signal_gathers_only_on_a_graph_that_holds_it(background, network, scattered, graph):
     data = planted(background, network, scattered=scattered).data
-    study = Study.of(
+    problem = Problem.of(
         data, Settings.of(None, None, graph=graph, holdout=0.4), network=network.assign(weight=1.0)
     )
-    assert gathers(gathering(study, "gnn", study.folds.tolist()))[0] == (not scattered and not graph)
+    assert gathers(gathering(problem, "gnn", problem.folds.tolist()))[0] == (not scattered and not graph)
 
 
 def posterior_of(cohort):

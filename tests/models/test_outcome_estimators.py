@@ -9,7 +9,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.model_selection import cross_val_score
 
 import gxai
-from gxai.core.outcomes import outcome_task
+from gxai.tasks.outcomes import outcome_task
 
 
 @pytest.fixture(scope="module")

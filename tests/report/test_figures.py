@@ -95,5 +95,5 @@ def test_the_answer_is_not_that_of_a_model_at_chance(tmp_path):
         rewired.data, tmp_path, gene_sets=rewired.groups, network=rewired.network, methods=["ig"], folds=3
     )
     (edited := tmp_path / "figures" / "prototype-ig-case-edited.svg").write_text("mine")
-    assert "come from the graph neural network" in run.report().read_text("utf-8") and edited.exists()
+    assert "The genes are ranked by the GNN" in run.report().read_text("utf-8") and edited.exists()
     assert set(run.table("embedding")["model"]) == {"gnn"}

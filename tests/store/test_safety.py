@@ -241,15 +241,15 @@ print(json.dumps([(each.exit_code, each.stderr) for each in results]))
 
 
 def test_the_analysis_opens_no_file(run):
+    from gxai.analysis.problem import Problem
     from gxai.analysis.results import analysis_of
     from gxai.analysis.settings import Settings
-    from gxai.analysis.study import Study
     from gxai.validate.validate import validate
 
-    study, opened = Study.of(SMALL.data, Settings.of(["linear"], None), pathways=SMALL.groups), []
+    problem, opened = Problem.of(SMALL.data, Settings.of(["linear"], None), pathways=SMALL.groups), []
     listeners.append(lambda event, arguments: event == "open" and opened.append(str(arguments[0])))
     try:
-        checked = validate(analysis_of(study, SMALL.truth), {}, None, None, 19, 3, 1, None, "cpu")
+        checked = validate(analysis_of(problem, SMALL.truth), {}, None, None, 19, 3, 1, None, "cpu")
     finally:
         listeners.clear()
     assert checked.tables["pathways"]["q"].min() < 0.05

@@ -38,7 +38,7 @@ def test_the_second_release_s_runs_open_whole_and_predict_what_they_did(kind, tm
         assert len(run.table(path.stem)) == len(path.read_bytes().splitlines()) - 1
     then, column = run.table("predictions"), "value" if kind == "survival" else "probability"
     for model, fit in run._read(lambda each: dict(each.analysis.fits)).items():
-        now = fit.study.task.predictions(fit.predicted)[column]
+        now = fit.problem.task.predictions(fit.predicted)[column]
         assert now == pytest.approx(then.loc[then["model"] == model, column].to_numpy(), abs=1e-4)
     page = run.report().read_text("utf-8")
     assert all(word in page for word in (["hospital"] if kind == "survival" else ["second", "signature"]))

@@ -132,7 +132,9 @@ def test_a_model_is_one_class_and_one_line(simulation, tmp_path, monkeypatch, re
     names = vars(classifier) | vars(learners)
     exec(dedent(re.search(r"```python\n( +class Centroid.*?)```", page, re.S)[1]), names)
     monkeypatch.setattr(classifier, "CentroidClassifier", names["CentroidClassifier"], raising=False)
-    monkeypatch.setitem(MODELS, "centroid", Model("nearest centroid", "gxai.models.classifier:Centroid"))
+    monkeypatch.setitem(
+        MODELS, "centroid", Model("nearest centroid", "centroid", "gxai.models.classifier:Centroid")
+    )
     run = gxai.analyse(simulation.data, tmp_path, models=["centroid"])
     assert run.explain("S120")["predicted"] == "case" and "nearest centroid" in run.report().read_text(
         "utf-8"

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gxai
-from gxai.core.sample_check import SampleCheck
+from gxai.evidence.sample_check import SampleCheck
 
 LABELS = pd.Series(["a", "b"] * 30).rename(index="S{}".format)
 

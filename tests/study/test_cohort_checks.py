@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import gxai
-from gxai.analysis.overlap import shared_samples
-from gxai.analysis.platforms import Platform
-from gxai.analysis.second_covariates import usable_covariates
-from gxai.core.classification import Classification
-from gxai.core.covariates import encoded, encoded_like
+from gxai.cohorts.covariates import usable_covariates
+from gxai.cohorts.overlap import shared_samples
+from gxai.cohorts.platforms import Platform
 from gxai.io.samples.covariates import check_numbers
+from gxai.tasks.classification import Classification
+from gxai.tasks.covariates import encoded, encoded_like
 
 QUICK = {"models": ["linear"], "methods": ["ig"], "holdout": 0.3, "report": False}
 

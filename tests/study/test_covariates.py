@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import gxai
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
 from gxai.study.inputs import covariate_levels, with_covariates_read
 
 RANDOM = np.random.default_rng(0)
@@ -26,7 +26,7 @@ def cohort(name, values):
 
 
 def shuffled_within(data, *arguments):
-    return covariate_levels(Study.of(data, Settings.of(None, None, holdout=0.4)), *arguments)
+    return covariate_levels(Problem.of(data, Settings.of(None, None, holdout=0.4)), *arguments)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import gxai
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
 from gxai.io.priors.gene_map import GeneMap
 from gxai.io.results_table import read_results
 from gxai.report.evidence_figures import expression_of
@@ -65,7 +65,7 @@ def test_two_against_two_gives_every_kind_of_finding_and_the_figures(two_against
     shown = expression_of(run.table("expression"))
     assert (shown.loc["drug", SETS["set 0"]].min() > shown.loc["mock", SETS["set 0"]].max() + 3).all()
     drawn = {path.stem for path in (run.path / "figures").glob("*.svg")}
-    assert drawn == {"volcano-drug", "heatmap-drug", "differing-module-drug.1", "components"}
+    assert drawn == {"volcano-drug", "heatmap-drug", "module-1-drug", "components"}
     assert "patient" not in (run.path / "report.html").read_text("utf-8") and "set 0" in run._repr_html_()
 
 
@@ -100,7 +100,7 @@ def test_three_against_three_still_trains_but_leads_with_what_differs(cli, tmp_p
     said = cli("validate", tmp_path / "run", "--n-repeats", 3, "--jobs", 1).stderr
     assert said.index("none of its findings can be called") < said.index("Training each")
     run, page = gxai.load(tmp_path / "run"), (tmp_path / "run" / "report.html").read_text("utf-8")
-    assert page.index("drug against mock") < page.index("The untested model") < page.index("Controls")
+    assert page.index("drug against mock") < page.index("could not be tested") < page.index("Controls")
     assert (
         len(run.table("genes"))
         and run.table("performance")["p"].min() >= 0.1
@@ -110,12 +110,12 @@ def test_three_against_three_still_trains_but_leads_with_what_differs(cli, tmp_p
 
 def test_no_shuffle_is_the_truth_or_its_mirror():
     frame, samples = measured(crossed(treatment=["a", "b"]))
-    study = Study.of(gxai.Dataset(frame, samples["treatment"]), Settings.of(["none"], None))
-    assert {(shuffled(study, [0] * 6, at).outcome == samples["treatment"]).sum() for at in range(60)} == {
+    problem = Problem.of(gxai.Dataset(frame, samples["treatment"]), Settings.of(["none"], None))
+    assert {(shuffled(problem, [0] * 6, at).outcome == samples["treatment"]).sum() for at in range(60)} == {
         2,
         4,
     }
-    assert len(distinct_shuffles(study, [0] * 6, 60)) == 9
+    assert len(distinct_shuffles(problem, [0] * 6, 60)) == 9
 
 
 def test_an_interaction_is_a_difference_of_differences(tmp_path):

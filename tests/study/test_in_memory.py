@@ -60,7 +60,8 @@ def test_an_anndata_a_decoupler_table_and_a_networkx_graph(simulation, tmp_path)
     assert scored.obsm["gnn_ig_modules"].loc[explained, "case 1"] == pytest.approx(
         scores[module].sum(), rel=1e-4
     )
-    assert run.table("genes")["gene"][0] in run._repr_html_() and "balanced accuracy" in run._repr_html_()
+    best = run.table("genes").query("model == 'gnn' and `class` == 'case'")["gene"].iloc[0]
+    assert best in run._repr_html_() and "balanced accuracy" in run._repr_html_()
 
 
 def test_a_frame_gives_what_its_file_does(simulation, cohort):

@@ -10,8 +10,8 @@ import pytest
 
 import gxai
 from gxai.analysis.fit import fit_model
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
 from gxai.attribute.registry import METHODS
 from gxai.validate.nulls import shuffled, strata_of
 
@@ -73,7 +73,7 @@ def test_a_sample_is_explained_on_its_own_side(run, cli, tmp_path):
         found = run.explain(sample, models=["gnn"], html=tmp_path / "page.html")
         assert found["value"] == pytest.approx(predicted[sample], rel=1e-4)
         assert all(each["target"] == side and each["pgi"] > each["pgr"] for each in found["explanations"])
-    assert "Explained:   low" in cli("explain", run.path, "--sample", sample).stdout
+    assert "genes that lower the" in cli("explain", run.path, "--sample", sample).stdout
 
 
 def test_every_method_and_command_works(run, cli, tmp_path):
@@ -152,21 +152,22 @@ def test_the_values_drawn_are_adjusted_as_the_scores_are(aged, tmp_path):
 
 
 def test_the_null_keeps_the_covariates_effect(aged):
-    study = Study.of(aged, Settings.of(None, None, adjust=["age"], numeric=["age"]))
-    null = shuffled(study, strata_of(study, pd.DataFrame(index=aged.frame.index)), 0).outcome
+    problem = Problem.of(aged, Settings.of(None, None, adjust=["age"], numeric=["age"]))
+    null = shuffled(problem, strata_of(problem, pd.DataFrame(index=aged.frame.index)), 0).outcome
     assert null.corr(aged.covariates["age"]) > 0.65 and (null != aged.outcome).mean() > 0.7
 
 
 def test_a_test_samples_outcome_and_covariates_reach_no_training(aged):
-    study = Study.of(aged, Settings.of(None, None, adjust=["age"], numeric=["age"], holdout=0.4))
-    tested = study.unseen[0]
+    problem = Problem.of(aged, Settings.of(None, None, adjust=["age"], numeric=["age"], holdout=0.4))
+    tested = problem.unseen[0]
     other = replace(
         aged,
         outcome=aged.outcome + 9 * tested,
         covariates=aged.covariates.assign(age=aged.covariates["age"] + 40 * tested),
     )
     fits = [
-        fit_model(Study.of(each, study.settings, given_folds=study.folds), "gnn") for each in (aged, other)
+        fit_model(Problem.of(each, problem.settings, given_folds=problem.folds), "gnn")
+        for each in (aged, other)
     ]
     assert np.array_equal(fits[0].predicted[~tested], fits[1].predicted[~tested])
 

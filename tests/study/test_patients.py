@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import gxai
-from gxai.core.classification import Classification
-from gxai.core.clusters import find_clusters
+from gxai.models.clusters import find_clusters
+from gxai.tasks.classification import Classification
 
 pytestmark = pytest.mark.filterwarnings("ignore::gxai.GxaiWarning")
 

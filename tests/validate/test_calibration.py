@@ -6,8 +6,8 @@ from scipy import stats
 
 import gxai
 from gxai.analysis.fit import fit_model
+from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
 from gxai.core.messages import muted
 from gxai.validate import nulls, testing
 from gxai.validate.snapshots import by_output, evidence, snapshot
@@ -21,10 +21,10 @@ def p_and_q(seed):
     random = np.random.default_rng(seed)
     values = np.repeat(random.normal(size=(40, 30)), 20, axis=1) + random.normal(size=(40, 600))
     data = gxai.Dataset(pd.DataFrame(values, columns=GENES), pd.Series(["a", "b"] * 20))
-    study = Study.of(data, Settings.of(["linear"], ["ig"], holdout=0.5, seed=seed), pathways=SETS)
+    problem = Problem.of(data, Settings.of(["linear"], ["ig"], holdout=0.5, seed=seed), pathways=SETS)
     fit, shuffles = (
-        fit_model(study, "linear"),
-        nulls.nulls(study, "linear", study.folds.tolist(), list(range(20))),
+        fit_model(problem, "linear"),
+        nulls.nulls(problem, "linear", problem.folds.tolist(), list(range(20))),
     )
     found = testing.tested(fit, lambda family: (by_output(shuffles, f"{at}/{family}") for at in range(20)), 0)
     genes = snapshot(fit, evidence)["ig.gene.0"].reshape(30, 20)

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import gxai
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import Settings
-from gxai.analysis.study import Study
 from gxai.store.draft import changing
 from gxai.validate import jobs
 from gxai.validate.repeats import controls_table, verdict
@@ -79,7 +79,7 @@ def test_a_slow_method_is_named_before_the_work(cli, validated_run, tmp_path):
     with changing(folder := shutil.copytree(validated_run.path, tmp_path / "run")) as draft:
         methods = validated_run.table("methods")
         methods["seconds"] = np.where(methods["method"] == "gnnexplainer", 60, 0.001)
-        draft.save(Analysis(draft.saved.analysis.study, {"methods": methods}))
+        draft.save(Analysis(draft.saved.analysis.problem, {"methods": methods}))
     n_tested = validated_run.table("performance")["n_test"].iloc[0]
     said = cli("validate", folder, "--n-repeats", 3, "--jobs", 1).stderr
     assert f"gnnexplainer alone may take {23 * n_tested:,} minutes" in said and "ig alone" not in said
@@ -179,11 +179,11 @@ def test_a_smoothing_gnn_with_no_edges_is_the_mlp(halves):
     ],
 )
 def test_the_graph_must_beat_its_controls(simulation, recipe, rewired, no_edges, gain, words):
-    random, study = np.random.default_rng(0), Study.of(simulation.data, Settings.of(None, None, recipe))
+    random, problem = np.random.default_rng(0), Problem.of(simulation.data, Settings.of(None, None, recipe))
     means = {"score": 0.8, "rewired": rewired, "no-edges": no_edges, "mlp": 0.5, "linear": 0.5}
     table = controls_table(
-        study, [{name: random.normal(mean, 0.02) for name, mean in means.items()} for _ in range(10)]
+        problem, [{name: random.normal(mean, 0.02) for name, mean in means.items()} for _ in range(10)]
     )
-    found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20}, study)
+    found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20}, problem)
     assert words in found["verdict"] and found["graph_helped"] == (words == "helped")
     assert found["signal_gathers"] == (gain == 99) and ("no evidence" in found["verdict"]) == (gain == 30)

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from gxai.core.column_names import names_codes, names_measurement
-from gxai.core.covariates import SAMPLES_PER_LEVEL, covariate_named
-from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
-from gxai.core.patients import per_patient
 from gxai.core.scale import rescaled, resolve_scale
 from gxai.io.samples.cells import are_unknown, numbers_of
 from gxai.io.text.numbers import is_number
+from gxai.tasks.column_names import names_codes, names_measurement
+from gxai.tasks.covariates import SAMPLES_PER_LEVEL, covariate_named
+from gxai.tasks.dataset import Dataset
+from gxai.tasks.patients import per_patient
 
 _FEW_VALUES = 10
 _DATE_OR_PADDED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?|0\d+")

@@ -7,10 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gxai.core.column_names import likely_control, names_codes, names_measurement
-from gxai.core.comparisons import Comparisons
-from gxai.core.covariates import covariate_named
-from gxai.core.dataset import Dataset
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.messages import note
 from gxai.io.samples.cells import are_unknown, numbers_of, spelling_key
@@ -18,6 +14,10 @@ from gxai.io.samples.coefficients import Coefficients
 from gxai.io.samples.covariates import is_measurement, stated_kinds
 from gxai.io.samples.tested_term import comparisons_for
 from gxai.io.text.numbers import is_number
+from gxai.tasks.column_names import likely_control, names_codes, names_measurement
+from gxai.tasks.comparisons import Comparisons
+from gxai.tasks.covariates import covariate_named
+from gxai.tasks.dataset import Dataset
 
 # A name in backticks, or a bare one that is no function, keyword or text.
 _VARIABLE = re.compile(r"'[^']*'|\"[^\"]*\"|\[[^]]*\]|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*+)(?!\s*[(=])")

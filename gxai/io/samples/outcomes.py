@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from gxai.core.column_names import may_be_reversed
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.messages import METHODS, note
 from gxai.io.samples.cells import are_unknown, numbers_of, value_key
+from gxai.tasks.column_names import may_be_reversed
 
 _YES, _NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
 _EVENTS = {"dead", "deceased", "died", "death", "event", "relapse", "relapsed", "recurred", "recurrence"}

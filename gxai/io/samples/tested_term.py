@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gxai.core.comparisons import Comparisons
 from gxai.core.messages import note
 from gxai.io.samples.coefficients import Coefficients
+from gxai.tasks.comparisons import Comparisons
 
 
 def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> Comparisons:

@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gxai.analysis.concepts.banks import Banks, Kept
-from gxai.analysis.concepts.describe import Concept, concept_tables, matched
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.tables import CONCEPT, Parts
 from gxai.concepts.bank import Bank
+from gxai.concepts.describe import Concept, concept_tables, matched
 from gxai.concepts.discovery import Search
 from gxai.concepts.fitting import fit_dictionary
 from gxai.concepts.importance import importance, random_orders, removal_gap
+from gxai.concepts.kept import Banks, Kept
 from gxai.concepts.layers import Split, layer_names
 from gxai.concepts.quality import fit_quality, stability
 from gxai.concepts.recursion import Subconcepts, subconcepts
 from gxai.core.messages import note, track, warn
 from gxai.core.seeds import generator
-from gxai.core.task import Contrast
 from gxai.models.fitted import predicted_by
+from gxai.tasks.task import Contrast
 
 _MOST_SAMPLES_RANKED = 200
 
@@ -38,7 +38,7 @@ def find_concepts(fit: Fit, search: Search, banks: list[Banks]) -> list[Parts]:
     """Fill each member's banks from its training samples; rank, describe and measure on those that it explains."""
     parts: list[Parts] = []
     kept = np.nan if search.crops else np.mean([_accuracy_kept(fit, each, search) for each in fit.members])
-    for contrast in track(fit.study.task.contrasts, f"Finding the {fit.model} model's concepts"):
+    for contrast in track(fit.problem.task.contrasts, f"Finding the {fit.model} model's concepts"):
         sizes = {each: int((contrast.samples & fit.explained & each.unseen).sum()) for each in fit.members}
         found = {
             own: _find(fit, member, own, contrast)
@@ -83,8 +83,8 @@ def find_concepts(fit: Fit, search: Search, banks: list[Banks]) -> list[Parts]:
 
 def _find(fit: Fit, member: Member, banks: Banks, contrast: Contrast) -> _Found:
     estimator, search, inside = member.estimator, banks.search, contrast.samples
-    x = estimator.preprocess(fit.study.inputs[inside])
-    context = banks.context(estimator, contrast.output, fit.study.settings.reference)
+    x = estimator.preprocess(fit.problem.inputs[inside])
+    context = banks.context(estimator, contrast.output, fit.problem.settings.reference)
     fitted_on, tested = x[~member.unseen[inside]], x[(member.unseen & fit.explained)[inside]]
     rows = search.rows(context, fitted_on)
     bank, importances, gaps = _ranked(search.bank(context, rows), tested, contrast.output, search.seed)
@@ -132,13 +132,13 @@ def _ranked(bank: Bank, x: Tensor, target: int, seed: int) -> tuple[Bank, np.nda
 
 def _accuracy_kept(fit: Fit, member: Member, search: Search) -> float:
     """By one dictionary for all classes, since a class's own would turn any sample into one of that class."""
-    estimator, task, tested = member.estimator, fit.study.task, member.unseen
+    estimator, task, tested = member.estimator, fit.problem.task, member.unseen
     split = Split.at(estimator.network_, len(estimator.genes_), search.layer)
-    rows = split.activations(estimator.preprocess(fit.study.inputs))
+    rows = split.activations(estimator.preprocess(fit.problem.inputs))
     count = min(search.n_concepts * len(task.contrasts), *rows[~tested].shape)
     dictionary = fit_dictionary(search.dictionary, rows[~tested], count, seed=search.seed)
     before, after = (
-        task.take(tested).score(predicted_by(estimator, fit.study.inputs[tested], split.logits(each)))
+        task.take(tested).score(predicted_by(estimator, fit.problem.inputs[tested], split.logits(each)))
         for each in (rows[tested], dictionary.decode(dictionary.encode(rows[tested])))
     )
     return after / before if before else np.nan

@@ -12,10 +12,10 @@ import scipy
 import torch
 from torch import Tensor
 
-from gxai.core.covariates import Standardiser
-from gxai.core.metrics import METRICS
-from gxai.core.minimise import minimise
-from gxai.core.shuffling import shuffle_labels
+from gxai.tasks.covariates import Standardiser
+from gxai.tasks.metrics import METRICS
+from gxai.tasks.minimise import minimise
+from gxai.tasks.shuffling import shuffle_labels
 
 _N_JACKKNIFE_PARTS = 30
 

@@ -3,25 +3,25 @@
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.study import Study
-from gxai.core.column_names import names_codes
-from gxai.core.covariates import MISSING
+from gxai.analysis.problem import Problem
 from gxai.core.errors import InputError, some
 from gxai.core.messages import warn
+from gxai.tasks.column_names import names_codes
+from gxai.tasks.covariates import MISSING
 
 _RARE = 0.1  # of the samples
 _OTHER_UNITS, _LEAST_FOR_SPREAD = 3.0, 10
 
 
 def usable_covariates(
-    study: Study, encoded: pd.DataFrame | None, given: pd.DataFrame | None
+    problem: Problem, encoded: pd.DataFrame | None, given: pd.DataFrame | None
 ) -> pd.DataFrame | None:
     """`encoded`, without the values that the run's models would misread. One message names each such covariate."""
-    first = study.task.covariates
+    first = problem.task.covariates
     if first is None or encoded is None or given is None:
         return encoded
     usable, texts = encoded.copy(), {str(name).casefold(): text for name, text in given.items()}
-    for name in study.settings.adjust:
+    for name in problem.settings.adjust:
         if (text := texts.get(name.casefold())) is None:
             continue  # the models say that it is absent
         if (column := f"({name})") in first:

@@ -10,11 +10,11 @@ from torch import Tensor
 
 from gxai.aggregate.class_scores import class_score
 from gxai.analysis.fit import Fit, Member
-from gxai.analysis.panel import candidates, narrowed_to, stand_ins
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
-from gxai.analysis.study import Study
 from gxai.analysis.tables import joined
 from gxai.attribute.driver import explain
+from gxai.cohorts.panel import candidates, narrowed_to, stand_ins
 from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.genes import locate_genes
 from gxai.core.messages import CHANCE, muted, note, track, warn
@@ -35,14 +35,14 @@ def with_signature(
     analysis: Analysis, size: int | None, among: Sequence[str] | None, model: str | None
 ) -> Analysis:
     check_counts(size=size)
-    models, study = analysis.study.settings.models, analysis.study.unadjusted
+    models, problem = analysis.problem.settings.models, analysis.problem.unadjusted
     fit = analysis.fits[known_names("model", model or analysis.leading_models[0], models)[0]]
     allowed = _allowed(fit, among)
     if size and size > min(LARGEST, allowed.sum()):
         raise InputError(
             f"A signature can have up to {min(LARGEST, allowed.sum()):,} genes here. Lower --size."
         )
-    if analysis.study.settings.adjust:
+    if analysis.problem.settings.adjust:
         note("The genes are ranked by the adjusted model. The signature itself has no covariates.")
     sizes = sorted(
         {*(each for each in SIZES if each <= allowed.sum()), size or min(SIZES[0], int(allowed.sum()))}
@@ -51,30 +51,35 @@ def with_signature(
     for member in track(fit.members, f"Choosing genes in each fold, by the {fit.model} model"):
         with muted():
             scores.append(_training_scores(fit, member))
-            work, seen = study.groundwork(~member.unseen), ~member.unseen
-            panels = [*_panels(study, work, seen, scores[-1], allowed, sizes), np.arange(work.rows.shape[1])]
+            work, seen = problem.groundwork(~member.unseen), ~member.unseen
+            panels = [
+                *_panels(problem, work, seen, scores[-1], allowed, sizes),
+                np.arange(work.rows.shape[1]),
+            ]
             for members, columns in zip(by_size, panels, strict=True):
-                members.append(Member(_fitted(study, work.of_genes(columns), seen), member.unseen))
-    curve = _curve([Fit("signature", study, members) for members in by_size], [*sizes, len(fit.genes)], size)
+                members.append(Member(_fitted(problem, work.of_genes(columns), seen), member.unseen))
+    curve = _curve(
+        [Fit("signature", problem, members) for members in by_size], [*sizes, len(fit.genes)], size
+    )
     with muted():
-        work = study.groundwork(everyone := np.ones(len(study.folds), bool))
+        work = problem.groundwork(everyone := np.ones(len(problem.folds), bool))
     count = int(curve.loc[curve["chosen"], "size"].iloc[0])
-    (panel,) = _panels(study, work, everyone, np.mean(scores, axis=0), allowed, [count])
+    (panel,) = _panels(problem, work, everyone, np.mean(scores, axis=0), allowed, [count])
     usable = np.flatnonzero(allowed[work.preprocessor.kept])
     others = stand_ins(work.rows[:, usable], usable.searchsorted(panel))
     table = panel_table(
-        study, work, panel, [", ".join(work.preprocessor.genes[usable[each]]) for each in others]
+        problem, work, panel, [", ".join(work.preprocessor.genes[usable[each]]) for each in others]
     )
     earlier = [name for name in ("cohort_predictions", "cohort_performance") if name in analysis.tables]
     kept = analysis.replacing({"model": ["signature"]}, [{name: [] for name in earlier}])
-    return Analysis(analysis.study, kept | joined([{"signature": [table], "signature_sizes": [curve]}]))
+    return Analysis(analysis.problem, kept | joined([{"signature": [table], "signature_sizes": [curve]}]))
 
 
-def panel_table(study: Study, work: Groundwork, panel: np.ndarray, others: list[str]) -> pd.DataFrame:
+def panel_table(problem: Problem, work: Groundwork, panel: np.ndarray, others: list[str]) -> pd.DataFrame:
     """From all samples. A contrast's score is its intercept + the sum of weight * (value - centre) / scale."""
-    model = _fitted(study, work.of_genes(panel), np.ones(len(study.folds), bool))
+    model = _fitted(problem, work.of_genes(panel), np.ones(len(problem.folds), bool))
     steps, layer = internals(model).preprocessor, model.network_.readout
-    weights = study.task.in_units(np.column_stack([layer.bias, layer.weight]).astype(float))
+    weights = problem.task.in_units(np.column_stack([layer.bias, layer.weight]).astype(float))
     genes = pd.DataFrame(
         {"gene": steps.genes, "centre": steps.centre, "scale": steps.spread, "stand_ins": others}
     )
@@ -82,13 +87,13 @@ def panel_table(study: Study, work: Groundwork, panel: np.ndarray, others: list[
         [pd.DataFrame([{"gene": INTERCEPT, "centre": 0.0, "scale": 1.0, "stand_ins": ""}]), genes]
     )
     return pd.concat(
-        genes.assign(weight=weights[each.output], **{"class": each.name}) for each in study.task.contrasts
+        genes.assign(weight=weights[each.output], **{"class": each.name}) for each in problem.task.contrasts
     )
 
 
 def _allowed(fit: Fit, among: Sequence[str] | None) -> np.ndarray:
-    """For each of the study's genes, whether a signature may have it."""
-    genes = fit.study.data.frame.columns
+    """For each of the problem's genes, whether a signature may have it."""
+    genes = fit.problem.data.frame.columns
     allowed = np.isin(np.arange(len(genes)), fit.gene_keys)
     if among is None:
         return allowed
@@ -103,14 +108,14 @@ def _allowed(fit: Fit, among: Sequence[str] | None) -> np.ndarray:
 
 
 def _training_scores(fit: Fit, member: Member) -> np.ndarray:
-    """Contrasts x the study's genes, from samples that the member was trained on, so that the others stay unseen."""
-    study, seen = fit.study, ~member.unseen
-    task, frame = study.task.take(seen), study.inputs[seen]
-    scores = np.zeros((len(task.contrasts), study.data.frame.shape[1]), np.float32)
+    """Contrasts x the problem's genes, from samples that the member was trained on, so that the others stay unseen."""
+    problem, seen = fit.problem, ~member.unseen
+    task, frame = problem.task.take(seen), problem.inputs[seen]
+    scores = np.zeros((len(task.contrasts), problem.data.frame.shape[1]), np.float32)
     for contrast in task.contrasts:
-        rows = generator(study.settings.seed, "signature").permutation(np.flatnonzero(contrast.samples))
+        rows = generator(problem.settings.seed, "signature").permutation(np.flatnonzero(contrast.samples))
         own = frame.iloc[rows[:_MOST_EXPLAINED]]
-        why = explain(member.estimator, own, target=contrast.name, reference=study.settings.reference)
+        why = explain(member.estimator, own, target=contrast.name, reference=problem.settings.reference)
         scores[contrast.output, internals(member.estimator).preprocessor.kept] = class_score(
             why.genes.to_numpy()
         )
@@ -118,7 +123,7 @@ def _training_scores(fit: Fit, member: Member) -> np.ndarray:
 
 
 def _panels(
-    study: Study,
+    problem: Problem,
     work: Groundwork,
     seen: np.ndarray,
     scores: np.ndarray,
@@ -126,26 +131,26 @@ def _panels(
     sizes: list[int],
 ) -> list[np.ndarray]:
     """For each size, positions among the groundwork's genes."""
-    task, usable = study.task.take(seen), np.flatnonzero(allowed[work.preprocessor.kept])
+    task, usable = problem.task.take(seen), np.flatnonzero(allowed[work.preprocessor.kept])
     rows = work.rows[:, usable]
     statistics = work.evidence(task).t[:, usable]
     best = usable[candidates(rows, scores[:, work.preprocessor.kept[usable]], statistics, max(sizes))]
 
     @cache  # the small sizes take the same first rounds
     def weights_of(*genes: int) -> Tensor:
-        return _fitted(study, work.of_genes(np.array(genes)), seen).network_.readout.weight
+        return _fitted(problem, work.of_genes(np.array(genes)), seen).network_.readout.weight
 
     return [narrowed_to(size, best, lambda genes: weights_of(*genes)) for size in sizes]
 
 
-def _fitted(study: Study, work: Groundwork, seen: np.ndarray) -> Fitted:
-    recipe = replace(study.settings.training, linear_freedom=_FREEDOM * work.rows.shape[1] ** 0.5)
-    return fit_on(study.but(training=recipe).estimator("linear"), work, study.task.take(seen))
+def _fitted(problem: Problem, work: Groundwork, seen: np.ndarray) -> Fitted:
+    recipe = replace(problem.settings.training, linear_freedom=_FREEDOM * work.rows.shape[1] ** 0.5)
+    return fit_on(problem.but(training=recipe).estimator("linear"), work, problem.task.take(seen))
 
 
 def _curve(fits: list[Fit], sizes: list[int], wanted: int | None) -> pd.DataFrame:
     """Unless a size is wanted, the smallest within one standard error of the best is chosen."""
-    task = fits[0].study.task
+    task = fits[0].problem.task
     table = pd.DataFrame([each.performance | {"value": each.score, "metric": task.metric} for each in fits])
     panels = (table := table.assign(size=sizes))[:-1]
     best = panels.loc[panels["value"].idxmax()]

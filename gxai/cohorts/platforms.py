@@ -10,8 +10,8 @@ import torch
 
 from gxai.core.errors import InputError
 from gxai.core.seeds import generator
-from gxai.core.task import Task, regression_on
 from gxai.models.sample_space import leading_components
+from gxai.tasks.task import Task, regression_on
 
 _N_COMPONENTS = 20
 LEAST_TO_STANDARDISE = 10

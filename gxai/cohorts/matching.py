@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.fit import Fit
-from gxai.analysis.overlap import shared_samples
-from gxai.analysis.platforms import LEAST_TO_STANDARDISE, Platform
-from gxai.analysis.second_covariates import usable_covariates
-from gxai.analysis.study import Study
-from gxai.core.classification import Classification
-from gxai.core.covariates import encoded_like
-from gxai.core.dataset import Dataset
+from gxai.analysis.problem import Problem
+from gxai.cohorts.covariates import usable_covariates
+from gxai.cohorts.overlap import shared_samples
+from gxai.cohorts.platforms import LEAST_TO_STANDARDISE, Platform
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.genes import locate_genes
 from gxai.core.messages import note, warn
-from gxai.core.outcomes import outcome_task
 from gxai.core.scale import rescaled, resolve_scale
-from gxai.core.task import Task
 from gxai.evidence.normalisation import TMM
+from gxai.tasks.classification import Classification
+from gxai.tasks.covariates import encoded_like
+from gxai.tasks.dataset import Dataset
+from gxai.tasks.outcomes import outcome_task
+from gxai.tasks.task import Task
 
 _LEAST_GENES = 5
 # One tissue on two platforms reaches 0.5 to 1, and two tissues 0.1 to 0.3.
@@ -31,9 +31,9 @@ _LEAST_LIKENESS = 0.4
 
 @dataclass(frozen=True, eq=False)
 class SecondCohort:
-    """`first` is the run's study cut to the shared genes, and `inputs` are the new samples on its scale."""
+    """`first` is the run's problem cut to the shared genes, and `inputs` are the new samples on its scale."""
 
-    first: Study
+    first: Problem
     inputs: pd.DataFrame
     as_given: pd.DataFrame | None  # for the run's own models, where those can be used
     covariates: pd.DataFrame | None  # in the cohort's own units
@@ -43,19 +43,19 @@ class SecondCohort:
 
     @classmethod
     def of(cls, fit: Fit, data: Dataset) -> Self:
-        study, steps = fit.study, fit.steps
+        problem, steps = fit.problem, fit.steps
         own, given = _shared(fit, data)
-        encoded = encoded_like(study.task.covariates, study.settings.adjust, data.covariates)
-        covariates = usable_covariates(study, encoded, data.covariates)
+        encoded = encoded_like(problem.task.covariates, problem.settings.adjust, data.covariates)
+        covariates = usable_covariates(problem, encoded, data.covariates)
         scale = resolve_scale(data.scale, data.frame.to_numpy())
         first, other = (
-            pd.DataFrame(values, frame.index, study.data.frame.columns[own])
+            pd.DataFrame(values, frame.index, problem.data.frame.columns[own])
             for values, frame in zip(
-                _on_a_log_scale(fit, own, data, given, scale), (study.data.frame, data.frame), strict=True
+                _on_a_log_scale(fit, own, data, given, scale), (problem.data.frame, data.frame), strict=True
             )
         )
-        shared_with = shared_samples(study, data, first, other)
-        platform = Platform(first, study.unseen[0])
+        shared_with = shared_samples(problem, data, first, other)
+        platform = Platform(first, problem.unseen[0])
         if is_same := platform.is_same(other):
             scaling = "Its values lie where the first cohort's do, and are used as they are."
         else:
@@ -64,14 +64,14 @@ class SecondCohort:
                 "That assumes a similar mix of patients."
             )
             other = platform.standardised(other)
-            if uneven := platform.uneven_contrasts(other, study.task):
+            if uneven := platform.uneven_contrasts(other, problem.task):
                 warn(
                     f"The new cohort's mix of classes seems to differ from the first's: it spreads quite differently along {some(uneven)}. "
                     "Standardising it then shifts every sample, and gxai cannot tell its classes or levels reliably. "
                     "Apply the run to the whole cohort that these samples came from."
                 )
         note(f"The new cohort has {len(own):,} of the model's {len(fit.genes):,} genes. {scaling}")
-        unfamiliar = _unfamiliar(platform, other, study.task, is_same)
+        unfamiliar = _unfamiliar(platform, other, problem.task, is_same)
         raw = (
             data.frame.iloc[:, given]
             .set_axis(other.columns, axis=1)
@@ -81,9 +81,11 @@ class SecondCohort:
             is_same
             and len(own) == len(fit.genes)
             and scale == steps.scale
-            and _same_totals(study, data, scale)
+            and _same_totals(problem, data, scale)
         )
-        cut = replace(study, data=replace(study.data, frame=first), given_folds=study.rounds).but(scale="log")
+        cut = replace(problem, data=replace(problem.data, frame=first), given_folds=problem.rounds).but(
+            scale="log"
+        )
         return cls(
             cut,
             pd.concat([other, covariates], axis=1),
@@ -116,20 +118,22 @@ def _on_a_log_scale(
 ) -> Iterator[np.ndarray]:
     """Each cohort's shared genes. Where both have counts, library sizes come from those genes, and one reference."""
     steps, is_alike, tmm = fit.steps, scale == fit.steps.scale, None
-    for frame, columns, kind in ((fit.study.data.frame, own, steps.scale), (data.frame, given, scale)):
+    for frame, columns, kind in ((fit.problem.data.frame, own, steps.scale), (data.frame, given, scale)):
         values, sizes = frame.to_numpy(np.float32), None
         if is_alike:
             values, columns = values[:, columns], np.arange(len(columns))
-        if kind == "counts" and fit.study.settings.training.normalise == "tmm":
-            if frame is fit.study.data.frame or not is_alike:
+        if kind == "counts" and fit.problem.settings.training.normalise == "tmm":
+            if frame is fit.problem.data.frame or not is_alike:
                 tmm = TMM.of(values, columns) if TMM.suits(values, columns) else None
             sizes = None if tmm is None else tmm.sizes(values)
         yield rescaled(values, kind, steps.take_logarithm, sizes)[:, columns]
 
 
-def _same_totals(study: Study, data: Dataset, scale: str) -> bool:
+def _same_totals(problem: Problem, data: Dataset, scale: str) -> bool:
     """The run's models add counts up over the run's genes."""
-    return scale != "counts" or bool((locate_genes(study.data.frame.columns, data.frame.columns) >= 0).all())
+    return scale != "counts" or bool(
+        (locate_genes(problem.data.frame.columns, data.frame.columns) >= 0).all()
+    )
 
 
 def _shared(fit: Fit, data: Dataset) -> tuple[np.ndarray, np.ndarray]:

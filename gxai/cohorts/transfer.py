@@ -11,19 +11,19 @@ from gxai.aggregate.class_scores import directions
 from gxai.analysis.explained import explain_members
 from gxai.analysis.fit import Fit, fit_model
 from gxai.analysis.results import Analysis
-from gxai.analysis.second_cohort import SecondCohort, second_task
 from gxai.analysis.settings import suitable
-from gxai.analysis.signature import INTERCEPT, panel_table
 from gxai.analysis.tables import Parts, ranked, records
-from gxai.core.dataset import Dataset
+from gxai.cohorts.matching import SecondCohort, second_task
+from gxai.cohorts.replication import all_differences, replication
+from gxai.cohorts.signature import INTERCEPT, panel_table
 from gxai.core.errors import InputError, some
 from gxai.core.messages import CHANCE, muted, note, recording, warn, warnings_of
-from gxai.core.metrics import METRICS
 from gxai.core.seeds import generator
-from gxai.core.task import Task
 from gxai.evaluate.significance import chance_warning
 from gxai.models.fitted import predicted_by
-from gxai.validate.replication import all_differences, replication
+from gxai.tasks.dataset import Dataset
+from gxai.tasks.metrics import METRICS
+from gxai.tasks.task import Task
 
 _TABLES = ("cohort_predictions", "cohort_performance", "cohort_genes", "cohort_differences", "replication")
 _MOST_EXPLAINED, _N_GENES = 40, 500
@@ -36,7 +36,7 @@ Applied = tuple[np.ndarray, dict[str, Any]]
 def with_cohort(
     analysis: Analysis, name: str, data: Dataset, match: Mapping[str, str], signature: bool
 ) -> Analysis:
-    study, models = analysis.study, analysis.study.settings.models
+    problem, models = analysis.problem, analysis.problem.settings.models
     if not name.strip():
         raise InputError("Give the cohort a --name.")
     if signature and "signature" not in analysis.tables:
@@ -44,7 +44,10 @@ def with_cohort(
     parts: Parts = {each: [] for each in _TABLES}
     with recording() as messages:
         analysis.warn_if_at_chance([] if signature else models)
-        judged, cohort = second_task(study.task, data, match), SecondCohort.of(analysis.fits[models[0]], data)
+        judged, cohort = (
+            second_task(problem.task, data, match),
+            SecondCohort.of(analysis.fits[models[0]], data),
+        )
         tested = _without_shared(judged, cohort.shared_with != "")
         applied = {"signature": _by_signature(analysis, cohort)} if signature else {}
         for model in () if signature else models:
@@ -65,11 +68,11 @@ def with_cohort(
         )
         observed = pd.DataFrame({} if judged is None else judged[0].observed).reindex(data.frame.index)
         parts["cohort_predictions"].append(
-            samples.assign(**study.task.predictions(predicted), **observed.reset_index(drop=True))
+            samples.assign(**problem.task.predictions(predicted), **observed.reset_index(drop=True))
         )
         about = {
             "model": model,
-            "metric": study.task.metric,
+            "metric": problem.task.metric,
             "n_shared": (cohort.shared_with != "").sum(),
             "scaling": cohort.scaling,
             "doubts": " ".join(warnings_of(messages)),
@@ -80,7 +83,7 @@ def with_cohort(
         if cohort.covariates is not None and cohort.covariates.size:
             task = replace(task, covariates=cohort.covariates[rows])
         parts["replication"] = replication(
-            analysis.tables, frame := cohort.inputs.loc[rows, shared], task, study.settings.seed
+            analysis.tables, frame := cohort.inputs.loc[rows, shared], task, problem.settings.seed
         )
         parts["cohort_differences"] = all_differences(analysis.tables, frame, task)
         if not parts["replication"]:
@@ -89,7 +92,7 @@ def with_cohort(
     tested_anew = {"cohort_differences": named.pop("cohort_differences")}
     tables = analysis.replacing({"cohort": [name], "model": list(applied)}, [named])
     return Analysis(
-        study, tables | ({} if signature else analysis.replacing({"cohort": [name]}, [tested_anew]))
+        problem, tables | ({} if signature else analysis.replacing({"cohort": [name]}, [tested_anew]))
     )
 
 
@@ -131,14 +134,14 @@ def _by_model(analysis: Analysis, model: str, cohort: SecondCohort) -> tuple[App
     shared, frame = cohort.first.data.frame.columns, cohort.as_given
     if frame is None:
         note(f"Fitting the {model} model again, to the first cohort's {len(shared):,} shared genes.")
-        if fit.graph is not None and fit.study.settings.training.has_retired_gnn:
+        if fit.graph is not None and fit.problem.settings.training.has_retired_gnn:
             warn(
                 "This run's GNN is an earlier release's, which can no longer be trained. The one tested here is today's."
             )
         with muted():
             fit, frame = fit_model(cohort.first, model), cohort.inputs
     predicted = np.mean([predicted_by(each.estimator, frame) for each in fit.members], axis=0)
-    methods = suitable(analysis.study.settings.methods, model)[:1]
+    methods = suitable(analysis.problem.settings.methods, model)[:1]
     genes = analysis.tables["genes"].query("model == @model and method in @methods and subtype == 0")
     evidence = genes["score"].clip(lower=0)
     present = (
@@ -160,7 +163,7 @@ def _by_model(analysis: Analysis, model: str, cohort: SecondCohort) -> tuple[App
 
 def _explained(fit: Fit, method: str, frame: pd.DataFrame, predicted: np.ndarray) -> list[pd.DataFrame]:
     """Each contrast's genes, from some of the samples that are predicted to be in it."""
-    task, seed, tables = fit.study.task, fit.study.settings.seed, []
+    task, seed, tables = fit.problem.task, fit.problem.settings.seed, []
     for contrast in task.contrasts:
         rows = generator(seed, "cohort").permutation(
             np.flatnonzero(task.side_of(predicted) == contrast.output)
@@ -183,7 +186,7 @@ def _explained(fit: Fit, method: str, frame: pd.DataFrame, predicted: np.ndarray
 
 
 def _check_enough_left(analysis: Analysis, facts: list[dict[str, Any]]) -> None:
-    chance = analysis.study.task.chance
+    chance = analysis.problem.task.chance
     rows = [each for each in facts if each["held_out"] > chance and "held_out_shared" in each]
     if not rows or len(analysis.doubts()) == len(facts):
         return
@@ -193,7 +196,7 @@ def _check_enough_left(analysis: Analysis, facts: list[dict[str, Any]]) -> None:
             "Too little of the model is left. The new cohort has {n_genes:,} of its genes, with {evidence_present:.0%} of its "
             "evidence. With those, the first cohort's held-out {} falls from {held_out:.2f} to {held_out_shared:.2f}. "
             "If the ids are of two kinds, give --gene-map.".format(
-                METRICS[analysis.study.task.metric].title, **best
+                METRICS[analysis.problem.task.metric].title, **best
             )
         )
 
@@ -206,7 +209,7 @@ def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
         table["weight"].abs()[table["gene"] != INTERCEPT],
     )
     (chosen,) = records(analysis.tables["signature_sizes"].query("chosen"))
-    if doubt := chance_warning(chosen | {"model": "signature's"}, analysis.study.task):
+    if doubt := chance_warning(chosen | {"model": "signature's"}, analysis.problem.task):
         warn(doubt, CHANCE)
     facts = {
         "evidence_present": sizes[table["gene"].isin(shared)].sum() / sizes.sum(),
@@ -215,7 +218,7 @@ def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
     if len(absent := panel.loc[~panel["gene"].isin(shared), "gene"]):
         choices = ([row.gene, *row.stand_ins.split(", ")] for row in panel.itertuples())
         with muted():
-            work = (study := cohort.first.unadjusted).groundwork(np.ones(len(study.folds), bool))
+            work = (problem := cohort.first.unadjusted).groundwork(np.ones(len(problem.folds), bool))
         usable = work.preprocessor.genes
         genes = list(dict.fromkeys(gene for each in choices for gene in [g for g in each if g in usable][:1]))
         if 2 * len(genes) < len(panel):
@@ -227,16 +230,16 @@ def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
             f"The new cohort lacks {len(absent)} of the signature's {len(panel)} genes: {some(absent)}. Stand-ins replace "
             f"{len(genes) - len(panel) + len(absent)}, and the weights are fitted again to the first cohort, so this tests a variant of it."
         )
-        table = panel_table(study, work, usable.get_indexer(genes), [""] * len(genes))
+        table = panel_table(problem, work, usable.get_indexer(genes), [""] * len(genes))
     # The table's own, unless library sizes now come from fewer genes.
     scores, centres = [], cohort.first.data.frame.mean()
-    for name in analysis.study.names:
+    for name in analysis.problem.names:
         own = table[table["class"] == name].set_index("gene")
         values = cohort.inputs.reindex(columns=own.index).assign(**{INTERCEPT: 1.0})
         scores.append(
             ((values - centres.reindex(own.index, fill_value=0)) / own["scale"]).fillna(0) @ own["weight"]
         )
-    return analysis.study.task.from_units(np.column_stack(scores)), facts | {
+    return analysis.problem.task.from_units(np.column_stack(scores)), facts | {
         "n_genes": len(own) - 1,
         "refitted": bool(len(absent)),
     }

@@ -11,7 +11,7 @@ from torch import Tensor
 from gxai.aggregate.class_scores import class_score, directions
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.tables import Parts, ranked
-from gxai.core.task import Contrast
+from gxai.tasks.task import Contrast
 
 N_TOP_SAMPLES, N_GENES, N_PATHWAYS = 10, 5000, 100
 
@@ -49,7 +49,7 @@ def concept_tables(
     fit: Fit, contrast: Contrast, number: str, group: list[Concept], importance: float
 ) -> Parts:
     """Each sample's value and genes come from the members that never saw it."""
-    samples, seed = fit.study.data.frame.index[contrast.samples], fit.study.settings.seed
+    samples, seed = fit.problem.data.frame.index[contrast.samples], fit.problem.settings.seed
     speaks = np.stack([(each.member.unseen | ~fit.tested)[contrast.samples] for each in group])
     values = (np.stack([each.values for each in group]) * speaks).sum(axis=0) / speaks.sum(axis=0).clip(1)
     candidates = np.flatnonzero(fit.explained[contrast.samples] & (values > 0))

@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gxai.core.shuffling import shuffle_labels
+from gxai.tasks.shuffling import shuffle_labels
 
 samples = st.tuples(st.sampled_from("abc"), st.integers(0, 12), st.integers(0, 1))
 

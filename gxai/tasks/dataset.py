@@ -11,7 +11,7 @@ import pandas as pd
 from gxai.core.errors import InputError
 
 if TYPE_CHECKING:
-    from gxai.core.task import Task
+    from gxai.tasks.task import Task
 
 _ABOUT_SAMPLES = ("labels", "groups", "covariates", "outcome")
 
@@ -87,8 +87,8 @@ def labels_of(data: Dataset) -> pd.Series:
 
 def task_of(data: Dataset, reference: str | None = None) -> "Task":
     # Tasks need torch, and reading a file should not wait for that.
-    from gxai.core.classification import Classification
-    from gxai.core.outcomes import outcome_task
+    from gxai.tasks.classification import Classification
+    from gxai.tasks.outcomes import outcome_task
 
     if data.outcome is None:
         return Classification(labels_of(data), data.groups, reference)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gxai import InputError
-from gxai.core.splits import assign_parts
+from gxai.tasks.splits import assign_parts
 
 
 def holdout(labels, groups, share, seed):

@@ -12,10 +12,10 @@ from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from gxai.core.patients import per_patient
 from gxai.core.seeds import generator
-from gxai.core.splits import assign_parts
-from gxai.core.task import Contrast, Task
+from gxai.tasks.patients import per_patient
+from gxai.tasks.splits import assign_parts
+from gxai.tasks.task import Contrast, Task
 
 _N_DRAWS = 20_000
 

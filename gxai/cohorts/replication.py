@@ -9,9 +9,9 @@ from scipy.stats import false_discovery_control, t
 
 from gxai.analysis.tables import GROUP
 from gxai.core.seeds import generator
-from gxai.core.task import Contrast, Task
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import LEVEL
+from gxai.tasks.task import Contrast, Task
 
 _TESTED = {"gene": 100, "module": 100, "pathway": 20}
 _LEAST_PATIENTS, _LEAST_LEADING, _N_RANDOM = 3, 3, 10

@@ -8,13 +8,13 @@ import pandas as pd
 import scipy
 import torch
 
-from gxai.analysis.study import Study
-from gxai.core.dataset import Dataset
+from gxai.analysis.problem import Problem
 from gxai.core.errors import some
 from gxai.core.memory import blocks
 from gxai.core.messages import note, warn
 from gxai.evidence.multiplicity import LEVEL
 from gxai.models.sample_space import leading_components
+from gxai.tasks.dataset import Dataset
 
 _N_GENES, _N_AXES, _N_PROBES, _LEAST_PATIENTS = 2000, 20, 500, 4
 _FALSE_ALARM = 1e-3
@@ -28,10 +28,10 @@ _ACCESSION = re.compile(
 )
 
 
-def shared_samples(study: Study, data: Dataset, first: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:
+def shared_samples(problem: Problem, data: Dataset, first: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:
     """For each new sample, the run's that is the same or of the same patient, or "". The frames have the same genes."""
-    patients = study.task.patient_codes
-    if study.task.n_patients < _LEAST_PATIENTS:
+    patients = problem.task.patient_codes
+    if problem.task.n_patients < _LEAST_PATIENTS:
         patients = np.arange(len(first))
     namesakes = _positions(_plain(first.index), _plain(other.index))
     found, is_nearest = np.full(len(other), -1), np.zeros(len(other), bool)
@@ -42,15 +42,15 @@ def shared_samples(study: Study, data: Dataset, first: pd.DataFrame, other: pd.D
 
     # Many studies call their samples S1, S2 and so on, so expression must bear such names out.
     by_name = (namesakes >= 0) & (found < 0)
-    group_sizes = np.bincount(groups := study.task.baseline_groups)[groups]
+    group_sizes = np.bincount(groups := problem.task.baseline_groups)[groups]
     are_strangers = by_name.any() and not _beyond_chance(is_nearest[by_name], group_sizes[namesakes[by_name]])
-    others = [_positions(_accessions(study.data), _accessions(data))]
+    others = [_positions(_accessions(problem.data), _accessions(data))]
     if not are_strangers:
         others.append(namesakes)
     # Two studies that number their samples alike will number their patients alike too.
     is_numbering = are_strangers and 2 * by_name.sum() > min(len(first), len(other))
-    if not is_numbering and (study.data.groups is not None or data.groups is not None):
-        others.append(_positions(_patients(study.data), _patients(data)))
+    if not is_numbering and (problem.data.groups is not None or data.groups is not None):
+        others.append(_positions(_patients(problem.data), _patients(data)))
     n_copies = (found >= 0).sum()
     for positions in others:
         found = np.where(found < 0, positions, found)

@@ -9,16 +9,16 @@ import pandas as pd
 
 from gxai.analysis.settings import USUAL_HOLDOUT, Settings
 from gxai.attribute.baselines import class_position
-from gxai.core.covariates import encoded
-from gxai.core.dataset import Dataset, task_of
 from gxai.core.device import device_named
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets
 from gxai.core.seeds import derive
-from gxai.core.task import Contrast, Task
 from gxai.models.groundwork import Groundwork
 from gxai.models.recipes import RECIPES
 from gxai.models.registry import MODELS
+from gxai.tasks.covariates import encoded
+from gxai.tasks.dataset import Dataset, task_of
+from gxai.tasks.task import Contrast, Task
 
 _FOLDS, _FOLDS_IF_LARGE, _LARGE_TABLE = 5, 3, 20_000_000
 # With few patients the luck of one split matters, so they are dealt again, if that is cheap.
@@ -33,7 +33,7 @@ class Knowledge(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Problem:
     data: Dataset
     task: Task
     settings: Settings

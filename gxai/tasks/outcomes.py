@@ -16,10 +16,11 @@ from scipy.special import expit
 from torch import Tensor
 
 from gxai.core.errors import InputError, some
-from gxai.core.patients import patient_weights
-from gxai.core.shuffling import shuffle_labels
-from gxai.core.splits import assign_parts
-from gxai.core.task import Contrast, Task
+from gxai.core.memory import blocks
+from gxai.tasks.patients import patient_weights
+from gxai.tasks.shuffling import shuffle_labels
+from gxai.tasks.splits import assign_parts
+from gxai.tasks.task import Contrast, Task
 
 HIGH, LOW = SIDES = "high", "low"
 _LEAST_PATIENTS, _LEAST_EVENTS = 12, 8
@@ -243,17 +244,18 @@ class TimeToEvent(Outcome):
         return terms.sum().float() / len(risk)
 
     def score(self, predicted: np.ndarray) -> float:
-        """A patient's samples count as one, with their mean risk."""
-        from lifelines.utils import concordance_index  # it takes a second to import
-
-        keys = [self.patient_codes, self.outcome.to_numpy(), self.events.to_numpy()]
-        risk = pd.Series(predicted[:, 0]).groupby(keys).mean()
-        try:
-            return float(
-                concordance_index(risk.index.get_level_values(1), -risk, risk.index.get_level_values(2))
-            )
-        except ZeroDivisionError:  # no two patients can be put in order
-            return self.chance
+        """Harrell's C (1982). A patient's samples count as one, with their mean risk."""
+        keys = [self.patient_codes, self.outcome.to_numpy(), self.events.to_numpy(bool)]
+        means = pd.Series(predicted[:, 0]).groupby(keys).mean()
+        times, seen, risks = (
+            np.asarray(each) for each in (*map(means.index.get_level_values, (1, 2)), means)
+        )
+        lead = n_pairs = 0
+        for part in blocks(seen.sum(), 4 * len(risks)):
+            time, risk = times[seen][part, None], risks[seen][part, None]
+            outlives = (times > time) | ((times == time) & ~seen)
+            lead, n_pairs = lead + np.sign(risk - risks).sum(where=outlives), n_pairs + outlives.sum()
+        return float(0.5 + lead / max(1, 2 * n_pairs))
 
 
 def outcome_task(outcome: pd.Series | pd.DataFrame, patients: pd.Series | None) -> Outcome:

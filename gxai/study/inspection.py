@@ -9,8 +9,8 @@ import pandas as pd
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import members
 from gxai.core.messages import muted, note, notes_of, recording, warn, warnings_of
-from gxai.core.sample_check import SampleCheck
 from gxai.core.scale import resolve_scale
+from gxai.evidence.sample_check import SampleCheck
 from gxai.io.expression.estimated_counts import stated_scale
 from gxai.io.expression.formats import read_matrix
 from gxai.io.expression.gene_ids import own_symbols, real_part, rename_genes, without_placeholders

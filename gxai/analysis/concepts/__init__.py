@@ -1,1 +1,0 @@
-"""The concepts of a fitted model: finding, matching and describing them."""
