@@ -61,7 +61,7 @@ def test_an_anndata_a_decoupler_table_and_a_networkx_graph(simulation, tmp_path)
         scores[module].sum(), rel=1e-4
     )
     best = run.table("genes").query("model == 'gnn' and `class` == 'case'")["gene"].iloc[0]
-    assert best in run._repr_html_() and "balanced accuracy" in run._repr_html_()
+    assert best in run._repr_html_() and "Balanced accuracy" in run._repr_html_()
 
 
 def test_a_frame_gives_what_its_file_does(simulation, cohort):
