@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 from time import perf_counter
 from typing import Any
 
@@ -16,12 +17,14 @@ from gxai.analysis.fit import Fit
 from gxai.attribute.driver import explain
 from gxai.attribute.registry import method_class
 from gxai.core.explanation import Explanation
-from gxai.evaluate.gaps import N_POINTS, measure_gaps
+from gxai.core.seeds import generator
+from gxai.evaluate.gaps import measure_gaps
 from gxai.models.clusters import find_subtypes
 from gxai.models.fitted import Fitted
 from gxai.tasks.patients import patient_weights
 from gxai.tasks.task import Contrast
 
+N_MEASURED, _LEAST_MEASURED, _N_POINTS = 100, 5, 500
 CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 
 
@@ -134,21 +137,30 @@ class Explained:
         return class_score(self.perturbed_pathways, patient_weights(self.patients, rows))
 
     @cached_property
-    def gaps(self) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
-        """For each unit: each sample's gaps, by its own ranking and by the class's, and their mean curves."""
-        return {unit: self._gaps(unit) for unit in self.units}
+    def gaps(self) -> dict[str, tuple[pd.Series, pd.DataFrame]]:
+        """For each unit: the mean gaps, by each sample's own ranking and by the class's, and their mean curves.
 
-    def _gaps(self, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        Of a large cohort, the class has its share of `N_MEASURED` samples.
+        """
+        count = max(_LEAST_MEASURED, ceil(N_MEASURED * len(self.samples) / self.fit.explained.sum()))
+        chosen = generator(self.fit.problem.settings.seed, "measured").permutation(
+            self.samples.sort_values()
+        )[:count]
+        return {unit: self._gaps(unit, chosen) for unit in self.units}
+
+    def _gaps(self, unit: str, chosen: np.ndarray) -> tuple[pd.Series, pd.DataFrame]:
         shared = self.whole.edges if unit == "edge" and self.whole.edges is not None else self.whole.genes
         device, tables, curves = self.fit.problem.settings.device, [], 0
         for part in self.parts:
-            own = shared[self.fit.columns(unit, part.estimator)]
-            table, curve = measure_gaps(part.estimator, part.frame, part.why, unit, N_POINTS, device, own)
-            tables.append(table)
-            curves += pd.DataFrame(
-                {name: np.interp(CURVE_SHARES, curve.index, curve[name]) for name in curve}
-            ) * len(table)
-        return pd.concat(tables), pd.DataFrame(curves).set_axis(CURVE_SHARES) / sum(map(len, tables))
+            if len(frame := part.frame[part.frame.index.isin(chosen)]):
+                own = shared[self.fit.columns(unit, part.estimator)]
+                table, curve = measure_gaps(part.estimator, frame, part.why, unit, _N_POINTS, device, own)
+                tables.append(table)
+                chosen = np.setdiff1d(chosen, frame.index)  # repeated cross-validation explains it again
+                curves += len(table) * pd.DataFrame(
+                    {name: np.interp(CURVE_SHARES, curve.index, curve[name]) for name in curve}
+                )
+        return pd.concat(tables).mean(), pd.DataFrame(curves).set_axis(CURVE_SHARES) / sum(map(len, tables))
 
     def _scores(self, unit: str) -> np.ndarray:
         """These are a run's largest arrays, so where it can, each part gives up its own and looks into the whole."""

@@ -26,7 +26,7 @@ def measure(explained: Explained, truth: Truth | None) -> list[dict]:
     if not explained.contrast.measured:
         return []
     rows = [
-        {"unit": unit, "scope": scope, "metric": metric, "value": gaps[column].mean(), "n": len(gaps)}
+        {"unit": unit, "scope": scope, "metric": metric, "value": gaps[column], "n": len(explained.samples)}
         for unit, (gaps, _) in explained.gaps.items()
         for (scope, metric), column in _GAPS.items()
     ]

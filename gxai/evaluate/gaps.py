@@ -17,7 +17,7 @@ from gxai.models.fitted import Fitted, internals
 from gxai.probes.choice import probe_of
 
 GAPS = ["pgi", "pgu", "pgr"]
-# The grid of whole runs, and of edges.
+# The grid of one sample's edges.
 N_POINTS = 2000
 
 

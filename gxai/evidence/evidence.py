@@ -12,6 +12,7 @@ from gxai.core.gene_graph import GeneGraph
 from gxai.evidence.design import Design
 from gxai.evidence.factors import Factors
 from gxai.evidence.moderation import moderated
+from gxai.evidence.prior import GraphPrior
 from gxai.evidence.shrinkage import Mixture
 from gxai.evidence.survival import score_test
 from gxai.tasks.outcomes import TimeToEvent
@@ -171,8 +172,6 @@ class Evidence:
         """The shared factors' real shifts, plus the posterior mean of each gene's own part, whose prior a graph informs."""
         (shared, own), priors, gain = self._parts, None, 0.0
         if graph is not None and len(graph.pairs):
-            from gxai.evidence.prior import GraphPrior  # PyG takes seconds to import
-
             priors, gain = GraphPrior(own, graph).fitted()
         t = shared + own.posterior_mean(priors)
         return Posterior(

@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import MessagePassing
 
 from gxai.core.gene_graph import GeneGraph
 from gxai.evidence.shrinkage import Mixture
@@ -11,7 +10,7 @@ from gxai.evidence.shrinkage import Mixture
 _ROUNDS, _STEPS, _LEARNING_RATE = 6, 8, 0.25
 
 
-class GraphPrior(MessagePassing):
+class GraphPrior(nn.Module):
     """A gene is quiet or moving, and each state has its own weights on the mixture's sizes.
 
     The log-odds of moving are a + b log(1 + c * heard / degree^d), where a gene hears its neighbours' probabilities of
@@ -21,14 +20,14 @@ class GraphPrior(MessagePassing):
     """
 
     def __init__(self, mixture: Mixture, graph: GeneGraph) -> None:
-        super().__init__(node_dim=0)
+        super().__init__()
         pairs, weights = torch.from_numpy(graph.pairs), torch.from_numpy(mixture.weights)
         self.likelihoods, self.edge_index = (
             torch.from_numpy(mixture.likelihoods),
             torch.cat([pairs, pairs.flip(1)]).T,
         )
-        self.edge_weight = torch.from_numpy(graph.weights).repeat(2)[:, None]
-        degrees = torch.zeros(len(graph.genes)).index_add_(0, self.edge_index[1], self.edge_weight[:, 0])
+        self.edge_weight = torch.from_numpy(graph.weights).repeat(2)
+        degrees = torch.zeros(len(graph.genes)).index_add_(0, self.edge_index[1], self.edge_weight)
         self.log_degrees = degrees.clamp(min=1).log()
         # It starts from the prior without a graph, cut in two: the larger an effect, the more it counts as moving.
         sizes = torch.from_numpy(np.sqrt(np.square(mixture.means).mean(axis=2)))
@@ -50,14 +49,11 @@ class GraphPrior(MessagePassing):
     def forward(self, heard: Tensor, sent: Tensor) -> tuple[Tensor, Tensor]:
         """One round: what each gene hears, and what each edge carries."""
         quiet, moving = (self.sizes.softmax(dim=2) @ self.likelihoods).unbind(dim=1)
-        senders, echoes = self.edge_index[0], sent.roll(len(sent) // 2, dims=0)
-        others = (heard.index_select(1, senders) - echoes.T).clamp_(min=0)
+        senders, echoes = self.edge_index[0], sent.roll(sent.shape[1] // 2, dims=1)
+        others = (heard.index_select(1, senders) - echoes).clamp_(min=0)
         odds = self.log_odds(others, senders) + (moving / quiet).log().index_select(1, senders)
-        sent = odds.clamp_(min=-25).sigmoid_().T * self.edge_weight
-        return self.propagate(self.edge_index, sent=sent, size=(len(self.log_degrees),) * 2).T, sent
-
-    def message(self, sent: Tensor) -> Tensor:
-        return sent
+        sent = odds.clamp_(min=-25).sigmoid_() * self.edge_weight
+        return torch.zeros_like(heard).index_add_(1, self.edge_index[1], sent), sent
 
     def log_likelihood(self, shares: Tensor) -> Tensor:
         quiet, moving = (self.sizes.softmax(dim=2) @ self.likelihoods).unbind(dim=1)
@@ -67,16 +63,21 @@ class GraphPrior(MessagePassing):
     def fitted(self) -> tuple[np.ndarray, float]:
         """Each gene's own weights on the sizes, and the log-likelihood that the graph adds."""
         heard = torch.zeros(len(self.sizes), len(self.log_degrees))
-        sent = torch.zeros(len(self.edge_weight), len(self.sizes))
-        optimiser = torch.optim.Adam(self.parameters(), _LEARNING_RATE, (0.7, 0.9), fused=True)
-        for _ in range(_ROUNDS):
-            heard, sent = self(heard, sent)
-            for _ in range(_STEPS):
-                with torch.enable_grad():
-                    optimiser.zero_grad()
-                    (-self.log_likelihood(self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6))).backward()
-                optimiser.step()
-            optimiser.param_groups[0]["lr"] *= 0.8
+        sent = torch.zeros(len(self.sizes), len(self.edge_weight))
+        # Adam's steps are written out, since torch's optimisers take seconds to import.
+        parameters = list(self.parameters())
+        moments = [torch.zeros(2, *each.shape) for each in parameters]
+        for step in range(_ROUNDS * _STEPS):
+            if not step % _STEPS:
+                heard, sent = self(heard, sent)
+            with torch.enable_grad():
+                fit = self.log_likelihood(self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6))
+            rate = _LEARNING_RATE * 0.8 ** (step // _STEPS) / (1 - 0.7 ** (step + 1))
+            for each, (mean, square), slope in zip(
+                parameters, moments, torch.autograd.grad(fit, parameters), strict=True
+            ):
+                spread = (square.lerp_(slope**2, 0.1) / (1 - 0.9 ** (step + 1))).sqrt_().add_(1e-8)
+                each.addcdiv_(mean.lerp_(slope, 0.3), spread, value=rate)
         shares = self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6)
         gain = self.log_likelihood(shares) - self.log_likelihood(shares.mean(dim=1, keepdim=True))
         quiet, moving = self.sizes.softmax(dim=2)[..., None].unbind(dim=1)

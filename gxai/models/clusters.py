@@ -25,6 +25,7 @@ def find_clusters(rows: np.ndarray, seed: int, patients: np.ndarray | None = Non
     also has a good silhouette, so the best must clearly beat that of Gaussian clouds of the same shape.
     Given each row's patient, the clusters must also repeat in separate halves of the patients.
     """
+    from sklearn import config_context
     from sklearn.utils.extmath import randomized_svd
 
     whole = np.zeros(len(rows), int)
@@ -35,7 +36,8 @@ def find_clusters(rows: np.ndarray, seed: int, patients: np.ndarray | None = Non
     left, lengths, _ = randomized_svd(rows - rows.mean(axis=0), N_COMPONENTS, n_iter=3, random_state=state)
     points = (left * lengths).astype(np.float64)
     most = min(most, len(np.unique((points / (lengths[0] or 1)).round(5), axis=0)))
-    with _thread_pools().limit(limits=1):  # on so few values, threads only wait for each other
+    # On so few values, threads only wait for each other, and checks take longer than the work.
+    with _thread_pools().limit(limits=1), config_context(assume_finite=True, skip_parameter_validation=True):
         found = _best_partition(points, most, seed)
         return (
             found if patients is None or not found.any() or _repeats(points, found, patients, seed) else whole

@@ -16,6 +16,7 @@ from gxai.models.link_features import LinkFeatures
 from gxai.models.network import Layer
 from gxai.models.pattern import CLEANINGS, Pattern
 from gxai.models.preprocessing import without
+from gxai.models.routing import routing_layer
 from gxai.tasks.task import Task
 
 _N_FOLDS = 3
@@ -46,8 +47,6 @@ class Discriminant:
 
     @classmethod
     def of(cls, work: Groundwork, task: Task, graph: GeneGraph, correlation: Tensor, seed: int) -> Self:
-        from gxai.models.graph_layer import routing_layer  # PyG takes seconds to import
-
         raw, choices = work.rows.numpy(), _chosen(work, task, graph.pairs, seed)
         pattern, share = Pattern.of(work, task, graph), choices.link_share
         links = LinkFeatures.of(raw, graph.pairs if share else graph.pairs[:0], task)

@@ -13,6 +13,7 @@ from gxai.core.errors import InputError, check_size
 from gxai.models.fitted import Fitted, Internals, check_fitted, predicted_by
 from gxai.models.groundwork import Groundwork
 from gxai.models.learners import Learned, Learner
+from gxai.models.network import with_messages
 from gxai.models.preprocessing import checked_values
 from gxai.models.recipes import TrainingRecipe, recipe_named
 from gxai.models.training_set import TrainingSet
@@ -99,7 +100,9 @@ class Estimator(Fitted, BaseEstimator):
 
     def _fit(self, frame: pd.DataFrame, task: Task) -> Self:
         device_named(self.device)
-        return self._fit_on(Groundwork.of(frame, self.scale, self._resolved(), task), task)
+        self._fit_on(Groundwork.of(frame, self.scale, self._resolved(), task), task)
+        with_messages(self.network_)
+        return self
 
     def _fit_on(self, groundwork: Groundwork, task: Task) -> Self:
         seed = self.random_state

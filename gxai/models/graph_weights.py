@@ -1,4 +1,4 @@
-"""The GNN's layer as a sparse matrix. A saved run is explained through this alone, since PyG takes seconds to import."""
+"""The GNN's layer as a sparse matrix. A run is trained and explained through this alone, since PyG takes seconds to import."""
 
 from functools import cached_property
 

@@ -21,6 +21,7 @@ from gxai.models.inner_folds import search_shape
 from gxai.models.network import GeneNetwork, Layer, assemble
 from gxai.models.preprocessing import Preprocessor, without
 from gxai.models.recipes import TrainingRecipe
+from gxai.models.routing import averaging_layer
 from gxai.models.sample_space import SampleSpace
 from gxai.models.subclasses import among_moving_genes, refine_classes
 from gxai.models.training import space_for, train_layers, train_linear
@@ -121,8 +122,6 @@ class ClassLearner(Learner):
         return (self._by_evidence if self.recipe.gates else self._smoothing)(graph, correlation)
 
     def _smoothing(self, graph: GeneGraph, correlation: Tensor) -> Learned:
-        from gxai.models.graph_layer import averaging_layer  # PyG takes seconds to import
-
         rows, layer = self.groundwork.rows, averaging_layer(graph, correlation)
         features = layer.features(rows)
         if self.recipe.interactions:

@@ -36,6 +36,16 @@ class GeneNetwork(nn.Module):
         return x if self.graph_layer is None else self.graph_layer.features(x)
 
 
+def with_messages(network: GeneNetwork) -> None:
+    """Make its graph layer one of PyG's. A run needs none, and PyG takes seconds to import."""
+    if (own := network.graph_layer) is not None:
+        from gxai.models.graph_layer import GraphLayer
+
+        network.graph_layer = GraphLayer(
+            own.pairs, own.edge_weight, own.self_weight, own.interacting, own.bends
+        ).eval()
+
+
 def _blank(n_in: int, n_out: int) -> nn.Linear:
     """Its weights are set afterwards. The caller's generator is spared."""
     with torch.random.fork_rng(devices=[]):

@@ -14,6 +14,7 @@ from gxai.core.seeds import derive
 from gxai.models.discriminant import Discriminant
 from gxai.models.learners import Learned, Learner
 from gxai.models.network import Layer
+from gxai.models.routing import averaging_layer
 from gxai.models.sample_space import SampleSpace, sample_space
 from gxai.tasks.minimise import minimise
 from gxai.tasks.outcomes import Outcome
@@ -36,8 +37,6 @@ class RidgeLearner(Learner):
         return self.learned(self._layers(self.groundwork.space, self.recipe.hidden[0]))
 
     def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
-        from gxai.models.graph_layer import averaging_layer  # PyG takes seconds to import
-
         width = self.recipe.hidden[0]
         if not self.recipe.gates:
             layer = averaging_layer(graph, correlation)

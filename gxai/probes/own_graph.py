@@ -15,19 +15,23 @@ from gxai.probes.removal import Removal
 
 
 class OwnGraph:
-    """hidden = bias + averaged(x) @ node_weights + products(x) @ product_weights, and logits = head(hidden)."""
+    """hidden = averaged(x) @ node_weights + products(x) @ product_weights, and logits = head(hidden).
+
+    The default GNN's readout has the rank of its few scores, so `hidden` is in a basis of what the readout can give.
+    """
 
     def __init__(self, network: GeneNetwork) -> None:
         self.layer: Any = network.graph_layer
-        self.head, self.bias = network.head, network.readout.bias.detach()
+        weights, basis = _factorised(network.readout.weight.detach().T)
+        self.head = lambda hidden: network.head(torch.addmm(network.readout.bias.detach(), hidden, basis))
+        self.width, n_genes = len(basis), len(self.layer.self_weight)
         self.n_edges, self.pairs = len(self.layer.edge_weight), self.layer.pairs.contiguous()
         self.source, self.target = self.layer.edge_index[:, : self.n_edges]
-        weights, n_genes = network.readout.weight.detach().T, len(self.layer.self_weight)
         self.node_weights, self.product_weights = weights[:n_genes].contiguous(), weights[n_genes:]
         self.averaging: SparseRows = self.layer.averaging()
         self.ends = self.layer.pairs[self.layer.interacting]
         direct, self._slots = self.ends.unique(return_inverse=True)
-        row_values = 32 * (len(self.bias) + len(direct))
+        row_values = 32 * (basis.shape[1] + len(direct))
         # The averaging is symmetric, so this is each gene's effect through itself and its neighbours.
         self.probe = Probe(self.averaging @ self.node_weights, direct, self._finish, row_values, self)
 
@@ -36,9 +40,9 @@ class OwnGraph:
 
     def _hidden(self, lifted: Tensor) -> Tensor:
         if not len(self.ends):
-            return lifted + self.bias
-        hidden, direct = lifted.tensor_split([len(self.bias)], dim=-1)
-        return hidden + self.bias + self._products(direct, self._slots) @ self.product_weights
+            return lifted
+        hidden, direct = lifted.tensor_split([self.width], dim=-1)
+        return hidden + self._products(direct, self._slots) @ self.product_weights
 
     def _products(self, x: Tensor, ends: Tensor) -> Tensor:
         return link_values(x[..., ends], self.layer.bends)
@@ -72,7 +76,7 @@ class OwnGraph:
     def conductance(
         self, start: Tensor, change: Tensor, slope: Tensor, score: Score, steps: Tensor
     ) -> Tensor:
-        on_nodes, sent = self.node_weights @ slope[:, : len(self.bias)].T, change.T.contiguous()
+        on_nodes, sent = self.node_weights @ slope[:, : self.width].T, change.T.contiguous()
         edges = on_nodes.index_select(0, self.source).mul_(sent.index_select(0, self.target))
         edges.addcmul_(on_nodes.index_select(0, self.target), sent.index_select(0, self.source))
         edges = edges.mul_(self.layer.edge_weight[:, None]).T
@@ -84,14 +88,14 @@ class OwnGraph:
     def _product_credit(self, start: Tensor, change: Tensor, score: Score, n_steps: int) -> Tensor:
         times, weights = gauss_legendre(n_steps, start.device)
         lifted = self.probe.lift(start) + times[:, None] * self.probe.lift(change)
-        slopes = self.probe.slope(lifted, score)[:, : len(self.bias)] @ self.product_weights.T
+        slopes = self.probe.slope(lifted, score)[:, : self.width] @ self.product_weights.T
         # The derivative of a link's value along the way.
         steps = change[self.ends].flip(1) - 2 * self.layer.bends[:, None] * change[self.ends]
         rates = ((start[self.ends] + times[:, None, None] * change[self.ends]) * steps).sum(dim=2)
         return weights @ (slopes * rates)
 
     def activation_scores(self, x: Tensor, baseline: Tensor, score: Score) -> Tensor:
-        slope = self.probe.slope(self.probe.lift(x), score)[:, : len(self.bias)]
+        slope = self.probe.slope(self.probe.lift(x), score)[:, : self.width]
         return ((self.node_weights @ slope.T) * (self.averaging @ (x - baseline).T)).T
 
     @cached_property
@@ -101,11 +105,18 @@ class OwnGraph:
     @cached_property
     def sums(self) -> tuple[SparseRows, SparseRows]:
         """Genes x edges: they add weighted messages up at each edge's source, and at its target."""
-        edges, n_genes = torch.arange(self.n_edges, device=self.bias.device), len(self.node_weights)
+        edges, n_genes = torch.arange(self.n_edges, device=self.pairs.device), len(self.node_weights)
         first, second = (
             SparseRows.of(end, edges, self.layer.edge_weight, n_genes) for end in (self.source, self.target)
         )
         return first, second
+
+
+def _factorised(weights: Tensor) -> tuple[Tensor, Tensor]:
+    """As coordinates times a basis with orthonormal rows, which leaves out only rounding errors."""
+    variances, directions = torch.linalg.eigh(weights.double().T @ weights.double())
+    basis = directions[:, variances >= 1e-12 * variances[-1]].to(weights)
+    return weights @ basis, basis.T
 
 
 class _Passing(torch.autograd.Function):

@@ -26,8 +26,8 @@ class Findings:
     name: str
     ranking: Ranking
 
-    def _own(self, table: str) -> pd.DataFrame:
-        return of_class(of_ranking(self.run.table(table), *self.ranking), self.name)
+    def _own(self, table: str, subtype: int = 0) -> pd.DataFrame:
+        return of_ranking(of_class(self.run.table(table), self.name, subtype), *self.ranking)
 
     def marked(self, rows: pd.DataFrame, unit: str) -> list[dict[str, Any]]:
         return records(self.marks.beside(rows, self.name, unit, self.ranking))
@@ -63,8 +63,12 @@ class Findings:
 
     def held_links(self, links_hold: bool | None) -> pd.DataFrame:
         """One whose correlation is lost or gained is a finding of its own; any other must wait for the verdict on the graph."""
+        return self._links[self._links["link"].isin(["lost", "gained"]) | bool(links_hold)]
+
+    @cached_property
+    def _links(self) -> pd.DataFrame:
         links = self._own("edges").reindex(columns=["source", "target", "link", "q"])
-        return links[~(links["q"] >= LEVEL) & (links["link"].isin(["lost", "gained"]) | bool(links_hold))]
+        return links[~(links["q"] >= LEVEL)]
 
     @cached_property
     def relied_on(self) -> pd.DataFrame:
@@ -127,7 +131,7 @@ class Findings:
             unit: (int((each < LEVEL).sum()), int(each.count())) for unit, each in q.items() if each.count()
         }
 
-    @property
+    @cached_property
     def subtypes(self) -> list[dict[str, Any]]:
         rows = of_ranking(self.run.table("subtypes"), *self.ranking)
         sizes = (
@@ -135,7 +139,4 @@ class Findings:
             .value_counts()
             .sort_index()
         )
-        genes = of_ranking(self.run.table("genes"), *self.ranking)
-        return [
-            {"n_samples": size, "genes": of_class(genes, self.name, number)} for number, size in sizes.items()
-        ]
+        return [{"n_samples": size, "genes": self._own("genes", number)} for number, size in sizes.items()]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 import pandas as pd
 
 from gxai.analysis.tables import EVIDENCE
@@ -54,26 +55,22 @@ def metric_of(run: Results) -> Metric:
 
 
 def of_ranking(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
-    return table[(table["model"] == model) & (table["method"] == method)]
+    return table[(table["model"].to_numpy() == model) & (table["method"].to_numpy() == method)]
 
 
 def of_class(table: pd.DataFrame, name: str, subtype: int = 0) -> pd.DataFrame:
-    return table[(table["class"] == name) & (table.get("subtype", 0) == subtype)]
+    return table[(table["class"].to_numpy() == name) & (table.get("subtype", 0) == subtype)]
 
 
 def narrowed(table: pd.DataFrame, what: str, **wanted: object) -> pd.DataFrame:
     """The rows with these values. None stands for the first value that there is."""
-    for column, value in wanted.items():
-        if table.empty:
-            break
+    rows = np.arange(len(table))
+    for column, value in wanted.items() if len(table) else ():
         column = "class" if column == "target" else column
-        known = table[column].astype(str)
-        chosen = (
-            known.iloc[0]
-            if value is None
-            else known_names(f"{column} with {what}:", str(value), known.unique())[0]
-        )
-        table = table[known == chosen]
+        codes, known = pd.factorize(table[column].to_numpy()[rows])
+        names = list(map(str, known))
+        chosen = names[0] if value is None else known_names(f"{column} with {what}:", str(value), names)[0]
+        rows = rows[codes == names.index(chosen)]
     if table.empty:
         raise InputError(f"The run has no {what} to draw.")
-    return table
+    return table.iloc[rows]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from gxai.core.gene_graph import GeneGraph
 from gxai.io.files import read_json, write_json
 from gxai.models.fitted import Fitted, Internals, internals, restore
 from gxai.models.graph_weights import GraphWeights
-from gxai.models.network import GeneNetwork
+from gxai.models.network import GeneNetwork, with_messages
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import RawRows, TrainingSet
 
@@ -100,14 +99,15 @@ def load_estimator(
     state = {name: torch.from_numpy(array) for name, array in part("network").items()}
     graph_layer = None
     if model.graph_ is not None:
-        kind = GraphWeights if estimator is None else resolve_name("gxai.models.graph_layer:GraphLayer")
         state.setdefault(
             "graph_layer.bends", torch.zeros(len(state["graph_layer.interacting"]))
         )  # before format 3
         buffers = (
             state[f"graph_layer.{name}"] for name in ("edge_weight", "self_weight", "interacting", "bends")
         )
-        graph_layer = kind(torch.from_numpy(model.graph_.pairs), *buffers)
+        graph_layer = GraphWeights(torch.from_numpy(model.graph_.pairs), *buffers)
     model.network_ = GeneNetwork(len(model.genes_), description["widths"], graph_layer)
     model.network_.load_state_dict(state)
+    if estimator is not None:
+        with_messages(model.network_)
     return model

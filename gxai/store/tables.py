@@ -1,5 +1,6 @@
 """The result tables as tab-separated files, and their best edges as GraphML."""
 
+import csv
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import networkx as nx
 import pandas as pd
 
 from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, OPTIONAL
+from gxai.core.memory import blocks
 from gxai.io.files import file_names
 from gxai.io.safe_names import distinct, xml_text
 
@@ -61,7 +63,17 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
         if any("\r" in str(name) for each in _NAMES & set(table) for name in table[each].unique())
         else "\n"
     )
-    table[columns].to_csv(path, sep="\t", index=False, float_format="%.7g", lineterminator=ending)
+    with path.open("w", encoding="utf-8", newline="") as file:  # pandas takes three times as long
+        writer = csv.writer(file, delimiter="\t", lineterminator=ending)
+        writer.writerow(columns)
+        for rows in blocks(len(table), 10 * len(columns)):
+            writer.writerows(zip(*(_cells(table[name].iloc[rows]) for name in columns), strict=True))
+
+
+def _cells(column: pd.Series) -> list:
+    if column.dtype.kind == "f":
+        return [f"{value:.7g}" if value == value else "" for value in column.tolist()]
+    return column.to_numpy(object, na_value="").tolist()
 
 
 def read_table(path: Path) -> pd.DataFrame:
