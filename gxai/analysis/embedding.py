@@ -44,6 +44,6 @@ def _mapped(rows: np.ndarray, seed: int) -> dict[str, np.ndarray]:
     # A start from principal components fails on samples that are all alike.
     start = "pca" if points.shape[1] > 1 and points[:, 1].std() > 0 else "random"
     mapped = TSNE(
-        perplexity=min(30, (len(rows) - 1) / 3), init=start, max_iter=500, random_state=seed
+        perplexity=min(30, (len(rows) - 1) / 3), init=start, max_iter=350, angle=1, random_state=seed
     ).fit_transform(points)
     return {"x": mapped[:, 0], "y": mapped[:, 1]}

@@ -46,7 +46,7 @@ def affordable_models(
             return [NO_MODEL]
         return models
     note(
-        f"With {_MOST_REPLICATES} replicates or fewer, there are too few to test a classifier, so the run leads with what differs. "
+        f"With {_MOST_REPLICATES} replicates or fewer, there are too few to test a classifier, so the report shows what differs. "
         "Models are trained all the same; --model none saves that time."
     )
     return models

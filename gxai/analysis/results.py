@@ -82,7 +82,7 @@ def analysis_of(problem: Problem, truth: Truth | None) -> Analysis:
     """The truth reaches the scoring, and nothing else."""
     check_adjustable(problem)
     if problem.settings.folds:
-        again = f", dealt {len(problem.rounds)} times" * (len(problem.rounds) > 1)
+        again = f", repeated {len(problem.rounds)} times" * (len(problem.rounds) > 1)
         note(
             f"Split: {problem.settings.folds} folds{again}. Each sample is tested by models that never saw it."
         )

@@ -106,6 +106,7 @@ def explain_sample(
                 )
                 if (name, method) == lead:
                     summary = {"model": name, "method": method, "target": contrast.name, "own_class": None}
+                    summary |= {key: entries[-1][key] for key in ("predicted", "probability", "value")}
                     summary |= prediction_parts(analysis, name, predicted) | agreement(
                         analysis, explained, frame, entries[-1]
                     )

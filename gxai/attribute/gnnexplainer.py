@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gxai.attribute.masks import Gain, Pruned, cross_entropy, learn_masks, prune_masks
+from gxai.attribute.masks import Gain, Pruned, cross_entropy, learn_masks, opened, prune_masks
 from gxai.attribute.method import Batch, Method, Scores
 from gxai.attribute.outputs import log_odds
 from gxai.attribute.subgraph import best_subgraph
 from gxai.core.errors import check_counts, check_size, known_names
 from gxai.core.ranking import best_first
-from gxai.probes.own_graph import OwnGraph
+from gxai.probes.own_graph import Core, OwnGraph
 
 USUAL_GENES, USUAL_EDGES = 30, 60
 _MOST_STEPS = 100
@@ -59,11 +59,14 @@ class GeneGraphExplainer(Method):
     def compute(self, batch: Batch) -> Scores:
         if self.masks == "soft":
             return self._soft(batch)
-        return (
-            self._subgraph(batch, self._pruned(batch, self.steps))
-            if self.tolerance is None
-            else self._converged(batch)
+        graph = batch.probe.graph
+        core = graph.core if isinstance(graph, OwnGraph) else None
+        part = batch if core is None else _within(core, batch)
+        found, diagnostics = (
+            (self._pruned(part, self.steps), {}) if self.tolerance is None else self._converged(part)
         )
+        scores = self._subgraph(batch, found if core is None else self._with_the_rest(batch, core, found))
+        return replace(scores, diagnostics=scores.diagnostics | diagnostics)
 
     def concern(self, diagnostics: dict[str, np.ndarray]) -> str | None:
         if self.tolerance is None or not (
@@ -98,7 +101,7 @@ class GeneGraphExplainer(Method):
         gain = _by_draws(batch, steps) if by_draws else _on_average(batch)
         return prune_masks(gain, _filled(batch, 1), self._budgets, steps, by_draws)
 
-    def _converged(self, batch: Batch) -> Scores:
+    def _converged(self, batch: Batch) -> tuple[list[Pruned], dict[str, Tensor]]:
         found, steps = self._pruned(batch, ceil(self.steps / 2)), self.steps
         rows, change = np.arange(len(batch.inputs)), batch.inputs.new_zeros(len(batch.inputs))
         taken = torch.zeros_like(change, dtype=torch.long)
@@ -114,8 +117,22 @@ class GeneGraphExplainer(Method):
             for old, new in zip(found, later, strict=True):
                 old.mask[:, rows], old.merit[:, rows] = new
             rows, steps = rows[(change[rows] > (self.tolerance or 0)).cpu().numpy()], 2 * steps
-        scores = self._subgraph(batch, found)
-        return replace(scores, diagnostics=scores.diagnostics | {"steps": taken, "change": change})
+        return found, {"steps": taken, "change": change}
+
+    def _with_the_rest(self, batch: Batch, core: Core, found: list[Pruned]) -> list[Pruned]:
+        """What has next to no weight is ranked by its first slope."""
+        masks = [each.requires_grad_() for each in _filled(batch, 1)]
+        gain = log_odds(_logits(batch, batch.baseline.mean.expand_as(batch.inputs), *masks), batch.target)
+        merits = [
+            slope.index_copy_(0, places, own.merit)
+            for slope, places, own in zip(
+                torch.autograd.grad(gain.sum(), masks), core[:2], found, strict=True
+            )
+        ]
+        return [
+            Pruned(opened(each, min(budget, len(each) / 2)), each)
+            for each, budget in zip(merits, self._budgets, strict=True)
+        ]
 
     def _subgraph(self, batch: Batch, found: list[Pruned]) -> Scores:
         assert batch.probe.graph is not None
@@ -134,6 +151,15 @@ class GeneGraphExplainer(Method):
         )
         sizes = {"n_genes": inside[0].sum(dim=0).long(), "n_edges": inside[1].sum(dim=0).long()}
         return Scores(genes, edges, _kept(batch, *inside) | sizes)
+
+
+def _within(core: Core, batch: Batch) -> Batch:
+    return replace(
+        batch,
+        probe=core.probe,
+        inputs=batch.inputs[:, core.genes],
+        baseline=batch.baseline.of_genes(core.genes, batch.seed),
+    )
 
 
 def _filled(batch: Batch, value: float) -> list[Tensor]:

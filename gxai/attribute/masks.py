@@ -86,13 +86,13 @@ def prune_masks(
         if not in_pairs or step % 2 or step == steps - 1:
             done = 1 if step == steps - 1 else (step + (1 if in_pairs else 0.5)) / (steps - (not in_pairs))
             masks = [
-                _opened(merit, (len(merit) / 2) ** (1 - done) * min(budget, len(merit) / 2) ** done)
+                opened(merit, (len(merit) / 2) ** (1 - done) * min(budget, len(merit) / 2) ** done)
                 for merit, budget in zip(merits, budgets, strict=True)
             ]
     return list(map(Pruned, masks, merits))
 
 
-def _opened(merits: Tensor, budget: float) -> Tensor:
+def opened(merits: Tensor, budget: float) -> Tensor:
     """m^2 / (m^2 + price^2) for a merit m well above 0. Below, it falls smoothly, so that every entry keeps a rank."""
     sizes = merits.T.abs().contiguous().cpu().numpy()
     sizes.partition(place := len(merits) - max(1, round(budget)), axis=1)

@@ -1,5 +1,6 @@
 """The `gxai` command. Commands import the library inside their bodies, so that help comes at once."""
 
+import gc
 from collections import Counter
 from pkgutil import resolve_name
 from typing import Any
@@ -64,3 +65,4 @@ class _Commands(click.Group):
 @click.version_option(VERSION, prog_name="gxai")
 def main() -> None:
     """Find the genes, links and pathways that a model of gene expression uses."""
+    gc.set_threshold(100_000)  # or a tenth of the time goes to scanning the libraries' objects

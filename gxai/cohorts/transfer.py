@@ -133,7 +133,7 @@ def _by_model(analysis: Analysis, model: str, cohort: SecondCohort) -> tuple[App
     own = fit = analysis.fits[model]
     shared, frame = cohort.first.data.frame.columns, cohort.as_given
     if frame is None:
-        note(f"Fitting the {model} model again, to the first cohort's {len(shared):,} shared genes.")
+        note(f"Refitting the {model} model to the first cohort's {len(shared):,} shared genes.")
         if fit.graph is not None and fit.problem.settings.training.has_retired_gnn:
             warn(
                 "This run's GNN is an earlier release's, which can no longer be trained. The one tested here is today's."

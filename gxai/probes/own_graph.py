@@ -1,17 +1,23 @@
 """Shortcuts through gxai's own GNN, whose hidden values are linear in what each edge carries."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from gxai.models.graph_weights import link_values
+from gxai.models.graph_weights import GraphWeights, link_values
 from gxai.models.network import GeneNetwork
 from gxai.models.sparse import SparseRows
 from gxai.probes.probe import Probe, Score
 from gxai.probes.quadrature import gauss_legendre
 from gxai.probes.removal import Removal
+
+
+class Core(NamedTuple):
+    genes: Tensor
+    edges: Tensor
+    probe: Probe
 
 
 class OwnGraph:
@@ -21,7 +27,7 @@ class OwnGraph:
     """
 
     def __init__(self, network: GeneNetwork) -> None:
-        self.layer: Any = network.graph_layer
+        self.network, self.layer = network, network.graph_layer
         weights, basis = _factorised(network.readout.weight.detach().T)
         self.head = lambda hidden: network.head(torch.addmm(network.readout.bias.detach(), hidden, basis))
         self.width, n_genes = len(basis), len(self.layer.self_weight)
@@ -99,6 +105,30 @@ class OwnGraph:
         return ((self.node_weights @ slope.T) * (self.averaging @ (x - baseline).T)).T
 
     @cached_property
+    def core(self) -> "Core | None":
+        """The network of just the genes and edges that have all but a thousandth of the weight, if they are under half."""
+        layer, sizes = self.layer, self.node_weights.norm(dim=1)
+        has_edge = _heavy(layer.edge_weight.abs() * sizes[self.pairs].sum(dim=1)).index_fill_(
+            0, layer.interacting, True
+        )
+        has_gene = _heavy(self.probe.weights.norm(dim=1)).index_fill_(0, self.pairs[has_edge].ravel(), True)
+        (genes,), (edges,) = torch.where(has_gene), torch.where(has_edge)
+        if len(edges) < 2 or 2 * (len(genes) + len(edges)) > len(sizes) + self.n_edges:
+            return None
+        pairs, interacting = (
+            torch.searchsorted(genes, self.pairs[edges]),
+            torch.searchsorted(edges, layer.interacting),
+        )
+        smaller = GraphWeights(
+            pairs, layer.edge_weight[edges], layer.self_weight[genes], interacting, layer.bends
+        )
+        columns = torch.cat([has_gene, has_gene.new_ones(len(interacting))])
+        network = GeneNetwork(len(genes), self.network.widths, smaller).to(genes.device)
+        network.readout.weight.copy_(self.network.readout.weight[:, columns])
+        network.readout.bias, network.head = self.network.readout.bias, self.network.head
+        return Core(genes, edges, OwnGraph(network).probe)
+
+    @cached_property
     def _senders(self) -> Tensor:
         return self.pairs.flip(1)
 
@@ -110,6 +140,12 @@ class OwnGraph:
             SparseRows.of(end, edges, self.layer.edge_weight, n_genes) for end in (self.source, self.target)
         )
         return first, second
+
+
+def _heavy(weights: Tensor) -> Tensor:
+    ordered, order = weights.double().sort(stable=True)
+    is_heavy = ordered.cumsum(dim=0) > 1e-3 * ordered.sum()
+    return torch.empty_like(is_heavy).index_copy_(0, order, is_heavy)
 
 
 def _factorised(weights: Tensor) -> tuple[Tensor, Tensor]:

@@ -67,8 +67,14 @@ class _Drawing:
             return {}
         drawn = self._of_a_model() if found.ranking.has_model else self._of_expression()
         # The main figure has a model's first module, so only the ranking that leads draws more.
-        shown = found.modules[: _N_MODULES if found.ranking == self.account.rankings[0] else 0]
+        shown = found.modules[: _N_MODULES * self._leads]
+        if shown and found.ranking.has_model and len(shown[0]["genes"]) <= expression_figures.N_PANEL_NODES:
+            shown = shown[1:]
         return drawn | {"modules": {each["module"]: self._module(each) for each in shown}}
+
+    @property
+    def _leads(self) -> bool:
+        return self.found.ranking == self.account.rankings[0]
 
     @property
     def _lines(self) -> str:
@@ -121,8 +127,9 @@ class _Drawing:
                 f"({letter}) {text}" for letter, text in zip("abc", filter(None, panels), strict=False)
             )
             main = expression_figures.main_figure(account, found.name, model=model, method=method)
-            values = expression_figures.values_by_class(account, found.name, rows=genes)
             drawn["first"] = [self._add("main", "the main findings", main, key)]
+        if genes and self._leads:
+            values = expression_figures.values_by_class(account, found.name, rows=genes)
             key = f"The median of all of a group's samples, and the range of the middle 90%.{adjusted}{sides}"
             drawn["values"] = self._add("values", "the best genes' expression", values, key)
         if account.links_hold and len(found.held_links(True)):

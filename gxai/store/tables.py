@@ -104,7 +104,11 @@ def prototype_graph(genes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:
 
 
 def write_graphml(graph: nx.Graph, path: Path) -> None:
-    nx.write_graphml(nx.relabel_nodes(graph, dict(zip(graph, distinct(graph, xml_text), strict=True))), path)
+    nx.write_graphml(
+        nx.relabel_nodes(graph, dict(zip(graph, distinct(graph, xml_text), strict=True))),
+        path,
+        prettyprint=False,
+    )
 
 
 def prototype_graphs(

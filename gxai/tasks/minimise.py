@@ -12,7 +12,9 @@ def minimise(loss: Callable[[], Tensor], parameters: list[Tensor], steps: int) -
     """Change the parameters in place, by SciPy's L-BFGS. Torch's optimisers take seconds to import."""
 
     def set_to(values: np.ndarray) -> None:
-        for each, own in zip(parameters, torch.tensor(values).split([p.numel() for p in parameters]), strict=True):
+        for each, own in zip(
+            parameters, torch.tensor(values).split([p.numel() for p in parameters]), strict=True
+        ):
             each.requires_grad_(False).copy_(own.view_as(each))
 
     @torch.enable_grad()

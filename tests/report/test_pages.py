@@ -50,7 +50,7 @@ def test_every_gene_and_pathway_can_be_found(opened, validated_run):
         page.fill("#search", "Group 07")
         assert page.locator("#found .pathway").first.inner_text() == "group_07"
         page.fill("#search", f"{gene}, NOSUCH1")
-        assert page.inner_text("#matches") == "1 found. Not in the data: NOSUCH1."
+        assert page.inner_text("#matches") == "1 found. Not found under that name: NOSUCH1."
         links = [each.get_attribute("href") for each in page.locator("nav a").all()]
         assert len(links) >= 4 and all(page.locator(link).count() == 1 for link in links)
 

@@ -149,7 +149,7 @@ function update(lookup, index) {
   }
   document.getElementById("found").hidden = !table.tBodies[0].rows.length;
   const counted = found.length ? `${found.length} found${found.length > MOST_FOUND ? `; the first ${MOST_FOUND} are shown` : ""}. ` : "";
-  document.getElementById("matches").textContent = counted + (missing.length ? `Not in the data: ${missing.join(", ")}.` : "");
+  document.getElementById("matches").textContent = counted + (missing.length ? `Not found under that name: ${missing.join(", ")}.` : "");
 }
 
 for (const header of all("th")) {
