@@ -9,10 +9,6 @@ from torch import Tensor
 from gxai.concepts.bank import Bank, Context
 from gxai.concepts.dictionary import Dictionary
 
-# Clusters to make for each concept wanted, since most segments are background.
-CLUSTERS_PER_CONCEPT = 2
-_LEAST_LENGTH = 0.25
-
 
 def embedded(context: Context, crops: np.ndarray) -> np.ndarray:
     """A crop is nearly all baseline, so only its difference from the baseline tells it from the others."""
@@ -23,7 +19,7 @@ def foreground(clusters: Dictionary, n_concepts: int) -> np.ndarray:
     """The clusters that move the layer most. Those with under a quarter of the strongest's move are background."""
     lengths = np.linalg.norm(clusters.atoms, axis=1)
     strongest = np.argsort(-lengths, kind="stable")[:n_concepts]
-    return strongest[lengths[strongest] >= _LEAST_LENGTH * lengths.max()]
+    return strongest[lengths[strongest] >= lengths.max() / 4]
 
 
 class Ace(Bank):

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from gxai.concepts.dictionary import Gated
+from gxai.concepts.factorisations import k_means
 
 _STEPS, _LEARNING_RATE, _MOST_ROWS = 400, 0.005, 2000
 # For rows of length 1.
@@ -14,13 +15,8 @@ _L1, _L0, _JUMP_WIDTH = 0.1, 0.02, 0.05
 
 def autoencoder(rows: np.ndarray, n_concepts: int, seed: int, *, kind: str) -> Gated:
     """With so few concepts none may die, so each starts at a cluster of samples, not at random."""
-    from sklearn.cluster import KMeans
-
     x = torch.from_numpy(np.random.default_rng(seed).permutation(rows)[:_MOST_ROWS]).float()
-    centres = torch.from_numpy(
-        KMeans(n_concepts, n_init=5, random_state=seed).fit(x.numpy()).cluster_centers_
-    )
-    atoms = normalize(centres)
+    atoms = normalize(torch.from_numpy(k_means(x.numpy(), n_concepts, seed)[1]))
     encoder = torch.linalg.solve(atoms @ atoms.T + 0.01 * torch.eye(n_concepts), atoms).contiguous()
     bias, threshold = torch.zeros(n_concepts), torch.full((n_concepts,), 0.1 if kind == "jumprelu" else 0.0)
     most = max(1, n_concepts // 3) if kind == "topk" else n_concepts

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from torch import Tensor
@@ -10,8 +11,6 @@ from torch import Tensor
 from gxai.concepts.dictionary import Dictionary
 from gxai.concepts.layers import Split
 from gxai.probes.pathway_units import PathwayUnits
-
-MOST_CROPS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +27,8 @@ class Context:
         return self.split.replaced(self.baseline, x, self.segments)
 
     def some_crops(self, x: Tensor, random: np.random.Generator) -> np.ndarray:
-        each = -(-MOST_CROPS // len(x))
+        """About 20,000 at most, as many from each sample."""
+        each = ceil(20_000 / len(x))
         return np.concatenate([random.permutation(self.crops(row))[:each] for row in x])
 
 

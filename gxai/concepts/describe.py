@@ -16,7 +16,7 @@ from gxai.tasks.task import Contrast
 N_TOP_SAMPLES, N_GENES, N_PATHWAYS = 10, 5000, 100
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Concept:
     """One member's concept. `x` is all of the contrast's samples, preprocessed, and each has a value."""
 
@@ -64,15 +64,12 @@ def concept_tables(
                 columns, share = fit.columns("gene", each.member.estimator), len(x) / speaks[:, top].sum()
                 scores[columns] += share * class_score(each.localise(x))
                 shifts[columns] += share * (x - each.baseline).mean(dim=0).numpy()
-        genes = ranked(
-            pd.DataFrame({"gene": fit.genes, "score": scores, "direction": directions(shifts)}), seed
-        )
+        genes = pd.DataFrame({"gene": fit.genes, "score": scores, "direction": directions(shifts)})
+        genes = ranked(genes, seed)
         pathways = ranked(fit.pathways.table(fit.pathways.roll_up(scores), scores, shifts), seed)
         tables |= {"concept_genes": genes.head(N_GENES), "concept_pathways": pathways.head(N_PATHWAYS)}
         row["name"] = ", ".join(genes["gene"].head(3))
         if len(pathways):
             row |= {"name": pathways["pathway"].iloc[0], **pathways.iloc[0][["direction", "agreement"]]}
-    return {
-        name: [each.assign(concept=number)]
-        for name, each in (tables | {"concepts": pd.DataFrame([row])}).items()
-    }
+    tables["concepts"] = pd.DataFrame([row])
+    return {name: [table.assign(concept=number)] for name, table in tables.items()}

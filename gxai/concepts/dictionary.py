@@ -54,21 +54,18 @@ class NonNegative(Dictionary):
     def encode(self, activations: np.ndarray) -> np.ndarray:
         # The same problem with one equation per concept, not per unit.
         root = cholesky(self._gram())
-        targets = solve_triangular(
-            root, ((activations - self.offset) @ self.atoms.T - self.penalty).T, trans="T"
-        )
-        return np.array(
-            [scipy.optimize.nnls(root, target, maxiter=100 * len(root))[0] for target in targets.T]
-        ).reshape(-1, len(root))
+        products = (activations - self.offset) @ self.atoms.T - self.penalty
+        targets = solve_triangular(root, products.T, trans="T").T
+        codes = [scipy.optimize.nnls(root, target, maxiter=100 * len(root))[0] for target in targets]
+        return np.reshape(codes, (-1, len(root)))
 
     def slopes(self, activations: np.ndarray, concept: int) -> np.ndarray:
         """Among the concepts in use, the codes are plain least squares. That is CRAFT's implicit gradient."""
         slopes, gram = np.zeros(activations.shape), self._gram()
         for row, active in enumerate(self.encode(activations) > 0):
             if active[concept]:
-                slopes[row] = np.linalg.solve(gram[np.ix_(active, active)], self.atoms[active])[
-                    active[:concept].sum()
-                ]
+                of_active = np.linalg.solve(gram[np.ix_(active, active)], self.atoms[active])
+                slopes[row] = of_active[active[:concept].sum()]
         return slopes
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch import Tensor
 
-from gxai.concepts.ace import CLUSTERS_PER_CONCEPT, Ace, embedded, foreground
+from gxai.concepts.ace import Ace, embedded, foreground
 from gxai.concepts.bank import Bank, Context
 from gxai.concepts.craft import Cockatiel, Craft
 from gxai.concepts.fitting import DICTIONARIES, fit_dictionary
@@ -53,7 +53,8 @@ class Search:
 
     def bank(self, context: Context, rows: np.ndarray) -> Bank:
         is_ace = self.method == "ace"
-        count = min(self.n_concepts * (CLUSTERS_PER_CONCEPT if is_ace else 1), *rows.shape)
+        # Most of ACE's segments are background, so it makes twice as many clusters as it keeps.
+        count = min(self.n_concepts * (2 if is_ace else 1), *rows.shape)
         dictionary = fit_dictionary(self.dictionary, rows, count, seed=self.seed)
         concepts = foreground(dictionary, self.n_concepts) if is_ace else np.arange(count)
         return BANKS[self.method](context, dictionary, concepts)

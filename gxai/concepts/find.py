@@ -1,30 +1,25 @@
 """Finding, ranking and measuring the concepts of one fitted model."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from torch import Tensor
 
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.tables import CONCEPT, Parts
 from gxai.concepts.bank import Bank
+from gxai.concepts.craft import GeneSubconcepts, subconcepts
 from gxai.concepts.describe import Concept, concept_tables, matched
 from gxai.concepts.discovery import Search
 from gxai.concepts.fitting import fit_dictionary
-from gxai.concepts.importance import importance, random_orders, removal_gap
+from gxai.concepts.importance import ranked_bank
 from gxai.concepts.kept import Banks, Kept
 from gxai.concepts.layers import Split, layer_names
 from gxai.concepts.quality import fit_quality, stability
-from gxai.concepts.recursion import Subconcepts, subconcepts
 from gxai.core.messages import note, track, warn
-from gxai.core.seeds import generator
 from gxai.models.fitted import predicted_by
 from gxai.tasks.task import Contrast
-
-_MOST_SAMPLES_RANKED = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,21 +51,18 @@ def find_concepts(fit: Fit, search: Search, banks: list[Banks]) -> list[Parts]:
             note(
                 f"Class {contrast.name!r} has {len(groups)} concepts: its samples, or its foreground, allow no more."
             )
-        importances = np.array(
-            [sum(shares[each.member] * each.importance for each in group) for group in groups]
-        )
+        importances = [sum(shares[each.member] * each.importance for each in group) for group in groups]
         quality = np.array(list(shares.values())) @ pd.DataFrame([each.quality for each in found.values()])
         if not search.crops:
             quality["accuracy_kept"] = kept
         own_parts: list[Parts] = [{"concept_quality": [pd.DataFrame([quality])]}]
         rows: dict[Concept, int] = {}
-        for row, at in enumerate(np.argsort(-importances, kind="stable")):
+        for row, at in enumerate(np.argsort(np.negative(importances), kind="stable")):
             rows |= dict.fromkeys(groups[at], row)
             own_parts.append(concept_tables(fit, contrast, str(row + 1), groups[at], importances[at]))
             inner = matched([each.parts for each in groups[at]])
-            own_parts += [
-                concept_tables(fit, contrast, f"{row + 1}.{n + 1}", g, np.nan) for n, g in enumerate(inner)
-            ]
+            for number, group in enumerate(inner, start=1):
+                own_parts.append(concept_tables(fit, contrast, f"{row + 1}.{number}", group, np.nan))
             if search.n_subconcepts and not inner:
                 note(f"Concept {row + 1} of class {contrast.name!r} has too few samples to be split.")
         for own, each in found.items():
@@ -87,47 +79,25 @@ def _find(fit: Fit, member: Member, banks: Banks, contrast: Contrast) -> _Found:
     context = banks.context(estimator, contrast.output, fit.problem.settings.reference)
     fitted_on, tested = x[~member.unseen[inside]], x[(member.unseen & fit.explained)[inside]]
     rows = search.rows(context, fitted_on)
-    bank, importances, gaps = _ranked(search.bank(context, rows), tested, contrast.output, search.seed)
+    bank, importances, gaps = ranked_bank(search.bank(context, rows), tested, contrast.output, search.seed)
     quality = fit_quality(bank.dictionary, search.rows(context, tested)) | gaps
     quality["stability"] = stability(bank.values(tested), search.again(context, rows).values(tested))
     names = layer_names(estimator.network_)
     depth = names.index(search.layer)
     earlier = Split.at(estimator.network_, x.shape[1], names[depth - 1]) if depth > 1 else None
 
-    def concepts_of(source: Bank | Subconcepts) -> list[Concept]:
-        own = enumerate(source.values(x).T)
+    def concepts_of(source: Bank | GeneSubconcepts) -> list[Concept]:
         return [
-            Concept(member, x, context.baseline, v, partial(source.localise, concept=at)) for at, v in own
+            Concept(member, x, context.baseline, values, partial(source.localise, concept=at))
+            for at, values in enumerate(source.values(x).T)
         ]
 
-    concepts = [replace(each, importance=importances[at]) for at, each in enumerate(concepts_of(bank))]
-    for at, each in enumerate(concepts if search.n_subconcepts else ()):
-        if inner := subconcepts(bank, at, fitted_on, earlier, search.n_subconcepts or 1, search.seed):
-            each.parts.extend(concepts_of(inner))
+    concepts, count = concepts_of(bank), search.n_subconcepts
+    for at, each in enumerate(concepts):
+        each.importance = importances[at]
+        if count and (inner := subconcepts(bank, at, fitted_on, earlier, count, search.seed)):
+            each.parts = concepts_of(inner)
     return _Found(bank, concepts, quality)
-
-
-def _ranked(bank: Bank, x: Tensor, target: int, seed: int) -> tuple[Bank, np.ndarray, dict[str, float]]:
-    """The bank with its most important concept first, the importances, and the gaps that test them."""
-    random, n_concepts = generator(seed, "concepts"), len(bank.concepts)
-    samples = [bank.masked(row) for row in x[random.permutation(len(x))[:_MOST_SAMPLES_RANKED]]]
-    local = np.stack([importance(masked, n_concepts, target, seed) for masked in samples])
-    order = np.argsort(-local.mean(axis=0), kind="stable")
-
-    def gap(orders: Callable[[np.ndarray], np.ndarray]) -> float:
-        return float(
-            np.mean([removal_gap(m, orders(own), target) for m, own in zip(samples, local, strict=True)])
-        )
-
-    gaps = {
-        "pgi": gap(lambda own: np.argsort(-own, kind="stable")[None]),
-        "global_pgi": gap(lambda _: order[None]),
-        "pgr": gap(lambda _: random_orders(n_concepts, random)),
-        "accuracy_kept": float(
-            np.mean([masked(np.ones((1, n_concepts))).argmax() == target for masked in samples])
-        ),
-    }
-    return replace(bank, concepts=bank.concepts[order]), local.mean(axis=0)[order], gaps
 
 
 def _accuracy_kept(fit: Fit, member: Member, search: Search) -> float:

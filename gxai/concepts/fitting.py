@@ -10,7 +10,7 @@ import scipy
 
 from gxai.concepts.autoencoders import autoencoder
 from gxai.concepts.dictionary import Dictionary, Gated, Linear, Nearest, NonNegative
-from gxai.concepts.factorisations import convex_nmf, semi_nmf
+from gxai.concepts.factorisations import convex_nmf, k_means, semi_nmf
 from gxai.core.errors import InputError, check_counts, known_names
 from gxai.core.seeds import derive
 
@@ -35,79 +35,56 @@ def _linear(atoms: np.ndarray, rows: np.ndarray, *, centred: bool = True) -> Dic
 
 def _nmf(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
     """Many factorisations fit equally well. A start at the samples' clusters leads to one whose concepts are kinds of sample."""
-    from sklearn import decomposition
-    from sklearn.cluster import KMeans
+    from sklearn.decomposition import NMF
 
     if rows.min() < 0:
         raise InputError("NMF needs activations that are never negative. Use 'semi-nmf', or a hidden layer.")
-    clusters = KMeans(n_concepts, n_init=5, random_state=seed).fit(rows)
-    start = {"W": np.eye(n_concepts)[clusters.labels_], "H": np.maximum(clusters.cluster_centers_, 0)}
-    return _non_negative(
-        decomposition.NMF(n_concepts, init="custom", max_iter=300).fit(rows, **start).components_
-    )
+    members, centres = k_means(rows, n_concepts, seed)
+    model = NMF(n_concepts, init="custom", max_iter=300).fit(rows, W=members, H=np.maximum(centres, 0))
+    return _non_negative(model.components_)
 
 
 def _ica(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn import decomposition
+    from sklearn.decomposition import FastICA
 
-    rank = max(
-        1, np.linalg.matrix_rank(rows - rows.mean(axis=0), tol=1e-6)
-    )  # whitening divides by what is left
-    atoms = (
-        decomposition.FastICA(min(n_concepts, rank), fun="cube", random_state=seed, max_iter=1000)
-        .fit(rows)
-        .mixing_.T
-    )
+    # Whitening divides by each component's size, so there can be no more of them than the rank.
+    rank = max(1, np.linalg.matrix_rank(rows - rows.mean(axis=0), tol=1e-6))
+    atoms = FastICA(min(n_concepts, rank), fun="cube", random_state=seed, max_iter=1000).fit(rows).mixing_.T
     return _linear(np.pad(atoms, ((0, n_concepts - len(atoms)), (0, 0))), rows)
 
 
 def _pca(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn import decomposition
+    from sklearn.decomposition import PCA
 
-    return _linear(decomposition.PCA(n_concepts, random_state=seed).fit(rows).components_, rows)
+    return _linear(PCA(n_concepts, random_state=seed).fit(rows).components_, rows)
 
 
 def _svd(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn import decomposition
+    from sklearn.decomposition import TruncatedSVD
 
-    return _linear(
-        decomposition.TruncatedSVD(n_concepts, random_state=seed).fit(rows).components_, rows, centred=False
-    )
+    return _linear(TruncatedSVD(n_concepts, random_state=seed).fit(rows).components_, rows, centred=False)
 
 
 def _sparse_pca(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn import decomposition
+    from sklearn.decomposition import SparsePCA
 
     # The penalty is measured against a unit's length over all samples.
     alpha = 0.3 * np.linalg.norm(rows - rows.mean(axis=0), axis=0).mean()
-    model = decomposition.SparsePCA(
-        n_concepts, alpha=alpha, method="cd", max_iter=100, tol=1e-5, random_state=seed
-    )
+    model = SparsePCA(n_concepts, alpha=alpha, method="cd", max_iter=100, tol=1e-5, random_state=seed)
     return _linear(model.fit(rows).components_, rows)
 
 
 def _kmeans(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn.cluster import KMeans
-
-    return Nearest(
-        KMeans(n_concepts, n_init=5, random_state=seed).fit(rows).cluster_centers_, np.zeros(rows.shape[1])
-    )
+    return Nearest(k_means(rows, n_concepts, seed)[1], np.zeros(rows.shape[1]))
 
 
 def _dictionary_learning(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn import decomposition
+    from sklearn.decomposition import MiniBatchDictionaryLearning
     from sklearn.preprocessing import normalize
 
-    start = normalize(_kmeans(rows, n_concepts, seed).atoms)
-    model = decomposition.MiniBatchDictionaryLearning(
-        n_concepts,
-        alpha=_LASSO,
-        max_iter=20,
-        fit_algorithm="cd",
-        dict_init=start,
-        positive_code=True,
-        random_state=seed,
-    )
+    model = MiniBatchDictionaryLearning(n_concepts, alpha=_LASSO, max_iter=20, fit_algorithm="cd")
+    start = normalize(k_means(rows, n_concepts, seed)[1])
+    model.set_params(dict_init=start, positive_code=True, random_state=seed)
     return _non_negative(model.fit(rows).components_, _LASSO)
 
 

@@ -16,7 +16,7 @@ from gxai.probes.probe import Probe
 
 
 def layer_names(network: GeneNetwork) -> list[str]:
-    """ "readout" is the first linear map, before its ReLU. The last hidden layer is "hidden"."""
+    """The first linear map, before its ReLU, is "readout". The last hidden layer is "hidden"."""
     n_hidden = len(network.widths) - 1
     if not n_hidden:
         raise InputError("The linear model has no hidden layer to find concepts in. Use the MLP or the GNN.")
@@ -49,16 +49,13 @@ class Split:
     def replaced(self, x: Tensor, other: Tensor, units: PathwayUnits | None) -> np.ndarray:
         """Activations with each gene, or each whole set, of `x` taken from `other` in turn."""
         removal = self.lower.removal(x, other, units.rows(x.device, whole=True) if units else None)
-        parts = [
-            removal.finish(removal.singles(rows)) for rows in blocks(removal.n_units, removal.row_values)
-        ]
-        return torch.cat(parts).double().numpy()
+        parts = blocks(removal.n_units, removal.row_values)
+        return torch.cat([removal.finish(removal.singles(rows)) for rows in parts]).double().numpy()
 
     def contributions(self, x: Tensor, baseline: Tensor, slopes: np.ndarray) -> np.ndarray:
         """Gradient times departure from the baseline, given each sample's gradient in its activations."""
+        upstream = torch.from_numpy(slopes).float()
         with torch.enable_grad():
             lifted = self.lower.lift(x).requires_grad_()
-            (slope,) = torch.autograd.grad(
-                self.lower.finish(lifted), lifted, torch.from_numpy(slopes).float()
-            )
+            (slope,) = torch.autograd.grad(self.lower.finish(lifted), lifted, upstream)
         return (self.lower.pull(slope) * (x - baseline)).numpy()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -16,9 +17,10 @@ from gxai.concepts.discovery import BANKS, Search
 from gxai.concepts.find import find_concepts
 from gxai.concepts.kept import BankKey, Banks
 from gxai.concepts.layers import layer_names
-from gxai.concepts.segments import communities
 from gxai.core.errors import InputError, known_names
+from gxai.core.gene_graph import GeneGraph
 from gxai.core.gene_sets import GeneSets
+from gxai.core.seeds import derive
 from gxai.graph.correlation import profiles_of
 from gxai.graph.sources import coexpression_graph
 from gxai.models.registry import MODELS
@@ -41,20 +43,12 @@ def with_concepts(
         # One segment seldom wakes a unit that is asleep at the baseline, so ACE looks before the ReLU.
         layer, dictionary = layer or "readout", dictionary or "kmeans"
         crops = crops or ("communities" if problem.pathways is None else "pathways")
-    search = Search(
-        method,
-        dictionary or "nmf",
-        n_concepts,
-        layer or "hidden",
-        crops,
-        n_subconcepts,
-        problem.settings.seed,
-    )
-    names = known_names(
-        "model", models or [name for name in own if MODELS[name].has_hidden_layer] or own, own
-    )
+    layer, dictionary = layer or "hidden", dictionary or "nmf"
+    search = Search(method, dictionary, n_concepts, layer, crops, n_subconcepts, problem.settings.seed)
+    with_hidden_layer = [name for name in own if MODELS[name].has_hidden_layer]
+    names = known_names("model", models or with_hidden_layer or own, own)
     for member in (member for name in names for member in analysis.fits[name].members):
-        known_names("layer", search.layer, layer_names(member.estimator.network_))
+        known_names("layer", layer, layer_names(member.estimator.network_))
     segments: list[GeneSets | None] = [None] * len(problem.unseen)
     if crops:
         with_graph = max(own, key=lambda name: MODELS[name].has_graph)
@@ -62,11 +56,10 @@ def with_concepts(
     parts: list[Parts] = [{name: [] for name in CONCEPT_TABLES}]
     banks: dict[BankKey, Banks] = {}
     for name in names:
-        parts += find_concepts(
-            analysis.fits[name], search, filled := [Banks(search, each, {}) for each in segments]
-        )
-        banks |= {BankKey(name, method, search.dictionary, at): each for at, each in enumerate(filled)}
-    rows = {"model": names, "method": [method], "dictionary": [search.dictionary]}
+        filled = [Banks(search, each, {}) for each in segments]
+        parts += find_concepts(analysis.fits[name], search, filled)
+        banks |= {BankKey(name, method, dictionary, at): each for at, each in enumerate(filled)}
+    rows = {"model": names, "method": [method], "dictionary": [dictionary]}
     return Analysis(problem, analysis.replacing(rows, parts), banks=banks)
 
 
@@ -76,12 +69,22 @@ def _segments(problem: Problem, member: Member, kind: str) -> GeneSets:
         graph = estimator.graph_ or coexpression_graph(
             estimator.genes_, profiles_of(estimator.preprocess(problem.inputs[~member.unseen]))
         )
-        sets = communities(graph, problem.settings.seed)
+        sets = _communities(graph, problem.settings.seed)
     if sets is None or len(PathwayUnits(sets, estimator.genes_)) < 2:
         raise InputError(
             f"The run has too few {kind} of {MIN_GENES} genes to crop samples by. Choose other --crops."
         )
     return sets
+
+
+def _communities(graph: GeneGraph, seed: int) -> GeneSets:
+    """Louvain communities, the largest first."""
+    network = nx.Graph()
+    network.add_weighted_edges_from(zip(*graph.pairs.T.tolist(), graph.weights.tolist(), strict=True))
+    # The usual resolution of 1 gives a few communities of thousands of genes; pathways have dozens.
+    found = nx.community.louvain_communities(network, resolution=5.0, seed=derive(seed, "communities"))
+    ordered = sorted(map(sorted, found), key=lambda genes: (-len(genes), genes))
+    return GeneSets({f"community_{at}": graph.genes[genes] for at, genes in enumerate(ordered, start=1)})
 
 
 def active_concepts(
@@ -94,17 +97,16 @@ def active_concepts(
         banks, member = analysis.banks[key], fit.members[key.member]
         if kept := banks.by_output.get(contrast.output):
             context = banks.context(member.estimator, contrast.output, reference)
-            values = BANKS[key.method](context, *kept[:2]).values(member.estimator.preprocess(frame))[0]
+            bank = BANKS[key.method](context, kept.dictionary, kept.concepts)
+            values = bank.values(member.estimator.preprocess(frame))[0]
             by_search[key[:3]][member] = pd.Series(values, kept.rows + 1)
     for search, by_member in sorted(by_search.items()):
         own = [by_member[each] for each in fit.for_sample(position).members if each in by_member]
         means = pd.DataFrame(own or list(by_member.values())).mean().sort_values(ascending=False)
-        table, total = analysis.tables["concepts"].set_index(CONCEPT), np.abs(means).sum() or 1
+        total = np.abs(means).sum() or 1
+        table = analysis.tables["concepts"].set_index(CONCEPT)
+        table = table.reindex(columns=["name", "direction", "agreement", "importance"])
         for number, value in means[means / total > 0.01].items():
-            row = table.loc[[(*search, contrast.name, str(number))]].reindex(
-                columns=["name", "direction", "agreement", "importance"]
-            )
-            found.append(
-                records(row.reset_index())[0] | {"value": float(value), "share": float(value / total)}
-            )
+            row = records(table.loc[[(*search, contrast.name, str(number))]].reset_index())[0]
+            found.append(row | {"value": float(value), "share": float(value / total)})
     return found
