@@ -1,1 +1,1 @@
-"""From samples' explanations to classes, pathways and prototypes."""
+"""From samples' explanations to class scores and prototypes."""

@@ -3,21 +3,21 @@
 import numpy as np
 
 
-def row_norms(scores: np.ndarray) -> np.ndarray:
+def _divisors(scores: np.ndarray) -> np.ndarray:
+    """Each row's Euclidean norm, or 1 where that is 0."""
     # In double precision: the scores of a near-constant probability underflow when squared.
-    return np.sqrt(np.einsum("ij,ij->i", scores, scores, dtype=np.float64))
+    norms = np.sqrt(np.einsum("ij,ij->i", scores, scores, dtype=np.float64))
+    return np.where(norms > 0, norms, 1)
 
 
 def unit_rows(scores: np.ndarray) -> np.ndarray:
     """Each row divided by its Euclidean norm, so that no sample outweighs the others."""
-    norms = row_norms(scores)
-    return np.divide(scores, np.where(norms > 0, norms, 1)[:, None], out=np.empty(scores.shape, np.float32))
+    return np.divide(scores, _divisors(scores)[:, None], out=np.empty(scores.shape, np.float32))
 
 
 def class_score(scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """The mean of the samples' unit score vectors, perhaps with weights that add up to 1."""
-    norms = row_norms(scores)
-    shares = (1 / len(scores) if weights is None else weights) / np.where(norms > 0, norms, 1)
+    shares = (1 / len(scores) if weights is None else weights) / _divisors(scores)
     return np.einsum("i,ij->j", shares, scores).astype(np.float32)
 
 

@@ -38,10 +38,8 @@ def motif_prototype(explanations: Sequence[Any], *, n_nodes: int = 12, seed: int
     aligned = min(candidates, key=lambda stack: np.abs(stack - np.median(stack, axis=0)).sum())
     median, support = np.median(aligned, axis=0), (aligned > 0.5).mean(axis=0)
     graph = nx.empty_graph(1)
-    for first, second in np.argwhere(np.triu(median, 1)).tolist():
-        graph.add_edge(
-            first, second, score=float(median[first, second]), support=float(support[first, second])
-        )
+    for edge in map(tuple, np.argwhere(np.triu(median, 1)).tolist()):
+        graph.add_edge(*edge, score=float(median[edge]), support=float(support[edge]))
     return graph
 
 
@@ -50,9 +48,8 @@ def _neighbourhood(explanation: Any, n_nodes: int) -> np.ndarray:
         raise InputError("Each explanation must be of one node, given as `index=`, and have an edge mask.")
     graph, masks = nx.Graph(), explanation.edge_mask.detach().cpu()
     links = zip(*explanation.edge_index.cpu()[:, masks > 0].tolist(), masks[masks > 0].tolist(), strict=True)
-    graph.add_weighted_edges_from(
-        sorted(links, key=lambda link: link[2])
-    )  # of two directions, the stronger stays
+    # Weakest first, so that of two directions the stronger stays.
+    graph.add_weighted_edges_from(sorted(links, key=lambda link: link[2]))
     nodes = [int(explanation.index)]
     graph.add_nodes_from(nodes)
     while len(nodes) < n_nodes and (border := list(nx.edge_boundary(graph, nodes, data="weight"))):

@@ -41,9 +41,8 @@ def prototype_of(
         for columns in blocks(edges.shape[1], 4 * len(rows)):
             ordered = np.ascontiguousarray(per_patient(edges[rows, columns], patients[rows]).T)
             ordered.sort(axis=1)
-            median[columns] = (
-                ordered[:, (ordered.shape[1] - 1) // 2] + ordered[:, ordered.shape[1] // 2]
-            ) / 2
+            count = ordered.shape[1]
+            median[columns] = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
             support[columns] = (ordered > neutral).mean(axis=1)
     return Prototype(class_score(genes, patient_weights(patients, rows)), shifts, median, support)
 

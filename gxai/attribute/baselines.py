@@ -17,9 +17,7 @@ def class_position(classes: Any, name: object) -> int:
     names = [str(each) for each in classes]
     if str(name) in names:
         return names.index(str(name))
-    alike = [
-        position for position, each in enumerate(names) if each.casefold() == str(name).strip().casefold()
-    ]
+    alike = [at for at, each in enumerate(names) if each.casefold() == str(name).strip().casefold()]
     if len(alike) != 1:
         raise unknown("class", name, names)
     return alike[0]
@@ -27,8 +25,8 @@ def class_position(classes: Any, name: object) -> int:
 
 def default_baseline(model: Fitted, target: int, reference: object | None) -> Baseline:
     """The reference class's training samples; failing that, all those outside the target class."""
-    position = None if reference is None else class_position(internals(model).sides, reference)
-    training = internals(model).training
+    sides, training = internals(model).sides, internals(model).training
+    position = None if reference is None else class_position(sides, reference)
     if len(training.class_means) == 1:
         if position is not None:
             raise InputError(
@@ -36,12 +34,12 @@ def default_baseline(model: Fitted, target: int, reference: object | None) -> Ba
             )
         classes, which = [0], "of all classes" if internals(model).task.usual_target is None else "in all"
     elif position is not None and position != target:
-        classes, which = [position], f"of class {internals(model).sides[position]}"
+        classes, which = [position], f"of class {sides[position]}"
     elif position is None and recipe_named(model.recipe).central_baseline:
-        classes, which = list(range(len(internals(model).sides))), "of all classes"
+        classes, which = list(range(len(sides))), "of all classes"
     else:
-        classes = [code for code in range(len(internals(model).sides)) if code != target]
-        which = f"outside class {internals(model).sides[target]}"
+        classes = [code for code in range(len(sides)) if code != target]
+        which = f"outside class {sides[target]}"
     members = training.members_of(classes)
     return Baseline(
         mean=torch.from_numpy(training.mean_of(classes)),

@@ -89,9 +89,8 @@ def _seeded(seed: int) -> Iterator[None]:
 @cache
 def method_for(name: str, given: type | None = None) -> type[Captum]:
     """This imports nothing, so a run that has such a method opens without Captum."""
-    return type(
-        "Captum", (Captum,), {"name": name, "title": f"Captum's {name.removeprefix(PREFIX)}", "given": given}
-    )
+    traits = {"name": name, "title": f"Captum's {name.removeprefix(PREFIX)}", "given": given}
+    return type("Captum", (Captum,), traits)
 
 
 def class_named(name: str) -> type:

@@ -44,7 +44,8 @@ class IntegratedGradients(ScoringMethod):
         probe, start, score = batch.probe, batch.baseline.mean, self.score(batch)
         change = batch.inputs - start
         origin, way = probe.lift(start)[None], probe.lift(change)
-        expected = score(batch.finish(origin + way)) - score(probe.finish(origin))
+        ends = [probe.finish(origin + way[rows]) for rows in blocks(len(way), probe.row_values)]
+        expected = score(torch.cat(ends)) - score(probe.finish(origin))
         slope, steps = torch.zeros_like(way), torch.zeros_like(expected, dtype=torch.long)
         error = torch.full_like(expected, torch.inf)
         for n_steps in _REFINEMENT if self.steps is None else (self.steps,):
@@ -53,20 +54,17 @@ class IntegratedGradients(ScoringMethod):
                 break
             slope[rows], steps[rows] = _mean_slope(probe, origin, way[rows], score, n_steps), n_steps
             error = ((slope * way).sum(dim=1) - expected).abs() / expected.abs().clamp(min=_NO_CHANGE)
-        edges = (
-            probe.graph.conductance(start, change, slope, score, steps)
-            if probe.graph and batch.with_edges
-            else None
-        )
+        edges = None
+        if probe.graph and batch.with_edges:
+            edges = probe.graph.conductance(start, change, slope, score, steps)
         return Scores(probe.pull(slope).mul_(change), edges, {"steps": steps, "completeness_error": error})
 
     def concern(self, diagnostics: dict[str, np.ndarray]) -> str | None:
         failed = int((diagnostics["completeness_error"] >= TOLERANCE).sum())
         if not failed:
             return None
-        cure = (
-            "Leave `steps` out" if self.steps else f"Their {self.output} hardly differs from the baseline's"
-        )
+        flat = f"Their {self.output} hardly differs from the baseline's"
+        cure = "Leave `steps` out" if self.steps else flat
         return (
             f"For {failed:,} of the samples, Integrated Gradients misses the change in {self.output} by 1% "
             f"or more at {diagnostics['steps'].max():,} steps. {cure}."
@@ -78,7 +76,6 @@ def _mean_slope(probe: Probe, origin: Tensor, way: Tensor, score: Score, n_steps
     total = torch.zeros_like(way)
     for part in blocks(n_steps, len(way) * probe.row_values):
         points = torch.addcmul(origin, times[part, None, None], way)
-        total += torch.tensordot(
-            weights[part], probe.slope(points.flatten(0, 1), score).view_as(points), dims=1
-        )
+        slopes = probe.slope(points.flatten(0, 1), score).view_as(points)
+        total += torch.tensordot(weights[part], slopes, dims=1)
     return total

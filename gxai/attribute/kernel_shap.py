@@ -45,16 +45,11 @@ def _design(n_draws: int, n_units: int, seed: int) -> Regression:
     mass = 1 / (sizes * (n_units - sizes))
     if n_units < 30 and 2**n_units <= n_draws:
         masks = np.arange(2**n_units)[:, None] >> np.arange(n_units) & 1 == 1
-        return Regression(
-            masks, np.r_[1, mass / comb(n_units, sizes), 1][masks.sum(axis=1)], sum_to_zero=True
-        )
+        weights = np.r_[1, mass / comb(n_units, sizes), 1][masks.sum(axis=1)]
+        return Regression(masks, weights, sum_to_zero=True)
     random, n_pairs, inner = generator(seed, "kernelshap"), n_draws // 2 - n_units - 1, mass[1:-1]
-    drawn = np.stack(
-        [
-            random.permutation(n_units) < size
-            for size in random.choice(sizes[1:-1], n_pairs, p=inner / inner.sum())
-        ]
-    )
+    drawn_sizes = random.choice(sizes[1:-1], n_pairs, p=inner / inner.sum())
+    drawn = np.stack([random.permutation(n_units) < size for size in drawn_sizes])
     half = np.concatenate([np.zeros((1, n_units), bool), np.eye(n_units, dtype=bool), drawn])
     weights = np.r_[0, np.full(n_units, mass[0] / n_units), np.full(n_pairs, inner.sum() / (2 * n_pairs))]
     return Regression(np.concatenate([half, ~half[::-1]]), np.r_[weights, weights[::-1]], sum_to_zero=True)

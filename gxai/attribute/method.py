@@ -13,12 +13,9 @@ from torch import Tensor
 
 from gxai.attribute.outputs import OUTPUTS
 from gxai.core.errors import InputError, known_names, some
-from gxai.core.memory import blocks
 from gxai.core.seeds import generator
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Probe, Score
-
-_N_TYPICAL = 48
 
 
 @dataclass(frozen=True)
@@ -34,9 +31,7 @@ class Baseline:
     def typical(self, seed: int) -> Tensor:
         """Some of the population, the same for every sample. They are read once."""
         if seed not in self._typical:
-            self._typical[seed] = self.take(
-                self.draws(min(_N_TYPICAL, self.size), generator(seed, "typical"))
-            )
+            self._typical[seed] = self.take(self.draws(min(48, self.size), generator(seed, "typical")))
         return self._typical[seed]
 
     def draws(self, count: int, random: np.random.Generator) -> np.ndarray:
@@ -44,9 +39,7 @@ class Baseline:
         return np.resize(random.permutation(self.size), count)
 
     def to(self, device: torch.device) -> "Baseline":
-        return replace(
-            self, mean=self.mean.to(device), take=lambda positions: self.take(positions).to(device)
-        )
+        return replace(self, mean=self.mean.to(device), take=lambda rows: self.take(rows).to(device))
 
 
 @dataclass(frozen=True)
@@ -66,12 +59,6 @@ class Batch:
     @property
     def n_units(self) -> int:
         return self.inputs.shape[1] if self.pathways is None else len(self.pathways)
-
-    def finish(self, lifted: Tensor) -> Tensor:
-        """The logits of many rows, a few at a time."""
-        return torch.cat(
-            [self.probe.finish(lifted[rows]) for rows in blocks(len(lifted), self.probe.row_values)]
-        )
 
 
 @dataclass(frozen=True)

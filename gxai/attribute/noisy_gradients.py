@@ -18,10 +18,7 @@ def gaussian(random: np.random.Generator, n_rows: int, like: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class _NoisyGradients(ScoringMethod):
-    """Options:
-    n_draws: noisy copies.
-    noise: their standard deviation, in preprocessed units.
-    """
+    """Moments of the gradient over `n_draws` noisy copies. `noise` is their standard deviation, in preprocessed units."""
 
     random = True
     sensitivity = True

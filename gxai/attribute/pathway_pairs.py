@@ -65,14 +65,14 @@ def pair_sums(question: Question, units: PathwayUnits, output: str = "log-odds")
         raise InputError(
             f"Pairs need from 2 to {MOST_PATHWAYS:,} pathways, not {len(units):,}. Give other sets."
         )
-    probe, (first, second) = question.probe, np.triu_indices(len(units), 1)
-    shares, (total, n_positive, n_negative) = units.rows(probe.device, whole=False), np.zeros((3, len(first)))
+    probe, shares = question.probe, units.rows(question.probe.device, whole=False)
+    first, second = np.triu_indices(len(units), 1)
+    total, n_positive, n_negative = np.zeros((3, len(first)))
     for sample in track(range(len(question.inputs)), "Removing pairs of pathways"):
         code = int(question.targets[sample])
         x, start = question.inputs[sample].to(probe.device), question.baselines[code].mean.to(probe.device)
-        effects = _pair_effects(
-            probe.removal(x, start, shares), first, second, partial(OUTPUTS[output], target=code)
-        )
+        score = partial(OUTPUTS[output], target=code)
+        effects = _pair_effects(probe.removal(x, start, shares), first, second, score)
         total += effects
         n_positive += effects > 0
         n_negative += effects < 0
@@ -96,9 +96,6 @@ def _pair_effects(removal: Removal, first: np.ndarray, second: np.ndarray, score
         return torch.cat(parts).cpu().numpy()
 
     alone = falls(len(singles), lambda rows: singles[rows])
-    effects = (
-        falls(len(first), lambda rows: singles[first[rows]] + singles[second[rows]])
-        - alone[first]
-        - alone[second]
-    )
+    together = falls(len(first), lambda rows: singles[first[rows]] + singles[second[rows]])
+    effects = together - alone[first] - alone[second]
     return np.where(np.abs(effects) > _ROUNDING * float(intact.abs()), effects, 0)

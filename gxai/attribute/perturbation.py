@@ -14,8 +14,6 @@ from gxai.core.errors import InputError, check_counts
 from gxai.core.memory import blocks
 from gxai.probes.removal import Removal
 
-FEWER_UNITS = "Explain pathways instead (`gxai compare --unit pathway`, on a run with gene sets), or use 'occlusion' or 'ig'."
-
 
 @dataclass(frozen=True)
 class Perturbation(ScoringMethod):
@@ -56,7 +54,10 @@ class Sampling(Perturbation):
     def sized(self, n_units: int) -> Self:
         least, default, most = self.draws_for(n_units)
         if least > most:
-            raise InputError(f"{n_units:,} units are too many for {self.name!r} to finish. {FEWER_UNITS}")
+            raise InputError(
+                f"{n_units:,} units are too many for {self.name!r} to finish. Explain pathways instead "
+                "(`gxai compare --unit pathway`, on a run with gene sets), or use 'occlusion' or 'ig'."
+            )
         if self.n_draws is not None and not least <= self.n_draws <= most:
             fault = "too few to mean anything" if self.n_draws < least else "too many to finish"
             raise InputError(
@@ -66,13 +67,9 @@ class Sampling(Perturbation):
         return replace(self, n_draws=self.n_draws or min(default, most))
 
 
-# Draws times units. The masks take a byte each, and a sample about a second at this limit.
-MOST_MASK_VALUES = 400_000_000
-MOST_DRAWS = 1_000_000
-
-
 def most_masks(n_units: int) -> int:
-    return min(MOST_DRAWS, MOST_MASK_VALUES // n_units)
+    """A mask takes a byte a unit. At 400 MB of them, a sample takes about a second."""
+    return min(1_000_000, 400_000_000 // n_units)
 
 
 def random_masks(shares: np.ndarray, n_units: int, random: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,5 @@
 """gxai's mask optimiser as an algorithm for PyG's `Explainer`, on any graph."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from torch_geometric.explain.algorithm import ExplainerAlgorithm
 from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import k_hop_subgraph
 
-from gxai.attribute.masks import Objective, cross_entropy, distance, learn_masks
+from gxai.attribute.masks import cross_entropy, distance, learn_masks
 from gxai.core.errors import InputError, check_counts, check_size
 from gxai.core.seeds import generator
 from gxai.models.adapters import AsLogits
@@ -76,11 +75,7 @@ class GNNExplainer(ExplainerAlgorithm):
         index: Any = None,
         **arguments: Any,
     ) -> Any:
-        if (
-            not isinstance(x, Tensor)
-            or not isinstance(edge_index, Tensor)
-            or edge_index.layout != torch.strided
-        ):
+        if not (isinstance(x, Tensor) and _is_dense(edge_index)):
             raise InputError("gxai's GNNExplainer needs one kind of node, and `edge_index` as 2 x edges.")
         rows = torch.arange(len(target)) if index is None else torch.as_tensor(index).ravel()
         if len(rows) != 1:
@@ -88,24 +83,20 @@ class GNNExplainer(ExplainerAlgorithm):
                 f"Explain one node, link or graph at a time, not {len(rows):,}: give it as `index=`."
             )
         model = deepcopy(model).eval().requires_grad_(False)
-        whole, flows = _traced(
-            model, x, edge_index, arguments, needs_edges=bool(self.explainer_config.edge_mask_type)
-        )
-        every, row = torch.arange(len(x), device=x.device), int(rows[0])
+        config, row = self.explainer_config, int(rows[0])
+        whole, flows = _traced(model, x, edge_index, arguments, needs_edges=bool(config.edge_mask_type))
         part = self._part(flows, len(x), edge_index, row, arguments)
         if part is None or not _gives(model, x, part, whole[row]):
+            every = torch.arange(len(x), device=x.device)
             part = _Part(every, torch.ones_like(edge_index[0], dtype=torch.bool), edge_index, arguments, row)
-        features, edges = self._learn(model, x.detach(), part, int(target[rows[0]]))
+        features, edges = self._learn(model, x.detach(), part, int(target[row]))
         masks = {}
-        if self.explainer_config.edge_mask_type:
+        if config.edge_mask_type:
             masks["edge_mask"] = x.new_zeros(len(part.edges)).masked_scatter_(part.edges, edges)
-        if self.explainer_config.node_mask_type:
-            shared = self.explainer_config.node_mask_type.value == "common_attributes"
-            masks["node_mask"] = (
-                features
-                if shared
-                else x.new_zeros(len(x), features.shape[1]).index_copy_(0, part.nodes, features)
-            )
+        if config.node_mask_type and config.node_mask_type.value == "common_attributes":
+            masks["node_mask"] = features
+        elif config.node_mask_type:
+            masks["node_mask"] = x.new_zeros(len(x), features.shape[1]).index_copy_(0, part.nodes, features)
         return Explanation(**masks)
 
     def _part(
@@ -132,10 +123,8 @@ class GNNExplainer(ExplainerAlgorithm):
         """The mask on the part's features, and on each of its directed edges."""
         own, config, random = x[part.nodes], self.explainer_config, generator(self.seed, "features")
         kind = config.node_mask_type and config.node_mask_type.value
-        shape = (
-            len(own) if kind in ("object", "attributes") else 1,
-            own.shape[1] if "attr" in (kind or "") else 1,
-        )
+        by_node, by_feature = kind in ("object", "attributes"), kind in ("attributes", "common_attributes")
+        shape = len(own) if by_node else 1, own.shape[1] if by_feature else 1
         keys, slots = edge_keys(part.edge_index, len(own)).unique(return_inverse=True)
         # PyG lets a layer opt out of masks.
         layers = [each for each in model.modules() if isinstance(each, MessagePassing)]
@@ -150,10 +139,7 @@ class GNNExplainer(ExplainerAlgorithm):
                 return as_logits(model(inputs, part.edge_index, **part.arguments)[part.row, None])
 
         intact = as_logits(model(own, part.edge_index, **part.arguments)[part.row, None])
-
-        loss: Callable[..., Objective] = (
-            partial(distance, intact=intact) if int(intact.argmax()) == target else cross_entropy
-        )
+        loss: Any = partial(distance, intact=intact) if int(intact.argmax()) == target else cross_entropy
         starts = [x.new_full((size, 1), _START) for size in (shape[0] * shape[1], len(keys))]
         with torch.enable_grad():
             features, edges = learn_masks(
@@ -165,7 +151,7 @@ class GNNExplainer(ExplainerAlgorithm):
                 part.centre, len(part.flows), part.edge_index, False, len(own), part.flows[0], directed=True
             )
             edges[~torch.isin(torch.arange(len(keys), device=x.device), slots[heard])] = 0
-            if kind in ("object", "attributes"):
+            if by_node:
                 features[~torch.isin(torch.arange(len(own), device=x.device), near)] = 0
         return features, edges[slots, 0]
 
@@ -179,18 +165,15 @@ def _traced(
     with ExitStack() as hooks:
         for layer in layers:
             if getattr(layer, "cached", False):  # or it would answer from its memory of the whole graph
-                vars(layer).update(
-                    dict.fromkeys(name for name in vars(layer) if name.startswith("_cached")), cached=False
-                )
+                memory = [name for name in vars(layer) if name.startswith("_cached")]
+                vars(layer).update(dict.fromkeys(memory), cached=False)
             hooks.enter_context(layer.register_forward_pre_hook(lambda own, _: called.append(own)))
             hooks.enter_context(
                 layer.register_propagate_forward_pre_hook(lambda own, given: rounds.append((own, given[0])))
             )
         output = model(x, edge_index, **arguments)
-    masked = [layer for layer, edges in rounds if isinstance(edges, Tensor) and edges.layout == torch.strided]
-    silent = [
-        layer for layer in called if not set(layer.modules()) & set(masked) and getattr(layer, "K", 2) > 1
-    ]
+    masked = [layer for layer, edges in rounds if _is_dense(edges)]
+    silent = [each for each in called if set(masked).isdisjoint(each.modules()) and getattr(each, "K", 2) > 1]
     if needs_edges and (silent or not masked):
         raise InputError(
             f"{type(silent[0]).__name__ if silent else 'The model'} passes no messages through PyG's `propagate` with a plain "
@@ -199,10 +182,13 @@ def _traced(
     return output, [layer.flow for layer, _ in rounds]
 
 
+def _is_dense(edge_index: Any) -> bool:
+    return isinstance(edge_index, Tensor) and edge_index.layout == torch.strided
+
+
 def _gives(model: Any, x: Tensor, part: _Part, output: Tensor) -> bool:
     try:
-        return torch.allclose(
-            model(x[part.nodes], part.edge_index, **part.arguments)[part.row], output, 1e-4, 1e-5
-        )
+        on_part = model(x[part.nodes], part.edge_index, **part.arguments)[part.row]
+        return torch.allclose(on_part, output, 1e-4, 1e-5)
     except (RuntimeError, IndexError):  # as with a parameter for each node
         return False

@@ -58,10 +58,8 @@ class Sobol(Sampling):
         n_rows = (self.n_draws or 0) // (batch.n_units + 2)
         design = torch.tensor(paired_design(self.design, n_rows, batch.n_units, batch.seed))
         # Each sample assigns the design's columns in its own way, so that errors cancel in a class's mean.
-        designs = (
-            design[..., random.permutation(batch.n_units)].to(batch.probe.device)
-            for random in batch.generators
-        )
+        orders = (random.permutation(batch.n_units) for random in batch.generators)
+        designs = (design[..., order].to(batch.probe.device) for order in orders)
         indices = [self._indices(*pair, self.score(batch)) for pair in zip(removals, designs, strict=True)]
         return torch.from_numpy(np.stack(indices))
 
@@ -76,9 +74,8 @@ class Sobol(Sampling):
             outputs(torch.addcmul(at_a, step[units, :, None], removal.singles(units)[:, None]).flatten(0, 1))
             for units in blocks(removal.n_units, len(at_a) * removal.row_values)
         ]
-        return sobol_indices(
-            outputs(at_a), outputs(at_b), np.concatenate(mixed).reshape(step.shape), self.order
-        )
+        at_mixed = np.concatenate(mixed).reshape(step.shape)
+        return sobol_indices(outputs(at_a), outputs(at_b), at_mixed, self.order)
 
 
 def _power_above(count: int) -> int:

@@ -18,10 +18,8 @@ DESIGNS = {
 @lru_cache(maxsize=1)
 def paired_design(design: str, n_rows: int, n_inputs: int, seed: int) -> np.ndarray:
     """The matrices A and B, each rows x inputs, uniform from 0 to 1."""
-    points = getattr(scipy.stats.qmc, DESIGNS[design][0])(2 * n_inputs, rng=generator(seed, "sobol")).random(
-        n_rows
-    )
-    return np.stack(np.split(points.astype(np.float32), 2, axis=1))
+    engine = getattr(scipy.stats.qmc, DESIGNS[design][0])(2 * n_inputs, rng=generator(seed, "sobol"))
+    return np.stack(np.split(engine.random(n_rows).astype(np.float32), 2, axis=1))
 
 
 def sobol_indices(at_a: np.ndarray, at_b: np.ndarray, mixed: np.ndarray, order: str) -> np.ndarray:

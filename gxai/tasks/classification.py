@@ -17,8 +17,6 @@ from gxai.tasks.patients import per_patient
 from gxai.tasks.splits import assign_parts
 from gxai.tasks.task import Contrast, Task
 
-_N_DRAWS = 20_000
-
 
 @dataclass(frozen=True, eq=False)
 class Classification(Task):
@@ -31,11 +29,8 @@ class Classification(Task):
 
     @cached_property
     def classes(self) -> np.ndarray:
-        return np.unique(
-            np.r_[self.outcome.to_numpy(), np.array(self.known, object)]
-            if self.known
-            else self.outcome.to_numpy()
-        )
+        labels = self.outcome.to_numpy()
+        return np.unique(np.r_[labels, np.array(self.known, object)] if self.known else labels)
 
     @property
     def side_names(self) -> np.ndarray:
@@ -74,11 +69,6 @@ class Classification(Task):
     def patients_per_class(self) -> np.ndarray:
         return pd.Series(self.patient_codes).groupby(self.codes).nunique().to_numpy()
 
-    def _of_patients(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """In the order of the patients' codes."""
-        rows = np.flatnonzero(rows)[np.argsort(self.patient_codes[rows], kind="stable")]
-        return per_patient(values[rows], self.patient_codes[rows])
-
     def loss(self, outputs: Tensor) -> Tensor:
         codes = torch.from_numpy(self.codes)
         return cross_entropy(outputs, codes, 1 / codes.bincount().float())
@@ -102,13 +92,9 @@ class Classification(Task):
 
     def _recall(self, predicted: np.ndarray) -> np.ndarray:
         is_right = self.explainable(predicted).astype(float)
-        return np.array(
-            [
-                self._of_patients(is_right, each.samples).mean()
-                for each in self.contrasts
-                if each.samples.any()
-            ]
-        )
+        order = np.argsort(self.patient_codes, kind="stable")
+        classes = [order[each.samples[order]] for each in self.contrasts if each.samples.any()]
+        return np.array([per_patient(is_right[rows], self.patient_codes[rows]).mean() for rows in classes])
 
     def score(self, predicted: np.ndarray) -> float:
         return float(self._recall(predicted).mean())
@@ -121,9 +107,8 @@ class Classification(Task):
         a handful of samples. A patient's samples of one class count as one.
         """
         recall, sizes = self._recall(predicted), self.patients_per_class
-        draws = generator(0, "interval").beta(
-            recall * sizes + 0.5, (1 - recall) * sizes + 0.5, (_N_DRAWS, len(sizes))
-        )
+        posterior = recall * sizes + 0.5, (1 - recall) * sizes + 0.5
+        draws = generator(0, "interval").beta(*posterior, (20_000, len(sizes)))
         low, high = np.quantile(draws.mean(axis=1), [0.025, 0.975])
         n_effective = len(sizes) ** 2 / (1 / sizes).sum()
         right, wrong = recall.mean() * n_effective, (1 - recall.mean()) * n_effective

@@ -11,19 +11,8 @@ _AGAINST = re.compile(
 _EVENT_OF_ENDPOINT = re.compile(r"free survival event$")
 _CODES = {"batch", "plate", "run", "lane", "chip", "flowcell", "pool", "site", "centre", "center", "hospital"}
 _CODES |= {"clinic", "study", "cohort", "id", "code", "date"}
-_MEASUREMENTS = {
-    "age",
-    "years",
-    "months",
-    "weeks",
-    "days",
-    "hours",
-    "score",
-    "count",
-    "size",
-    "weight",
-    "bmi",
-}
+_MEASUREMENTS = {"age", "years", "months", "weeks", "days", "hours"}
+_MEASUREMENTS |= {"score", "count", "size", "weight", "bmi"}
 _CONTROL = re.compile(
     r"normal|control|ctrl?|healthy|untreated|unstimulated|wild.?type|wt|vehicle|dmso|mock|reference|baseline|no|neg(ative)?|0|false",
     re.IGNORECASE,

@@ -8,12 +8,14 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False)
 class Comparisons:
-    """Attributes:
-    matrix: samples x coefficients.
-    contrasts: coefficients' weights, one row for each of `names`.
-    meanings: in words, for those that are reported.
-    groups: each sample's levels of the tested term, for figures.
-    curve: for a spline, points x contrasts. The first name is then that of the whole curve, and has no contrast.
+    """A design matrix and its contrasts.
+
+    Attributes:
+        matrix: samples x coefficients.
+        contrasts: coefficients' weights, one row for each of `names`.
+        meanings: in words, for those that are reported.
+        groups: each sample's levels of the tested term, for figures.
+        curve: for a spline, points x contrasts. The first name is then that of the whole curve, and has no contrast.
     """
 
     matrix: pd.DataFrame

@@ -11,7 +11,6 @@ from gxai.core.errors import InputError, unknown
 
 MISSING = "(missing)"
 SAMPLES_PER_LEVEL = 3
-_N_BINS = 4
 
 
 def covariate_named(known: pd.DataFrame | None, name: str) -> str:
@@ -35,8 +34,8 @@ def _text_and_numbers(values: pd.Series) -> tuple[pd.Series, pd.Series]:
 def levels_of(values: pd.Series, is_measurement: bool) -> pd.Series:
     """A covariate as a few levels: a measurement is cut at its quartiles, and missing is a level of its own."""
     text, numbers = _text_and_numbers(values)
-    if is_measurement and numbers.nunique() > _N_BINS:
-        text = pd.qcut(numbers, _N_BINS, duplicates="drop").astype(str).where(text != "", "")
+    if is_measurement and numbers.nunique() > 4:
+        text = pd.qcut(numbers, 4, duplicates="drop").astype(str).where(text != "", "")
     return text.replace("", MISSING)
 
 
@@ -66,11 +65,13 @@ def encoded_like(
         return None
     columns: dict[str, pd.Series] = {}
     for name in names:
-        for values in [known[each] for each in known if str(each).casefold() == name.casefold()][:1]:
-            text, numbers = _text_and_numbers(values)
-            if f"({name})" in first:
-                columns |= {f"({name})": numbers, f"({name} = {MISSING})": numbers.isna()}
-                continue
+        matches = [each for each in known if str(each).casefold() == name.casefold()]
+        if not matches:
+            continue
+        text, numbers = _text_and_numbers(known[matches[0]])
+        if f"({name})" in first:
+            columns |= {f"({name})": numbers, f"({name} = {MISSING})": numbers.isna()}
+        else:
             own = [each for each in first if each.startswith(f"({name} = ")]
             levels = (f"({name} = " + text.replace("", MISSING) + ")").str.casefold()
             is_known = levels.isin([each.casefold() for each in own])

@@ -78,20 +78,15 @@ def source_of(data: Dataset) -> Source:
     return data._source or Source({}, data.scale, None)  # noqa: SLF001 (its own module)
 
 
-def labels_of(data: Dataset) -> pd.Series:
-    """The labels, for work that cannot do without."""
-    if data.labels is None:
-        raise InputError("The data has no labels. Give a label table and the name of its class column.")
-    return data.labels
-
-
 def task_of(data: Dataset, reference: str | None = None) -> "Task":
     # Tasks need torch, and reading a file should not wait for that.
     from gxai.tasks.classification import Classification
     from gxai.tasks.outcomes import outcome_task
 
     if data.outcome is None:
-        return Classification(labels_of(data), data.groups, reference)
+        if data.labels is None:
+            raise InputError("The data has no labels. Give a label table and the name of its class column.")
+        return Classification(data.labels, data.groups, reference)
     if reference is not None or data.labels is not None:
         raise InputError(
             "A number or survival has no classes, and so no labels or --reference. Leave them out."

@@ -4,7 +4,6 @@ Their models have two logits, like a classifier of "high" against "low", so ever
 `predicted` has two columns: the value or risk, and the genes' part of the log-odds of high.
 """
 
-from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -74,9 +73,9 @@ class Outcome(Task):
         return len(self.outcome) // 4
 
     @property
-    @abstractmethod
     def curvature(self) -> float:
         """The loss's usual second derivative, which turns a penalty for squared errors into one for the loss."""
+        return 1.0
 
     @property
     def baseline_groups(self) -> np.ndarray:
@@ -131,10 +130,6 @@ class Regression(Outcome):
 
     kind, metric = "Regressor", "r2"
 
-    @property
-    def curvature(self) -> float:
-        return 1.0
-
     @cached_property
     def units(self) -> tuple[float, float]:
         return float(self.outcome.mean()), float(self.outcome.std(ddof=0)) or 1.0
@@ -145,7 +140,7 @@ class Regression(Outcome):
 
     @cached_property
     def _standard(self) -> Tensor:
-        return torch.tensor((self.outcome.to_numpy(float) - self.units[0]) / self.units[1]).float()
+        return torch.tensor(self._regressor / self.units[1]).float()
 
     def loss(self, outputs: Tensor) -> Tensor:
         return (outputs[:, 0] - outputs[:, 1] - self._standard).square().mean() / 2
@@ -202,9 +197,8 @@ class TimeToEvent(Outcome):
         """Where time runs from each biopsy, all of a patient's samples get the longest."""
         if self.unit_codes.max() == self.patient_codes.max():
             return self
-        times, events = (
-            each.groupby(self.patient_codes).transform("max") for each in (self.outcome, self.events)
-        )
+        times = self.outcome.groupby(self.patient_codes).transform("max")
+        events = self.events.groupby(self.patient_codes).transform("max")
         return replace(self, outcome=times, events=events)
 
     @property
@@ -227,10 +221,8 @@ class TimeToEvent(Outcome):
         places = np.unique(-self.outcome.to_numpy(float), return_inverse=True)[1]
         events = np.flatnonzero(self.events)
         ties = pd.Series(events).groupby(places[events])
-        return [
-            torch.tensor(np.asarray(each))
-            for each in (places, events, ties.cumcount() / ties.transform("size"))
-        ]
+        tied_shares = ties.cumcount() / ties.transform("size")
+        return [torch.tensor(each) for each in (places, events, tied_shares.to_numpy())]
 
     def loss(self, outputs: Tensor) -> Tensor:
         """Cox's negative log partial likelihood, with Efron's handling of ties."""
@@ -247,14 +239,14 @@ class TimeToEvent(Outcome):
         """Harrell's C (1982). A patient's samples count as one, with their mean risk."""
         keys = [self.patient_codes, self.outcome.to_numpy(), self.events.to_numpy(bool)]
         means = pd.Series(predicted[:, 0]).groupby(keys).mean()
-        times, seen, risks = (
-            np.asarray(each) for each in (*map(means.index.get_level_values, (1, 2)), means)
-        )
+        times, seen = (means.index.get_level_values(level).to_numpy() for level in (1, 2))
+        risks = means.to_numpy()
         lead = n_pairs = 0
         for part in blocks(seen.sum(), 4 * len(risks)):
             time, risk = times[seen][part, None], risks[seen][part, None]
             outlives = (times > time) | ((times == time) & ~seen)
-            lead, n_pairs = lead + np.sign(risk - risks).sum(where=outlives), n_pairs + outlives.sum()
+            lead += np.sign(risk - risks).sum(where=outlives)
+            n_pairs += outlives.sum()
         return float(0.5 + lead / max(1, 2 * n_pairs))
 
 

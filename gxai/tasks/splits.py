@@ -9,8 +9,6 @@ from gxai.core.errors import InputError, some
 from gxai.core.seeds import generator
 
 MIN_TRAINING_SAMPLES = 2
-_ATTEMPTS = 20
-_MOST_NUMBERED_CLASSES = 10
 
 
 def check_classes(labels: pd.Series) -> None:
@@ -29,7 +27,7 @@ def check_classes(labels: pd.Series) -> None:
 
 def measurement_hint(classes: Iterable[object]) -> str:
     numbers = pd.to_numeric(pd.Series(list(classes)).astype(str).str.replace(",", "."), errors="coerce")
-    is_measured = len(numbers) > _MOST_NUMBERED_CLASSES and numbers.notna().all()
+    is_measured = len(numbers) > 10 and numbers.notna().all()
     return " To predict a number, name its column with --outcome-column." * bool(is_measured)
 
 
@@ -44,7 +42,7 @@ def assign_parts(labels: pd.Series, groups: pd.Series | None, shares: list[float
     group_codes, _ = pd.factorize(labels.index if groups is None else groups, sort=True)
     counts = np.zeros((group_codes.max() + 1, len(classes)))
     np.add.at(counts, (group_codes, class_codes), 1)
-    for attempt in range(_ATTEMPTS):
+    for attempt in range(20):
         parts = _deal(counts, np.array(shares), generator(seed, "split", attempt))
         held = np.stack([counts[parts == part].sum(axis=0) for part in range(len(shares))])
         # With two unequal parts the last is the training side; in folds, every part is tested.

@@ -17,8 +17,6 @@ from gxai.tasks.metrics import METRICS
 from gxai.tasks.minimise import minimise
 from gxai.tasks.shuffling import shuffle_labels
 
-_N_JACKKNIFE_PARTS = 30
-
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
@@ -67,10 +65,8 @@ class Task(ABC):
 
     def take(self, rows: np.ndarray) -> Self:
         own = {each.name: getattr(self, each.name) for each in fields(self)}
-        parts: dict[str, Any] = {
-            n: v[rows] for n, v in own.items() if isinstance(v, pd.Series | pd.DataFrame)
-        }
-        return replace(self, **parts)
+        by_sample = {name: each for name, each in own.items() if isinstance(each, pd.Series | pd.DataFrame)}
+        return replace(self, **{name: each[rows] for name, each in by_sample.items()})
 
     def shuffled(self, strata: np.ndarray, random: np.random.Generator) -> Self:
         moved = shuffle_labels(self.outcome, self.patients, strata, random)
@@ -109,12 +105,10 @@ class Task(ABC):
         return columns - inputs @ regression_on(inputs, columns)
 
     def score_interval(self, score: Callable[[Self, np.ndarray], float]) -> tuple[float, float]:
-        """The 95% interval of a score of (the task, its rows), by a jackknife over parts of the patients."""
-        n_parts = min(_N_JACKKNIFE_PARTS, self.n_patients)
-        order = (
-            pd.Series(self.labels.to_numpy()).groupby(self.patient_codes).first().sort_values(kind="stable")
-        )
-        parts = np.argsort(order.index)[self.patient_codes] % n_parts
+        """The 95% interval of a score of (the task, its rows), by a jackknife over up to 30 parts of the patients."""
+        n_parts = min(30, self.n_patients)
+        sides = pd.Series(self.labels.to_numpy()).groupby(self.patient_codes).first()
+        parts = np.argsort(sides.sort_values(kind="stable").index)[self.patient_codes] % n_parts
         without = [score(self.take(parts != part), parts != part) for part in range(n_parts)]
         half = scipy.stats.t.ppf(0.975, n_parts - 1) * np.sqrt((n_parts - 1) * np.var(without))
         whole = score(self, np.ones(len(parts), bool))
