@@ -34,17 +34,17 @@ class ModuleTests:
         for own in modules.groupby("module").indices.values():
             q[own] = self.q(contrast, places[own])
         order, count = self.graph.genes.get_indexer(ranking["gene"]), n_chosen(ranking["score"].to_numpy())
-        return modules.assign(
-            membership=self.membership(contrast, order, count)[places] if len(q) else q, q=q
-        )
+        membership = self.membership(contrast, order, count)[places] if len(modules) else q
+        return modules.assign(membership=membership, q=q)
 
     def q(self, contrast: int, genes: np.ndarray) -> float:
         """By cluster mass (Bullmore et al., 1999; Zalesky, Fornito and Bullmore, 2010).
 
-        Linked genes with |z| over a threshold are a cluster, and its mass is the sum of their squared excesses, so that a small strong one counts. The module's heaviest
-        cluster is compared with the heaviest anywhere in each rotation of the residuals, which keeps the graph and the genes'
-        correlation. So q holds however the module was found. It is twice the smaller p of two: for z, and for z less the
-        shared factors.
+        Linked genes with |z| over 2.5 are a cluster, and its mass is the sum of (|z| - 2.5)^2, so that a small strong
+        one counts. The module's heaviest cluster is compared with the heaviest anywhere in each rotation of the
+        residuals (Langsrud, 2005), which keeps the graph and the genes' correlation: p = (1 + as heavy) / (1 + rotations).
+        So q is a family-wise error rate, and holds however the module was found. It is twice the smaller p of two:
+        for z, and for z less the shared factors.
         """
         masses = np.array([self._mass(each[contrast], genes, MIN_GENES) for each in self._real])
         p = (1 + (self._null >= masses[:, None]).sum(axis=1)) / (1 + _N_ROTATIONS)
@@ -72,14 +72,11 @@ class ModuleTests:
 
     def _assumed(self, count: int, random: np.random.Generator) -> np.ndarray:
         """With no samples, half of each gene's noise is taken to be that of its neighbours."""
-        own, links = (
-            random.standard_normal((len(self.graph.genes), count), np.float32),
-            self._links + self._links.T,
-        )
+        own = random.standard_normal((len(self.graph.genes), count), np.float32)
+        links = self._links + self._links.T
         degrees = links.sum(axis=1)[:, None]
-        return ((own + links @ own / np.sqrt(degrees.clip(1))) / np.sqrt(1 + (degrees > 0))).T.astype(
-            np.float32
-        )
+        mixed = (own + links @ own / np.sqrt(degrees.clip(1))) / np.sqrt(1 + (degrees > 0))
+        return mixed.T.astype(np.float32)
 
     @cached_property
     def _real(self) -> list[np.ndarray]:
@@ -92,12 +89,8 @@ class ModuleTests:
         z = draw(_N_ROTATIONS, generator(self.seed, "modules"))
         # As for a prediction interval: a new direction strays further than the few that have been seen.
         wider = np.sqrt(1 + 1 / (evidence.residual_freedom or 2))
-        return np.array(
-            [
-                [self._mass(wider * row, everywhere, 1) for row in each]
-                for each in (z, evidence.factors.apart(z))
-            ]
-        )
+        both = z, evidence.factors.apart(z)
+        return np.array([[self._mass(wider * row, everywhere, 1) for row in each] for each in both])
 
     def _mass(self, z: np.ndarray, genes: np.ndarray, fewest: int) -> float:
         """Of the heaviest cluster among these genes. Only a cluster's best genes count, or no module could match a vast one."""
@@ -113,6 +106,5 @@ class ModuleTests:
 
     @cached_property
     def _links(self) -> sparse.csr_array:
-        return sparse.csr_array(
-            (np.ones(len(self.graph.pairs)), self.graph.pairs.T), (len(self.graph.genes),) * 2
-        )
+        pairs, n_genes = self.graph.pairs, len(self.graph.genes)
+        return sparse.csr_array((np.ones(len(pairs)), pairs.T), (n_genes, n_genes))

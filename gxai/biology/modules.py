@@ -38,11 +38,8 @@ def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: Pathways) 
     for number, part in enumerate(found[:MOST_MODULES], 1):
         names.append(_name(part.index, pathways, names))
         tables.append(part.reset_index().assign(module=number, name=names[-1]))
-    return (
-        pd.concat(tables)
-        if tables
-        else pd.DataFrame(columns=["module", "name", "gene", "score", "direction"])
-    )
+    empty = pd.DataFrame(columns=["module", "name", "gene", "score", "direction"])
+    return pd.concat(tables) if tables else empty
 
 
 def _parts(graph: nx.Graph) -> list[set[int]]:
@@ -50,11 +47,8 @@ def _parts(graph: nx.Graph) -> list[set[int]]:
     parts = []
     for component in nx.connected_components(graph):
         whole = graph.subgraph(component).copy()
-        groups = (
-            nx.community.louvain_communities(whole, resolution=0.7, seed=0)
-            if len(whole) > LARGE_MODULE
-            else []
-        )
+        is_large = len(whole) > LARGE_MODULE
+        groups = nx.community.louvain_communities(whole, resolution=0.7, seed=0) if is_large else []
         if groups and nx.community.modularity(whole, groups) >= _LEAST_MODULARITY:
             parts += [part for group in groups for part in _parts(whole.subgraph(group))]
         else:
@@ -63,14 +57,17 @@ def _parts(graph: nx.Graph) -> list[set[int]]:
 
 
 def _name(genes: pd.Index, pathways: Pathways, taken: list[str]) -> str:
-    """The pathway that fits best, or with it the one that best fits the rest, if that covers enough of the genes."""
+    """The pathway that fits best, or with it the one that best fits the rest, if that covers enough of the genes.
+
+    A fit is the hypergeometric test of their overlap, with Bonferroni's correction for the number of pathways.
+    """
     left, names = pathways.genes.isin(genes), list[str]()
-    for _ in range(2 * bool(len(pathways))):
-        p = scipy.stats.hypergeom.sf(
-            pathways.members @ left.astype(int) - 1, len(left), pathways.sizes, left.sum()
-        )
+    for _ in range(2 if len(pathways) else 0):
+        overlaps = pathways.members @ left.astype(int)
+        p = scipy.stats.hypergeom.sf(overlaps - 1, len(left), pathways.sizes, left.sum())
         is_open = (pathways.sizes <= BROAD) & ~pathways.names.isin([*names, *taken])
-        if p[best := np.where(is_open, p, 1).argmin()] * len(pathways) >= _LEVEL or not is_open[best]:
+        best = np.where(is_open, p, 1).argmin()
+        if p[best] * len(pathways) >= _LEVEL or not is_open[best]:
             break
         names.append(pathways.names[best])
         left[pathways.members[[best]].indices] = False

@@ -25,14 +25,17 @@ ONE_WAY = 0.75  # of a pathway's leading genes
 _KINSHIP = 0.5
 _N_CLAIMS, _PADDING = 50, 10
 
-_REDUCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "mean": lambda scores: scores.mean(axis=-1),
-    "max": lambda scores: scores.max(axis=-1),
-    "min": lambda scores: scores.min(axis=-1),
-    "sum": lambda scores: scores.sum(axis=-1),
-    "signed-max": lambda scores: np.take_along_axis(scores, np.abs(scores).argmax(axis=-1)[..., None], -1)[
-        ..., 0
-    ],
+
+def _signed_max(scores: np.ndarray, axis: int) -> np.ndarray:
+    return np.take_along_axis(scores, np.abs(scores).argmax(axis, keepdims=True), axis).squeeze(axis)
+
+
+_REDUCTIONS: dict[str, Callable[..., np.ndarray]] = {
+    "mean": np.mean,
+    "max": np.max,
+    "min": np.min,
+    "sum": np.sum,
+    "signed-max": _signed_max,
 }
 ROLLUPS = (*_REDUCTIONS, SIZE_ADJUSTED, RANKS)
 
@@ -60,27 +63,27 @@ class Pathways:
         return (scores - scores[self.peers].mean()) / (scores[self.peers].std() or 1)
 
     def enriched(self, merits: np.ndarray) -> np.ndarray:
-        """The mean of each set's standardised gene scores, times the root of its size (Kim and Volsky, 2005)."""
+        """The mean of each set's standardised gene scores, times the root of its size, up to `BROAD` (PAGE; Kim and Volsky, 2005)."""
         return self.members @ merits / self.sizes * np.sqrt(self.sizes.clip(max=BROAD))
 
     def merits(self, scores: np.ndarray, how: str | None) -> np.ndarray:
-        """What each gene counts for. By ranks, the genes' scores are spread as the sizes of normal scores are."""
+        """What each gene counts for. By ranks, it is the half-normal quantile at rank / (n + 1), standardised."""
         if how != RANKS or not len(self):
             return scores
-        return self.standardised(scipy.special.ndtri(0.5 + _ranks(scores) / (2 * len(scores) + 2)))
+        ranks = pd.Series(scores).rank().to_numpy()  # scipy.stats is slow to import
+        return self.standardised(scipy.special.ndtri(0.5 + ranks / (2 * len(scores) + 2)))
 
     def roll_up(self, scores: np.ndarray, how: str = "mean") -> np.ndarray:
         """Each pathway's score from its genes', which are on the last axis."""
         known_names("rollup", how, ROLLUPS)
         if how == RANKS:
-            return np.apply_along_axis(lambda row: self.enriched(self.merits(row, how)), -1, scores).astype(
-                np.float32
-            )
+            enriched = np.apply_along_axis(lambda row: self.enriched(self.merits(row, how)), -1, scores)
+            return enriched.astype(np.float32)
         if how == SIZE_ADJUSTED:
             return np.apply_along_axis(self._size_adjusted, -1, scores)
         result = np.empty((*scores.shape[:-1], len(self)), np.float32)
         for at, genes in enumerate(np.split(self.members.indices, self.members.indptr[1:])[:-1]):
-            result[..., at] = _REDUCTIONS[how](scores[..., genes])
+            result[..., at] = _REDUCTIONS[how](scores[..., genes], axis=-1)
         return result
 
     def _size_adjusted(self, scores: np.ndarray) -> np.ndarray:
@@ -122,11 +125,9 @@ def with_mixed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def leading_genes(weights: sparse.csr_array, scores: np.ndarray, fewest: int = 1) -> sparse.csr_array:
-    """Sets x genes: the genes that drive each set, best first, with their shares."""
-    rows, merits = (
-        np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr)),
-        weights.data * scores[weights.indices],
-    )
+    """Sets x genes: each set's best genes, up to 80% of the sum of its positive weight * score, with their shares."""
+    rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+    merits = weights.data * scores[weights.indices]
     order = np.lexsort((-merits, rows))
     positive = merits[order].clip(0).astype(np.float64)
     positive[weights.indptr[:-1]] += 1e-30
@@ -154,7 +155,3 @@ def _families(held: sparse.csr_array, scores: np.ndarray) -> np.ndarray:
         family[at] = order[best]
         heads[at] = best if best == places[at] else len(scores)
     return family
-
-
-def _ranks(scores: np.ndarray) -> np.ndarray:
-    return pd.Series(scores).rank().to_numpy()  # scipy.stats is slow to import

@@ -29,14 +29,14 @@ class SetTests:
         """Each set's t, its sign, and p, for genes that move as their weights say.
 
         With the weights w centred and of length 1, the score is w . t, less its largest term, so that no one gene makes
-        a call. It counts no further than with w as it is, or genes that stay would seem to fall where others rise. Its variance is that of w . residuals, moderated across the sets, plus what the genes' real effects would
-        give a random set: var(t) less its null part. The noise along the outcome is raised by the typical gene's t^2, as far
-        as chance could explain that.
+        a call. It counts no further than with w as it is, or genes that stay would seem to fall where others rise.
+        Its variance is that of w . residuals, which holds the genes' correlation as camera's variance inflation factor
+        does (Wu and Smyth, 2012), moderated across the sets (Smyth, 2004); plus what the genes' real effects would give
+        a random set: var(t) less its null part. The noise along the outcome is raised by the typical gene's t^2, as far
+        as chance could explain that. With no samples, the first part is 1 + (size - 1) * the assumed correlation.
         """
-        t, freedom = (
-            self.evidence.t[contrast].astype(np.float32),
-            np.median(self.evidence.freedom).clip(1, 1e5),
-        )
+        t = self.evidence.t[contrast].astype(np.float32)
+        freedom = np.median(self.evidence.freedom).clip(1, 1e5)
         (centred, signs), (plain, own_signs) = self._sums(t - t.mean()), self._sums(t)
         sums = np.where(signs == own_signs, np.minimum(centred, plain), np.minimum(centred, 0))
         typical = np.median(t**2) / scipy.special.stdtrit(freedom, 0.75) ** 2
@@ -51,13 +51,14 @@ class SetTests:
     def either_way(self, peers: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Contrasts x sets of p, for genes whose |z| is larger than their `peers`'. The largest counts as far as chance would take it.
 
-        Rotations of the residuals give the score's mean and variance. What the variance has beyond that of independent genes
-        is taken to come from one factor, which is the worst case: score ~ normal + c (t^2 - 1), where 2 c^2 is that excess.
+        The score is w . |z|. Rotations of the residuals (Langsrud, 2005) give its mean and variance. What the variance has
+        beyond that of independent genes is taken to come from one factor, which is the worst case:
+        score ~ normal + c (t^2 - 1), where 2 c^2 is that excess.
         """
         sizes, freedom = np.abs(self.evidence.z), self._freedom
         if self.evidence.design is None:
             alone, means = 1 - 2 / np.pi, np.zeros(self.weights.shape[0])
-            variances = alone * (1 + self.assumed**2 * (np.diff(self.weights.indptr) - 1))
+            variances = alone * (1 + self.assumed**2 * (self._counts - 1))
         else:
             null = np.abs(self.evidence.null_z(_N_ROTATIONS, random))
             null *= np.float32(np.sqrt(2 / np.pi)) / null[:, peers].mean(axis=1, keepdims=True).clip(1e-6)
@@ -67,16 +68,12 @@ class SetTests:
         shifts = np.sqrt(excess / 2)[:, None] * (np.square((_SHIFTS[1:] + _SHIFTS[:-1]) / 2) - 1)
         chances = -np.diff(2 * scipy.special.stdtr(freedom + _PRIOR_FREEDOM, -_SHIFTS))
         largest = np.maximum.reduceat(sizes[:, self.weights.indices], self.weights.indptr[:-1], axis=1)
-        beyond = (largest - np.sqrt(2 * np.log(np.diff(self.weights.indptr)))).clip(0) / self._lengths(
-            peers.sum()
-        )
+        beyond = (largest - np.sqrt(2 * np.log(self._counts))).clip(0) / self._lengths(peers.sum())
         scores = self._scores(sizes, peers).T - beyond - means
         spreads = np.sqrt(sizes[:, peers].var(axis=1).clip(max(alone, 1e-6)))
+        by_contrast = zip(scores[..., None], spreads, strict=True)
         return np.stack(
-            [
-                scipy.special.ndtr((shifts - own[:, None]) / spread) @ chances
-                for own, spread in zip(scores, spreads, strict=True)
-            ]
+            [scipy.special.ndtr((shifts - own) / spread) @ chances for own, spread in by_contrast]
         )
 
     def _sums(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -87,14 +84,17 @@ class SetTests:
         return np.abs(sums) - largest, np.sign(sums)
 
     @property
+    def _counts(self) -> np.ndarray:
+        return np.diff(self.weights.indptr)
+
+    @property
     def _freedom(self) -> int:
         return self.evidence.residual_freedom or _ASSUMED_FREEDOM
 
     @cached_property
     def _noise(self) -> tuple[np.ndarray, np.ndarray]:
         if self.evidence.design is None:
-            counts = np.diff(self.weights.indptr)
-            return 1 + self.assumed * (counts - 1), np.full(len(counts), np.inf)
+            return 1 + self.assumed * (self._counts - 1), np.full(len(self._counts), np.inf)
         residuals, freedom = self.evidence.residuals, self.evidence.residual_freedom
         squares = np.square(self._scores(residuals, np.ones(residuals.shape[1], bool))).sum(axis=1)
         noise, both = moderated(squares / max(freedom, 1), freedom)

@@ -111,7 +111,11 @@ class Design:
         return replace(self, matrix=self.matrix[units], patients=self.patients[units])
 
     def fitted_to(self, values: np.ndarray) -> Self:
-        """With the consensus correlation, where it needs one. `values` are units x genes."""
+        """With the consensus correlation, where it needs one. `values` are units x genes.
+
+        It is the median over genes of a moment estimate: the mean product of two residuals of one patient, over the
+        mean square. limma's duplicateCorrelation estimates the same by REML.
+        """
         if not self.has_blocks or self.correlation:
             return self
         residuals, sizes = self.solve(values).residuals, np.bincount(self.patients)
@@ -121,7 +125,10 @@ class Design:
         return replace(self, correlation=float(np.median(each).clip(0, _MOST_CORRELATION)))
 
     def solve(self, values: np.ndarray) -> Solution:
-        """Generalised least squares, for units x genes with no missing value."""
+        """Generalised least squares (Aitken, 1935), for units x genes with no missing value.
+
+        effect = c (X' V^-1 X)^-1 X' V^-1 y, and unscaled^2 = c (X' V^-1 X)^-1 c', where V is the units' correlation.
+        """
         basis, weights = (each.astype(values.dtype) for each in self._solver)
         values = self._whitened(values)
         n_absorbed = len(set(self.patients)) * (self.correlation == 1)

@@ -30,6 +30,7 @@ class Posterior(NamedTuple):
 class Evidence:
     """A linear model per gene with moderated variances, as limma fits it (Smyth, 2004; Ritchie et al., 2015).
 
+    t = effect / (unscaled standard error * moderated deviation), on the residual plus the prior degrees of freedom.
     For survival, t is the z of Cox's score test, and the effect is the gene's slope on the martingale residuals.
 
     Attributes:
@@ -114,7 +115,10 @@ class Evidence:
         return cls(t[None], ones[None], freedom * ones, ones, np.empty((0, len(t)), np.float32), 0, None)
 
     def with_curve(self, points: np.ndarray) -> Self:
-        """With a first contrast for all together: the largest of `points` @ effect, and the t that has the p of the moderated F."""
+        """With a first contrast for all together: the largest of `points` @ effect, and the t that has the p of the moderated F.
+
+        F = t' R^-1 t / k, for k contrasts whose estimates have the correlations R (Smyth, 2004).
+        """
         assert self.design is not None
         t, freedom, fitted = self.t, self.freedom.clip(1), points @ self.effect
         ratios = (t * (np.linalg.pinv(self.design.correlations) @ t)).mean(axis=0)
@@ -146,7 +150,8 @@ class Evidence:
     def null_z(self, count: int, random: np.random.Generator) -> np.ndarray:
         """Count x genes of z where nothing differs, with the genes' correlation: rotations of the residuals (Langsrud, 2005).
 
-        The direction that stands in for the outcome is left out of each gene's variance.
+        The direction that stands in for the outcome is left out of each gene's variance: with u the residuals along
+        it, and d degrees of freedom, t = u sqrt((d - 1) / (d - u^2)).
         """
         along = self.noise(count, random)
         freedom = self.freedom.clip(2, _AS_NORMAL).astype(np.float32)
@@ -181,7 +186,10 @@ class Evidence:
 
 
 def _normal(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-    """By Wallace's (1959) approximation, which is quick and holds far into the tails."""
+    """By Wallace's (1959) approximation, which is quick and holds far into the tails.
+
+    |z| = sqrt(d log(1 + t^2 / d)) (8 d + 1) / (8 d + 3), for d degrees of freedom.
+    """
     freedom = freedom.clip(1, _AS_NORMAL).astype(np.float32)
     return np.copysign(np.sqrt(freedom * np.log1p(np.square(t) / freedom)), t) * (
         (8 * freedom + 1) / (8 * freedom + 3)

@@ -29,7 +29,7 @@ class Factors:
 
     @classmethod
     def of(cls, residuals: np.ndarray, freedom: int) -> Self:
-        """The residuals' principal components."""
+        """The residuals' principal components. Each gene's own variance is what they leave, moderated (Smyth, 2004)."""
         count = int(min(_SHARE_OF_FREEDOM * freedom, _SHARE_OF_GENES * residuals.shape[1], _MOST_FACTORS))
         if count < 1:
             return cls(
@@ -85,7 +85,10 @@ class Factors:
         )
 
     def _shifts(self, t: np.ndarray) -> np.ndarray:
-        """A robust regression of t on the loadings, so that the genes that really differ do not pull it."""
+        """A robust regression of t on the loadings, so that the genes that really differ do not pull it.
+
+        An error e has the bisquare weight (1 - (e / c)^2)^2, and 0 beyond c = 4.685 robust deviations (Beaton and Tukey, 1974).
+        """
         inputs, wanted = self.loadings / np.sqrt(self.own)[:, None], t / np.sqrt(self.own)
         solver = inputs @ np.linalg.inv(inputs.T @ inputs + np.eye(inputs.shape[1], dtype=np.float32))
         shifts = wanted @ solver

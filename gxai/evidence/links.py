@@ -17,6 +17,9 @@ _OUTLIER = 3.0  # deviations
 class LinkChanges:
     """Fisher's (1921) z for the difference between correlations. They are taken within each side, so a shift changes none.
 
+    For two sides of n1 and n2 patients, z = (atanh r1 - atanh r2) / sqrt(1 / (n1 - 3) + 1 / (n2 - 3)). Each r is
+    Pearson's, on values that are clipped at 3 deviations.
+
     Attributes:
         correlations: sides x edges.
         contrasts: contrasts x sides, the weights of their z.
@@ -49,7 +52,10 @@ class LinkChanges:
         return cls(correlations, contrasts, z / spread.clip(1) if len(pairs) > 100 else z)
 
     def changes(self, level: float) -> np.ndarray:
-        """Contrasts x edges: 1 for a link that is gained, -1 for one that is lost, and 0 unless q is under the level."""
+        """Contrasts x edges: 1 for a link that is gained, -1 for one that is lost, and 0 unless q is under the level.
+
+        q is Benjamini and Hochberg's (1995), within each contrast.
+        """
         q = scipy.stats.false_discovery_control(2 * scipy.special.ndtr(-np.abs(self.z)), axis=1)
         own = self.correlations[: len(self.z)]
         return np.sign(np.abs(own) - np.abs(own - self.contrasts @ self.correlations)).astype(int) * (

@@ -63,7 +63,10 @@ class TMM:
 
 
 def log_cpm(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """log2 counts per million for a linear model, with two reads added to a library of average size (Law et al., 2016)."""
+    """log2 counts per million for a linear model, with two reads added to a library of average size (Law et al., 2016).
+
+    log2(1e6 count / size + 2e6 / mean size)
+    """
     added = _PRIOR_COUNT * 1e6 / sizes.mean()
     values = counts * (1e6 / sizes.clip(1e-9)[:, None]).astype(np.float32)
     return np.log2(np.add(values, np.float32(added), out=values), out=values)

@@ -34,7 +34,7 @@ class Mixture:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """Contrasts x sizes, by EM on the marginal likelihood."""
+        """Contrasts x sizes, by EM on the marginal likelihood (Dempster, Laird and Rubin, 1977)."""
         weights = np.full(self.likelihoods.shape[:2], 1 / self.likelihoods.shape[1], np.float32)
         for _ in range(_STEPS):
             counts = weights * (self.likelihoods @ (1 / (weights[:, None] @ self.likelihoods)).mT)[..., 0]
@@ -42,6 +42,6 @@ class Mixture:
         return weights
 
     def posterior_mean(self, priors: np.ndarray | None = None) -> np.ndarray:
-        """Under the fitted weights, or under each estimate's own."""
+        """sum(w L m) / sum(w L) over the sizes, for likelihoods L and means m. w is the fitted weights, or each estimate's own."""
         joint = self.likelihoods * (self.weights[:, :, None] if priors is None else priors)
         return (joint * self.means).sum(axis=1) / joint.sum(axis=1)

@@ -40,13 +40,14 @@ class RiskSets:
 
     @cached_property
     def expected(self) -> np.ndarray:
-        """Each patient's expected number of events."""
+        """Each patient's expected number of events: their hazard times the cumulative baseline hazard at their time."""
         order, start, stop, shares = self._layout
         steps = 1 / self._sums(np.ones((len(order), 1)))[:, 0]
         ends = np.bincount(np.r_[start, stop], np.r_[shares * steps, (1 - shares) * steps], len(order) + 1)
         return self.hazards * ends[::-1].cumsum()[::-1][1:][np.argsort(order)]
 
     def information(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The sum over events of the columns' covariance among those at risk."""
         return (first.T * self.expected) @ second - self.means(first).T @ self.means(second)
 
 
