@@ -25,7 +25,6 @@ from gxai.evidence.multiplicity import q_values
 from gxai.evidence.normalisation import TMM, log_cpm
 from gxai.graph.build import build_graph
 from gxai.graph.correlation import profiles_of
-from gxai.graph.recipe import as_graph_recipe
 from gxai.models.preprocessing import Preprocessor
 
 TABLES = ("differences", "enrichment", "regulators")
@@ -127,10 +126,8 @@ class Differing:
     @cached_property
     def _graph(self) -> GeneGraph | None:
         """Only prior knowledge. Links from co-expression, or from anything that the outcome shapes, would count it twice."""
-        recipe, (sets, network, *_) = (
-            replace(as_graph_recipe(self.settings.graph), coexpression=False),
-            self.knowledge,
-        )
+        recipe = replace(self.settings.graph_recipe, coexpression=False)
+        sets, network, *_ = self.knowledge
         if not recipe.prior or (sets is None and network is None):
             return None
         rows, seed = self.evidence.residuals, self.settings.seed

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.aggregate.class_scores import unit_rows
+from gxai.analysis.derived import logarithms
 from gxai.analysis.findings import Key
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import joined
@@ -26,9 +27,10 @@ def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
         findings = analysis.findings[Key(model, method, problem.contrast(name).output)]
         rows = pd.Index(findings.samples).get_indexer(positions[members["class"] == name])
         scores.append(unit_rows(findings.scores[rows]))
-    estimator = analysis.fits[model].members[0].estimator
+    # Not what the model reads: the GNN takes batches off, which this map is there to show.
+    values = logarithms(analysis.fits[model], problem.data.frame.iloc[positions])
     spaces = {
-        "expression": estimator.preprocess(problem.inputs.iloc[positions]).numpy(),
+        "expression": ((values - values.mean()) / values.std()).fillna(0).to_numpy(np.float32),
         "explanations": np.concatenate(scores),
     }
     seed = derive(problem.settings.seed, "embedding")
@@ -44,6 +46,6 @@ def _mapped(rows: np.ndarray, seed: int) -> dict[str, np.ndarray]:
     # A start from principal components fails on samples that are all alike.
     start = "pca" if points.shape[1] > 1 and points[:, 1].std() > 0 else "random"
     mapped = TSNE(
-        perplexity=min(30, (len(rows) - 1) / 3), init=start, max_iter=350, angle=1, random_state=seed
+        perplexity=min(30, (len(rows) - 1) / 3), init=start, max_iter=300, angle=1, random_state=seed
     ).fit_transform(points)
     return {"x": mapped[:, 0], "y": mapped[:, 1]}

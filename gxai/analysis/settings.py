@@ -7,6 +7,7 @@ from typing import Any, Self
 from gxai.attribute.registry import METHODS, method_class, method_names
 from gxai.biology.pathways import RANKS
 from gxai.core.errors import InputError, known_names, some
+from gxai.graph.recipe import GraphRecipe, as_graph_recipe
 from gxai.models.recipes import TrainingRecipe, recipe_named
 from gxai.models.registry import MODELS
 
@@ -93,6 +94,11 @@ class Settings:
             options |= {"output": output} if output and "output" in options else {}
         defaults["ig"]["steps"] = training.ig_steps
         return cls(chosen, usable, recipe, training, defaults, **others)
+
+    @property
+    def graph_recipe(self) -> GraphRecipe:
+        recipe = as_graph_recipe(self.graph)
+        return replace(recipe, coexpression=recipe.coexpression or self.coexpression)
 
     def options_of(self, method: str) -> dict[str, Any]:
         """All of a method's options, and how its pathways are scored."""

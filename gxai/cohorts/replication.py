@@ -29,15 +29,11 @@ def replication(
     for (model, method, name), units in _units(tables, frame.columns):
         if name in contrasts and len(units):
             drawn = [
-                pd.Series(
-                    random.choice([-1, 1], len(signs)),
-                    random.choice(frame.shape[1], len(signs), replace=False),
-                )
-                for signs in units["signs"]
-                for _ in range(_N_RANDOM)
+                np.stack([random.choice([-1, 1], size), random.choice(frame.shape[1], size, replace=False)])
+                for size in np.repeat([each.shape[1] for each in units["signs"]], _N_RANDOM)
             ]
             p, by_chance = (
-                _p(values, pd.concat(each), list(map(len, each)), task, contrasts[name])
+                _p(values, np.hstack(each), [own.shape[1] for own in each], task, contrasts[name])
                 for each in (list(units["signs"]), drawn)
             )
             keys = {"model": model, "method": method, "class": name}
@@ -76,7 +72,7 @@ def all_differences(
             sizes = measured.groupby(level=0, sort=False).size()
             sizes = sizes[sizes >= listed.groupby(level=0).size()[sizes.index].clip(upper=_LEAST_LEADING)]
             if len(measured := measured[measured.index.isin(sizes.index)]):
-                directions = signs[measured].set_axis(frame.columns.get_indexer(measured))
+                directions = np.stack([signs[measured], frame.columns.get_indexer(measured)])
                 p = _p(values, directions, sizes.tolist(), task, contrast)
                 is_called = own.loc[sizes.index, "q"].to_numpy() < LEVEL
                 parts.append(
@@ -118,11 +114,11 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _p(values: np.ndarray, signs: pd.Series, sizes: list[int], task: Task, contrast: Contrast) -> np.ndarray:
-    """`signs` has one unit's genes after another's, by their positions."""
+def _p(values: np.ndarray, signs: np.ndarray, sizes: list[int], task: Task, contrast: Contrast) -> np.ndarray:
+    """`signs` has two rows, of signs and of positions, with one unit's genes after another's."""
     starts = np.cumsum([0, *sizes])
     sums = (
-        sparse.csr_array((signs.to_numpy(np.float32), signs.index, starts), (len(sizes), values.shape[1]))
+        sparse.csr_array((signs[0].astype(np.float32), signs[1], starts), (len(sizes), values.shape[1]))
         @ values.T
     )
     evidence = Evidence.of(
@@ -135,7 +131,7 @@ def _units(tables: Mapping[str, pd.DataFrame], shared: pd.Index) -> Iterator[tup
     """Each class's best findings among those that the cohort has measured, with their genes' positions and signs."""
     others = {name: dict(list(tables[name].groupby(GROUP[:3]))) for name in ("modules", "pathways")}
     for key, genes in tables["genes"].query("subtype == 0").groupby(GROUP[:3], sort=False):
-        signs = pd.Series(np.where(genes["direction"] == "up", 1, -1), genes["gene"])
+        signs = dict(zip(genes["gene"], np.where(genes["direction"] == "up", 1, -1).tolist(), strict=True))
         found = {"gene": [(gene, [gene]) for gene in genes["gene"]], "module": [], "pathway": []}
         if key in others["modules"]:
             found["module"] = [
@@ -157,7 +153,7 @@ def _units(tables: Mapping[str, pd.DataFrame], shared: pd.Index) -> Iterator[tup
                     "unit": unit,
                     "name": name,
                     "rank": rank,
-                    "signs": signs[own].set_axis(shared.get_indexer(own)),
+                    "signs": np.array([(signs[gene], shared.get_loc(gene)) for gene in own]).T,
                 }
                 for _, (rank, name, own) in zip(range(_TESTED[unit]), enough, strict=False)
             ]

@@ -20,8 +20,8 @@ def detect_scale(values: np.ndarray) -> str:
     """Whole numbers from zero up are counts; otherwise values beyond 50 are linear, and the rest logs."""
     n_large, counts = np.zeros(len(values), int), True
     for rows in blocks(*values.shape):
-        block = np.nan_to_num(values[rows])
-        n_large[rows] = (block > _LARGEST_LOG).sum(axis=1)
+        n_large[rows] = (values[rows] > _LARGEST_LOG).sum(axis=1)
+        block = np.nan_to_num(values[rows]) if counts else values[:0]
         counts = counts and bool(block.min(initial=0) >= 0 and (block == np.rint(block)).all())
     if counts:
         return "counts"

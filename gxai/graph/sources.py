@@ -40,12 +40,10 @@ def gene_set_graph(sets: GeneSets, genes: pd.Index, profiles: torch.Tensor) -> G
 
 def network_graph(network: pd.DataFrame, genes: pd.Index) -> GeneGraph:
     """The network's edges between known genes. Weights count by size, relative to the largest."""
-    names = network[["source", "target"]].to_numpy().ravel()
+    ends, names = pd.factorize(network[["source", "target"]].to_numpy().ravel())
     matched = count_matches("the network", names, genes)
-    note(
-        f"Network: {matched:,} of its {len(set(names)):,} genes matched the model's {len(genes):,}.", METHODS
-    )
-    pairs = locate_genes(names, genes).reshape(-1, 2)
+    note(f"Network: {matched:,} of its {len(names):,} genes matched the model's {len(genes):,}.", METHODS)
+    pairs = locate_genes(names, genes)[ends].reshape(-1, 2)
     weights = np.abs(network["weight"].to_numpy(float))
     if not np.isfinite(weights).all():
         raise InputError("Some of the network's weights are missing or infinite. Give each edge a number.")

@@ -52,9 +52,7 @@ class Fitted:
         return torch.from_numpy(steps.transform(steps.align(frame)))
 
     def _logits(self, rows: Tensor) -> Tensor:
-        network = self.network_
-        parts = blocks(len(rows), rows.shape[1] // 4)
-        return torch.cat([network.head(network.readout(network.features(rows[part]))) for part in parts])
+        return torch.cat([self.network_.logits(rows[part]) for part in blocks(len(rows), rows.shape[1] // 4)])
 
 
 def predicted_by(model: Fitted, frame: pd.DataFrame, logits: Tensor | None = None) -> np.ndarray:

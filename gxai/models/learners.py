@@ -102,7 +102,7 @@ class ClassLearner(Learner):
                 half.preprocessor.factors,
             )
             rows = rows if factors is None else without(rows, torch.from_numpy(factors))
-            logits[~seen] = half.network.head(half.network.readout(half.network.features(rows)))
+            logits[~seen] = half.network.logits(rows)
         minimise(lambda: task.loss(trust * logits + task.offsets), [trust], 20)
         for parameter in list(learned.network.parameters())[-2:]:
             parameter.mul_(trust.clamp(_LEAST_TRUST, 1))

@@ -31,9 +31,9 @@ class GeneNetwork(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.readout(x if self.graph_layer is None else self.graph_layer(x)))
 
-    def features(self, x: Tensor) -> Tensor:
-        """What the readout reads, by a quicker way than `forward`'s."""
-        return x if self.graph_layer is None else self.graph_layer.features(x)
+    def logits(self, x: Tensor) -> Tensor:
+        """What `forward` gives, without PyG's message for each edge and sample."""
+        return self.head(self.readout(x if self.graph_layer is None else self.graph_layer.features(x)))
 
 
 def with_messages(network: GeneNetwork) -> None:

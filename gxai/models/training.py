@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
@@ -20,7 +21,8 @@ from gxai.tasks.classification import Classification
 def train_linear(space: SampleSpace, task: Classification, freedom: float) -> list[Layer]:
     """Ridge logistic regression with balanced classes, as one layer of logits."""
     model = LogisticRegression(C=freedom / space.features.shape[1], class_weight="balanced", max_iter=1000)
-    model.fit(space.coordinates.numpy(), task.codes)
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # a signature fits hundreds
+        model.fit(space.coordinates.numpy(), task.codes)
     weight, bias = torch.tensor(model.coef_).float(), torch.tensor(model.intercept_).float()
     if len(weight) == 1:
         weight, bias = torch.cat([-weight, weight]) / 2, torch.cat([-bias, bias]) / 2

@@ -7,9 +7,11 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import pandas as pd
+from scipy.special import bdtrc
 
 from gxai.analysis.risk import RiskGroups
 from gxai.analysis.tables import records
+from gxai.evidence.multiplicity import LEVEL
 from gxai.report.findings import Findings
 from gxai.report.marks import NOT_MEASURED, NOT_TESTED, REPLICATED, Marks
 from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking
@@ -32,8 +34,9 @@ class Replication(NamedTuple):
     absent: list[str]
 
     @property
-    def has_failed(self) -> bool:
-        return self.n_replicated <= self.chance * self.n_measured
+    def confirms(self) -> bool:
+        """By a binomial test against chance, which is taken to be no less than the level of the genes' own tests."""
+        return bool(bdtrc(self.n_replicated - 1, self.n_measured, max(self.chance, LEVEL)) < LEVEL)
 
 
 class Cohort(NamedTuple):

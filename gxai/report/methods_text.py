@@ -9,6 +9,7 @@ from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.models.registry import MODELS
 from gxai.report.account import Account
 from gxai.report.words import baseline, cohort, listed, outcome
+from gxai.validate.snapshots import MOST_WITNESSES
 
 _SIZES = {"tmm": "the trimmed mean of M values (TMM; Robinson and Oshlack, 2010)", "total": "their totals"}
 _OUTPUTS = {
@@ -77,9 +78,7 @@ def _differences(account: Account) -> Iterator[str]:
             if is_blocked
             else f"Each {account.people[:-1]} counted once."
         )
-    graph = ", under a prior fitted on the graph" * (
-        problem.gene_sets is not None or problem.network is not None
-    )
+    graph = ", under a prior fitted on the graph" * bool(_prior_sources(account))
     yield (
         "For posterior effects, the shifts of the residuals' principal components were estimated by robust regression (Gagnon-Bartsch, Jacob and "
         f"Speed, 2013; Wang et al., 2017), and those and each gene's own part were shrunk by empirical Bayes (Stephens, 2017){graph}."
@@ -101,13 +100,23 @@ def _differences(account: Account) -> Iterator[str]:
         yield f"Modules were the parts of the best genes that {_graph(account)} connects{tested * ('q' in account.table('modules'))}."
 
 
-def _graph(account: Account) -> str:
+def _prior_sources(account: Account) -> list[str]:
     problem = account.saved.problem
-    assert problem is not None
+    if problem is None or not problem.settings.graph_recipe.prior:
+        return []
     sources = [f"known interactions{_files(account, 'network')}"] * (problem.network is not None)
-    sources += [f"gene sets{_files(account, 'gene_sets')}"] * (problem.gene_sets is not None)
-    sources += ["co-expression"] * (account.options["coexpression"] or not sources)
-    return f"the graph of {listed(sources)}"
+    return sources + [f"gene sets{_files(account, 'gene_sets')}"] * (problem.gene_sets is not None)
+
+
+def _graph(account: Account) -> str:
+    assert account.saved.problem is not None
+    sources, recipe = _prior_sources(account), account.saved.problem.settings.graph_recipe
+    changed = " (changed at random, as a control)" * bool(
+        recipe.missing or recipe.decoys or recipe.rewire or recipe.relabel
+    )
+    return (
+        f"the graph of {listed(sources + ['co-expression'] * (recipe.coexpression or not sources))}{changed}"
+    )
 
 
 def _models(account: Account) -> Iterator[str]:
@@ -181,8 +190,11 @@ def _validation(account: Account) -> Iterator[str]:
     done, own = account.validation["options"], account.validation.get("gnn_options")
     yield (
         f"What the models rely on was tested against {_shuffles(done)}, with Benjamini-Hochberg correction across classes. "
-        f"Its stability was measured over {done['n_repeats']} further splits."
+        "A pathway also had to stand out from random genes, and no q was lower than its model's own p where that was over 0.05. "
+        f"A finding's stability was measured over {done['n_repeats']} further splits."
     )
+    if "gnn" in account.options["models"] and account.options["training"].get("posterior"):
+        yield f"The GNN's findings were tested on up to {MOST_WITNESSES} test samples of each class, whether it predicted them rightly or not."
     if own and own != done:
         yield f"The GNN was tested against {_shuffles(own)}."
 

@@ -1,5 +1,6 @@
 """Filling the page templates. Everything is escaped but the figures, which matplotlib has escaped already."""
 
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -22,10 +23,13 @@ class Drawn(NamedTuple):
 
 
 class Figures(dict[str, str]):
-    """A page's SVG figures by file name."""
+    """A page's SVG figures by file name. Those in `kept` are not drawn again."""
 
-    def add(self, name: str, title: str, ax: Axes | Figure, key: str = "") -> Drawn:
-        self[name] = to_svg(ax, name, title)
+    def __init__(self, kept: Mapping[str, str] | None = None) -> None:
+        self._kept = kept or {}
+
+    def add(self, name: str, title: str, draw: Callable[[], Axes | Figure], key: str = "") -> Drawn:
+        self[name] = self._kept.get(name) or to_svg(draw(), name, title)
         return Drawn(title, key, Markup(self[name]))
 
 

@@ -1,10 +1,12 @@
 """A run's report: the question and the answer, how far to believe it, and then the methods."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from gxai.analysis.explained import N_MEASURED
 from gxai.core.messages import METHODS, NOTE, SAMPLES, WARNING, by_urgency
 from gxai.report import evidence_figures, finding_figures, outcome_figures, performance_figures, words
 from gxai.report.account import Account
@@ -18,13 +20,13 @@ from gxai.report.summary import compared
 _TABLES = ("covariates", "checks", "removal", "concept_quality")
 _CURVES_KEY = (
     "If a ranking is faithful to its model, the prediction falls fastest when the best are replaced by the baseline's values first, "
-    "and slowest with the worst first. A random order is the control."
+    f"and slowest with the worst first. A random order is the control. Of a larger cohort, about {N_MEASURED} random samples are measured."
 )
 
 
-def run_page(account: Account) -> tuple[str, Figures]:
-    """The page, and its figures."""
-    figures, messages = Figures(), by_urgency(account.saved.messages)
+def run_page(account: Account, figures: Figures) -> str:
+    """Its figures are added to `figures`."""
+    messages = by_urgency(account.saved.messages)
     tables = {name: account.table(name) for name in _TABLES if account.has(name)}
     if account.has_models:
         comparison = compared(account.saved)
@@ -45,7 +47,7 @@ def run_page(account: Account) -> tuple[str, Figures]:
             .join(each_class, on="gene")
             .assign(stand_ins=genes["stand_ins"])
         )
-    page = render(
+    return render(
         "run.html",
         title=account.saved.folder.resolve().name,
         account=account,
@@ -62,7 +64,6 @@ def run_page(account: Account) -> tuple[str, Figures]:
         methods=paragraphs(account),
         tables=tables,
     )
-    return page, figures
 
 
 def survival_key(account: Account) -> str:
@@ -78,8 +79,8 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
     drawn: dict[str, list[Drawn]] = defaultdict(list)
     if account.has("components"):
         key = "From the 500 most variable genes. Replicates should lie together, unless donors or batches differ more."
-        ax = evidence_figures.components(account.table("components"))
-        drawn["performance"].append(figures.add("components", "The samples' principal components", ax, key))
+        draw = partial(evidence_figures.components, account.table("components"))
+        drawn["performance"].append(figures.add("components", "The samples' principal components", draw, key))
     kinds: list[tuple] = (
         [("survival", "Survival by predicted risk", outcome_figures.survival, survival_key(account))]
         if account.is_survival
@@ -106,7 +107,7 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
         for row in account.performance:
             title = f"{what}, by {words.model_name(row['model'])}"
             drawn["performance"].append(
-                figures.add(f"{name}-{row['model']}", title, draw(account, model=row["model"]), key)
+                figures.add(f"{name}-{row['model']}", title, partial(draw, account, model=row["model"]), key)
             )
     for table, name, title, draw, key in (
         (
@@ -132,7 +133,7 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
         ),
     ):
         if account.has(table):
-            drawn[name].append(figures.add(name, title, draw(account), key))
+            drawn[name].append(figures.add(name, title, partial(draw, account), key))
     for of in ("expression", "explanations") if account.has("embedding") else ():
         ranking = Ranking(*account.table("embedding").iloc[0][["model", "method"]])
         title = f"A map of the samples by their {of}" + f", by {ranking.title}" * (of == "explanations")
@@ -142,7 +143,7 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
             * " Each sample is explained for its own class, so that the classes part is no evidence."
         )
         drawn["embedding"].append(
-            figures.add(f"embedding-{of}", title, finding_figures.embedding(account, of=of), key)
+            figures.add(f"embedding-{of}", title, partial(finding_figures.embedding, account, of=of), key)
         )
     return drawn
 
@@ -157,16 +158,16 @@ def _of_ranking(account: Account, ranking: Ranking, figures: Figures) -> list[Dr
         key = "A larger mark means more support for that class."
         drawn["pathways"] = (
             "The pathways that the model relies on",
-            finding_figures.pathway_map(account, **own),
+            partial(finding_figures.pathway_map, account, **own),
             key,
         )
     if genes.get("stability", pd.Series()).notna().any():
         key = "How often a gene is among the best 5% on other splits of this cohort."
-        drawn["stability"] = "Stability by rank", finding_figures.stability(account, **own), key
+        drawn["stability"] = "Stability by rank", partial(finding_figures.stability, account, **own), key
     for unit in sorted(set(curves["unit"]), reverse=True):
-        ax = performance_figures.gap_curves(account, unit=unit, **own)
-        drawn[f"curves-{unit}"] = f"The prediction as {unit}s are replaced", ax, _CURVES_KEY
+        draw = partial(performance_figures.gap_curves, account, unit=unit, **own)
+        drawn[f"curves-{unit}"] = f"The prediction as {unit}s are replaced", draw, _CURVES_KEY
     return [
-        figures.add("{}-{}-{}".format(name, *ranking), f"{title}, by {ranking.title}", ax, key)
-        for name, (title, ax, key) in drawn.items()
+        figures.add("{}-{}-{}".format(name, *ranking), f"{title}, by {ranking.title}", draw, key)
+        for name, (title, draw, key) in drawn.items()
     ]

@@ -54,6 +54,7 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
         "genes": (f"The genes behind the prediction, {by}", bars, f"Those to the right {right}. {ARROWS_KEY}")
     }
     key = "The black bar is this sample. A line spans the middle 90% of all of a group's samples, and its dot is their median."
+    key += " The covariates' effects are removed." * bool(account.options.get("adjust"))
     ranges = [
         row | {"ranges": {names.get(name, name): each for name, each in row["ranges"].items()}}
         for row in genes
@@ -76,4 +77,4 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
             f"{ARROWS_KEY} A line is wider the more the model relies on it.",
         )
     figures = Figures()
-    return {name: figures.add(name, *each) for name, each in drawn.items()}
+    return {name: figures.add(name, title, lambda: ax, key) for name, (title, ax, key) in drawn.items()}  # noqa: B023

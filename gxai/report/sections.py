@@ -1,5 +1,7 @@
 """A class's section of the report, with its figures, by each ranking."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -57,9 +59,9 @@ class _Drawing:
     def __init__(self, account: Account, found: Findings, stem: str, figures: Figures) -> None:
         self.account, self.found, self._stem, self._figures = account, found, stem, figures
 
-    def _add(self, kind: str, what: str, ax: Axes | Figure, key: str) -> Drawn:
+    def _add(self, kind: str, what: str, draw: Callable[[], Axes | Figure], key: str) -> Drawn:
         title = f"{self.account.classes[self.found.name]}: {what}, by {self.found.ranking.title}"
-        return self._figures.add(f"{kind}-{self._stem}", title, ax, key)
+        return self._figures.add(f"{kind}-{self._stem}", title, draw, key)
 
     def all(self) -> dict[str, Any]:
         found = self.found
@@ -87,15 +89,17 @@ class _Drawing:
 
     def _module(self, listed: dict[str, Any]) -> Drawn:
         number, found = listed["module"], self.found
-        ax = module(self.account, found.name, number=number, method=found.ranking.method, top=_N_MODULE_GENES)
+        draw = partial(
+            module, self.account, found.name, number=number, method=found.ranking.method, top=_N_MODULE_GENES
+        )
         key = f"Up to {_N_MODULE_GENES} of its best genes. {ARROWS_KEY} {self._lines}"
-        return self._add(f"module-{number}", f"module {number}", ax, key)
+        return self._add(f"module-{number}", f"module {number}", draw, key)
 
     def _of_expression(self) -> dict[str, Any]:
         genes, drawn = self.found.genes, []
         if genes["p"].notna().any():
             key = f"Each point is a gene. Those in colour have q < {LEVEL}: orange is up, and blue down."
-            drawn.append(self._add("volcano", "all genes", volcano(genes), key))
+            drawn.append(self._add("volcano", "all genes", partial(volcano, genes), key))
         if len(rows := self.account.table("expression")):
             values = expression_of(rows)
             best = [gene for gene in genes["gene"].head(_N_IN_HEATMAP) if gene in values]
@@ -104,7 +108,7 @@ class _Drawing:
                 self._add(
                     "heatmap",
                     "the genes with the largest t",
-                    expression_figures.heatmap_of(values[best], None),
+                    partial(expression_figures.heatmap_of, values[best], None),
                     key,
                 )
             )
@@ -126,15 +130,15 @@ class _Drawing:
             key = " ".join(
                 f"({letter}) {text}" for letter, text in zip("abc", filter(None, panels), strict=False)
             )
-            main = expression_figures.main_figure(account, found.name, model=model, method=method)
+            main = partial(expression_figures.main_figure, account, found.name, model=model, method=method)
             drawn["first"] = [self._add("main", "the main findings", main, key)]
         if genes and self._leads:
-            values = expression_figures.values_by_class(account, found.name, rows=genes)
+            values = partial(expression_figures.values_by_class, account, found.name, rows=genes)
             key = f"The median of all of a group's samples, and the range of the middle 90%.{adjusted}{sides}"
             drawn["values"] = self._add("values", "the best genes' expression", values, key)
         if account.links_hold and len(found.held_links(True)):
-            ax = prototype(account, found.name, method=method)
-            drawn["links"] = self._add("prototype", "the best links", ax, f"{ARROWS_KEY} {self._lines}")
+            draw = partial(prototype, account, found.name, method=method)
+            drawn["links"] = self._add("prototype", "the best links", draw, f"{ARROWS_KEY} {self._lines}")
         return drawn
 
 
@@ -151,7 +155,7 @@ def _concepts(account: Account, stems: dict[str, str], figures: Figures) -> dict
                 figures.add(
                     "-".join(["concepts", *bank.values(), stems[name]]),
                     title,
-                    concepts(account, name, **bank),
+                    partial(concepts, account, name, **bank),
                     key,
                 )
             )

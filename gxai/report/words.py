@@ -83,7 +83,10 @@ def question(account: Account) -> str:
 
 
 def cohort(account: Account) -> str:
-    rows, n_genes = account.observed, f"{account.table('differences')['gene'].nunique():,} genes"
+    rows, n_genes = (
+        account.observed,
+        f"{account.table('differences').dropna(subset='t')['gene'].nunique():,} genes",
+    )
     if rows.empty:
         return f"Another tool's results for {n_genes}, with no samples."
     size = (
@@ -187,7 +190,7 @@ def formula(account: Account) -> str:
         else "The sum is the predicted value."
     )
     return (
-        "Take each gene's expression on the run's log scale, subtract its centre, divide by its scale, and multiply by its weight. "
+        "Take each gene's expression on the run's log scale (for counts, log2(CPM + 1), with library sizes from all genes), subtract its centre, divide by its scale, and multiply by its weight. "
         f"Add these up, with the intercept. {use}"
         + " It uses no covariates."
         * bool(account.options.get("adjust"))
@@ -211,12 +214,12 @@ def caveats(account: Account) -> Iterator[str]:
     elif len(account.doubted) == len(account.performance):
         yield "No model does better than chance, so only what differs in expression is reported. The models' rankings describe noise."
     for other in account.cohorts:
-        if failed := [each for each in other.replication if each.has_failed]:
+        if failed := [each for each in other.replication if each.n_measured and not each.confirms]:
             counts = listed(
                 f"{each.n_replicated:,} of {each.n_measured:,} for {account.classes[each.name]}"
                 for each in failed
             )
-            yield f"{other.name} does not confirm the findings: of the best genes that it measured, no more replicate than chance would give ({counts})."
+            yield f"{other.name} does not confirm the findings: of the best genes that it measured, not clearly more replicate than chance would give ({counts})."
     if others := [each for each in account.checked_covariates if each not in options.get("adjust", ())]:
         yield f"What differs was tested without allowing for {listed(others)}."
     if count := account.n_censored_explained:
@@ -225,7 +228,7 @@ def caveats(account: Account) -> Iterator[str]:
         yield "The genes that the models rely on have not been tested against chance, and a ranking has a top even in noise."
     elif account.validation and account.untested:
         yield f"These rankings have not been tested against chance: {'; '.join(each.title for each in account.untested)}."
-    if not any(not each.has_failed for other in account.cohorts for each in other.replication):
+    if not any(each.confirms for other in account.cohorts for each in other.replication):
         yield "No other cohort has confirmed these findings."
     if len(account.observed) and not (
         options.get("design") or options.get("adjust") or account.checked_covariates
@@ -256,7 +259,8 @@ def directions(account: Account) -> str:
     if not account.is_cohort:
         return "Up and down follow the comparison that is named."
     if account.of_classes:
-        return f"Up and down compare expression with that of {baseline(account)}."
+        own = ", and that class with the others" * (account.options["reference"] in account.classes)
+        return f"Up and down compare expression with that of {baseline(account)}{own}."
     return f"Up means that expression rises with {'the risk' if account.is_survival else outcome(account)}."
 
 

@@ -102,9 +102,9 @@ def _sheets(saved: Saved) -> dict[str, pd.DataFrame]:
     remarks, sheets = [f"Results of gxai {saved.manifest['versions']['gxai']}.", *saved.warnings], {}
     for name, table in saved.tables.items():
         if len(table) > _MOST_SHEET_ROWS:
-            groups = table.groupby(
-                [each for each in (*GROUP, "dictionary", "concept") if each in table], sort=False
-            )
+            table = table.sort_values(["class", "t_rank"]) if name == "differences" else table
+            keys = [each for each in (*GROUP, "dictionary", "concept") if each in table]
+            groups = table.groupby(keys or (lambda _: 0), sort=False)
             table = groups.head(count := max(1, _MOST_SHEET_ROWS // groups.ngroups))
             remarks.append(
                 f"Sheet {name} has the first {count:,} rows of each group; tables/{name}.tsv has all."

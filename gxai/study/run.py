@@ -381,7 +381,7 @@ class Run:
             if new := work(draft.saved):
                 draft.save(new)
                 if (self.path / REPORT).exists():  # it must not fall behind the tables
-                    write_report(draft)
+                    write_report(draft, new.tables)
                 if (self.path / "export").exists():
                     warn(
                         "The run's export folder has the earlier results. `gxai export` brings it up to date."

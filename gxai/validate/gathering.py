@@ -1,13 +1,10 @@
 """Whether the genes that follow the outcome lie together on the graph."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from gxai.analysis.problem import Problem
 from gxai.core.seeds import generator
 from gxai.graph.perturb import relabel
-from gxai.graph.recipe import as_graph_recipe
 from gxai.validate.jobs import Arrays
 from gxai.validate.nulls import shuffled
 
@@ -21,15 +18,11 @@ def gathering(problem: Problem, model: str, strata: list[int]) -> Arrays:
     Neighbours that are merely co-expressed beat any relabelled graph, so shuffled outcomes are a second control.
     The members share the controls out.
     """
-    settings, plan = problem.settings, as_graph_recipe(problem.settings.graph)
-    plan, random = (
-        replace(plan, coexpression=plan.coexpression or settings.coexpression),
-        generator(settings.seed, "gathering"),
-    )
+    settings, random = problem.settings, generator(problem.settings.seed, "gathering")
     gains: dict[str, list[float]] = {"real": [], "relabelled": [], "shuffled": []}
     for member, unseen in enumerate(problem.unseen):
         work = problem.groundwork(~unseen)
-        graph, _ = work.graph(problem.gene_sets, problem.network, plan, settings.seed)
+        graph, _ = work.graph(problem.gene_sets, problem.network, settings.graph_recipe, settings.seed)
         real = work.evidence(problem.task.take(~unseen))
         gains["real"].append(real.posterior(graph).gain)
         for at in range(member, _N_CONTROLS, len(problem.unseen)):

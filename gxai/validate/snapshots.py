@@ -15,7 +15,7 @@ from gxai.validate.jobs import Arrays
 # Sorted keys, and a value for each. A key is a position in the problem's genes or pathways, or a pair of genes.
 Keyed = tuple[np.ndarray, np.ndarray]
 
-_N_STEPS, _MOST_WITNESSES = 15, 60
+_N_STEPS, MOST_WITNESSES = 15, 60
 
 
 def evidence(explained: Explained) -> dict[str, Keyed]:
@@ -68,7 +68,7 @@ def witnesses(fit: Fit) -> np.ndarray:
     order = generator(fit.problem.settings.seed, "witnesses").permutation(len(fit.tested))
     chosen = np.zeros(len(order), bool)
     for contrast in fit.problem.task.contrasts:
-        chosen[order[(fit.tested & contrast.samples)[order]][:_MOST_WITNESSES]] = True
+        chosen[order[(fit.tested & contrast.samples)[order]][:MOST_WITNESSES]] = True
     return chosen
 
 

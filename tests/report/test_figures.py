@@ -5,13 +5,18 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from sklearn.metrics import silhouette_score
 
 import gxai
+from gxai.report import page
+from gxai.report.account import Replication
 from gxai.report.layout import HEIGHT, place
+from gxai.report.words import q_text
 
 
 def test_every_figures_example_draws_on_the_given_axes(validated_run, simulation, fitted, tmp_path):
@@ -79,7 +84,9 @@ def test_no_two_labels_overlap(edges):
     centres, size = place(graph, widths, 360)
     for a, b in combinations(graph, 2):
         assert (np.abs(centres[a] - centres[b]) > [(widths[a] + widths[b]) / 2, HEIGHT]).any()
-    assert all((centre > 0).all() and (centre < size).all() for centre in centres.values())
+    assert (
+        all((centre > 0).all() and (centre < size).all() for centre in centres.values()) and size[0] <= 360.01
+    )
 
 
 def test_a_samples_page_replaces_no_other_file(finished_run):
@@ -97,3 +104,40 @@ def test_the_answer_is_not_that_of_a_model_at_chance(tmp_path):
     (edited := tmp_path / "figures" / "prototype-ig-case-edited.svg").write_text("mine")
     assert "The genes are ranked by the GNN" in run.report().read_text("utf-8") and edited.exists()
     assert set(run.table("embedding")["model"]) == {"gnn"}
+
+
+def test_a_signature_draws_only_its_own_figure_and_those_that_were_edited(
+    finished_run, tmp_path, monkeypatch
+):
+    run, drawn, to_svg = gxai.load(shutil.copytree(finished_run.path, tmp_path / "run")), [], page.to_svg
+    monkeypatch.setattr(page, "to_svg", lambda ax, name, title: drawn.append(name) or to_svg(ax, name, title))
+    (run.path / "figures/main-case.svg").write_text("<svg><script>edited</script></svg>")
+    run.signature(model="mlp", size=5)
+    kept = (run.path / "report.html").read_bytes()
+    assert sorted(drawn) == ["main-case", "signature"] and kept == run.report().read_bytes()
+
+
+def test_the_map_of_expression_shows_a_batch_that_the_gnn_takes_off(tmp_path):
+    random = np.random.default_rng(0)
+    batch, labels = pd.Series(np.arange(80) % 2).rename("S{}".format), np.repeat(["a", "b"], 40)
+    values = random.normal(8, 1, (80, 200)) + np.outer(batch, random.normal(0, 2, 200))
+    values[:40, :10] += 1.5
+    data = gxai.Dataset(pd.DataFrame(values, batch.index).add_prefix("G"), pd.Series(labels, batch.index))
+    run = gxai.analyse(data, tmp_path, models=["gnn"], methods=["ig"], folds=2)
+    points = run.table("embedding").query("space == 'expression'")
+    assert silhouette_score(points[["x", "y"]], batch[points["sample"]]) > 0.5
+
+
+@pytest.mark.parametrize(
+    ("n_measured", "n_replicated", "chance", "confirms"),
+    [(100, 1, 0, False), (100, 25, 0.21, False), (100, 60, 0.21, True), (0, 0, 0, False)],
+)
+def test_a_cohort_confirms_only_clearly_beyond_chance(n_measured, n_replicated, chance, confirms):
+    assert Replication("case", 100, n_measured, n_replicated, chance, []).confirms == confirms
+
+
+@pytest.mark.parametrize(
+    ("q", "text"), [(0.0499, "0.0499"), (0.049996, "0.0499"), (0.05, "0.05"), (0.0123, "0.012")]
+)
+def test_rounding_never_takes_a_q_over_the_level(q, text):
+    assert q_text(q) == text

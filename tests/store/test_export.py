@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import gxai
+from gxai.store.export import _sheets
+from gxai.store.saved import Saved
 
 CLASSES = {"case": "CD4+/CD25 T Reg", "reference": "cd4+ cd25/t reg"}
 GENES = {"G001": "=1+1", "G002": "SEPT2", "G003": "NA", "G004": "1-Mar"}
@@ -151,3 +153,9 @@ def test_a_signature_comes_as_a_workbook_without_formulas(colliding, cli, tmp_pa
     assert "=1+1" in set(table["gene"])
     assert pd.read_excel(path)[["gene", "weight"]].equals(table[["gene", "weight"]])
     assert {cell.data_type for cell in openpyxl.load_workbook(path)["signature"]["B"]} == {"s"}
+
+
+def test_a_long_sheet_keeps_each_classs_best_genes(finished_run, monkeypatch):
+    monkeypatch.setattr("gxai.store.export._MOST_SHEET_ROWS", 100)
+    sheets = _sheets(Saved(finished_run.path, finished_run.manifest))
+    assert sheets["differences"]["t_rank"].max() == 50 and len(sheets["samples"]) == 100

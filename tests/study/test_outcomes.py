@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines import KaplanMeierFitter
 
 import gxai
 from gxai.analysis.fit import fit_model
 from gxai.analysis.problem import Problem
+from gxai.analysis.risk import RiskGroups
 from gxai.analysis.settings import Settings
 from gxai.attribute.registry import METHODS
 from gxai.validate.nulls import shuffled, strata_of
@@ -194,3 +196,19 @@ def test_ages_as_labels_suggest_the_outcome_column(aged, tmp_path):
     data = gxai.Dataset(aged.frame, aged.covariates["age"].fillna(50))
     with pytest.raises(gxai.InputError, match="--outcome-column"):
         gxai.analyse(data, tmp_path)
+
+
+def test_risk_groups_have_kaplan_and_meiers_curves():
+    random = np.random.default_rng(0)
+    patients = pd.DataFrame(
+        {
+            "time": random.integers(1, 30, 90),
+            "event": random.integers(0, 2, 90),
+            "value": random.normal(size=90),
+        }
+    )
+    thirds = RiskGroups(patients.astype(float), "time", "")
+    own, seen = patients.nlargest(30, "value"), thirds.observed("high")
+    theirs = KaplanMeierFitter().fit(own["time"], own["event"])
+    expected = [theirs.predict(seen["time"]), *theirs.confidence_interval_.loc[: seen["time"]].iloc[-1]]
+    assert [seen[name] for name in ("survival", "low", "high")] == pytest.approx(expected)
