@@ -79,7 +79,7 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
     drawn: dict[str, list[Drawn]] = defaultdict(list)
     if account.has("components"):
         key = "From the 500 most variable genes. Replicates should lie together, unless donors or batches differ more."
-        draw = partial(evidence_figures.components, account.table("components"))
+        draw: Any = partial(evidence_figures.components, account.table("components"))
         drawn["performance"].append(figures.add("components", "The samples' principal components", draw, key))
     kinds: list[tuple] = (
         [("survival", "Survival by predicted risk", outcome_figures.survival, survival_key(account))]
