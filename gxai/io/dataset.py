@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,10 @@ from gxai.io.expression.dense import densified, without_rare_genes
 from gxai.io.expression.estimated_counts import stated_scale
 from gxai.io.expression.formats import read_matrix
 from gxai.io.expression.gene_ids import (
-    check_map_fits,
     merge_repeats,
-    own_symbols,
     real_part,
     rename_genes,
+    symbols_for,
     without_placeholders,
 )
 from gxai.io.expression.in_memory import is_in_memory
@@ -101,9 +101,8 @@ def read(
     given = {"expression": expression, "labels": labels if table else None, "gene_map": gene_map}
 
     described = [*columns, *(each.column for each in conditions), *filter(None, [pseudobulk])]
-    stored = read_matrix(
-        expression, layer, as_text=() if table else described, labels=table, lazily=bool(pseudobulk)
-    )
+    as_text = () if table else described
+    stored = read_matrix(expression, layer, as_text=as_text, labels=table, lazily=bool(pseudobulk))
     if pseudobulk:
         keys = [pseudobulk, *filter(None, [label_column, group_column])]
         stored, table, conditions = _summed(stored, table, samples_in, keys, conditions, scale)
@@ -111,9 +110,8 @@ def read(
         group_column = group_column or (None if table else pseudobulk)
     stored = real_part(stored)
     # A folder of counts has taken in its sample sheet.
-    if table and not (
-        is_sample_sheet(table.names) and not is_in_memory(expression) and existing_path(expression).is_dir()
-    ):
+    is_folder = not is_in_memory(expression) and existing_path(expression).is_dir()
+    if table and not (is_folder and is_sample_sheet(table.names)):
         matrix, table, id_column = orient_by_labels(stored, table, samples_in)
     else:
         with muted():
@@ -128,13 +126,10 @@ def read(
         matrix = matrix.take(matrix.rows.isin(about.labels.index))
     del stored  # or the whole matrix would stay in memory beside its part
 
-    symbols = own_symbols(matrix) if gene_map is None else maps.fitted_to(matrix.columns)
-    if symbols and gene_map is not None:
-        check_map_fits(matrix.columns, symbols)
+    symbols = symbols_for(matrix, None if gene_map is None else maps)
     scale = stated_scale(matrix) if scale == "auto" else scale
-    source = Source(
-        by_role(given), scale, symbols, layer, selection, about.survival if table else {}, maps.synonyms
-    )
+    survival = about.survival if table else {}
+    source = Source(by_role(given), scale, symbols, layer, selection, survival, maps.synonyms)
     scale = resolve_scale(scale, matrix.stored)
     labelled = about.labels if table and about.outcome is None else None
     matrix = densified(without_rare_genes(without_placeholders(rename_genes(matrix, symbols)), labelled))
@@ -144,6 +139,9 @@ def read(
     return Dataset(
         frame, labelled, about.groups, scale, about.covariates, outcome=about.outcome, _source=source
     )
+
+
+OPTIONS = set(signature(read).parameters) - {"expression"}
 
 
 def _summed(
@@ -193,9 +191,8 @@ def read_unlabelled(
     if matrix.is_sparse:
         rows = np.asarray(matrix.rows == sample) if sample in matrix.rows else None
         matrix = matrix.take(rows, matrix.columns.map(gene_key).isin(genes.map(gene_key)))
-    return _to_frame(
-        densified(matrix), resolve_scale(matrix.scale if scale == "auto" else scale, matrix.stored)
-    )
+    scale = resolve_scale(matrix.scale if scale == "auto" else scale, matrix.stored)
+    return _to_frame(densified(matrix), scale)
 
 
 def _with_values(about: Annotations, matrix: Matrix) -> Annotations:

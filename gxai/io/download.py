@@ -11,8 +11,6 @@ from gxai.core.errors import InputError
 from gxai.core.messages import note
 from gxai.io.text.lines import read_lines
 
-_TIMEOUT_SECONDS = 60
-
 
 def cache_folder() -> Path:
     return Path(os.environ.get("GXAI_CACHE_DIR") or pooch.os_cache("gxai")).expanduser()
@@ -29,7 +27,7 @@ def download(address: str, mirror: str | None) -> Path:
         # Under its own name, since that tells how to read it.
         named = Path(f"{temporary}-{name}")
         try:
-            pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=1 << 20)(url, str(named), None)
+            pooch.HTTPDownloader(timeout=60, chunk_size=1 << 20)(url, str(named), None)
             if not _is_whole(named):
                 raise InputError(f"{url} sent a web page or a damaged file, not the data. {cure}")
             named.replace(temporary)

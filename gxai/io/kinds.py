@@ -7,7 +7,7 @@ from gxai.io.expression.gct import is_gct
 from gxai.io.expression.geo import is_geo
 from gxai.io.priors.gene_sets import looks_like_gene_sets
 from gxai.io.priors.geo_platform import is_platform
-from gxai.io.priors.network import looks_like_network
+from gxai.io.priors.network_columns import looks_like_network
 from gxai.io.text.excel import is_workbook
 from gxai.io.text.id_types import are_gene_ids, are_sample_ids, gene_id_type
 from gxai.io.text.lines import FilePath, existing_path
@@ -19,7 +19,7 @@ from gxai.io.text.names import (
     names_ids,
     names_symbols,
 )
-from gxai.io.text.numbers import is_missing, is_number
+from gxai.io.text.numbers import is_missing, is_mostly_numbers, is_number
 from gxai.io.text.results_columns import is_only_results
 from gxai.io.text.rows import peek, read_rows
 from gxai.io.text.table import find_table
@@ -54,10 +54,10 @@ def kind_of(path: FilePath, layer: str | None = None) -> str:
         return "expression"
     if is_only_results(names):
         return "results"
-    if looks_like_network(names) and not looks_like_gene_sets(names):
-        return "network"
     if looks_like_gene_sets(names):
         return "gene_sets"
+    if looks_like_network(names):
+        return "network"
     if as_count_table(table):
         return "expression"
     cells = zip_longest(*(row.cells for row in peek(table.rows)[0]), fillvalue="")
@@ -65,27 +65,20 @@ def kind_of(path: FilePath, layer: str | None = None) -> str:
     return _by_content([(name, column) for name, column in columns if name or any(column)])
 
 
-def _is_numeric(column: list[str]) -> bool:
-    present = [cell for cell in column if not is_missing(cell)]
-    return 2 * sum(map(is_number, present)) > len(present)
-
-
 def _by_content(columns: list[tuple[str, list[str]]]) -> str:
     if len(columns) < 2:
         return "expression"
-    (id_name, ids), (_, second) = columns[:2]
-    values = [column for name, column in columns[1:] if _is_numeric(column) and not names_annotation(name)]
-    text = [
-        name for name, column in columns[1:] if not _is_numeric(column) and not all(map(is_missing, column))
-    ]
-    has_genes = names_gene_ids(id_name) or are_gene_ids(ids)
     if _is_bare_edge_list(columns):
         return "network"
-    if has_genes:
+    (id_name, ids), *rest = columns
+    values = [column for name, column in rest if is_mostly_numbers(column) and not names_annotation(name)]
+    text = [
+        name for name, column in rest if not is_mostly_numbers(column) and not all(map(is_missing, column))
+    ]
+    if names_gene_ids(id_name) or are_gene_ids(ids):
         has_symbols = any(names_symbols(name) or name_key(name) == "gene" for name in text)
-        return (
-            "gene_map" if not values and (has_symbols or gene_id_type(second) == "symbol") else "expression"
-        )
+        is_map = not values and (has_symbols or gene_id_type(rest[0][1]) == "symbol")
+        return "gene_map" if is_map else "expression"
     # A label table has words, or a few columns of codes; an expression table is nearly all measurements.
     n_words = sum(not describes_genes(name) and not names_ids(name) for name in text)
     is_codes = len(values) <= 2 and all(len(set(column)) <= len(column) / 2 for column in values)

@@ -8,11 +8,10 @@ import pandas as pd
 import scipy
 
 from gxai.core.errors import InputError, some
-from gxai.core.genes import PLACEHOLDERS
 from gxai.core.messages import note, warn
-from gxai.io.expression.gene_ids import check_map_fits, own_symbols, rename_genes
+from gxai.io.expression.gene_ids import rename_genes, symbols_for
 from gxai.io.expression.matrix import Matrix
-from gxai.io.priors.gene_map import GeneMap
+from gxai.io.priors.gene_map import NO_SYMBOL, GeneMap
 from gxai.io.text.lines import existing_path
 from gxai.io.text.names import name_key, names_gene_ids, names_row_numbers, names_symbols
 from gxai.io.text.numbers import NumberReader, is_missing, is_number
@@ -31,10 +30,8 @@ def read_results(
     name, stem, cells = _cells(source, layer)
     ids, found = _id_column(name, cells), result_columns(list(cells))
     if not found:  # a ranked list
-        if (
-            len(others := [at for at, each in enumerate(cells) if at != ids and not names_row_numbers(each)])
-            != 1
-        ):
+        others = [at for at, each in enumerate(cells) if at != ids and not names_row_numbers(each)]
+        if len(others) != 1:
             raise InputError(
                 f"{name} is no table of one comparison's results: its columns are {some(cells.columns, 8)}. It needs a log fold change and a plain "
                 "p-value, as DESeq2, limma, edgeR and scanpy name them; or just two columns, of genes and of signed scores."
@@ -43,19 +40,15 @@ def read_results(
     table = pd.DataFrame({role: _numbers(name, cells.iloc[:, at]) for role, at in found.items()})
     table["class"] = _classes(name, cells, ids, list(found.values()), stem)
     # A Matrix of row numbers gets the genes the names that expression data would.
-    texts = cells.drop(columns=cells.columns[list(found.values())]).reset_index(drop=True)
-    matrix = Matrix(
-        name, np.arange(len(cells))[None], pd.Index([""]), pd.Index(cells.iloc[:, ids]), column_info=texts
-    )
-    symbols = own_symbols(matrix) if gene_map is None else gene_map.fitted_to(matrix.columns)
-    if symbols and gene_map is not None:
-        check_map_fits(matrix.columns, symbols)
+    used = cells.columns[list(found.values())]
+    texts = cells.drop(columns=used).reset_index(drop=True)
+    genes = pd.Index(cells.iloc[:, ids])
+    matrix = Matrix(name, np.arange(len(cells))[None], pd.Index([""]), genes, column_info=texts)
+    symbols = symbols_for(matrix, gene_map)
     matrix = rename_genes(matrix, symbols)
     table = table.iloc[matrix.values[0]].assign(gene=matrix.columns)
-    table = _tested(name, table[~table["gene"].str.casefold().isin(["", "na", "nan", *PLACEHOLDERS])])
-    note(
-        f"Read {table['gene'].nunique():,} tested genes from {name}, by its columns {some(cells.columns[list(found.values())], 8)}."
-    )
+    table = _tested(name, table[~table["gene"].str.casefold().isin(NO_SYMBOL)])
+    note(f"Read {table['gene'].nunique():,} tested genes from {name}, by its columns {some(used, 8)}.")
     return table, symbols
 
 
@@ -69,9 +62,8 @@ def _cells(source: Any, layer: str | None) -> tuple[str, str, pd.DataFrame]:
     table = find_table(source, read_rows(source, layer))
     cells = table.text()
     has_header = not any(map(is_number, table.header.cells[1:]))
-    cells = cells.iloc[int(has_header) :].set_axis(
-        table.header.cells if has_header else ["gene", *map(str, cells.columns[1:])], axis=1
-    )
+    names = table.header.cells if has_header else ["gene", *map(str, cells.columns[1:])]
+    cells = cells.iloc[int(has_header) :].set_axis(names, axis=1)
     stem = Path(file.name.removesuffix(".gz")).stem
     return str(source), stem, cells.loc[:, (cells != "").any()]
 
@@ -80,25 +72,22 @@ def _id_column(name: str, cells: pd.DataFrame) -> int:
     """A column that is named for genes; or else R's corner, unless that holds row numbers; or else the first of words."""
     if cells.empty:
         raise InputError(f"{name} has no rows. Export it again.")
-    named = [
-        at
-        for at, each in enumerate(cells)
-        if names_gene_ids(each) or names_symbols(each) or name_key(each) in ("names", "id", "row")
-    ]
+    named = [at for at, each in enumerate(cells) if _names_genes(each)]
     first = cells.iloc[:, 0]
     is_numbered = first.str.isdigit().all() and (named or first.astype(int).max() <= len(first))
     corner = [0] * bool((not first.name or names_row_numbers(first.name)) and not is_numbered)
-    words = [
-        at
-        for at in range(cells.shape[1])
-        if not cells.iloc[:100, at].map(lambda each: is_number(each) or is_missing(each)).all()
-    ]
+    is_value = cells.head(100).map(lambda each: is_number(each) or is_missing(each))
+    words = np.flatnonzero(~is_value.all()).tolist()
     for at in (*corner, *named, *words):
         if cells.iloc[:, at].nunique() > min(10, len(cells) / 2):
             return at
     raise InputError(
         f"{name} has no column of genes. Write the table with its row names, or name that column 'gene'."
     )
+
+
+def _names_genes(name: str) -> bool:
+    return names_gene_ids(name) or names_symbols(name) or name_key(name) in ("names", "id", "row")
 
 
 def _classes(name: str, cells: pd.DataFrame, ids: int, taken: list[int], stem: str) -> np.ndarray | str:
@@ -156,15 +145,10 @@ def _tested(name: str, table: pd.DataFrame) -> pd.DataFrame:
     sizes = table["t"].abs().groupby([table["class"], table["gene"]])
     # The largest t of several would be too large by chance.
     merit = table["level"] if "level" in table else -(sizes.rank() - sizes.transform("size") / 2 - 0.25).abs()
-    is_later = (
-        table.assign(merit=merit)
-        .sort_values("merit", ascending=False, kind="stable")
-        .duplicated(["class", "gene"])
-        .sort_index()
-    )
+    best_first = table.assign(merit=merit).sort_values("merit", ascending=False, kind="stable")
+    is_later = best_first.duplicated(["class", "gene"]).sort_index()
     if is_later.any():
         how = "is expressed most" if "level" in table else "has the middle t"
-        note(
-            f"Of each repeated gene, such as {some(table['gene'][is_later].unique(), 3)}, the row that {how} is kept."
-        )
+        repeated = some(table["gene"][is_later].unique(), 3)
+        note(f"Of each repeated gene, such as {repeated}, the row that {how} is kept.")
     return table[~is_later].reset_index(drop=True)

@@ -7,21 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gxai.core.errors import InputError
-from gxai.simulate.plot import Plot
+from gxai.simulate.plot import Part, Plot
 from gxai.simulate.presets import REFERENCE
 
 _NOISE = 0.5
 _MEDIAN_MONTHS, _FOLLOW_UP_MONTHS = 36, 120
 _N_BATCH_GENES, _BATCH_SHIFT, _BATCH_AGREEMENT = 100, 1.0, 0.8
 _CLOSE, _FEWEST_LINKS, _MOST_LINKS = 0.5, 3, 8
-
-
-class Part(NamedTuple):
-    """One subclass's truth. With no `edges`, they are those that join two of its genes."""
-
-    genes: np.ndarray
-    sets: list[str]
-    edges: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,22 +35,21 @@ def _in_cases(plot: Plot, part: Part) -> Planting:
 
 
 def _fixed(plot: Plot, size: int, shift: float) -> Planting:
-    part = Part(*plot.module(size))
+    part = plot.module(size)
     plot.move(part.genes, shift * plot.is_case)
     return _in_cases(plot, part)
 
 
 def _activity(plot: Plot, size: int, shift: float) -> Planting:
-    part = Part(*plot.module(size))
+    part = plot.module(size)
     weights = plot.random.choice([-1, 1], len(part.genes)) * plot.random.uniform(0.5, 1.5, len(part.genes))
-    plot.move(
-        part.genes, shift * plot.is_case + _NOISE * plot.per_patient(plot.random.standard_normal), weights
-    )
+    activity = shift * plot.is_case + _NOISE * plot.per_patient(plot.random.standard_normal)
+    plot.move(part.genes, activity, weights)
     return _in_cases(plot, part)
 
 
 def _quarter(plot: Plot, size: int, shift: float) -> Planting:
-    part = Part(*plot.module(size))
+    part = plot.module(size)
     plot.move(part.genes, shift * (plot.parts_of_cases(4) == 0))
     return _in_cases(plot, part)
 
@@ -85,11 +76,9 @@ def _leading(plot: Plot, size: int, shift: float) -> Planting:
 
 
 def _two_routes(plot: Plot, size: int, shift: float) -> Planting:
-    first = Part(*plot.module(size))
-    parts, routes = (
-        {"route_1": first, "route_2": Part(*plot.module(size, first.genes))},
-        plot.parts_of_cases(2),
-    )
+    first = plot.module(size)
+    parts = {"route_1": first, "route_2": plot.module(size, first.genes)}
+    routes = plot.parts_of_cases(2)
     for route, part in enumerate(parts.values()):
         plot.move(part.genes, shift * (routes == route))
     return replace(_in_cases(plot, first), parts=parts, subclasses=np.array([*parts, REFERENCE])[routes])
@@ -98,13 +87,11 @@ def _two_routes(plot: Plot, size: int, shift: float) -> Planting:
 def _lost_links(plot: Plot, size: int, _: float) -> Planting:
     """Each gene is shuffled among the cases, so that only its correlations change."""
     source, target = plot.pairs.T
-    close = plot.pairs[
-        np.abs(np.einsum("ij,ij->j", plot.profiles[:, source], plot.profiles[:, target])) > _CLOSE
-    ]
+    correlations = np.einsum("ij,ij->j", plot.profiles[:, source], plot.profiles[:, target])
+    close = plot.pairs[np.abs(correlations) > _CLOSE]
     n_links = np.bincount(close.ravel(), minlength=len(plot.usable))
-    genes = plot.random.permutation(np.flatnonzero((n_links >= _FEWEST_LINKS) & (n_links <= _MOST_LINKS)))[
-        :size
-    ]
+    candidates = np.flatnonzero((n_links >= _FEWEST_LINKS) & (n_links <= _MOST_LINKS))
+    genes = plot.random.permutation(candidates)[:size]
     if len(genes) < size:
         raise InputError(
             f"Only {len(genes):,} genes have {_FEWEST_LINKS} to {_MOST_LINKS} neighbours in the network that they follow "
@@ -116,7 +103,7 @@ def _lost_links(plot: Plot, size: int, _: float) -> Planting:
 
 
 def _confounded(plot: Plot, size: int, shift: float) -> Planting:
-    part = Part(*plot.module(size))
+    part = plot.module(size)
     others = plot.random.permutation(np.setdiff1d(np.flatnonzero(plot.usable), part.genes))[:_N_BATCH_GENES]
     in_second = plot.is_case ^ (plot.random.random(len(plot.is_case)) > _BATCH_AGREEMENT)
     plot.move(others, _BATCH_SHIFT * in_second)
@@ -126,7 +113,8 @@ def _confounded(plot: Plot, size: int, shift: float) -> Planting:
 
 
 def _driver(plot: Plot, size: int, shift: float) -> tuple[np.ndarray, dict[str, Part]]:
-    part, activity = Part(*plot.module(size)), plot.per_patient(plot.random.standard_normal)
+    part = plot.module(size)
+    activity = plot.per_patient(plot.random.standard_normal)
     plot.move(part.genes, shift * activity / 2)
     return activity, {"case": part}
 
@@ -140,9 +128,8 @@ def _survival(plot: Plot, size: int, shift: float) -> Planting:
     activity, parts = _driver(plot, size, shift)
     due = plot.per_patient(plot.random.exponential) / (np.exp(activity) * np.log(2) / _MEDIAN_MONTHS)
     last_seen = _FOLLOW_UP_MONTHS * plot.per_patient(plot.random.random)
-    return Planting(
-        {"time": np.minimum(due, last_seen).round(1), "event": (due <= last_seen).astype(int)}, parts
-    )
+    columns = {"time": np.minimum(due, last_seen).round(1), "event": (due <= last_seen).astype(int)}
+    return Planting(columns, parts)
 
 
 # The kinds of `module`, and then the other presets.

@@ -23,17 +23,13 @@ def write_simulation(simulation: Simulation, folder: Path) -> list[str]:
     import anndata
 
     data, frame = simulation.data, simulation.data.frame
-    known = pd.concat(
-        [None if data.labels is None else data.labels.rename("class"), data.outcome, data.covariates], axis=1
-    )
-    samples = (
-        known.copy() if data.labels is None else known.assign(subclass=pd.Series(simulation.truth.samples))
-    )
-    if simulation.data.groups is not None:
-        samples["patient"] = simulation.data.groups
+    labels = None if data.labels is None else data.labels.rename("class")
+    known = pd.concat([labels, data.outcome, data.covariates], axis=1)
+    samples = known.copy() if labels is None else known.assign(subclass=pd.Series(simulation.truth.samples))
+    if data.groups is not None:
+        samples["patient"] = data.groups
     with replacing(folder / "expression.h5ad") as path:
-        genes = pd.DataFrame(index=frame.columns)
-        write_h5ad(path, anndata.AnnData(frame.to_numpy(), obs=known, var=genes))
+        write_h5ad(path, anndata.AnnData(frame.to_numpy(), obs=known, var=pd.DataFrame(index=frame.columns)))
     with replacing(folder / "samples.tsv") as path:
         samples.to_csv(path, sep="\t", index_label="sample")
     with replacing(folder / "groups.gmt") as path:

@@ -20,8 +20,6 @@ from gxai.simulate.simulation import Simulation
 from gxai.tasks.dataset import Dataset
 
 _SMALLEST_SHARE = 0.001
-_SMALLEST_GROUP = 3
-_REDRAWS = 1000
 
 
 @dataclass(frozen=True)
@@ -85,15 +83,14 @@ def _draw_groups(design: Design, random: np.random.Generator) -> list[np.ndarray
     if not design.overlap:
         return list(np.arange(design.n_groups * design.group_size).reshape(design.n_groups, -1))
     sizes = np.zeros(design.n_groups, int)
-    while (small := sizes < _SMALLEST_GROUP).any():
+    while (small := sizes < 3).any():
         sizes[small] = random.binomial(design.n_genes, design.group_size / design.n_genes, small.sum())
     return [np.sort(random.choice(design.n_genes, size, replace=False)) for size in sizes]
 
 
 def _cliques(groups: list[np.ndarray], chosen: Any) -> np.ndarray:
-    return np.unique(
-        np.concatenate([np.empty((0, 2), int), *(clique_pairs(groups[i]) for i in chosen)]), axis=0
-    )
+    pairs = [np.empty((0, 2), int), *(clique_pairs(groups[at]) for at in chosen)]
+    return np.unique(np.concatenate(pairs), axis=0)
 
 
 def _plan_shifts(
@@ -131,7 +128,7 @@ def _plan_interactions(
 
 
 def _draw_shares(size: int, concentration: float, random: np.random.Generator) -> np.ndarray:
-    for _ in range(_REDRAWS):
+    for _ in range(1000):
         shares = random.dirichlet(np.full(size, concentration))
         if shares.min() >= _SMALLEST_SHARE:
             return shares

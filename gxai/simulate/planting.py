@@ -14,15 +14,15 @@ from gxai.core.scale import rescaled, resolve_scale
 from gxai.core.seeds import generator
 from gxai.core.truth import Planted, Truth
 from gxai.io.dataset import read
+from gxai.io.priors.network import ends_of
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
-from gxai.simulate.effects import EFFECTS, Part
-from gxai.simulate.plot import Plot
+from gxai.simulate.effects import EFFECTS
+from gxai.simulate.plot import Part, Plot
 from gxai.simulate.presets import KINDS, MODULE
 from gxai.simulate.simulation import Simulation
 from gxai.tasks.dataset import Dataset
 
 _LEAST_SAMPLES = 10
-_MADE_UP = 300, 2000, 5
 
 
 def plant_module(
@@ -52,11 +52,10 @@ def plant_module(
         raise InputError(
             f"A module needs a size of 2 or more and a shift from 0 up, not {size!r} and {shift!r}."
         )
-    data, random = (
-        background if isinstance(background, Dataset) else read(background),
-        generator(seed, "module"),
-    )
-    frame, sets = _logarithms(data), GeneSets({}) if gene_sets is None else as_gene_sets(gene_sets)
+    data = background if isinstance(background, Dataset) else read(background)
+    random = generator(seed, "module")
+    frame = _logarithms(data)
+    sets = GeneSets({}) if gene_sets is None else as_gene_sets(gene_sets)
     genes, values = frame.columns, frame.to_numpy(copy=True)
     patients, names = pd.factorize(frame.index if data.groups is None else data.groups, sort=True)
     if len(names) < _LEAST_SAMPLES:
@@ -65,21 +64,18 @@ def plant_module(
     # A shift in a gene that is mostly absent would stand out like nothing real.
     usable = (values > np.fmin.reduce(values, axis=0)).mean(axis=0) > 0.5
     edges = pd.DataFrame(columns=["source", "target", "weight"]) if network is None else as_network(network)
-    ends = edges[["source", "target"]].to_numpy().ravel()
+    ends = ends_of(edges)
     if network is not None:
         count_matches("the network", ends, genes)
     pairs = locate_genes(ends, genes).reshape(-1, 2)
     known = (pairs >= 0).all(axis=1)
     pairs = graph_of(genes, pairs[known], "network").pairs
-    members = membership(sets, genes)
-    by_set = (
-        {}
-        if network is not None
-        else dict(zip(sets, np.split(members.indices, members.indptr[1:-1]), strict=True))
-    )
-    planting = effect.plant(
-        Plot(values, patients, is_case, usable, pairs, random, by_set, scattered), size, shift
-    )
+    by_set = {}
+    if network is None:
+        members = membership(sets, genes)
+        by_set = dict(zip(sets, np.split(members.indices, members.indptr[1:-1]), strict=True))
+    plot = Plot(values, patients, is_case, usable, pairs, random, by_set, scattered)
+    planting = effect.plant(plot, size, shift)
 
     def truth_of(part: Part) -> Planted:
         own = np.sort(part.genes)
@@ -90,29 +86,24 @@ def plant_module(
     about = pd.DataFrame(planting.columns, frame.index)
     labels, batch = about.get("class"), about[["batch"]] if "batch" in about else None
     outcome = about.squeeze(axis=1) if labels is None else None
-    cohort = Dataset(
-        pd.DataFrame(values, frame.index, genes), labels, data.groups, "log", batch, outcome=outcome
-    )
+    frame = pd.DataFrame(values, frame.index, genes)
+    cohort = Dataset(frame, labels, data.groups, "log", batch, outcome=outcome)
     subclasses = about.get("class", "case") if planting.subclasses is None else planting.subclasses
-    truth = Truth(
-        pd.Series(subclasses, frame.index).to_dict(),
-        {name: truth_of(part) for name, part in planting.parts.items()},
-    )
+    planted = {name: truth_of(part) for name, part in planting.parts.items()}
+    truth = Truth(pd.Series(subclasses, frame.index).to_dict(), planted)
     return Simulation(cohort, sets, edges[known], truth, genes[planting.bystanders].tolist())
 
 
 def _made_up(seed: int) -> tuple[Dataset, pd.DataFrame]:
     """Samples in which a few shared programmes make half of each gene's variance, and a small-world network."""
-    random, (n_samples, n_genes, n_programmes) = generator(seed, "background"), _MADE_UP
+    n_samples, n_genes, n_programmes = 300, 2000, 5
+    random = generator(seed, "background")
     shared = random.normal(size=(n_samples, n_programmes)) @ random.normal(size=(n_programmes, n_genes))
     values = 8 + shared / n_programmes**0.5 + random.normal(size=shared.shape)
-    frame = pd.DataFrame(
-        values, [f"S{at + 1:03}" for at in range(n_samples)], [f"G{at + 1:04}" for at in range(n_genes)]
-    )
+    genes = np.array([f"G{at + 1:04}" for at in range(n_genes)], dtype=object)
+    frame = pd.DataFrame(values, [f"S{at + 1:03}" for at in range(n_samples)], genes)
     pairs = np.array(nx.connected_watts_strogatz_graph(n_genes, 10, 0.1, seed=seed).edges)
-    return Dataset(frame, scale="log"), pd.DataFrame(
-        frame.columns.to_numpy()[pairs], columns=["source", "target"]
-    )
+    return Dataset(frame, scale="log"), pd.DataFrame(genes[pairs], columns=["source", "target"])
 
 
 def _logarithms(data: Dataset) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """Real samples to plant in, and ways of choosing their genes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +11,13 @@ from scipy.sparse.csgraph import connected_components
 
 from gxai.core.errors import InputError
 
-_N_STARTS = 12
+
+class Part(NamedTuple):
+    """One subclass's truth. With no `edges`, they are those that join two of its genes."""
+
+    genes: np.ndarray
+    sets: list[str]
+    edges: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +31,8 @@ class Plot:
     pairs: np.ndarray
     random: np.random.Generator
     # The usable genes of each gene set, where those stand in for a network.
-    sets: dict[str, np.ndarray] = field(default_factory=dict)
-    scattered: bool = False
+    sets: dict[str, np.ndarray]
+    scattered: bool
 
     def move(self, genes: np.ndarray, deviations: np.ndarray, weights: np.ndarray | None = None) -> None:
         """By each sample's number of each gene's deviations. With no weights, a coin toss says up or down."""
@@ -48,20 +55,20 @@ class Plot:
         centred = np.nan_to_num(self.values - np.nanmean(self.values, axis=0)) * self.usable
         return centred / np.linalg.norm(centred, axis=0).clip(1e-12)
 
-    def module(self, size: int, besides: np.ndarray | None = None) -> tuple[np.ndarray, list[str]]:
+    def module(self, size: int, besides: np.ndarray | None = None) -> Part:
         """Its genes, and the set of which they are half, if any."""
         usable = self.usable & ~np.isin(np.arange(len(self.usable)), [] if besides is None else besides)
         if self.scattered:
-            return self.random.permutation(np.flatnonzero(usable))[:size], []
+            return Part(self.random.permutation(np.flatnonzero(usable))[:size], [])
         if self.sets:
             return self._half_of_a_set({name: own[usable[own]] for name, own in self.sets.items()}, size)
-        return self._grown(self.pairs[usable[self.pairs].all(axis=1)], size), []
+        return Part(self._grown(self.pairs[usable[self.pairs].all(axis=1)], size), [])
 
     def programme(self, size: int) -> tuple[np.ndarray, np.ndarray]:
         """The genes nearest the tightest of a dozen random ones, nearest first, and the signs of their correlations."""
         if size > self.usable.sum():
             raise InputError(f"The background has only {self.usable.sum():,} expressed genes. Lower --size.")
-        starts = self.random.permutation(np.flatnonzero(self.usable))[:_N_STARTS]
+        starts = self.random.permutation(np.flatnonzero(self.usable))[:12]
         correlations = self.profiles[:, starts].T @ self.profiles
         own = correlations[np.sort(np.abs(correlations), axis=1)[:, -size:].mean(axis=1).argmax()]
         genes = np.argsort(-np.abs(own), kind="stable")[:size]
@@ -70,9 +77,8 @@ class Plot:
     def _grown(self, pairs: np.ndarray, size: int) -> np.ndarray:
         """Each new gene is drawn with weight (its neighbours inside)^2 / its degree, so that hubs are not favoured."""
         n_genes = len(self.usable)
-        links = sparse.csr_array(
-            (np.ones(2 * len(pairs)), (pairs.ravel(), pairs[:, ::-1].ravel())), (n_genes, n_genes)
-        )
+        both_ways = pairs.ravel(), pairs[:, ::-1].ravel()
+        links = sparse.csr_array((np.ones(pairs.size), both_ways), (n_genes, n_genes))
         degrees, component = links.sum(axis=1), connected_components(links)[1]
         starts = np.flatnonzero(np.bincount(component)[component] >= size)
         if not len(starts):
@@ -84,10 +90,10 @@ class Plot:
             inside[self.random.choice(n_genes, p=weights / weights.sum())] = 1
         return np.flatnonzero(inside)
 
-    def _half_of_a_set(self, sets: dict[str, np.ndarray], size: int) -> tuple[np.ndarray, list[str]]:
+    def _half_of_a_set(self, sets: dict[str, np.ndarray], size: int) -> Part:
         if not (fitting := [name for name, own in sets.items() if 1.5 * size <= len(own) <= 2.5 * size]):
             raise InputError(
                 f"No gene set has about {2 * size:,} of the background's genes. Choose another --size."
             )
         name = fitting[self.random.choice(len(fitting))]
-        return self.random.permutation(sets[name])[: len(sets[name]) // 2], [name]
+        return Part(self.random.permutation(sets[name])[: len(sets[name]) // 2], [name])

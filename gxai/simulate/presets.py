@@ -46,7 +46,6 @@ PRESETS = {
     "simu-2": replace(_MANY_CLASSES, n_groups=3_000, overlap=True),
     "rewired": Design(n_genes=5_000, n_groups=500, n_active=10, interactions=True, active_alpha=16.0),
 }
-_MAY_BE_ZERO = ("n_active", "reference_size")
 _MOST_VALUES = 1_000_000_000
 
 
@@ -65,9 +64,8 @@ def design_of(preset: str, **parameters: Any) -> Design:
     design = replace(base, **parameters)
     for name in known:
         value = getattr(design, name)
-        if not isinstance(value, bool) and not (
-            0 < value < float("inf") or (value == 0 and name in _MAY_BE_ZERO)
-        ):
+        is_allowed = isinstance(value, bool) or (value == 0 and name in ("n_active", "reference_size"))
+        if not is_allowed and not 0 < value < float("inf"):
             raise InputError(f"`{name}` must be above 0, not {value!r}.")
     more_genes = design.n_genes / base.n_genes
     more_groups = more_genes * base.group_size / design.group_size
@@ -84,24 +82,18 @@ def _checked(design: Design) -> Design:
     n_kinds = design.n_subclasses + (design.reference_size > 0)
     needed = design.n_active * (2 if design.interactions else n_kinds)
     n_samples = design.n_subclasses * design.subclass_size + design.reference_size
-    problems = {
-        "One class is not enough: add subclasses or reference samples.": n_kinds < 2,
-        f"{needed:,} groups would be active, of {design.n_groups:,}: raise n_genes or lower n_active.": needed
-        > design.n_groups,
-        "Disjoint groups need n_groups x group_size genes: raise n_genes.": (
-            not design.overlap and design.n_groups * design.group_size > design.n_genes
-        ),
-        "Overlapping groups need a group_size from 3 to n_genes.": (
-            design.overlap and not 3 <= design.group_size <= design.n_genes
-        ),
-        "Interactions need disjoint groups, one subclass and a reference class.": (
-            design.interactions and (design.overlap or design.n_subclasses != 1 or not design.reference_size)
-        ),
-        f"The limit is {_MOST_VALUES:,} values: lower the samples or genes.": (
-            n_samples * max(design.n_genes, design.n_groups) > _MOST_VALUES
-        ),
-    }
-    for message, applies in problems.items():
-        if applies:
-            raise InputError(message)
+    if n_kinds < 2:
+        raise InputError("One class is not enough: add subclasses or reference samples.")
+    if needed > design.n_groups:
+        raise InputError(
+            f"{needed:,} groups would be active, of {design.n_groups:,}: raise n_genes or lower n_active."
+        )
+    if not design.overlap and design.n_groups * design.group_size > design.n_genes:
+        raise InputError("Disjoint groups need n_groups x group_size genes: raise n_genes.")
+    if design.overlap and not 3 <= design.group_size <= design.n_genes:
+        raise InputError("Overlapping groups need a group_size from 3 to n_genes.")
+    if design.interactions and (design.overlap or design.n_subclasses != 1 or not design.reference_size):
+        raise InputError("Interactions need disjoint groups, one subclass and a reference class.")
+    if n_samples * max(design.n_genes, design.n_groups) > _MOST_VALUES:
+        raise InputError(f"The limit is {_MOST_VALUES:,} values: lower the samples or genes.")
     return design

@@ -17,6 +17,5 @@ class Simulation:
     groups: GeneSets
     network: pd.DataFrame
     truth: Truth
-    _bystanders: list[str] = field(
-        default_factory=list
-    )  # untouched genes that a method may mistake for planted ones
+    # Untouched genes that a method may mistake for planted ones.
+    _bystanders: list[str] = field(default_factory=list)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from gxai.core.genes import count_matches
 from gxai.core.messages import SAMPLES, note, recording, warn
 from gxai.core.truth import Truth
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
-from gxai.io.dataset import read
+from gxai.io.dataset import OPTIONS, read
 from gxai.io.priors.gene_map import GeneMap, GeneMapLike, alias_table
 from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
@@ -132,19 +131,10 @@ def analyse(
         >>> run = gxai.analyse(cohort.data, "analysis", gene_sets=cohort.groups, holdout=0.4, report=False)
         >>> best = run.table("genes").head()
     """
-    reading = {
-        name: each
-        for name, each in locals().items()
-        if name in signature(read).parameters and each is not None
-    }
+    reading = {name: each for name, each in locals().items() if name in OPTIONS and each is not None}
     if isinstance(data, Dataset) and reading:
         raise InputError(f"The data has been read already. Give {some(reading)} to `gxai.read` instead.")
-    priors: dict[str, Any] = {
-        "gene_sets": gene_sets,
-        "network": network,
-        "pathways": pathways,
-        "regulators": regulators,
-    }
+    priors = {"gene_sets": gene_sets, "network": network, "pathways": pathways, "regulators": regulators}
     if design or test:
         column = first_tested(design, test)
         reading |= {} if {"label_column", "outcome_column"} & set(reading) else {"label_column": column}
@@ -163,22 +153,23 @@ def analyse(
             task = task_of(data, reference := one_reference(reference))
             if not asked:
                 models = affordable_models(task, models, not (methods or folds or holdout or search), seed)
+            if reference is not None:
+                reference = task.side_names[class_position(task.side_names, reference)]
+            source = source_of(data)
             settings = Settings.of(
                 models,
                 methods,
                 recipe,
                 task.usual_output,
                 normalise,
-                reference=None
-                if reference is None
-                else task.side_names[class_position(task.side_names, reference)],
+                reference=reference,
                 design=design,
                 test=test,
                 **covariates,
-                where=source_of(data).where,
-                survival=source_of(data).survival,
+                where=source.where,
+                survival=source.survival,
                 # Left to the classifier, which recognises it from training samples alone.
-                scale=source_of(data).stated_scale,
+                scale=source.stated_scale,
                 search=search,
                 coexpression=coexpression,
                 graph=None if graph is None else asdict(as_graph_recipe(graph)),
@@ -191,21 +182,19 @@ def analyse(
                 device=device_named(device).type,
             )
             data, check = checked_samples(data, settings, variables_in(design or ""))
-            source, genes, ids = source_of(data), data.frame.columns, GeneMap.of(id_map)
-            knowledge = read_knowledge(genes, source.gene_map, settings, **priors, id_map=ids)
-            aliases = {
-                "aliases": alias_table(genes, source.gene_map or {}, [*source.synonyms, *ids.synonyms])
-            }
+            genes, ids = data.frame.columns, GeneMap.of(id_map)
+            knowledge = read_knowledge(
+                genes, source.gene_map, settings, gene_sets, network, pathways, regulators, ids
+            )
+            synonyms = [*source.synonyms, *ids.synonyms]
+            aliases = {"aliases": alias_table(genes, source.gene_map or {}, synonyms)}
             problem = Problem.of(data, settings, **knowledge._asdict())
             files = source.files | by_role(priors | {"id_map": id_map, "graph": graph, "truth": truth})
             if settings.models:
-                analysis = with_check(
-                    analysis_of(problem, None if truth is None else _checked_truth(truth, data)), check
-                )
-                draft.save(
-                    replace(analysis, tables={**analysis.tables, **aliases}),
-                    new_manifest(files, messages, EXPERIMENT if is_small(problem.task) else COHORT),
-                )
+                truth = None if truth is None else _checked_truth(truth, data)
+                analysis = with_check(analysis_of(problem, truth), check)
+                manifest = new_manifest(files, messages, EXPERIMENT if is_small(problem.task) else COHORT)
+                draft.save(replace(analysis, tables={**analysis.tables, **aliases}), manifest)
             else:
                 note(check.summary, SAMPLES)
                 if validate or truth is not None:

@@ -8,11 +8,17 @@ import pandas as pd
 
 from gxai.analysis.problem import Problem
 from gxai.core.errors import InputError, some
-from gxai.io.samples.covariates import as_text, is_measurement, stated_kinds, with_plain_numbers
+from gxai.io.samples.covariates import (
+    as_text,
+    covariates_named,
+    is_measurement,
+    stated_kinds,
+    with_plain_numbers,
+)
 from gxai.io.samples.formula import as_python, comparisons_of, design_table
 from gxai.models.preprocessing import checked_values
 from gxai.tasks.comparisons import Comparisons
-from gxai.tasks.covariates import covariate_named, levels_of
+from gxai.tasks.covariates import levels_of
 from gxai.tasks.dataset import Dataset
 
 
@@ -31,9 +37,8 @@ def with_text_names(data: Dataset) -> Dataset:
     groups = None if data.groups is None else named(data.groups)
     covariates = data.covariates
     if covariates is not None:
-        covariates = (
-            covariates.astype(str).where(covariates.notna(), "").set_axis(samples).rename(columns=str)
-        )
+        covariates = covariates.astype(str).where(covariates.notna(), "")
+        covariates = covariates.set_axis(samples).rename(columns=str)
     return replace(
         data,
         covariates=covariates,
@@ -48,7 +53,7 @@ def with_covariates_read(
     data: Dataset, adjust: Sequence[str], numeric: Sequence[str], categorical: Sequence[str]
 ) -> tuple[Dataset, dict[str, list[str]]]:
     """Also gives the settings that record the reading."""
-    known, names = data.covariates, _named(data.covariates, adjust)
+    known, names = data.covariates, covariates_named(data.covariates, adjust)
     kinds = stated_kinds(known, numeric, categorical)
     if known is not None:
         kinds |= {name: is_measurement(known[name], kinds.get(name), data) for name in names}
@@ -65,9 +70,9 @@ def with_design(
     table = design_table(data, design, test, numeric, categorical)
     asked = comparisons_of(table, design, test, reference)
     data = data._take(data.frame.index.isin(table.index))  # noqa: SLF001
-    return replace(
-        data, labels=asked.groups.astype(str), outcome=None
-    ) if data.labels is None else data, asked
+    if data.labels is None:
+        data = replace(data, labels=asked.groups.astype(str), outcome=None)
+    return data, asked
 
 
 def one_reference(reference: Any) -> Any:
@@ -97,18 +102,10 @@ def covariate_levels(
         table, kinds = known.loc[samples], dict.fromkeys(known.select_dtypes("category"), False)
     else:
         known = pd.DataFrame(index=samples) if data.covariates is None else data.covariates
-        table, kinds = (
-            known[_named(known, covariates)],
-            stated_kinds(known, settings.numeric, settings.categorical),
-        )
+        table = known[covariates_named(known, covariates)]
+        kinds = stated_kinds(known, settings.numeric, settings.categorical)
     kinds |= stated_kinds(known, numeric, categorical)
     table = pd.DataFrame({name: as_text(values) for name, values in table.items()}, samples)
     measured = [name for name in table if is_measurement(table[name], kinds.get(name), data)]
     table = with_plain_numbers(table, measured)
     return pd.DataFrame({name: levels_of(table[name], name in measured) for name in table}, samples)
-
-
-def _named(known: pd.DataFrame | None, names: Sequence[str]) -> list[str]:
-    return list(
-        dict.fromkeys(covariate_named(known, each) for each in ([names] if isinstance(names, str) else names))
-    )

@@ -20,7 +20,7 @@ from gxai.io.expression.orientation import orient_alone
 from gxai.io.kinds import kind_of
 from gxai.io.priors.gene_map import read_gene_map
 from gxai.io.priors.gene_sets import read_gene_sets
-from gxai.io.priors.network import read_network
+from gxai.io.priors.network import ends_of, read_network
 from gxai.io.results_table import read_results
 from gxai.io.samples.cells import are_missing, merge_spellings
 from gxai.io.text.id_types import gene_id_type
@@ -42,12 +42,7 @@ def inspect_file(
         except InputError as error:
             guess = "" if kind else f" (It was read as {found}; --kind overrides that.)"
             raise InputError(f"{error}{guess}") from None
-    return {
-        "kind": found,
-        **facts,
-        "notes": notes_of(messages),
-        "warnings": warnings_of(messages),
-    }
+    return {"kind": found, **facts, "notes": notes_of(messages), "warnings": warnings_of(messages)}
 
 
 def _facts(path: FilePath, kind: str, layer: str | None, samples_in: str | None) -> dict[str, Any]:
@@ -66,7 +61,7 @@ def _facts(path: FilePath, kind: str, layer: str | None, samples_in: str | None)
         return {"n_sets": len(sets), **_of_genes(list(dict.fromkeys(members(sets))))}
     if kind == "network":
         edges = read_network(path)
-        return {"n_edges": len(edges), **_of_genes(pd.unique(edges[["source", "target"]].to_numpy().ravel()))}
+        return {"n_edges": len(edges), **_of_genes(pd.unique(ends_of(edges)))}
     symbols = read_gene_map(path)
     return {**_of_genes(list(symbols)), "n_distinct_genes": len(set(symbols.values()))}
 
@@ -78,10 +73,8 @@ def _of_genes(ids: Sequence[str]) -> dict[str, Any]:
 def _of_expression(path: FilePath, layer: str | None, samples_in: str | None) -> dict[str, Any]:
     """A sparse matrix is never made dense, and repeats are counted but not merged."""
     matrix = orient_alone(real_part(read_matrix(path, layer)), {}, samples_in)
-    named, scale = (
-        without_placeholders(rename_genes(matrix, own_symbols(matrix))),
-        resolve_scale(stated_scale(matrix), matrix.stored),
-    )
+    named = without_placeholders(rename_genes(matrix, own_symbols(matrix)))
+    scale = resolve_scale(stated_scale(matrix), matrix.stored)
     genes, check = named.columns, _check_of(named, scale)
     for finding in check.findings:
         warn(str(finding))

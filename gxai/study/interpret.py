@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -54,12 +53,7 @@ def interpret(
         >>> results = run.table("differences").query("`class` == 'case'")[["gene", "log2_fold_change", "t", "p"]]
         >>> found = gxai.interpret(results, "interpreted", gene_sets=cohort.groups, report=False).table("enrichment")
     """
-    priors: dict[str, Any] = {
-        "gene_sets": gene_sets,
-        "network": network,
-        "pathways": pathways,
-        "regulators": regulators,
-    }
+    priors = {"gene_sets": gene_sets, "network": network, "pathways": pathways, "regulators": regulators}
     settings = Settings.of(
         [NO_MODEL], None, min_score=min_score, min_set_size=min_set_size, max_set_size=max_set_size, seed=seed
     )
@@ -68,7 +62,9 @@ def interpret(
             maps, ids = None if gene_map is None else GeneMap.of(gene_map), GeneMap.of(id_map)
             table, symbols = read_results(results, maps, layer)
             genes = pd.Index(table["gene"].unique())
-            knowledge = read_knowledge(genes, symbols, settings, **priors, id_map=ids)
+            knowledge = read_knowledge(
+                genes, symbols, settings, gene_sets, network, pathways, regulators, ids
+            )
             aliases = alias_table(genes, symbols, [*(maps.synonyms if maps else ()), *ids.synonyms])
             if all(each is None for each in knowledge):
                 warn(
@@ -76,15 +72,8 @@ def interpret(
                     advice="Give --pathways, --gene-sets, --network or --regulators.",
                 )
             tables = interpreted(table, knowledge, settings) | {"aliases": aliases}
-        draft.save_tables(
-            tables,
-            settings,
-            new_manifest(
-                by_role({"results": results, "gene_map": gene_map, "id_map": id_map} | priors),
-                messages,
-                RESULTS,
-            ),
-        )
+        files = by_role({"results": results, "gene_map": gene_map, "id_map": id_map} | priors)
+        draft.save_tables(tables, settings, new_manifest(files, messages, RESULTS))
         if report:
             write_report(draft)
     return load(out)

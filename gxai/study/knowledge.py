@@ -14,7 +14,7 @@ from gxai.core.gene_sets import GeneSets, members, membership
 from gxai.core.genes import MOUSE_CURE, are_mouse, count_matches, gene_key, locate_genes
 from gxai.core.messages import METHODS, note, warn
 from gxai.io.priors.gene_map import GeneMap
-from gxai.io.priors.network import strong_edges
+from gxai.io.priors.network import ends_of, strong_edges
 from gxai.io.priors.regulators import RegulatorsLike, as_regulators
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
 from gxai.io.text.lines import as_list
@@ -38,14 +38,11 @@ def read_knowledge(
         raise InputError("--min-score filters the edges of --network. Give a network, or leave it out.")
     given = {"the gene sets": _merged(gene_sets), "the pathways": _merged(pathways)}
     networks = [as_network(each) for each in as_list(network)]
-    names = [members(each) for each in given.values() if each] + [
-        each[["source", "target"]].to_numpy().ravel() for each in networks
-    ]
+    names = [members(each) for each in given.values() if each] + list(map(ends_of, networks))
     targets = _joined([as_regulators(each) for each in as_list(regulators)])
     names += [] if targets is None else [targets["target"].to_numpy()]
-    fitted = id_map.fitted_to(
-        genes, *({_TAXON.sub("", name) for name in own} | own for own in map(set, names))
-    )
+    spellings = [{_TAXON.sub("", name) for name in own} | own for own in map(set, names)]
+    fitted = id_map.fitted_to(genes, *spellings)
     if names and not fitted and are_mouse(genes) and not are_mouse(list(names[0])):
         note(
             f"The genes seem to be a mouse's, and the prior knowledge is not. Only names that are spelt alike match. {MOUSE_CURE}"
@@ -70,12 +67,8 @@ def read_knowledge(
         )
     edges = [_checked_edges(each, min_score, rename, genes) for each in networks]
     if len(edges) > 1:  # each file has weights on a scale of its own
-        edges = [
-            pd.concat(
-                [each.assign(weight=each["weight"] / each["weight"].abs().max()) for each in edges],
-                ignore_index=True,
-            )
-        ]
+        scaled = [each.assign(weight=each["weight"] / each["weight"].abs().max()) for each in edges]
+        edges = [pd.concat(scaled, ignore_index=True)]
     if targets is not None:
         targets = targets.assign(target=targets["target"].map(rename))
         count_matches("the regulators' targets", targets["target"], genes)
@@ -128,9 +121,8 @@ def _renamer(id_map: Mapping[str, str], genes: pd.Index) -> Callable[[str], str]
 
     @cache
     def rename(name: str) -> str:
-        return next(
-            (each for each in (name, symbol(name)) if each in genes), own.get(symbol(name), symbol(name))
-        )
+        new = name if name in genes else symbol(name)
+        return new if new in genes else own.get(new, new)
 
     return rename
 
@@ -141,7 +133,7 @@ def _checked_edges(
     if min_score is not None:
         edges = strong_edges(edges, min_score)
     edges = edges.assign(source=edges["source"].map(rename), target=edges["target"].map(rename))
-    names = edges[["source", "target"]].to_numpy().ravel()
+    names = ends_of(edges)
     count_matches("the network", names, genes)
     if len(edges) > MOST_EDGES:
         edges = edges[(locate_genes(names, genes).reshape(-1, 2) >= 0).all(axis=1)]

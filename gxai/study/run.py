@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
-from inspect import signature as parameters_of
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +12,7 @@ from gxai.analysis.results import Analysis, with_methods
 from gxai.concepts.search import with_concepts
 from gxai.core.errors import InputError
 from gxai.core.messages import recording, warn
-from gxai.io.dataset import read
+from gxai.io.dataset import OPTIONS
 from gxai.io.priors.gene_map import GeneMapLike
 from gxai.io.samples.conditions import Where
 from gxai.report import summary
@@ -27,7 +26,6 @@ from gxai.store.saved import Damaged, Saved
 from gxai.study.sample import explain_saved
 
 T = TypeVar("T")
-_READING = set(parameters_of(read).parameters) - {"expression"}
 
 
 class Run:
@@ -256,7 +254,7 @@ class Run:
         from gxai.cohorts.transfer import with_cohort
         from gxai.study.second_cohort import read_cohort
 
-        reading = {each: value for each, value in locals().items() if each in _READING}
+        reading = {each: value for each, value in locals().items() if each in OPTIONS}
 
         def work(saved: Saved) -> Analysis:
             with recording():
@@ -285,12 +283,10 @@ class Run:
         from gxai.cohorts.signature import with_signature
         from gxai.study.second_cohort import gene_list
 
-        return self._change(
-            lambda saved: with_signature(
-                saved.analysis, size, gene_list(saved.analysis.problem, among), model
-            ),
-            summary.signed,
-        )
+        def work(saved: Saved) -> Analysis:
+            return with_signature(saved.analysis, size, gene_list(saved.analysis.problem, among), model)
+
+        return self._change(work, summary.signed)
 
     def report(self) -> Path:
         """Write report.html and the figures anew, and return the page's path.
@@ -331,7 +327,7 @@ class Run:
         Examples:
             >>> by_pathway = run.to_anndata().obsm["gnn_ig_pathways"]
         """
-        return self._read(lambda saved: convert.to_anndata(saved))
+        return self._read(convert.to_anndata)
 
     def to_networkx(
         self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None

@@ -8,7 +8,6 @@ import pandas as pd
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
 from gxai.io.expression.matrix import Matrix
-from gxai.io.expression.text_matrix import whole_row
 from gxai.io.text.id_types import are_ensembl
 from gxai.io.text.layers import pick_layer
 from gxai.io.text.limits import MOST_IDS, check_shape
@@ -30,7 +29,6 @@ _STRANDS = ["unstranded", "stranded_first", "stranded_second"]
 # Columns that measure one sample in different ways, and so are not samples. The first one present is used.
 _COUNTS = [*map(name_key, _STRANDS), "counts", "count", "expectedcount", "numreads", "estcounts"]
 _MEASURES = [*_COUNTS, "tpm", "fpkm", "tpmunstranded", "fpkmunstranded", "fpkmuqunstranded"]
-_MOST_COLUMNS = 100
 
 
 def as_count_table(table: Table, *, any_name: bool = False) -> Table | None:
@@ -51,7 +49,7 @@ def as_count_table(table: Table, *, any_name: bool = False) -> Table | None:
         else:
             return None
         return replace(table, header=Row(table.header.line, names), rows=chain([table.header], table.rows))
-    columns = _value_columns(first[:_MOST_COLUMNS])
+    columns = _value_columns(first[:100])
     is_measures = bool(columns) and all(name_key(name) in _MEASURES for name in columns)
     is_one_column = any_name and len(columns) == 1 and names_gene_ids(first[0])
     return table if is_measures or is_one_column else None
@@ -73,7 +71,7 @@ def read_count_table(table: Table, layer: str | None) -> Matrix:
     check_shape(table.source, len(rows), 1)
     if not rows:
         raise InputError(f"{table.source} has a header but no rows. Export or download it again.")
-    cells = [row.cells if len(row.cells) == len(names) else whole_row(table, row) for row in rows]
+    cells = list(map(table.whole, rows))
 
     def column(name: str) -> list[str]:
         at = names.index(name)

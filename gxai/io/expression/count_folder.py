@@ -17,12 +17,10 @@ from gxai.io.text.limits import check_room
 from gxai.io.text.names import file_stem, file_stems, name_key
 from gxai.io.text.table import read_table
 
-_SHEET_COLUMNS = {"fileid", "filename", "sampleid"}
-
 
 def is_sample_sheet(names: list[str]) -> bool:
     """Whether these are the columns of a GDC sample sheet."""
-    return set(map(name_key, names)) >= _SHEET_COLUMNS
+    return set(map(name_key, names)) >= {"fileid", "filename", "sampleid"}
 
 
 def read_count_folder(

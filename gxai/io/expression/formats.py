@@ -16,8 +16,8 @@ from gxai.io.expression.tenx import MATRIX_ENDINGS, read_tenx, read_tenx_h5
 from gxai.io.expression.text_matrix import table_to_matrix
 from gxai.io.samples.labels import LabelTable
 from gxai.io.text.excel import is_workbook
-from gxai.io.text.layers import pick_layer
-from gxai.io.text.lines import FilePath, existing_path
+from gxai.io.text.layers import refuse_layer
+from gxai.io.text.lines import existing_path
 from gxai.io.text.results_columns import refuse_results
 from gxai.io.text.rows import peek, read_rows
 from gxai.io.text.table import find_table
@@ -49,43 +49,34 @@ def read_matrix(
     if file.suffix.lower() == ".h5ad":
         return read_h5ad(path, layer, lazily=lazily)
     if file.suffix.lower() == ".h5":
-        _refuse_layer(path, layer)
+        refuse_layer(path, layer)
         return read_tenx_h5(path, lazily=lazily)
     if file.name.endswith(MATRIX_ENDINGS):
-        _refuse_layer(path, layer)
+        refuse_layer(path, layer)
         return read_tenx(file)
     sheet, layer = (layer, None) if is_workbook(file) else (None, layer)
     head, rows = peek(read_rows(path, sheet))
     if is_gct(head) or is_geo(head):
-        _refuse_layer(path, layer)
+        refuse_layer(path, layer)
         return (read_gct if is_gct(head) else read_geo)(str(path), rows)
     table = find_table(path, rows)
     refuse_results(path, table.header.cells)
     if counts := as_count_table(table):
         return read_count_table(counts, layer)
-    _refuse_layer(path, layer)
+    refuse_layer(path, layer)
     return table_to_matrix(table, as_text)
-
-
-def _refuse_layer(path: FilePath, layer: str | None) -> None:
-    if layer is not None:
-        pick_layer(path, layer, [])
 
 
 def _read_folder(folder: Path, layer: str | None, labels: LabelTable | None) -> Matrix:
     # The GDC and Cell Ranger both put files one folder down.
-    found = sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")])
-    files = [
-        file
-        for file in found
-        if file.is_file() and not (labels and Path(labels.source).exists() and file.samefile(labels.source))
-    ]
+    files = sorted(filter(Path.is_file, [*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]))
+    if labels and Path(labels.source).exists():
+        files = [file for file in files if not file.samefile(labels.source)]
     matrices = [file for file in files if file.name.endswith(MATRIX_ENDINGS)]
     if len(matrices) > 1:
         names = some(file.relative_to(folder) for file in matrices)
         raise InputError(f"{folder} has several 10x matrices: {names}. Give the path of one.")
     if matrices:
         return read_matrix(matrices[0], layer)
-    return read_count_folder(
-        folder, files, layer, labels if labels and is_sample_sheet(labels.names) else None
-    )
+    sheet = labels if labels and is_sample_sheet(labels.names) else None
+    return read_count_folder(folder, files, layer, sheet)

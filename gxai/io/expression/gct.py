@@ -9,13 +9,12 @@ import pandas as pd
 
 from gxai.core.errors import InputError
 from gxai.io.expression.matrix import Matrix
-from gxai.io.expression.text_matrix import read_numbers, whole_row
+from gxai.io.expression.text_matrix import read_numbers
 from gxai.io.text.limits import check_room, check_shape
 from gxai.io.text.names import tidy
 from gxai.io.text.rows import Row
 from gxai.io.text.table import Table
 
-_VERSION = re.compile(r"#1[.,][23]")
 _CMAP_MISSING = "-666"
 
 
@@ -37,7 +36,7 @@ def read_gct(source: str, rows: Iterator[Row]) -> Matrix:
     check_shape(source, n_genes + n_sample_fields, n_samples + n_gene_fields)
     check_room(source, n_genes, n_samples)
     table = Table(source, Row(top[1].line, [tidy(cell) for cell in top[1].cells]), rows)
-    fields = [[tidy(cell) for cell in whole_row(table, row)] for row in islice(rows, n_sample_fields)]
+    fields = [[tidy(cell) for cell in table.whole(row)] for row in islice(rows, n_sample_fields)]
     first = 1 + n_gene_fields
     matrix = read_numbers(table, 0, list(range(1, min(first, len(table.header.cells)))))
     if matrix.values.shape != (n_genes, n_samples):
@@ -52,9 +51,8 @@ def read_gct(source: str, rows: Iterator[Row]) -> Matrix:
         rows_hold="genes",
         row_info=matrix.row_info.replace(_CMAP_MISSING, ""),
         column_info=about_samples.replace(_CMAP_MISSING, ""),
-        text_columns=[],
     )
 
 
 def _is_version(row: Row) -> bool:
-    return bool(_VERSION.fullmatch("".join(row.cells).strip()))
+    return bool(re.fullmatch(r"#1[.,][23]", "".join(row.cells).strip()))

@@ -11,7 +11,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.genes import PLACEHOLDERS, gene_key, plain_name
 from gxai.core.messages import note, warn
 from gxai.io.expression.matrix import Matrix
-from gxai.io.priors.gene_map import NO_SYMBOL
+from gxai.io.priors.gene_map import NO_SYMBOL, GeneMap
 from gxai.io.text.id_types import are_ensembl, gene_id_type
 from gxai.io.text.names import name_key, names_symbols
 
@@ -59,9 +59,8 @@ def own_symbols(matrix: Matrix) -> dict[str, str]:
     for name, column in matrix.column_info.items():
         # GTEx puts the symbols under "Description", where others put prose or a filler.
         if names_symbols(name) or (name_key(name) == "description" and are_ensembl(matrix.columns)):
-            symbols = pd.Series(column.to_numpy(), matrix.columns)[
-                ~column.str.casefold().isin(NO_SYMBOL).to_numpy()
-            ].map(plain_name)
+            symbols = pd.Series(column.to_numpy(), matrix.columns)
+            symbols = symbols[~symbols.str.casefold().isin(NO_SYMBOL)].map(plain_name)
             if gene_id_type(symbols.unique()) == "symbol" and (names_symbols(name) or symbols.nunique() > 1):
                 note(f"Genes are named by the column {name!r} of {matrix.source}; --gene-map overrides that.")
                 return symbols[~symbols.index.duplicated()].to_dict()
@@ -76,13 +75,25 @@ def symbols_of(ids: pd.Index, gene_map: Mapping[str, str]) -> pd.Series:
     return pd.Series([gene_map.get(name) or by_key.get(gene_key(name)) for name in ids], dtype=object)
 
 
-def check_map_fits(ids: pd.Index, gene_map: Mapping[str, str]) -> None:
+def symbols_or_ids(ids: pd.Index, gene_map: Mapping[str, str]) -> pd.Series:
+    return symbols_of(ids, gene_map).fillna(pd.Series(ids))
+
+
+def symbols_for(matrix: Matrix, given: GeneMap | None) -> dict[str, str]:
+    """The user's map, fitted to the matrix's ids; with none, the file's own."""
+    if given is None:
+        return own_symbols(matrix)
+    if symbols := given.fitted_to(matrix.columns):
+        _check_map_fits(matrix.columns, symbols)
+    return symbols
+
+
+def _check_map_fits(ids: pd.Index, gene_map: Mapping[str, str]) -> None:
     """Refuse a map that is for another kind of id, or that leads to something other than genes."""
     sizes = symbols_of(ids, gene_map).value_counts()
     matched = sizes.sum()
-    if matched >= 2 * _MOST_IDS_PER_GENE and (
-        sizes.max() > matched / 2 or len(sizes) < min(1000, matched / _MOST_IDS_PER_GENE)
-    ):
+    is_lumped = sizes.max() > matched / 2 or len(sizes) < min(1000, matched / _MOST_IDS_PER_GENE)
+    if is_lumped and matched >= 2 * _MOST_IDS_PER_GENE:
         raise InputError(
             f"The gene map would merge {matched:,} ids into {len(sizes):,} genes, such as {some(sizes.index)}. "
             "Check that it has a column of symbols, and name that column 'symbol'."
@@ -100,10 +111,8 @@ def rename_genes(matrix: Matrix, gene_map: Mapping[str, str]) -> Matrix:
     matrix = _only_genes(matrix)
     matrix = _translate(matrix, gene_map) if gene_map else matrix
     names = pd.Index([plain_name(name) for name in matrix.columns], dtype=object)
-    if (is_changed := names != matrix.columns).any():
-        note(
-            f"Shortened {is_changed.sum():,} names, such as {matrix.columns[is_changed][0]!r} to {names[is_changed][0]!r}."
-        )
+    if len(changed := matrix.columns[names != matrix.columns]):
+        note(f"Shortened {len(changed):,} names, such as {changed[0]!r} to {plain_name(changed[0])!r}.")
     return _with_dates_apart(replace(matrix, columns=names))
 
 
@@ -112,24 +121,18 @@ def _only_genes(matrix: Matrix) -> Matrix:
     is_gene = ~np.asarray(matrix.columns.str.endswith("_PAR_Y"))
     for name, kinds in matrix.column_info.items():
         is_rna = kinds.map(name_key).isin(["geneexpression", "gex", "rna"]).to_numpy()
-        if (
-            name_key(str(name)) in ("featuretype", "featuretypes", "modality")
-            and is_rna.any()
-            and not is_rna.all()
-        ):
-            note(
-                f"Left out {(~is_rna).sum():,} features of {matrix.source} that are not genes: {some(kinds[~is_rna].unique())}."
-            )
+        names_kinds = name_key(str(name)) in ("featuretype", "featuretypes", "modality")
+        if names_kinds and is_rna.any() and not is_rna.all():
+            others = some(kinds[~is_rna].unique())
+            note(f"Left out {(~is_rna).sum():,} features of {matrix.source} that are not genes: {others}.")
             is_gene &= is_rna
     return matrix.take(columns=is_gene)
 
 
 def without_placeholders(matrix: Matrix) -> Matrix:
     is_nameless = np.asarray(matrix.columns.str.casefold().isin(PLACEHOLDERS))
-    if is_nameless.any():
-        note(
-            f"Left out {is_nameless.sum():,} rows named {some(matrix.columns[is_nameless].unique())}, which is no gene."
-        )
+    if len(nameless := matrix.columns[is_nameless]):
+        note(f"Left out {len(nameless):,} rows named {some(nameless.unique())}, which is no gene.")
     return matrix.take(columns=~is_nameless)
 
 
@@ -156,9 +159,8 @@ def _translate(matrix: Matrix, gene_map: Mapping[str, str]) -> Matrix:
     symbols = symbols_of(matrix.columns, gene_map)
     unmapped = symbols.isna().to_numpy()
     rest = f"; {unmapped.sum():,} without one keep their id: {some(matrix.columns[unmapped], 3)}"
-    note(
-        f"Turned {(symbols != matrix.columns)[~unmapped].sum():,} gene ids into symbols{rest if unmapped.any() else ''}."
-    )
+    n_turned = (symbols != matrix.columns)[~unmapped].sum()
+    note(f"Turned {n_turned:,} gene ids into symbols{rest if unmapped.any() else ''}.")
     return replace(matrix, columns=pd.Index(np.where(unmapped, matrix.columns, symbols), dtype=object))
 
 

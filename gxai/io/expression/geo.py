@@ -37,7 +37,7 @@ def read_geo(source: str, rows: Iterator[Row]) -> Matrix:
     header = next(rows)
     matrix = read_numbers(Table(source, Row(header.line, list(map(tidy, header.cells))), rows), 0, [])
     about_samples = samples.set_index("geo_accession").reindex(matrix.columns, fill_value="")
-    return replace(matrix, rows_hold="genes", column_info=about_samples, text_columns=[])
+    return replace(matrix, rows_hold="genes", column_info=about_samples)
 
 
 def read_geo_samples(source: str, rows: Iterator[Row]) -> pd.DataFrame:

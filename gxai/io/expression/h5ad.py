@@ -29,10 +29,8 @@ def read_h5ad(path: FilePath, layer: str | None = None, *, lazily: bool = False)
         if others:
             note(f"Values come from {name!r} of {path}; --layer can choose {some(others)}.")
         item = store[offered[name]]
-        shape, by_column = (
-            _shape(item),
-            "csc" in str(item.attrs.get("encoding-type", item.attrs.get("h5sparse_format"))),
-        )
+        shape = _shape(item)
+        by_column = "csc" in str(item.attrs.get("encoding-type", item.attrs.get("h5sparse_format")))
         check_size(path, item, shape, lazily)
         obs, var = (as_text(each) for each in _tables(store, is_raw=offered[name].startswith("raw")))
         if shape != (len(obs), len(var)):
@@ -49,11 +47,8 @@ def read_obs(path: FilePath) -> pd.DataFrame:
 def _shape(item: Any) -> tuple[int, ...]:
     """Empty unless it is a matrix of numbers."""
     is_sparse = hasattr(item, "keys") and "indptr" in item
-    if (
-        item is None
-        or (hasattr(item, "keys") and not is_sparse)
-        or (item["data"] if is_sparse else item).dtype.kind not in "biuf"
-    ):
+    values = item["data"] if is_sparse else item
+    if not hasattr(values, "dtype") or values.dtype.kind not in "biuf":
         return ()
     shape = item.attrs.get("shape", item.attrs.get("h5sparse_shape")) if is_sparse else item.shape or ()
     return tuple(map(int, shape)) if len(shape) == 2 and all(shape) else ()
@@ -62,13 +57,11 @@ def _shape(item: Any) -> tuple[int, ...]:
 def _tables(store: Any, *, is_raw: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
     import anndata  # slow to import, and most runs read text
 
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # about old layouts, and repeated names, which are handled later
+    # It warns of old layouts, and of repeated names, which are handled later.
+    with warnings.catch_warnings(action="ignore"):
         if "encoding-type" in store["obs"].attrs:  # nothing else is loaded, however large
-            return anndata.io.read_elem(store["obs"]), anndata.io.read_elem(
-                store["raw/var" if is_raw else "var"]
-            )
+            obs, var = store["obs"], store["raw/var" if is_raw else "var"]
+            return anndata.io.read_elem(obs), anndata.io.read_elem(var)
         data = anndata.read_h5ad(store.filename, backed="r")
         with closing(data.file):
             return data.obs, (data.raw if is_raw else data).var
@@ -79,8 +72,7 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
     for name, column in table.items():
         codes, values = pd.factorize(column)
         # A missing value makes floats of whole numbers. Its own code is -1, which picks the "".
-        words = [
-            str(each).removesuffix(".0") if column.dtype.kind == "f" else tidy(str(each)) for each in values
-        ]
+        is_float = column.dtype.kind == "f"
+        words = [str(each).removesuffix(".0") if is_float else tidy(str(each)) for each in values]
         columns[tidy(str(name))] = pd.Index([*words, ""], dtype=object)[codes]
     return pd.DataFrame(columns, pd.Index([tidy(str(name)) for name in table.index], dtype=object))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -33,9 +34,8 @@ def opened(path: FilePath, kind: str) -> Iterator[Any]:
 
 
 def check_size(path: FilePath, item: Any, shape: tuple[int, ...], lazily: bool) -> None:
-    check_room(
-        path, shape[0], shape[1], 0 if lazily else None if hasattr(item, "dtype") else item["data"].size
-    )
+    n_stored = 0 if lazily else None if hasattr(item, "dtype") else item["data"].size
+    check_room(path, shape[0], shape[1], n_stored)
 
 
 def matrix_of(
@@ -57,8 +57,11 @@ def matrix_of(
                 yield rows, columns, as_float32(block, path, samples.index[rows], genes.index[columns])
 
     values: Any = sparse.csr_array(shape, dtype=np.float32)
+    matrix = Matrix(str(path), values, samples.index, genes.index, "samples", samples, genes)
+    if lazily:
+        return replace(matrix, pieces=pieces)
     parts = []
-    for rows, _, block in () if lazily else pieces():
+    for rows, _, block in pieces():
         if sparse.issparse(block):
             parts.append(block)
         else:
@@ -66,16 +69,7 @@ def matrix_of(
             values[rows] = block
     if parts:
         values = (sparse.hstack if by_column else sparse.vstack)(parts, format="csr")
-    return Matrix(
-        str(path),
-        values,
-        samples.index,
-        genes.index,
-        "samples",
-        samples,
-        genes,
-        pieces=pieces if lazily else None,
-    )
+    return replace(matrix, values=values)
 
 
 def _pieces(item: Any, shape: tuple[int, int], by_column: bool) -> Iterator[Piece]:
@@ -93,11 +87,7 @@ def _pieces(item: Any, shape: tuple[int, int], by_column: bool) -> Iterator[Piec
         values, indices = (item[name][starts[first] : starts[last]] for name in ("data", "indices"))
         if len(indices) and not 0 <= indices.min() <= indices.max() < n_minor:
             raise ValueError("the sparse matrix has indices outside it")
-        block = sparse.csr_array(
-            (values, indices, starts[first : last + 1] - starts[first]), (last - first, n_minor)
-        )
-        yield (
-            (slice(None), slice(first, last), block.T)
-            if by_column
-            else (slice(first, last), slice(None), block)
-        )
+        pointers = starts[first : last + 1] - starts[first]
+        block = sparse.csr_array((values, indices, pointers), (last - first, n_minor))
+        part = slice(first, last)
+        yield (slice(None), part, block.T) if by_column else (part, slice(None), block)

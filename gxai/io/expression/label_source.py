@@ -27,14 +27,12 @@ def read_labels(path: FilePath, sheet: str | None = None) -> LabelTable:
     if ".cls" in suffixes:
         return read_cls(path)
     if suffixes[-1:] == [".h5ad"]:
-        obs = read_obs(path)
-        return _from_info(str(path), obs.index, obs)
+        return _from_info(str(path), read_obs(path))
     head, rows = peek(read_rows(path, sheet))
     if is_gct(head):
         return labels_within(read_gct(str(path), rows).transposed(), None)
     if is_geo(head):
-        samples = read_geo_samples(str(path), rows).set_index("geo_accession")
-        return _from_info(str(path), samples.index, samples)
+        return _from_info(str(path), read_geo_samples(str(path), rows).set_index("geo_accession"))
     return to_label_table(find_table(path, rows))
 
 
@@ -43,11 +41,12 @@ def separate_labels(
 ) -> LabelTable | None:
     """The label table, with these columns; or None if the labels lie among the expression values."""
     sources = as_list(labels)
-    table = (
-        joined_tables([_from_memory(each) if is_in_memory(each) else read_labels(each) for each in sources])
-        if len(sources) > 1
-        else _one_table(sources[0], expression, columns, layer)
-    )
+    if len(sources) == 1:
+        table = _one_table(sources[0], expression, columns, layer)
+    else:
+        table = joined_tables(
+            [_from_memory(each) if is_in_memory(each) else read_labels(each) for each in sources]
+        )
     if table:
         for name in columns:
             table.column(name)
@@ -58,7 +57,7 @@ def _from_memory(labels: Any) -> LabelTable:
     if not isinstance(labels, pd.Series | pd.DataFrame):
         raise InputError("The labels must be a file, or a Series or DataFrame with the samples' ids.")
     info = as_text(labels.to_frame(labels.name or "label") if isinstance(labels, pd.Series) else labels)
-    return _from_info("the labels", info.index, info)
+    return _from_info("the labels", info)
 
 
 def _one_table(labels: Any, expression: Any, columns: Sequence[str], layer: str | None) -> LabelTable | None:
@@ -87,11 +86,11 @@ def labels_within(matrix: Matrix, label_column: str | None) -> LabelTable:
             f"Found no {named} in {matrix.source}. Give a table of samples and classes with --labels, or "
             "name a column of the expression table itself with --label-column."
         )
-    return _from_info(matrix.source, matrix.rows, matrix.row_info)
+    return _from_info(matrix.source, matrix.row_info.set_axis(matrix.rows))
 
 
-def _from_info(source: str, samples: pd.Index, info: pd.DataFrame) -> LabelTable:
-    columns = [samples.to_numpy(), *(column.to_numpy() for _, column in info.items())]
+def _from_info(source: str, info: pd.DataFrame) -> LabelTable:
+    columns = [info.index.to_numpy(), *(column.to_numpy() for _, column in info.items())]
     return LabelTable(source, ["", *info.columns], pd.DataFrame(dict(enumerate(columns)), dtype=object))
 
 

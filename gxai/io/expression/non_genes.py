@@ -13,11 +13,11 @@ from gxai.io.text.names import name_key
 
 def without_non_genes(matrix: Matrix, about: Annotations, in_rows: bool) -> Matrix:
     """Leave out what repeats the label source. `in_rows` says that a plain table had the samples in rows."""
+    if matrix.is_sparse:
+        return matrix
     labels = about.labels
     # Other formats keep such facts apart, and an obs may well hold a copy of a marker gene.
     covariates = about.covariates.items() if matrix.text_columns else ()
-    if matrix.is_sparse:
-        return matrix
     # Where samples are rows, anything known of them may have been added as a column.
     is_copy = _follow(matrix.values, labels) if in_rows else np.zeros(len(matrix.columns), bool)
     is_copy[is_copy] = [not are_ensembl([name]) for name in matrix.columns[is_copy]]

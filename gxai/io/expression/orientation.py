@@ -7,7 +7,7 @@ import pandas as pd
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.genes import gene_key
 from gxai.core.messages import muted, note, warn
-from gxai.io.expression.gene_ids import own_symbols, symbols_of
+from gxai.io.expression.gene_ids import own_symbols, symbols_of, symbols_or_ids
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.sample_rows import default_rows, under_other_ids
 from gxai.io.samples.labels import LabelTable
@@ -36,7 +36,8 @@ def orient_by_labels(
         for axis, ids in zip(_AXES, (matrix.rows, matrix.columns), strict=True)
     )
     # Row numbers match any other table's row numbers.
-    is_by_number = all(map(str.isdigit, matrix.rows)) and not _names_id_column(table.names[row_ids])
+    name = table.names[row_ids]
+    is_by_number = all(map(str.isdigit, matrix.rows)) and not (names_ids(name) or ends_in_id(name))
     may_be_others = samples_in != "columns" and not column_share and (not row_share or is_by_number)
     if may_be_others and (found := under_other_ids(matrix, table)):
         return _turn(found[0], True, f"they match {table.source}"), table, found[1]
@@ -48,19 +49,14 @@ def orient_by_labels(
             f"The label table has, in column {'; in '.join(examples)}. Use the same sample ids in both."
         )
     if row_share == column_share and matrix.rows_hold is None:
-        raise _both_match(
-            matrix, f"the ids in {table.source}", "Say which are the samples with --samples-in."
-        )
+        cure = "Say which are the samples with --samples-in."
+        raise _both_match(matrix, f"the ids in {table.source}", cure)
     # Where both axes match, as when classes are named after genes, the file's own word decides.
     is_stated = row_share and column_share and matrix.rows_hold is not None
     in_rows = matrix.rows_hold == "samples" if is_stated else row_share > column_share
     id_column = row_ids if in_rows else column_ids
     _check_text_columns(matrix, () if in_rows else set(table.cells[id_column]), "a sample")
     return _turn(matrix, in_rows, f"they match {table.source}"), table, id_column
-
-
-def _names_id_column(name: str) -> bool:
-    return names_ids(name) or ends_in_id(name)
 
 
 def _orient_by_order(
@@ -91,9 +87,7 @@ def orient_by_genes(
     def best_map(turned: Matrix) -> tuple[int, Mapping[str, str]]:
         with muted():
             maps = [gene_map, own_symbols(turned)]
-        ids = turned.columns
-        names = [symbols_of(ids, each).fillna(pd.Series(ids)) for each in maps]
-        counts = [len(known.intersection(map(gene_key, each))) for each in names]
+        counts = [len(known & set(map(gene_key, symbols_or_ids(turned.columns, each)))) for each in maps]
         return max(counts), maps[counts.index(max(counts))]
 
     (in_rows, row_map), (in_columns, column_map) = best_map(matrix.transposed()), best_map(matrix)
@@ -149,12 +143,10 @@ def _check_text_columns(matrix: Matrix, wanted: Collection[str], kind: str) -> N
     """A column that is needed must not vanish as ids or as an annotation."""
     for at, name in enumerate(matrix.text_columns):
         if name and name in wanted:
-            cause, cure = (
-                ("holds text or has an annotation's name", "Put numbers in it, rename it or remove it.")
-                if at
-                else ("was read as the rows' ids", "Start the table with a header and a column of ids.")
-            )
-            raise InputError(f"Column {name!r} of {matrix.source} is {kind}, but it {cause}. {cure}")
+            problem = "was read as the rows' ids. Start the table with a header and a column of ids."
+            if at:
+                problem = "holds text or has an annotation's name. Put numbers in it, rename it or remove it."
+            raise InputError(f"Column {name!r} of {matrix.source} is {kind}, but it {problem}")
 
 
 def _both_axes(matrix: Matrix) -> str:

@@ -1,7 +1,6 @@
 """Summing single cells by donor, a block at a time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -34,44 +33,32 @@ def pseudobulk(
     for at in columns:
         table[at] = merge_spellings(table[at], cells.names[at])
     codes = table.groupby(columns).ngroup().to_numpy()
-    check_shape(matrix.source, codes.max() + 1, len(matrix.columns))
-    adding = sparse.csc_array(
-        (np.ones(len(codes)), (codes, table.index)), (codes.max() + 1, len(matrix.rows))
-    )
-    sums = np.zeros((adding.shape[0], len(matrix.columns)))
-    for rows, genes, block in (
-        matrix.pieces() if matrix.pieces else [(slice(None), slice(None), matrix.values)]
-    ):
+    sizes = np.bincount(codes)
+    check_shape(matrix.source, len(sizes), len(matrix.columns))
+    adding = sparse.csc_array((np.ones(len(codes)), (codes, table.index)), (len(sizes), len(matrix.rows)))
+    sums = np.zeros((len(sizes), len(matrix.columns)))
+    pieces = matrix.pieces() if matrix.pieces else [(slice(None), slice(None), matrix.values)]
+    for rows, genes, block in pieces:
         is_sparse = sparse.issparse(block)
         if scale != "counts" and detect_scale(block.data[:, None] if is_sparse else block) != "counts":
             raise InputError(
                 f"--pseudobulk adds up counts, and {matrix.source} has other values. Choose the raw counts with "
                 "--layer; for counts that are not whole numbers, add --scale counts."
             )
-        sums[:, genes] += (
-            (adding[:, rows] @ block).toarray() if is_sparse else adding[:, rows] @ np.nan_to_num(block)
-        )
+        own = adding[:, rows]
+        sums[:, genes] += (own @ block).toarray() if is_sparse else own @ np.nan_to_num(block)
     firsts = table.iloc[np.unique(codes, return_index=True)[1]].reset_index(drop=True)
     for at in table:
         firsts.loc[np.unique(codes[table[at].to_numpy() != firsts[at].to_numpy()[codes]]), at] = ""
     donors = firsts[columns[0]]
-    names, sizes = (
-        pd.Index(donors if donors.is_unique else firsts[columns].agg(" ".join, axis=1), dtype=object),
-        np.bincount(codes),
-    )
+    names = pd.Index(donors if donors.is_unique else firsts[columns].agg(" ".join, axis=1), dtype=object)
     note(
         f"Summed {len(codes):,} cells into {len(names):,} samples of {donors.nunique():,} donors, with {sizes.min():,} to {sizes.max():,} cells each."
     )
     if (sizes < _FEW_CELLS).any():
         warn(f"{some(names[sizes < _FEW_CELLS])} are sums of fewer than {_FEW_CELLS} cells, and are noisy.")
     about = firsts.set_axis(cells.names, axis=1).loc[:, firsts.any().to_numpy()]
-    return replace(
-        matrix,
-        values=sums.astype(np.float32),
-        rows=names,
-        rows_hold="samples",
-        row_info=about,
-        text_columns=[],
-        scale="counts",
-        pieces=None,
+    values = sums.astype(np.float32)
+    return Matrix(
+        matrix.source, values, names, matrix.columns, "samples", about, matrix.column_info, scale="counts"
     )

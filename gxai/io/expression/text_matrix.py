@@ -30,29 +30,25 @@ def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
     head, rows = peek(_set_rows_aside(table, wanted, described) if wanted else table.rows)
     if not head:
         raise InputError(f"{table.source} has a header but no rows. Export or download it again.")
-    id_column, words = find_columns(table, [whole_row(table, row) for row in head])
-    named = [
-        at for at, name in enumerate(names) if name and (names_annotation(name) or name_key(name) in wanted)
-    ]
-    matrix = read_numbers(replace(table, rows=rows), id_column, sorted({*words, *named} - {id_column}))
+    id_column, words = find_columns(table, list(map(table.whole, head)))
+
+    def is_known(name: str) -> bool:
+        return names_annotation(name) or name_key(name) in wanted
+
+    text = {*words, *(at for at, name in enumerate(names) if name and is_known(name))} - {id_column}
+    matrix = read_numbers(replace(table, rows=rows), id_column, sorted(text))
     for name, column in matrix.row_info.items():
-        is_known = names_annotation(name) or name_key(name) in wanted
-        if not is_known and 2 * sum(map(is_number, column)) > len(column):
+        if not is_known(name) and 2 * sum(map(is_number, column)) > len(column):
             raise not_a_number(f"{table.source}, top of column {name!r}", column.iloc[0])
     if others := [name for name in matrix.row_info if name_key(name) not in wanted]:
         note(f"Left out columns of text or annotation in {table.source}: {some(others, 8)}.")
-    numeric = (
-        [at for at, name in enumerate(names) if name and at not in {id_column, *words, *named}]
-        if described
-        else []
-    )
+    numeric = [at for at, name in enumerate(names) if name and at != id_column and at not in text]
+    about_columns = {name: [tidy(cells[at]) for at in numeric] for name, cells in described.items()}
     return replace(
         matrix,
         rows_hold="genes" if measure else _rows_hold(names[id_column]),
         scale="counts" if measure in ("rawcount", "rawcounts") else "auto",
-        column_info=pd.DataFrame(
-            {name: [tidy(cells[at]) for at in numeric] for name, cells in described.items()}
-        ),
+        column_info=pd.DataFrame(about_columns),
         text_columns=[names[id_column], *matrix.row_info],
     )
 
@@ -60,11 +56,8 @@ def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
 def _without_second_header(table: Table) -> tuple[Table, str | None]:
     """Firehose names the measure under each sample. Gives its name too."""
     head, rows = peek(table.rows)
-    if (
-        not head
-        or name_key(table.header.cells[0]) != "hybridizationref"
-        or any(map(is_number, head[0].cells))
-    ):
+    is_firehose = name_key(table.header.cells[0]) == "hybridizationref"
+    if not head or not is_firehose or any(map(is_number, head[0].cells)):
         return replace(table, rows=rows), None
     first, *measures = dict.fromkeys(filter(None, head[0].cells[1:]))
     if measures:
@@ -91,8 +84,12 @@ def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matri
     kept = [at for at in text_columns if names[at]]
     reader, ids, text, packed = NumberReader(), [], [], bytearray()
     for row in table.rows:
-        cells = whole_row(table, row)
-        _check_unnamed(table, row, unnamed)
+        cells = table.whole(row)
+        if stray := [at for at in unnamed if cells[at].strip()]:
+            raise InputError(
+                f"{table.source}, line {row.line}: column {stray[0] + 1} has a value, but no name on line "
+                f"{table.header.line}. Name the column or remove it."
+            )
         ids.append(tidy(cells[id_column]))
         check_shape(table.source, len(ids), len(numeric))
         if len(ids) == 1 + _LARGE // len(numeric):
@@ -114,7 +111,7 @@ def _set_rows_aside(table: Table, wanted: set[str], found: dict[str, list[str]])
     """The table's rows, but for those with a wanted id, which go to `found`."""
     for row in table.rows:
         if name_key(row.cells[0]) in wanted:
-            found[tidy(row.cells[0])] = whole_row(table, row)
+            found[tidy(row.cells[0])] = table.whole(row)
         else:
             yield row
 
@@ -123,23 +120,3 @@ def _rows_hold(id_name: str) -> str | None:
     if names_gene_ids(id_name):
         return "genes"
     return "samples" if names_sample_ids(id_name) and id_name != "sample" else None
-
-
-def whole_row(table: Table, row: Row) -> list[str]:
-    """A row's cells. Only separators at its very end may be absent."""
-    cells, names = table.cells(row), table.header.cells
-    if any(names[len(cells) :]):
-        raise InputError(
-            f"{table.source}, line {row.line}: row {cells[0][:60]!r} ends after {len(cells):,} of "
-            f"{len(names):,} cells. Complete or remove it, and check that the file was not cut short."
-        )
-    return cells + [""] * (len(names) - len(cells))
-
-
-def _check_unnamed(table: Table, row: Row, unnamed: list[int]) -> None:
-    for at in unnamed:
-        if at < len(row.cells) and row.cells[at].strip():
-            raise InputError(
-                f"{table.source}, line {row.line}: column {at + 1} has a value, but no name on line "
-                f"{table.header.line}. Name the column or remove it."
-            )

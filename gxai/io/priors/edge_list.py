@@ -13,41 +13,45 @@ from gxai.io.priors.prior_files import check_rows
 from gxai.io.text.lines import FilePath
 from gxai.io.text.names import tidy
 from gxai.io.text.numbers import NumberReader
+from gxai.io.text.rows import Row
 from gxai.io.text.table import read_table
 
-_ROWS_AT_ONCE = 10_000
+_HEAD_ROWS = 10_000
+# Larger blocks are slower, since the garbage collector searches the rows that are held.
+_ROWS_AT_ONCE = 500
 
 
 def read_edge_list(path: FilePath, signed: bool = False) -> pd.DataFrame:
     """Source, target and weight, row for row. Only those columns are held, as STRING has millions of rows."""
     table = read_table(path)
-    head = list(islice(table.rows, _ROWS_AT_ONCE))
-    has_header, *columns = find_columns(
-        path, table.header.cells, replace(table, rows=iter(head)).text(), signed
-    )
+    head = list(islice(table.rows, _HEAD_ROWS))
+    first_cells = replace(table, rows=iter(head)).text()
+    has_header, source, target, weight = find_columns(path, table.header.cells, first_cells, signed)
     rows = chain([] if has_header else [table.header], head, table.rows)
-    reader, name, parts = NumberReader(np.float64), cache(tidy), []
+    reader, name = NumberReader(np.float64), cache(tidy)
+    sources: list[str] = []
+    targets: list[str] = []
+    weights = []
     while block := list(islice(rows, _ROWS_AT_ONCE)):
-        cells = pd.DataFrame(map(table.cells, block), [row.line for row in block], dtype=object)
-        source, target, weights = (None if at is None else _column(cells, at) for at in columns)
-        assert source is not None and target is not None
-        part = pd.DataFrame({"source": source.map(name), "target": target.map(name)})
-        for line in part.index[(part == "").any(axis=1)][:1]:
+        columns = list(zip(*map(table.cells, block), strict=True))
+        ends = [list(map(name, columns[at])) for at in (source, target)]
+        if blank := [names.index("") for names in ends if "" in names]:
             raise InputError(
-                f"{path}, line {line}: the edge lacks one of its two genes. Complete or remove it."
+                f"{path}, line {block[min(blank)].line}: the edge lacks one of its two genes. Complete or remove it."
             )
-        parts.append(part.assign(weight=1.0 if weights is None else _weights(path, weights, reader)))
-        check_rows(path, (len(parts) - 1) * _ROWS_AT_ONCE + len(block))
+        sources += ends[0]
+        targets += ends[1]
+        weights.append(
+            np.ones(len(block)) if weight is None else _weights(path, block, columns[weight], reader)
+        )
+        check_rows(path, len(sources))
     reader.check_marks()
-    return pd.concat(parts, ignore_index=True)
+    return pd.DataFrame({"source": sources, "target": targets, "weight": np.concatenate(weights)})
 
 
-def _column(cells: pd.DataFrame, at: int) -> pd.Series:
-    return cells[at].where(cells[at].notna(), "") if at in cells else pd.Series("", cells.index)
-
-
-def _weights(path: FilePath, column: pd.Series, reader: NumberReader) -> np.ndarray:
-    weights = reader.read(column.tolist(), lambda at: f"{path}, line {column.index[at]}, weight")
-    for line in column.index[np.isnan(weights)][:1]:
+def _weights(path: FilePath, rows: list[Row], cells: tuple[str, ...], reader: NumberReader) -> np.ndarray:
+    weights = reader.read(list(cells), lambda at: f"{path}, line {rows[at].line}, weight")
+    if np.isnan(weights).any():
+        line = rows[np.isnan(weights).argmax()].line
         raise InputError(f"{path}, line {line}: the edge has no weight. Give every edge one, or none.")
     return weights

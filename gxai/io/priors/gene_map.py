@@ -69,11 +69,8 @@ class GeneTable:
             raise InputError(
                 f"{path} gives no id a symbol. It needs a column of ids and a column of symbols."
             )
-        others = [
-            at
-            for at in cells
-            if at not in (id_at, previous, symbol_at) and not _NEVER_IDS.fullmatch(keys[at])
-        ]
+        taken = id_at, previous, symbol_at
+        others = [at for at in cells if at not in taken and not _NEVER_IDS.fullmatch(keys[at])]
         cells = cells.loc[symbols.index]
         ids = pd.concat([cells[[id_at, *others]], symbols], axis=1)
         return cls(table.source, symbols, ids, cells.get(previous), cells.get(named(_ALIASES)))
@@ -105,18 +102,14 @@ class GeneTable:
         """Former symbols that point to one gene, are no gene's now, and do not stand beside their successor."""
         if self.previous is None:
             return {}
-        pairs = (
-            pd.DataFrame({"old": self.previous.str.split(_SEVERAL), "new": self.symbols})
-            .explode("old")
-            .drop_duplicates()
-        )
+        pairs = pd.DataFrame({"old": self.previous.str.split(_SEVERAL), "new": self.symbols})
+        pairs = pairs.explode("old").drop_duplicates()
         keys = pairs["old"].str.casefold()
         is_clear = (keys != "") & ~keys.duplicated(keep=False) & ~keys.isin(self.symbols.str.casefold())
         pairs = pairs[is_clear]
         is_given = pairs["old"].isin(ids)
-        is_taken = pairs["new"].isin(ids) | pairs["new"].isin(
-            pairs["new"][is_given][lambda each: each.duplicated()]
-        )
+        successors = pairs["new"][is_given]
+        is_taken = pairs["new"].isin([*ids, *successors[successors.duplicated()]])
         return dict(pairs[~(is_given & is_taken)].to_numpy().tolist())
 
 
@@ -177,7 +170,7 @@ def _settle_columns(
         id_at = next((at for at in ensembl or list(filled)[is_row_numbers:] if at != symbol_at), None)
     if symbol_at is None:
         others = [
-            at for at in filled if at != id_at and at not in ensembl and not _describes(names[at], filled[at])
+            at for at in filled if at not in (id_at, *ensembl) and not _describes(names[at], filled[at])
         ]
         likely = [at for at in others if gene_id_type(filled[at]) == "symbol"] or others * (len(filled) == 2)
         genes = [at for at in ensembl if filled[at].str.contains(r"G\d").all()]

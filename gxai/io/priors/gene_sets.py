@@ -54,7 +54,7 @@ def _read_long(path: FilePath) -> GeneSets:
     for row in table.rows:
         check_rows(path, row.line)
         cells = table.cells(row)
-        name, gene = (tidy(cells[at]) if at < len(cells) else "" for at in columns)
+        name, gene = (tidy(cells[at]) for at in columns)
         if not (name and gene):
             raise InputError(
                 f"{path}, line {row.line}: the row lacks its set or its gene. Complete or remove it."
@@ -81,8 +81,10 @@ def _gmx_entries(path: FilePath) -> Iterator[Entry]:
     table = read_table(path)
     rows = [table.header, *table.rows]
     cells = [table.cells(row) for row in rows]
-    if len(rows) > 1 and rows[1].line > rows[0].line + 1 and len(set(cells[1])) == len(cells[1]):
-        cells.insert(1, [])  # the descriptions were an empty row
+    if len(rows) > 1 and rows[1].line > rows[0].line + 1:
+        second = rows[1].cells[: len(cells[0])]
+        if len(set(second)) == len(second):
+            cells.insert(1, [])  # the descriptions were an empty row
     for number, column in enumerate(zip_longest(*cells, fillvalue=""), start=1):
         yield f"column {number}", list(column)
 

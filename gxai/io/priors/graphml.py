@@ -18,11 +18,10 @@ def read_graphml(path: FilePath) -> pd.DataFrame:
     import networkx as nx
 
     try:
-        graph = nx.parse_graphml(text := "".join(read_lines(path)).lstrip())
+        text = "".join(read_lines(path)).lstrip()
+        graph, root = nx.parse_graphml(text), fromstring(text)
         for tag, needed in (("node", ["id"]), ("edge", ["source", "target"])):
-            if not all(
-                each.get(name) for each in fromstring(text).iterfind(f".//{{*}}{tag}") for name in needed
-            ):
+            if not all(each.get(name) for each in root.iterfind(f".//{{*}}{tag}") for name in needed):
                 raise ValueError(f"every {tag} needs its {' and '.join(needed)}")
     except (ParseError, nx.NetworkXError, KeyError, ValueError) as error:
         raise InputError(f"{path} is not valid GraphML ({error}). Export it again.") from None
@@ -37,7 +36,6 @@ def read_graphml(path: FilePath) -> pd.DataFrame:
     edges["weight"] = 1.0 if weight is None else pd.to_numeric(columns[weight], errors="coerce").astype(float)
     if edges["weight"].hasnans:
         raise InputError(f"Some edges of {path} have no number as their {weight!r}. Give every edge one.")
-    note(
-        f"Genes in {path} are named by {key or 'id'!r}, with {f'weights from {weight!r}' if weight else 'no weights'}."
-    )
+    weighted = f"weights from {weight!r}" if weight else "no weights"
+    note(f"Genes in {path} are named by {key or 'id'!r}, with {weighted}.")
     return edges

@@ -1,12 +1,13 @@
 """Gene networks: edge lists, STRING's tables, SIF and GraphML."""
 
+import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError
 from gxai.core.messages import METHODS, note
 from gxai.io.priors.edge_list import read_edge_list
 from gxai.io.priors.graphml import read_graphml
-from gxai.io.priors.network_columns import looks_like_network as looks_like_network
+from gxai.io.priors.network_columns import looks_like_network
 from gxai.io.priors.prior_files import check_rows, checked_format
 from gxai.io.text.lines import FilePath
 from gxai.io.text.names import name_key, tidy
@@ -27,9 +28,14 @@ def read_network(path: FilePath) -> pd.DataFrame:
     return distinct
 
 
+def ends_of(edges: pd.DataFrame) -> np.ndarray:
+    """Each edge's source and then its target."""
+    return edges[["source", "target"]].to_numpy().ravel()
+
+
 def distinct_edges(edges: pd.DataFrame) -> pd.DataFrame:
     """Without self-loops. Of an edge's repeats, in either direction, the strongest stays."""
-    ends = pd.factorize(edges[["source", "target"]].to_numpy().ravel())[0].reshape(-1, 2)
+    ends = pd.factorize(ends_of(edges))[0].reshape(-1, 2)
     ends.sort(axis=1)
     order = (-edges["weight"].abs().to_numpy()).argsort(kind="stable")
     keep = order[~pd.DataFrame(ends[order]).duplicated().to_numpy() & (ends[order, 0] != ends[order, 1])]

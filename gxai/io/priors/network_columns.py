@@ -8,7 +8,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.messages import note
 from gxai.io.text.lines import FilePath
 from gxai.io.text.names import name_key
-from gxai.io.text.numbers import is_missing, is_number
+from gxai.io.text.numbers import is_missing, is_mostly_numbers, is_number
 
 _END = "(gene|node|protein|symbol|genesymbol|interactor|participant)"
 _SOURCE_NAME = re.compile(rf"(source|from){_END}?|{_END}[1a]|tf|regulator")
@@ -33,14 +33,12 @@ def find_columns(
     if cells.empty:
         raise InputError(f"{path} has a header but no edges. Add one row per pair of genes.")
     cells = cells.loc[:, (cells != "").any()]
-    return has_header, *(
-        _named_columns(path, names, cells, signed) if has_header else _bare_columns(path, cells)
-    )
+    columns = _named_columns(path, names, cells, signed) if has_header else _bare_columns(path, cells)
+    return has_header, *columns
 
 
 def _is_numeric(column: pd.Series) -> bool:
-    present = [cell for cell in column.iloc[:100] if not is_missing(cell)]
-    return 2 * sum(map(is_number, present)) > len(present)
+    return is_mostly_numbers(column.iloc[:100])
 
 
 def _find(pattern: re.Pattern[str], names: list[str]) -> int | None:
@@ -51,10 +49,8 @@ def _is_header(names: list[str], cells: pd.DataFrame) -> bool:
     """Known names for both ends, or a word above numbers. TF alone is a gene."""
     if not names[0] or looks_like_network(names):
         return True
-    return any(
-        not is_number(name) and not is_missing(name) and _is_numeric(cells[at])
-        for at, name in enumerate(names)
-    )
+    words = [at for at, name in enumerate(names) if not is_number(name) and not is_missing(name)]
+    return any(_is_numeric(cells[at]) for at in words)
 
 
 def _bare_columns(path: FilePath, cells: pd.DataFrame) -> tuple[int, int, int | None]:
@@ -84,11 +80,8 @@ def _named_columns(
     if source is None or target is None or source not in cells or target not in cells:
         raise InputError(f"Cannot tell the genes' columns in {path} among {some(names, 12)}. {_CURE}")
     if weight is None:
-        likely = [
-            at
-            for at in numeric
-            if at not in (source, target) and not _NOT_A_WEIGHT.fullmatch(name_key(names[at]))
-        ]
+        others = [at for at in numeric if at not in (source, target)]
+        likely = [at for at in others if not _NOT_A_WEIGHT.fullmatch(name_key(names[at]))]
         if len(likely) > 1:
             raise InputError(
                 f"Columns {some(names[at] for at in likely)} of {path} could be weights. {_CURE}"

@@ -33,9 +33,8 @@ def as_network(source: NetworkLike) -> pd.DataFrame:
     if isinstance(source, GeneGraph):
         source = source.to_frame()
     if hasattr(source, "adj") and hasattr(source, "edges"):
-        source = pd.DataFrame(
-            list(source.edges(data="weight", default=1.0)), columns=["source", "target", "weight"]
-        )
+        links = list(source.edges(data="weight", default=1.0))
+        source = pd.DataFrame(links, columns=["source", "target", "weight"])
     if not isinstance(source, pd.DataFrame):
         return read_network(source)
     if source.shape[1] < 2:

@@ -18,12 +18,10 @@ def read_truth(path: FilePath) -> Truth:
     text = "".join(read_lines(path))
     try:
         content = json.loads(text)
-        subclasses = {
-            name: Planted(
-                list(part["groups"]), list(part["genes"]), [(one, other) for one, other in part["edges"]]
-            )
-            for name, part in content["subclasses"].items()
-        }
+        subclasses = {}
+        for name, part in content["subclasses"].items():
+            edges = [(one, other) for one, other in part["edges"]]
+            subclasses[name] = Planted(list(part["groups"]), list(part["genes"]), edges)
         return Truth(dict(content["samples"]), subclasses)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(

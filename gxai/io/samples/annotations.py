@@ -42,9 +42,9 @@ class Annotations:
         """The samples of these classes, or all for none. A name that is no class may list several."""
         known = {spelling_key(name): name for name in self.labels.unique()}
         given = [classes] if isinstance(classes, str) else map(str, classes or ())
-        names = [
-            part for name in given for part in ([name] if spelling_key(name) in known else name.split(","))
-        ]
+        names: list[str] = []
+        for name in given:
+            names += [name] if spelling_key(name) in known else name.split(",")
         if not names:
             return self
         for name in names:
@@ -82,11 +82,9 @@ def annotate(
     columns = [_one_value_each(rows, table, at) for at in dict.fromkeys(places)]
     labels, outcome = _outcome(columns, samples, wanted)
     rows = rows.loc[rows.index.isin(labels.index)]
-    groups = (
-        None
-        if group_at is None
-        else _fill_groups(_one_value_each(rows, table, group_at).reindex(labels.index))
-    )
+    groups = None
+    if group_at is not None:
+        groups = _fill_groups(_one_value_each(rows, table, group_at).reindex(labels.index))
     covariates = _covariates(rows.drop(columns=[id_column, *places]), table)
     events = columns[0].reindex(labels.index) if wanted.times else None
     return Annotations(labels, groups, covariates.reindex(labels.index), outcome, events)
@@ -138,9 +136,8 @@ def rows_by_sample(samples: pd.Index, table: LabelTable, id_column: int) -> pd.D
 def _report_loose_matches(ids: pd.Series, source: str) -> None:
     loose = [(sample, name) for sample, name in ids.items() if sample != name]
     if loose:
-        note(
-            f"Matched {len(loose):,} ids that {source} writes otherwise, such as {loose[0][0]!r} with {loose[0][1]!r}."
-        )
+        example = "{!r} with {!r}".format(*loose[0])
+        note(f"Matched {len(loose):,} ids that {source} writes otherwise, such as {example}.")
     if any(is_patient_barcode(sample) != is_patient_barcode(name) for sample, name in loose):
         note(
             "A patient's barcode stands for their tumour: not for normal tissue, and for nothing if they "

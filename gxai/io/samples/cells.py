@@ -31,9 +31,8 @@ def numbers_of(cells: pd.Series) -> pd.Series:
     """The one reader of outcomes, covariates and conditions. NaN where a cell says that there is no number."""
     reader, is_known = NumberReader(np.float64), ~are_unknown(cells).to_numpy()
     known, values = cells[is_known], np.full(len(cells), np.nan)
-    values[is_known] = reader.read(
-        known.tolist(), lambda at: f"Column {cells.name!r}, sample {known.index[at]!r}"
-    )
+    column = f"Column {cells.name!r}"
+    values[is_known] = reader.read(known.tolist(), lambda at: f"{column}, sample {known.index[at]!r}")
     reader.check_marks()
     return pd.Series(values, cells.index, name=cells.name)
 

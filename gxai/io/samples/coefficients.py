@@ -43,10 +43,11 @@ class Coefficients:
 
     def column(self, factor: str) -> str:
         """The table's column behind a factor, such as hours behind bs(hours, df=3)."""
-        inside = (
+        if factor in self.table:
+            return factor
+        return next(
             each for each in self.table if re.search(rf"(?<![\w.]){re.escape(each)}(?![\w.(=])", factor)
         )
-        return factor if factor in self.table else next(inside)
 
     def meaning(self, name: str, factors: tuple) -> str:
         """A coefficient of the term with these factors, in words."""
@@ -64,20 +65,16 @@ class Coefficients:
             else:
                 changes.append(f"the contrast {found[0][1]} of {factor}")
         # Beside an interaction, a lower term holds only where the other factors' columns are 0.
-        others = (
-            each for term in self.terms if set(term) > set(factors) for each in term if each not in factors
-        )
+        wider = [term for term in self.terms if set(term) > set(factors)]
+        others = (each for term in wider for each in term if each not in factors)
         last, *earlier = changes[::-1] or ["the mean"]
         text = f"how the effect of {last} differs with {' and with '.join(earlier)}" if earlier else last
         return ", ".join([text, *places, *map(self._start, dict.fromkeys(others))])
 
     def _levels(self, factor: str, names: list[str]) -> list[tuple[str, str]]:
         """In these coefficients' names: "T." if a level is set against the reference, and the level."""
-        return [
-            each
-            for name in names
-            for each in re.findall(rf"(?:^|:){re.escape(factor)}\[(T\.)?(.*?)\](?=:|$)", name)
-        ]
+        level = re.compile(rf"(?:^|:){re.escape(factor)}\[(T\.)?(.*?)\](?=:|$)")
+        return [each for name in names for each in level.findall(name)]
 
     def _reference(self, factor: str) -> str | None:
         compared = {level for mark, level in self._levels(factor, list(self.matrix)) if mark}
@@ -87,9 +84,6 @@ class Coefficients:
     def _start(self, factor: str) -> str:
         values = self.table[column := self.column(factor)]
         if values.dtype == "category":
-            return (
-                f"where {column} is {reference}"
-                if (reference := self._reference(factor))
-                else f"averaged over {column}"
-            )
+            reference = self._reference(factor)
+            return f"where {column} is {reference}" if reference else f"averaged over {column}"
         return f"where {column} is {values.min():g}" if factor.startswith("bs(") else f"where {factor} is 0"

@@ -19,17 +19,19 @@ from gxai.tasks.patients import per_patient
 
 _FEW_VALUES = 10
 _DATE_OR_PADDED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?|0\d+")
-_LEAST_GENES, _LEVEL = 3, 0.01
+
+
+def covariates_named(known: pd.DataFrame | None, names: Sequence[str]) -> list[str]:
+    """As the table spells them, each once."""
+    given = [names] if isinstance(names, str) else names
+    return list(dict.fromkeys(covariate_named(known, name) for name in given))
 
 
 def stated_kinds(
     known: pd.DataFrame | None, numeric: Sequence[str], categorical: Sequence[str]
 ) -> dict[str, bool]:
     """For each column that the user has spoken of, whether it is a measurement."""
-    numeric, categorical = (
-        [covariate_named(known, name) for name in ([names] if isinstance(names, str) else names)]
-        for names in (numeric, categorical)
-    )
+    numeric, categorical = covariates_named(known, numeric), covariates_named(known, categorical)
     if both := set(numeric) & set(categorical):
         raise InputError(f"{some(sorted(both))} cannot be both --numeric and --categorical. Keep one.")
     return dict.fromkeys(numeric, True) | dict.fromkeys(categorical, False)
@@ -55,10 +57,9 @@ def is_measurement(cells: pd.Series, stated: bool | None, data: Dataset) -> bool
     """The reading is always said."""
     found, reason = (stated, "as stated") if stated is not None else _guessed(cells, data)
     kind = "a measurement" if found else f"{cells[cells != ''].nunique():,} categories"
-    other = (
-        "" if stated is not None or not reason else f"; --{'categorical' if found else 'numeric'} overrides"
-    )
-    note(f"Covariate {cells.name!r} is read as {kind}" + f" ({reason}{other})" * bool(reason) + ".")
+    if reason and stated is None:
+        reason += f"; --{'categorical' if found else 'numeric'} overrides"
+    note(f"Covariate {cells.name!r} is read as {kind}{f' ({reason})' if reason else ''}.")
     return found
 
 
@@ -112,9 +113,9 @@ def _jumps_between_values(numbers: pd.Series, data: Dataset) -> bool:
     n_between, n_within = len(distinct) - curve.shape[1], len(codes) - len(distinct)
     if n_within < 1:
         return False
-    basis, means = np.linalg.qr(curve)[0], pd.DataFrame(ranks).groupby(codes).mean().to_numpy()[codes]
-    between, within = (
-        np.square(each).sum(axis=0) for each in (means - basis @ (basis.T @ means), ranks - means)
-    )
+    basis = np.linalg.qr(curve)[0]
+    means = pd.DataFrame(ranks).groupby(codes).mean().to_numpy()[codes]
+    between = np.square(means - basis @ (basis.T @ means)).sum(axis=0)
+    within = np.square(ranks - means).sum(axis=0)
     p = scipy.stats.f.sf(between / n_between / np.maximum(within / n_within, 1e-9), n_between, n_within)
-    return bool((scipy.stats.false_discovery_control(p) < _LEVEL).sum() >= _LEAST_GENES)
+    return bool((scipy.stats.false_discovery_control(p) < 0.01).sum() >= 3)

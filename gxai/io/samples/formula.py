@@ -25,25 +25,20 @@ _EXAMPLE = "as in --design '~ donor + treatment' --test treatment"
 
 
 def variables_in(text: str) -> list[str]:
-    found = (quoted or bare for quoted, bare in _VARIABLE.findall(text))
-    return [
-        name
-        for name in dict.fromkeys(found)
-        if name not in ("", "True", "False", "None") and not name.startswith("contr.")
-    ]
+    found = dict.fromkeys(quoted or bare for quoted, bare in _VARIABLE.findall(text))
+    return [name for name in found if not re.fullmatch(r"|True|False|None|contr\..*", name)]
 
 
 def as_python(text: str) -> str:
     """With what R users write, and formulaic does not take: factor(), and names with dots or, alone, with spaces."""
     if re.fullmatch(r"\w+( \w+)+", text.strip()):
         return f"`{text.strip()}`"
-    text = re.sub(r"\b(as\.)?factor\(", "C(", text)
-    return _VARIABLE.sub(
-        lambda found: (
-            f"`{found[2]}`" if "." in (found[2] or "") and not found[2].startswith("contr.") else found[0]
-        ),
-        text,
-    )
+
+    def quoted(found: re.Match[str]) -> str:
+        name = found[2] or ""
+        return f"`{name}`" if "." in name and not name.startswith("contr.") else found[0]
+
+    return _VARIABLE.sub(quoted, re.sub(r"\b(as\.)?factor\(", "C(", text))
 
 
 def first_tested(design: str | None, test: str | None) -> str:
@@ -62,9 +57,8 @@ def design_table(
         for each in (data.labels, data.groups, data.outcome)
         if isinstance(each, pd.Series) and isinstance(each.name, str)
     }
-    known = (pd.DataFrame(index=data.frame.index) if data.covariates is None else data.covariates).assign(
-        **own
-    )
+    known = pd.DataFrame(index=data.frame.index) if data.covariates is None else data.covariates
+    known = known.assign(**own)
     kinds, columns = stated_kinds(known, numeric, categorical), {}
     for variable in variables_in(design):
         cells = known[name := covariate_named(known, variable)]
@@ -73,31 +67,27 @@ def design_table(
         given = given if len(given) and given.map(is_number).all() else cells[cells != ""]
         callers = set(re.findall(rf"([\w.]+)\(\s*`?{re.escape(variable)}(?!\w)", design))
         stated = kinds.get(name, "C" not in callers if callers else None)
-        if stated is None and (guess := _guessed(given, variable in variables_in(test))):
-            note(f"Column {name!r} is read as {guess[1]} overrides).")
-        columns[variable] = (
-            numbers_of(given)
-            if (guess[0] if stated is None and guess else is_measurement(cells, stated, data))
-            else given
-        )
+        guess = _guessed(given, variable in variables_in(test)) if stated is None else None
+        is_measured = is_measurement(cells, stated, data) if guess is None else guess
+        columns[variable] = numbers_of(given) if is_measured else given
     table = pd.DataFrame(columns, data.frame.index).dropna()
     if len(others := data.frame.index.difference(table.index)):
         note(f"Left out {len(others):,} samples that lack a column of the design: {some(others, 3)}.")
     return table
 
 
-def _guessed(cells: pd.Series, is_tested: bool) -> tuple[bool, str] | None:
-    """Where a design's numbers mean something else than a covariate's: a tested dose, and numbered donors."""
+def _guessed(cells: pd.Series, is_tested: bool) -> bool | None:
+    """Whether it is a measurement, where a design's numbers mean something else than a covariate's."""
     if cells.nunique() <= 2 or not cells.map(is_number).all():
         return None
-    if is_tested and not names_codes(cells.name):
-        return True, "a measurement (it is tested, and holds numbers; --categorical"
-    is_block = (
-        cells.str.isdigit().all() and cells.value_counts().median() >= 2 and not names_measurement(cells.name)
-    )
-    return (
-        (False, f"{cells.nunique():,} categories (its whole numbers repeat; --numeric") if is_block else None
-    )
+    read_as = f"Column {cells.name!r} is read as"
+    if is_tested and not names_codes(cells.name):  # such as a dose
+        note(f"{read_as} a measurement (it is tested, and holds numbers; --categorical overrides).")
+        return True
+    if cells.str.isdigit().all() and cells.value_counts().median() >= 2 and not names_measurement(cells.name):
+        note(f"{read_as} {cells.nunique():,} categories (its whole numbers repeat; --numeric overrides).")
+        return False
+    return None
 
 
 def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) -> Comparisons:
@@ -106,18 +96,11 @@ def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) 
     table = _with_references(table, reference)
     try:
         matrix = formulaic.model_matrix(design, table, context={}, na_action="raise")
-        if not isinstance(matrix, pd.DataFrame) and not hasattr(matrix, "columns"):
+        if not hasattr(matrix, "columns"):
             raise ValueError("it has a left side")
-        terms = {
-            tuple(each.expr for each in term.factors): at
-            for term, at in matrix.model_spec.term_indices.items()
-        }
+        terms = {_factors(term): at for term, at in matrix.model_spec.term_indices.items()}
         matrix = pd.DataFrame(matrix.to_numpy(float), table.index, list(matrix.columns))
-        asked = (
-            []
-            if test in matrix
-            else [tuple(each.expr for each in term.factors) for term in formulaic.Formula(f"0 + {test}")]
-        )
+        asked = [] if test in matrix else list(map(_factors, formulaic.Formula(f"0 + {test}")))
     except (formulaic.errors.FormulaicError, SyntaxError, ValueError, TypeError, KeyError) as error:
         raise InputError(
             f"Cannot read the design {design!r} with the test {test!r}: {str(error).splitlines()[0]}. Write them {_EXAMPLE}. "
@@ -132,8 +115,13 @@ def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) 
             f"{some(matrix.columns[~np.isfinite(matrix).all()])} is not finite for every sample, as the logarithm of 0 is not."
         )
     factors, tested = _tested(terms, matrix, test, asked)
-    (coefficients := Coefficients(table, matrix, terms)).check_estimable(tested)
+    coefficients = Coefficients(table, matrix, terms)
+    coefficients.check_estimable(tested)
     return comparisons_for(coefficients, factors, tested)
+
+
+def _factors(term: Any) -> tuple[str, ...]:
+    return tuple(each.expr for each in term.factors)
 
 
 def _tested(
@@ -162,25 +150,18 @@ def _with_references(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
     if single := [name for name in table if table[name].nunique() < 2]:
         raise InputError(f"{some(single)} has one value in all these samples. Take it out of the design.")
     first = {name: likely_control(each) for name, each in levels.items()}
-    given = (
-        [f"{name}={level}" for name, level in reference.items()]
-        if isinstance(reference, Mapping)
-        else reference
-    )
+    if isinstance(reference, Mapping):
+        reference = [f"{name}={level}" for name, level in reference.items()]
     known = {
         (name, level): {spelling_key(level), f"{name.casefold()}={spelling_key(level)}"}
         for name, each in levels.items()
         for level in each
     }
-    for text in map(str, [given] if isinstance(given, str) else given or ()):
+    for text in map(str, [reference] if isinstance(reference, str) else reference or ()):
         column, _, level = text.partition("=")
         keys = {spelling_key(text), f"{column.strip().casefold()}={spelling_key(level)}"}
         if len(found := [pair for pair, own in known.items() if keys & own]) != 1:
             raise unknown("reference level", text, [f"{name}={level}" for name, level in known])
         first[found[0][0]] = found[0][1]
-    return table.assign(
-        **{
-            name: pd.Categorical(table[name], sorted(each, key=lambda level: level != first[name]))
-            for name, each in levels.items()
-        }
-    )
+    orders = {name: sorted(each, key=lambda level: level != first[name]) for name, each in levels.items()}
+    return table.assign(**{name: pd.Categorical(table[name], order) for name, order in orders.items()})

@@ -63,16 +63,13 @@ def _links(many: LabelTable, one: LabelTable) -> Iterator[_Link]:
         ids = cells[~are_missing(cells)]
         if not ids.is_unique or 2 * len(ids) <= len(cells):
             continue
-        name, finder, are_numbers = (
-            name_key(one.names[key]),
-            SampleFinder(pd.Index(ids)),
-            all(map(is_number, ids)),
-        )
+        name = name_key(one.names[key])
+        finder = SampleFinder(pd.Index(ids))
+        are_numbers = all(map(is_number, ids))
         for column, wanted in many.cells.items():
             # Row numbers and measurements meet by chance.
-            if are_numbers and not (
-                name and name == name_key(many.names[column]) and all(map(str.isdigit, ids))
-            ):
+            is_namesake = name and name == name_key(many.names[column])
+            if are_numbers and not (is_namesake and all(map(str.isdigit, ids))):
                 continue
             if found := {text: ids.index[at[0]] for text, at in finder.find(wanted).items() if len(at) == 1}:
                 yield _Link(many, column, one, key, wanted.map(found).fillna(-1).to_numpy(int))
@@ -89,13 +86,9 @@ def _joined(link: _Link, source: str) -> LabelTable:
     cells = many.cells.reset_index(drop=True).reindex(range(len(rows)), fill_value="")
     names, added = list(many.names), one.cells.reset_index(drop=True).reindex(rows, fill_value="")
     for name, (at, new) in zip(one.names, added.set_axis(cells.index).items(), strict=True):
-        twin = (
-            column
-            if at == key and name == names[column]
-            else names.index(name)
-            if name and name in names
-            else None
-        )
+        twin = names.index(name) if name and name in names else None
+        if at == key and name == names[column]:
+            twin = column
         if twin is not None and (at == key or _agree(cells[twin], new)):
             cells[twin] = cells[twin].mask(are_missing(cells[twin]), new)
             continue
@@ -107,6 +100,5 @@ def _joined(link: _Link, source: str) -> LabelTable:
 
 
 def _agree(first: pd.Series, second: pd.Series) -> bool:
-    return bool(
-        (are_missing(first) | are_missing(second) | (first.map(value_key) == second.map(value_key))).all()
-    )
+    is_same = first.map(value_key) == second.map(value_key)
+    return bool((is_same | are_missing(first) | are_missing(second)).all())

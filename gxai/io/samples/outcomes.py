@@ -42,9 +42,8 @@ class OutcomeColumns:
     @property
     def names(self) -> list[str]:
         """The first is one that every sample must have."""
-        return [
-            str(each) for each in (self.classes, self.number, self.event, *self.times) if each is not None
-        ]
+        given = self.classes, self.number, self.event, *self.times
+        return [str(each) for each in given if each is not None]
 
 
 def survival_of(times: list[pd.Series], events: pd.Series, event_value: object | None) -> pd.DataFrame:
@@ -55,10 +54,8 @@ def survival_of(times: list[pd.Series], events: pd.Series, event_value: object |
     faults = {"a negative time": table["time"] < 0, "no time or no event": table.isna().any(axis=1)}
     for fault, rows in faults.items():
         if rows.any():
-            note(
-                f"Left out {rows.sum():,} of {len(rows):,} samples with {fault}: {some(table.index[rows], 3)}.",
-                METHODS,
-            )
+            examples = some(table.index[rows], 3)
+            note(f"Left out {rows.sum():,} of {len(rows):,} samples with {fault}: {examples}.", METHODS)
     kept = table[table["time"] >= 0].dropna().astype({"event": bool})
     if kept.empty:
         raise InputError(

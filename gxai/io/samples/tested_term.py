@@ -14,17 +14,13 @@ def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> 
     levels, amounts, curve = own.select_dtypes("category"), own.select_dtypes("number"), None
     if len(tested) > 1 and amounts.shape[1] == 1 and amounts.columns[0] not in factors:
         columns, amount = matrix.iloc[:, tested], amounts.iloc[:, 0]
-        starts = amount.groupby(
-            [levels[name] for name in levels] or np.zeros(len(own)), observed=True
-        ).transform("idxmin")
+        cells = [levels[name] for name in levels] or np.zeros(len(own))
+        starts = amount.groupby(cells, observed=True).transform("idxmin")
         curve = np.unique(columns.to_numpy() - columns.loc[starts].to_numpy(), axis=0)
         scope = " that differs by " if "[T." in names[-1] else " in any "
-        meanings = {
-            ":".join(
-                factors
-            ): f"any change with {amount.name}{(scope + ' and '.join(levels)) * bool(levels.shape[1])}, "
-            "by an F test of the curve; up and down are its largest departure from the start"
-        }
+        change = f"any change with {amount.name}" + (scope + " and ".join(levels) if levels.shape[1] else "")
+        test = "by an F test of the curve; up and down are its largest departure from the start"
+        meanings = {":".join(factors): f"{change}, {test}"}
         names = [*meanings, *names]
     else:
         meanings = {name: design.meaning(name, factors) for name in names}
@@ -36,15 +32,8 @@ def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> 
 
 def _groups(own: pd.DataFrame) -> pd.Series:
     """In the order of the levels. A number that seldom repeats is cut in three."""
-    cut = {
-        name: pd.qcut(each, 3, duplicates="drop")
-        for name, each in own.select_dtypes("number").items()
-        if each.nunique() > len(own) / 2
-    }
-    own = own.assign(**cut)
-    names = (
-        own.astype(object)
-        .map(lambda each: f"{each:g}" if isinstance(each, float) else str(each))
-        .agg(", ".join, axis=1)
-    )
+    seldom = [name for name in own.select_dtypes("number") if own[name].nunique() > len(own) / 2]
+    own = own.assign(**{name: pd.qcut(own[name], 3, duplicates="drop") for name in seldom})
+    cells = own.astype(object).map(lambda each: f"{each:g}" if isinstance(each, float) else str(each))
+    names = cells.agg(", ".join, axis=1)
     return names.astype(pd.CategoricalDtype(names[own.sort_values(list(own)).index].unique(), ordered=True))

@@ -4,13 +4,10 @@ import re
 from collections.abc import Collection
 
 _GENE_IDS = {
-    name: re.compile(pattern)
-    for name, pattern in {
-        "ensembl": r"(?i)ENS[A-Z]*\d{6,}.*",
-        "refseq": r"[NX][MR]_\d+(\.\d+)?",
-        "mirna": r"MIMAT\d+|[a-z]{3}-(miR|mir|let)-.+",
-        "probe": r".+_[as]t|ILMN_\d+|A_\d+_P\d+",
-    }.items()
+    "ensembl": re.compile(r"(?i)ENS[A-Z]*\d{6,}.*"),
+    "refseq": re.compile(r"[NX][MR]_\d+(\.\d+)?"),
+    "mirna": re.compile(r"MIMAT\d+|[a-z]{3}-(miR|mir|let)-.+"),
+    "probe": re.compile(r".+_[as]t|ILMN_\d+|A_\d+_P\d+"),
 }
 # Samples may look like these too, so they name a type but do not tell the axes apart.
 _LOOSE_GENE_IDS = {
@@ -21,11 +18,10 @@ _LOOSE_GENE_IDS = {
 _SAMPLE_ID = re.compile(
     r"(TCGA|TARGET|GTEX)[-._]\w+[-._].+|(GSM|[SED]R[RSX]|SAMN|ACH-)\d+.*|.*[ACGT]{12,}.*|.*\.(bam|sam|CEL)"
 )
-_ENOUGH = 1_000
 
 
 def _mostly(pattern: re.Pattern[str], ids: Collection[str]) -> bool:
-    spread = list(ids)[:: 1 + len(ids) // _ENOUGH]
+    spread = list(ids)[:: 1 + len(ids) // 1_000]
     return 2 * sum(bool(pattern.fullmatch(name)) for name in spread) > len(spread)
 
 
@@ -45,6 +41,5 @@ def are_sample_ids(ids: Collection[str]) -> bool:
 
 def gene_id_type(ids: Collection[str]) -> str:
     """The kind that most of the genes' ids are of. A "number" is an Entrez id or a probe's."""
-    return next(
-        (name for name, pattern in (_GENE_IDS | _LOOSE_GENE_IDS).items() if _mostly(pattern, ids)), "other"
-    )
+    kinds = _GENE_IDS | _LOOSE_GENE_IDS
+    return next((name for name, pattern in kinds.items() if _mostly(pattern, ids)), "other")

@@ -16,3 +16,9 @@ def pick_layer(source: object, wanted: str, offered: Sequence[str]) -> str:
         cure = f"Choose from {some(offered, 12)}." if offered else "Its values have no layers: drop --layer."
         raise NoSuchLayer(f"{source} has no {wanted!r} for --layer. {cure}")
     return wanted if wanted in offered else found[0]
+
+
+def refuse_layer(source: object, layer: str | None) -> None:
+    """For a source that has one set of values."""
+    if layer is not None:
+        pick_layer(source, layer, [])

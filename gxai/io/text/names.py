@@ -15,7 +15,6 @@ _GENE_ANNOTATION = re.compile(
     r"|(gene|transcript)(bio)?type|biotype|basemean|aveexpr|log2?f(old)?c(hange)?|logcpm|lfcse|[pq]val(ue)?|padj|adjpval|fdr"
 )
 _SAMPLE_ANNOTATION = re.compile(r"age|sex|gender|batch|stage|grade|purity|replicate|libsize|librarysize")
-_ENDS_IN_ID = re.compile(r".*([\W_]id|I[Dd])s?")
 _ID_NAME = re.compile(f"{_GENE_ID_NAME.pattern}|{_SAMPLE_ID_NAME.pattern}|id|name")
 _DEFAULT_FLAG = re.compile(r"isdefaultentry.*")
 # One pattern, as it is tried on every column of a wide table.
@@ -61,7 +60,7 @@ def names_ids(name: str) -> bool:
 
 def ends_in_id(name: str) -> bool:
     """Such as 'ModelID' or 'run_id'. A gene may end so too, so it tells only of a column known to be none."""
-    return bool(_ENDS_IN_ID.fullmatch(name))
+    return bool(re.fullmatch(r".*([\W_]id|I[Dd])s?", name))
 
 
 def names_row_numbers(name: str) -> bool:

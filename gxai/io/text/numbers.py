@@ -1,7 +1,7 @@
 """Cells of text as numbers, with decimal points or decimal commas."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -11,7 +11,6 @@ from gxai.core.errors import InputError
 _MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>"})
 _MARK_NAMES = {".": "point", ",": "comma"}
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_LONG_RUN = 10_000
 
 
 class StoredNumber(str):
@@ -31,6 +30,11 @@ def is_number(cell: str) -> bool:
         return False
     # Python reads 1_000 as a number, but in a table it is an id.
     return "_" not in cell and not is_missing(cell)
+
+
+def is_mostly_numbers(cells: Iterable[str]) -> bool:
+    present = [cell for cell in cells if not is_missing(cell)]
+    return 2 * sum(map(is_number, present)) > len(present)
 
 
 class NumberReader:
@@ -88,7 +92,7 @@ class NumberReader:
             else:
                 self._surely_decimal = True
                 return
-        self._surely_decimal = self._n_marked >= _LONG_RUN and not self._has_unmarked
+        self._surely_decimal = self._n_marked >= 10_000 and not self._has_unmarked
 
     def _convert(self, cells: list[str], marks: list[str]) -> np.ndarray | None:
         if not marks:

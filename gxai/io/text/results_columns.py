@@ -13,34 +13,32 @@ _ROLES = {
     "t": re.compile(r"t|stat|z|scores"),
     "level": re.compile(r"basemean|aveexpr|logcpm"),
 }
-_OTHERS = re.compile(r"b|f|lr|ci[lr]|names|group|cluster|pct.*|description")
-_LEAST_SAMPLES, _MOST_COLUMNS = 4, 200
+_OTHERS = r"b|f|lr|ci[lr]|names|group|cluster|pct.*|description"
+_RESULT = re.compile("|".join([_OTHERS, *(each.pattern for each in _ROLES.values())]))
+_LEAST_SAMPLES = 4
+
+
+def _keys(names: Sequence[object]) -> list[str]:
+    """None of a table that is too wide to be one of results."""
+    return [name_key(str(name)) for name in names] if len(names) <= 200 else []
+
+
+def _roles(keys: list[str]) -> dict[str, int]:
+    places = {role: [at for at, key in enumerate(keys) if _ROLES[role].fullmatch(key)] for role in _ROLES}
+    return {role: found[0] for role, found in places.items() if found}
 
 
 def result_columns(names: Sequence[object]) -> dict[str, int]:
     """Each role's position, or nothing unless there are a fold change and a p."""
-    keys = [name_key(str(name)) for name in names] if len(names) <= _MOST_COLUMNS else []
-    found = {
-        role: at
-        for role, pattern in _ROLES.items()
-        for at, key in reversed(list(enumerate(keys)))
-        if pattern.fullmatch(key)
-    }
+    found = _roles(_keys(names))
     return found if {"log2_fold_change", "p"} <= set(found) else {}
 
 
 def is_only_results(names: Sequence[object]) -> bool:
     """Counts may stand beside the results, and are then read as usual."""
-    keys = [name_key(str(name)) for name in names] if len(names) <= _MOST_COLUMNS else []
-    roles = [role for role, pattern in _ROLES.items() if any(map(pattern.fullmatch, keys))]
-    others = [
-        key
-        for key in keys
-        if key
-        and not names_annotation(key)
-        and not any(each.fullmatch(key) for each in (*_ROLES.values(), _OTHERS))
-    ]
-    return bool(result_columns(names) or len(set(roles) - {"t"}) > 1) and len(others) < _LEAST_SAMPLES
+    keys = _keys(names)
+    samples = [key for key in keys if key and not names_annotation(key) and not _RESULT.fullmatch(key)]
+    return len(set(_roles(keys)) - {"t"}) > 1 and len(samples) < _LEAST_SAMPLES
 
 
 def refuse_results(source: object, names: Sequence[object]) -> None:

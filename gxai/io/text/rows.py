@@ -22,8 +22,6 @@ HEAD_ROWS = 50
 _HEAD_CELLS, _LEAST_HEAD_ROWS = 5_000_000, 4
 _SEPARATORS = "\t;,|"
 _ROW_START = re.compile(rf"\n(?=[ {_SEPARATORS}]*+[^\n#!])")
-_BLOCK = 1_000_000
-_QUOTED = re.compile(r'"[^"]*"')
 
 
 class Row(NamedTuple):
@@ -77,14 +75,14 @@ def count_rows(path: FilePath, most: int, after_line: int = 0) -> int:
     if not is_workbook(path) and existing_file(path).is_file():
         with opened_text(path) as stream:
             deque(islice(stream, after_line), maxlen=0)
-            while count <= most and (block := stream.read(_BLOCK) + stream.readline(MOST_LINE_CHARACTERS)):
+            while count <= most and (block := stream.read(2**20) + stream.readline(MOST_LINE_CHARACTERS)):
                 count += len(_ROW_START.findall("\n" + block))
     return count
 
 
 def _find_separator(lines: list[str]) -> str:
     """The separator that cuts most lines into the same number of cells."""
-    unquoted = [_QUOTED.sub("x", line).strip(" \n") for line in lines]
+    unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in lines]
 
     def agreeing_lines(separator: str) -> int:
         counts = Counter(line.count(separator) for line in unquoted if separator in line)

@@ -25,22 +25,30 @@ class Table:
     rows: Iterator[Row]
 
     def cells(self, row: Row) -> list[str]:
-        """A row's cells, up to the header's width."""
+        """A row's cells, as many as the header has. Absent ones are ""."""
         width = len(self.header.cells)
+        if len(row.cells) == width:
+            return row.cells
         if any(map(str.strip, row.cells[width:])):
             raise InputError(
                 f"{self.source}, line {row.line}: the row has {_span(row):,} cells, but the header on line "
                 f"{self.header.line} has {width:,}. Name every column, and quote cells that hold a separator."
             )
-        return row.cells[:width]
+        return row.cells[:width] + [""] * (width - len(row.cells))
+
+    def whole(self, row: Row) -> list[str]:
+        """The same, where only separators at the row's very end may be absent."""
+        names = self.header.cells
+        if any(names[len(row.cells) :]):
+            raise InputError(
+                f"{self.source}, line {row.line}: row {row.cells[0][:60]!r} ends after {len(row.cells):,} of "
+                f"{len(names):,} cells. Complete or remove it, and check that the file was not cut short."
+            )
+        return self.cells(row)
 
     def text(self) -> pd.DataFrame:
-        """The header and the rows as text, indexed by line, with columns by position. Absent cells are ""."""
-        width = len(self.header.cells)
-        rows = {
-            row.line: [tidy(cell) for cell in self.cells(row)] + [""] * (width - len(row.cells))
-            for row in chain([self.header], self.rows)
-        }
+        """The header and the rows as text, indexed by line, with columns by position."""
+        rows = {row.line: list(map(tidy, self.cells(row))) for row in chain([self.header], self.rows)}
         return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
 
 
@@ -55,15 +63,15 @@ def find_table(path: FilePath, rows: Iterator[Row]) -> Table:
     body = [row for row in head if not row.cells[0].startswith("#")]
     if not body:
         raise InputError(f"{path} is empty. Export or download it again.")
-    check_shape(path, 1, max(map(_span, body)) - 1)
-    if max(map(_span, body)) < 2:
+    widest = max(map(_span, body))
+    check_shape(path, 1, widest - 1)
+    if widest < 2:
         raise InputError(f"{path} has one column only. Separate its columns with commas or tabs.")
     width = max(2, median_high(map(_span, body[len(body) // 2 :])))
     start = next((at for at in range(len(head)) if _is_header(head, at, width)), head.index(body[0]))
     if start:
         note(f"Skipped the text above line {head[start].line} of {path}.")
-    below = head[start + 1 :]
-    header = Row(head[start].line, _column_names(path, head[start], below, width))
+    header = Row(head[start].line, _column_names(path, head[start], head[start + 1 :], width))
     return Table(str(path), header, islice(rows, start + 1, None))
 
 
