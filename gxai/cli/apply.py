@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.terminal import emit, say, show_records, show_warnings
 from gxai.tasks.metrics import METRICS, sentence_case
@@ -16,12 +17,7 @@ from gxai.tasks.metrics import METRICS, sentence_case
 @click.argument("expression", type=options.INPUT)
 @click.option("--name", required=True, help="The cohort's name in the tables and the report.")
 @options.reading
-@click.option(
-    "--match",
-    multiple=True,
-    metavar="NEW=OLD",
-    help="The run's name for one of the cohort's classes; may be repeated.",
-)
+@options.repeatable("--match", "The run's name for one of the cohort's classes", metavar="NEW=OLD")
 @click.option("--signature", is_flag=True, help="Use the run's signature in place of its models.")
 @options.as_json
 def apply(folder: Path, expression: Path, match: tuple[str, ...], as_json: bool, **settings: Any) -> None:
@@ -29,13 +25,8 @@ def apply(folder: Path, expression: Path, match: tuple[str, ...], as_json: bool,
 
     Nothing is learned from those labels.
     """
-    from gxai.study.run import load
-
-    emit(
-        load(folder).apply(expression, match=dict(options.pairs("--match", match)), **settings),
-        as_json,
-        _show,
-    )
+    matched = dict(options.pairs("--match", match))
+    emit(gxai.load(folder).apply(expression, match=matched, **settings), as_json, _show)
 
 
 def _show(result: dict[str, Any]) -> None:
@@ -45,42 +36,26 @@ def _show(result: dict[str, Any]) -> None:
     say(rows[0]["scaling"])
     if n_shared := rows[0]["n_shared"]:
         say(f"Samples shared with the run, and so not judged: {n_shared:,.0f}.")
+    title = f"{sentence_case(METRICS[rows[0]['metric']].title)} here, and held out in the first cohort"
+    here = {
+        "value": "here",
+        "low": "from",
+        "high": "to",
+        "n_genes": "genes",
+        "evidence_present": "evidence present",
+    }
     show_records(
-        f"{sentence_case(METRICS[rows[0]['metric']].title)} here, and held out in the first cohort",
-        rows,
-        {
-            "model": "model",
-            "value": "here",
-            "low": "from",
-            "high": "to",
-            "n_genes": "genes",
-            "evidence_present": "evidence present",
-        }
-        | {"held_out": "first cohort", "held_out_shared": "with the shared genes"},
+        title, rows, "model", **here, held_out="first cohort", held_out_shared="with the shared genes"
     )
     for row in rows:
         counts = Counter(each["predicted"] for each in result["predictions"] if each["model"] == row["model"])
         if any(counts):
-            say(
-                f"{row['model']} predicts "
-                + ", ".join(f"{name} ({count:,})" for name, count in counts.most_common())
-            )
+            sizes = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common())
+            say(f"{row['model']} predicts {sizes}")
     if by_class := result["by_class"]:
-        show_records(
-            "The share of each class that is predicted rightly",
-            by_class,
-            {name: name for name in by_class[0]},
-        )
-    show_records(
-        "Each class's best genes that replicate at q < 0.05, beside the share of random genes that would",
-        result["best_genes"],
-        {
-            "name": "class",
-            "n_best": "best genes",
-            "n_measured": "measured",
-            "n_replicated": "replicate",
-            "chance": "by chance",
-        },
-    )
+        show_records("The share of each class that is predicted rightly", by_class, *by_class[0])
+    title = "Each class's best genes that replicate at q < 0.05, beside the share of random genes that would"
+    genes = {"n_best": "best genes", "n_measured": "measured", "n_replicated": "replicate"}
+    show_records(title, result["best_genes"], name="class", **genes, chance="by chance")
     say(f"\n{result['account']['caveats'][0]}", "bold")
     say(f"Each sample and finding is in {Path(result['run']) / 'tables'}.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
 
@@ -23,9 +24,7 @@ def compare(
 
     Several names may follow one --method. A method that the run has with other options is replaced.
     """
-    from gxai.study.run import load
-
-    emit(load(folder).compare([*methods, *more], **settings), as_json, _show)
+    emit(gxai.load(folder).compare([*methods, *more], **settings), as_json, _show)
 
 
 def _show(result: dict[str, Any]) -> None:
@@ -34,11 +33,11 @@ def _show(result: dict[str, Any]) -> None:
         row | {"time": f"{1000 * row['seconds']:,.1f}", "unit": row["options"].get("unit", "gene")}
         for row in result["methods"]
     ]
-    headers = {"model": "model", "method": "method", "unit": "unit", "pgi": "PGI", "pgr": "PGR", "pgu": "PGU"}
+    headers = {"pgi": "PGI", "pgr": "PGR", "pgu": "PGU"}
     if any(row["fa"] is not None for row in rows):
         headers |= {"fa": "local FA", "global_fa": "global FA", "chance_fa": "by chance"}
     title = "Best first. A faithful ranking has PGI above PGR, and PGU below; compare within one model"
-    show_records(title, rows, headers | {"time": "ms per sample"})
+    show_records(title, rows, "model", "method", "unit", **headers, time="ms per sample")
     for model in dict.fromkeys(row["model"] for row in result["agreement"]):
         names = [row["method"] for row in rows if row["model"] == model]
         shared = {
@@ -47,10 +46,8 @@ def _show(result: dict[str, Any]) -> None:
             if row["model"] == model
         }
         say(f"\n{model}: how many of a class's best 5% of genes two methods share, % (chance: 5)", "bold")
-        show_table(
-            ["", *map(str, range(1, len(names)))],
-            [
-                [f"{at + 1} {name}", *(shared.get(frozenset((name, other))) for other in names[:at])]
-                for at, name in enumerate(names)
-            ],
-        )
+        triangle = [
+            [f"{at + 1} {name}", *(shared.get(frozenset((name, other))) for other in names[:at])]
+            for at, name in enumerate(names)
+        ]
+        show_table(["", *map(str, range(1, len(names)))], triangle)

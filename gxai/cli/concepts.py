@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.lists import listed
 from gxai.cli.terminal import emit, say, show_records, show_warnings
@@ -37,9 +38,7 @@ from gxai.cli.terminal import emit, say, show_records, show_warnings
 @options.as_json
 def concepts(folder: Path, as_json: bool, **settings: Any) -> None:
     """Find the gene programmes that the models have learned, and how much each matters."""
-    from gxai.study.run import load
-
-    emit(load(folder).concepts(**settings), as_json, _show)
+    emit(gxai.load(folder).concepts(**settings), as_json, _show)
 
 
 def concept_name(concept: dict[str, Any]) -> str:
@@ -58,10 +57,8 @@ def _show(result: dict[str, Any]) -> None:
             if each["genes"]:
                 say(f"     genes    {listed(each['genes'], 'gene')}")
                 say(f"     samples  {each['top_samples']}")
-    headers = {
-        name: name for name in ("model", "method", "dictionary", "class", "error", "sparsity", "stability")
-    }
-    headers |= {"n_dead": "dead", "accuracy_kept": "accuracy kept", "pgi": "PGI", "pgr": "PGR"}
+    title = "Every bank of the run. Concepts with a low stability are arbitrary"
+    keys = "model", "method", "dictionary", "class", "error", "sparsity", "stability"
     show_records(
-        "Every bank of the run. Concepts with a low stability are arbitrary", result["quality"], headers
+        title, result["quality"], *keys, n_dead="dead", accuracy_kept="accuracy kept", pgi="PGI", pgr="PGR"
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gxai.cli import options
+from gxai.cli.summary import emit_run
 
 
 @click.command()
@@ -14,13 +15,9 @@ from gxai.cli import options
 @options.as_json
 def demo(out: Path | None, seed: int, force: bool, as_json: bool) -> None:
     """Analyse a small simulated cohort, with no download."""
-    from gxai.cli.summary import show_summary
-    from gxai.cli.terminal import emit
-    from gxai.report.summary import summarise
     from gxai.study.demo import run_demo
 
-    run = run_demo(out or _unused_folder(), seed=seed, force=force)
-    emit(summarise(run), as_json, show_summary)
+    emit_run(run_demo(out or _unused_folder(), seed=seed, force=force), as_json)
 
 
 def _unused_folder() -> Path:

@@ -10,7 +10,7 @@ import click
 from gxai.cli import options
 from gxai.cli.concepts import concept_name
 from gxai.cli.lists import show_regulators, with_relatives
-from gxai.cli.terminal import emit, say, show_records, show_table
+from gxai.cli.terminal import emit, say, show_records
 
 
 @click.command()
@@ -47,35 +47,27 @@ def explain(folder: Path, sample: str, as_json: bool, **settings: Any) -> None:
 def _show(result: dict[str, Any], options: dict[str, Any]) -> None:
     from gxai.report import sample_words
 
-    lead, (heading, *sentences) = sample_words.lead_of(result), sample_words.verdict(result, options)
+    lead = sample_words.lead_of(result)
+    heading, *sentences = sample_words.verdict(result, options)
     say(f"{result['sample']}: {heading}", "bold")
     say("\n".join(sentences))
     if "probabilities" in lead:
-        each_class = (
-            f"{each['class']} {sample_words.probability(each['probability'])}"
-            for each in lead["probabilities"]
-        )
+        shown = sample_words.probability
+        each_class = (f"{each['class']} {shown(each['probability'])}" for each in lead["probabilities"])
         say(f"Probabilities: {', '.join(each_class)}")
     for topic, sentence in sample_words.own_class(lead["own_class"]).items():
         say(f"{topic}: {sentence}")
-    others = [
-        each
-        for each in result["explanations"]
-        if sample_words.ranking_of(each) != sample_words.ranking_of(lead)
-    ]
-    for entry in [lead, *others]:
-        _show_entry(entry)
+    _show_entry(lead)
+    for entry in result["explanations"]:
+        if sample_words.ranking_of(entry) != sample_words.ranking_of(lead):
+            _show_entry(entry)
     if result["regulators"]:
-        say(
-            f"\nRegulators in this sample, against {result['regulators_against']}. Only those with q < 0.05 stand out",
-            "bold",
-        )
+        against = result["regulators_against"]
+        say(f"\nRegulators in this sample, against {against}. Only those with q < 0.05 stand out", "bold")
         show_regulators(result["regulators"])
-    show_records(
-        "Concepts active in this sample",
-        [each | {"name": concept_name(each)} for each in result["concepts"]],
-        {name: name for name in ("model", "method", "dictionary", "class", "concept", "name", "share")},
-    )
+    concepts = [each | {"name": concept_name(each)} for each in result["concepts"]]
+    keys = "model", "method", "dictionary", "class", "concept", "name", "share"
+    show_records("Concepts active in this sample", concepts, *keys)
 
 
 def _show_entry(entry: dict[str, Any]) -> None:
@@ -93,21 +85,17 @@ def _show_entry(entry: dict[str, Any]) -> None:
     if entry["subgraph"]:
         say(f"Subgraph:    {_subgraph(entry['subgraph'])}")
     say(f"Resemblance: {_resemblance(entry)}")
-    of_genes = {"score": "score", "direction": "against baseline"}
+    scored = {"score": "score", "direction": "against baseline"}
+    agreeing = {}
     if entry.get("n_models", 1) > 1:
-        of_genes["n_agreeing"] = "in the best {n_best}, of {n_models} models".format(**entry)
+        agreeing["n_agreeing"] = "in the best {n_best}, of {n_models} models".format(**entry)
     first, second = sample_words.sides(entry)
     tables = {
-        "genes": {"gene": f"genes that {first}"} | of_genes,
-        "against": {"gene": f"genes that {second}"} | of_genes,
+        "genes": {"gene": f"genes that {first}"} | scored | agreeing,
+        "against": {"gene": f"genes that {second}"} | scored | agreeing,
         "modules": {"module": "module", "name": "name", "score": "score"},
         "edges": {"source": "link from", "target": "to", "score": "score"},
-        "pathways": {
-            "pathway": "pathway",
-            "n_genes": "genes",
-            "score": "score",
-            "direction": "against baseline",
-        },
+        "pathways": {"pathway": "pathway", "n_genes": "genes"} | scored,
     }
     for name, headers in tables.items():
         rows = [
@@ -117,19 +105,15 @@ def _show_entry(entry: dict[str, Any]) -> None:
             for row in entry[name]
             if row.get("holds", True)
         ]
-        if rows:
-            say()
-            show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
+        show_records("", rows, **headers)
 
 
 def _subgraph(found: dict[str, Any]) -> str:
     size = "{n_genes:.0f} genes and {n_edges:.0f} links" if "n_genes" in found else "the masks"
-    share = (
-        ""
-        if found["share_kept"] is None
-        else ", or {share_kept:.0%} of its rise from the baseline in log-odds"
-    )
-    return (size + " alone give a probability of {masked_probability:.3f}" + share).format(**found)
+    text = f"{size.format(**found)} alone give a probability of {found['masked_probability']:.3f}"
+    if found["share_kept"] is not None:
+        text += f", or {found['share_kept']:.0%} of its rise from the baseline in log-odds"
+    return text
 
 
 def _resemblance(entry: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.terminal import emit, say
 
@@ -23,7 +24,5 @@ from gxai.cli.terminal import emit, say
 @options.as_json
 def export(folder: Path, as_json: bool, **settings: Any) -> None:
     """Write the results for scanpy, GSEA, Cytoscape and Excel."""
-    from gxai.study.run import load
-
-    files = list(map(str, load(folder).export(**settings)))
+    files = list(map(str, gxai.load(folder).export(**settings)))
     emit({"files": files}, as_json, lambda _: say("\n".join(files)))

@@ -49,18 +49,11 @@ def _show(result: dict[str, Any]) -> None:
         say(finding, "bold")
     for key, title in _FACTS.items():
         if (value := result.get(key)) is not None:
-            text = (
-                f"{value:,}" if isinstance(value, int) else some(value) if isinstance(value, list) else value
-            )
-            say(f"{title + ':':<16}{text}")
+            value = some(value) if isinstance(value, list) else value
+            say(f"{title + ':':<16}{f'{value:,}' if isinstance(value, int) else value}")
     if columns := result.get("label_columns"):
         say()
-        show_table(
-            ["possible --label-column", "classes"],
-            [
-                [name, ", ".join(f"{label} ({n:,})" for label, n in sizes.items())]
-                for name, sizes in columns.items()
-            ],
-        )
+        classes = (", ".join(f"{label} ({n:,})" for label, n in sizes.items()) for sizes in columns.values())
+        show_table(["possible --label-column", "classes"], zip(columns, classes, strict=True))
     if result["notes"]:
         say("\n" + "\n".join(result["notes"]))

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.terminal import emit, say, show_records
 
@@ -20,9 +21,8 @@ from gxai.cli.terminal import emit, say, show_records
 def interactions(folder: Path, top: int, as_json: bool, **settings: Any) -> None:
     """List the pairs of pathways whose joint removal differs most from the sum of their single removals."""
     from gxai.analysis.tables import records
-    from gxai.study.run import load
 
-    table = load(folder).interactions(**settings)
+    table = gxai.load(folder).interactions(**settings)
     emit(records(table.groupby(["model", "class"], sort=False).head(top)), as_json, _show)
 
 
@@ -32,5 +32,5 @@ def _show(rows: list[dict[str, Any]]) -> None:
     show_records(
         "In log-odds: negative where the class needs both, positive where either will do. These are not tests",
         [row | {"interaction": f"{row['interaction']:.3g}"} for row in rows],
-        {name: name for name in ("model", "class", "first", "second", "interaction", "support")},
+        *("model", "class", "first", "second", "interaction", "support"),
     )

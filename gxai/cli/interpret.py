@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
+from gxai.cli.summary import emit_run
 
 
 @click.command()
@@ -20,9 +22,4 @@ from gxai.cli import options
 @options.as_json
 def interpret(results: Path, out: Path, as_json: bool, **settings: Any) -> None:
     """Find the pathways, regulators and modules in RESULTS, a table from DESeq2, limma, edgeR or scanpy, or a .rnk file."""
-    from gxai.cli.summary import show_summary
-    from gxai.cli.terminal import emit
-    from gxai.report.summary import summarise
-    from gxai.study.interpret import interpret
-
-    emit(summarise(interpret(results, out, **settings)), as_json, show_summary)
+    emit_run(gxai.interpret(results, out, **settings), as_json)

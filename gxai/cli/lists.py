@@ -32,11 +32,8 @@ def _show_held(held: dict[str, Any]) -> None:
     if held["genes"]:
         say(f"    genes     {listed(held['genes'], 'gene')}")
     for module in held["modules"]:
-        facts = [
-            f"{len(module['genes'])} genes, {len(module['core'])} of them firm",
-            f"q {q_text(module['q'])}",
-            *module["marks"],
-        ]
+        size = f"{len(module['genes'])} genes, {len(module['core'])} of them firm"
+        facts = [size, f"q {q_text(module['q'])}", *module["marks"]]
         say(f"    module {module['module']}  {module['name']} ({'; '.join(facts)})")
     if held["links"]:
         say("    links     " + ", ".join(map(_link, held["links"])))
@@ -70,26 +67,17 @@ def _show_pathways(rows: list[dict[str, Any]], ranking: str | None) -> None:
 def with_relatives(row: dict[str, Any]) -> str:
     relatives = row.get("relatives", [])
     n_more = len(relatives) - _N_RELATIVES
-    return "\n  with ".join([row["pathway"], *relatives[:_N_RELATIVES]]) + f" and {n_more} more" * (
-        n_more > 0
-    )
+    shown = "\n  with ".join([row["pathway"], *relatives[:_N_RELATIVES]])
+    return f"{shown} and {n_more} more" if n_more > 0 else shown
 
 
 def show_regulators(rows: list[dict[str, Any]]) -> None:
     from gxai.report.words import q_text
 
-    if rows:
+    table = []
+    for row in rows:
+        leading = ", ".join(row["leading_genes"].split(", ")[:4])
+        table.append([row["regulator"], row["direction"], f"{row['score']:.1f}", q_text(row["q"]), leading])
+    if table:
         say()
-        show_table(
-            ["regulator", "activity", "score", "q", "leading targets"],
-            [
-                [
-                    row["regulator"],
-                    row["direction"],
-                    f"{row['score']:.1f}",
-                    q_text(row["q"]),
-                    ", ".join(row["leading_genes"].split(", ")[:4]),
-                ]
-                for row in rows
-            ],
-        )
+        show_table(["regulator", "activity", "score", "q", "leading targets"], table)

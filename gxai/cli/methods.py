@@ -21,11 +21,7 @@ def _show(methods: list[dict[str, Any]]) -> None:
     for method in methods:
         say(method["name"], "bold")
         say(f"  {method['summary']}")
-        say(
-            "  Traits:  "
-            + ", ".join(name.replace("_", " ") for name, value in method.items() if value is True)
-        )
-        defaults = (
-            f"{name}={'auto' if value is None else value}" for name, value in method["options"].items()
-        )
-        say("  Options: " + ", ".join(defaults))
+        traits = (name.replace("_", " ") for name, value in method.items() if value is True)
+        say(f"  Traits:  {', '.join(traits)}")
+        defaults = (f"{name}={'auto' if each is None else each}" for name, each in method["options"].items())
+        say(f"  Options: {', '.join(defaults)}")

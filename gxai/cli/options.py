@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce, wraps
-from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,27 @@ import click
 
 from gxai.models.registry import MODELS
 
+INPUT = click.Path(exists=True, path_type=Path)
+OUTPUT = click.Path(path_type=Path)
+
+Option = Callable[[Any], Any]
+
 
 def choice(*names: str) -> click.Choice:
     return click.Choice(names, case_sensitive=False)
 
 
-INPUT = click.Path(exists=True, path_type=Path)
-OUTPUT = click.Path(path_type=Path)
+def together(*options: Option) -> Option:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def repeatable(flag: str, meaning: str, *name: str, **details: Any) -> Option:
+    return click.option(flag, *name, multiple=True, help=f"{meaning}; may be repeated.", **details)
+
+
+def _files(flag: str, meaning: str) -> Option:
+    return repeatable(flag, meaning, type=INPUT, callback=lambda _context, _option, paths: paths or None)
+
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Repeats a result.")
@@ -25,25 +38,16 @@ force = click.option("--force", is_flag=True, help="Replace an earlier run in th
 out = click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
 report = click.option("--report/--no-report", default=True, help="Write report.html, as by default.")
 run_folder = click.argument("folder", metavar="RUN", type=OUTPUT)
-models = click.option(
-    "--model",
-    "models",
-    multiple=True,
-    type=choice(*MODELS),
-    help="A model; may be repeated.",
-)
-methods = click.option(
-    "--method", "methods", multiple=True, type=str.lower, metavar="NAME", help="A method; may be repeated."
-)
+models = repeatable("--model", "A model", "models", type=choice(*MODELS))
+methods = repeatable("--method", "A method", "methods", type=str.lower, metavar="NAME")
+gene_map = _files("--gene-map", "A table from gene ids to symbols, such as HGNC's")
 layer = click.option(
     "--layer",
     metavar="NAME",
     help="Which values, of several: an .h5ad layer or raw, an Excel sheet, a STAR or GDC column.",
 )
 samples_in = click.option(
-    "--samples-in",
-    type=choice("rows", "columns"),
-    help="Where the samples are; recognised by default.",
+    "--samples-in", type=choice("rows", "columns"), help="Where the samples are; recognised by default."
 )
 device = click.option(
     "--device",
@@ -65,92 +69,60 @@ _COLUMNS = {
 READING = (*_COLUMNS, "classes", "where", "pseudobulk", "gene_map", "scale", "layer", "samples_in")
 
 
-def reading(command: Callable[..., None]) -> Callable[..., None]:
-    """The options of `gxai.read`."""
-    wanted = [
-        files(
-            "--labels",
-            "A table with a row per sample, or a CLS file; by default EXPRESSION's own. Several join on an id",
-        ),
-        *(
-            click.option(
-                f"--{name.replace('_', '-')}",
-                metavar="VALUE" if "value" in name else "NAME",
-                multiple=name == "time_column",
-                help=text,
-            )
-            for name, text in _COLUMNS.items()
-        ),
+reading = together(
+    _files(
+        "--labels",
+        "A table with a row per sample, or a CLS file; by default EXPRESSION's own. Several join on an id",
+    ),
+    *(
         click.option(
-            "--classes", multiple=True, metavar="A,B", help="Keep only these classes; may be repeated."
-        ),
-        click.option(
-            "--where",
-            multiple=True,
-            metavar="CONDITION",
-            help="Keep only such samples, as in tissue=liver or 'grade>=2' (=, !=, <, <=, > or >=); may be repeated.",
-        ),
-        click.option(
-            "--pseudobulk",
-            metavar="COLUMN",
-            help="Sum the cells of each donor in this column, and each class.",
-        ),
-        gene_map,
-        click.option(
-            "--scale",
-            type=choice("auto", "counts", "linear", "log"),
-            default="auto",
-            help="What the values are; recognised by default.",
-        ),
-        layer,
-        samples_in,
-    ]
-    return reduce(lambda inner, option: option(inner), reversed(wanted), command)
-
-
-def files(flag: str, meaning: str) -> Callable[[Any], Any]:
-    return click.option(
-        flag,
-        type=INPUT,
-        multiple=True,
-        callback=lambda *given: given[2] or None,
-        help=f"{meaning}; may be repeated.",
-    )
-
-
-gene_map = files("--gene-map", "A table from gene ids to symbols, such as HGNC's")
-
-
-def knowledge(command: Callable[..., None]) -> Callable[..., None]:
-    wanted = [
-        files("--gene-sets", "Gene sets that build the graph"),
-        files("--network", "An edge list that builds the graph"),
-        click.option("--min-score", type=float, help="Keep the network's edges with this weight or more."),
-        files("--id-map", "A table from the ids in gene sets and networks to the data's"),
-        files("--pathways", "Gene sets to score; by default those of --gene-sets"),
-        files("--regulators", "A table of source, target and weight, such as CollecTRI or PROGENy"),
-        click.option(
-            "--min-set-size",
-            type=int,
-            metavar="N",
-            help="Score only pathways with this many genes in the data, or more.",
-        ),
-        click.option(
-            "--max-set-size", type=int, metavar="N", help="Score only pathways with this many, or fewer."
-        ),
-    ]
-    return reduce(lambda inner, option: option(inner), reversed(wanted), command)
-
-
-def covariate_kinds(command: Callable[..., None]) -> Callable[..., None]:
-    for flag, meaning in (
-        ("--categorical", "whose numbers are codes"),
-        ("--numeric", "that is a measurement"),
-    ):
-        command = click.option(
-            flag, multiple=True, metavar="NAME", help=f"A covariate {meaning}; may be repeated."
-        )(command)
-    return command
+            f"--{name.replace('_', '-')}",
+            metavar="VALUE" if "value" in name else "NAME",
+            multiple=name == "time_column",
+            help=text,
+        )
+        for name, text in _COLUMNS.items()
+    ),
+    repeatable("--classes", "Keep only these classes", metavar="A,B"),
+    repeatable(
+        "--where",
+        "Keep only such samples, as in tissue=liver or 'grade>=2' (=, !=, <, <=, > or >=)",
+        metavar="CONDITION",
+    ),
+    click.option(
+        "--pseudobulk", metavar="COLUMN", help="Sum the cells of each donor in this column, and each class."
+    ),
+    gene_map,
+    click.option(
+        "--scale",
+        type=choice("auto", "counts", "linear", "log"),
+        default="auto",
+        help="What the values are; recognised by default.",
+    ),
+    layer,
+    samples_in,
+)
+knowledge = together(
+    _files("--gene-sets", "Gene sets that build the graph"),
+    _files("--network", "An edge list that builds the graph"),
+    click.option("--min-score", type=float, help="Keep the network's edges with this weight or more."),
+    _files("--id-map", "A table from the ids in gene sets and networks to the data's"),
+    _files("--pathways", "Gene sets to score; by default those of --gene-sets"),
+    _files("--regulators", "A table of source, target and weight, such as CollecTRI or PROGENy"),
+    click.option(
+        "--min-set-size",
+        type=int,
+        metavar="N",
+        help="Score only pathways with this many genes in the data, or more.",
+    ),
+    click.option(
+        "--max-set-size", type=int, metavar="N", help="Score only pathways with this many, or fewer."
+    ),
+)
+covariate_kinds = together(
+    repeatable("--numeric", "A covariate that is a measurement", metavar="NAME"),
+    repeatable("--categorical", "A covariate whose numbers are codes", metavar="NAME"),
+)
 
 
 def pairs(flag: str, given: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -180,7 +152,7 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_options(others: tuple[str, ...], **settings: Any) -> None:
         given = {name: settings.pop(name) for name in ("unit", "rollup", "output", "n_draws")}
-        given |= dict(starmap(_parsed, pairs("--option", others)))
+        given |= {name.replace("-", "_"): _parsed(text) for name, text in pairs("--option", others)}
         if taken := set(given) & set(settings):
             raise click.UsageError(f"{taken.pop()} is not an option of a method. See --help.")
         command(**settings, **{name: value for name, value in given.items() if value is not None})
@@ -188,9 +160,8 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
-def _parsed(name: str, text: str) -> tuple[str, Any]:
-    name = name.replace("-", "_")
+def _parsed(text: str) -> int | float | str:
     for kind in (int, float):
         with suppress(ValueError):
-            return name, kind(text)
-    return name, text.strip().lower()
+            return kind(text)
+    return text.lower()

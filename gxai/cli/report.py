@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.terminal import emit, say
 
@@ -13,6 +14,4 @@ from gxai.cli.terminal import emit, say
 @options.as_json
 def report(folder: Path, as_json: bool) -> None:
     """Write the run's report.html and its figures anew."""
-    from gxai.study.run import load
-
-    emit({"report": str(load(folder).report())}, as_json, lambda result: say(result["report"]))
+    emit({"report": str(gxai.load(folder).report())}, as_json, lambda result: say(result["report"]))

@@ -5,9 +5,12 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.options import INPUT
+from gxai.cli.summary import emit_run
 from gxai.cli.validate import JOBS
+from gxai.core.messages import recording
 from gxai.models.recipes import NORMALISATIONS, RECIPES
 from gxai.models.registry import MODELS
 
@@ -15,12 +18,7 @@ from gxai.models.registry import MODELS
 @click.command()
 @click.argument("expression", type=INPUT)
 @options.reading
-@click.option(
-    "--adjust",
-    multiple=True,
-    metavar="NAME",
-    help="A column, such as age or batch, to adjust for; may be repeated.",
-)
+@options.repeatable("--adjust", "A column, such as age or batch, to adjust for", metavar="NAME")
 @options.covariate_kinds
 @options.out
 @click.option(
@@ -40,10 +38,7 @@ from gxai.models.registry import MODELS
 @click.option("--graph", type=INPUT, help="A graph recipe (TOML), such as those in graphs/.")
 @click.option("--truth", type=INPUT, help="A simulation's truth.json, to score the explanations against.")
 @click.option(
-    "--recipe",
-    type=options.choice(*RECIPES),
-    default="default",
-    help="How to preprocess and train.",
+    "--recipe", type=options.choice(*RECIPES), default="default", help="How to preprocess and train."
 )
 @click.option(
     "--normalise",
@@ -71,37 +66,22 @@ from gxai.models.registry import MODELS
 @options.report
 @options.force
 @options.as_json
-def run(
-    expression: Path,
-    labels: tuple[Path, ...] | None,
-    out: Path,
-    validate: bool,
-    as_json: bool,
-    **settings: Any,
-) -> None:
+def run(expression: Path, labels: Any, out: Path, validate: bool, as_json: bool, **settings: Any) -> None:
     """Test what differs in EXPRESSION; train, and explain every class; and save the run.
 
     By default an MLP and a GNN are explained by Integrated Gradients (ig), and the GNN by gnnexplainer too.
     """
-    from gxai.cli.summary import show_summary
-    from gxai.cli.terminal import emit
-    from gxai.core.messages import recording
-    from gxai.io.dataset import read
     from gxai.io.samples.formula import first_tested
-    from gxai.report.summary import summarise
     from gxai.store.draft import check_destination
-    from gxai.study.analyse import analyse
 
     check_destination(out, force=settings["force"])
-    if (settings["design"] or settings["test"]) and not settings["outcome_column"]:
-        settings["label_column"] = settings["label_column"] or first_tested(
-            settings["design"], settings["test"]
-        )
+    reading = {name: settings.pop(name) for name in options.READING}
+    if (settings["design"] or settings["test"]) and not (
+        reading["outcome_column"] or reading["label_column"]
+    ):
+        reading["label_column"] = first_tested(settings["design"], settings["test"])
     with recording():
-        data = read(
-            expression, labels=labels or expression, **{name: settings.pop(name) for name in options.READING}
-        )
-        result = analyse(data, out, **settings)
+        result = gxai.analyse(gxai.read(expression, labels=labels or expression, **reading), out, **settings)
     validate = validate and bool(result.manifest["options"]["models"])
     validation = {"validation": result.validate(jobs=JOBS, device=settings["device"])} if validate else {}
-    emit(summarise(result) | validation, as_json, show_summary)
+    emit_run(result, as_json, **validation)

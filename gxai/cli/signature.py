@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.terminal import emit, say, show_records, show_warnings
 from gxai.models.registry import MODELS
@@ -26,26 +27,17 @@ from gxai.tasks.metrics import METRICS
 @options.as_json
 def signature(folder: Path, as_json: bool, **settings: Any) -> None:
     """Find a short panel of genes, with weights that work in a spreadsheet."""
-    from gxai.study.run import load
-
-    emit(load(folder).signature(**settings), as_json, _show)
+    emit(gxai.load(folder).signature(**settings), as_json, _show)
 
 
 def _show(result: dict[str, Any]) -> None:
     from gxai.store.tables import SIGNATURE_WORKBOOK
 
     show_warnings(result["warnings"])
-    show_records(
-        "Held-out performance, with the genes chosen anew in each fold. The last row has all genes",
-        [row | {"chosen": "<" * row["chosen"]} for row in result["sizes"]],
-        {
-            "size": "genes",
-            "value": METRICS[result["sizes"][0]["metric"]].title,
-            "low": "from",
-            "high": "to",
-            "chosen": "chosen",
-        },
-    )
+    title = "Held-out performance, with the genes chosen anew in each fold. The last row has all genes"
+    rows = [row | {"chosen": "<" * row["chosen"]} for row in result["sizes"]]
+    metric = METRICS[rows[0]["metric"]].title
+    show_records(title, rows, size="genes", value=metric, low="from", high="to", chosen="chosen")
     genes = list(dict.fromkeys(row["gene"] for row in result["signature"]))[1:]
     say(f"\n{result['account']['signature']}", "bold")
     say(f"The {len(genes)} genes, heaviest first: {', '.join(genes)}")

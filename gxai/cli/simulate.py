@@ -1,12 +1,12 @@
 """`gxai simulate`."""
 
-from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.terminal import emit, say
 from gxai.simulate.presets import KINDS, PLANTED, PRESETS, Design
@@ -14,18 +14,14 @@ from gxai.simulate.presets import KINDS, PLANTED, PRESETS, Design
 _READING = ("labels", "label_column", "group_column", "classes", "gene_map")
 
 
-def _parameters(command: Callable[..., None]) -> Callable[..., None]:
-    for field in reversed(fields(Design)):
-        flag = field.name.replace("_", "-")
-        declaration = f"--{flag}/--no-{flag}" if field.type is bool else f"--{flag}"
-        command = click.option(declaration, type=field.type, default=None, help=field.metadata["help"])(
-            command
-        )
-    return command
+def _option_for(field: Field) -> options.Option:
+    flag = field.name.replace("_", "-")
+    declaration = f"--{flag}/--no-{flag}" if field.type is bool else f"--{flag}"
+    return click.option(declaration, type=field.type, default=None, help=field.metadata["help"])
 
 
 @click.command()
-@click.argument("preset", type=click.Choice([*PRESETS, *PLANTED], case_sensitive=False))
+@click.argument("preset", type=options.choice(*PRESETS, *PLANTED))
 @click.option("--out", type=options.OUTPUT, required=True, help="The folder to write.")
 @options.seed
 @click.option("--background", type=options.INPUT, help="For module: the real samples to plant it in.")
@@ -42,7 +38,7 @@ def _parameters(command: Callable[..., None]) -> Callable[..., None]:
     "--shift", type=float, help="For module: how far they move, in deviations; by default to suit the kind."
 )
 @click.option("--scattered", is_flag=True, default=None, help="For module: random genes, as a control.")
-@_parameters
+@options.together(*map(_option_for, fields(Design)))
 @click.option("--force", is_flag=True, help="Replace an earlier simulation's files.")
 @options.as_json
 def simulate(preset: str, out: Path, seed: int, force: bool, as_json: bool, **parameters: Any) -> None:
@@ -51,8 +47,7 @@ def simulate(preset: str, out: Path, seed: int, force: bool, as_json: bool, **pa
     `module` plants them in real samples. `continuous`, `survival` and `confounded` take the same options, and
     plant a module that drives a number, drives a hazard, or marks classes that a batch agrees with.
     """
-    from gxai.io.dataset import read
-    from gxai.simulate import files, generate
+    from gxai.simulate import files
 
     if not force:
         files.check_free(out)
@@ -61,15 +56,13 @@ def simulate(preset: str, out: Path, seed: int, force: bool, as_json: bool, **pa
         reading = {name: given.pop(name) for name in _READING if name in given}
         if {"label_column", "group_column", "classes"} & set(reading):
             reading.setdefault("labels", given["background"])
-        given["background"] = read(given["background"], **reading)
-    simulation = generate.simulate_cohort(preset, seed=seed, **given)
+        given["background"] = gxai.read(given["background"], **reading)
+    simulation = gxai.simulate_cohort(preset, seed=seed, **given)
     written = files.write_simulation(simulation, out)
     n_samples, n_genes = simulation.data.frame.shape
     emit({"out": str(out), "n_samples": n_samples, "n_genes": n_genes, "files": written}, as_json, _show)
 
 
 def _show(result: dict[str, Any]) -> None:
-    say(
-        "Wrote {n_samples:,} samples x {n_genes:,} genes to {out}: ".format(**result)
-        + ", ".join(result["files"])
-    )
+    files = ", ".join(result["files"])
+    say("Wrote {n_samples:,} samples x {n_genes:,} genes to {out}: ".format(**result) + files)

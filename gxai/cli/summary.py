@@ -1,14 +1,22 @@
 """A run's summary, for a person."""
 
 import shlex
+from operator import itemgetter
 from typing import Any
 
+import gxai
 from gxai.cli.lists import show_comparisons
-from gxai.cli.terminal import say, show_table, show_warnings
+from gxai.cli.terminal import emit, say, show_table, show_warnings
 from gxai.cli.validate import show_checks
 
 
-def show_summary(summary: dict[str, Any]) -> None:
+def emit_run(run: "gxai.Run", as_json: bool, **more: Any) -> None:
+    from gxai.report.summary import summarise
+
+    emit(summarise(run) | more, as_json, _show)
+
+
+def _show(summary: dict[str, Any]) -> None:
     account, folder = summary["account"], shlex.quote(summary["run"])
     validation = summary.get("validation")
     show_warnings((validation or summary)["warnings"])
@@ -32,9 +40,8 @@ def show_summary(summary: dict[str, Any]) -> None:
 def _show_gaps(metrics: list[dict[str, Any]]) -> None:
     rows: dict[tuple, dict[tuple, float]] = {}
     for row in metrics:
-        rows.setdefault((row["model"], row["method"], row["unit"]), {})[row["scope"], row["metric"]] = row[
-            "value"
-        ]
+        own = rows.setdefault((row["model"], row["method"], row["unit"]), {})
+        own[row["scope"], row["metric"]] = row["value"]
     columns = [("local", "pgi"), ("global", "pgi"), ("local", "pgr"), ("local", "pgu"), ("global", "pgu")]
     say("\nPrediction gaps: a faithful ranking has PGI above the random order's PGR, and PGU below", "bold")
     show_table(
@@ -46,12 +53,10 @@ def _show_gaps(metrics: list[dict[str, Any]]) -> None:
 def _show_recovery(recovery: list[dict[str, Any]]) -> None:
     say("\nAgreement with the planted genes (FA), edges (EA) and subclasses (ARI)", "bold")
     say("The endpoint baseline ranks each edge by the scores of its two genes.")
-    show_table(
-        ["model", "method", "metric", "value", "chance", "endpoint baseline"],
-        [
-            [row["model"], row["method"], f"{row['scope']} {row['metric'].upper()}"]
-            + [row[name] for name in ("value", "chance", "endpoint_baseline")]
-            for row in recovery
-            if row["scope"] != "given"
-        ],
-    )
+    rows = [
+        row | {"metric": f"{row['scope']} {row['metric'].upper()}"}
+        for row in recovery
+        if row["scope"] != "given"
+    ]
+    keys = "model", "method", "metric", "value", "chance"
+    show_table([*keys, "endpoint baseline"], map(itemgetter(*keys, "endpoint_baseline"), rows))

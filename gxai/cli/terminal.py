@@ -19,15 +19,12 @@ from rich.table import Table
 from gxai.core.errors import GxaiWarning
 from gxai.core.messages import logger, tracked_by
 
-_SECONDS_BETWEEN_LINES = 10
-_WIDTH_IN_A_FILE = 160
-
 
 def _console(*, stderr: bool = False) -> Console:
     # No markup and no emoji codes: a class may be called [bold] or :cat:.
     console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
-        console.width = _WIDTH_IN_A_FILE
+        console.width = 160
     return console
 
 
@@ -47,17 +44,19 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for header in headers:
         table.add_column(header, overflow="fold")
     for row in rows:
-        table.add_row(
-            *("" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
-        )
+        table.add_row(*map(_text, row))
     _console().print(table)
 
 
-def show_records(title: str, rows: Sequence[dict[str, Any]], headers: dict[str, str]) -> None:
-    """The named columns under a title; nothing if there are no rows."""
+def _text(cell: object) -> str:
+    return "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+
+
+def show_records(title: str, rows: Sequence[dict[str, Any]], *keys: str, **renamed: str) -> None:
+    """The columns `keys`, and then those that are `renamed`, under any title; nothing if there are no rows."""
     if rows:
-        say(f"\n{title}", "bold")
-        show_table(list(headers.values()), [[row[key] for key in headers] for row in rows])
+        say(f"\n{title}" if title else "", "bold")
+        show_table([*keys, *renamed.values()], [[row[key] for key in (*keys, *renamed)] for row in rows])
 
 
 def emit(result: Any, as_json: bool, show: Callable[[Any], None]) -> None:
@@ -84,7 +83,7 @@ def _track(items: Sequence[Any], description: str) -> Iterator[Any]:
         return
     last = time.monotonic()
     for done, item in enumerate(items):
-        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+        if time.monotonic() - last > 10:
             console.print(f"{description}: {done / len(items):.0%}")
             last = time.monotonic()
         yield item

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import gxai
 from gxai.cli import options
 from gxai.cli.lists import show_comparisons
 from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
@@ -15,12 +16,11 @@ JOBS = 2
 
 @click.command()
 @options.run_folder
-@click.option(
+@options.repeatable(
     "--covariate",
+    "A column of the label table, such as batch, to shuffle within",
     "covariates",
-    multiple=True,
     metavar="NAME",
-    help="A column of the label table, such as batch, to shuffle within; may be repeated.",
 )
 @options.covariate_kinds
 @click.option("--no-covariates", is_flag=True, help="Drop those of the last validation.")
@@ -44,10 +44,8 @@ def validate(
 
     Adds p, q and stability to the run's tables. If interrupted, it resumes.
     """
-    from gxai.study.run import load
-
     chosen = covariates or (() if no_covariates else None)
-    emit(load(folder).validate(covariates=chosen, **settings), as_json, _show)
+    emit(gxai.load(folder).validate(covariates=chosen, **settings), as_json, _show)
 
 
 def _show(result: dict[str, Any]) -> None:
@@ -60,40 +58,27 @@ def _show(result: dict[str, Any]) -> None:
 
 def show_checks(result: dict[str, Any]) -> None:
     metric = METRICS[result["performance"][0]["metric"]].title
-    show_records(
-        f"{sentence_case(metric)}, against trainings on shuffled labels",
-        result["performance"],
-        {"model": "model", "value": "real", "shuffled": "shuffled", "p": "p"},
-    )
-    show_records(
-        "Covariates: V is 0 if unrelated to the labels; overlap is 0 where a class is a batch",
-        result["covariates"],
-        {"covariate": "covariate", "cramers_v": "Cramér's V", "class": "class", "overlap": "overlap"},
-    )
-    show_records(
-        "The GNN against its controls, on the same splits",
-        result["controls"],
-        {"control": "control", "value": metric, "difference": "GNN's lead"} | {"low": "from", "high": "to"},
-    )
+    title = f"{sentence_case(metric)}, against trainings on shuffled labels"
+    show_records(title, result["performance"], "model", value="real", shuffled="shuffled", p="p")
+    title = "Covariates: V is 0 if unrelated to the labels; overlap is 0 where a class is a batch"
+    headers = {"cramers_v": "Cramér's V", "class": "class", "overlap": "overlap"}
+    show_records(title, result["covariates"], "covariate", **headers)
+    title = "The GNN against its controls, on the same splits"
+    headers = {"value": metric, "difference": "GNN's lead", "low": "from", "high": "to"}
+    show_records(title, result["controls"], "control", **headers)
     say(result["verdict"] or "\nThe run has no GNN, so there is no verdict on the graph.", "bold")
     _show_findings(result["findings"], result["comparisons"])
-    show_records(
-        "Agreement of the scores: it should be high with another seed, and low with random weights",
-        result["checks"],
-        {name: name for name in ("model", "method", "unit", "against", "correlation")}
-        | {"overlap": "best 5% shared (chance 0.05)"},
-    )
-    show_records(
-        f"{sentence_case(metric)} after training without some genes: if it stays high, other lists would do as well",
-        result["removal"],
-        {
-            "model": "model",
-            "method": "ranked by",
-            "n_removed": "genes removed",
-            "top": "the best",
-            "random": "random ones",
-        },
-    )
+    title = "Agreement of the scores: it should be high with another seed, and low with random weights"
+    keys = "model", "method", "unit", "against", "correlation"
+    show_records(title, result["checks"], *keys, overlap="best 5% shared (chance 0.05)")
+    title = f"{sentence_case(metric)} after training without some genes: if it stays high, other lists would do as well"
+    headers = {
+        "method": "ranked by",
+        "n_removed": "genes removed",
+        "top": "the best",
+        "random": "random ones",
+    }
+    show_records(title, result["removal"], "model", **headers)
 
 
 def _show_findings(findings: list[dict[str, Any]], comparisons: list[dict[str, Any]]) -> None:
