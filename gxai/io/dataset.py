@@ -141,6 +141,7 @@ def read(
     )
 
 
+# The keywords that `analyse` and `apply` pass on.
 OPTIONS = set(signature(read).parameters) - {"expression"}
 
 

@@ -71,10 +71,8 @@ def _by_content(columns: list[tuple[str, list[str]]]) -> str:
     if _is_bare_edge_list(columns):
         return "network"
     (id_name, ids), *rest = columns
-    values = [column for name, column in rest if is_mostly_numbers(column) and not names_annotation(name)]
-    text = [
-        name for name, column in rest if not is_mostly_numbers(column) and not all(map(is_missing, column))
-    ]
+    values = [cells for name, cells in rest if is_mostly_numbers(cells) and not names_annotation(name)]
+    text = [name for name, cells in rest if not is_mostly_numbers(cells) and not all(map(is_missing, cells))]
     if names_gene_ids(id_name) or are_gene_ids(ids):
         has_symbols = any(names_symbols(name) or name_key(name) == "gene" for name in text)
         is_map = not values and (has_symbols or gene_id_type(rest[0][1]) == "symbol")

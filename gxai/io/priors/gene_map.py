@@ -69,7 +69,7 @@ class GeneTable:
             raise InputError(
                 f"{path} gives no id a symbol. It needs a column of ids and a column of symbols."
             )
-        taken = id_at, previous, symbol_at
+        taken = {id_at, previous, symbol_at}
         others = [at for at in cells if at not in taken and not _NEVER_IDS.fullmatch(keys[at])]
         cells = cells.loc[symbols.index]
         ids = pd.concat([cells[[id_at, *others]], symbols], axis=1)
@@ -169,9 +169,8 @@ def _settle_columns(
         is_row_numbers = not names[0] and len(filled) > 2
         id_at = next((at for at in ensembl or list(filled)[is_row_numbers:] if at != symbol_at), None)
     if symbol_at is None:
-        others = [
-            at for at in filled if at not in (id_at, *ensembl) and not _describes(names[at], filled[at])
-        ]
+        free = [at for at in filled if at != id_at and at not in ensembl]
+        others = [at for at in free if not _describes(names[at], filled[at])]
         likely = [at for at in others if gene_id_type(filled[at]) == "symbol"] or others * (len(filled) == 2)
         genes = [at for at in ensembl if filled[at].str.contains(r"G\d").all()]
         if not likely and len(genes) == 1 and len(ensembl) > 1:

@@ -13,6 +13,7 @@ _ROLES = {
     "t": re.compile(r"t|stat|z|scores"),
     "level": re.compile(r"basemean|aveexpr|logcpm"),
 }
+# What else such tables have, and no sample is called.
 _OTHERS = r"b|f|lr|ci[lr]|names|group|cluster|pct.*|description"
 _RESULT = re.compile("|".join([_OTHERS, *(each.pattern for each in _ROLES.values())]))
 _LEAST_SAMPLES = 4
