@@ -23,7 +23,7 @@ from gxai.evaluate.significance import chance_warning
 from gxai.evidence.multiplicity import LEVEL
 from gxai.graph.build import as_gene_sets
 from gxai.validate import nulls, repeats
-from gxai.validate.gathering import gathering
+from gxai.validate.network_enrichment import gathering
 from gxai.validate.snapshots import by_output
 from gxai.validate.testing import tested
 

@@ -9,11 +9,12 @@ import pandas as pd
 
 from gxai.aggregate.class_scores import directions
 from gxai.aggregate.prototypes import correlation
+from gxai.analysis.derived import logarithms
 from gxai.analysis.experiment import is_small
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
-from gxai.analysis.own_class import against_own_class, ranges_of, values_beside
+from gxai.analysis.own_class import against_own_class, ranges_of
 from gxai.analysis.own_regulators import own_regulators
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
@@ -218,12 +219,14 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
 
 
 def _add_values(entry: dict[str, Any], explained: Explained) -> None:
-    """Each listed gene's value on a log scale, less any covariates' part, and where 90% of each side's samples lie."""
+    """Each listed gene's value on a log scale, and where 90% of each side's samples lie."""
     fit, rows = explained.fit, [*entry["genes"], *entry["against"]]
-    cohort, own = values_beside(fit, explained.parts[0].frame, list({row["gene"]: None for row in rows}))
+    steps, names = fit.steps, list({row["gene"]: None for row in rows})
+    own = logarithms(fit, pd.DataFrame(steps.align(explained.parts[0].frame)[:, : steps.n_genes]), names)
+    cohort, labels = logarithms(fit, None, names), fit.problem.task.labels
     for row in rows:
-        row["value"] = None if np.isnan(value := own[row["gene"]]) else float(value)
-        row["ranges"] = ranges_of(cohort[row["gene"]], fit.problem.task.labels)
+        (row["value"],) = (None if np.isnan(each) else float(each) for each in own[row["gene"]])
+        row["ranges"] = ranges_of(cohort[row["gene"]], labels)
 
 
 def _errors(analysis: Analysis, model: str, predicted: np.ndarray) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class GeneGraphExplainer(Method):
     Options:
         steps: optimiser steps, at the least.
         tolerance: a sample's steps are doubled until its subgraph masks correlate with those of half as many, but for this
-            much. With None, or for soft masks, there are just `steps`, with a new z in each.
+            much. With 1 there are just `steps`. So there are with None, or for soft masks, but with a new z in each.
         sparsity: divides the usual size of 30 genes and 60 edges; for soft masks, the size penalty.
         max_edges: K_M, the most edges that the subgraph may have.
         max_genes: K_F, the same for genes.
@@ -102,6 +102,8 @@ class GeneGraphExplainer(Method):
         return prune_masks(gain, _filled(batch, 1), self._budgets, steps, by_draws)
 
     def _converged(self, batch: Batch) -> tuple[list[Pruned], dict[str, Tensor]]:
+        if (self.tolerance or 0) >= 1:
+            return self._pruned(batch, self.steps), {}
         found, steps = self._pruned(batch, ceil(self.steps / 2)), self.steps
         rows, change = np.arange(len(batch.inputs)), batch.inputs.new_zeros(len(batch.inputs))
         taken = torch.zeros_like(change, dtype=torch.long)

@@ -94,12 +94,14 @@ def prune_masks(
 
 def opened(merits: Tensor, budget: float) -> Tensor:
     """m^2 / (m^2 + price^2) for a merit m well above 0. Below, it falls smoothly, so that every entry keeps a rank."""
-    sizes = merits.T.abs().contiguous().cpu().numpy()
+    sizes = merits.T.clone(memory_format=torch.contiguous_format).abs_().cpu().numpy()
     sizes.partition(place := len(merits) - max(1, round(budget)), axis=1)
     price = np.maximum(sizes[:, place], _LEAST_PRICE * sizes[:, place:].max(axis=1) + 1e-30)
     ratio = merits / torch.from_numpy(price).to(merits)
-    odds = ratio.clamp(min=0).square_().addcdiv_(ratio, ratio.abs().add_(1), value=_FLOOR / 2).add_(_FLOOR)
-    return odds.div_(odds + 1)
+    spare = ratio.abs().add_(1)  # fresh memory costs more than the arithmetic
+    torch.div(ratio, spare, out=spare)
+    odds = ratio.clamp_(min=0).square_().add_(spare, alpha=_FLOOR / 2).add_(_FLOOR)
+    return odds.div_(torch.add(odds, 1, out=spare))
 
 
 def _typical(slopes: Tensor) -> Tensor:

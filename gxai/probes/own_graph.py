@@ -13,6 +13,8 @@ from gxai.probes.probe import Probe, Score
 from gxai.probes.quadrature import gauss_legendre
 from gxai.probes.removal import Removal
 
+_LEAST_SPARED = 10_000  # genes and edges; fewer would save no time
+
 
 class Core(NamedTuple):
     genes: Tensor
@@ -113,7 +115,8 @@ class OwnGraph:
         )
         has_gene = _heavy(self.probe.weights.norm(dim=1)).index_fill_(0, self.pairs[has_edge].ravel(), True)
         (genes,), (edges,) = torch.where(has_gene), torch.where(has_edge)
-        if len(edges) < 2 or 2 * (len(genes) + len(edges)) > len(sizes) + self.n_edges:
+        n_kept = len(genes) + len(edges)
+        if len(edges) < 2 or len(sizes) + self.n_edges - n_kept < max(n_kept, _LEAST_SPARED):
             return None
         pairs, interacting = (
             torch.searchsorted(genes, self.pairs[edges]),

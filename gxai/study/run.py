@@ -275,7 +275,7 @@ class Run:
         Args:
             size: the number of genes; by default the smallest within one standard error of the best.
             among: the genes that it may have, or a file that lists them.
-            model: whose explanations propose the genes; by default the one that leads the report.
+            model: whose explanations propose the genes; by default the report's first.
 
         Examples:
             >>> panel = run.signature(size=10)["signature"]

@@ -13,7 +13,7 @@ from gxai.core.seeds import generator
 from gxai.tasks.classification import Classification
 from gxai.tasks.task import Task
 from gxai.validate.jobs import Arrays
-from gxai.validate.snapshots import bundled, evidence, snapshot, witnesses
+from gxai.validate.snapshots import bundled, evidence_of
 
 _LEAST_FREEDOM, _MOST_DRAWS, _MOST_REPEATS = 0.5, 20, 60
 _STRATUM_SIZE, _MOST_STRATA = 8, 10
@@ -75,12 +75,7 @@ def nulls(problem: Problem, model: str, strata: list[int], numbers: list[int]) -
         else replace(problem, given_folds=None)
     )
     fits = (fit_model(replace(problem, task=shuffled(problem, strata, number)), model) for number in numbers)
-    return bundled(
-        {
-            str(number): snapshot(fit, evidence, witnesses(fit))
-            for number, fit in zip(numbers, fits, strict=True)
-        }
-    )
+    return bundled({str(number): evidence_of(fit) for number, fit in zip(numbers, fits, strict=True)})
 
 
 def check_freedom(problem: Problem, strata: list[int], n_shuffles: int) -> None:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from gxai.analysis.problem import Problem
-from gxai.validate.gathering import gathering
 from gxai.validate.jobs import Finished, Job
+from gxai.validate.network_enrichment import gathering
 from gxai.validate.nulls import nulls
 from gxai.validate.removal import removal
 from gxai.validate.repeats import repeat, unrepeated

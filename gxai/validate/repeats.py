@@ -13,8 +13,8 @@ from gxai.analysis.settings import USUAL_HOLDOUT
 from gxai.core.seeds import derive
 from gxai.evaluate.significance import paired_interval
 from gxai.tasks.metrics import METRICS
-from gxai.validate.gathering import gathers
 from gxai.validate.jobs import Arrays
+from gxai.validate.network_enrichment import gathers
 from gxai.validate.nulls import shuffled
 from gxai.validate.snapshots import snapshot
 from gxai.validate.stability import places

@@ -1,6 +1,7 @@
 """What is kept of one training: its performance, and each contrast's results under keys that all trainings share."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -70,6 +71,17 @@ def witnesses(fit: Fit) -> np.ndarray:
     for contrast in fit.problem.task.contrasts:
         chosen[order[(fit.tested & contrast.samples)[order]][:MOST_WITNESSES]] = True
     return chosen
+
+
+def evidence_of(fit: Fit, keep: Callable[[Explained], dict[str, Keyed]] = evidence) -> Arrays:
+    """The test's statistics. Coarse ranks need no settled masks, which on shuffled labels take many more steps."""
+    settings = fit.problem.settings
+    if "gnnexplainer" in settings.methods and settings.options_of("gnnexplainer")["tolerance"] is not None:
+        fit = replace(
+            fit,
+            problem=replace(fit.problem, settings=settings.with_methods(["gnnexplainer"], {"tolerance": 1})),
+        )
+    return snapshot(fit, keep, witnesses(fit))
 
 
 def snapshot(

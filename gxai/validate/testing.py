@@ -13,7 +13,7 @@ from gxai.evaluate.significance import pooled_p_values
 from gxai.evidence.multiplicity import LEVEL, q_values
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.validate.passengers import standing_alone
-from gxai.validate.snapshots import Keyed, aligned, by_output, evidence, snapshot, witnesses
+from gxai.validate.snapshots import Keyed, aligned, by_output, evidence, evidence_of
 
 # Sorted keys, and for each column its values as contrasts x keys.
 Statistics = tuple[np.ndarray, dict[str, np.ndarray]]
@@ -24,7 +24,7 @@ def tested(
 ) -> dict[tuple[str, str], Statistics]:
     """By method and unit. `nulls` gives the shuffles' evidence for a "method.unit"."""
     with muted():
-        real = snapshot(fit, _evidence_and_use, witnesses(fit))
+        real = evidence_of(fit, _evidence_and_use)
     n_outputs, found = len(fit.problem.names), {}
     for method in fit.problem.settings.methods:
         for unit in ("edge", "gene", "pathway"):

@@ -78,10 +78,12 @@ def test_the_masks_have_converged(fitted, kind):
 
 
 def test_leaving_out_what_has_no_weight_changes_next_to_nothing(monkeypatch):
-    planted = gxai.simulate_cohort("simu-a", seed=50, n_genes=2000, subclass_size=150, reference_size=150)
+    planted = gxai.simulate_cohort(
+        "simu-a", seed=50, n_genes=5000, subclass_size=100, reference_size=100, active_alpha=30.0
+    )
     train, test = planted.data.split()
     model = gxai.GNNClassifier(gene_sets=planted.groups).fit(train.frame, train.labels)
-    assert len(OwnGraph(model.network_).core.genes) < 1000
+    assert len(OwnGraph(model.network_).core.genes) < 2500
     quick = gxai.explain(model, test.frame[-4:], "gnnexplainer", reference="reference")
     monkeypatch.setattr(OwnGraph, "core", None)
     whole = gxai.explain(model, test.frame[-4:], "gnnexplainer", reference="reference")

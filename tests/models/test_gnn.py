@@ -13,7 +13,7 @@ from gxai.evidence.prior import GraphPrior
 from gxai.evidence.shrinkage import Mixture
 from gxai.tasks.dataset import task_of
 from gxai.validate.checks import _randomised
-from gxai.validate.gathering import gathering, gathers
+from gxai.validate.network_enrichment import gathering, gathers
 
 GENES = [f"g{at}" for at in range(1500)]
 
