@@ -19,7 +19,7 @@ import gxai
 from gxai.analysis.fit import fit_model
 from gxai.analysis.problem import Problem
 from gxai.core.messages import muted
-from gxai.evaluate.significance import chance_warning
+from gxai.evaluate.significance import chance_warning, permutation_p
 from gxai.evidence.multiplicity import LEVEL
 from gxai.graph.build import as_gene_sets
 from gxai.validate import nulls, repeats
@@ -35,16 +35,17 @@ brca, kirc, reactome = cache(brca), cache(kirc), cache(partial(as_gene_sets, REA
 def statistics(
     problem: Problem, model: str, methods: list[str], levels: pd.DataFrame | None = None, n_shuffles: int = 20
 ) -> pd.DataFrame:
-    """Every p and q, by the steps of `gxai validate`. The model is taken to beat chance, or that alone would keep q large."""
+    """Every p and q, by the steps of `gxai validate`. The model is taken to beat chance, or its `model_p` alone would keep q large."""
     problem = problem.but(methods=methods)
     strata = nulls.strata_of(
         problem, pd.DataFrame(index=problem.data.frame.index) if levels is None else levels
     )
     fit, shuffles = fit_model(problem, model), nulls.nulls(problem, model, strata, list(range(n_shuffles)))
     found = tested(fit, lambda family: (by_output(shuffles, f"{at}/{family}") for at in range(n_shuffles)), 0)
+    model_p = permutation_p(fit.score, np.array([shuffles[f"{at}/score"] for at in range(n_shuffles)]))
     return pd.concat(
         pd.DataFrame({name: values[output] for name, values in columns.items()})
-        .assign(key=keys, ranking=f"{model} + {method}", unit=unit, label=label)
+        .assign(key=keys, ranking=f"{model} + {method}", unit=unit, label=label, model_p=model_p)
         .assign(size=fit.pathways.sizes if unit == "pathway" else 1)
         for (method, unit), (keys, columns) in found.items()
         for output, label in enumerate(problem.names)
@@ -95,13 +96,15 @@ def without_signal(design: str, seed: int, n_genes: int) -> tuple[Problem, pd.Da
 
 def null_cohort(design: str, seed: int, n_genes: int, n_shuffles: int) -> pd.DataFrame:
     problem, levels = without_signal(design, seed, n_genes)
-    # Few patients are dealt three times, at three times the cost, so those designs get the cheaper model.
+    # Few patients are split three times, at three times the cost, so those designs get the cheaper model.
     found = statistics(
         problem, "gnn" if len(problem.rounds) == 1 else "mlp", ["ig"], levels, n_shuffles
     ).query("unit == 'pathway'")
     shares = (found["p"] < LEVEL).groupby(pd.cut(found["size"], SIZES), observed=True).mean()
     columns = {f"p < 0.05, {size.left + 1} genes and up": share for size, share in shares.items()}
-    return pd.DataFrame([{"any call": float((found["q"] < LEVEL).any())} | columns])
+    is_called = found["q"] < LEVEL
+    calls = {"any call": is_called & (found["model_p"] <= LEVEL), "were the model believed": is_called}
+    return pd.DataFrame([{name: float(each.any()) for name, each in calls.items()} | columns])
 
 
 def planted_cohort(sets: str, seed: int, n_genes: int) -> pd.DataFrame:

@@ -75,12 +75,10 @@ def witnesses(fit: Fit) -> np.ndarray:
 
 def evidence_of(fit: Fit, keep: Callable[[Explained], dict[str, Keyed]] = evidence) -> Arrays:
     """The test's statistics. Coarse ranks need no settled masks, which on shuffled labels take many more steps."""
-    settings = fit.problem.settings
-    if "gnnexplainer" in settings.methods and settings.options_of("gnnexplainer")["tolerance"] is not None:
-        fit = replace(
-            fit,
-            problem=replace(fit.problem, settings=settings.with_methods(["gnnexplainer"], {"tolerance": 1})),
-        )
+    options = fit.problem.settings.method_options
+    if fit.problem.settings.options_of("gnnexplainer")["tolerance"] is not None:
+        fixed = options | {"gnnexplainer": options.get("gnnexplainer", {}) | {"tolerance": 1}}
+        fit = replace(fit, problem=fit.problem.but(method_options=fixed))
     return snapshot(fit, keep, witnesses(fit))
 
 
