@@ -12,8 +12,8 @@ from common import DATA, HALLMARK, command, parser_for, print_table, results_fol
 
 import gxai
 
-# Samples, genes and classes.
-SIZES = [(1200, 5000, 2), (500, 20_000, 5), (6000, 2000, 2)]
+# Samples, genes, classes, and random edges for each true one. The first is what ten times as much is compared with.
+SIZES = [(300, 2000, 2, 0), (3000, 2000, 2, 0), (300, 2000, 2, 9), (500, 20_000, 5, 0)]
 
 
 def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
@@ -25,12 +25,13 @@ def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
     return pd.DataFrame([[*run, *explain, report]], columns=columns)
 
 
-def simulated(n_samples: int, n_genes: int, n_classes: int) -> pd.DataFrame:
+def simulated(n_samples: int, n_genes: int, n_classes: int, decoys: int) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as name:
         folder, sizes = Path(name), ("--n-subclasses", n_classes, "--subclass-size", n_samples // n_classes)
         command("simulate", "simu-a", "--out", folder, "--n-genes", n_genes, *sizes, "--reference-size", 0)
         inputs = folder / "expression.h5ad", "--label-column", "class", "--gene-sets", folder / "groups.gmt"
-        return run_and_explain(folder / "run", *inputs)
+        (folder / "graph.toml").write_text(f"decoys = {decoys}")
+        return run_and_explain(folder / "run", *inputs, "--graph", folder / "graph.toml")
 
 
 def breast_cancer() -> pd.DataFrame:
@@ -86,8 +87,10 @@ def main() -> None:
     arguments = parser_for(__doc__).parse_args()
     folder, quick = results_folder(arguments), arguments.quick
     works = {
-        f"{n} samples x {genes} genes, {classes} classes": partial(simulated, n, genes, classes)
-        for n, genes, classes in ([(40, 100, 2)] if quick else SIZES)
+        f"{n} samples x {genes} genes, {classes} classes, {1 + decoys} times the edges": partial(
+            simulated, n, genes, classes, decoys
+        )
+        for n, genes, classes, decoys in ([(40, 100, 2, 0)] if quick else SIZES)
     }
     works |= {} if quick else {"BRCA with Reactome and STRING": breast_cancer}
     table = pd.concat(resumed(folder, {"data": name}, work) for name, work in works.items())

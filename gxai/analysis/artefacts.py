@@ -91,7 +91,7 @@ def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
 
 
 def _predicts(problem: Problem, measures: pd.DataFrame) -> dict[str, float]:
-    """Held out, on the first dealing of the run's folds."""
+    """Held out, on the first round of the run's cross-validation."""
     task, tested = replace(problem.task, covariates=measures), problem.folds >= 0
     scores = np.zeros((len(measures), len(task.side_names)))
     for unseen in (problem.folds == fold for fold in range(problem.folds.max() + 1)):

@@ -11,7 +11,7 @@ import pandas as pd
 from gxai.aggregate.class_scores import directions
 from gxai.analysis.adjustment import added_value
 from gxai.analysis.explained import Explained
-from gxai.analysis.findings import Findings, Key
+from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.settings import suitable
@@ -32,7 +32,6 @@ _BY_CONTRAST = ("genes", "edges", "pathways", "modules", "subtypes", "curves")
 
 @dataclass(frozen=True, eq=False)
 class Described:
-    findings: Findings
     parts: Parts
     measures: list[dict]
     options: dict[str, Any]
@@ -102,7 +101,6 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
         parts["curves"].append(curves[GAPS].reset_index(names="share").assign(unit=unit))
     keys = {"model": fit.model, "method": explained.method, "class": explained.contrast.name}
     return Described(
-        Findings.of(explained),
         {name: [each.assign(**keys) for each in tables] for name, tables in parts.items()},
         measure(explained, truth),
         explained.parts[0].why.options,

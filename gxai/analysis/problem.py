@@ -67,7 +67,14 @@ class Problem:
     @property
     def unadjusted(self) -> Self:
         """The same split, for the genes alone."""
-        return replace(self, task=replace(self.task, covariates=None), given_folds=self.rounds).but(adjust=[])
+        return replace(
+            self, task=replace(self.task, covariates=None), given_folds=self.rounds, laid=None
+        ).but(adjust=[])
+
+    @property
+    def sharing(self) -> Self:
+        """The same, for several models that share their groundwork, if there is room to keep it."""
+        return replace(self, laid={}) if self.data.frame.size < _LARGE_TABLE // 4 else self
 
     @cached_property
     def rounds(self) -> np.ndarray:

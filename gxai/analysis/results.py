@@ -10,9 +10,10 @@ import pandas as pd
 
 from gxai.analysis.adjustment import check_adjustable
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
-from gxai.analysis.describe import describe, findings_tables, performance_tables
+from gxai.analysis.describe import Described, describe, findings_tables, performance_tables
 from gxai.analysis.differing import TABLES
 from gxai.analysis.experiment import is_small, leading_tables
+from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.problem import Problem
@@ -78,8 +79,13 @@ class Analysis:
         return joined([kept, *parts])
 
 
-def analysis_of(problem: Problem, truth: Truth | None) -> Analysis:
-    """The truth reaches the scoring, and nothing else."""
+def _described(truth: Truth | None, findings: dict[Key, Findings], explained: Explained) -> Described:
+    findings[Key(explained.fit.model, explained.method, explained.contrast.output)] = Findings.of(explained)
+    return describe(explained, truth)
+
+
+def analysis_of(problem: Problem, truth: Truth | None, findings: dict[Key, Findings]) -> Analysis:
+    """The truth reaches the scoring, and nothing else. `findings` is filled as they are made."""
     check_adjustable(problem)
     if problem.settings.folds:
         again = f", repeated {len(problem.rounds)} times" * (len(problem.rounds) > 1)
@@ -90,14 +96,13 @@ def analysis_of(problem: Problem, truth: Truth | None) -> Analysis:
         note(
             f"Split: {(problem.folds < 0).sum():,} training and {(problem.folds >= 0).sum():,} test samples."
         )
-    fits, parts, findings = {}, [], dict[Key, Findings]()
+    fits, parts, shared = {}, [], problem.sharing
     for model in problem.settings.models:
-        fits[model], described = conduct(problem, model, partial(describe, truth=truth))
+        fits[model], described = conduct(shared, model, partial(_described, truth, findings))
         parts += [
             performance_tables(fits[model]),
             findings_tables(fits[model], problem.settings.methods, described),
         ]
-        findings |= {key: each.findings for key, each in described.items()}
     cohort = WholeCohort.of(fits)
     tables = cohort.judged(joined(parts)) | {name: cohort.differing.table(name) for name in TABLES}
     if is_small(problem.task):
@@ -132,9 +137,8 @@ def with_methods(
     findings: dict[Key, Findings] = {}
     with recording() as messages:
         for fit in fits:
-            described = explain_fit(fit, new, partial(describe, truth=analysis.truth))
+            described = explain_fit(fit, new, partial(_described, analysis.truth, findings))
             parts.append(findings_tables(fit, new, described))
-            findings |= {key: each.findings for key, each in described.items()}
     standing = [each for each in analysis.messages or () if each.kind not in new]
     standing += [each for each in messages if each.level == WARNING and each not in standing]
     tables = WholeCohort.of(analysis.fits).judged(analysis.replacing({"method": new}, parts))

@@ -87,7 +87,7 @@ class SecondCohort:
             scale="log"
         )
         return cls(
-            cut,
+            cut.sharing,
             pd.concat([other, covariates], axis=1),
             pd.concat([raw, covariates], axis=1) if is_usable else None,
             encoded,

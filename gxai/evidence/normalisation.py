@@ -1,6 +1,8 @@
 """Library sizes that a few abundant genes cannot sway."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import sha256
 from typing import Self
 
 import numpy as np
@@ -53,13 +55,20 @@ class TMM:
 
     def sizes(self, counts: np.ndarray) -> np.ndarray:
         """Each sample's effective library size, which depends on no other sample."""
-        genes = np.flatnonzero(self.reference)
+        genes, own = np.flatnonzero(self.reference), _known_ratios(self.reference.tobytes())
         reference = self.reference[genes].astype(np.float64)
-        parts = (
-            counts[rows][:, genes].astype(np.float64, order="C")
-            for rows in blocks(len(counts), 64 * len(genes))
-        )
-        return self.size * np.concatenate([_ratios(each, reference) for each in parts])
+        keys = [sha256(row[genes].tobytes()).digest() for row in counts]
+        new = np.flatnonzero([key not in own for key in keys])
+        for rows in (new[part] for part in blocks(len(new), 64 * len(genes))):
+            ratios = _ratios(counts[rows][:, genes].astype(np.float64, order="C"), reference)
+            own.update(zip((keys[row] for row in rows), ratios, strict=True))
+        return self.size * np.array([own[key] for key in keys])
+
+
+@lru_cache(32)
+def _known_ratios(reference: bytes) -> dict[bytes, float]:
+    """By a digest of each sample's counts. A run asks for each sample's a dozen times, and they take two sorts."""
+    return {}
 
 
 def log_cpm(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -1,13 +1,14 @@
 """Writing a run, or a change to one."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from gxai.analysis.findings import Findings, Key
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import Settings
 from gxai.core.errors import InputError
@@ -33,6 +34,16 @@ from gxai.store.saved import Saved
 from gxai.store.tables import SIGNATURE_WORKBOOK, group_stem, prototype_graphs, write_graphml, write_table
 
 
+class Streamed(dict[Key, Findings]):
+    """It saves findings as they come, and keeps none: together they are several times as large as the data."""
+
+    def __init__(self, path: Callable[[str], Path]) -> None:
+        self._path = path
+
+    def __setitem__(self, key: Key, findings: Findings) -> None:
+        save_findings(self._path("scores/{}/{}/{}.npz".format(*key)), findings)
+
+
 class Draft:
     """`saved` is the run as it will be. What matches a pattern in `stale` will go."""
 
@@ -56,12 +67,12 @@ class Draft:
             for at, member in enumerate(fit.members):
                 save_estimator(self.path, f"models/{model}/{at}", model, member.estimator)
         for key, findings in new.findings.items():
-            save_findings(self.path("scores/{}/{}/{}.npz".format(*key)), findings)
+            Streamed(self.path)[key] = findings
         for bank, banks in new.banks.items():
             save_banks(
                 self.path, "concepts/{}.{}.{}".format(*bank) + f".{bank.member}" * bool(bank.member), banks
             )
-        if methods := {key.method for key in new.findings}:
+        if methods := set(new.problem.settings.methods) if manifest else {key.method for key in new.findings}:
             self.stale += [f"prototypes/*.{method}.*.graphml" for method in methods]
             for group, graph in prototype_graphs(new.tables, methods):
                 write_graphml(graph, self.path(f"prototypes/{group_stem(new.problem.names, *group)}.graphml"))

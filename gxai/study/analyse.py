@@ -28,7 +28,7 @@ from gxai.io.samples.formula import first_tested, variables_in
 from gxai.io.text.lines import by_role
 from gxai.report.writing import write_report
 from gxai.store.data import save_problem
-from gxai.store.draft import creating
+from gxai.store.draft import Streamed, creating
 from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
 from gxai.study.inputs import one_reference, with_covariates_read, with_design, with_text_names
 from gxai.study.knowledge import read_knowledge
@@ -192,9 +192,10 @@ def analyse(
             files = source.files | by_role(priors | {"id_map": id_map, "graph": graph, "truth": truth})
             if settings.models:
                 truth = None if truth is None else _checked_truth(truth, data)
-                analysis = with_check(analysis_of(problem, truth), check)
+                analysis = with_check(analysis_of(problem, truth, Streamed(draft.path)), check)
                 manifest = new_manifest(files, messages, EXPERIMENT if is_small(problem.task) else COHORT)
                 draft.save(replace(analysis, tables={**analysis.tables, **aliases}), manifest)
+                del analysis  # the report reads what it needs
             else:
                 note(check.summary, SAMPLES)
                 if validate or truth is not None:

@@ -249,7 +249,7 @@ def test_the_analysis_opens_no_file(run):
     problem, opened = Problem.of(SMALL.data, Settings.of(["linear"], None), pathways=SMALL.groups), []
     listeners.append(lambda event, arguments: event == "open" and opened.append(str(arguments[0])))
     try:
-        checked = validate(analysis_of(problem, SMALL.truth), {}, None, None, 19, 3, 1, None, "cpu")
+        checked = validate(analysis_of(problem, SMALL.truth, {}), {}, None, None, 19, 3, 1, None, "cpu")
     finally:
         listeners.clear()
     assert checked.tables["pathways"]["q"].min() < 0.05
