@@ -125,14 +125,15 @@ def gaps(name: str, n_points: int | None, model: Any, frame: pd.DataFrame) -> It
     yield row(work, "Masking every tenth gene", ours, theirs, agreement)
 
 
-def gnnexplainer(planted: Any, model: Any, frame: pd.DataFrame) -> Iterator[dict]:
+def gnnexplainer(planted: Any, longer: list[int], model: Any, frame: pd.DataFrame) -> Iterator[dict]:
+    """PyG is given each number of steps in `longer`, until it finds as many planted genes as gxai."""
     n_theirs = 8
-    ours = timed(partial(gxai.explain, model, method="gnnexplainer", **CASE), frame[:64])
+    ours = default = timed(partial(gxai.explain, model, method="gnnexplainer", **CASE), frame[:64])
     theirs = timed(partial(stock_masks, model), frame[:n_theirs])
     answers = true_genes(planted, model.genes_), true_edges(planted, model.graph_)
 
-    def recovered(*scores: np.ndarray) -> str:
-        shares = [
+    def shares(*scores: np.ndarray) -> list[float]:
+        return [
             np.mean(
                 [
                     answer.agreement(each, np.random.default_rng(0).permutation(len(each)))
@@ -141,19 +142,28 @@ def gnnexplainer(planted: Any, model: Any, frame: pd.DataFrame) -> Iterator[dict
             )
             for answer, rows in zip(answers, scores, strict=True)
         ]
-        return "{:.0%} and {:.0%}".format(*shares)
 
-    own = recovered(ours.result.genes.to_numpy(), ours.result.edges.to_numpy())
-    agreement = f"local FA and EA {own}, against {recovered(*theirs.result)} (chance {answers[0].chance:.0%})"
+    def recovered(*scores: np.ndarray) -> str:
+        return "{:.0%} and {:.0%}".format(*shares(*scores))
+
+    own = ours.result.genes.to_numpy(), ours.result.edges.to_numpy()
+    agreement = f"local FA and EA {recovered(*own)}, against {recovered(*theirs.result)}"
+    agreement += f" (chance {answers[0].chance:.0%})"
     yield row("GNNExplainer", "PyG", ours, theirs, agreement)
     n_steps = ours.result.options["steps"]
     ours = timed(partial(gxai.explain, model, method="gnnexplainer", tolerance=None, **CASE), frame[:64])
     theirs = timed(partial(stock_masks, model, epochs=n_steps), frame[:n_theirs])
     agreement = f"PyG's local FA and EA are then {recovered(*theirs.result)}"
     yield row(f"GNNExplainer, {n_steps} steps each", "PyG", ours, theirs, agreement)
+    for epochs in longer:
+        theirs = timed(partial(stock_masks, model, epochs=epochs), frame[:2])
+        agreement = f"PyG's local FA and EA are then {recovered(*theirs.result)}"
+        yield row("GNNExplainer, towards equal recovery", f"PyG, {epochs} steps", default, theirs, agreement)
+        if shares(*theirs.result)[0] >= shares(*own)[0]:
+            break
 
 
-def measure(size: dict) -> pd.DataFrame:
+def measure(size: dict, longer: list[int]) -> pd.DataFrame:
     simulation = gxai.simulate_cohort("simu-a", **size)
     train, test = simulation.data.split()
     frame = test.frame[test.labels == "case"]
@@ -163,7 +173,7 @@ def measure(size: dict) -> pd.DataFrame:
         (ig_on_mlp, mlp),
         (partial(gaps, "MLP", None), mlp),
         (ig_on_gnn, gnn),
-        (partial(gnnexplainer, simulation.truth.subclasses["subclass_1"]), gnn),
+        (partial(gnnexplainer, simulation.truth.subclasses["subclass_1"], longer), gnn),
         (partial(gaps, "GNN", N_POINTS), gnn),
     ]
     return pd.DataFrame([each for work, model in works for each in work(model, frame)])
@@ -173,7 +183,8 @@ def main() -> None:
     arguments = parser_for(__doc__).parse_args()
     warnings.filterwarnings("ignore", category=gxai.GxaiWarning)  # that 50 steps are too few
     size = {"n_genes": 100, "subclass_size": 5, "reference_size": 20} if arguments.quick else {}
-    table = resumed(results_folder(arguments), {"threads": torch.get_num_threads()}, partial(measure, size))
+    work = partial(measure, size, [20] if arguments.quick else [300, 1000, 3000])
+    table = resumed(results_folder(arguments), {"threads": torch.get_num_threads()}, work)
     print_table(
         f"Per sample, on {torch.get_num_threads()} threads", table.drop(columns="threads").set_index("work")
     )
