@@ -43,7 +43,8 @@ def against_own_class(
     analysis: Analysis, ranking: tuple[str, str], frame: pd.DataFrame, position: int | None, own: Contrast
 ) -> dict[str, Any] | None:
     """Markers are the ranking's best genes that also differ. Only those of some class can be unusual, or noise would be."""
-    genes = analysis.tables["genes"].query("model == @ranking[0] and method == @ranking[1] and subtype == 0")
+    genes = analysis.tables["genes"]
+    genes = genes[(genes["model"] == ranking[0]) & (genes["method"] == ranking[1]) & (genes["subtype"] == 0)]
     genes = genes[~(genes["q"] >= LEVEL)] if "q" in genes else genes
     best = genes.groupby("class").head(N_MARKERS)[["class", "gene"]]
     markers = best.merge(analysis.tables["differences"].query("t_q < @LEVEL")[["class", "gene", "t"]])

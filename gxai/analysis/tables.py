@@ -133,7 +133,8 @@ def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 def records(table: pd.DataFrame) -> list[dict]:
     """Rows as plain values that JSON can hold."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    rows = table.to_dict("records")
+    return [{name: value if value == value else None for name, value in row.items()} for row in rows]
 
 
 def holding(modules: pd.DataFrame) -> pd.DataFrame:

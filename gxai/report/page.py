@@ -1,6 +1,7 @@
 """Filling the page templates. Everything is escaped but the figures, which matplotlib has escaped already."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -34,6 +35,11 @@ class Figures(dict[str, str]):
 
 
 def render(template: str, **content: Any) -> str:
+    return _templates().get_template(template).render(words=words, **content)
+
+
+@cache
+def _templates() -> Environment:
     loader = PackageLoader("gxai.report")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     pages.filters |= {
@@ -45,4 +51,4 @@ def render(template: str, **content: Any) -> str:
         "spaced": lambda name: name.replace("_", " "),
     }
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return pages.get_template(template).render(words=words, **content)
+    return pages
