@@ -11,6 +11,7 @@ from torch_geometric.explain import Explainer, GNNExplainer
 
 from gxai.analysis.explained import Explained
 from gxai.evidence.evidence import Evidence
+from gxai.models.network import with_messages
 from gxai.tasks.classification import Classification
 
 
@@ -20,6 +21,7 @@ class OneGraph(torch.nn.Module):
     def __init__(self, network: torch.nn.Module) -> None:
         super().__init__()
         self.network = deepcopy(network)
+        with_messages(self.network)
 
     def forward(self, x: torch.Tensor, edge_index: torch.Tensor) -> torch.Tensor:
         return self.network(x.reshape(1, -1))

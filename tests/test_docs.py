@@ -42,6 +42,7 @@ def own_files(simulation, cohort, tmp_path, monkeypatch):
     tissue.to_csv("samples.csv", header=["tissue"], index_label="sample")
 
 
+@pytest.mark.slow
 def test_the_readme(cli, own_files):
     run_examples("README.md", cli)
     assert "q &lt; 0.05" in Path("results/report.html").read_text("utf-8")
@@ -79,6 +80,7 @@ def test_every_public_name_explains_its_parameters_and_has_an_example_that_runs(
                 exec(example.source, names)
 
 
+@pytest.mark.slow
 def test_the_manual_builds_as_a_site(tmp_path):
     subprocess.run([sys.executable, "-m", "sphinx", "-q", "-W", ROOT / "docs", tmp_path], check=True)
     reference = (tmp_path / "api.html").read_text("utf-8")

@@ -29,6 +29,7 @@ def test_breast_cancer_subtypes(breast):
 
 
 @pytest.mark.parametrize("source", [{}, {"gene_sets": "genesets/h.all.v7.0.symbols.gmt"}])
+@pytest.mark.slow
 def test_kidney_tumours_against_their_normal_tissue(shared_data, tmp_path, source):
     cohort = shared_data / "cohorts" / "tcga_kirc_paired"
     data = gxai.read(
@@ -63,6 +64,7 @@ def best_pathways(run, count):
     return table.groupby("class").head(count).groupby("class")["pathway"].agg(list)
 
 
+@pytest.mark.slow
 def test_glioblastoma_as_published(cli, shared_data, tmp_path):
     cohort = shared_data / "cohorts" / "tcga_gbm_subtypes"
     run = run_mlp(
@@ -76,6 +78,7 @@ def test_glioblastoma_as_published(cli, shared_data, tmp_path):
     assert sum(f"VERHAAK_GLIOBLASTOMA_{name.upper()}" in found for name, found in best.items()) >= 3
 
 
+@pytest.mark.slow
 def test_the_cell_cycle_leads_in_reactome(cli, shared_data, tmp_path):
     cohort = shared_data / "cohorts" / "scanb_breast"
     run = run_mlp(
@@ -99,6 +102,7 @@ def test_leukaemia_with_a_cls_file(cli, shared_data, tmp_path):
     assert genes.loc[["DNTT", "MME", "CD19", "MPO"], "direction"].tolist() == ["up", "up", "up", "down"]
 
 
+@pytest.mark.slow
 def test_blood_cells_with_their_own_labels(cli, shared_data, tmp_path):
     cells = shared_data / "cohorts" / "pbmc68k" / "pbmc68k_reduced.h5ad"
     run = run_mlp(cli, tmp_path, cells, "--label-column", "bulk_labels")

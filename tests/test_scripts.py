@@ -1,5 +1,9 @@
 """Each measurement script, at its quick size."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_the_published_table_resumes(script):
     first, second = (script("published_table", "--presets", "simu-b", "simu-2") for _ in range(2))

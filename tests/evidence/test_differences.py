@@ -34,6 +34,7 @@ def test_globins_do_not_make_every_other_gene_differ(shared_data, tmp_path, norm
         assert np.allclose(table["log2_fold_change"] / table["se"], table["t"], rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_gene_that_one_donor_lacks_leads_no_model(shared_data, tmp_path):
     folder = shared_data / "experiments" / "airway_dex"
     names = shared_data / "cohorts" / "tcga_gbm_subtypes" / "gencode.v22.annotation.gene.probeMap.gz"

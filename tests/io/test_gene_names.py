@@ -89,6 +89,7 @@ def test_ids_meet_on_either_side(write, in_data, in_network):
     assert ends.to_numpy().tolist() == [in_data]
 
 
+@pytest.mark.slow
 def test_hgnc_gives_hundreds_more_genes_an_edge_and_mice_get_human_names(shared_data, write):
     cohort, network = (
         shared_data / "cohorts" / "tcga_brca_pam50",

@@ -27,6 +27,7 @@ def test_kidney_pairs(shared_data):
     assert data.frame["CA9"].groupby(data.labels).mean().idxmax() == "tumour"
 
 
+@pytest.mark.slow
 def test_glioblastoma_as_published(shared_data):
     folder = shared_data / "cohorts/tcga_gbm_subtypes"
     gene_map = folder / "gencode.v22.annotation.gene.probeMap.gz"
@@ -83,6 +84,7 @@ LABELS = {
 
 @pytest.mark.filterwarnings("error::gxai.core.errors.GxaiWarning")
 @pytest.mark.parametrize("name", EXPRESSION)
+@pytest.mark.slow
 def test_expression_shapes(shared_data, name):
     seen, data = inspect_file(shared_data / name), read(shared_data / name)
     assert (seen["kind"], seen["n_samples"], seen["n_genes"], seen["scale"]) == (
@@ -138,6 +140,7 @@ def test_kidney_barcodes_match_other_sources(shared_data, labels, column, codes)
     assert ((found == "Solid Tissue Normal") == (found.index.str[13:15] == "11")).all()
 
 
+@pytest.mark.slow
 def test_one_htseq_file_equals_its_column_of_the_cohort(shared_data):
     cohort = read(shared_data / "cohorts/tcga_gbm_subtypes/counts.tsv.gz").frame
     file = shared_data / "formats/01521666-f595-4074-aea1-f7ab78db062b.htseq.counts.gz"

@@ -187,6 +187,7 @@ def test_the_seed_does_not_decide_the_genes_and_hubs_gain_nothing(background, ne
     assert noise.nlargest(40).index.isin(true).mean() < 0.2
 
 
+@pytest.mark.slow
 def test_from_a_background_file_to_its_module(cli, background, network, tmp_path):
     background.frame.to_csv(tmp_path / "tumours.csv")
     network.to_csv(tmp_path / "links.tsv", sep="\t", index=False)

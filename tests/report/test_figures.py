@@ -94,6 +94,7 @@ def test_a_samples_page_replaces_no_other_file(finished_run):
         finished_run.explain("S120", models=["mlp"], html=finished_run.path / "manifest.json")
 
 
+@pytest.mark.slow
 def test_the_answer_is_not_that_of_a_model_at_chance(tmp_path):
     rewired = gxai.simulate_cohort(
         "rewired", seed=50, n_genes=1500, n_active=2, subclass_size=120, reference_size=120
@@ -117,6 +118,7 @@ def test_a_signature_draws_only_its_own_figure_and_those_that_were_edited(
     assert sorted(drawn) == ["main-case", "signature"] and kept == run.report().read_bytes()
 
 
+@pytest.mark.slow
 def test_the_map_of_expression_shows_a_batch_that_the_gnn_takes_off(tmp_path):
     random = np.random.default_rng(0)
     batch, labels = pd.Series(np.arange(80) % 2).rename("S{}".format), np.repeat(["a", "b"], 40)

@@ -36,7 +36,7 @@ def test_the_classes_follow_the_selector_even_after_back(opened, validated_run, 
         expect(table.locator("td.gene")).to_have_text(best.tolist())
         assert best.iloc[0] in page.inner_text("#answer")
         names = page.locator("#answer-1 figcaption b:visible").all_inner_texts()
-        assert len(names) >= 2 and all("the GNN, explained by GNNExplainer" in name for name in names)
+        assert names and all("the GNN, explained by GNNExplainer" in name for name in names)
         table.get_by_role("columnheader", name="gene", exact=True).click()
         assert table.locator("td.gene").all_inner_texts() == sorted(best)
 

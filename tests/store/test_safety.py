@@ -97,6 +97,7 @@ def test_a_kill_at_any_step_leaves_the_old_run_or_the_new(run, tmp_path, command
     assert all(each in (old, new) for each in found)
 
 
+@pytest.mark.slow
 def test_a_recovery_can_be_killed_too(run, tmp_path):
     half_done = []
 
@@ -167,6 +168,7 @@ def test_a_reader_that_is_overtaken_gives_the_new_run(run, monkeypatch):
 
 
 @pytest.mark.parametrize("change", ["values", "seed"])
+@pytest.mark.slow
 def test_jobs_of_other_data_or_settings_are_not_reused(cli, tmp_path, change):
     analyse(first := tmp_path / "first").validate(n_repeats=3)
     other = {"data": replace(SMALL.data, frame=SMALL.data.frame + 1)} if change == "values" else {"seed": 1}
@@ -223,6 +225,7 @@ def test_damage_to_format_1_is_named(cli, tmp_path, name, spoil):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on file sizes to set")
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error(run):
     code = """
 import json, resource, sys
@@ -240,6 +243,7 @@ print(json.dumps([(each.exit_code, each.stderr) for each in results]))
     assert all(status == 2 and "free space" in said for status, said in json.loads(done.stdout))
 
 
+@pytest.mark.slow
 def test_the_analysis_opens_no_file(run):
     from gxai.analysis.problem import Problem
     from gxai.analysis.results import analysis_of

@@ -61,6 +61,7 @@ def test_the_prototype_file_holds_the_tables_best_edges(finished_run):
     assert graph.nodes[best["source"]]["direction"] in ("up", "down")
 
 
+@pytest.mark.slow
 def test_subtypes_get_findings_of_their_own(tmp_path):
     simulation = gxai.simulate_cohort(
         "simu-b", seed=50, n_genes=1000, subclass_size=60, reference_size=60, active_alpha=14.0
@@ -126,6 +127,7 @@ def test_a_damaged_run_says_so(run_copy):
         run_copy.classifier("mlp")
 
 
+@pytest.mark.slow
 def test_a_model_is_one_class_and_one_line(simulation, tmp_path, monkeypatch, request):
     """The example of docs/developing.md."""
     page = (request.config.rootpath / "docs" / "developing.md").read_text("utf-8")

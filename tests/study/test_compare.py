@@ -51,6 +51,7 @@ def test_the_list_of_methods_and_the_docs_follow_the_registry(cli, request):
     assert all(f"| `{name}` |" in page for name in METHODS)
 
 
+@pytest.mark.slow
 def test_interactions_of_a_run(cli, rewired, tmp_path):
     arguments = {
         "gene_sets": rewired.groups,

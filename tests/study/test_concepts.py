@@ -59,6 +59,7 @@ def test_ace_keeps_planted_segments_and_drops_the_background(run, subclassed, cr
     assert len(found) > 1 and all(each["name"] in true for each in found)
 
 
+@pytest.mark.slow
 def test_banks_stand_side_by_side_and_serve_explain(cli, run):
     cli("concepts", run.path, "--model", "gnn", "--dictionary", "sae", "--n-concepts", 4)
     cli("concepts", run.path, "--model", "gnn", "--dictionary", "sae", "--n-concepts", 3)

@@ -78,6 +78,7 @@ def test_a_sample_is_explained_on_its_own_side(run, cli, tmp_path):
     assert "genes that lower the" in cli("explain", run.path, "--sample", sample).stdout
 
 
+@pytest.mark.slow
 def test_every_method_and_command_works(run, cli, tmp_path):
     other = gxai.load(shutil.copytree(run.path, tmp_path / "run"))
     (other.path / "report.html").unlink()

@@ -26,6 +26,7 @@ def analysed(data, folder, **options):
     return gxai.analyse(data, folder, models=["linear"], report=False, **options)
 
 
+@pytest.mark.slow
 def test_a_small_cohort_is_dealt_several_times_and_validates(tmp_path):
     run = analysed(cohort("ab" * 8, np.arange(16) // 2), tmp_path, validate=True)
     assert [run.manifest["options"][name] for name in ("folds", "rounds")] == [5, 3]

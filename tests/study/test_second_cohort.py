@@ -42,6 +42,7 @@ def run(made_once, tmp_path):
     return gxai.load(shutil.copytree(first.path, tmp_path / "run"))
 
 
+@pytest.mark.slow
 def test_another_platform_with_half_of_the_genes(run, cli, tmp_path):
     second = on_another_platform(patients(1))
     second.frame.T.to_csv(tmp_path / "x.csv")

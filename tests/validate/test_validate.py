@@ -75,6 +75,7 @@ def test_the_command_resumes_and_gives_a_verdict(cli, validated_run, tmp_path):
     ).read_bytes()
 
 
+@pytest.mark.slow
 def test_a_slow_method_is_named_before_the_work(cli, validated_run, tmp_path):
     with changing(folder := shutil.copytree(validated_run.path, tmp_path / "run")) as draft:
         methods = validated_run.table("methods")
@@ -121,6 +122,7 @@ def test_a_later_validation_keeps_covariates_and_other_methods(batched, tmp_path
     assert "No model does better than chance" in page and "without allowing for Batch" in page
 
 
+@pytest.mark.slow
 def test_workers_change_nothing(batched, tmp_path):
     from distributed import LocalCluster
 
