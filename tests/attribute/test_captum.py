@@ -37,6 +37,7 @@ def test_what_does_not_fit_is_refused(fitted, method, message):
         gxai.explain(fitted["mlp"][0], fitted["mlp"][1][:1], method)
 
 
+@pytest.mark.slow
 def test_a_run_gives_it_gaps_and_prototypes(run_copy):
     (row, _) = (
         each for each in run_copy.compare([attr.DeepLift])["methods"] if each["method"] == "captum-deeplift"

@@ -107,6 +107,7 @@ def test_the_answer_is_not_that_of_a_model_at_chance(tmp_path):
     assert set(run.table("embedding")["model"]) == {"gnn"}
 
 
+@pytest.mark.slow
 def test_a_signature_draws_only_its_own_figure_and_those_that_were_edited(
     finished_run, tmp_path, monkeypatch
 ):

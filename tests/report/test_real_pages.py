@@ -12,6 +12,7 @@ import gxai
 
 LINES = "all => all.map(each => { const range = new Range(); range.selectNodeContents(each); return new Set([...range.getClientRects()].map(box => Math.round(box.bottom))).size })"
 LABEL_SIZES = "all => all.map(each => parseFloat(getComputedStyle(each).fontSize) * Math.hypot(each.getScreenCTM().a, each.getScreenCTM().b))"
+KIDNEY = pytest.param("classes", marks=pytest.mark.slow)
 
 
 def report(run):
@@ -30,9 +31,10 @@ def searched(page, text):
 @pytest.mark.parametrize(
     ("name", "phrases"),
     [
-        (
+        pytest.param(
             "classes",
             ["tell normal and tumour apart", "144 samples from 72 patients", "No other cohort has confirmed"],
+            marks=pytest.mark.slow,
         ),
         (
             "survival",
@@ -44,7 +46,7 @@ def searched(page, text):
         ),
         ("second-cohort", ["(er_status)", "METABRIC", "refitted", "were not measured", "Signature"]),
         ("experiment", ["differ between control and dex", "8 samples from 4 donors", "rest on no model"]),
-        ("results-table", ["a table of results", "Without samples"]),
+        pytest.param("results-table", ["a table of results", "Without samples"], marks=pytest.mark.slow),
     ],
 )
 def test_the_first_screen_and_the_words(opened, tutorial, name, phrases):
@@ -137,6 +139,7 @@ def test_a_top_gene_that_the_second_cohort_lacks(opened, tutorial):
     )
 
 
+@pytest.mark.slow
 def test_only_what_holds_is_drawn_and_search_agrees_with_the_tables(opened, tutorial):
     run = tutorial("classes")
     tested = run.table("enrichment").query("`class` == 'tumour'").set_index("pathway")["q"]
@@ -158,6 +161,7 @@ def test_only_what_holds_is_drawn_and_search_agrees_with_the_tables(opened, tuto
         )
 
 
+@pytest.mark.slow
 def test_saving_a_table_and_a_figure(opened, tutorial):
     run, saved = tutorial("classes"), {}
     with opened(report(run), only_file=False) as page:
@@ -175,7 +179,7 @@ def test_saving_a_table_and_a_figure(opened, tutorial):
         assert has(" ".join(ElementTree.parse(saved["SVG"]).getroot().itertext()), "the main findings", "(a)")
 
 
-@pytest.mark.parametrize("name", ["classes", "experiment"])
+@pytest.mark.parametrize("name", [KIDNEY, "second-cohort", "experiment"])
 def test_in_a_narrow_window(opened, tutorial, name):
     with opened(report(tutorial(name))) as page:
         for width in (640, 390):
@@ -190,8 +194,9 @@ def test_in_a_narrow_window(opened, tutorial, name):
         )
 
 
-def test_in_print(opened, tutorial, tmp_path):
-    with opened(report(tutorial("classes"))) as page:
+@pytest.mark.parametrize("name", [KIDNEY, "second-cohort"])
+def test_in_print(opened, tutorial, tmp_path, name):
+    with opened(report(tutorial(name))) as page:
         page.pdf(path=tmp_path / "report.pdf", format="A4")
         genes = page.locator(".genes:visible td.gene").all_inner_texts()
     sizes = []

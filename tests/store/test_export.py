@@ -73,6 +73,7 @@ def test_validated_graphs_carry_q_and_files_are_not_overwritten(validated_run, t
         validated_run.export(tmp_path, formats=["graphml"])
 
 
+@pytest.mark.slow
 def test_an_id_map_translates_a_network_and_gene_sets(simulation, tmp_path):
     ids = {gene: f"ENSP{gene[1:]}" for gene in simulation.data.frame}
     network = ("9606." + simulation.network.replace(ids)).assign(weight=np.resize([900, 150], 1350))

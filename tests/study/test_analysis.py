@@ -91,6 +91,7 @@ def test_a_loaded_classifier_is_the_fitted_one(finished_run, fitted):
     assert np.allclose(saved.edges, fresh.edges, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_class_that_is_never_right_is_a_warning(simulation, tmp_path):
     labels = simulation.data.labels.copy()
     labels.iloc[[0, 1, -1]] = "stray"

@@ -30,6 +30,7 @@ def analysed(tmp_path):
     return analyse
 
 
+@pytest.mark.slow
 def test_deeper_estimated_counts_are_no_biology(analysed, tmp_path):
     for sample, row in (counts() * np.where(LABELS == "a", 1.6123, 1.0123)[:, None]).iterrows():
         (tmp_path / "salmon" / sample).mkdir(parents=True)

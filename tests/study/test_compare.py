@@ -18,6 +18,7 @@ def test_compare_adds_methods_for_the_models_they_suit(cli, run_copy, finished_r
     assert "ms per sample" in cli("compare", run_copy.path).stdout
 
 
+@pytest.mark.slow
 def test_pathways_as_units_replace_the_methods_rows_and_serve_explain(cli, run_copy, simulation, halves):
     cli("compare", run_copy.path, "--method", "lime")
     cli("compare", run_copy.path, "--method", "lime", "--unit", "pathway", "--option", "kernel=hamming")

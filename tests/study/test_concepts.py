@@ -49,6 +49,7 @@ def test_concepts_are_the_subclasses_with_their_genes(run, subclassed, method, m
 
 
 @pytest.mark.parametrize("crops", ["pathways", "communities"])
+@pytest.mark.slow
 def test_ace_keeps_planted_segments_and_drops_the_background(run, subclassed, crops):
     found = [
         each

@@ -90,6 +90,7 @@ def test_its_exports(two_against_two, tmp_path):
     assert data.shape == (4, 600) and data.varm["t"][0, data.uns["compared"].index("drug")] > 5
 
 
+@pytest.mark.slow
 def test_three_against_three_still_trains_but_leads_with_what_differs(cli, tmp_path):
     frame, samples = measured(crossed(treatment=["drug", "mock"]), [6, 6, 6, 0, 0, 0])
     frame.join(samples["treatment"]).to_csv(tmp_path / "data.csv")

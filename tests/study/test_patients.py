@@ -64,6 +64,7 @@ def test_a_subtype_needs_patients_in_both_halves(n_apart, n_patients, n_found):
     assert find_clusters(rows, 0, np.arange(60) * n_patients // 60).max() == n_found
 
 
+@pytest.mark.slow
 def test_one_command_bounds_the_sets_and_validates(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("gxai.cli.run.JOBS", 1)
     data = cohort("ab" * 35)

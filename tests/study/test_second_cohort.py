@@ -122,6 +122,7 @@ def test_class_names_are_never_guessed(run):
     assert run.apply(second, "x", match={"c+": "c"})["performance"][0]["value"] > 0.95
 
 
+@pytest.mark.slow
 def test_a_signature_works_in_a_spreadsheet(run, cli):
     assert "heaviest first" in cli("signature", run.path).stdout
     sizes, table = run.table("signature_sizes"), run.table("signature")
@@ -169,6 +170,7 @@ def test_the_curve_stays_at_chance_without_signal(tmp_path):
     assert (sizes["low"] < 1 / data.labels.nunique()).all()
 
 
+@pytest.mark.slow
 def test_an_adjusted_number(tmp_path):
     def cohort(seed):
         frame, sex = patients(seed).frame, pd.Series(["f", "m"] * 45, patients(seed).frame.index)

@@ -99,6 +99,7 @@ def batched(tmp_path_factory):
     return gxai.analyse(data, tmp_path_factory.mktemp("batched"), models=["linear"], holdout=0.4)
 
 
+@pytest.mark.slow
 def test_shuffling_within_a_batch_takes_its_findings_away(cli, batched):
     naive = batched.validate(n_repeats=3)
     assert naive["findings"][0]["genes"]["n_called"] >= 5 and naive["verdict"] is None
@@ -111,6 +112,7 @@ def test_shuffling_within_a_batch_takes_its_findings_away(cli, batched):
     assert "Did you mean 'Batch'" in cli("validate", batched.path, "--covariate", "bach", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_later_validation_keeps_covariates_and_other_methods(batched, tmp_path):
     run = gxai.load(shutil.copytree(batched.path, tmp_path / "run"))
     run.validate(covariates=["Batch"], n_repeats=3)
