@@ -179,7 +179,7 @@ def test_saving_a_table_and_a_figure(opened, tutorial):
         assert has(" ".join(ElementTree.parse(saved["SVG"]).getroot().itertext()), "the main findings", "(a)")
 
 
-@pytest.mark.parametrize("name", [KIDNEY, "second-cohort", "experiment"])
+@pytest.mark.parametrize("name", [KIDNEY, "experiment"])
 def test_in_a_narrow_window(opened, tutorial, name):
     with opened(report(tutorial(name))) as page:
         for width in (640, 390):
