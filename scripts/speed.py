@@ -24,6 +24,7 @@ from torch_geometric.explain import CaptumExplainer
 import gxai
 from gxai.evaluate.agreement import true_edges, true_genes
 from gxai.evaluate.gaps import N_POINTS
+from gxai.evidence.normalisation import _known_ratios
 
 CASE = {"reference": "reference", "target": "case"}
 _PATIENCE_SECONDS = 4
@@ -46,6 +47,7 @@ def timed(work: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> Timed:
 
     threading.Thread(target=watch, daemon=True).start()
     while len(times) < 3 and sum(times) < _PATIENCE_SECONDS:
+        _known_ratios.cache_clear()  # or a later try would not pay for its library sizes
         start, result = time.perf_counter(), None
         result = work(frame)
         times.append(time.perf_counter() - start)

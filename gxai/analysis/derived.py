@@ -67,7 +67,7 @@ def _values(analysis: Analysis) -> pd.DataFrame:
         .head(_N_GENES)["gene"]
     )
     labels = task.labels.sort_values(kind="stable")
-    values = logarithms(fit).reindex(columns=best.unique())
+    values = logarithms(fit, genes=list(fit.genes.intersection(best))).reindex(columns=best.unique())
     centred = np.nan_to_num((values - values.mean()).to_numpy(np.float32))
     values = (values - (centred - task.unexplained(centred))).loc[labels.index]
     return values.set_axis(pd.MultiIndex.from_arrays([labels, labels.index], names=["class", "sample"]))

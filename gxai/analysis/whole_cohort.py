@@ -55,6 +55,7 @@ class WholeCohort:
         # In the residuals, neither the outcome nor a shared missing value makes two genes go together.
         residuals = Evidence.of(self.values, replace(task, patients=None), moderate=False).residuals
         changes = LinkChanges.of(residuals, graph.pairs, task).changes(LEVEL)
+        del residuals  # as large as the table
         moves = np.array(
             [
                 (each["t_q"] < LEVEL) | (each["posterior"].abs() > _MOVES)

@@ -132,7 +132,8 @@ class Design:
         basis, weights = (each.astype(values.dtype) for each in self._solver)
         values = self._whitened(values)
         n_absorbed = len(set(self.patients)) * (self.correlation == 1)
-        residuals = values - basis @ (basis.T @ values)
+        residuals = basis @ -(basis.T @ values)
+        residuals += values
         return Solution(weights @ values, self.unscaled, residuals, len(values) - basis.shape[1] - n_absorbed)
 
     def directions(self, count: int, random: np.random.Generator) -> np.ndarray:

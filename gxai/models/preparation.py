@@ -72,10 +72,13 @@ def fit_preprocessor(
 
 
 def _moments(scaled: np.ndarray) -> np.ndarray:
-    block = scaled.astype(np.float64)
-    n_present = np.maximum((~np.isnan(block)).sum(axis=0), 1)
-    mean = np.nansum(block, axis=0) / n_present
-    return np.array([mean, np.sqrt(np.nansum((block - mean) ** 2, axis=0) / n_present)], np.float32)
+    block, is_missing = scaled.astype(np.float64), np.isnan(scaled)
+    n_present = np.maximum(len(block) - is_missing.sum(axis=0), 1)
+    block[is_missing] = 0
+    mean = block.sum(axis=0) / n_present
+    block -= mean
+    block[is_missing] = 0
+    return np.array([mean, np.sqrt(np.einsum("ij,ij->j", block, block) / n_present)], np.float32)
 
 
 def _usable(
