@@ -37,9 +37,11 @@ def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
 
 def _expression(fit: Fit, positions: np.ndarray) -> np.ndarray:
     """Standardised, and not what the model reads: the GNN takes batches off, which this map is there to show."""
-    values, rows = logarithms(fit).to_numpy(), np.empty((len(positions), len(fit.genes)), np.float32)
+    frame, rows = fit.problem.data.frame, np.empty((len(positions), len(fit.genes)), np.float32)
+    for samples in blocks(len(positions), frame.shape[1]):
+        rows[samples] = logarithms(fit, frame.iloc[positions[samples]])
     for genes in blocks(len(fit.genes), len(positions)):
-        block = pd.DataFrame(values[positions, genes], copy=False)
+        block = pd.DataFrame(rows[:, genes], copy=False)
         rows[:, genes] = ((block - block.mean()) / block.std()).fillna(0)
     return rows
 
