@@ -47,6 +47,7 @@ class Settings:
     folds: int | None = None
     rounds: int = 1  # how many times the samples are dealt into folds
     holdout: float | None = None  # with no folds either, the problem chooses them
+    name_samples: bool = False  # in the report, which is made to be shared
     seed: int = 0
     device: str = "cpu"
 

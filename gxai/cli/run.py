@@ -64,6 +64,9 @@ from gxai.models.registry import MODELS
 @options.seed
 @options.device
 @options.report
+@click.option(
+    "--name-samples", is_flag=True, help="Show the samples' ids in the report, in place of neutral codes."
+)
 @options.force
 @options.as_json
 def run(expression: Path, labels: Any, out: Path, validate: bool, as_json: bool, **settings: Any) -> None:

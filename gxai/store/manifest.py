@@ -14,7 +14,7 @@ from gxai.io.files import fingerprint, read_json
 from gxai.models.recipes import TrainingRecipe
 from gxai.store import format_2
 
-FORMAT, FORMAT_VERSION = "gxai-run", 3
+FORMAT, FORMAT_VERSION = "gxai-run", 4
 MANIFEST, VALIDATION, REPORT = "manifest.json", "validation.json", "report.html"
 # A run's kind says what leads it: its models; what differs in its samples; or another tool's results.
 COHORT, EXPERIMENT, RESULTS = "cohort", "experiment", "results"

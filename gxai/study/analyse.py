@@ -78,6 +78,7 @@ def analyse(
     seed: int = 0,
     device: str = "cpu",
     report: bool = True,
+    name_samples: bool = False,
     force: bool = False,
 ) -> Run:
     """Test what differs; train, and explain every class or the outcome; and save the run. This is `gxai run`.
@@ -124,6 +125,7 @@ def analyse(
         seed: repeats the result.
         device: "cpu", "cuda" or "auto".
         report: write report.html.
+        name_samples: show the samples' ids in the report and its figures, in place of neutral codes.
         force: replace an earlier run in the same folder.
 
     Examples:
@@ -178,6 +180,7 @@ def analyse(
                 holdout=holdout,
                 min_set_size=min_set_size,
                 max_set_size=max_set_size,
+                name_samples=name_samples,
                 seed=seed,
                 device=device_named(device).type,
             )
