@@ -25,12 +25,14 @@ def check_adjustable(problem: Problem) -> None:
         if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
             raise InputError(
                 f"Class {some(tied)} cannot be told from {name!r}: hardly any of its samples share a level with "
-                "another class, so no adjustment can part the two. Leave that class out, or add samples that mix them."
+                "another class, so any difference may be that of the covariate. Leave that class out, or add samples that "
+                f"mix them. If each class has several of its levels, --group-column '{name}' compares those. To ignore it, "
+                "add --adjust none."
             )
     if (problem.task.design.var(axis=0) < _LEAST_LEFT * plain.design.var(axis=0)).any():
         raise InputError(
             f"The outcome cannot be told from {some(problem.settings.adjust)}, which leave nothing for genes to "
-            "explain. Adjust for fewer covariates."
+            "explain. Adjust for fewer covariates; --adjust none leaves out the batches."
         )
 
 

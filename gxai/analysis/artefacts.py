@@ -1,6 +1,5 @@
-"""A run's check of its samples, and whether technical differences alone predict the outcome."""
+"""Whether technical differences alone predict the outcome."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,52 +7,19 @@ import pandas as pd
 
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
-from gxai.analysis.settings import Settings
 from gxai.analysis.tables import joined
-from gxai.core.errors import InputError, some
+from gxai.core.errors import some
 from gxai.core.gene_sets import members
 from gxai.core.genes import locate_genes
 from gxai.core.messages import METHODS, SAMPLES, note, warn
-from gxai.core.scale import resolve_scale
-from gxai.evidence.sample_check import SampleCheck, joined_groups
+from gxai.evidence.sample_check import SampleCheck
 from gxai.tasks.covariates import Standardiser
-from gxai.tasks.dataset import Dataset
 from gxai.tasks.metrics import METRICS
 
 # A smaller difference between the sides is no artefact, however steady: a third of a doubling, or a share of the genes.
 _MATERIAL = {"depth": 1 / 3, "missing values": 0.005, "detected genes": 0.05}
 _AS_GOOD = 0.75  # of the best model's lead over chance
 _N_LEADING = 10
-
-
-def checked_samples(
-    data: Dataset, settings: Settings, modelled: Sequence[str] = ()
-) -> tuple[Dataset, SampleCheck]:
-    """Near-copies become one patient, so that no split parts them."""
-    values, samples = data.frame.to_numpy(), data.frame.index
-    known = data.covariates if data.groups is None else None
-    if known is not None:  # donors who are in the design have not been overlooked
-        known = known.drop(columns=[name for name in known if name.casefold() in map(str.casefold, modelled)])
-    check = SampleCheck.of(values, samples, resolve_scale(settings.scale, values), known, data.labels)
-    patients = samples.to_series() if data.groups is None else data.groups
-    copies = check.table["copy_of"]
-    check.table["copy_of"] = copies = copies.where(copies.map(patients) != patients, "")
-    for finding in check.findings:
-        warn(finding.text, finding.kind, advice=finding.advice)
-    if not copies.any() or not settings.models:
-        return data, check
-    codes = pd.factorize(patients)[0]
-    pairs = np.stack([codes[copies != ""], codes[samples.get_indexer(copies[copies != ""])]])
-    groups = pd.Series(patients.unique()[joined_groups(pairs, codes.max() + 1)[codes]], samples)
-    try:
-        Problem.of(merged := replace(data, groups=groups), settings).rounds  # noqa: B018
-    except InputError:
-        warn(
-            "Too few samples are left if near-copies count as one, so they were not kept together. Performance is then optimistic."
-        )
-        return data, check
-    note("Samples: near-copies count as one patient, and stay on one side of every split.", SAMPLES)
-    return merged, check
 
 
 def samples_table(check: SampleCheck) -> dict[str, pd.DataFrame]:

@@ -8,7 +8,6 @@ import pandas as pd
 from gxai.analysis.fit import Fit
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
-from gxai.core.scale import rescaled
 from gxai.tasks.patients import patient_weights
 
 _N_GENES, _N_POINTS = 30, 101
@@ -16,17 +15,11 @@ _N_GENES, _N_POINTS = 30, 101
 
 def logarithms(fit: Fit, frame: pd.DataFrame | None = None, genes: list[str] | None = None) -> pd.DataFrame:
     """Samples x genes, by default the fit's, on a log scale, before any standardising."""
-    steps = fit.steps
+    scaling = fit.steps.scaling
     own = fit.problem.data.frame if frame is None else frame
     values, wanted = own.to_numpy(np.float32), fit.genes if genes is None else pd.Index(genes)
-    sizes = (
-        None
-        if steps.scale != "counts"
-        else fit.library_sizes
-        if frame is None
-        else steps.library_sizes(values)
-    )
-    values = rescaled(values[:, fit.problem.data.frame.columns.get_indexer(wanted)], steps.scale, True, sizes)
+    sizes = fit.sizes if frame is None else scaling.sizes(values)
+    values = scaling.applied(values[:, fit.problem.data.frame.columns.get_indexer(wanted)], sizes)
     return pd.DataFrame(values, own.index, wanted, copy=False)
 
 

@@ -77,7 +77,7 @@ def _decisions(member: Member) -> dict[str, Any]:
     fitted = internals(member.estimator)
     return {
         "n_genes": len(fitted.preprocessor.kept),
-        "library_sizes": fitted.preprocessor.normalisation,
+        "library_sizes": fitted.preprocessor.scaling.method,
     } | fitted.decisions
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,27 +18,30 @@ from gxai.biology.pathways import MIN_GENES, Pathways
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.messages import muted, warn
-from gxai.core.scale import library_totals, rescaled
 from gxai.core.seeds import generator
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import q_values
-from gxai.evidence.normalisation import TMM, log_cpm
 from gxai.graph.build import build_graph
 from gxai.graph.correlation import profiles_of
-from gxai.models.preprocessing import Preprocessor
+from gxai.tasks.comparisons import Comparisons
 
 TABLES = ("differences", "enrichment", "regulators")
 
 
-def log_values(problem: Problem, steps: Preprocessor, genes: np.ndarray) -> np.ndarray:
-    """Samples x the genes at these positions, for a linear model."""
-    values = problem.data.frame.to_numpy(np.float32)
-    if steps.scale != "counts":
-        return rescaled(values[:, genes], steps.scale, True)
-    is_total = steps.normalisation == "total"
-    return log_cpm(
-        values[:, genes], library_totals(values) if is_total else TMM.of(values, genes).sizes(values)
-    )
+def log_values(problem: Problem, genes: np.ndarray, asked: Comparisons | None = None) -> np.ndarray:
+    """Samples x the genes at these positions, for a linear model. Each cell stands for its donor's cells of its kind."""
+    values, scaling, task = problem.data.frame.to_numpy(np.float32), problem.scaling, problem.task
+    units: Any = slice(None)
+    if problem.settings.cells and problem.has_replicates:
+        units = task.unit_codes
+        if asked is not None:
+            units = (
+                asked.groups.groupby([task.patient_codes, asked.groups], observed=True).ngroup().to_numpy()
+            )
+        values = scaling.pooled(values, units)
+    return scaling.normalised(values, genes, problem.settings.training.normalise).for_tests(values, genes)[
+        units
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,7 @@ class Differing:
     evidence: Evidence
     knowledge: Knowledge
     settings: Settings
+    is_log2: bool = True
 
     @classmethod
     def of(cls, problem: Problem, names: list[str], genes: pd.Index, evidence: Evidence) -> Self:
@@ -57,7 +61,7 @@ class Differing:
             warn(
                 "No gene could be tested: the donors and covariates leave nothing to estimate the noise from."
             )
-        return cls(names, genes, evidence, problem.knowledge, problem.settings)
+        return cls(names, genes, evidence, problem.knowledge, problem.settings, problem.scaling.is_log2)
 
     def table(self, name: str) -> pd.DataFrame:
         """One of TABLES."""
@@ -82,9 +86,8 @@ class Differing:
         for effect, se, p, shrunk in zip(
             evidence.effect, evidence.se, evidence.p, self.posterior, strict=True
         ):
-            table = pd.DataFrame(
-                {"log2_fold_change": effect, "t": effect / se, "se": se, "p": p, "posterior": shrunk}
-            )
+            unit = "log2_fold_change" if self.is_log2 else "difference"
+            table = pd.DataFrame({unit: effect, "t": effect / se, "se": se, "p": p, "posterior": shrunk})
             table = table[np.isfinite(se)].reindex(table.index)
             table["t_q"] = q_values(table["p"].to_numpy())
             table["t_rank"] = (

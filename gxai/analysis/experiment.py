@@ -60,14 +60,14 @@ def experiment_tables(problem: Problem, asked: Comparisons | None) -> dict[str, 
         if len(lone := task.classes[task.patients_per_class < 2]):
             raise InputError(
                 f"Class {some(lone)} has no replicate: a test needs two samples, from two donors. Leave it out with "
-                "--classes, and check that the label column holds classes and any group column donors."
+                "--classes, and check that the label column holds classes and the groups are donors (--group-column)."
                 + measurement_hint(task.classes)
             )
     smallest = task.smallest_group if asked is None else asked.smallest_group
     steps = fit_preprocessor(
         frame.to_numpy(np.float32), frame.columns, settings.scale, settings.training, smallest
     )
-    values, is_counts = log_values(problem, steps, steps.kept), steps.scale == "counts"
+    values, is_counts = log_values(problem, steps.kept, asked), steps.scale == "counts"
     if asked is None:
         evidence, names = Evidence.of(values, task, trend=is_counts), problem.names
     else:
@@ -76,9 +76,8 @@ def experiment_tables(problem: Problem, asked: Comparisons | None) -> dict[str, 
         evidence = evidence if asked.curve is None else evidence.with_curve(asked.curve)
     differing = Differing.of(problem, names, steps.genes, evidence)
     tables = {name: differing.table(name) for name in TABLES}
-    decisions = pd.DataFrame(
-        [{"n_genes": len(steps.kept), "library_sizes": steps.normalisation, "model": EVIDENCE, "fold": 0}]
-    )
+    decided = {"library_sizes": steps.scaling.method, "values": steps.scaling.described()}
+    decisions = pd.DataFrame([{"n_genes": len(steps.kept), "model": EVIDENCE, "fold": 0} | decided])
     return tables | leading_tables(problem, differing, values, asked) | joined([{"decisions": [decisions]}])
 
 

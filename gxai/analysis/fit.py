@@ -47,8 +47,8 @@ class Fit:
         return internals(self.members[0].estimator).preprocessor
 
     @cached_property
-    def library_sizes(self) -> np.ndarray:
-        return self.steps.library_sizes(self.problem.data.frame.to_numpy(np.float32))
+    def sizes(self) -> np.ndarray:
+        return self.steps.scaling.sizes(self.problem.data.frame.to_numpy(np.float32))
 
     @cached_property
     def genes(self) -> pd.Index:

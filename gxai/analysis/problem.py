@@ -13,6 +13,7 @@ from gxai.core.device import device_named
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets
 from gxai.core.seeds import derive
+from gxai.evidence.scaling import Scaling
 from gxai.models.groundwork import Groundwork
 from gxai.models.recipes import RECIPES
 from gxai.models.registry import MODELS
@@ -57,6 +58,16 @@ class Problem:
     @property
     def knowledge(self) -> Knowledge:
         return Knowledge(self.gene_sets, self.network, self.pathways, self.regulators)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        """Of the whole cohort, for its tests. Models have their own."""
+        return Scaling.of(self.data.frame.to_numpy(np.float32), self.settings.scale)
+
+    @property
+    def has_replicates(self) -> bool:
+        """Cells of unknown donors are none, so nothing can be tested on them."""
+        return not self.settings.cells or self.data.groups is not None
 
     @cached_property
     def inputs(self) -> pd.DataFrame:

@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from gxai.analysis.adjustment import check_adjustable
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
 from gxai.analysis.describe import Described, describe, findings_tables, performance_tables
 from gxai.analysis.differing import TABLES
@@ -86,7 +85,6 @@ def _described(truth: Truth | None, findings: dict[Key, Findings], explained: Ex
 
 def analysis_of(problem: Problem, truth: Truth | None, findings: dict[Key, Findings]) -> Analysis:
     """The truth reaches the scoring, and nothing else. `findings` is filled as they are made."""
-    check_adjustable(problem)
     if problem.settings.folds:
         again = f", repeated {len(problem.rounds)} times" * (len(problem.rounds) > 1)
         note(

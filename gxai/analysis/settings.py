@@ -38,6 +38,7 @@ class Settings:
     where: list[str] = field(default_factory=list)  # how the samples were chosen
     survival: dict[str, str] = field(default_factory=dict)  # the label table's words for `time` and `event`
     scale: str = "auto"
+    cells: bool = False  # the samples are single cells
     search: bool = False
     coexpression: bool = False
     graph: dict[str, Any] | None = None

@@ -31,7 +31,7 @@ class WholeCohort:
 
     @cached_property
     def values(self) -> np.ndarray:
-        return log_values(self.fit.problem, self.fit.steps, self.fit.gene_keys)
+        return log_values(self.fit.problem, self.fit.gene_keys)
 
     @cached_property
     def differing(self) -> Differing:

@@ -64,7 +64,7 @@ _COLUMNS = {
     "time_column": "Or its column of survival times. Given twice: that of the event, and that of the last contact.",
     "event_column": "With that, its column of whether the event happened.",
     "event_value": "The value there that means that it did, where that is not plain.",
-    "group_column": "Its column of patients or donors, whose samples belong together.",
+    "group_column": "Its column of patients or donors, whose samples belong together; found by default. With none, all are independent.",
 }
 READING = (*_COLUMNS, "classes", "where", "pseudobulk", "gene_map", "scale", "layer", "samples_in")
 
@@ -95,7 +95,7 @@ reading = together(
     gene_map,
     click.option(
         "--scale",
-        type=choice("auto", "counts", "linear", "log"),
+        type=choice("auto", "counts", "linear", "log", "log2", "ln", "log10"),
         default="auto",
         help="What the values are; recognised by default.",
     ),

@@ -18,7 +18,11 @@ from gxai.models.registry import MODELS
 @click.command()
 @click.argument("expression", type=INPUT)
 @options.reading
-@options.repeatable("--adjust", "A column, such as age or batch, to adjust for", metavar="NAME")
+@options.repeatable(
+    "--adjust",
+    "A column, such as age, to adjust for besides any of batches; none leaves those out",
+    metavar="NAME",
+)
 @options.covariate_kinds
 @options.out
 @click.option(
@@ -43,7 +47,7 @@ from gxai.models.registry import MODELS
 @click.option(
     "--normalise",
     type=options.choice(*NORMALISATIONS),
-    help="How the library sizes of counts are found; by default tmm.",
+    help="How samples are made comparable; by default tmm. total is for counts alone.",
 )
 @click.option("--search", is_flag=True, help="Choose depth and width by 4-fold cross-validation.")
 @click.option(
@@ -74,15 +78,12 @@ def run(expression: Path, labels: Any, out: Path, validate: bool, as_json: bool,
 
     By default an MLP and a GNN are explained by Integrated Gradients (ig), and the GNN by gnnexplainer too.
     """
-    from gxai.io.samples.formula import first_tested
     from gxai.store.draft import check_destination
+    from gxai.study.inputs import reading_for
 
     check_destination(out, force=settings["force"])
     reading = {name: settings.pop(name) for name in options.READING}
-    if (settings["design"] or settings["test"]) and not (
-        reading["outcome_column"] or reading["label_column"]
-    ):
-        reading["label_column"] = first_tested(settings["design"], settings["test"])
+    reading = reading_for(reading, settings["design"], settings["test"], settings["adjust"])
     with recording():
         result = gxai.analyse(gxai.read(expression, labels=labels or expression, **reading), out, **settings)
     validate = validate and bool(result.manifest["options"]["models"])

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError, some, unknown
-from gxai.core.memory import blocks
+from gxai.core.memory import BLOCK_VALUES, blocks
 
 SCALES = ("counts", "linear", "log")
+BASES = {"log2": 2.0, "ln": np.e, "log10": 10.0}
 # No logarithm of an expression value gets near this, and hardly any linear table stays under it.
 _LARGEST_LOG = 50.0
 _ENOUGH_GENES = 30
@@ -17,7 +18,7 @@ _LEAST_READS, _BRIGHTEST = 2e6, 2**16
 
 
 def detect_scale(values: np.ndarray) -> str:
-    """Whole numbers from zero up are counts; otherwise values beyond 50 are linear, and the rest logs."""
+    """Whole numbers from zero up are counts; otherwise fractions and values beyond 50 are linear, and the rest logs."""
     n_large, counts = np.zeros(len(values), int), True
     for rows in blocks(*values.shape):
         n_large[rows] = (values[rows] > _LARGEST_LOG).sum(axis=1)
@@ -25,10 +26,72 @@ def detect_scale(values: np.ndarray) -> str:
         counts = counts and bool(block.min(initial=0) >= 0 and (block == np.rint(block)).all())
     if counts:
         return "counts"
+    if _are_fractions(values):
+        return "linear"
     # A few samples that are large throughout are faults, which the check of the samples names.
     are_faults = values.shape[1:] >= (_ENOUGH_GENES,) and (n_large[n_large > 0] > values.shape[1] / 4).all()
     is_few = (n_large > 0).sum() <= max(len(values) > 4, len(values) // 10)
     return "log" if not n_large.any() or (are_faults and is_few) else "linear"
+
+
+def _are_fractions(values: np.ndarray) -> bool:
+    """Shares of 1 or of 100, perhaps of only some genes. Logarithms are never so small throughout."""
+    if values.shape[1] < _ENOUGH_GENES or np.fmin.reduce(values, axis=None) < 0:
+        return False
+    totals = np.nansum(values, axis=1, dtype=np.float64)
+    if totals.max() > 101:
+        return False
+    return bool((totals >= 99).all() or np.median(values[values > 0]) < 0.1)
+
+
+def per_million(values: np.ndarray) -> float:
+    """A power of ten for linear values that are so small that adding 1 before the logarithm would drown them."""
+    rows = _some_rows(values)
+    positive = rows[rows > 0]
+    if not len(positive) or (positive.mean() >= 1 and not _are_fractions(rows)):
+        return 1.0
+    return float(10 ** np.round(np.log10(1e6 * len(rows) / positive.sum(dtype=np.float64))))
+
+
+def log_base(values: np.ndarray) -> str:
+    """One of BASES, or "" where the values do not show it."""
+    rows = _some_rows(values)
+    if rows.shape[1] < _ENOUGH_GENES or np.isnan(rows).all():
+        return ""
+    low, high = np.nanmin(rows), np.nanmax(rows)
+    if high <= _LARGEST_LOG:
+        shown = [name for name, base in BASES.items() if _undoes(base ** rows.astype(np.float64), low)]
+        if len(shown) == 1:
+            return shown[0]
+    if np.nanmedian(rows) < 0.5 and low < 0:  # centred, so perhaps z scores
+        return ""
+    # As natural logarithms, these would be over a million reads; or, with no zeros, brighter than an array can be.
+    return "log2" if high > 14 or (low > 1 and high > np.log(_BRIGHTEST)) else ""
+
+
+def _undoes(powers: np.ndarray, low: float) -> bool:
+    """Whether those are counts, or add up to a round total, once what was added before the logarithm is taken off."""
+    lowest = np.nanmin(powers)
+    for added in (1.0, lowest, 0.0):
+        totals = np.nansum(powers - added, axis=1)
+        if any(np.allclose(totals, each, rtol=0.02) for each in (1e4, 1e6)):
+            return True
+    small = powers[(powers > 1.2) & (powers < 12)]
+    is_whole = np.abs(small - np.rint(small)) < 0.012 * small  # allowing for two decimals
+    return bool(low >= 0 and len(np.unique(np.rint(small))) >= 5 and is_whole.mean() > 0.95)
+
+
+def floor_of(values: np.ndarray) -> float | None:
+    """What a log table writes for no expression: its lowest value if that is common, or 0 if it starts near there."""
+    rows = _some_rows(values)
+    low = float(np.fmin.reduce(rows, axis=None))
+    if (rows == low).sum() > max(2, rows.size / 1000):
+        return low
+    return 0.0 if 0 <= low < 1 else None
+
+
+def _some_rows(values: np.ndarray) -> np.ndarray:
+    return values[:: 1 + values.size // BLOCK_VALUES]
 
 
 def sign_of_counts(values: np.ndarray) -> str | None:
@@ -78,12 +141,12 @@ def _are_often_whole(small: np.ndarray) -> bool:
 
 
 def resolve_scale(scale: str, values: np.ndarray) -> str:
-    """The scale that was asked for, or the detected one for "auto"."""
+    """One of SCALES: the one that was asked for, or the detected one for "auto"."""
     if scale == "auto":
         return detect_scale(values)
-    if scale not in SCALES:
-        raise unknown("scale", scale, ("auto", *SCALES))
-    return scale
+    if scale not in (*SCALES, *BASES):
+        raise unknown("scale", scale, ("auto", *SCALES, *BASES))
+    return "log" if scale in BASES else scale
 
 
 def library_shares(counts: np.ndarray) -> np.ndarray:
@@ -128,7 +191,7 @@ def check_stray_values(values: np.ndarray, genes: pd.Index) -> None:
     large = largest > _LARGEST_LOG
     # A linear table has no gap between its few large genes and the rest.
     is_gap = not (largest[~large] > _LARGEST_LOG / 2).any()
-    if is_gap and len(genes) >= _ENOUGH_GENES and large.sum() <= max(3, len(genes) / 100):
+    if is_gap and len(genes) >= _ENOUGH_GENES and 0 < large.sum() <= max(3, len(genes) / 100):
         raise InputError(
             f"The values look like logarithms, except in {some(genes[large])}, which reach "
             f"{largest[large].max():g}. Correct or remove those, or say which scale it is (--scale)."

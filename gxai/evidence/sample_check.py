@@ -1,15 +1,14 @@
-"""What is odd about samples, before any model sees them: faults, near-copies, and patients who repeat."""
+"""What is odd about samples, before any model sees them: faults and near-copies."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from gxai.core.errors import some
+from gxai.core.groups import first_linked
 from gxai.core.memory import blocks
 from gxai.core.messages import SAMPLES, WARNING, Message
 
@@ -18,9 +17,6 @@ _N_GENES, _LEAST_GENES, _MOST_COMPARED = 1000, 50, 20_000
 _ODD_DEPTH, _ODD_DISTANCE = 30.0, 4.0
 # A near-copy's squared distance, as a share of that to the sample's tenth nearest.
 _NEAR, _NEIGHBOUR = 0.2, 10
-_PATIENT = re.compile(
-    r"(patient|subject|donor|individual|participant|person|case|animal|mouse)s?(id|barcode|name|no|number)?"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +24,10 @@ class SampleCheck:
     """`table` has a row for each sample. `level` is its usual gene's log2 difference from the cohort's."""
 
     table: pd.DataFrame
-    patient_columns: list[str]
 
     @classmethod
-    def of(
-        cls,
-        values: Any,
-        samples: pd.Index,
-        scale: str,
-        known: pd.DataFrame | None,
-        labels: pd.Series | None = None,
-    ) -> Self:
-        """`values` may be sparse. `known` is what else is known of the samples, unless their patients are."""
+    def of(cls, values: Any, samples: pd.Index, scale: str) -> Self:
+        """`values` may be sparse."""
         table = _totals(values).set_axis(samples)
         rows = _some_genes(values, scale, table["depth"].to_numpy())
         centred = np.nan_to_num(rows - np.nanmedian(rows, axis=0)) if rows.size else rows
@@ -62,20 +50,15 @@ class SampleCheck:
             centred[:_MOST_COMPARED], (table["fault"] == "").to_numpy()[:_MOST_COMPARED], len(samples)
         )
         table["copy_of"] = np.where(firsts == np.arange(len(samples)), "", samples[firsts])
-        return cls(
-            table,
-            []
-            if known is None
-            else [str(name) for name, column in known.items() if _holds_patients(column, labels)],
-        )
+        return cls(table.assign(looks_like=""))
 
     @property
     def summary(self) -> str:
         table = self.table
+        verdict = "see the warnings" if self.findings else "no empty sample, outlier or near-copy"
         return (
-            f"Samples: {'no empty sample, outlier, near-copy or unused column of donors' if not self.findings else 'see the warnings'}. "
-            f"Each has {table['n_detected'].min():,} or more genes that are not zero, and there are "
-            f"{table['n_missing'].sum():,} missing values."
+            f"Samples: {verdict}. Each has {table['n_detected'].min():,} or more genes that are not zero, "
+            f"and there are {table['n_missing'].sum():,} missing values."
         )
 
     @property
@@ -89,9 +72,11 @@ class SampleCheck:
         if len(copies := table.loc[table["copy_of"] != "", "copy_of"]):
             pairs = ", ".join(f"{name!r} of {first!r}" for name, first in copies.head(3).items())
             found[f"{len(copies):,} samples are near-copies of others, such as {pairs}."] = ""
-        if self.patient_columns:
-            text = f"Column {some(self.patient_columns)} looks like patients or donors with several samples each, so a model could score well by recognising patients."
-            found[text] = "If it is, add --group-column."
+        for name, odd in table[table["looks_like"] != ""].groupby("looks_like"):
+            text = f"By their expression, these samples belong with class {name!r}, against their labels: {some(odd.index)}."
+            found[f"{text} A swap hides real differences."] = (
+                "Check their labels, or leave them out with --where."
+            )
         return [Message(WARNING, SAMPLES, *each) for each in found.items()]
 
 
@@ -153,36 +138,4 @@ def _first_copies(rows: np.ndarray, usable: np.ndarray, n_samples: int) -> np.nd
         for part in parts:
             first, second = np.nonzero(squares(part) < bars[part, None])
             pairs.append(positions[[first + part.start, second]])
-    return joined_groups(np.concatenate(pairs, axis=1), n_samples)
-
-
-def joined_groups(pairs: np.ndarray, n_samples: int) -> np.ndarray:
-    """For each sample, the first that a chain of these pairs leads to."""
-    groups = connected_components(
-        sparse.coo_array((np.ones(pairs.shape[1]), tuple(pairs)), (n_samples,) * 2), False
-    )[1]
-    return np.unique(groups, return_index=True)[1][groups]
-
-
-def _holds_patients(column: pd.Series, labels: pd.Series | None) -> bool:
-    """By its name, or by many small sets of samples that each lie within one class."""
-    given = column.notna().to_numpy() & (column != "").to_numpy()
-    sizes = column[given].value_counts()
-    if (
-        not (sizes > 1).any()
-        or len(sizes) < 2
-        or (labels is not None and column[given].groupby(labels.to_numpy()[given]).nunique().max() == 1)
-    ):
-        return False
-    if _PATIENT.fullmatch(re.sub(r"[\W_]", "", str(column.name).casefold())):
-        return True
-    if (
-        labels is None
-        or len(sizes) < 3 * labels.nunique()
-        or not 2 <= sizes.median() <= max(10, len(column) / 10)
-    ):
-        return False
-    is_nested = labels[given].groupby(column[given].to_numpy()).nunique().max() == 1
-    text = column[given].astype(str)
-    has_fractions = text.str.fullmatch(r"-?\d*[.,]?\d+").all() and text.str.contains(r"[.,]").any()
-    return bool(is_nested and not has_fractions)
+    return first_linked(np.concatenate(pairs, axis=1), n_samples)

@@ -34,6 +34,7 @@ from gxai.io.samples.annotations import Annotations, annotate, rows_by_sample
 from gxai.io.samples.conditions import Condition, Where, conditions_of
 from gxai.io.samples.labels import LabelTable
 from gxai.io.samples.outcomes import OutcomeColumns
+from gxai.io.samples.patients import is_none, with_patients
 from gxai.io.text.layers import NoSuchLayer
 from gxai.io.text.lines import FilePath, as_list, by_role, existing_path
 from gxai.io.text.names import name_key
@@ -52,7 +53,7 @@ def read(
     group_column: str | None = None,
     classes: str | Sequence[str] | None = None,
     where: Where | None = None,
-    pseudobulk: str | None = None,
+    pseudobulk: str | Sequence[str] | None = None,
     gene_map: GeneMapLike | None = None,
     scale: str = "auto",
     layer: str | None = None,
@@ -71,14 +72,16 @@ def read(
             or a list of the two.
         event_column: with it, the column that says whether the event happened.
         event_value: the value that means that it did, where that is not plain.
-        group_column: the column of patients.
+        group_column: the column of patients. By default one that is named so, or else the samples' barcodes;
+            "none" takes every sample as independent.
         classes: the classes to keep.
         where: the samples to keep: conditions such as `["tissue!=blood", "grade>=2"]`; or for each column of the
             label table, a value or a list of them.
         pseudobulk: a column of donors. The cells of each donor and class are summed into one sample.
+            In a list, further columns whose values are kept apart.
         gene_map: a table, several, or a mapping from the file's gene ids to symbols. By default, the file's own
             column of symbols; an empty mapping keeps the ids.
-        scale: "counts", "linear" or "log", or "auto" to recognise it.
+        scale: "counts", "linear" or "log", or "auto" to recognise it. "log2", "ln" and "log10" also state the base.
         layer: which values, where there are several: an .h5ad layer or "raw", a workbook's sheet, or a
             column of per-sample count files.
         samples_in: "rows" or "columns", where the ids do not tell.
@@ -92,6 +95,8 @@ def read(
     check_axis(samples_in)
     wanted = OutcomeColumns(label_column, outcome_column, as_list(time_column), event_column, event_value)
     wanted.check(bool(classes))
+    is_independent = is_none(group_column)
+    group_column, sum_by = None if is_independent else group_column, as_list(pseudobulk)
     label_column, conditions = next(iter(wanted.names), None), conditions_of(where)
     columns = [*wanted.names, *([] if group_column is None else [str(group_column)])]
     if not as_list(labels):
@@ -100,14 +105,15 @@ def read(
     maps, selection = GeneMap.of(gene_map), [*map(str, conditions)]
     given = {"expression": expression, "labels": labels if table else None, "gene_map": gene_map}
 
-    described = [*columns, *(each.column for each in conditions), *filter(None, [pseudobulk])]
+    described = [*columns, *(each.column for each in conditions), *sum_by]
     as_text = () if table else described
-    stored = read_matrix(expression, layer, as_text=as_text, labels=table, lazily=bool(pseudobulk))
-    if pseudobulk:
-        keys = [pseudobulk, *filter(None, [label_column, group_column])]
+    stored = read_matrix(expression, layer, as_text=as_text, labels=table, lazily=bool(sum_by))
+    if sum_by:
+        keys = [*sum_by, *filter(None, [label_column, group_column])]
         stored, table, conditions = _summed(stored, table, samples_in, keys, conditions, scale)
         labels, samples_in = expression if labels is None else labels, "rows"
-        group_column = group_column or (None if table else pseudobulk)
+        if not (group_column or table or is_independent):
+            group_column = sum_by[0]
     stored = real_part(stored)
     # A folder of counts has taken in its sample sheet.
     is_folder = not is_in_memory(expression) and existing_path(expression).is_dir()
@@ -129,15 +135,25 @@ def read(
     symbols = symbols_for(matrix, None if gene_map is None else maps)
     scale = stated_scale(matrix) if scale == "auto" else scale
     survival = about.survival if table else {}
-    source = Source(by_role(given), scale, symbols, layer, selection, survival, maps.synonyms)
+    source = Source(
+        by_role(given),
+        scale,
+        symbols,
+        layer,
+        selection,
+        survival,
+        maps.synonyms,
+        is_independent,
+        bool(sum_by),
+    )
     scale = resolve_scale(scale, matrix.stored)
     labelled = about.labels if table and about.outcome is None else None
     matrix = densified(without_rare_genes(without_placeholders(rename_genes(matrix, symbols)), labelled))
     frame = _to_frame(matrix, scale)
     if not table:
-        return Dataset(frame, scale=scale, _source=source)
-    return Dataset(
-        frame, labelled, about.groups, scale, about.covariates, outcome=about.outcome, _source=source
+        return with_patients(Dataset(frame, scale=scale, _source=source))
+    return with_patients(
+        Dataset(frame, labelled, about.groups, scale, about.covariates, outcome=about.outcome, _source=source)
     )
 
 

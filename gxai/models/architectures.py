@@ -42,7 +42,7 @@ class Linear(_Architecture):
     Args:
         penalty: the ridge penalty per gene; by default 1/300 for classes, and tuned for a number or survival.
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
-        normalise: for counts, "tmm" or "total"; by default the recipe's.
+        normalise: "tmm", "none", or for counts "total"; by default the recipe's.
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
         random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
         device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
@@ -59,7 +59,7 @@ class MLP(_Architecture):
         search: for classes, choose the depth and width by 4-fold cross-validation in the training samples.
         penalty: the weight decay for classes, by default 0.003; for a number or survival the ridge penalty per gene, by default tuned.
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
-        normalise: for counts, "tmm" or "total"; by default the recipe's.
+        normalise: "tmm", "none", or for counts "total"; by default the recipe's.
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
         random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
         device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.

@@ -38,14 +38,15 @@ class Pattern:
 
     @classmethod
     def of(cls, work: Groundwork, task: Task, graph: GeneGraph | None = None) -> Self:
-        evidence = work.evidence(task)
+        # A prediction is made from one sample, for which all differences between samples are noise.
+        evidence = alone = work.evidence(replace(task, patients=None))
+        if task.n_patients < len(task.outcome):
+            by_patient = work.evidence(task)
+            # One donor shows nothing of how donors vary, but the genes still differ in that donor's cells.
+            evidence = by_patient if by_patient.residual_freedom else alone
         t, gain = evidence.posterior(graph)
         # With no evidence at all, the genes still need an order.
         effects = ((t + 1e-3 * evidence.t) * np.nan_to_num(evidence.se, posinf=0))[-task.design.shape[1] :]
-        # A prediction is made from one sample, for which all differences between samples are noise.
-        alone = (
-            evidence if task.n_patients == len(task.outcome) else work.evidence(replace(task, patients=None))
-        )
         return cls(
             (effects / alone.deviation).T.astype(np.float32),
             alone.factors.loadings,

@@ -6,29 +6,15 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError
-from gxai.core.memory import BLOCK_VALUES, blocks
-from gxai.core.messages import METHODS, note, warn
-from gxai.core.scale import (
-    are_even,
-    check_stray_values,
-    has_depths,
-    library_shares,
-    resolve_scale,
-    sign_of_counts,
-)
-from gxai.evidence.normalisation import TMM
+from gxai.core.memory import blocks
+from gxai.core.messages import METHODS, note
+from gxai.core.scale import check_stray_values
+from gxai.evidence.scaling import Scaling
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.recipes import TrainingRecipe
 from gxai.tasks.covariates import Standardiser
 from gxai.tasks.task import Task, regression_on
 
-_TRANSFORMS = {
-    ("counts", True): "log2(CPM + 1)",
-    ("counts", False): "counts per million",
-    ("linear", True): "log2(value + 1), with negative values as 0",
-}
-# Totals further apart than this suggest estimated counts, which are not whole numbers.
-_UNEVEN_TOTALS = 3.0
 # A gene that rises this far above its floor in a few samples, about 10 CPM, may mark a small subtype.
 _MARKED = 3.5
 # Of a gene that is all covariate, such as XIST with sex, what is left is not blown up further.
@@ -40,19 +26,11 @@ def fit_preprocessor(
     values: np.ndarray, genes: pd.Index, scale: str, recipe: TrainingRecipe, smallest_class: int
 ) -> Preprocessor:
     """Recognise the scale, drop the genes that say nothing, and measure the others."""
-    found = resolve_scale(scale, values)
-    transform = _TRANSFORMS.get((found, recipe.take_logarithm), "given")
-    note(
-        f"Scale: {found}{' (recognised)' * (scale == 'auto')}, used as {transform}.",
-        METHODS,
-        advice="--scale overrides that." * (scale == "auto"),
-    )
+    scaling = Scaling.of(values, scale)
+    found, none = scaling.scale, np.empty(0)
     if scale == "auto" and found == "linear":
         check_stray_values(values, genes)
-        _check_totals(values)
-
-    none, shares = np.empty(0), library_shares(values) if found == "counts" else None
-    steps = Preprocessor(genes, found, recipe.take_logarithm, none, none, none, shares=shares)
+    steps = Preprocessor(genes, scaling, recipe.take_logarithm, none, none, none)
     scaled, parts = np.empty(values.shape, np.float32), blocks(len(genes), 4 * len(values))
 
     def moments() -> np.ndarray:
@@ -64,8 +42,9 @@ def fit_preprocessor(
     usable = [_usable(values[:, each], scaled[:, each], found, recipe, smallest_class) for each in parts]
     kept = np.flatnonzero(np.concatenate(usable) & (spread > 0))
     _report_genes(len(genes), len(kept), int(np.isnan(values).sum(axis=0)[kept].sum()))
-    if found == "counts" and (tmm := _tmm(values, kept, recipe)):
-        steps = replace(steps, reference=tmm.reference, reference_size=np.array([tmm.size]))
+    steps = replace(steps, scaling=scaling.normalised(values, kept, recipe.normalise))
+    _report_scale(steps, scale == "auto")
+    if steps.scaling is not scaling:
         centre, spread = moments()
     divisor = spread[kept].clip(1e-6) if recipe.standardise else np.ones(len(kept), np.float32)
     return replace(steps, kept=kept, centre=centre[kept], spread=divisor)
@@ -91,17 +70,6 @@ def _usable(
     is_used = (expressed.sum(axis=0) >= max(2, smallest_class // 2)) | (is_marker & recipe.rare_markers)
     varies = np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)
     return varies & is_used & (2 * np.isnan(scaled).sum(axis=0) <= len(scaled))
-
-
-def _tmm(counts: np.ndarray, kept: np.ndarray, recipe: TrainingRecipe) -> TMM | None:
-    if recipe.normalise == "total":
-        note("Library sizes: totals.")
-    elif not TMM.suits(counts, kept):
-        note("Library sizes: totals. TMM cannot work where most counts are 0, as in single cells.")
-    else:
-        note("Library sizes: TMM.", advice="--normalise total overrides that.")
-        return TMM.of(counts, kept)
-    return None
 
 
 def limited(steps: Preprocessor, rows: np.ndarray, task: Task) -> Preprocessor:
@@ -131,16 +99,14 @@ def adjusted(
     )
 
 
-def _check_totals(values: np.ndarray) -> None:
-    totals = np.nansum(values, axis=1)
-    if np.nanmin(values) < 0 or are_even(totals):
-        return
-    rows = values[:: 1 + values.size // BLOCK_VALUES]
-    is_likely = totals.max() > _UNEVEN_TOTALS * totals.min() or has_depths(rows) or sign_of_counts(rows)
-    (warn if is_likely else note)(
-        f"The samples' totals differ{' clearly' if is_likely else ''}, and linear values are not corrected for that. "
-        "If these are estimated counts (RSEM, Salmon, kallisto), use --scale counts."
-    )
+def _report_scale(steps: Preprocessor, is_recognised: bool) -> None:
+    scaling = steps.scaling
+    scale = f"{scaling.scale} (recognised)" if is_recognised else scaling.scale
+    if scaling.is_log2:
+        advice = "--scale and --normalise override that."
+    else:
+        advice = "For fold changes, state the base with --scale log2, ln or log10."
+    note(f"Scale: {scale}, used as {scaling.described(steps.take_logarithm)}.", METHODS, advice=advice)
 
 
 def _report_genes(n_genes: int, n_kept: int, n_missing: int) -> None:

@@ -10,11 +10,7 @@ from torch import Tensor
 from gxai.core.errors import InputError, some
 from gxai.core.genes import locate_genes
 from gxai.core.memory import blocks
-from gxai.core.scale import (
-    library_totals,
-    rescaled,
-)
-from gxai.evidence.normalisation import TMM
+from gxai.evidence.scaling import Scaling
 from gxai.tasks.covariates import Standardiser
 
 
@@ -26,17 +22,14 @@ class Preprocessor:
     """
 
     input_genes: pd.Index
-    scale: str
+    scaling: Scaling
     take_logarithm: bool
     kept: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
     factors: np.ndarray | None = None
-    shares: np.ndarray | None = None  # of a library, for counts
     covariate_scaling: np.ndarray | None = None  # a Standardiser's two rows
     covariate_shifts: np.ndarray | None = None  # covariates x genes
-    reference: np.ndarray | None = None  # TMM's counts
-    reference_size: np.ndarray | None = None
     limits: np.ndarray | None = None  # the lowest and highest values that the network is shown
 
     @property
@@ -71,19 +64,12 @@ class Preprocessor:
         return np.where(positions >= 0, values[:, positions], np.float32("nan"))
 
     @property
-    def normalisation(self) -> str:
-        return "" if self.scale != "counts" else "total" if self.reference is None else "tmm"
-
-    def library_sizes(self, counts: np.ndarray) -> np.ndarray:
-        if self.reference is None or self.reference_size is None:
-            return library_totals(counts, self.shares)
-        return TMM(self.reference, self.reference_size.item()).sizes(counts)
+    def scale(self) -> str:
+        return self.scaling.scale
 
     def rescaled(self, values: np.ndarray, take_logarithm: bool) -> np.ndarray:
         """Of all the input's genes."""
-        return rescaled(
-            values, self.scale, take_logarithm, self.library_sizes(values) if self.scale == "counts" else None
-        )
+        return self.scaling.applied(values, self.scaling.sizes(values), take_logarithm)
 
     def transform(self, values: np.ndarray) -> np.ndarray:
         """Preprocess aligned values. A missing value becomes the gene's training mean."""

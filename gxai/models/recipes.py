@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from gxai.core.errors import known_names
 
-NORMALISATIONS = ("tmm", "total")
+NORMALISATIONS = ("tmm", "total", "none")
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class TrainingRecipe:
     """How a classifier is made. The defaults serve every cohort; docs/models.md gives the reasons."""
 
     take_logarithm: bool = True
-    normalise: str = "tmm"  # how the library sizes of counts are found
+    normalise: str = "tmm"  # "total" is for counts, and leaves other tables as they are
     standardise: bool = True
     limits: bool = True  # among pairs or a few patients, hold new values near the training range
     rare_markers: bool = True  # keep genes that are high in a few samples, and otherwise absent

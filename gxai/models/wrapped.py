@@ -13,6 +13,7 @@ from gxai.core.errors import InputError, known_names, some
 from gxai.core.gene_graph import graph_of
 from gxai.core.memory import blocks
 from gxai.core.messages import warn
+from gxai.evidence.scaling import Scaling
 from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, GraphModel
 from gxai.models.alignment import per_sample
 from gxai.models.classifier import Classifier
@@ -69,7 +70,7 @@ def wrap(
     values, genes = checked_values(frame)
     wrapped = Wrapped()
     plain = np.zeros(len(genes), np.float32)
-    as_given = Preprocessor(genes, "log", False, np.arange(len(genes)), plain, plain + 1)
+    as_given = Preprocessor(genes, Scaling("log"), False, np.arange(len(genes)), plain, plain + 1)
     rows = _complete(values, frame.index)
     edges = None if edge_index is None else _checked_edges(edge_index, len(genes))
     wrapped.network_ = _network(model, genes, edges, (edge_weight, edge_attr), returns, rows)

@@ -8,10 +8,9 @@ from gxai.attribute.registry import method_class
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.models.registry import MODELS
 from gxai.report.account import Account
-from gxai.report.words import baseline, cohort, listed, outcome
+from gxai.report.words import baseline, cohort, listed, outcome, scale
 from gxai.validate.snapshots import MOST_WITNESSES
 
-_SIZES = {"tmm": "the trimmed mean of M values (TMM; Robinson and Oshlack, 2010)", "total": "their totals"}
 _OUTPUTS = {
     "probability": "the class's probability",
     "log-probability": "the logarithm of the class's probability",
@@ -59,17 +58,16 @@ def _differences(account: Account) -> Iterator[str]:
             "(Wu and Smyth, 2012). Modules were tested by cluster mass (Bullmore et al., 1999), against noise that linked genes share."
         )
         return
-    sizes = (
-        next(iter(account.saved.analysis.fits.values())).steps.normalisation
-        if account.has_models
-        else "".join(account.table("decisions")["library_sizes"])
-    )
-    if sizes:
-        yield f"Counts were normalised by {_SIZES[sizes]}."
-    test = (
-        "a linear model with moderated variances (Smyth, 2004)"
-        + " and a mean-variance trend (Law et al., 2014)" * bool(sizes)
-    )
+    yield f"Expression was analysed as {scale(account)}."
+    test = "a linear model with moderated variances (Smyth, 2004)"
+    if problem.scaling.scale == "counts":
+        yield "For the tests, two reads were added to a library of average size, in place of 1 CPM."
+        test += " and a mean-variance trend (Law et al., 2014)"
+    if not problem.has_replicates:
+        yield "The samples were cells of unknown donors, so genes were ranked by a moderated t, and nothing was tested."
+        return
+    if problem.settings.cells:
+        yield "Each donor's cells of one class were pooled (pseudobulk; Squair et al., 2021)."
     yield f"Each gene was tested by {'the score test of a Cox model (Cox, 1972)' if account.is_survival else test}, with Benjamini-Hochberg correction."
     if account.has_groups:
         is_blocked = problem.task.unit_codes.max() >= problem.task.n_patients and not account.is_survival

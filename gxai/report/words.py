@@ -8,6 +8,7 @@ import pandas as pd
 
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.evidence.multiplicity import LEVEL
+from gxai.evidence.scaling import Scaling
 from gxai.models.registry import MODELS
 from gxai.report.account import Account, Cohort
 from gxai.report.findings import Findings
@@ -177,6 +178,19 @@ def signature(account: Account) -> str:
     return (
         f"{len(found['genes']):,} genes reach {interval(found)} in {account.metric.title}, where a linear model of all {found['all']['size']:,} reaches "
         f"{found['all']['value']:.2f}. {' '.join(elsewhere) or 'It has not been tested in another cohort.'}"
+    )
+
+
+def scale(account: Account) -> str:
+    """What the table's values became."""
+    if account.has_models:
+        steps = next(iter(account.saved.analysis.fits.values())).steps
+        return steps.scaling.described(steps.take_logarithm)
+    (decided,) = account.table("decisions").to_dict("records")
+    assert account.saved.problem is not None
+    return (
+        decided.get("values")
+        or Scaling(account.saved.problem.scaling.scale, decided["library_sizes"]).described()
     )
 
 

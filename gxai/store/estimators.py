@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from safetensors.numpy import load_file, save
 
 from gxai.analysis.problem import Problem
 from gxai.core.gene_graph import GeneGraph
+from gxai.evidence.scaling import Scaling
 from gxai.io.files import read_json, write_json
 from gxai.models.fitted import Fitted, Internals, internals, restore
 from gxai.models.graph_weights import GraphWeights
@@ -22,13 +24,11 @@ _PARTS = {
         "centre",
         "spread",
         "factors",
-        "shares",
         "covariate_scaling",
         "covariate_shifts",
-        "reference",
-        "reference_size",
         "limits",
     ),
+    "scaling": ("shares", "reference"),
     "fitted": ("covariate_effects",),
     "training": ("codes", "class_means"),
     "graph": ("pairs", "weights", "origins"),
@@ -40,6 +40,7 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: F
     fitted = internals(model)
     owners = {
         "preprocessor": fitted.preprocessor,
+        "scaling": fitted.preprocessor.scaling,
         "training": fitted.training,
         "fitted": fitted,
         "graph": model.graph_,
@@ -51,7 +52,11 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: F
         "kind": kind,
         "classes": fitted.sides.tolist(),
         "units": fitted.units,
-        "scale": fitted.preprocessor.scale,
+        "scaling": {
+            name: each
+            for name, each in vars(fitted.preprocessor.scaling).items()
+            if name not in _PARTS["scaling"]
+        },
         "take_logarithm": fitted.preprocessor.take_logarithm,
         "widths": model.network_.widths,
     }
@@ -80,9 +85,10 @@ def load_estimator(
         }
 
     sides, units = np.array(description["classes"], dtype=object), tuple(description.get("units", (0.0, 1.0)))
-    steps = Preprocessor(
-        frame.columns, description["scale"], description["take_logarithm"], **part("preprocessor")
-    )
+    if "scaling" not in description:
+        _upgrade_scaling(description, arrays)
+    scaling = Scaling(**description["scaling"], **part("scaling"))
+    steps = Preprocessor(frame.columns, scaling, description["take_logarithm"], **part("preprocessor"))
     rows = RawRows(frame.to_numpy(), np.flatnonzero(seen), steps)
     restore(
         model,
@@ -111,3 +117,15 @@ def load_estimator(
     if estimator is not None:
         with_messages(model.network_)
     return model
+
+
+def _upgrade_scaling(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    """Before format 4, only counts were normalised."""
+    scaling = description["scaling"] = {"scale": description["scale"]}
+    for name in _PARTS["scaling"]:
+        if f"preprocessor.{name}" in arrays:
+            arrays[f"scaling.{name}"] = arrays.pop(f"preprocessor.{name}")
+    if "preprocessor.reference_size" in arrays:
+        scaling |= {"method": "tmm", "reference_size": arrays.pop("preprocessor.reference_size").item()}
+    elif scaling["scale"] == "counts":
+        scaling["method"] = "total"

@@ -46,6 +46,8 @@ _NAMES |= {
     "doubts",
     "fault",
     "copy_of",
+    "looks_like",
+    "values",
     "link",
     "library_sizes",
     "shared_with",

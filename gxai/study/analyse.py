@@ -6,10 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gxai.analysis.artefacts import checked_samples, samples_table, with_check
+from gxai.analysis.artefacts import samples_table, with_check
 from gxai.analysis.experiment import affordable_models, experiment_tables, is_small
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import analysis_of
+from gxai.analysis.sample_checks import check_problem
 from gxai.analysis.settings import NO_MODEL, Settings
 from gxai.attribute.baselines import class_position
 from gxai.core.device import device_named
@@ -24,15 +25,19 @@ from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.priors.truth import read_truth
 from gxai.io.samples.conditions import Where
-from gxai.io.samples.formula import first_tested, variables_in
-from gxai.io.text.lines import by_role
+from gxai.io.samples.patients import is_none, without_patients
+from gxai.io.text.lines import as_list, by_role
 from gxai.report.writing import write_report
 from gxai.store.data import save_problem
 from gxai.store.draft import Streamed, creating
 from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
-from gxai.study.inputs import one_reference, with_covariates_read, with_design, with_text_names
+from gxai.study.inputs import (
+    one_reference,
+    reading_for,
+)
 from gxai.study.knowledge import read_knowledge
 from gxai.study.run import Run, load
+from gxai.study.samples import settled
 from gxai.tasks.dataset import Dataset, source_of, task_of
 
 
@@ -48,7 +53,7 @@ def analyse(
     event_value: object | None = None,
     group_column: str | None = None,
     where: Where | None = None,
-    pseudobulk: str | None = None,
+    pseudobulk: str | Sequence[str] | None = None,
     layer: str | None = None,
     reference: str | Sequence[str] | Mapping[str, str] | None = None,
     design: str | None = None,
@@ -92,7 +97,8 @@ def analyse(
         time_column: or its column of survival times; or two, of the event and of the last contact.
         event_column: with that, its column of events.
         event_value: the value there that means that the event happened, where that is not plain.
-        group_column: its column of patients.
+        group_column: its column of patients. By default such a column, barcodes and near-copies make the groups;
+            "none" takes every sample as independent.
         where: the samples to keep: conditions such as `["grade>=2"]`; or for each column, a value or a list of them.
         pseudobulk: a column of donors, whose cells are summed.
         layer: which values of an AnnData.
@@ -100,7 +106,8 @@ def analyse(
             With a design, each column's reference level, as `{"genotype": "WT"}` or `["genotype=WT"]`.
         design: in place of classes and models, a formula of the label table's columns, such as "~ genotype * treatment".
         test: its term to test, such as "genotype:treatment".
-        adjust: columns of the label table, such as age or batch. The genes explain only what those do not.
+        adjust: columns of the label table, such as age. The genes explain only what those do not.
+            Columns of batches, plates or sites are added, unless the list has "none".
         numeric: the covariates that are measurements, where the guess would be wrong.
         categorical: those whose numbers are codes, such as batches.
         gene_sets: sets that build the graph: a file, a mapping, a decoupler table, or a list of those.
@@ -115,7 +122,7 @@ def analyse(
         models: of "mlp", "gnn" and "linear"; by default the first two. With "none", only what differs is tested.
         methods: attribution methods, by name or as Captum's classes; by default "ig" and "gnnexplainer".
         recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
-        normalise: how the library sizes of counts are found: "tmm", or "total", which is the other recipes' way.
+        normalise: how samples are made comparable: "tmm"; "total", which is for counts and the other recipes' way; or "none".
         search: choose depth and width by cross-validation in the training samples.
         folds: the number of folds that test every sample; by default to suit the cohort.
         holdout: in place of folds, the share of samples that one split tests.
@@ -134,24 +141,24 @@ def analyse(
         >>> best = run.table("genes").head()
     """
     reading = {name: each for name, each in locals().items() if name in OPTIONS and each is not None}
-    if isinstance(data, Dataset) and reading:
-        raise InputError(f"The data has been read already. Give {some(reading)} to `gxai.read` instead.")
+    if isinstance(data, Dataset):
+        if is_none(reading.get("group_column")):
+            data = without_patients(data)
+            del reading["group_column"]
+        if reading:
+            raise InputError(f"The data has been read already. Give {some(reading)} to `gxai.read` instead.")
     priors = {"gene_sets": gene_sets, "network": network, "pathways": pathways, "regulators": regulators}
-    if design or test:
-        column = first_tested(design, test)
-        reading |= {} if {"label_column", "outcome_column"} & set(reading) else {"label_column": column}
-        if adjust or set(models or ()) - {NO_MODEL}:
-            raise InputError(
-                "A --design has no models, and its covariates go in the formula. Leave out --model and --adjust."
-            )
+    reading = reading_for(reading, design, test, adjust)
+    if design and (not all(map(is_none, as_list(adjust))) or set(models or ()) - {NO_MODEL}):
+        raise InputError(
+            "A --design has no models, and its covariates go in the formula. Leave out --model and --adjust."
+        )
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
             data = data if isinstance(data, Dataset) else read(data, **{"labels": data} | reading)
-            data, asked = with_text_names(data), None
-            if design and test:
-                data, asked = with_design(data, design, test, reference, numeric, categorical)
-                models, reference, numeric, categorical = [NO_MODEL], None, (), ()
-            data, covariates = with_covariates_read(data, adjust, numeric, categorical)
+            data, asked, check, about = settled(data, design, test, reference, adjust, numeric, categorical)
+            if asked:
+                models, reference = [NO_MODEL], None
             task = task_of(data, reference := one_reference(reference))
             if not asked:
                 models = affordable_models(task, models, not (methods or folds or holdout or search), seed)
@@ -165,9 +172,8 @@ def analyse(
                 task.usual_output,
                 normalise,
                 reference=reference,
-                design=design,
                 test=test,
-                **covariates,
+                **about,
                 where=source.where,
                 survival=source.survival,
                 # Left to the classifier, which recognises it from training samples alone.
@@ -184,7 +190,6 @@ def analyse(
                 seed=seed,
                 device=device_named(device).type,
             )
-            data, check = checked_samples(data, settings, variables_in(design or ""))
             genes, ids = data.frame.columns, GeneMap.of(id_map)
             knowledge = read_knowledge(
                 genes, source.gene_map, settings, gene_sets, network, pathways, regulators, ids
@@ -192,6 +197,7 @@ def analyse(
             synonyms = [*source.synonyms, *ids.synonyms]
             aliases = {"aliases": alias_table(genes, source.gene_map or {}, synonyms)}
             problem = Problem.of(data, settings, **knowledge._asdict())
+            check_problem(problem, asked, check)
             files = source.files | by_role(priors | {"id_map": id_map, "graph": graph, "truth": truth})
             if settings.models:
                 truth = None if truth is None else _checked_truth(truth, data)

@@ -98,7 +98,7 @@ def _of_expression(path: FilePath, layer: str | None, samples_in: str | None) ->
 def _check_of(matrix: Matrix, scale: str) -> SampleCheck:
     if not (is_empty := matrix.is_empty_row()).all():
         matrix = matrix.take(~is_empty)
-    return SampleCheck.of(matrix.values, matrix.rows, scale, matrix.row_info)
+    return SampleCheck.of(matrix.values, matrix.rows, scale)
 
 
 def _label_columns(table: pd.DataFrame) -> dict[str, dict[str, int]]:

@@ -13,6 +13,33 @@ _CODES = {"batch", "plate", "run", "lane", "chip", "flowcell", "pool", "site", "
 _CODES |= {"clinic", "study", "cohort", "id", "code", "date"}
 _MEASUREMENTS = {"age", "years", "months", "weeks", "days", "hours"}
 _MEASUREMENTS |= {"score", "count", "size", "weight", "bmi"}
+_IDS = {"id", "ids", "barcode", "name", "no", "nr", "num", "number", "code", "identifier", "label", "ch"}
+_PATIENTS = {"patient", "subject", "donor", "individual", "participant", "person", "case", "volunteer"}
+_PATIENTS |= {"animal", "mouse", "rat", "pair", "twin", "indiv", "ind", "subj", "usubj", "pt", "pat", "p"}
+_BEFORE_PATIENTS = {
+    "bcr",
+    "submitter",
+    "unique",
+    "study",
+    "characteristics",
+    "cases",
+    "anonymised",
+    "anonymized",
+}
+_LIBRARIES = {"origident", "sample", "biosample", "specimen", "library", "replicate", "rep", "hash", "hto"}
+_BATCHES = {"batch", "plate", "flowcell", "lane"}
+# These have other meanings too, as in tumor_site and study_arm, so they count only beside words of the laboratory.
+_PLACES = {"site", "centre", "center", "hospital", "clinic", "institution", "lab", "laboratory", "study"}
+_PLACES |= {"cohort", "dataset", "run", "chip", "slide", "pool", "platform", "instrument", "sequencer", "kit"}
+_STEPS = {"seq", "sequencing", "library", "lib", "prep", "preparation", "rna", "extraction", "isolation"}
+_STEPS |= {"processing", "scan", "hybridization", "hybridisation", "run", "array"}
+_OF_PLACES = {"collection", "clinical", "tissue", "source", "recruitment", "recruiting", "trial", "model"}
+_OF_CELLS = re.compile(
+    r"orig\.ident|n(count|feature)_\w+|percent[._]mi?to?|pct_counts_mt|n_genes_by_counts|seurat_clusters"
+    r"|louvain|leiden|suspension_type|is_primary_data|cell_type_ontology_term_id",
+    re.IGNORECASE,
+)
+_STATUS = re.compile(r"yes|no|y|n|true|false|case|patient|disease|[01]", re.IGNORECASE)
 _CONTROL = re.compile(
     r"normal|control|ctrl?|healthy|untreated|unstimulated|wild.?type|wt|vehicle|dmso|mock|reference|baseline|no|neg(ative)?|0|false",
     re.IGNORECASE,
@@ -26,7 +53,41 @@ def likely_control(levels: Iterable[str]) -> str:
 
 def names_codes(name: object) -> bool:
     """Whether a column of this name holds batches, places or dates."""
-    return not _CODES.isdisjoint(_words(name))
+    return not _CODES.isdisjoint(_words(name)) or names_batches(name)
+
+
+def names_batches(name: object) -> bool:
+    words = set(_words(name)) - _IDS
+    if re.search("batch|flow.?cell", str(name), re.IGNORECASE) or words & _BATCHES:
+        return words.isdisjoint(_MEASUREMENTS | {"well", "position", "row", "column", "col"})
+    if words & {"date", "day"}:
+        return bool(words & _STEPS) and words <= _STEPS | {"date", "day", "of"}
+    return bool(words & _PLACES) and words <= _PLACES | _STEPS | _OF_PLACES
+
+
+def names_patients(name: object) -> bool:
+    stem = "".join(each for each in _words(name) if each not in _BEFORE_PATIENTS)
+    if stem == "p":
+        return False
+    return _is_one_of(stem, _PATIENTS) or _words(name) == ["submitter", "id"]
+
+
+def names_libraries(name: object) -> bool:
+    """Whether a table of cells would call the sample that they came from so."""
+    return _is_one_of("".join(_words(name)), _LIBRARIES)
+
+
+def _is_one_of(stem: str, names: set[str]) -> bool:
+    return bool(re.fullmatch(f"({'|'.join(names)})s?({'|'.join(_IDS)})*", stem))
+
+
+def describes_cells(name: object) -> bool:
+    return bool(_OF_CELLS.fullmatch(str(name)))
+
+
+def is_status(values: Iterable[str]) -> bool:
+    """Whether a column such as `patient` or `case` says who is one, and not which one."""
+    return all(_STATUS.fullmatch(each) or _CONTROL.fullmatch(each) for each in values if each)
 
 
 def names_measurement(name: object) -> bool:

@@ -27,6 +27,8 @@ class Source:
     where: list[str] = field(default_factory=list)
     survival: dict[str, str] = field(default_factory=dict)
     synonyms: Sequence[pd.DataFrame] = ()  # of each gene map
+    is_independent: bool = False  # the user says that no two samples belong together
+    is_summed: bool = False  # from single cells
 
 
 @dataclass(frozen=True, eq=False, repr=False)

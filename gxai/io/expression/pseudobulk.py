@@ -14,6 +14,7 @@ from gxai.io.samples.cells import are_missing, merge_spellings
 from gxai.io.samples.conditions import Condition, chosen_rows
 from gxai.io.samples.labels import LabelTable
 from gxai.io.text.limits import check_shape
+from gxai.tasks.column_names import names_batches
 
 _FEW_CELLS = 10
 
@@ -23,7 +24,7 @@ def pseudobulk(
 ) -> Matrix:
     """One row for each donor, the first key, and each value of the other keys. `cells` has a row for each cell.
 
-    A column keeps its value where all the cells of a sum agree on it.
+    A column is kept only if the cells of every sum agree on it, or a sum could pass for one of its parts.
     """
     table, columns = cells.cells, [cells.column(name) for name in keys]
     table = table[chosen_rows(cells, where) & ~table[columns].apply(are_missing).any(axis=1).to_numpy()]
@@ -34,6 +35,11 @@ def pseudobulk(
         table[at] = merge_spellings(table[at], cells.names[at])
     codes = table.groupby(columns).ngroup().to_numpy()
     sizes = np.bincount(codes)
+    if len(sizes) > _FEW_CELLS and np.median(sizes) == 1:
+        raise InputError(
+            f"Few cells of {matrix.source} share their values of {some(keys)}, so there is nothing to sum. "
+            "Name a column of donors, and leave out columns that differ from cell to cell."
+        )
     check_shape(matrix.source, len(sizes), len(matrix.columns))
     adding = sparse.csc_array((np.ones(len(codes)), (codes, table.index)), (len(sizes), len(matrix.rows)))
     sums = np.zeros((len(sizes), len(matrix.columns)))
@@ -49,7 +55,9 @@ def pseudobulk(
         sums[:, genes] += (own @ block).toarray() if is_sparse else own @ np.nan_to_num(block)
     firsts = table.iloc[np.unique(codes, return_index=True)[1]].reset_index(drop=True)
     for at in table:
-        firsts.loc[np.unique(codes[table[at].to_numpy() != firsts[at].to_numpy()[codes]]), at] = ""
+        mixed = np.unique(codes[table[at].to_numpy() != firsts[at].to_numpy()[codes]])
+        # A donor whose cells span several batches has none of them.
+        firsts.loc[mixed if names_batches(cells.names[at]) or not len(mixed) else firsts.index, at] = ""
     donors = firsts[columns[0]]
     names = pd.Index(donors if donors.is_unique else firsts[columns].agg(" ".join, axis=1), dtype=object)
     note(

@@ -125,11 +125,6 @@ def rows_by_sample(samples: pd.Index, table: LabelTable, id_column: int) -> pd.D
     if (absent := ids[~ids.isin(found)]).any():
         note(f"{len(absent):,} rows of {table.source} have no expression data: {some(absent, 3)}.")
     _report_loose_matches(rows[id_column], table.source)
-    if shared := [name for name, positions in found.items() if len(positions) > 1]:
-        warn(
-            f"{len(shared):,} rows of {table.source} each label several vials of one sample: {some(shared, 3)}.",
-            advice="Keep those on one side of the split with --group-column.",
-        )
     return rows
 
 

@@ -5,12 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 _BARCODE = re.compile(r"tcga[-._]([a-z\d]{2})[-._]([a-z\d]{4})(?:[-._](\d\d.*))?")
+_PATIENT = re.compile(
+    r"(tcga[-._]\w\w[-._][a-z\d]{4}|target[-._]\d\d[-._][a-z\d]{6}|gtex[-._][a-z\d]{4,5})(?![a-z\d])",
+    re.IGNORECASE,
+)
 
 
 def _parts(name: str) -> tuple[str, str] | None:
     """The patient, and what follows, which starts with the sample type: 01 to 09 for tumours."""
     found = _BARCODE.fullmatch(name.casefold())
     return found and (found[1] + found[2], re.sub(r"[-._]", ".", found[3] or ""))
+
+
+def patient_in(name: str) -> str:
+    """The patient's part of a barcode of TCGA, TARGET or GTEx, or "" for another name."""
+    found = _PATIENT.match(name)
+    return re.sub("[._]", "-", found[0].upper()) if found else ""
 
 
 def is_patient_barcode(name: str) -> bool:

@@ -1,0 +1,52 @@
+"""Each sample's level in a table that is not counts, from the genes that vary least with the others."""
+
+import numpy as np
+
+LEAST_GENES = 100  # a smaller panel's genes were chosen because they move
+TRIM = 0.3
+_MOST_GENES, _MOST_SAMPLES = 2000, 300
+_N_AXES, _N_ROUNDS = 5, 5
+
+
+def stable_reference(logs: np.ndarray) -> np.ndarray | None:
+    """The stable genes' means, and NaN for the others; None if there are too few. `logs` is NaN where undetected.
+
+    A trimmed mean of all genes is pulled along when many move one way. So, as in least-variant set normalisation
+    (Calza, Valentini and Pawitan, 2008), levels and genes are found in turn: of the better expressed half, the
+    half that takes least part in the main patterns between samples. No outcome is used.
+    """
+    genes = np.flatnonzero(np.isnan(logs).mean(axis=0) <= 0.1)
+    if len(genes) < LEAST_GENES:
+        return None
+    means = np.nanmean(logs[:, genes], axis=0, dtype=np.float64)
+    expressed = _thinned(np.argsort(-means, kind="stable")[: len(genes) // 2], _MOST_GENES)
+    genes, means = genes[expressed], means[expressed]
+    ratios = np.nan_to_num(logs[:, genes] - means)
+    # Sorted by their values, so that the order of the file does not matter.
+    ratios = ratios[_thinned(np.argsort(ratios.mean(axis=1)), _MOST_SAMPLES)]
+    is_stable = np.ones(len(genes), bool)
+    for _ in range(_N_ROUNDS):
+        shared = _shared_variance(ratios - trimmed_means(ratios[:, is_stable])[:, None])
+        is_stable = shared <= np.median(shared)
+    reference = np.full(logs.shape[1], np.nan, np.float32)
+    reference[genes[is_stable]] = means[is_stable]
+    return reference
+
+
+def trimmed_means(rows: np.ndarray) -> np.ndarray:
+    """Without NaN, and without the highest and the lowest 30% of each row. A row of NaN gets 0."""
+    counts = (~np.isnan(rows)).sum(axis=1, keepdims=True)
+    n_cut, places = (TRIM * counts).astype(int), np.arange(rows.shape[1])
+    is_inner = (places >= n_cut) & (places < counts - n_cut)
+    return np.sort(rows, axis=1).sum(axis=1, where=is_inner, dtype=np.float64) / is_inner.sum(axis=1).clip(1)
+
+
+def _thinned(positions: np.ndarray, most: int) -> np.ndarray:
+    return positions[:: 1 + (len(positions) - 1) // most]
+
+
+def _shared_variance(rows: np.ndarray) -> np.ndarray:
+    """Each gene's sum of squares along the leading principal components. Noise of its own averages out of a level."""
+    count = np.clip(len(rows) // 4, 1, _N_AXES)
+    axes = np.linalg.eigh(rows @ rows.T)[1][:, -count:]
+    return np.square(axes.T @ rows).sum(axis=0)
