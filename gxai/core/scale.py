@@ -65,8 +65,10 @@ def log_base(values: np.ndarray) -> str:
             return shown[0]
     if np.nanmedian(rows) < 0.5 and low < 0:  # centred, so perhaps z scores
         return ""
-    # As natural logarithms, these would be over a million reads; or, with no zeros, brighter than an array can be.
-    return "log2" if high > 14 or (low > 1 and high > np.log(_BRIGHTEST)) else ""
+    # The most that a natural logarithm reaches: of an array's brightness, which has no zeros; of a share per
+    # million, which may be under 1; or of reads.
+    highest = np.log(np.select([low > 1, low < 0], [_BRIGHTEST, 3e5], 1.2e6))
+    return "log2" if high > highest else ""
 
 
 def _undoes(powers: np.ndarray, low: float) -> bool:

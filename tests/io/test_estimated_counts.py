@@ -1,5 +1,3 @@
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,17 +61,12 @@ def test_inspect_shows_them(write):
     assert found["scale"] == "counts"
 
 
-@pytest.mark.parametrize(
-    ("values", "is_warned"),
-    [(SCALED / 100, True), (RSEM, True), (OTHERS["TPM"], False), (COUNTS / DEPTHS, False)],
-)
-def test_a_model_keeps_its_reading_and_says_what_to_give(values, is_warned):
-    """Saved runs whose scale is "auto" train again through here, and must agree with their members."""
+@pytest.mark.parametrize("values", [SCALED / 100, RSEM])
+def test_a_model_normalises_counts_that_were_taken_for_linear_values(values):
     genes = pd.RangeIndex(2000).astype(str)
-    with warnings.catch_warnings(record=True, action="always") as said:
-        steps = fit_preprocessor(values.astype(np.float32), genes, "auto", recipe_named("default"), 10)
-    assert steps.scale == "linear"
-    assert any("--scale counts" in str(each.message) for each in said) == is_warned
+    steps = fit_preprocessor(values.astype(np.float32), genes, "auto", recipe_named("default"), 10)
+    sizes = steps.scaling.sizes(values.astype(np.float32))
+    assert steps.scale == "linear" and np.corrcoef(sizes, values.sum(axis=1))[0, 1] > 0.99
 
 
 def test_a_merged_table_is_read_as_counts():

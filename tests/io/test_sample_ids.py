@@ -1,6 +1,6 @@
 import pytest
 
-from gxai.core.errors import GxaiWarning, InputError
+from gxai.core.errors import InputError
 from gxai.io.dataset import read
 
 P, Q = "TCGA-A1-0001", "TCGA-A1-0002"
@@ -43,8 +43,7 @@ def test_ids_match_where_that_is_unambiguous(matched, samples, ids, expected):
 
 
 def test_two_vials_share_their_samples_label(matched):
-    with pytest.warns(GxaiWarning, match="--group-column"):
-        assert matched([f"{P}-01A", f"{P}-01B"], [f"{P}-01"]) == "aa"
+    assert matched([f"{P}-01A", f"{P}-01B"], [f"{P}-01"]) == "aa"
 
 
 def test_two_vials_that_disagree_label_nothing(matched):

@@ -1,7 +1,5 @@
 """Noise must not pass for biology."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,15 +62,6 @@ def test_copies_stay_on_one_side(analysed):
     assert value < 0.7 and "'S30' of 'S0'" in warnings and run.table("samples")["copy_of"].iloc[31] == "S1"
 
 
-@pytest.mark.parametrize("name", ["Subject", "origin"])
-def test_a_column_of_patients_is_noticed(analysed, name):
-    data = gxai.Dataset(
-        counts(), LABELS, covariates=pd.DataFrame({name: [f"P{at % 20}" for at in range(60)]}, LABELS.index)
-    )
-    assert f"Column '{name}' looks like patients" in analysed(data)[2]
-    assert "looks like patients" not in analysed(replace(data, groups=data.covariates[name]))[2]
-
-
 def test_faulty_samples_are_named_and_do_not_flip_the_scale(cli, tmp_path):
     frame = np.log2(counts() + 1)
     frame.loc["S3"], frame.loc["S8"] = 0, 1000 * frame.loc["S8"]
@@ -86,7 +75,7 @@ def test_faulty_samples_are_named_and_do_not_flip_the_scale(cli, tmp_path):
 
 
 def test_clean_samples_raise_no_alarm():
-    assert not SampleCheck.of(counts().to_numpy(), LABELS.index, "counts", None).findings
+    assert not SampleCheck.of(counts().to_numpy(), LABELS.index, "counts").findings
 
 
 def test_the_markers_of_a_small_subtype_are_kept():

@@ -23,7 +23,7 @@ SETS = {f"set {at}": list(GENES[15 * at :][:15]) for at in range(40)}
 def measured(samples, effects=0.0, seed=0):
     """`effects` are samples x 1, and move the first set."""
     random = np.random.default_rng(seed)
-    values = random.normal(size=(len(samples), len(GENES))) * random.lognormal(0, 0.2, len(GENES))
+    values = 12 + random.normal(size=(len(samples), len(GENES))) * random.lognormal(0, 0.2, len(GENES))
     values[:, :15] += np.reshape(effects, (-1, 1))
     samples = samples.set_axis([f"s{at}" for at in range(len(samples))])
     return pd.DataFrame(values, samples.index, GENES), samples
@@ -36,9 +36,8 @@ def crossed(n=3, **levels):
 
 
 def designed(tmp_path, data, design, test, **options):
-    return gxai.analyse(
-        data[0], tmp_path, labels=data[1], design=design, test=test, report=False, force=True, **options
-    )
+    options |= {"design": design, "test": test, "normalise": "none", "report": False, "force": True}
+    return gxai.analyse(data[0], tmp_path, labels=data[1], **options)
 
 
 @pytest.fixture(scope="module")
@@ -177,7 +176,7 @@ def test_repeated_measures_are_not_independent_samples(tmp_path):
             ).table("differences")["p"]
             < 0.05
         ).mean()
-        for each in (None, "mouse")
+        for each in ("none", None)
     ]
     assert shares[0] > 0.2 and shares[1] < 0.07
     crossed_with_time = designed(
@@ -226,7 +225,7 @@ def test_a_number_has_a_slope_and_a_spline_finds_a_pulse(tmp_path):
 def test_a_design_that_cannot_be_asked(tmp_path, design, test, words):
     data = measured(crossed(treatment=["a", "b"]).assign(batch=list("xxxyyy")))
     with pytest.raises(gxai.InputError, match=words):
-        designed(tmp_path, data, design, test)
+        designed(tmp_path, data, design, test, adjust=["none"])
 
 
 def test_opening_a_run_evaluates_no_formula(tmp_path):

@@ -34,14 +34,17 @@ def _batch_columns(data: Dataset, handled: Collection[str]) -> list[str]:
     if data.covariates is None:
         return []
     taken = {str(each).casefold() for each in (*handled, getattr(data.groups, "name", ""))}
-    found = []
+    found, others = [], [column for name, column in data.covariates.items() if name.casefold() in taken]
     for name, column in data.covariates.items():
         given = column[column != ""]
         if not names_batches(name) or name.casefold() in taken or not 1 < given.nunique() < len(given):
             continue
+        if any((pd.factorize(each)[0] == pd.factorize(column)[0]).all() for each in others):
+            continue  # the same batches under another name
         # A column such as `cohort` may only say the class again, in the same words.
         if data.labels is None or not column.map(spelling_key).equals(data.labels.map(spelling_key)):
             found.append(name)
+            others.append(column)
     return found
 
 
