@@ -8,13 +8,15 @@ import pandas as pd
 from gxai.analysis.adjustment import check_adjustable
 from gxai.analysis.differing import log_values
 from gxai.analysis.problem import Problem
+from gxai.core.errors import InputError, some
 from gxai.core.groups import joined_groups
 from gxai.core.messages import SAMPLES, muted, note, warn
+from gxai.core.scale import ENOUGH_GENES, LARGEST_LOG, detect_scale
 from gxai.evidence.sample_check import SampleCheck
 from gxai.evidence.swaps import look_alikes
 from gxai.models.preparation import fit_preprocessor
 from gxai.tasks.comparisons import Comparisons
-from gxai.tasks.dataset import Dataset
+from gxai.tasks.dataset import Dataset, source_of
 
 
 def check_problem(problem: Problem, asked: Comparisons | None, check: SampleCheck) -> None:
@@ -30,6 +32,26 @@ def check_problem(problem: Problem, asked: Comparisons | None, check: SampleChec
         )
     for finding in check.findings:
         warn(finding.text, finding.kind, advice=finding.advice)
+
+
+def without_faults(data: Dataset) -> Dataset:
+    """A sample that is all zeros, or not logarithms among logarithms, would set every gene's variance."""
+    values = data.frame.to_numpy()
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    is_empty = ~((low < 0) | (high > 0)) & (values.shape[1] >= ENOUGH_GENES)
+    is_linear = np.zeros(len(values), bool)
+    if source_of(data).stated_scale == "auto" and detect_scale(values) == "log":
+        is_linear = high > LARGEST_LOG
+    faults = {
+        "whose every value is zero or missing": is_empty,
+        "whose values are not logarithms, as the others' are": is_linear,
+    }
+    for fault, rows in faults.items():
+        if rows.all():
+            raise InputError(f"There are only samples {fault}. Check the expression table.")
+        if rows.any():
+            warn(f"Left out {rows.sum():,} samples {fault}: {some(data.frame.index[rows])}.", SAMPLES)
+    return data.take(~(is_empty | is_linear)) if (is_empty | is_linear).any() else data
 
 
 def with_copies_joined(data: Dataset, check: SampleCheck, conditions: list[pd.Series]) -> Dataset:

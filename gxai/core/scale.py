@@ -9,8 +9,8 @@ from gxai.core.memory import BLOCK_VALUES, blocks
 SCALES = ("counts", "linear", "log")
 BASES = {"log2": 2.0, "ln": np.e, "log10": 10.0}
 # No logarithm of an expression value gets near this, and hardly any linear table stays under it.
-_LARGEST_LOG = 50.0
-_ENOUGH_GENES = 30
+LARGEST_LOG = 50.0
+ENOUGH_GENES = 30
 # Above this, rounding to three digits makes whole numbers of anything.
 _LARGEST_SMALL = 100
 # TPM, CPM and FPKM add up to about a million at most, and an array's scanner has 16 bits.
@@ -21,7 +21,7 @@ def detect_scale(values: np.ndarray) -> str:
     """Whole numbers from zero up are counts; otherwise fractions and values beyond 50 are linear, and the rest logs."""
     n_large, counts = np.zeros(len(values), int), True
     for rows in blocks(*values.shape):
-        n_large[rows] = (values[rows] > _LARGEST_LOG).sum(axis=1)
+        n_large[rows] = (values[rows] > LARGEST_LOG).sum(axis=1)
         block = np.nan_to_num(values[rows]) if counts else values[:0]
         counts = counts and bool(block.min(initial=0) >= 0 and (block == np.rint(block)).all())
     if counts:
@@ -29,14 +29,14 @@ def detect_scale(values: np.ndarray) -> str:
     if _are_fractions(values):
         return "linear"
     # A few samples that are large throughout are faults, which the check of the samples names.
-    are_faults = values.shape[1:] >= (_ENOUGH_GENES,) and (n_large[n_large > 0] > values.shape[1] / 4).all()
+    are_faults = values.shape[1:] >= (ENOUGH_GENES,) and (n_large[n_large > 0] > values.shape[1] / 4).all()
     is_few = (n_large > 0).sum() <= max(len(values) > 4, len(values) // 10)
     return "log" if not n_large.any() or (are_faults and is_few) else "linear"
 
 
 def _are_fractions(values: np.ndarray) -> bool:
     """Shares of 1 or of 100, perhaps of only some genes. Logarithms are never so small throughout."""
-    if values.shape[1] < _ENOUGH_GENES or np.fmin.reduce(values, axis=None) < 0:
+    if values.shape[1] < ENOUGH_GENES or np.fmin.reduce(values, axis=None) < 0:
         return False
     totals = np.nansum(values, axis=1, dtype=np.float64)
     if totals.max() > 101:
@@ -56,10 +56,10 @@ def per_million(values: np.ndarray) -> float:
 def log_base(values: np.ndarray) -> str:
     """One of BASES, or "" where the values do not show it."""
     rows = _some_rows(values)
-    if rows.shape[1] < _ENOUGH_GENES or np.isnan(rows).all():
+    if rows.shape[1] < ENOUGH_GENES or np.isnan(rows).all():
         return ""
     low, high = np.nanmin(rows), np.nanmax(rows)
-    if high <= _LARGEST_LOG:
+    if high <= LARGEST_LOG:
         shown = [name for name, base in BASES.items() if _undoes(base ** rows.astype(np.float64), low)]
         if len(shown) == 1:
             return shown[0]
@@ -122,7 +122,7 @@ def has_depths(values: np.ndarray) -> bool:
     """Whether some samples are larger throughout, and not for the sake of a few large genes."""
     values = values[(values > 0).any(axis=1)]
     common = values[:, (values > 0).mean(axis=0) >= 0.9] if len(values) > 3 else values[:, :0]
-    if common.shape[1] < _ENOUGH_GENES:
+    if common.shape[1] < ENOUGH_GENES:
         return False
     logs = np.log(common, out=np.full(common.shape, np.nan), where=common > 0)
     levels = np.nan_to_num(np.nanmedian(logs - np.nanmean(logs, axis=0), axis=1))
@@ -190,10 +190,10 @@ def rescaled(
 def check_stray_values(values: np.ndarray, genes: pd.Index) -> None:
     """Refuse to call a table linear for the sake of a few genes, such as a typing error or an age column."""
     largest = np.fmax.reduce(values, axis=0)
-    large = largest > _LARGEST_LOG
+    large = largest > LARGEST_LOG
     # A linear table has no gap between its few large genes and the rest.
-    is_gap = not (largest[~large] > _LARGEST_LOG / 2).any()
-    if is_gap and len(genes) >= _ENOUGH_GENES and 0 < large.sum() <= max(3, len(genes) / 100):
+    is_gap = not (largest[~large] > LARGEST_LOG / 2).any()
+    if is_gap and len(genes) >= ENOUGH_GENES and 0 < large.sum() <= max(3, len(genes) / 100):
         raise InputError(
             f"The values look like logarithms, except in {some(genes[large])}, which reach "
             f"{largest[large].max():g}. Correct or remove those, or say which scale it is (--scale)."

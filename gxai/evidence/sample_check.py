@@ -65,7 +65,7 @@ class SampleCheck:
     def findings(self) -> list[Message]:
         table, found = self.table, {}
         if len(empty := table.index[table["fault"] == "empty"]):
-            found[f"Every value is zero or missing in {some(empty)}."] = "Leave such samples out."
+            found[f"Every value is zero or missing in {some(empty)}."] = "A run leaves such samples out."
         if len(odd := table.index[table["fault"] == "outlier"]):
             text = f"Outliers, far from all other samples in size or pattern: {some(odd)}. They distort every gene's scale."
             found[text] = "Check their units, or leave them out."

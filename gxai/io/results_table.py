@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 
 from gxai.core.errors import InputError, some
-from gxai.core.messages import note, warn
+from gxai.core.messages import note
 from gxai.io.expression.gene_ids import rename_genes, symbols_for
 from gxai.io.expression.matrix import Matrix
 from gxai.io.priors.gene_map import NO_SYMBOL, GeneMap
@@ -138,9 +138,9 @@ def _tested(name: str, table: pd.DataFrame) -> pd.DataFrame:
     if len(table) < 2:
         raise InputError(f"{name} has no tested genes: its p-values are missing.")
     if is_cut:
-        warn(
+        raise InputError(
             f"{name} seems to hold only significant genes. Pathways, regulators and modules are judged against the other genes, "
-            "so their q mean little here. Give the whole table, with every gene that was tested."
+            "so they cannot be tested here. Give the whole table, with every gene that was tested."
         )
     sizes = table["t"].abs().groupby([table["class"], table["gene"]])
     # The largest t of several would be too large by chance.

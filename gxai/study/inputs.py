@@ -85,7 +85,7 @@ def with_design(
     design, test = as_python(design), as_python(test)
     table = design_table(data, design, test, numeric, categorical)
     asked = comparisons_of(table, design, test, reference)
-    data = data._take(data.frame.index.isin(table.index))  # noqa: SLF001
+    data = data.take(data.frame.index.isin(table.index))
     if data.labels is None:
         data = replace(data, labels=asked.groups.astype(str), outcome=None)
     return data, asked

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gxai.analysis.sample_checks import with_copies_joined
+from gxai.analysis.sample_checks import with_copies_joined, without_faults
 from gxai.core.errors import InputError
 from gxai.core.scale import resolve_scale
 from gxai.evidence.sample_check import SampleCheck
@@ -37,7 +37,7 @@ def settled(
     numeric: Sequence[str],
     categorical: Sequence[str],
 ) -> Samples:
-    data, asked, batches = with_patients(with_text_names(data)), None, list[str]()
+    data, asked, batches = with_patients(without_faults(with_text_names(data))), None, list[str]()
     named = [each for each in as_list(adjust) if not is_none(each)]
     modelled = [*named, *variables_in(as_python(design or ""))]
     if len(named) == len(as_list(adjust)):

@@ -69,9 +69,10 @@ class Dataset:
         if not 0 < test_size < 1:
             raise InputError(f"test_size must lie between 0 and 1, not {test_size!r}.")
         is_test = task_of(self).split([test_size, 1 - test_size], seed) == 0
-        return self._take(~is_test), self._take(is_test)
+        return self.take(~is_test), self.take(is_test)
 
-    def _take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray) -> Self:
+        """The samples where a mask is true."""
         columns = {name: getattr(self, name) for name in ("frame", *_ABOUT_SAMPLES)}
         return replace(self, **{name: part[rows] for name, part in columns.items() if part is not None})
 

@@ -158,7 +158,10 @@ def test_batches_of_two_are_blocks(analysed):
     frame.iloc[::2, :20] += 2.5
     known = pd.DataFrame({"group": ["drug", "mock"] * 4, "plate": np.repeat([1, 2, 3, 4], 2)}, frame.index)
     found = [
-        (first_comparison(analysed(frame, labels=known, label_column="group", adjust=each))["t_q"][:20] < 0.05).sum()
+        (
+            first_comparison(analysed(frame, labels=known, label_column="group", adjust=each))["t_q"][:20]
+            < 0.05
+        ).sum()
         for each in ([], ["none"])
     ]
     assert found[0] >= 18 and found[1] <= 10
@@ -218,6 +221,14 @@ def test_a_difference_of_unknown_unit_is_no_fold_change(folder, analysed):
     assert "log2 fold change" not in (run.path / "report.html").read_text("utf-8")
     stated = first_comparison(analysed(gxai.read(table, labels=labels, scale="log10")))
     assert stated["log2_fold_change"][:90].abs().median() == pytest.approx(2, abs=0.1)
+
+
+def test_empty_samples_and_those_in_other_units_are_left_out(analysed):
+    frame = levels(24)
+    frame.iloc[:12, :20] += 2
+    frame.iloc[3], frame.iloc[20] = 0, 2 ** frame.iloc[20]
+    run = analysed(gxai.Dataset(frame, pd.Series(["case"] * 12 + ["control"] * 12, frame.index)))
+    assert len(run.table("samples")) == 22 and (first_comparison(run)["t_q"][:20] < 0.05).all()
 
 
 def test_a_swapped_pair_is_named_in_an_experiment(shared_data, analysed):

@@ -126,10 +126,7 @@ def _with_sheet(matrix: Matrix, files: list[Path], sheet: LabelTable) -> Matrix:
     ids = ids.where(ids != "", matrix.columns).reset_index(drop=True)
     is_repeat = ids.duplicated(keep=False)
     if is_repeat.any():
-        warn(
-            f"Some samples have several files, which are numbered: {some(ids[is_repeat].unique(), 3)}.",
-            advice="Keep them on one side of the split with --group-column 'Case ID'.",
-        )
+        note(f"Some samples have several files, which are numbered: {some(ids[is_repeat].unique(), 3)}.")
         ids = ids.mask(is_repeat, ids + " (" + (ids.groupby(ids).cumcount() + 1).astype(str) + ")")
     note(f"Samples are named as in {sheet.source}.")
     return replace(matrix, columns=pd.Index(ids.to_numpy()), column_info=rows.set_axis(sheet.names, axis=1))
