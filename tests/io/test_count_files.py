@@ -111,8 +111,8 @@ def test_a_gdc_sheet_links_files_to_a_clinical_table(download, write):
 
 
 def test_two_files_of_one_sample_stay_apart(download, write):
-    with pytest.warns(GxaiWarning, match="several files"):
-        data = read(download, labels=write(SHEET.replace("0003-01A", "0001-01A")), label_column="Sample Type")
+    data = read(download, labels=write(SHEET.replace("0003-01A", "0001-01A")), label_column="Sample Type")
+    assert data.groups["TCGA-AA-0001-01A (1)"] == data.groups["TCGA-AA-0001-01A (2)"]
     assert data.frame["A"][data.labels == "Tumor"].to_dict() == {
         "TCGA-AA-0001-01A (1)": 1,
         "TCGA-AA-0001-01A (2)": 3,

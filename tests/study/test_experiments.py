@@ -304,8 +304,8 @@ def test_interpreting_says_that_its_q_are_weaker_and_warns_of_a_cut_table(result
     )
     assert set(run.table("modules").query("q < 0.05")["gene"]) == set(SETS["set 0"])
     assert "are weaker" in (run.path / "report.html").read_text("utf-8") and len(run.export()) == 5
-    cut = gxai.interpret(table[table["P.Value"] < 0.05], tmp_path / "cut", gene_sets=SETS, report=False)
-    assert "only significant genes" in cut.manifest["warnings"][0]
+    with pytest.raises(gxai.InputError, match="only significant genes"):
+        gxai.interpret(table[table["P.Value"] < 0.05], tmp_path / "cut", gene_sets=SETS, report=False)
 
 
 def test_mouse_genes_are_told_of_the_orthologues(tmp_path):
