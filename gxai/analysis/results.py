@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from gxai.analysis.adjustment import check_adjustable
+from gxai.analysis.comparisons import as_shown
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
 from gxai.analysis.describe import Described, describe, findings_tables, performance_tables
 from gxai.analysis.differing import TABLES
@@ -108,7 +109,7 @@ def analysis_of(problem: Problem, truth: Truth | None, findings: dict[Key, Findi
     if is_small(problem.task):
         leading = leading_tables(problem, cohort.differing, cohort.values)
         tables |= leading | joined([{"modules": [leading["modules"], tables["modules"]]}])
-    return Analysis(problem, tables, fits, findings, truth=truth)
+    return Analysis(problem, as_shown(tables, problem.task), fits, findings, truth=truth)
 
 
 def with_methods(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from scipy.special import bdtrc
 
+from gxai.analysis.comparisons import in_order
 from gxai.analysis.risk import RiskGroups
 from gxai.analysis.tables import records
 from gxai.evidence.multiplicity import LEVEL
@@ -17,7 +18,6 @@ from gxai.report.marks import NOT_MEASURED, NOT_TESTED, REPLICATED, Marks
 from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking
 from gxai.store.manifest import COHORT, VALIDATION
 from gxai.store.saved import Saved
-from gxai.tasks.column_names import likely_control
 from gxai.tasks.metrics import Metric
 
 _N_BEST = 100
@@ -111,15 +111,10 @@ class Account:
         """Those that are reported, with their titles. Two classes are one comparison, told from the side that is not the reference."""
         if not self.is_cohort:
             return {name: name for name in self.table("comparisons")["class"]}
-        names = self.table("classes")["class"].unique().tolist()
+        names = in_order(self.saved.analysis.problem.task)
         if len(names) != 2:
             return {name: self.metric.group.format(name) for name in names}
-        found, control = (
-            set(self.table("genes")["class"]),
-            self.options["reference"] or likely_control(names[::-1]),
-        )
-        first, other = sorted(names, key=lambda name: (name not in found, name == control))
-        return {first: f"{first} against {other}"}
+        return {names[0]: "{} against {}".format(*names)}
 
     # How well.
 

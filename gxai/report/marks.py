@@ -20,7 +20,7 @@ class Marks:
     """A gene or a pathway has one mark in a class, whichever ranking lists it."""
 
     def __init__(self, saved: Saved) -> None:
-        self._tables = saved.tables
+        self._tables, self._reference = saved.tables, saved.manifest["options"]["reference"]
 
     @cached_property
     def cohorts(self) -> list[str]:
@@ -37,7 +37,11 @@ class Marks:
 
     @cached_property
     def _all(self) -> dict[tuple, pd.DataFrame]:
-        return self._parts("cohort_differences")
+        """A reference that has no tests of its own has those of the one other class."""
+        parts = self._parts("cohort_differences")
+        if not parts or self._reference is None or self._tables["differences"]["class"].nunique() > 1:
+            return parts
+        return parts | {(cohort, self._reference, unit): rows for (cohort, _, unit), rows in parts.items()}
 
     def of(self, cohort: str, name: str, unit: str, names: pd.Series, ranking: Ranking) -> np.ndarray:
         """The test of a ranking's best genes counts first: among fewer tests, it has more power."""

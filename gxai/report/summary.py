@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from gxai.analysis.comparisons import control_of
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import CONCEPT, EVIDENCE, listed_modules, records
 from gxai.evaluate.similarity import similarity
@@ -58,7 +59,7 @@ def summarise(run: Any) -> dict[str, Any]:
         "chance": account.chance,
         "adjustment": words.adjustment(account) or None,
         **{name: records(run.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
-        "example": tested.loc[tested["label"] != run.manifest["options"]["reference"], "sample"].iloc[0],
+        "example": tested.loc[tested["label"] != control_of(saved.analysis.problem.task), "sample"].iloc[0],
         "findings": list(findings.values()),
     }
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from gxai.analysis.comparisons import in_order
 from gxai.analysis.derived import annotations
 from gxai.analysis.results import Analysis
 from gxai.biology.pathways import Pathways
@@ -49,7 +50,7 @@ def _with_scores(analysis: Analysis) -> Any:
         analysis.tables["predictions"],
         analysis.tables["subtypes"],
     )
-    frame, keys = problem.data.frame, list(file_names(problem.names).values())
+    frame, classes, keys = problem.data.frame, in_order(problem.task), file_names(problem.names)
     samples = pd.DataFrame(
         problem.task.observed | {"split": np.where(np.any(problem.unseen, axis=0), "test", "train")}
     )
@@ -70,18 +71,18 @@ def _with_scores(analysis: Analysis) -> Any:
     samples.columns = pd.Index(distinct(samples, hdf5_key))
     # Class names may hold a slash, which HDF5 would take for a path, so they are never keys.
     result = anndata.AnnData(np.array(frame), obs=samples, var=pd.DataFrame(index=frame.columns))
-    result.uns |= {"classes": problem.names, "class_keys": keys}
+    result.uns |= {"classes": classes, "class_keys": [keys[each] for each in classes]}
     for name in analysis.tables["methods"]["model"] + "_" + analysis.tables["methods"]["method"]:
         result.layers[name] = np.full(result.shape, np.nan, np.float32)
         result.varm[name] = np.full((result.n_vars, len(keys)), np.nan, np.float32)
     for (model, method, output), findings in analysis.findings.items():
-        name, genes = f"{model}_{method}", findings.keys["gene"]
+        name, genes, label = f"{model}_{method}", findings.keys["gene"], problem.names[output]
         result.layers[name][np.ix_(findings.samples, genes)] = findings.scores
-        result.varm[name][genes, output] = findings.prototype["gene"]
+        result.varm[name][genes, classes.index(label)] = findings.prototype["gene"]
         if "edge" in findings.prototype:
             ends = np.divmod(findings.keys["edge"], result.n_vars)
             upper = sparse.csr_matrix((findings.prototype["edge"], ends), (result.n_vars,) * 2)
-            result.varp[f"{name}_{keys[output]}"] = upper + upper.T
+            result.varp[f"{name}_{keys[label]}"] = upper + upper.T
     pathways = Pathways(problem.pathways, frame.columns)
     for (model, method), _ in analysis.tables["methods"].groupby(["model", "method"]):
         modules = analysis.tables["modules"].query("model == @model and method == @method")
