@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.comparisons import as_shown, control_of
 from gxai.analysis.differing import TABLES, Differing, log_values
 from gxai.analysis.problem import Problem
 from gxai.analysis.settings import NO_MODEL, USUAL_HOLDOUT
@@ -15,7 +16,6 @@ from gxai.evidence.design import Design
 from gxai.evidence.evidence import Evidence
 from gxai.models.preparation import fit_preprocessor
 from gxai.tasks.classification import Classification
-from gxai.tasks.column_names import likely_control
 from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.splits import check_classes, measurement_hint
 from gxai.tasks.task import Task
@@ -79,7 +79,8 @@ def experiment_tables(problem: Problem, asked: Comparisons | None) -> dict[str, 
     decisions = pd.DataFrame(
         [{"n_genes": len(steps.kept), "library_sizes": steps.normalisation, "model": EVIDENCE, "fold": 0}]
     )
-    return tables | leading_tables(problem, differing, values, asked) | joined([{"decisions": [decisions]}])
+    tables |= leading_tables(problem, differing, values, asked) | joined([{"decisions": [decisions]}])
+    return as_shown(tables, task) if asked is None else tables
 
 
 def leading_tables(
@@ -114,11 +115,10 @@ def _meanings(problem: Problem) -> dict[str, str]:
                 0
             ]: f"the change with a higher {'risk' if 'event' in task.observed else task.outcome.name}"
         }
-    control = task.reference or (likely_control(task.classes) if len(task.classes) == 2 else None)
     return {
         each.name: f"{each.name} against {' and '.join(sorted(set(labels[each.baseline])))}"
         for each in task.contrasts
-        if each.name != control
+        if each.name != control_of(task)
     }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.comparisons import t_of_each
 from gxai.analysis.derived import logarithms
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
@@ -47,7 +48,8 @@ def against_own_class(
     genes = genes[(genes["model"] == ranking[0]) & (genes["method"] == ranking[1]) & (genes["subtype"] == 0)]
     genes = genes[~(genes["q"] >= LEVEL)] if "q" in genes else genes
     best = genes.groupby("class").head(N_MARKERS)[["class", "gene"]]
-    markers = best.merge(analysis.tables["differences"].query("t_q < @LEVEL")[["class", "gene", "t"]])
+    tests = t_of_each(analysis.tables["differences"], analysis.problem.task)
+    markers = best.merge(tests.query("t_q < @LEVEL")[["class", "gene", "t"]])
     is_other = np.arange(len(own.samples)) != position
     if markers.empty or (own.samples & is_other).sum() < _LEAST_PEERS:
         return None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.comparisons import t_of_each
 from gxai.analysis.experiment import is_small
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
@@ -160,7 +161,8 @@ def _tables(
         for unit in found
     }
 
-    t, (genes,) = analysis.tables["differences"].set_index(["class", "gene"])["t"], parts["genes"]
+    tests = t_of_each(analysis.tables["differences"], problem.task)
+    t, (genes,) = tests.set_index(["class", "gene"])["t"], parts["genes"]
     genes["t"] = t.reindex(pd.MultiIndex.from_frame(genes[["class", "gene"]])).to_numpy()
     genes.loc[genes["subtype"] > 0, "t"] = np.nan
     parts |= {
