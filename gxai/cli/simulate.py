@@ -49,8 +49,7 @@ def simulate(preset: str, out: Path, seed: int, force: bool, as_json: bool, **pa
     """
     from gxai.simulate import files
 
-    if not force:
-        files.check_free(out)
+    files.check_free(out, [each for each in parameters.values() if isinstance(each, Path)], force=force)
     given = {name: value for name, value in parameters.items() if value not in (None, ())}
     if preset in PLANTED and "background" in given:
         reading = {name: given.pop(name) for name in _READING if name in given}

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 PARTIAL = ".partial-"
+WRITTEN = ".written.json"  # the SHA-256 of each file that gxai wrote in a folder
 
 
 @contextmanager
@@ -60,6 +61,19 @@ def fingerprint(path: Path) -> dict[str, str]:
             with file.open("rb") as stream:
                 hashlib.file_digest(stream, lambda: digest)
     return {"name": path.name, "sha256": digest.hexdigest()}
+
+
+def still_as_written(folder: Path) -> dict[str, str]:
+    """Those of the folder's `WRITTEN` files that nobody has changed."""
+    try:
+        listed = read_json(folder / WRITTEN).items()
+    except (OSError, ValueError, AttributeError):
+        return {}
+    return {
+        name: digest
+        for name, digest in listed
+        if (folder / name).is_file() and fingerprint(folder / name)["sha256"] == digest
+    }
 
 
 def file_names(names: Iterable[str]) -> dict[str, str]:

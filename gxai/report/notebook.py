@@ -4,7 +4,8 @@ from html import escape
 
 import pandas as pd
 
-from gxai.report.account import Account
+from gxai.core.messages import warnings_of
+from gxai.report.privacy import SharedAccount
 from gxai.report.words import headline
 from gxai.store.saved import Saved
 
@@ -12,7 +13,7 @@ _N_GENES, _N_OTHERS = 8, 3
 
 
 def summary_html(saved: Saved) -> str:
-    account, rows = Account(saved), {}
+    account, rows = SharedAccount(saved), {}
     for name, title in account.classes.items():
         found = account.findings(name, lead := account.rankings[0])
         lists = {
@@ -30,7 +31,7 @@ def summary_html(saved: Saved) -> str:
         said["cohort"],
         said["performance"],
         said["caveats"][0],
-        *(f"Warning: {each}" for each in saved.warnings),
+        *(f"Warning: {each}" for each in warnings_of(account.messages)),
     ]
     with pd.option_context("display.max_colwidth", None):
         table = pd.DataFrame.from_dict(rows, orient="index").to_html(na_rep="")

@@ -13,6 +13,7 @@ from gxai.report.account import Account
 from gxai.report.lookup import lookup
 from gxai.report.methods_text import paragraphs
 from gxai.report.page import Drawn, Figures, render
+from gxai.report.privacy import SharedAccount
 from gxai.report.results import Ranking, of_ranking
 from gxai.report.sections import sections
 from gxai.report.summary import compared
@@ -24,9 +25,9 @@ _CURVES_KEY = (
 )
 
 
-def run_page(account: Account, figures: Figures) -> str:
+def run_page(account: SharedAccount, figures: Figures) -> str:
     """Its figures are added to `figures`."""
-    messages = by_urgency(account.saved.messages)
+    messages = by_urgency(account.messages)
     tables = {name: account.table(name) for name in _TABLES if account.has(name)}
     if account.has_models:
         comparison = compared(account.saved)

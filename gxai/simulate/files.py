@@ -1,20 +1,28 @@
 """A simulation as files."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
 from gxai.core.errors import InputError, some
-from gxai.io.files import replacing, write_h5ad
+from gxai.io.files import WRITTEN, fingerprint, replacing, still_as_written, write_h5ad, write_json
 from gxai.io.priors.truth import write_truth
 from gxai.simulate.simulation import Simulation
 
 FILES = ("expression.h5ad", "samples.tsv", "groups.gmt", "network.tsv", "truth.json")
 
 
-def check_free(folder: Path) -> None:
+def check_free(folder: Path, inputs: Collection[Path], *, force: bool) -> None:
     """Refuse to write over files that may be someone's data."""
-    if taken := [name for name in FILES if (folder / name).exists()]:
+    taken, given = [name for name in FILES if (folder / name).exists()], {each.resolve() for each in inputs}
+    own = still_as_written(folder)
+    if precious := [name for name in taken if name not in own or (folder / name).resolve() in given]:
+        raise InputError(
+            f"{folder} already holds {some(precious)}. Even --force replaces no input, and no file that is "
+            "not as a simulation wrote it. Choose another --out."
+        )
+    if taken and not force:
         raise InputError(f"{folder} already holds {some(taken)}. Choose another --out, or add --force.")
 
 
@@ -41,4 +49,6 @@ def write_simulation(simulation: Simulation, folder: Path) -> list[str]:
     empty = ["groups.gmt"] * (not simulation.groups) + ["network.tsv"] * simulation.network.empty
     for name in empty:
         (folder / name).unlink()
-    return [name for name in FILES if name not in empty]
+    written = {name: fingerprint(folder / name)["sha256"] for name in FILES if name not in empty}
+    write_json(folder / WRITTEN, written)
+    return list(written)

@@ -72,18 +72,19 @@ def _finish(folder: Path) -> None:
     committed = folder / _COMMITTED
     if (committed / _STALE).exists():
         for pattern in read_json(committed / _STALE):
-            for path in list(folder.glob(pattern)) if _is_own(pattern) else ():
+            for path in list(folder.glob(pattern)) if is_own(pattern) else ():
                 if path.parent.resolve().is_relative_to(folder.resolve()):
                     _remove(path)
+                    _prune(path.parent, folder)
         (committed / _STALE).unlink()
     for path in sorted(filter(Path.is_file, committed.rglob("*")), key=lambda path: path.name == MANIFEST):
-        if _is_own(name := path.relative_to(committed).as_posix()):
+        if is_own(name := path.relative_to(committed).as_posix()):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             path.replace(folder / name)
     shutil.rmtree(committed)
 
 
-def _is_own(name: str) -> bool:
+def is_own(name: str) -> bool:
     """A folder from someone else must not be able to name other files."""
     return name.split("/")[0] in OWN_ENTRIES and ".." not in Path(name).parts
 
@@ -106,6 +107,14 @@ def _half_swapped(folder: Path) -> Path | None:
 def _leftovers(folder: Path) -> list[Path]:
     places = ["", *(f"{name}/" for name in ("jobs", "tables", "export", "export/*"))]
     return [path for place in places for path in folder.glob(f"{place}{PARTIAL}*")]
+
+
+def _prune(inner: Path, folder: Path) -> None:
+    """Remove the folders that are left empty."""
+    with suppress(OSError):
+        while inner != folder:
+            inner.rmdir()
+            inner = inner.parent
 
 
 def _remove(path: Path) -> None:

@@ -1,13 +1,15 @@
 """Writing a run, or a change to one."""
 
+import glob
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from gxai.analysis.comparisons import control_last
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import Settings
@@ -15,13 +17,12 @@ from gxai.core.errors import InputError
 from gxai.io.files import write_json
 from gxai.io.priors.truth import write_truth
 from gxai.store.arrays import save_banks, save_findings
-from gxai.store.commit import LOCK, locked, settle, staged
+from gxai.store.commit import LOCK, is_own, locked, settle, staged
 from gxai.store.data import save_problem
 from gxai.store.estimators import save_estimator
 from gxai.store.manifest import (
     FORMAT_VERSION,
     MANIFEST,
-    OWN_ENTRIES,
     RECORDED,
     VALIDATION,
     file_record,
@@ -30,6 +31,7 @@ from gxai.store.manifest import (
     read_manifest,
     said,
 )
+from gxai.store.ownership import hand_over, own_files, refuse_inputs_among
 from gxai.store.saved import Saved
 from gxai.store.tables import SIGNATURE_WORKBOOK, group_stem, prototype_graphs, write_graphml, write_table
 
@@ -45,7 +47,7 @@ class Streamed(dict[Key, Findings]):
 
 
 class Draft:
-    """`saved` is the run as it will be. What matches a pattern in `stale` will go."""
+    """`saved` is the run as it will be. What matches a pattern in `stale` will go, if gxai wrote it."""
 
     def __init__(self, saved: Saved, stage: Path, stale: list[str]) -> None:
         self.saved, self.stale, self._stage = saved, stale, stage
@@ -56,6 +58,10 @@ class Draft:
         self._written.append(name)
         (self._stage / name).parent.mkdir(parents=True, exist_ok=True)
         return self._stage / name
+
+    def spare(self, inputs: Collection[Path]) -> None:
+        """Refuse a new run that would take the place of one of its own inputs."""
+        refuse_inputs_among(own_files(self.saved.folder), self.saved.folder, inputs)
 
     def save(self, new: Analysis, manifest: dict[str, Any] | None = None) -> None:
         """A new run comes with its manifest."""
@@ -81,7 +87,7 @@ class Draft:
             write_json(self.path("data/levels.json"), new.levels)
         manifest = manifest or self.saved.manifest | {"files": self.saved.files}
         self.save_tables(
-            new.tables,
+            {name: control_last(name, table, new.problem.task) for name, table in new.tables.items()},
             new.problem.settings,
             manifest if new.messages is None else manifest | said(new.messages),
         )
@@ -102,6 +108,7 @@ class Draft:
             "format_version": FORMAT_VERSION,
             "options": options_of(settings, manifest),
             "files": manifest["files"] | files,
+            "n_files": len(manifest["files"] | files),
         }
         write_json(self._stage / MANIFEST, manifest, indent=2)
         self.saved = Saved(self.saved.folder, json.loads(json.dumps(manifest)), self._stage)
@@ -114,6 +121,7 @@ def changing(folder: Path) -> Iterator[Draft]:
     read_manifest(folder)  # or the lock would be left in a folder that is no run
     with locked(folder), staged(folder, stale := list[str]()) as stage:
         yield Draft(Saved(folder, read_manifest(folder)), stage, stale)
+        hand_over(folder, stage, stale)
 
 
 @contextmanager
@@ -125,8 +133,10 @@ def creating(folder: Path, *, force: bool) -> Iterator[Draft]:
     with locked(folder):
         try:
             _refuse_loss(folder, force=force)
-            with staged(folder, stale := list(OWN_ENTRIES)) as stage:
+            with staged(folder, stale := list[str]()) as stage:
                 yield Draft(Saved(folder, {}), stage, stale)
+                stale += map(glob.escape, filter(is_own, own_files(folder)))
+                hand_over(folder, stage, stale)
         finally:
             if is_new and {path.name for path in folder.iterdir()} <= {LOCK}:
                 with suppress(OSError):  # Windows keeps a lock's file while it is held
@@ -140,7 +150,7 @@ def check_destination(folder: Path, *, force: bool) -> None:
 
 
 def _refuse_loss(folder: Path, *, force: bool) -> None:
-    if is_run(folder) or ((folder / "data" / "samples.json").exists() and (folder / "models").is_dir()):
+    if is_run(folder):
         if not force:
             raise InputError(
                 f"{folder} already holds a run. Choose another --out, or add --force to replace it."

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gxai.analysis.tables import EVIDENCE, GROUP
@@ -25,6 +26,10 @@ _MOST_SHEET_ROWS = 100_000
 
 def export(saved: Saved, out: Path, formats: Sequence[str] | None, force: bool) -> list[Path]:
     files = _files(saved, formats)
+    if inputs := [out / name for name in files if saved.has_input(out / name)]:
+        raise InputError(
+            f"{inputs[0]} is an input of the run, so it is never replaced. Choose another --out."
+        )
     if not force and (taken := [Path(name).name for name in files if (out / name).exists()]):
         raise InputError(f"{out} already holds {some(taken, 3)}. Choose another --out, or add --force.")
     with ExitStack() as written:  # no file takes its place before all are written
@@ -36,6 +41,8 @@ def export(saved: Saved, out: Path, formats: Sequence[str] | None, force: bool) 
 def export_into_run(folder: Path, formats: Sequence[str] | None) -> list[Path]:
     with changing(folder) as draft:
         paths = export(draft.saved, out := draft.path("export"), formats, force=True)
+        # What an earlier export wrote beside these, such as a subtype that is no more, is out of date.
+        draft.stale += {f"export/{path.parent.name}/*" for path in paths if path.parent != out}
     return [folder / "export" / path.relative_to(out) for path in paths]
 
 
@@ -102,7 +109,11 @@ def _sheets(saved: Saved) -> dict[str, pd.DataFrame]:
     remarks, sheets = [f"Results of gxai {saved.manifest['versions']['gxai']}.", *saved.warnings], {}
     for name, table in saved.tables.items():
         if len(table) > _MOST_SHEET_ROWS:
-            table = table.sort_values(["class", "t_rank"]) if name == "differences" else table
+            table = (
+                table.iloc[np.lexsort([table["t_rank"], pd.factorize(table["class"])[0]])]
+                if name == "differences"
+                else table
+            )
             keys = [each for each in (*GROUP, "dictionary", "concept") if each in table]
             groups = table.groupby(keys or (lambda _: 0), sort=False)
             table = groups.head(count := max(1, _MOST_SHEET_ROWS // groups.ngroups))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from gxai.analysis.comparisons import control_last
 from gxai.analysis.derived import DERIVED, annotations
 from gxai.analysis.describe import modules_from, with_leading_genes
 from gxai.analysis.differing import TABLES
@@ -20,13 +21,15 @@ from gxai.analysis.whole_cohort import WholeCohort
 from gxai.concepts.kept import BankKey
 from gxai.core.errors import InputError, known_names, unknown
 from gxai.core.messages import Message, warnings_of
-from gxai.io.files import read_json
+from gxai.io.files import fingerprint, read_json
 from gxai.io.priors.truth import read_truth
 from gxai.store import format_1, format_2
 from gxai.store.arrays import load_banks, load_findings
+from gxai.store.codes import code_key
 from gxai.store.data import load_problem
 from gxai.store.estimators import load_estimator
-from gxai.store.manifest import RECORDED, RESULTS, VALIDATION, file_record, settings_of
+from gxai.store.manifest import MANIFEST, RESULTS, VALIDATION, file_record, settings_of
+from gxai.store.ownership import named_as_recorded
 from gxai.store.tables import MADE_BY, read_table
 
 K = TypeVar("K")
@@ -74,14 +77,7 @@ class Saved:
     def files(self) -> dict[str, dict[str, Any]]:
         if self.manifest["format_version"] > 1:
             return self.manifest["files"]
-        paths = (
-            path
-            for entry in RECORDED
-            for path in [self.folder / entry, *(self.folder / entry).rglob("[!.]*")]
-        )
-        return {
-            path.relative_to(self.folder).as_posix(): file_record(path) for path in paths if path.is_file()
-        }
+        return {name: file_record(self.folder / name) for name in named_as_recorded(self.folder)}
 
     @cached_property
     def _old_damage(self) -> dict[str, str]:
@@ -94,6 +90,8 @@ class Saved:
     def _fault(self, name: str) -> str | None:
         if name in self._old_damage or not self._place(name).is_file():
             return self._old_damage.get(name, "is missing")
+        if name not in self.files:
+            return f"is not listed in {MANIFEST}"
         size, recorded = self._place(name).stat().st_size, self.files[name]["bytes"]
         return None if size == recorded else f"has {size:,} bytes, not {recorded:,}"
 
@@ -113,20 +111,34 @@ class Saved:
         """None if the run has no such file."""
         return read_json(self.path(name)) if name in self.files else None
 
+    def has_input(self, path: Path) -> bool:
+        """Whether the run was made from this file, wherever it lies now."""
+        inputs = [each["sha256"] for each in self.manifest["inputs"].values()]
+        return path.is_file() and fingerprint(path)["sha256"] in inputs
+
     def read_table(self, name: str) -> pd.DataFrame:
+        if name == "sample_codes":
+            secret = self.files.get("data/expression.npy", {}).get("sha256", "")
+            return code_key(
+                self.problem, self.table("components"), self.tables.get("cohort_predictions"), secret
+            )
         if name == "annotations" and self.problem is not None:
             return annotations(self.problem)
         if name in DERIVED:
-            return DERIVED[name](self.analysis)
+            return control_last(name, DERIVED[name](self.analysis), self.analysis.problem.task)
         if name not in COLUMNS:
-            raise unknown("table", name, [*COLUMNS, *DERIVED])
+            raise unknown("table", name, [*COLUMNS, *DERIVED, "sample_codes"])
         if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
             if name in _EMPTY_IF_ABSENT or not self.has_models:
                 return joined([{name: []}])[name]
             if name == "modules":
                 return modules_from(self.table("genes"), self.table("edges"), self.analysis.problem.pathways)
             if name in TABLES:
-                return self._whole_cohort.differing.table(name)
+                return control_last(
+                    name, self._whole_cohort.differing.table(name), self.analysis.problem.task
+                )
+            if name not in MADE_BY:
+                raise Damaged(self.folder, {file: f"is not listed in {MANIFEST}"})
             raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
         table = read_table(self.path(file))
         if name == "pathways" and "leading_genes" not in table:

@@ -58,6 +58,8 @@ def interpret(
         [NO_MODEL], None, min_score=min_score, min_set_size=min_set_size, max_set_size=max_set_size, seed=seed
     )
     with creating(Path(out), force=force) as draft:
+        files = by_role({"results": results, "gene_map": gene_map, "id_map": id_map} | priors)
+        draft.spare(files.values())
         with recording() as messages:
             maps, ids = None if gene_map is None else GeneMap.of(gene_map), GeneMap.of(id_map)
             table, symbols = read_results(results, maps, layer)
@@ -72,7 +74,6 @@ def interpret(
                     advice="Give --pathways, --gene-sets, --network or --regulators.",
                 )
             tables = interpreted(table, knowledge, settings) | {"aliases": aliases}
-        files = by_role({"results": results, "gene_map": gene_map, "id_map": id_map} | priors)
         draft.save_tables(tables, settings, new_manifest(files, messages, RESULTS))
         if report:
             write_report(draft)

@@ -90,7 +90,7 @@ def test_no_two_labels_overlap(edges):
 
 
 def test_a_samples_page_replaces_no_other_file(finished_run):
-    with pytest.raises(gxai.InputError, match="not a sample's page"):
+    with pytest.raises(gxai.InputError, match="part of a run"):
         finished_run.explain("S120", models=["mlp"], html=finished_run.path / "manifest.json")
 
 

@@ -12,34 +12,52 @@ import gxai
 from gxai.store.manifest import FORMAT_VERSION
 
 SAVED_RUNS = Path(__file__).parents[1] / "saved_runs"
+FOLDERS = sorted(path.name for path in SAVED_RUNS.iterdir() if path.is_dir())
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_it_opens_whole_and_explains_a_sample(version, tmp_path):
-    saved = SAVED_RUNS / f"format-{version}"
-    run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
-    for path in saved.glob("tables/*.tsv"):
+def test_every_earlier_format_has_a_run():
+    assert {f"format-{version}" for version in range(1, FORMAT_VERSION)} <= set(FOLDERS)
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_its_tables_keep_their_rows(name):
+    run = gxai.load(SAVED_RUNS / name)
+    paths = list(run.path.glob("tables/*.tsv"))
+    assert paths
+    for path in paths:
         assert len(run.table(path.stem)) == len(path.read_bytes().splitlines()) - 1
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in SAVED_RUNS.glob("*.json")))
+def test_it_explains_a_sample_as_it_did(name, tmp_path):
+    saved = SAVED_RUNS / name
+    run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
     result = run.explain("S40")
     found = {f"{each['model']} {each['method']}": each for each in result["explanations"]}
-    for name, (probability, gene) in json.loads(saved.with_suffix(".json").read_bytes()).items():
-        assert found[name]["probability"] == pytest.approx(probability, abs=1e-3)
-        assert gene in [each["gene"] for each in found[name]["genes"][:5]] and found[name]["resemblance"]
+    for ranking, (probability, gene) in json.loads(saved.with_suffix(".json").read_bytes()).items():
+        assert found[ranking]["probability"] == pytest.approx(probability, abs=1e-3)
+        assert (
+            gene in [each["gene"] for each in found[ranking]["genes"][:5]] and found[ranking]["resemblance"]
+        )
     assert result["concepts"] and len(run.to_anndata().layers) == len(found)
     assert "within batch" in run.report().read_text("utf-8")
 
 
 @pytest.mark.parametrize("kind", ["classes", "survival"])
-def test_the_second_release_s_runs_open_whole_and_predict_what_they_did(kind, tmp_path):
-    """What they explain is pinned by tests/released."""
+def test_the_second_release_s_runs_predict_and_explain_what_they_did(kind, tmp_path):
     saved = SAVED_RUNS / f"format-2-{kind}"
     run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
-    for path in saved.glob("tables/*.tsv"):
-        assert len(run.table(path.stem)) == len(path.read_bytes().splitlines()) - 1
     then, column = run.table("predictions"), "value" if kind == "survival" else "probability"
     for model, fit in run._read(lambda each: dict(each.analysis.fits)).items():
         now = fit.problem.task.predictions(fit.predicted)[column]
         assert now == pytest.approx(then.loc[then["model"] == model, column].to_numpy(), abs=1e-4)
+    sample = run.table("subtypes").query("model == 'gnn' and method == 'ig'")["sample"].iloc[0]
+    kept, lead = (
+        run.to_anndata()[sample],
+        run.explain(sample, models=["gnn"], methods=["ig"])["explanations"][0],
+    )
+    scores = pd.Series(np.ravel(kept.layers["gnn_ig"]), kept.var_names)
+    assert scores.idxmax() in [each["gene"] for each in lead["genes"][:3]]
     page = run.report().read_text("utf-8")
     assert all(word in page for word in (["hospital"] if kind == "survival" else ["second", "signature"]))
 
@@ -56,11 +74,9 @@ def test_a_gnn_that_can_no_longer_be_trained_keeps_its_q_and_says_what_they_allo
 
 
 @pytest.mark.parametrize("kind", ["experiment", "results"])
-def test_a_run_with_no_models_opens_whole(kind, tmp_path):
+def test_a_run_with_no_models_is_reported_and_exported(kind, tmp_path):
     saved = SAVED_RUNS / f"format-3-{kind}"
     run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
-    for path in saved.glob("tables/*.tsv"):
-        assert len(run.table(path.stem)) == len(path.read_bytes().splitlines()) - 1
     assert run.manifest["kind"] == kind and "G35" in run.report().read_text("utf-8") and run.export()
 
 
