@@ -28,6 +28,7 @@ from gxai.cli.terminal import emit, say, show_records
     "--top", type=click.IntRange(1), default=10, show_default=True, help="How many of each to list."
 )
 @click.option("--html", type=options.OUTPUT, metavar="FILE", help="Also write a page with figures.")
+@click.option("--force", is_flag=True, help="Replace an earlier page of that name.")
 @options.device
 @options.as_json
 @options.method_options

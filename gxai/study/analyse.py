@@ -193,6 +193,7 @@ def analyse(
             aliases = {"aliases": alias_table(genes, source.gene_map or {}, synonyms)}
             problem = Problem.of(data, settings, **knowledge._asdict())
             files = source.files | by_role(priors | {"id_map": id_map, "graph": graph, "truth": truth})
+            draft.spare(files.values())
             if settings.models:
                 truth = None if truth is None else _checked_truth(truth, data)
                 analysis = with_check(analysis_of(problem, truth, Streamed(draft.path)), check)

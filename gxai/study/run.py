@@ -16,7 +16,7 @@ from gxai.io.dataset import OPTIONS
 from gxai.io.priors.gene_map import GeneMapLike
 from gxai.io.samples.conditions import Where
 from gxai.report import summary
-from gxai.report.writing import write_report
+from gxai.report.writing import set_naming, write_report
 from gxai.store import convert
 from gxai.store.arrays import JobFolder
 from gxai.store.commit import settle
@@ -87,6 +87,7 @@ class Run:
         target: str | None = None,
         top: int = 10,
         html: str | PathLike[str] | None = None,
+        force: bool = False,
         device: str = "cpu",
         **options: Any,
     ) -> dict[str, Any]:
@@ -100,6 +101,7 @@ class Run:
             target: the class to explain; by default the predicted one.
             top: how many genes, links and pathways to list.
             html: also write a page with figures to this file.
+            force: replace an earlier page of that name.
             device: "cpu", "cuda" or "auto".
             **options: such as `unit`, `output` or `n_draws`. Each goes to the methods that have it.
 
@@ -107,7 +109,7 @@ class Run:
             >>> genes = run.explain("S120")["explanations"][0]["genes"]
         """
         asked = models, methods, options, target, top, device
-        return self._read(lambda saved: explain_saved(saved, sample, data, html, *asked))
+        return self._read(lambda saved: explain_saved(saved, sample, data, html, *asked, force=force))
 
     def compare(
         self, methods: Sequence[str | type] = (), *, device: str = "cpu", **options: Any
@@ -288,13 +290,17 @@ class Run:
 
         return self._change(work, summary.signed)
 
-    def report(self) -> Path:
+    def report(self, *, name_samples: bool = False) -> Path:
         """Write report.html and the figures anew, and return the page's path.
+
+        Args:
+            name_samples: show the samples' ids in place of neutral codes, here and when later commands refresh it.
 
         Examples:
             >>> page = run.report()  # doctest: +SKIP
         """
         with changing(self.path) as draft:
+            set_naming(draft, bool(name_samples))
             write_report(draft)
         return self._read(lambda saved: saved.folder / REPORT)
 
@@ -317,7 +323,7 @@ class Run:
         """
         from gxai.store.export import export, export_into_run
 
-        if out is None:
+        if out is None or Path(out).resolve() == self.path / "export":
             return export_into_run(self.path, formats)
         return self._read(lambda saved: export(saved, Path(out), formats, force))
 

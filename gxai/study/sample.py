@@ -11,7 +11,7 @@ from gxai.concepts.search import active_concepts
 from gxai.core.messages import recording
 from gxai.io.dataset import read_unlabelled
 from gxai.models.fitted import internals
-from gxai.report.writing import write_sample_page
+from gxai.report.writing import check_sample_page, write_sample_page
 from gxai.store.saved import Saved
 from gxai.tasks.dataset import source_of
 
@@ -22,8 +22,11 @@ def explain_saved(
     data: str | PathLike[str] | pd.DataFrame | None,
     html: str | PathLike[str] | None,
     *asked: Any,
+    force: bool,
 ) -> dict[str, Any]:
     analysis = saved.analysis
+    if html is not None:
+        check_sample_page(saved, Path(html), data, force=force)
     with recording():
         if data is not None and not isinstance(data, pd.DataFrame):
             source = source_of(analysis.problem.data)
