@@ -72,7 +72,7 @@ def test_a_direction_says_whether_the_gene_rises_with_the_outcome(run):
 def test_a_sample_is_explained_on_its_own_side(run, cli, tmp_path):
     predicted = run.table("predictions").query("model == 'gnn'").set_index("sample")["value"]
     for sample, side in ((predicted.idxmax(), "high"), (predicted.idxmin(), "low")):
-        found = run.explain(sample, models=["gnn"], html=tmp_path / "page.html")
+        found = run.explain(sample, models=["gnn"], html=tmp_path / "page.html", force=True)
         assert found["value"] == pytest.approx(predicted[sample], rel=1e-4)
         assert all(each["target"] == side and each["pgi"] > each["pgr"] for each in found["explanations"])
     assert "genes that lower the" in cli("explain", run.path, "--sample", sample).stdout
