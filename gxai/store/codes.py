@@ -23,8 +23,9 @@ def code_key(
         stems = data.labels
     parts = [pd.DataFrame({"cohort": "", "unit": "sample", "stem": stems.to_numpy(), "id": stems.index})]
     if data.groups is not None:
+        stem = "patient" if "patient" in str(data.groups.name).casefold() else "donor"
         parts.append(
-            pd.DataFrame({"cohort": "", "unit": "patient", "stem": "patient", "id": data.groups.unique()})
+            pd.DataFrame({"cohort": "", "unit": "patient", "stem": stem, "id": data.groups.unique()})
         )
     if others is not None:
         rows = others[["cohort", "sample"]].drop_duplicates().rename(columns={"sample": "id"})

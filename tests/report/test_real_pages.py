@@ -215,7 +215,7 @@ def test_in_print(opened, tutorial, tmp_path, name):
 def test_a_patient_against_their_own_class(opened, breast, tmp_path):
     erbb2 = breast.table("values")["ERBB2"]
     for sample, topic in ((erbb2["LumB"].idxmax(), "Unusual"), (erbb2["Her2"].idxmin(), "Absent")):
-        result = breast.explain(sample, methods=["ig"], html=tmp_path / "page.html")
+        result = breast.explain(sample, methods=["ig"], html=tmp_path / "page.html", force=True)
         with opened(tmp_path / "page.html") as page:
             assert "ERBB2" in page.inner_text(f"#own-class dt:text-is('{topic}') + dd")
             assert (
