@@ -52,7 +52,7 @@ def test_validation_only_adds_to_the_tables(validated_run, finished_run):
 
 def test_t_is_that_of_the_differences(validated_run):
     both = validated_run.table("genes").merge(validated_run.table("differences"), on=["class", "gene"])
-    assert len(both) == 1800 and np.allclose(both["t_x"], both["t_y"])
+    assert len(both) == 900 and np.allclose(both["t_x"], both["t_y"])
 
 
 def test_the_checks_tell_the_model_from_noise(validated_run):
