@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from gxai.analysis.comparisons import as_shown
 from gxai.analysis.conduct import check_methods, conduct, explain_fit
 from gxai.analysis.describe import Described, describe, findings_tables, performance_tables
 from gxai.analysis.differing import TABLES
@@ -17,7 +18,7 @@ from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.problem import Problem
 from gxai.analysis.settings import suitable
-from gxai.analysis.tables import Parts, joined, records
+from gxai.analysis.tables import Parts, joined, records, without_tests
 from gxai.analysis.whole_cohort import WholeCohort
 from gxai.attribute.registry import method_names
 from gxai.core.errors import InputError, some
@@ -106,7 +107,8 @@ def analysis_of(problem: Problem, truth: Truth | None, findings: dict[Key, Findi
     if is_small(problem.task):
         leading = leading_tables(problem, cohort.differing, cohort.values)
         tables |= leading | joined([{"modules": [leading["modules"], tables["modules"]]}])
-    return Analysis(problem, tables, fits, findings, truth=truth)
+    tables = tables if problem.has_replicates else without_tests(tables)
+    return Analysis(problem, as_shown(tables, problem.task), fits, findings, truth=truth)
 
 
 def with_methods(
@@ -140,4 +142,5 @@ def with_methods(
     standing = [each for each in analysis.messages or () if each.kind not in new]
     standing += [each for each in messages if each.level == WARNING and each not in standing]
     tables = WholeCohort.of(analysis.fits).judged(analysis.replacing({"method": new}, parts))
+    tables = tables if problem.has_replicates else without_tests(tables)
     return Analysis(problem, tables, findings=findings, messages=standing)

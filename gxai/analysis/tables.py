@@ -129,6 +129,15 @@ def joined(parts: Sequence[Parts]) -> dict[str, pd.DataFrame]:
     return tables
 
 
+def without_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """With no p, no q, and no word on a link, which rests on one."""
+    blanks = {"p": float("nan"), "q": float("nan"), "t_q": float("nan"), "link": ""}
+    return {
+        name: table.assign(**{column: blanks[column] for column in table if column in blanks})
+        for name, table in tables.items()
+    }
+
+
 def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Best score first."""
     return table.iloc[best_first(table["score"].to_numpy(), generator(seed, "ties").permutation(len(table)))]

@@ -34,8 +34,9 @@ def expression_of(rows: pd.DataFrame) -> pd.DataFrame:
 def volcano(genes: pd.DataFrame) -> Axes:
     """From one comparison's genes, best first."""
     ax, p = axes_or_new(None, 2.9, 2.9), genes["p"]
+    effect = "difference" if "difference" in genes else "log2_fold_change"
     genes = genes.assign(
-        x=genes["log2_fold_change"], y=-np.log10(p.clip(p[p > 0].min() / 10)), is_called=genes["t_q"] < LEVEL
+        x=genes[effect], y=-np.log10(p.clip(p[p > 0].min() / 10)), is_called=genes["t_q"] < LEVEL
     )
     cells = (
         (genes[["x", "y"]] * _N_STEPS / genes[["x", "y"]].agg(np.ptp).clip(1e-9))
@@ -66,7 +67,7 @@ def volcano(genes: pd.DataFrame) -> Axes:
                 size=7,
                 style="italic",
             )
-    ax.set(xlabel="log2 fold change", ylabel="-log10 p")
+    ax.set(xlabel=effect.replace("_", " "), ylabel="-log10 p")
     ax.margins(0.08)
     return ax
 

@@ -134,6 +134,8 @@ def _models(account: Account) -> Iterator[str]:
             else f"Networks had {listed(map(str, training['hidden']))} hidden units"
         )
         yield f"{hidden}, and otherwise gxai's {options['recipe']} settings."
+    if not training["take_logarithm"] and account.saved.analysis.problem.scaling.scale != "log":
+        yield "The models were given the values with no logarithm."
     if options.get("adjust"):
         yield "Each gene was first regressed on the covariates, whose own prediction entered the models as an offset."
     yield from _gnn(account)

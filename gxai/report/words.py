@@ -182,10 +182,9 @@ def signature(account: Account) -> str:
 
 
 def scale(account: Account) -> str:
-    """What the table's values became."""
+    """What the table's values became, for the tests."""
     if account.has_models:
-        steps = next(iter(account.saved.analysis.fits.values())).steps
-        return steps.scaling.described(steps.take_logarithm)
+        return next(iter(account.saved.analysis.fits.values())).steps.scaling.described()
     (decided,) = account.table("decisions").to_dict("records")
     assert account.saved.problem is not None
     return (

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.comparisons import t_of_each
 from gxai.analysis.experiment import is_small
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
@@ -46,6 +47,11 @@ def validate(
         raise InputError(
             f"Ask for at least {LEAST_SHUFFLES} shuffles and {LEAST_REPEATS} repeats, "
             f"and at most {MOST_TRAININGS:,} of each."
+        )
+    if not analysis.problem.has_replicates:
+        raise InputError(
+            "The run's samples are cells of unknown donors, and shuffling cells would call their donors' differences. "
+            "Run it again with --group-column."
         )
     problem, earlier = analysis.problem.but(device=device), analysis.validation
     wanted = known_names("method in this run", methods or problem.settings.methods, problem.settings.methods)
@@ -160,7 +166,8 @@ def _tables(
         for unit in found
     }
 
-    t, (genes,) = analysis.tables["differences"].set_index(["class", "gene"])["t"], parts["genes"]
+    tests = t_of_each(analysis.tables["differences"], problem.task)
+    t, (genes,) = tests.set_index(["class", "gene"])["t"], parts["genes"]
     genes["t"] = t.reindex(pd.MultiIndex.from_frame(genes[["class", "gene"]])).to_numpy()
     genes.loc[genes["subtype"] > 0, "t"] = np.nan
     parts |= {
