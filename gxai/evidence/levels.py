@@ -18,7 +18,7 @@ def stable_reference(logs: np.ndarray) -> np.ndarray | None:
     genes = np.flatnonzero(np.isnan(logs).mean(axis=0) <= 0.1)
     if len(genes) < LEAST_GENES:
         return None
-    means = np.nanmean(logs[:, genes], axis=0, dtype=np.float64)
+    means = np.asarray(np.nanmean(logs[:, genes], axis=0, dtype=np.float64))
     expressed = _thinned(np.argsort(-means, kind="stable")[: len(genes) // 2], _MOST_GENES)
     genes, means = genes[expressed], means[expressed]
     ratios = np.nan_to_num(logs[:, genes] - means)

@@ -22,7 +22,8 @@ def look_alikes(values: np.ndarray, labels: pd.Series, patients: np.ndarray) -> 
     Each two classes are told apart by nearest shrunken centroids (Tibshirani et al., 2002), made without the sample's
     own patient. Where patients have both classes, it is done again within them, which shows a swapped pair.
     """
-    found, codes, names = pd.Series("", labels.index), *pd.factorize(labels, sort=True)
+    found = pd.Series("", labels.index)
+    codes, names = pd.factorize(labels, sort=True)
     count = np.clip(_MOST_VALUES // (len(values) * len(names)), _LEAST_GENES, _MOST_GENES)
     values = values[:, np.argsort(-np.nan_to_num(np.nanvar(values, axis=0)))[:count]]
     values = np.nan_to_num(values - np.nanmean(values, axis=0))

@@ -87,7 +87,7 @@ def load_estimator(
     sides, units = np.array(description["classes"], dtype=object), tuple(description.get("units", (0.0, 1.0)))
     if "scaling" not in description:
         _upgrade_scaling(description, arrays)
-    scaling = Scaling(**description["scaling"], **part("scaling"))
+    scaling = Scaling(**description["scaling"] | part("scaling"))
     steps = Preprocessor(frame.columns, scaling, description["take_logarithm"], **part("preprocessor"))
     rows = RawRows(frame.to_numpy(), np.flatnonzero(seen), steps)
     restore(
