@@ -158,7 +158,8 @@ class Account:
 
     def _cohort(self, name: str, performance: pd.DataFrame) -> Cohort:
         rows = self.table("cohort_predictions").query("cohort == @name")
-        judged = rows[(rows["label"] != "") & (rows.get("shared_with", "") == "")]
+        is_given = (rows["predicted"] != "") | rows.filter(["value", "relative_risk"]).notna().any(axis=1)
+        judged = rows[is_given & (rows["label"] != "") & (rows.get("shared_with", "") == "")]
         right = (
             (judged["predicted"] == judged["label"])
             .groupby([judged["label"], judged["model"]])

@@ -122,10 +122,10 @@ def performance(account: Account) -> str:
     return f"{text} {adjustment(account)}".strip()
 
 
-def adjustment(account: Account) -> str:
+def adjustment(account: Account, elsewhere: list[dict[str, Any]] | None = None) -> str:
     """What the genes add to the covariates, if the run was adjusted."""
-    rows = account.performance
-    if not rows or "covariates_alone" not in rows[0]:
+    rows = [row for row in elsewhere or account.performance if row.get("covariates_alone") is not None]
+    if not rows:
         return ""
     n_gains, alone = sum(row["added_low"] > 0 for row in rows), rows[0]["covariates_alone"]
     answer = (
@@ -141,8 +141,9 @@ def adjustment(account: Account) -> str:
         )
         for row in rows
     )
-    genes = listed(f"{row['genes_alone']:.2f}" for row in rows)
-    return f"The genes {answer} {listed(account.options['adjust'])}, which alone reach {alone:.2f}: the gain is {gains}. The genes alone reach {genes}."
+    text = f"The genes {answer} {listed(account.options['adjust'])}, which alone reach {alone:.2f}: the gain is {gains}."
+    genes = listed(f"{row['genes_alone']:.2f}" for row in rows if "genes_alone" in row)
+    return f"{text} The genes alone reach {genes}." if genes else text
 
 
 def other_cohort(account: Account, other: Cohort) -> str:
@@ -152,7 +153,7 @@ def other_cohort(account: Account, other: Cohort) -> str:
         return f"{other.n_samples:,} samples were predicted, but could not be judged."
     size = f"{other.n_judged:,}" + f" of its {other.n_samples:,}" * (other.n_judged < other.n_samples)
     scores = listed(f"{interval(row)} for {model_name(row['model'])}" for row in judged)
-    text = f"In {size} samples, {account.metric.title} is {scores}."
+    text = f"In {size} samples, {account.metric.title} is {scores}. {adjustment(account, judged)}".strip()
     if refitted := [row for row in models if row["refitted"]]:
         text += f" The models were refitted for it, on the first cohort alone, with the {refitted[0]['n_genes']:,} genes that both measure."
     elif models:

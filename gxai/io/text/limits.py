@@ -15,10 +15,14 @@ MOST_TEXT_BYTES = 20_000_000_000
 MOST_WORKBOOK_BYTES = 2_000_000_000
 
 
+class TooLarge(InputError):
+    """An input that gxai, or this process, cannot hold."""
+
+
 def check_limit(source: object, count: int, most: int, what: str) -> None:
     """Refuse a count above its limit."""
     if count > most:
-        raise InputError(
+        raise TooLarge(
             f"{source} is too large: it reaches {count:,} {what}, and gxai takes up to {most:,}. "
             "Keep fewer samples or genes."
         )
@@ -41,7 +45,7 @@ def check_room(source: object, n_rows: int, n_columns: int, n_stored: int | None
     try:
         np.empty(size + size // 8, np.uint8)  # never written to, so it costs nothing
     except MemoryError:
-        raise InputError(
+        raise TooLarge(
             f"{source} is too large for the memory at hand: its {n_rows:,} x {n_columns:,} values need "
             f"{size / 1e9:.1f} GB to be read, and a run {COPIES_IN_A_RUN * size / 1e9:.1f} GB or more. Allow "
             "more memory, or keep fewer samples or genes. Single cells can be summed with --pseudobulk."
