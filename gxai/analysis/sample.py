@@ -13,24 +13,33 @@ from gxai.analysis.derived import logarithms
 from gxai.analysis.experiment import is_small
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Findings, Key
-from gxai.analysis.fit import Fit
 from gxai.analysis.own_class import against_own_class, ranges_of
 from gxai.analysis.own_regulators import own_regulators
 from gxai.analysis.results import Analysis
-from gxai.analysis.settings import suitable
+from gxai.analysis.settings import Settings, suitable
 from gxai.analysis.tables import GROUP, listed_modules, ranked, records
-from gxai.analysis.verdict import agreement, prediction_parts
+from gxai.analysis.verdict import agreement, predicted_by_all, prediction_parts, without_level
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_names
 from gxai.biology.pathways import RANKS
 from gxai.core.errors import InputError, check_counts, known_names, some, unknown
 from gxai.core.messages import recording, warn, warnings_of
-from gxai.core.scale import detect_scale
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
-from gxai.models.fitted import predicted_by
 from gxai.tasks.classification import Classification
 
 _N_RELATED = 3  # times as many pathways as are listed can be named as their relatives
+
+
+def explaining_models(
+    settings: Settings, models: Sequence[str] | None, methods: Sequence[str | type] | None
+) -> list[str]:
+    wanted = method_names(methods or settings.methods)
+    names = known_names("model", models or settings.models, settings.models)
+    if not (names := [name for name in names if suitable(wanted, name)]):
+        raise InputError(
+            f"{some(wanted)} needs a gene graph. Choose another --method, or a run with --model gnn."
+        )
+    return names
 
 
 def explain_sample(
@@ -38,6 +47,7 @@ def explain_sample(
     active_concepts: Callable[..., list[dict[str, Any]]],
     sample: str,
     new: pd.DataFrame | None,
+    lacking: Sequence[str],
     models: Sequence[str] | None,
     methods: Sequence[str | type] | None,
     options: Mapping[str, Any],
@@ -45,21 +55,16 @@ def explain_sample(
     top: int,
     device: str,
 ) -> dict[str, Any]:
-    """The prediction, an entry for each model and method, and a summary by the ranking that leads the report."""
+    """The prediction, an entry for each model and method, and a summary by the ranking that leads the report.
+
+    `new` is what the models read of new samples, and `lacking` names the covariates that this one is without.
+    """
     check_counts(top=top)
     problem, before = analysis.problem.but(device=device), analysis.problem.settings
     wanted = method_names(methods or before.methods)
     if options:
         problem = replace(problem, settings=problem.settings.with_methods(wanted, options))
-    names = [
-        name
-        for name in known_names("model", models or before.models, before.models)
-        if suitable(wanted, name)
-    ]
-    if not names:
-        raise InputError(
-            f"{some(wanted)} needs a gene graph. Choose another --method, or a run with --model gnn."
-        )
+    names = explaining_models(before, models, methods)
     table = problem.inputs if new is None else new
     found = np.flatnonzero(table.index.astype(str) == str(sample))
     if len(found) != 1:
@@ -81,13 +86,11 @@ def explain_sample(
             warn(
                 "There are too few replicates to test these models. Take their explanations as leads at most."
             )
-        if new is not None:
-            _check_new(analysis.fits[names[0]], frame)
         if split == "train":
             warn(f"The models were trained on {sample!r}, so their confidence in it is no evidence.")
         for name in names:
             fit = replace(analysis.fits[name].for_sample(position), problem=problem)
-            predicted = np.mean([predicted_by(each.estimator, frame) for each in fit.members], axis=0)
+            predicted = predicted_by_all(fit, frame)
             side = problem.task.sides[problem.task.side_of(predicted)[0]]
             contrast = side if target is None else problem.contrast(target)
             # "Low" rests on the same genes as "high", and has no findings of its own.
@@ -125,10 +128,13 @@ def explain_sample(
         if len({entry["predicted"] for entry in entries}) > 1:
             opinions = dict.fromkeys(f"{entry['model']} says {entry['predicted']}" for entry in entries)
             warn(f"The models disagree on this sample: {', '.join(opinions)}.")
+    if lacking:
+        summary, entries = without_level(summary), [without_level(each) for each in entries]
     return {
         "sample": str(sample),
         **({"label": None} if position is None else records(pd.DataFrame(problem.task.observed))[position]),
         "split": split,
+        "lacking": list(lacking),
         "predicted": entries[0]["predicted"],
         "probability": entries[0]["probability"],
         "value": entries[0]["value"],
@@ -138,22 +144,6 @@ def explain_sample(
         "concepts": concepts,
         "warnings": warnings_of(messages),
     }
-
-
-def _check_new(fit: Fit, frame: pd.DataFrame) -> None:
-    fitted = replace(fit.steps, kept=fit.gene_keys)
-    values, sample = fitted.align(frame), str(frame.index[0])
-    found = detect_scale(values)
-    if (found == "log") != (fitted.scale == "log") and fit.problem.settings.scale == "auto":
-        raise InputError(
-            f"The values of {sample!r} look like {found!r}, and the run's scale is {fitted.scale!r}. "
-            "Give the sample in the units of the run's expression table."
-        )
-    if n_missing := int(np.isnan(values[0, fitted.kept]).sum()):
-        lack = f"{sample!r} has no value for {n_missing:,} of the model's {len(fitted.kept):,} genes"
-        if 2 * n_missing > len(fitted.kept):
-            raise InputError(f"{lack}. A prediction needs at least half of them.")
-        warn(f"{lack}; training means stand in.")
 
 
 def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, Any]:

@@ -16,7 +16,18 @@ from gxai.cli.terminal import emit, say, show_records
 @click.command()
 @options.run_folder
 @click.option("--sample", required=True, metavar="ID", help="A sample of the run, or of --data.")
-@click.option("--data", type=options.INPUT, help="A new expression file, in the run's units.")
+@click.option("--data", type=options.INPUT, help="A new expression file, read as `gxai apply` reads it.")
+@click.option(
+    "--labels", type=options.INPUT, help="A table of those samples' covariates, for an adjusted run."
+)
+@options.gene_map
+@click.option(
+    "--scale",
+    type=options.choice("counts", "linear", "log"),
+    help="What its values are; recognised by default.",
+)
+@options.layer
+@options.samples_in
 @options.models
 @options.methods
 @click.option(

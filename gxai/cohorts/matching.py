@@ -1,77 +1,77 @@
 """Another cohort, matched to a run's genes, scale, covariates and classes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.fit import Fit
+from gxai.analysis.fit import Fit, fit_model
 from gxai.analysis.problem import Problem
-from gxai.cohorts.covariates import usable_covariates
+from gxai.analysis.results import Analysis
+from gxai.cohorts.covariates import NewCovariates
+from gxai.cohorts.mix import Mix, mix_of
 from gxai.cohorts.overlap import shared_samples
-from gxai.cohorts.platforms import LEAST_TO_STANDARDISE, Platform
+from gxai.cohorts.platforms import LEAST_TO_STANDARDISE, Platform, are_centred
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.genes import locate_genes
-from gxai.core.messages import note, warn
+from gxai.core.messages import muted, note, warn
 from gxai.core.scale import rescaled, resolve_scale
 from gxai.evidence.normalisation import TMM
 from gxai.tasks.classification import Classification
-from gxai.tasks.covariates import encoded_like
-from gxai.tasks.dataset import Dataset
-from gxai.tasks.outcomes import outcome_task
-from gxai.tasks.task import Task
+from gxai.tasks.covariates import Standardiser
+from gxai.tasks.dataset import Dataset, source_of
+from gxai.tasks.metrics import METRICS
+from gxai.tasks.outcomes import TimeToEvent, outcome_task
+from gxai.tasks.task import Task, regression_on
 
 _LEAST_GENES = 5
+_LEAST_KEPT = 1 / 3  # of the lead over chance
 # One tissue on two platforms reaches 0.5 to 1, and two tissues 0.1 to 0.3.
 _LEAST_LIKENESS = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class SecondCohort:
-    """`first` is the run's problem cut to the shared genes, and `inputs` are the new samples on its scale."""
+    """New samples, for `apply` and `explain` alike.
+
+    `first` is the run's problem cut to the shared genes, and `inputs` are the new samples on its scale.
+    """
 
     first: Problem
+    data: Dataset
+    logs: pd.DataFrame  # on the cohort's own platform
     inputs: pd.DataFrame
     as_given: pd.DataFrame | None  # for the run's own models, where those can be used
-    covariates: pd.DataFrame | None  # in the cohort's own units
-    shared_with: np.ndarray  # the run's sample that is the same or of the same patient, or ""
+    covariates: NewCovariates
     unfamiliar: np.ndarray
     scaling: str
+    has_level: bool  # or its risks only compare its samples with each other
 
     @classmethod
     def of(cls, fit: Fit, data: Dataset) -> Self:
-        problem, steps = fit.problem, fit.steps
+        problem, task = fit.problem, fit.problem.task
         own, given = _shared(fit, data)
-        encoded = encoded_like(problem.task.covariates, problem.settings.adjust, data.covariates)
-        covariates = usable_covariates(problem, encoded, data.covariates)
-        scale = resolve_scale(data.scale, data.frame.to_numpy())
-        first, other = (
-            pd.DataFrame(values, frame.index, problem.data.frame.columns[own])
-            for values, frame in zip(
-                _on_a_log_scale(fit, own, data, given, scale), (problem.data.frame, data.frame), strict=True
-            )
-        )
-        shared_with = shared_samples(problem, data, first, other)
-        platform = Platform(first, problem.unseen[0])
-        if is_same := platform.is_same(other):
-            scaling = "Its values lie where the first cohort's do, and are used as they are."
+        scale, platform, logs = _on_its_scale(fit, own, data, given)
+        is_same, is_centred = platform.is_same(logs), are_centred(logs)
+        if not platform.is_near(logs):
+            _check_alike(platform, logs, task)
+        mix = None
+        if platform.has_its_means(logs) and (is_centred or isinstance(task, Classification)):
+            mix = mix_of(platform.frame, logs, task, is_centred=True)
+            is_same &= mix.is_usual and mix.is_told
+        elif not is_same:
+            mix = mix_of(platform.frame, logs, task, is_centred=is_centred)
+        covariates = NewCovariates.of(problem, data, may_share_batches=is_same)
+        if is_same or mix is None:
+            other, scaling = logs, "Its values lie where the first cohort's do, and are used as they are."
         else:
-            scaling = (
-                "Its values are on another scale, so each gene is given the first cohort's mean and deviation. "
-                "That assumes a similar mix of patients."
-            )
-            other = platform.standardised(other)
-            if uneven := platform.uneven_contrasts(other, problem.task):
-                warn(
-                    f"The new cohort's mix of classes seems to differ from the first's: it spreads quite differently along {some(uneven)}. "
-                    "Standardising it then shifts every sample, and gxai cannot tell its classes or levels reliably. "
-                    "Apply the run to the whole cohort that these samples came from."
-                )
+            scaling = _scaling(mix, task)
+            other = platform.standardised(logs, mix.weights) + _by_covariates(platform, task, covariates, mix)
         note(f"The new cohort has {len(own):,} of the model's {len(fit.genes):,} genes. {scaling}")
-        unfamiliar = _unfamiliar(platform, other, problem.task, is_same)
         raw = (
             data.frame.iloc[:, given]
             .set_axis(other.columns, axis=1)
@@ -80,37 +80,122 @@ class SecondCohort:
         is_usable = (
             is_same
             and len(own) == len(fit.genes)
-            and scale == steps.scale
+            and scale == fit.steps.scale
             and _same_totals(problem, data, scale)
         )
-        cut = replace(problem, data=replace(problem.data, frame=first), given_folds=problem.rounds).but(
-            scale="log"
-        )
+        cut = replace(problem, data=replace(problem.data, frame=platform.frame), given_folds=problem.rounds)
         return cls(
-            cut.sharing,
-            pd.concat([other, covariates], axis=1),
-            pd.concat([raw, covariates], axis=1) if is_usable else None,
-            encoded,
-            shared_with,
-            unfamiliar,
+            cut.but(scale="log").sharing,
+            data,
+            logs,
+            pd.concat([other, covariates.usable], axis=1),
+            pd.concat([raw, covariates.usable], axis=1) if is_usable else None,
+            covariates,
+            platform.unfamiliar(other) | (logs.isna().mean(axis=1) > 0.5).to_numpy(),
             scaling,
+            mix is None or mix.is_told,
         )
 
+    @cached_property
+    def shared_with(self) -> np.ndarray:
+        """The run's sample that is the same or of the same patient, or ""."""
+        return shared_samples(self.first, self.data, self.first.data.frame, self.logs)
 
-def _unfamiliar(platform: Platform, other: pd.DataFrame, task: Task, is_same: bool) -> np.ndarray:
-    # On the same platform one class alone is fine, though it lacks the correlations that the classes make.
-    if (likeness := platform.likeness(other, task, within_classes=is_same)) < _LEAST_LIKENESS:
-        warn(
+    @property
+    def frame(self) -> pd.DataFrame:
+        """What the models of `fits` read."""
+        return self.inputs if self.as_given is None else self.as_given
+
+    def fits(self, analysis: Analysis, models: Iterable[str]) -> dict[str, Fit]:
+        """The run's own, or else those that the first cohort gives with the shared genes."""
+        fits = {model: analysis.fits[model] for model in models}
+        if self.as_given is not None:
+            return fits
+        for model, fit in fits.items():
+            note(f"Refitting the {model} model to the first cohort's {self.logs.shape[1]:,} shared genes.")
+            if fit.graph is not None and fit.problem.settings.training.has_retired_gnn:
+                warn(
+                    "This run's GNN is an earlier release's, which can no longer be trained. The one tested here is today's."
+                )
+            with muted():
+                fits[model] = fit_model(self.first, model)
+        _check_enough_left(analysis, fits)
+        return fits
+
+
+def _on_its_scale(
+    fit: Fit, own: np.ndarray, data: Dataset, given: np.ndarray
+) -> tuple[str, Platform, pd.DataFrame]:
+    """A few samples can look like another scale by chance. So unless one is stated, the run's holds if it fits."""
+    problem, values = fit.problem, data.frame.to_numpy()
+    found, genes = resolve_scale(data.scale, values), problem.data.frame.columns[own]
+    # Whole numbers tell little, but logarithms are only doubted where the run's own scale had to be stated.
+    is_open = problem.settings.scale != "auto" or "log" not in (found, fit.steps.scale)
+    may_be_the_runs = is_open and source_of(data).stated_scale == "auto" and not (values < 0).any()
+    for scale in dict.fromkeys([fit.steps.scale, found] if may_be_the_runs else [found]):
+        first, other = _on_a_log_scale(fit, own, data, given, scale)
+        platform = Platform(pd.DataFrame(first, problem.data.frame.index, genes), problem.unseen[0])
+        logs = pd.DataFrame(other, data.frame.index, genes)
+        if platform.unfamiliar(logs).mean() < 0.5:
+            break
+    return scale, platform, logs
+
+
+def _check_alike(platform: Platform, other: pd.DataFrame, task: Task) -> None:
+    # One class alone lacks the correlations that the classes make.
+    if (whole := platform.likeness(other, task, within_classes=False)) < _LEAST_LIKENESS and (
+        within := platform.likeness(other, task, within_classes=True)
+    ) < _LEAST_LIKENESS:
+        raise InputError(
             "The new cohort is unlike the first as a whole: its genes' correlations agree with the first cohort's only "
-            f"{max(likeness, 0):.0%} as well as that cohort's own samples do. It may be another tissue or one class "
-            "alone, or its genes may be misnamed. Do not trust its predictions."
+            f"{max(whole, within, 0):.0%} as well as that cohort's own samples do. Check that it is the same tissue, "
+            "and that its genes have the right names."
         )
-        return np.ones(len(other), bool)
-    if (unfamiliar := platform.unfamiliar(other)).any():
-        warn(
-            f"{unfamiliar.sum():,} of {len(other):,} samples look like nothing in the first cohort: {some(other.index[unfamiliar])}."
+
+
+def _scaling(mix: Mix, task: Task) -> str:
+    """Refuses a mix that cannot be told, unless the ranks of the samples are a result by themselves."""
+    text = "Its values are on another scale, so each gene is given the first cohort's mean and deviation"
+    what = "mix of classes" if isinstance(task, Classification) else "level"
+    if not mix.is_told and not isinstance(task, TimeToEvent):
+        raise InputError(
+            f"The new cohort was measured in another way, and its {what} cannot be told from that difference, so any "
+            "prediction could be shifted. Give the whole cohort that these samples came from, with all of its genes, "
+            "and with values that have not been centred or made z-scores."
         )
-    return unfamiliar
+    if not mix.is_told:
+        return f"{text}. Its level of risk cannot be told from its platform, so its samples are only ranked."
+    if mix.is_usual:
+        return f"{text}. Its {what}, estimated without its outcome, is like the first cohort's."
+    if isinstance(task, Classification):
+        shares = zip(task.classes, np.bincount(task.codes, mix.weights), strict=True)
+        what += " (" + ", ".join(f"{name} {share:.0%}" for name, share in shares) + ")"
+    return f"{text} at this cohort's {what}, which differs, and is estimated without its outcome."
+
+
+def _by_covariates(platform: Platform, task: Task, covariates: NewCovariates, mix: Mix) -> np.ndarray | float:
+    """What standardising took from each gene of a cohort that is older, say, and that the models will take off again."""
+    if task.covariates is None or covariates.usable is None:
+        return 0.0
+    own, values = task.standard_covariates.numpy(), platform.frame - platform.frame.mean()
+    new = Standardiser.of(task.covariates.to_numpy())(covariates.usable.to_numpy())
+    change = (new.mean(axis=0) - mix.weights @ own).astype(np.float32)
+    return change @ regression_on(own, values.fillna(0).to_numpy())
+
+
+def _check_enough_left(analysis: Analysis, refitted: Mapping[str, Fit]) -> None:
+    task = analysis.problem.task
+    models = [model for model in refitted if analysis.fits[model].score > task.chance]
+    if not models or set(refitted) <= set(analysis.doubts()):
+        return
+    best = max(models, key=lambda model: refitted[model].score)
+    before, after = analysis.fits[best], refitted[best]
+    if after.score - task.chance < _LEAST_KEPT * (before.score - task.chance):
+        raise InputError(
+            f"Too little of the model is left. The new cohort has {len(after.genes):,} of its {len(before.genes):,} genes. With "
+            f"those, the first cohort's held-out {METRICS[task.metric].title} falls from {before.score:.2f} to "
+            f"{after.score:.2f}. If the ids are of two kinds, give --gene-map."
+        )
 
 
 def _on_a_log_scale(

@@ -18,8 +18,6 @@ LEAST_TO_STANDARDISE = 10
 # In deviations: how far the genes' means may lie from the first cohort's, beyond what chance and its main axes give.
 _SAME_PLATFORM, _FAR = 0.25, 2.0
 _UNFAMILIAR = 1.3
-# The spread along a class's axis, as a share of the first cohort's, below which the mix must differ.
-_LEAST_SPREAD = 0.5
 _FEWEST_CORRELATED, _MOST_CORRELATED = 50, 300  # genes
 _N_DRAWS, _MOST_DRAWN = 10, 500
 
@@ -67,11 +65,21 @@ class Platform:
             )
         return True
 
-    def standardised(self, other: pd.DataFrame) -> pd.DataFrame:
-        """With each gene's mean and deviation made those of the first cohort."""
-        return (other - other.mean()) / other.std(ddof=0).clip(lower=1e-6) * self._moments[1] + self._moments[
-            0
-        ]
+    def has_its_means(self, other: pd.DataFrame) -> bool:
+        """Far more exactly than chance allows, as after ComBat, or where both cohorts are z-scores."""
+        return len(other) >= LEAST_TO_STANDARDISE and self._z(other).mean(axis=0).var() < 0.01 / len(other)
+
+    def standardised(self, other: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
+        """With each gene's mean and deviation made those of the first cohort, whose samples have these weights."""
+        z = self._z(self.frame)
+        mean = weights @ z
+        deviation = np.sqrt(weights @ np.square(z - mean))
+        own = (other - other.mean()) / other.std(ddof=0).clip(lower=1e-6)
+        return ((own * deviation + mean) * self._moments[1] + self._moments[0]).astype(np.float32)
+
+    def is_near(self, other: pd.DataFrame) -> bool:
+        """Whether the first cohort's main axes account for its samples as well as for that cohort's own."""
+        return bool(np.median(self._distances(self._z(other))) <= np.quantile(self._usual, 0.9))
 
     def unfamiliar(self, other: pd.DataFrame) -> np.ndarray:
         return self._distances(self._z(other)) > _UNFAMILIAR * np.quantile(self._usual, 0.99)
@@ -100,17 +108,10 @@ class Platform:
         is_clear = usual.mean() > 10 * max(len(pattern) ** -0.5, usual.std() / 2)
         return float(found.mean() / usual.mean()) if is_clear else np.nan
 
-    def uneven_contrasts(self, other: pd.DataFrame, task: Task) -> list[str]:
-        """Those along which a standardised cohort spreads far less, or more, than the first. Its mix then differs."""
-        first, second = self._z(self.frame), self._z(other)
-        sides = np.stack([each.samples - each.samples.mean() for each in task.contrasts], axis=1)
-        axes = first[~self.unseen].T @ sides[~self.unseen]
-        ratios = (second @ axes).var(axis=0) / (first[self.unseen] @ axes).var(axis=0)
-        return [
-            each.name
-            for each, ratio in zip(task.contrasts, ratios, strict=True)
-            if not _LEAST_SPREAD < ratio < 2 / _LEAST_SPREAD
-        ]
+
+def are_centred(frame: pd.DataFrame) -> bool:
+    """Whether the values are z-scores or ratios, which have lost each gene's level."""
+    return bool(((frame.min() < 0) & (frame.max() > 0)).mean() > 0.9)
 
 
 def _correlations(rows: np.ndarray) -> np.ndarray:

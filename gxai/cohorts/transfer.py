@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from gxai.aggregate.class_scores import directions
 from gxai.analysis.explained import explain_members
-from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import suitable
 from gxai.analysis.tables import Parts, ranked, records
+from gxai.analysis.verdict import predicted_by_all
 from gxai.cohorts.matching import SecondCohort, second_task
 from gxai.cohorts.replication import all_differences, replication
 from gxai.cohorts.signature import INTERCEPT, panel_table
@@ -20,14 +22,15 @@ from gxai.core.errors import InputError, some
 from gxai.core.messages import CHANCE, muted, note, recording, warn, warnings_of
 from gxai.core.seeds import generator
 from gxai.evaluate.significance import chance_warning
-from gxai.models.fitted import predicted_by
+from gxai.tasks.classification import Classification
+from gxai.tasks.covariates import encoded_like
 from gxai.tasks.dataset import Dataset
 from gxai.tasks.metrics import METRICS
+from gxai.tasks.outcomes import TimeToEvent
 from gxai.tasks.task import Task
 
 _TABLES = ("cohort_predictions", "cohort_performance", "cohort_genes", "cohort_differences", "replication")
 _MOST_EXPLAINED, _N_GENES = 40, 500
-_LEAST_KEPT = 1 / 3  # of the lead over chance
 
 Judged = tuple[Task, np.ndarray] | None
 Applied = tuple[np.ndarray, dict[str, Any]]
@@ -48,15 +51,22 @@ def with_cohort(
             second_task(problem.task, data, match),
             SecondCohort.of(analysis.fits[models[0]], data),
         )
-        tested = _without_shared(judged, cohort.shared_with != "")
+        tested = _among(judged, cohort.shared_with == "")
+        is_complete = _with_covariates(cohort, needed=not signature)
+        is_predicted = _familiar(cohort) & is_complete
+        # Risks can be ranked by the genes alone.
+        is_ranked = isinstance(problem.task, TimeToEvent) and not is_complete.any()
+        scored = _among(tested, ~cohort.unfamiliar if is_ranked else is_predicted)
         applied = {"signature": _by_signature(analysis, cohort)} if signature else {}
-        for model in () if signature else models:
-            applied[model], genes = _by_model(analysis, model, cohort)
+        for model, fit in cohort.fits(analysis, () if signature else models).items():
+            (predicted, facts), genes = _by_model(analysis, fit, cohort)
+            if scored is not None and cohort.covariates.lacking.size and not is_ranked:
+                facts |= _added_value(fit, cohort.frame[scored[1]], scored[0], predicted[scored[1]])
+            applied[model] = predicted, facts
             parts["cohort_genes"] += genes
-        _check_enough_left(analysis, [facts for _, facts in applied.values()])
-        performance = {model: _performance(tested, predicted) for model, (predicted, _) in applied.items()}
-        if tested is not None:
-            _warn_if_at_chance(tested[0], performance)
+        performance = {model: _performance(scored, predicted) for model, (predicted, _) in applied.items()}
+        if scored is not None:
+            _warn_if_at_chance(scored[0], performance)
     for model, (predicted, facts) in applied.items():
         samples = pd.DataFrame(
             {
@@ -66,10 +76,12 @@ def with_cohort(
                 "shared_with": cohort.shared_with,
             }
         )
+        calls = pd.DataFrame(problem.task.predictions(predicted))[is_predicted & cohort.has_level]
+        if is_ranked or not cohort.has_level:
+            ranked_risks = pd.Series(predicted[:, 0])[~cohort.unfamiliar if is_ranked else is_predicted]
+            samples["relative_risk"] = ranked_risks - ranked_risks.mean()
         observed = pd.DataFrame({} if judged is None else judged[0].observed).reindex(data.frame.index)
-        parts["cohort_predictions"].append(
-            samples.assign(**problem.task.predictions(predicted), **observed.reset_index(drop=True))
-        )
+        parts["cohort_predictions"].append(samples.join([calls, observed.reset_index(drop=True)]))
         about = {
             "model": model,
             "metric": problem.task.metric,
@@ -80,8 +92,9 @@ def with_cohort(
         parts["cohort_performance"].append(pd.DataFrame([performance[model] | facts | about]))
     if tested is not None and not signature:
         (task, rows), shared = tested, cohort.first.data.frame.columns
-        if cohort.covariates is not None and cohort.covariates.size:
-            task = replace(task, covariates=cohort.covariates[rows])
+        known = encoded_like(problem.task.covariates, problem.settings.adjust, data.covariates)
+        if known is not None and known.size:
+            task = replace(task, covariates=known[rows])
         parts["replication"] = replication(
             analysis.tables, frame := cohort.inputs.loc[rows, shared], task, problem.settings.seed
         )
@@ -96,10 +109,42 @@ def with_cohort(
     )
 
 
-def _without_shared(judged: Judged, is_shared: np.ndarray) -> Judged:
-    if judged is None or not (rows := judged[1] & ~is_shared).any():
+def _among(judged: Judged, is_kept: np.ndarray) -> Judged:
+    if judged is None or not (rows := judged[1] & is_kept).any():
         return None
     return judged[0].take(rows[judged[1]]), rows
+
+
+def _familiar(cohort: SecondCohort) -> np.ndarray:
+    if len(strangers := cohort.inputs.index[cohort.unfamiliar]):
+        warn(
+            f"{len(strangers):,} of {len(cohort.inputs):,} samples look like nothing in the first cohort, or lack most of "
+            f"their values, and get no prediction: {some(strangers)}."
+        )
+    return ~cohort.unfamiliar
+
+
+def _with_covariates(cohort: SecondCohort, *, needed: bool) -> np.ndarray:
+    lacking, are_given = cohort.covariates.lacking, cohort.covariates.are_given | (not needed)
+    if not are_given.all():
+        text = (
+            f"The run is adjusted for {some(lacking.columns[lacking.any()])}, which {(~are_given).sum():,} of "
+            f"{len(lacking):,} samples lack, so those get no prediction. Give a table that has them with --labels."
+        )
+        if isinstance(cohort.first.task, Classification) and not are_given.any():
+            raise InputError(text)
+        is_ranked = isinstance(cohort.first.task, TimeToEvent) and not are_given.any()
+        warn(f"{text} They are only ranked, by the genes' part of their risk." if is_ranked else text)
+    return are_given
+
+
+def _added_value(fit: Fit, frame: pd.DataFrame, task: Task, both: np.ndarray) -> dict[str, float]:
+    """The metric of the run's model of the covariates alone, and the 95% interval of what the genes add to it."""
+    if task.n_patients < 3:
+        return {}
+    alone = predicted_by_all(fit, frame, torch.zeros(len(frame), len(task.sides)))
+    low, high = task.score_interval(lambda part, rows: part.score(both[rows]) - part.score(alone[rows]))
+    return {"covariates_alone": task.score(alone), "added_low": low, "added_high": high}
 
 
 def _warn_if_at_chance(task: Task, performance: dict[str, dict[str, float]]) -> None:
@@ -129,18 +174,9 @@ def _performance(judged: Judged, predicted: np.ndarray) -> dict[str, float]:
     return task.performance(predicted[judged[1]]) | {"value": task.score(predicted[judged[1]])}
 
 
-def _by_model(analysis: Analysis, model: str, cohort: SecondCohort) -> tuple[Applied, list[pd.DataFrame]]:
-    own = fit = analysis.fits[model]
-    shared, frame = cohort.first.data.frame.columns, cohort.as_given
-    if frame is None:
-        note(f"Refitting the {model} model to the first cohort's {len(shared):,} shared genes.")
-        if fit.graph is not None and fit.problem.settings.training.has_retired_gnn:
-            warn(
-                "This run's GNN is an earlier release's, which can no longer be trained. The one tested here is today's."
-            )
-        with muted():
-            fit, frame = fit_model(cohort.first, model), cohort.inputs
-    predicted = np.mean([predicted_by(each.estimator, frame) for each in fit.members], axis=0)
+def _by_model(analysis: Analysis, fit: Fit, cohort: SecondCohort) -> tuple[Applied, list[pd.DataFrame]]:
+    model, shared, frame = fit.model, cohort.first.data.frame.columns, cohort.frame
+    own, predicted = analysis.fits[model], predicted_by_all(fit, frame)
     methods = suitable(analysis.problem.settings.methods, model)[:1]
     genes = analysis.tables["genes"].query("model == @model and method in @methods and subtype == 0")
     evidence = genes["score"].clip(lower=0)
@@ -183,22 +219,6 @@ def _explained(fit: Fit, method: str, frame: pd.DataFrame, predicted: np.ndarray
                 .assign(model=fit.model, method=method, **{"class": contrast.name})
             )
     return tables
-
-
-def _check_enough_left(analysis: Analysis, facts: list[dict[str, Any]]) -> None:
-    chance = analysis.problem.task.chance
-    rows = [each for each in facts if each["held_out"] > chance and "held_out_shared" in each]
-    if not rows or len(analysis.doubts()) == len(facts):
-        return
-    best = max(rows, key=lambda each: each["held_out_shared"])
-    if best["held_out_shared"] - chance < _LEAST_KEPT * (best["held_out"] - chance):
-        raise InputError(
-            "Too little of the model is left. The new cohort has {n_genes:,} of its genes, with {evidence_present:.0%} of its "
-            "evidence. With those, the first cohort's held-out {} falls from {held_out:.2f} to {held_out_shared:.2f}. "
-            "If the ids are of two kinds, give --gene-map.".format(
-                METRICS[analysis.problem.task.metric].title, **best
-            )
-        )
 
 
 def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:

@@ -68,7 +68,7 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
         key += " The covariates' effects are removed." * is_adjusted
         first = [own["class"], *(row["marker_of"] for row in own["unusual"][:3])]
         drawn["own"] = f"The unusual and the absent markers, {by}", against_ranges(rows, first), key
-    if account.is_survival:
+    if account.is_survival and not result["lacking"] and not result["refitted"]:
         title = f"Survival in the cohort, by the risk that {words.model_name(lead['model'])} predicts"
         drawn["survival"] = title, survival(account, model=lead["model"]), survival_key(account)
     if lead["edges"] and account.links_hold and not sample_words.is_no_better_than_random(lead["edge_gaps"]):

@@ -32,6 +32,8 @@ def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
         sentences = [prediction(lead), f"That allows for {covariates}." * bool(covariates)]
         if result["label"] not in (None, lead["predicted"]):
             sentences.append(f"That is not its label, {result['label']}. A high probability is no proof.")
+    elif result["lacking"]:
+        sentences = _genes_only(lead, listed(result["lacking"]))
     elif "risk_group" in lead:
         sentences = [
             f"{lead['risk_group'].capitalize()} risk, at the {_ordinal(lead['percentile'])} percentile of the cohort",
@@ -46,8 +48,20 @@ def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
             f"A predicted value of {lead['value']:,.4g}, at the {_ordinal(lead['percentile'])} percentile of the cohort",
             f"To the cohort's average of {lead['average']:,.4g}, {parts}.",
         ]
+    if result["refitted"]:
+        sentences.append(
+            "The models were refitted for its file, on the run's cohort, with the genes that both measure."
+        )
     known = "" if result["label"] is None else f", {_observed(result, options)}"
     return list(filter(None, [*sentences, f"{_SPLITS[result['split']]}{known}. {track_record(lead)}"]))
+
+
+def _genes_only(lead: dict[str, Any], lacking: str) -> list[str]:
+    what = "risk group" if "risk_group" in lead else "predicted value"
+    return [
+        f"No {what}, since {lacking} must be given",
+        f"The genes below are those that would move the prediction for a patient who is average in {lacking}.",
+    ]
 
 
 def _ordinal(percentile: float) -> str:
@@ -98,8 +112,10 @@ def probability(value: float) -> str:
 
 
 def prediction(entry: dict[str, Any]) -> str:
-    if entry["value"] is None:
+    if entry["predicted"] is not None:
         return f"{entry['predicted']}, with probability {probability(entry['probability'])}"
+    if entry["value"] is None:
+        return "none without the covariates"
     if "hazard_ratio" not in entry:
         return f"{entry['value']:,.4g}"
     return f"a hazard {entry['hazard_ratio']:.2f} times that of an average patient"
@@ -115,7 +131,7 @@ def track_record(entry: dict[str, Any]) -> str:
 
 def sides(entry: dict[str, Any]) -> tuple[str, str]:
     """What an entry's `genes` do, and what its `against` do. For a number or survival, that is not the whole verdict."""
-    if entry["value"] is None:
+    if entry["predicted"] is not None:
         return f"speak for {entry['target']}", f"speak against {entry['target']}"
     raised, lowered = (
         f"{verb} the {'risk' if 'hazard_ratio' in entry else 'value'}" for verb in ("raise", "lower")

@@ -81,7 +81,12 @@ class Run:
         self,
         sample: str,
         *,
-        data: str | PathLike[str] | pd.DataFrame | None = None,
+        data: Any = None,
+        labels: Any = None,
+        gene_map: GeneMapLike | None = None,
+        scale: str | None = None,
+        layer: str | None = None,
+        samples_in: str | None = None,
         models: Sequence[str] | None = None,
         methods: Sequence[str | type] | None = None,
         target: str | None = None,
@@ -94,7 +99,9 @@ class Run:
 
         Args:
             sample: the id of a sample of the run, or of `data`.
-            data: new samples that were measured in the same way, as a file or samples x genes.
+            data: new samples, as `apply` takes them. The sample gets what `apply` gives it among them.
+                `gxai.read` explains `gene_map`, `scale`, `layer` and `samples_in`.
+            labels: a table of their covariates, if the run is adjusted. It needs no outcome.
             models: by default all of the run's.
             methods: by default the run's.
             target: the class to explain; by default the predicted one.
@@ -106,8 +113,9 @@ class Run:
         Examples:
             >>> genes = run.explain("S120")["explanations"][0]["genes"]
         """
+        reading = {each: value for each, value in locals().items() if each in OPTIONS}
         asked = models, methods, options, target, top, device
-        return self._read(lambda saved: explain_saved(saved, sample, data, html, *asked))
+        return self._read(lambda saved: explain_saved(saved, sample, data, reading, html, *asked))
 
     def compare(
         self, methods: Sequence[str | type] = (), *, device: str = "cpu", **options: Any
@@ -243,7 +251,7 @@ class Run:
         Args:
             expression: whatever `gxai.read` takes or gives. `gxai.read` explains `labels`, `label_column`,
                 `outcome_column`, `time_column`, `event_column`, `event_value`, `group_column`, `classes`, `where`,
-                `pseudobulk`, `gene_map`, `scale`, `layer` and `samples_in`.
+                `pseudobulk`, `gene_map`, `scale`, `layer` and `samples_in`. With no outcome, `labels` gives an adjusted run's covariates.
             name: the cohort's name in the tables. An earlier one of that name is replaced.
             match: for class names that differ, the run's name for each of the cohort's; "" leaves one out.
             signature: use the run's signature in place of its models.

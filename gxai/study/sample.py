@@ -1,38 +1,41 @@
 """`gxai explain`: reading a new sample, and writing its page."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from gxai.analysis.sample import explain_sample
+from gxai.analysis.sample import explain_sample, explaining_models
 from gxai.concepts.search import active_concepts
+from gxai.core.errors import InputError
 from gxai.core.messages import recording
-from gxai.io.dataset import read_unlabelled
-from gxai.models.fitted import internals
 from gxai.report.writing import write_sample_page
 from gxai.store.saved import Saved
-from gxai.tasks.dataset import source_of
 
 
 def explain_saved(
     saved: Saved,
     sample: str,
-    data: str | PathLike[str] | pd.DataFrame | None,
+    data: Any,
+    reading: dict[str, Any],
     html: str | PathLike[str] | None,
+    models: Sequence[str] | None,
+    methods: Sequence[str | type] | None,
     *asked: Any,
 ) -> dict[str, Any]:
-    analysis = saved.analysis
+    analysis, frame, lacking = saved.analysis, None, list[str]()
+    if data is None and (stray := [name for name, value in reading.items() if value is not None]):
+        raise InputError(f"--{stray[0].replace('_', '-')} describes new samples. Give those with --data.")
     with recording():
-        if data is not None and not isinstance(data, pd.DataFrame):
-            source = source_of(analysis.problem.data)
-            estimator = next(iter(analysis.fits.values())).members[0].estimator
-            genes, scale = analysis.problem.data.frame.columns, internals(estimator).preprocessor.scale
-            data = read_unlabelled(
-                data, genes=genes, scale=scale, sample=sample, gene_map=source.gene_map, layer=source.layer
-            )
-        result = explain_sample(analysis, active_concepts, sample, data, *asked)
+        if data is not None:
+            from gxai.cohorts.one_sample import for_new_sample
+            from gxai.study.second_cohort import read_new_samples
+
+            names = explaining_models(analysis.problem.settings, models, methods)
+            new = read_new_samples(analysis.problem, data, str(sample), reading)
+            analysis, frame, lacking = for_new_sample(analysis, new, str(sample), names)
+        result = explain_sample(analysis, active_concepts, sample, frame, lacking, models, methods, *asked)
+    result["refitted"] = analysis is not saved.analysis
     if html is not None:
         write_sample_page(saved, result, Path(html))
     return result

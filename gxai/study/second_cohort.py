@@ -9,32 +9,79 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.problem import Problem
+from gxai.core.errors import InputError, some
 from gxai.core.genes import gene_key, locate_genes
 from gxai.core.messages import muted
 from gxai.core.scale import resolve_scale
-from gxai.io.dataset import read
+from gxai.io.dataset import OPTIONS, read, read_unlabelled
 from gxai.io.expression.formats import read_matrix
 from gxai.io.expression.gene_ids import merge_repeats, symbols_or_ids
+from gxai.io.expression.in_memory import is_in_memory
+from gxai.io.expression.label_source import separate_labels
 from gxai.io.expression.matrix import Matrix
 from gxai.io.priors.gene_map import GeneMap
+from gxai.io.samples.annotations import annotate
+from gxai.io.samples.conditions import conditions_of
 from gxai.io.samples.covariates import check_numbers
+from gxai.io.samples.labels import LabelTable
+from gxai.io.samples.outcomes import OutcomeColumns
+from gxai.io.samples.sample_ids import best_id_column
 from gxai.io.text.id_types import gene_id_type
-from gxai.io.text.names import tidy
+from gxai.io.text.layers import NoSuchLayer
+from gxai.io.text.limits import TooLarge
+from gxai.io.text.lines import as_list
+from gxai.io.text.names import name_key, tidy
 from gxai.io.text.rows import read_rows
 from gxai.study.inputs import with_text_names
+from gxai.tasks.classification import Classification
 from gxai.tasks.dataset import Dataset, source_of
 
+_OF_OUTCOME = ("label_column", "outcome_column", "time_column", "event_column", "classes")
+_LISTED = "(listed)"
 
-def read_cohort(problem: Problem, source: Any, gene_map: Any, **options: Any) -> Dataset:
+
+def read_new_samples(problem: Problem, source: Any, sample: str, reading: dict[str, Any]) -> Dataset:
+    """For `explain`, whose label table only ever gives covariates. Of an atlas too large to hold, only the one cell is read."""
+    options: dict[str, Any] = dict.fromkeys(OPTIONS) | reading | {"scale": reading["scale"] or "auto"}
+    try:
+        return read_cohort(problem, source, may_be_judged=False, **options)
+    except TooLarge:
+        if is_in_memory(source):
+            raise
+        own, genes = source_of(problem.data), problem.data.frame.columns
+        cell = read_unlabelled(
+            source,
+            genes=genes,
+            scale=options["scale"],
+            sample=sample,
+            gene_map=own.gene_map,
+            layer=options["layer"] or own.layer,
+        )
+        return read_cohort(problem, Dataset(cell, scale=options["scale"]), may_be_judged=False, **options)
+
+
+def read_cohort(
+    problem: Problem, source: Any, gene_map: Any, *, may_be_judged: bool = True, **options: Any
+) -> Dataset:
     """The run's own gene map is tried too. A map may lead from either cohort's ids to the other's."""
     genes = problem.data.frame.columns
     own = dict(source_of(problem.data).gene_map or {})
-    table = GeneMap.of(gene_map)
+    table, known_of = GeneMap.of(gene_map), None
+    if as_list(options["labels"]) and not any(options[name] for name in _OF_OUTCOME):
+        known_of, options["label_column"] = _covariate_table(problem, options["labels"], may_be_judged)
+    selection = options["group_column"], options["where"]
+    if known_of:
+        options |= dict.fromkeys(["labels", "group_column", "where"])
     if not isinstance(source, Dataset):
-        if not any(options[name] is not None for name in ("samples_in", "labels", "pseudobulk")):
-            options["samples_in"] = _axis_of_samples(source, options, genes, own, table)
-        # The ids stay, unless the run has symbols and so has the file.
-        source = read(source, **options, gene_map=None if own or gene_id_type(genes) == "symbol" else {})
+        try:
+            layer = options["layer"] or source_of(problem.data).layer
+            source = _read(source, options | {"layer": layer}, genes, own, table)
+        except NoSuchLayer:
+            if options["layer"]:
+                raise
+            source = _read(source, options, genes, own, table)
+    if known_of:
+        source = _described(with_text_names(source), known_of, *selection)
     data = with_text_names(source)
     if data.covariates is not None:
         settings = problem.settings
@@ -49,6 +96,57 @@ def read_cohort(problem: Problem, source: Any, gene_map: Any, **options: Any) ->
     scale = resolve_scale(data.scale, values)
     merged = merge_repeats(Matrix("the new cohort", values, data.frame.index, names), scale)
     return replace(data, frame=pd.DataFrame(merged.values, merged.rows, merged.columns))
+
+
+def _covariate_table(
+    problem: Problem, labels: Any, may_be_judged: bool
+) -> tuple[LabelTable | None, str | None]:
+    """With no column named: the table if it only gives covariates, or else its column of classes, if that is plain."""
+    may_have_classes = may_be_judged and isinstance(problem.task, Classification)
+    if may_have_classes and not problem.settings.adjust:
+        return None, None
+    table = separate_labels(labels, pd.DataFrame(), [], None)
+    if table is None or not may_have_classes:
+        return table, None
+    adjusted, classes = set(map(name_key, problem.settings.adjust)), set(map(name_key, problem.names))
+    if adjusted.isdisjoint(map(name_key, table.names)):
+        return None, None
+    others = {name: at for at, name in enumerate(table.names) if name_key(name) not in adjusted}
+    # Among several columns, 0 and 1 could mean anything.
+    may_be_codes = len(others) > 2 and all(map(str.isdigit, classes))
+    found = [name for name, at in others.items() if table.cells[at].map(name_key).isin(classes).mean() > 0.5]
+    return (None, found[0]) if len(found) == 1 and not may_be_codes else (table, None)
+
+
+def _described(data: Dataset, table: LabelTable, group_column: str | None, where: Any) -> Dataset:
+    """Samples that the table lacks stay, without covariates, unless `where` chooses among them."""
+    samples = data.frame.index
+    share, id_column = best_id_column(table, samples)
+    if not share:
+        raise InputError(
+            f"None of the new samples, such as {some(samples, 3)}, is in {table.source}. Use the same ids in both."
+        )
+    cells = table.cells.reindex(columns=range(len(table.names) + 1), fill_value=_LISTED)
+    listed = replace(table, names=[*table.names, _LISTED], cells=cells)
+    wanted = OutcomeColumns(_LISTED, None, [], None, None)
+    with muted():
+        about = annotate(samples, listed, id_column, wanted, group_column, conditions_of(where))
+    if where:
+        data = data._take(samples.isin(about.labels.index))  # noqa: SLF001
+    samples = data.frame.index
+    groups = (
+        data.groups if about.groups is None else about.groups.reindex(samples).fillna(samples.to_series())
+    )
+    return replace(data, covariates=about.covariates.reindex(samples, fill_value=""), groups=groups)
+
+
+def _read(
+    source: Any, options: dict[str, Any], genes: pd.Index, own: dict[str, str], table: GeneMap
+) -> Dataset:
+    if not any(options[name] is not None for name in ("samples_in", "labels", "pseudobulk")):
+        options = options | {"samples_in": _axis_of_samples(source, options, genes, own, table)}
+    # The ids stay, unless the run has symbols and so has the file.
+    return read(source, **options, gene_map=None if own or gene_id_type(genes) == "symbol" else {})
 
 
 def _axis_of_samples(

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import gxai
-from gxai.cohorts.covariates import usable_covariates
+from gxai.cohorts.covariates import NewCovariates
 from gxai.cohorts.overlap import shared_samples
 from gxai.cohorts.platforms import Platform
 from gxai.io.samples.covariates import check_numbers
 from gxai.tasks.classification import Classification
-from gxai.tasks.covariates import encoded, encoded_like
+from gxai.tasks.covariates import encoded
 
 QUICK = {"models": ["linear"], "methods": ["ig"], "holdout": 0.3, "report": False}
 
@@ -106,11 +106,11 @@ def test_only_the_new_samples_are_judged_and_chance_is_warned_of(run):
     assert "60 of 120 samples are shared" in row["doubts"] and "no better than chance" in row["doubts"]
 
 
-def test_another_tissue_and_noise_are_unfamiliar(run):
+def test_another_tissue_and_noise_are_refused(run):
     frame = tumours(1).frame
     for other in (z(tumours(1, tissue=1).frame), noisy(0 * frame + frame.mean(), 1.4)):
-        with pytest.warns(gxai.GxaiWarning, match="unlike the first as a whole"):
-            assert all(each["unfamiliar"] for each in run.apply(other, "other")["predictions"])
+        with pytest.raises(gxai.InputError, match="unlike the first as a whole"):
+            run.apply(other, "other")
 
 
 def test_breast_tumours_are_alike_but_not_shared_and_kidney_tumours_are_unlike(shared_data):
@@ -143,13 +143,12 @@ def test_other_levels_are_refused(shared_data, tmp_path):
     assert row["value"] == pytest.approx(0.9, abs=0.04) and not row["doubts"]
 
 
-def test_days_for_years_are_named_once(shared_data, tmp_path):
+def test_days_for_years_are_refused(shared_data, tmp_path):
     apply = applied(
         shared_data, tmp_path, "units", "age_at_diagnosis", time_column="days", event_column="dead"
     )
-    with pytest.warns(gxai.GxaiWarning) as caught:
+    with pytest.raises(gxai.InputError, match="'age_at_diagnosis' seems to be in other units"):
         apply("")
-    assert ["'age_at_diagnosis' seems to be in other units" in str(each.message) for each in caught] == [True]
     (row,) = apply("_ok")["performance"]
     assert row["value"] == pytest.approx(0.76, abs=0.04) and not row["doubts"]
 
@@ -157,32 +156,37 @@ def test_days_for_years_are_named_once(shared_data, tmp_path):
 AGES = np.linspace(30.5, 80.5, 60)
 
 
+def new_covariates(first, second, name="c"):
+    data, numeric = tumours(0), [name] * str(first[0])[0].isdigit()
+    first, second = (pd.DataFrame({name: each}, data.frame.index).astype(str) for each in (first, second))
+    task = Classification(data.labels, covariates=encoded(first, numeric))
+    study = SimpleNamespace(task=task, settings=SimpleNamespace(adjust=[name], numeric=numeric))
+    return NewCovariates.of(study, replace(data, covariates=second), may_share_batches=True)
+
+
+@pytest.mark.parametrize(("first", "second"), [(AGES, AGES / 10), (AGES - 30, (AGES - 30) / 12)])
+def test_other_units_are_refused(first, second):
+    with pytest.raises(gxai.InputError, match="other units"):
+        new_covariates(first, second)
+
+
 @pytest.mark.parametrize(
     ("first", "second", "n_unused", "words"),
     [
         (AGES, AGES + 15, 0, ""),
-        (AGES, AGES / 10, 60, "other units"),
-        (AGES - 30, (AGES - 30) / 12, 60, "other units"),
         (AGES, [999, *AGES[1:]], 1, "is '999.0' in 1 of 60"),
         (["x", "y", "z"] * 20, ["w", *["X"] * 59], 1, "is 'w' in 1 of 60"),
     ],
 )
 def test_what_is_left_of_a_covariate(first, second, n_unused, words):
-    data = tumours(0)
-    first, second = (pd.DataFrame({"c": each}, data.frame.index).astype(str) for each in (first, second))
-    task = Classification(data.labels, covariates=encoded(first, ["c"] * first["c"].iloc[0][0].isdigit()))
-    study = SimpleNamespace(task=task, settings=SimpleNamespace(adjust=["c"]))
     with warnings.catch_warnings(record=True, action="always") as caught:
-        usable = usable_covariates(study, encoded_like(study.task.covariates, ["c"], second), second)
-    assert usable.iloc[:, 0].isna().sum() == n_unused
+        found = new_covariates(first, second)
+    assert found.usable.iloc[:, 0].isna().sum() == (~found.are_given).sum() == n_unused
     assert [words in str(each.message) for each in caught] == [True] * bool(words)
 
 
 def test_another_cohort_has_its_own_batches_and_no_thousands_marks():
-    first, second = (pd.DataFrame({"batch": list(each) * 30}) for each in ("AB", "CD"))
-    task = Classification(pd.Series(["x", "y"] * 30), covariates=encoded(first, []))
-    study = SimpleNamespace(task=task, settings=SimpleNamespace(adjust=["batch"]))
-    with pytest.warns(gxai.GxaiWarning, match="taken to be average"):
-        usable_covariates(study, encoded_like(task.covariates, ["batch"], second), second)
+    found = new_covariates(list("AB") * 30, list("CD") * 30, "batch")
+    assert found.are_given.all() and found.usable.isna().all(axis=None)
     with pytest.raises(gxai.InputError, match="decimals or thousands"):
         check_numbers(pd.DataFrame({"Cells": ["1,200", "900", "many"]}), ["cells"])

@@ -74,10 +74,10 @@ def test_its_labels_only_judge(run):
     assert len(run.table("cohort_performance")) == 1 and not run.table("replication")["replicates"].any()
 
 
-def test_one_class_alone_is_used_as_it_is_or_warned_of(run):
+def test_one_class_alone_is_used_as_it_is_or_refused_if_the_platform_could_hide_it(run):
     (row,) = run.apply(patients(1, "a" * 40), "same")["performance"]
     assert row["value"] > 0.9 and not row["doubts"]
-    with pytest.warns(gxai.GxaiWarning, match="mix of classes"):
+    with pytest.raises(gxai.InputError, match="mix of classes cannot be told"):
         run.apply(on_another_platform(patients(1, "a" * 40)), "other")
 
 
