@@ -49,13 +49,11 @@ def test_a_new_file_gives_what_the_runs_own_sample_gives(cli, finished_run, halv
     assert [each["genes"] for each in own] == [each["genes"] for each in new]
 
 
-def test_a_new_file_must_have_the_genes_and_the_scale(cli, finished_run, halves, tmp_path):
+def test_a_new_file_must_have_enough_genes_and_the_scale(cli, finished_run, halves, tmp_path):
     frame = halves[1].frame[-1:]
-    empty = frame.where(np.arange(frame.shape[1])[None] < 20)
     for table, message in (
-        (empty, "at least half"),
-        (frame.iloc[:, 1:], "'G001'"),
-        (np.log2(frame + 1.5), "look like 'log'"),
+        (frame.where(np.arange(frame.shape[1])[None] < 3), "Only 3 of the model's"),
+        (np.log2(frame + 1.5), "measured in another way"),
     ):
         table.to_csv(tmp_path / "new.csv")
         arguments = ("--sample", frame.index[0], "--data", tmp_path / "new.csv")

@@ -123,8 +123,8 @@ def test_adjusting_takes_a_batch_out_of_the_findings(tmp_path):
     (row,) = run.table("performance").to_dict("records")
     assert row["covariates_alone"] == pytest.approx(0.8, abs=0.06) and row["value"] >= row["covariates_alone"]
     assert "genes alone reach" in (run.path / "report.html").read_text("utf-8")
-    with pytest.warns(gxai.GxaiWarning, match="covariates that were not given"):
-        run.explain("S001", data=cohort.data.frame)
+    with pytest.warns(gxai.GxaiWarning, match="trained on this patient"):
+        assert run.explain("S001", data=cohort.data.frame)["predicted"]  # which needs no batch
 
 
 @pytest.fixture
