@@ -87,13 +87,15 @@ def _of_level(first: pd.DataFrame, other: pd.DataFrame, task: Task) -> Mix:
         weights = _balanced(own, new)
     error = np.sqrt(scores.error.item()) / scores.first.std()
     is_usual = abs(new.mean()) < error and 2 / 3 < new.std() < 3 / 2
-    is_reached = abs(weights @ own - new.mean()) < error and 1 / np.square(weights).sum() >= _FEWEST_ALIKE
+    is_reached = abs(weights @ own - new.mean()) < error / 2 and 1 / np.square(weights).sum() >= _FEWEST_ALIKE
     return Mix(weights, bool(is_usual), bool(error < _MOST_ERROR and (is_usual or is_reached)))
 
 
 def _balanced(own: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Weights that give `own` the mean of `new`, and nearly its variance: entropy balancing (Hainmueller, 2012)."""
-    moments = np.column_stack([own - new.mean(), np.square(own - new.mean()) - new.var()])
+    # Any further out, all the weight would fall on one sample.
+    offsets = own - np.clip(new.mean(), *np.quantile(own, [0.03, 0.97]))
+    moments = np.column_stack([offsets, np.square(offsets) - new.var()])
     penalties = np.array([0.001, 0.02])
     found = scipy.optimize.minimize(lambda tilt: logsumexp(moments @ tilt) + penalties @ tilt**2, np.zeros(2))
     return softmax(moments @ found.x)
@@ -135,7 +137,7 @@ class _Scores:
         squares, left = (each[..., -count:] for each in np.linalg.eigh(rest @ rest.T))
         along = np.square(left.T @ (rest @ mean)) / squares
         noise = np.square(mean).sum() / max(len(mean) - 3 - axes.shape[1], 1)
-        drift = max(0.0, np.sum(along - noise) / squares.sum() * len(own))
+        drift = np.sum(along - noise) / squares.sum() * len(own)
         return cls(task.baseline_groups, scores, new @ axes, noise * axes.T @ axes, drift)
 
     @cached_property
@@ -151,7 +153,7 @@ class _Scores:
     def error(self) -> np.ndarray:
         """The covariance of the other cohort's mean, about that of its mix."""
         sampling = 1 / len(self.other) + (1 / np.bincount(self.groups)).mean()
-        return self.platform + (self.drift + sampling) * self._within
+        return self.platform + max(self.drift, sampling) * self._within
 
     @cached_property
     def _deviations(self) -> np.ndarray:

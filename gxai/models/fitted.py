@@ -14,6 +14,7 @@ from gxai.core.memory import blocks
 from gxai.core.messages import warn
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import TrainingSet
+from gxai.tasks.column_names import names_codes
 from gxai.tasks.task import Task, offsets_of
 
 _FAR_FROM_TRAINING = 3.0
@@ -58,12 +59,24 @@ class Fitted:
 def predicted_by(model: Fitted, frame: pd.DataFrame, logits: Tensor | None = None) -> np.ndarray:
     """From the genes, or from `logits` in their place, and from any covariates among the frame's columns."""
     check_fitted(model)
+    if lacking := _lacking(model, frame):
+        raise InputError(
+            f"The model is adjusted for covariates that were not given, such as {lacking[0]!r}, and predicts nothing without "
+            "them. Give a table of them to the run's `apply` or `explain`, as `labels`."
+        )
     logits = model._logits(familiar(model, frame)) if logits is None else logits  # noqa: SLF001 (its own module)
     fitted, offsets = internals(model), torch.zeros_like(logits)
     if fitted.covariate_effects is not None:
         covariates = fitted.preprocessor.covariates(fitted.preprocessor.align(frame))
         offsets = offsets_of(torch.from_numpy(covariates), torch.tensor(fitted.covariate_effects))
     return fitted.task.predicted_from(logits, offsets, fitted.units)
+
+
+def _lacking(model: Fitted, frame: pd.DataFrame) -> list[str]:
+    """The covariates that the frame is without. A new sample is in none of the batches, and need not say so."""
+    absent = (each[1:-1] for each in internals(model).preprocessor.covariate_names if each not in frame)
+    parts = (each.partition(" = ") for each in absent)
+    return [name for name, has_levels, _ in parts if not (has_levels and names_codes(name))]
 
 
 def internals(model: Fitted) -> Internals:
@@ -77,9 +90,9 @@ def restore(model: Fitted, fitted: Internals) -> None:
 def familiar(model: Fitted, frame: pd.DataFrame) -> Tensor:
     """`preprocess`, with a warning if the samples seem to be in other units."""
     rows, training = model.preprocess(frame), internals(model).training
-    if lacking := [name for name in internals(model).preprocessor.covariate_names if name not in frame]:
+    if lacking := _lacking(model, frame):
         warn(
-            f"The model is adjusted for covariates that were not given, such as {lacking[0].strip('()')!r}. "
+            f"The model is adjusted for covariates that were not given, such as {lacking[0]!r}. "
             "The samples are taken to be average in them."
         )
     usual = training.rows[np.unique(np.linspace(0, len(training.codes) - 1, 10).astype(int))]

@@ -3,11 +3,14 @@
 import shutil
 from dataclasses import replace
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 import gxai
+from gxai.io.text import limits
 from gxai.tasks.outcomes import outcome_task
 
 pytestmark = pytest.mark.filterwarnings("ignore::gxai.GxaiWarning")
@@ -209,6 +212,8 @@ def test_a_class_needs_its_covariates(copy_of):
     for work in (lambda: run.explain("S1-1", data=new.frame), lambda: run.apply(new.frame, "x")):
         with pytest.raises(gxai.InputError, match=r"adjusted for 'sex'.*--labels"):
             work()
+    with pytest.raises(gxai.InputError, match="such as 'sex'"):
+        run.classifier("linear").predict(new.frame)
 
 
 def test_a_second_cohort_shows_what_the_genes_add(survival):
@@ -221,3 +226,11 @@ def test_a_second_cohort_shows_what_the_genes_add(survival):
         assert row["covariates_alone"] == pytest.approx(by_age, abs=1e-3)
         assert row["added_low"] < row["value"] - by_age < row["added_high"] and (row["added_low"] > 0) == adds
         assert words in found["account"]["other_cohorts"]["x"]
+
+
+def test_one_cell_of_an_atlas_that_is_too_large_to_hold(subtypes, tmp_path, monkeypatch):
+    frame = tumours(1, "abc" * 10).frame
+    anndata.AnnData(sparse.csr_matrix(frame), frame[[]], frame.T[[]]).write_h5ad(tmp_path / "atlas.h5ad")
+    expected = subtypes.explain("S1-1", data=frame)["probability"]
+    monkeypatch.setattr(limits, "MOST_VALUES", 5 * N_GENES)
+    assert subtypes.explain("S1-1", data=tmp_path / "atlas.h5ad")["probability"] == pytest.approx(expected)
