@@ -1,5 +1,6 @@
 """A run taken to another cohort, and down to a signature, beside ridge regression and the moderated t."""
 
+import re
 import tempfile
 from dataclasses import replace
 from functools import cache, partial
@@ -95,25 +96,71 @@ def replication(run: gxai.Run, second: gxai.Dataset, n_shuffles: int) -> pd.Data
     return (100 * found).reset_index()
 
 
-def one_kind(run: gxai.Run, second: gxai.Dataset) -> pd.DataFrame:
+def parts_of(labels: pd.Series) -> dict[str, pd.Series]:
+    """Cohorts with other mixes. A half is all of one class, and as many of the others."""
+
+    def half(kind: str) -> pd.Series:
+        others = labels[labels != kind].sample((labels == kind).sum(), random_state=0)
+        return (labels == kind) | labels.index.isin(others.index)
+
+    if "Basal" not in set(labels):
+        return {"Half negative": half("Negative"), **{name: labels == name for name in ER.values()}}
+    return {
+        "Half basal": half("Basal"),
+        "No LumA": ~labels.isin(["LumA", "Normal"]),
+        "Luminal": labels.isin(["LumA", "LumB"]),
+        "Basal": labels == "Basal",
+        "LumA": labels == "LumA",
+    }
+
+
+def predictions(run: gxai.Run, data: gxai.Dataset) -> pd.DataFrame | None:
+    """Samples x models, or None if gxai refuses. It is given no outcome."""
+    try:
+        found = pd.DataFrame(run.apply(gxai.Dataset(data.frame), "part")["predictions"])
+    except gxai.InputError:
+        return None
+    column = "value" if data.labels is None else "predicted"
+    return found.pivot(index="sample", columns="model", values=column).loc[data.frame.index]
+
+
+def mixes(run: gxai.Run, first: gxai.Dataset, second: gxai.Dataset) -> pd.DataFrame:
+    """How many each model gets right in a part by itself, and in the whole. Ridge has each part standardised."""
+    shared = first.frame.columns.intersection(second.frame.columns)
+    rival, whole, rows = ridge(standard(first.frame[shared]), first.labels), predictions(run, second), []
+    for name, is_in in parts_of(second.labels).items():
+        part = part_of(second, np.flatnonzero(is_in))
+        alone = predictions(run, part)
+        right = (rival.predict(standard(part.frame[shared])) == part.labels).sum()
+        row = {"tumours": name, "samples": is_in.sum(), "ridge alone": right}
+        for model in whole:
+            row[f"{model} alone"] = "refused" if alone is None else str((alone[model] == part.labels).sum())
+            row[f"{model} in the whole"] = (whole.loc[is_in, model] == part.labels).sum()
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def levels(place: str, seed: int) -> pd.DataFrame:
+    """Half of the gliomas train. Parts of the others get a simulated platform: a gain and a shift for each gene."""
+    data = with_outcome("tcga_lgg", "rna.csv.gz", time_column="os_days", event_column="os_event")
+    random = np.random.default_rng(seed)
+    is_first, n_genes = random.random(len(data.frame)) < 0.5, data.frame.shape[1]
+    first = part_of(data, np.flatnonzero(is_first))
+    run = gxai.analyse(first, f"{place}/lgg{seed}", models=["linear"], methods=["ig"], report=False)
+    moved = replace(data, frame=data.frame * random.uniform(0.7, 0.9, n_genes) + random.normal(2, 1, n_genes))
+    parts = {
+        "All": ~is_first,
+        "Grade 2": data.covariates["grade"] == "G2",
+        "Grade 3": data.covariates["grade"] == "G3",
+        "Died within two years": data.outcome["event"] & (data.outcome["time"] < 730),
+    }
     rows = []
-    for kinds in (["LumA"], ["LumA", "LumB"], ["Basal"]):
-        found = run.apply(part_of(second, np.flatnonzero(second.labels.isin(kinds))), "part")
-        right = (
-            run.table("cohort_predictions")
-            .query("model == 'gnn' and label in @kinds")
-            .eval("right = label == predicted")
+    for name, is_in in parts.items():
+        at = np.flatnonzero(is_in & ~is_first)
+        same, other = (
+            predictions(run, part_of(each, at))["linear"].astype(float).mean() for each in (data, moved)
         )
-        shares = right.groupby("cohort")["right"].mean()
-        warned = "mix of classes" in found["performance"][0]["doubts"]
-        rows.append(
-            {
-                "tumours": " and ".join(kinds),
-                "alone": shares["part"],
-                "in the whole": shares["second"],
-                "warned": warned,
-            }
-        )
+        rows.append({"patients": name, "samples": len(at), "same platform": same, "other platform": other})
     return pd.DataFrame(rows)
 
 
@@ -148,6 +195,9 @@ def main() -> None:
         default=5,
         help="for the signature, from seed 0; settings were tuned on seeds from 100",
     )
+    parser.add_argument(
+        "--only", default="", help="a regular expression for the titles of the tables to measure"
+    )
     arguments = parser.parse_args()
     folder, quick = results_folder(arguments), arguments.quick
     first, second = brca(200 if quick else None), scanb()
@@ -166,7 +216,9 @@ def main() -> None:
             "Replication in SCAN-B, %": lambda seed: replication(
                 run("tcga", seed), second, 1 if quick else 20
             ),
-            "One kind of tumour alone": lambda seed: one_kind(run("tcga", seed), second),
+            "Parts of SCAN-B": lambda seed: mixes(run("tcga", seed), first, second),
+            "Parts of METABRIC": lambda seed: mixes(run("er", seed), receptor(), arrays()),
+            "Mean log hazard of gliomas": partial(levels, place),
             "SCAN-B to METABRIC": lambda seed: transfer(run("er", seed), receptor(), arrays()),
             "Signature": lambda seed: signature(run("tcga", seed), first, seed),
             "Signature with shuffled labels": lambda seed: pd.DataFrame(
@@ -174,6 +226,8 @@ def main() -> None:
             )[["size", "value"]],
         }
         for title, work in list(works.items())[: 2 if quick else None]:
+            if not re.search(arguments.only, title):
+                continue
             seeds = range({"Signature": arguments.splits, "Signature with shuffled labels": 3}.get(title, 1))
             table = pd.concat(
                 resumed(folder, {"part": title, "seed": seed}, partial(work, seed)) for seed in seeds
