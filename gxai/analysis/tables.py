@@ -62,6 +62,7 @@ COLUMNS = {
     "samples": ["sample", "depth", "n_detected", "n_missing", "fault", "copy_of"],
     "aliases": ["gene", "alias"],
     "signature": ["class", "gene", "centre", "scale", "weight", "stand_ins"],
+    "signature_reference": ["gene", "reference"],
     "signature_sizes": ["size", "metric", "value", "low", "high", "chosen"],
     "cohort_predictions": [
         "cohort",
@@ -105,8 +106,8 @@ OPTIONAL = {
     "differences": ["difference"],
     "decisions": ["values"],
     "samples": ["looks_like"],
-    "cohort_predictions": ["event", "shared_with"],
-    "cohort_performance": ["n_shared", "refitted"],
+    "cohort_predictions": ["event", "shared_with", "relative_risk"],
+    "cohort_performance": ["n_shared", "refitted", "covariates_alone", "added_low", "added_high"],
     "genes": ["p", "q", "stability", "t", "stability_by_chance"],
     "modules": ["membership", "q"],
     "concepts": ["agreement"],

@@ -72,7 +72,17 @@ def with_signature(
     )
     earlier = [name for name in ("cohort_predictions", "cohort_performance") if name in analysis.tables]
     kept = analysis.replacing({"model": ["signature"]}, [{name: [] for name in earlier}])
-    return Analysis(analysis.problem, kept | joined([{"signature": [table], "signature_sizes": [curve]}]))
+    parts = {"signature": [table], "signature_sizes": [curve], "signature_reference": [_reference(work)]}
+    return Analysis(analysis.problem, kept | joined([parts]))
+
+
+def _reference(work: Groundwork) -> pd.DataFrame:
+    """What a new sample of a linear or a log table is normalised against."""
+    steps = work.preprocessor
+    reference = (
+        np.nan if steps.scale == "counts" or steps.scaling.reference is None else steps.scaling.reference
+    )
+    return pd.DataFrame({"gene": steps.input_genes, "reference": reference}).dropna()
 
 
 def panel_table(problem: Problem, work: Groundwork, panel: np.ndarray, others: list[str]) -> pd.DataFrame:

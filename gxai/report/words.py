@@ -123,10 +123,10 @@ def performance(account: Account) -> str:
     return f"{text} {adjustment(account)}".strip()
 
 
-def adjustment(account: Account) -> str:
+def adjustment(account: Account, elsewhere: list[dict[str, Any]] | None = None) -> str:
     """What the genes add to the covariates, if the run was adjusted."""
-    rows = account.performance
-    if not rows or "covariates_alone" not in rows[0]:
+    rows = [row for row in elsewhere or account.performance if row.get("covariates_alone") is not None]
+    if not rows:
         return ""
     n_gains, alone = sum(row["added_low"] > 0 for row in rows), rows[0]["covariates_alone"]
     answer = (
@@ -142,8 +142,9 @@ def adjustment(account: Account) -> str:
         )
         for row in rows
     )
-    genes = listed(f"{row['genes_alone']:.2f}" for row in rows)
-    return f"The genes {answer} {listed(account.options['adjust'])}, which alone reach {alone:.2f}: the gain is {gains}. The genes alone reach {genes}."
+    text = f"The genes {answer} {listed(account.options['adjust'])}, which alone reach {alone:.2f}: the gain is {gains}."
+    genes = listed(f"{row['genes_alone']:.2f}" for row in rows if "genes_alone" in row)
+    return f"{text} The genes alone reach {genes}." if genes else text
 
 
 def other_cohort(account: Account, other: Cohort) -> str:
@@ -153,7 +154,7 @@ def other_cohort(account: Account, other: Cohort) -> str:
         return f"{other.n_samples:,} samples were predicted, but could not be judged."
     size = f"{other.n_judged:,}" + f" of its {other.n_samples:,}" * (other.n_judged < other.n_samples)
     scores = listed(f"{interval(row)} for {model_name(row['model'])}" for row in judged)
-    text = f"In {size} samples, {account.metric.title} is {scores}."
+    text = f"In {size} samples, {account.metric.title} is {scores}. {adjustment(account, judged)}".strip()
     if refitted := [row for row in models if row["refitted"]]:
         text += f" The models were refitted for it, on the first cohort alone, with the {refitted[0]['n_genes']:,} genes that both measure."
     elif models:
@@ -202,11 +203,31 @@ def formula(account: Account) -> str:
         if account.is_survival
         else "The sum is the predicted value."
     )
+    steps = next(iter(account.saved.analysis.fits.values())).steps
+    sentences = [
+        _value_of_a_gene(steps.scaling, steps.take_logarithm),
+        f"Subtract the gene's centre, divide by its scale, and multiply by its weight. Add these up, with the intercept. {use}",
+    ]
+    if account.options.get("adjust"):
+        sentences.append("It uses no covariates.")
+    return " ".join(sentences)
+
+
+def _value_of_a_gene(scaling: Scaling, take_logarithm: bool) -> str:
+    if scaling.scale == "counts" or not scaling.method:
+        return f"Take the genes as {scaling.described(take_logarithm)}."
+    value = "value" if scaling.unit == 1 else f"{scaling.unit:.7g} * value"
+    if scaling.scale == "linear":
+        measured, result = f"log2({value})", f"{value} / 2^level"
+        result = f"log2({result} + 1)" if take_logarithm else result
+    elif scaling.floor is None:
+        measured, result = value, f"{value} - level"
+    else:
+        above = f"2^({value}) - {2**scaling.floor:.4g}"
+        measured, result = f"log2({above})", f"log2(({above}) / 2^level + {2**scaling.floor:.4g})"
     return (
-        "Take each gene's expression on the run's log scale (for counts, log2(CPM + 1), with library sizes from all genes), subtract its centre, divide by its scale, and multiply by its weight. "
-        f"Add these up, with the intercept. {use}"
-        + " It uses no covariates."
-        * bool(account.options.get("adjust"))
+        f"Take each gene as {result}, with values in the unit of the run's expression table. A sample's level is the "
+        f"30% trimmed mean of {measured} - reference, over the expressed genes of the table signature_reference."
     )
 
 

@@ -94,7 +94,9 @@ class Draft:
         if "signature" in new.tables:
             from gxai.io.workbook import write_workbook  # openpyxl is slow to import
 
-            write_workbook(self.path(SIGNATURE_WORKBOOK), {"signature": self.saved.table("signature")})
+            names = ("signature", "signature_reference")
+            sheets = {name: self.saved.table(name) for name in names if len(new.tables[name])}
+            write_workbook(self.path(SIGNATURE_WORKBOOK), sheets)
 
     def save_tables(
         self, tables: Mapping[str, pd.DataFrame], settings: Settings, manifest: dict[str, Any]

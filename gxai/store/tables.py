@@ -17,7 +17,7 @@ N_PROTOTYPE_EDGES = 1_000
 SIGNATURE_WORKBOOK = "export/signature.xlsx"
 MADE_BY = dict.fromkeys(["controls", "covariates", "checks", "removal"], "validate")
 MADE_BY |= dict.fromkeys(CONCEPT_TABLES, "concepts") | {"interactions": "interactions", "embedding": "report"}
-MADE_BY |= dict.fromkeys(["signature", "signature_sizes"], "signature")
+MADE_BY |= dict.fromkeys(["signature", "signature_sizes", "signature_reference"], "signature")
 MADE_BY |= dict.fromkeys(
     ["cohort_predictions", "cohort_performance", "cohort_genes", "cohort_differences", "replication"], "apply"
 )

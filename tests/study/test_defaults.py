@@ -4,6 +4,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 
 import gxai
 from gxai.core.scale import log_base
@@ -221,6 +222,33 @@ def test_a_difference_of_unknown_unit_is_no_fold_change(folder, analysed):
     assert "log2 fold change" not in (run.path / "report.html").read_text("utf-8")
     stated = first_comparison(analysed(gxai.read(table, labels=labels, scale="log10")))
     assert stated["log2_fold_change"][:90].abs().median() == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("kind", ["log", "log with zeros", "linear"])
+def test_the_signatures_formula_gives_its_predictions(kind, analysed):
+    frame, labels = levels(60) - 4, pd.Series(["case", "control"] * 30, levels(60).index)
+    frame.iloc[::2, :10] += 0.6
+    amounts = 2 ** frame.add(np.random.default_rng(1).normal(0, 1, 60), axis=0)
+    amounts = amounts.where(amounts > 1, 0) if kind == "log with zeros" else amounts
+    table = {"log": np.log2(amounts.clip(1e-9)), "log with zeros": np.log2(amounts + 1), "linear": amounts}[
+        kind
+    ]
+    run = analysed(gxai.Dataset(table, labels), ["linear"])
+    formula = run.signature(size=10)["formula"]
+    reference = run.table("signature_reference").set_index("gene")["reference"]
+    ratios = np.log2(amounts[reference.index].replace(0, np.nan)) - reference
+    sizes = 2 ** ratios.apply(lambda row: scipy.stats.trim_mean(row.dropna(), 0.3), axis=1)
+    values = np.log2(amounts.div(sizes, axis=0) + (kind != "log"))
+    words = {
+        "log": "value - level",
+        "log with zeros": "log2((2^(value) - 1) / 2^level + 1)",
+        "linear": "log2(value / 2^level + 1)",
+    }
+    assert f"Take each gene as {words[kind]}," in formula
+    weights = run.table("signature").query("`class` == 'case'").set_index("gene")[1:]
+    np.testing.assert_allclose(values[weights.index].mean(), weights["centre"], atol=1e-3)
+    scores = ((values[weights.index] - weights["centre"]) / weights["scale"]) @ weights["weight"]
+    assert ((scores > 0) == (labels == "case")).mean() > 0.9
 
 
 def test_empty_samples_and_those_in_other_units_are_left_out(analysed):
