@@ -54,7 +54,7 @@ class WholeCohort:
         task, names = self.fit.problem.task, pd.Index(self.fit.problem.names)
         # In the residuals, neither the outcome nor a shared missing value makes two genes go together.
         residuals = Evidence.of(self.values, replace(task, patients=None), moderate=False).residuals
-        changes = LinkChanges.of(residuals, graph.pairs, task).changes(LEVEL)
+        changes = LinkChanges.of(self.values, graph.pairs, task, residuals).changes(LEVEL)
         del residuals  # as large as the table
         moves = np.array(
             [
