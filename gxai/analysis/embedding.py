@@ -1,7 +1,10 @@
 """A map of the explained samples, by their expression and by their explanations."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
+import scipy
 
 from gxai.aggregate.class_scores import unit_rows
 from gxai.analysis.derived import logarithms
@@ -27,10 +30,13 @@ def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
     positions = problem.data.frame.index.get_indexer(members["sample"])
     seed = derive(problem.settings.seed, "embedding")
     # One at a time, since each is as large as the table.
-    spaces = {
-        "expression": _mapped(_expression(analysis.fits[model], positions), seed),
-        "explanations": _mapped(_scores(analysis, model, method, members["class"], positions), seed),
-    }
+    spaces = {"expression": _mapped(_components(_expression(analysis.fits[model], positions), seed), seed)}
+    spaces["explanations"] = map_of_explanations(
+        _scores(analysis, model, method, members["class"], positions),
+        members["class"].to_numpy(),
+        problem.rounds[:, positions],
+        seed,
+    )
     parts = [members.assign(space=space, **points) for space, points in spaces.items()]
     return Analysis(problem, joined([{"embedding": parts}]))
 
@@ -57,16 +63,67 @@ def _scores(
     return rows
 
 
-def _mapped(rows: np.ndarray, seed: int) -> dict[str, np.ndarray]:
+def map_of_explanations(
+    rows: np.ndarray, classes: np.ndarray, rounds: np.ndarray, seed: int
+) -> dict[str, np.ndarray]:
+    """Each fold's model has a slant of its own, which is taken off as a batch would be. The rows are overwritten.
+
+    Folds are drawn at random within each class, so they do not differ in any subtype but by chance.
+    """
+    masks = [classes == name for name in np.unique(classes)]
+    for folds, own in product(rounds, masks):
+        _level(rows, [np.flatnonzero(own & (folds == fold)) for fold in np.unique(folds[own])])
+    points = _components(rows, seed)
+    distances = scipy.spatial.distance.cdist(points, points)
+    for folds, own in product(rounds, masks):
+        _balance(distances, folds, own)
+    return _mapped(points, seed, distances)
+
+
+def _level(rows: np.ndarray, groups: list[np.ndarray]) -> None:
+    """Give each gene one mean and one deviation in all groups. A tiny group's mean is mostly its samples' own."""
+    groups = [each for each in groups if len(each) >= _LEAST_SAMPLES]
+    if len(groups) < 2:
+        return
+    sizes = list(map(len, groups))
+    means = np.array([rows[each].mean(axis=0) for each in groups])
+    variances = np.array([rows[each].var(axis=0) for each in groups])
+    mean, variance = np.average(means, 0, sizes), np.average(variances, 0, sizes)
+    for each, own_mean, own_variance in zip(groups, means, variances, strict=True):
+        rows[each] = mean + (rows[each] - own_mean) * np.sqrt(variance / own_variance.clip(1e-20))
+
+
+def _balance(distances: np.ndarray, folds: np.ndarray, in_class: np.ndarray) -> None:
+    """Put a sample as far from a class in its own fold as from that class in the others, quantile by quantile.
+
+    So its neighbours come from all folds alike, as in batch-balanced neighbours (Polanski et al., 2020).
+    """
+    for at, (row, fold) in enumerate(zip(distances, folds, strict=True)):
+        own, others = np.flatnonzero(in_class & (folds == fold)), np.sort(row[in_class & (folds != fold)])
+        own = own[own != at]
+        if len(own) and len(others):
+            places = (np.arange(len(own)) + 0.5) * len(others) / len(own)
+            row[own[np.argsort(row[own])]] = others[places.astype(int)]
+
+
+def _components(rows: np.ndarray, seed: int) -> np.ndarray:
     from sklearn.decomposition import PCA
+
+    count = min(_N_COMPONENTS, *rows.shape)
+    return PCA(count, copy=False, iterated_power=3, random_state=seed).fit_transform(rows)
+
+
+def _mapped(points: np.ndarray, seed: int, distances: np.ndarray | None = None) -> dict[str, np.ndarray]:
     from sklearn.manifold import TSNE
 
-    points = PCA(
-        min(_N_COMPONENTS, *rows.shape), copy=False, iterated_power=3, random_state=seed
-    ).fit_transform(rows)
     # A start from principal components fails on samples that are all alike.
-    start = "pca" if points.shape[1] > 1 and points[:, 1].std() > 0 else "random"
+    is_spread = points.shape[1] > 1 and points[:, 1].std() > 0
     mapped = TSNE(
-        perplexity=min(30, (len(rows) - 1) / 3), init=start, max_iter=300, angle=1, random_state=seed
-    ).fit_transform(points)
+        perplexity=min(30, (len(points) - 1) / 3),
+        metric="euclidean" if distances is None else "precomputed",
+        init=1e-4 * points[:, :2] / points[:, 0].std() if is_spread else "random",
+        max_iter=300,
+        angle=1,
+        random_state=seed,
+    ).fit_transform(points if distances is None else distances)
     return {"x": mapped[:, 0], "y": mapped[:, 1]}
