@@ -11,7 +11,7 @@ from gxai.tasks.patients import per_patient
 from gxai.tasks.task import Task
 
 _OUTLIER = 3.0  # deviations
-_BY_CHANCE = 2.0  # standard errors
+_BY_CHANCE = 3.0  # standard errors
 _SWITCHED_OFF = 10.0  # fold
 _LEAST_DEVIATION = 0.5  # of a gene within a class, in log2
 
