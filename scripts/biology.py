@@ -5,6 +5,8 @@
 "null": how often anything is called, on random splits of real samples of one kind.
 "power": a Hallmark set planted in such splits, with its genes moving one way or both ways.
 "modules": planted modules, and the modules of two halves of a cohort.
+"shuffled": the modules that are called on STRING and Hallmark, and on the same with their genes' names shuffled.
+"map": how often neighbours on the map of explanations share a fold.
 "time": Reactome and CollecTRI on 20,000 genes.
 Seeds start at 0. The tests were designed on seeds from 100.
 """
@@ -33,10 +35,13 @@ from common import (
 )
 from planted_modules import planted
 from r_peers import camera
+from sklearn.neighbors import NearestNeighbors
 from studies import measured, real_study
 
 import gxai
+from gxai.analysis.embedding import with_embedding
 from gxai.analysis.fit import fit_model
+from gxai.analysis.results import analysis_of
 from gxai.analysis.tables import CORE
 from gxai.biology.enrichment import enrichment, regulators
 from gxai.biology.module_tests import ModuleTests
@@ -90,6 +95,7 @@ BACKGROUNDS = {
     "normal kidney": (kirc, "normal"),
     "glioblastoma": (gbm, None),
 }
+STUDIES = {"kidney": kirc, "breast": brca, "airway": KNOWN["Airway, dexamethasone"][0]}
 
 
 def analysed(data: gxai.Dataset, tables: list[str], **options) -> list[pd.DataFrame]:
@@ -249,6 +255,40 @@ def planted_module(seed: int) -> pd.DataFrame:
     )
 
 
+def with_names_shuffled(source: str, genes: pd.Index, seed: int | None) -> dict:
+    """Among the cohort's genes, so that the graph keeps its size. With no seed they stay."""
+    names = pd.Series(genes if seed is None else np.random.default_rng(seed).permutation(genes), genes)
+    if source == "STRING":
+        edges = as_network(STRING)
+        ends = {end: edges[end].map(names) for end in ("source", "target")}
+        return {"network": edges.assign(**ends).dropna()}
+    sets = {name: names.reindex(each).dropna() for name, each in as_gene_sets(HALLMARK).items()}
+    return {"gene_sets": GeneSets(sets)}
+
+
+def modules_called(study: str, source: str, model: str, seed: int | None) -> pd.DataFrame:
+    data = STUDIES[study]()
+    given = with_names_shuffled(source, data.frame.columns, seed)
+    options = {"holdout": 0.3} if model == "gnn" else {}
+    (table,) = analysed(data, ["modules"], models=[model], seed=seed or 0, **given, **options)
+    is_called = table.groupby(["method", "class", "module"])["q"].first() < LEVEL
+    rankings = is_called.groupby(["method", "class"]).any()
+    counts = {"called": is_called.sum(), "modules": len(is_called)}
+    return pd.DataFrame([counts | {"rankings with a call": rankings.sum(), "rankings": len(rankings)}])
+
+
+def shared_folds(study: str) -> pd.DataFrame:
+    data = STUDIES[study]()
+    analysis = analysis_of(real_study(data, network=as_network(STRING), holdout=None, seed=1), None, {})
+    rows = []
+    for model, method in analysis.rankings:
+        points = with_embedding(analysis, model, method).tables["embedding"].query("space == 'explanations'")
+        folds = analysis.problem.folds[data.frame.index.get_indexer(points["sample"])]
+        nearest = NearestNeighbors(n_neighbors=5).fit(points[["x", "y"]]).kneighbors()[1]
+        rows.append({"ranking": f"{model} + {method}", "share": (folds[nearest] == folds[:, None]).mean()})
+    return pd.DataFrame(rows)
+
+
 def halves(seed: int) -> pd.DataFrame:
     data = brca()
     parts = Classification(data.labels).split([0.5, 0.5], seed)
@@ -302,7 +342,8 @@ def seconds(n_samples: int) -> pd.DataFrame:
 
 
 def main() -> None:
-    parser, parts = parser_for(__doc__), ["diseases", "known", "null", "power", "modules", "time"]
+    parser = parser_for(__doc__)
+    parts = ["diseases", "known", "null", "power", "modules", "shuffled", "map", "time"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -358,6 +399,25 @@ def main() -> None:
         print_table(
             "In the other half's modules", table[["size"]].assign(share=100 * table["sum"] / table["size"]), 0
         )
+    if "shuffled" in arguments.parts and not quick:
+        table = pd.concat(
+            kept(
+                {"study": study, "graph": source, "model": model, "seed": seed},
+                partial(modules_called, study, source, model, seed),
+            ).assign(names="real" if seed is None else "shuffled")
+            for study in STUDIES
+            for source in ("STRING", "Hallmark")
+            for model in (["none"] if study == "airway" else ["none", "gnn"])
+            for seed in (None, *seeds(10 if model == "none" else 3))
+        )
+        print_table(
+            "Modules", table.drop(columns=["model", "seed"]).groupby(["graph", "study", "names"]).sum(), 0
+        )
+    if "map" in arguments.parts and not quick:
+        table = pd.concat(
+            kept({"map": study}, partial(shared_folds, study)) for study in ("kidney", "breast")
+        )
+        print_table("Neighbours in the same fold, %", 100 * table.pivot_table("share", "map", "ranking"), 0)
     if "time" in arguments.parts and not quick:
         seconds(6)  # the first call loads libraries
         table = pd.concat(

@@ -8,9 +8,11 @@ import pandas as pd
 import scipy
 from scipy import sparse
 
+from gxai.biology.connectivity import Connectivity
 from gxai.biology.modules import LARGE_MODULE, n_chosen
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.gene_graph import GeneGraph
+from gxai.core.gene_sets import GeneSets
 from gxai.core.seeds import generator
 from gxai.evidence.evidence import Evidence
 
@@ -21,24 +23,36 @@ _RIVALS = 3  # genes that compete for each place
 
 @dataclass(frozen=True, eq=False)
 class ModuleTests:
-    """Genes are positions in the evidence and the graph. `posterior` is contrasts x genes, in standard errors."""
+    """Genes are positions in the evidence and the graph. `posterior` is contrasts x genes, in standard errors.
+
+    `sets` are the gene sets that the graph was built from, if any.
+    """
 
     evidence: Evidence
     posterior: np.ndarray
     graph: GeneGraph
     seed: int
+    sets: GeneSets | None = None
 
     def judged(self, contrast: int, modules: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataFrame:
-        """One ranking's rows of the modules table, with `membership` and `q`."""
+        """One ranking's rows of the modules table, with `membership` and `q`.
+
+        A module must both differ and be connected beyond chance, so its q is the larger of the two (Berger, 1982).
+        """
         places, q = self.graph.genes.get_indexer(modules["gene"]), np.empty(len(modules))
-        for own in modules.groupby("module").indices.values():
-            q[own] = self.q(contrast, places[own])
+        if modules.empty:
+            return modules.assign(membership=q, q=q)
         order, count = self.graph.genes.get_indexer(ranking["gene"]), n_chosen(ranking["score"].to_numpy())
-        membership = self.membership(contrast, order, count)[places] if len(modules) else q
-        return modules.assign(membership=membership, q=q)
+        rows = list(modules.groupby("module").indices.values())
+        connected = self._connectivity.p(
+            [places[own] for own in rows], order[:count], generator(self.seed, "connectivity")
+        )
+        for own, p in zip(rows, connected, strict=True):
+            q[own] = max(self.q(contrast, places[own]), p)
+        return modules.assign(membership=self.membership(contrast, order, count)[places], q=q)
 
     def q(self, contrast: int, genes: np.ndarray) -> float:
-        """By cluster mass (Bullmore et al., 1999; Zalesky, Fornito and Bullmore, 2010).
+        """Whether the genes differ, by cluster mass (Bullmore et al., 1999; Zalesky, Fornito and Bullmore, 2010).
 
         Linked genes with |z| over 2.5 are a cluster, and its mass is the sum of (|z| - 2.5)^2, so that a small strong
         one counts. The module's heaviest cluster is compared with the heaviest anywhere in each rotation of the
@@ -64,6 +78,10 @@ class ModuleTests:
             parts = self._parts(chosen)
             counts[chosen] += np.bincount(parts)[parts] >= MIN_GENES
         return counts / _N_RESAMPLES
+
+    @cached_property
+    def _connectivity(self) -> Connectivity:
+        return Connectivity.of(self.graph, self.evidence.residuals, self.sets)
 
     @cached_property
     def _noise(self) -> np.ndarray:

@@ -31,7 +31,7 @@ def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: Pathways) 
     ends = (best.index.get_indexer(links[end]).tolist() for end in ("source", "target"))
     graph = nx.Graph()
     graph.add_weighted_edges_from(zip(*ends, np.sqrt(links["score"]), strict=True))
-    found = [best.iloc[sorted(part)] for part in _parts(graph) if len(part) >= MIN_GENES]
+    found = [best.iloc[sorted(part)] for part in parts_of(graph) if len(part) >= MIN_GENES]
     # By their best genes, so that a few strong ones come before a crowd of weak ones.
     found.sort(key=lambda part: -(part["score"].head(_N_RANKING_GENES) ** 2).sum())
     tables, names = [], list[str]()
@@ -42,7 +42,7 @@ def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: Pathways) 
     return pd.concat(tables) if tables else empty
 
 
-def _parts(graph: nx.Graph) -> list[set[int]]:
+def parts_of(graph: nx.Graph) -> list[set[int]]:
     """Connected components, with the large ones cut where their links are weakest (Blondel et al., 2008)."""
     parts = []
     for component in nx.connected_components(graph):
@@ -50,7 +50,7 @@ def _parts(graph: nx.Graph) -> list[set[int]]:
         is_large = len(whole) > LARGE_MODULE
         groups = nx.community.louvain_communities(whole, resolution=0.7, seed=0) if is_large else []
         if groups and nx.community.modularity(whole, groups) >= _LEAST_MODULARITY:
-            parts += [part for group in groups for part in _parts(whole.subgraph(group))]
+            parts += [part for group in groups for part in parts_of(whole.subgraph(group))]
         else:
             parts.append(component)
     return parts
