@@ -94,7 +94,7 @@ class Differing:
         return parts
 
     def module_tests(self, graph: GeneGraph) -> ModuleTests:
-        return ModuleTests(self.evidence, self.posterior, graph, self.settings.seed)
+        return ModuleTests(self.evidence, self.posterior, graph, self.settings.seed, self.knowledge.gene_sets)
 
     def modules(self) -> dict[str, pd.DataFrame]:
         """Those of the genes' posterior effects, and their links."""
