@@ -95,7 +95,8 @@ def _differences(account: Account) -> Iterator[str]:
         )
     if account.has("modules"):
         tested = (
-            ", and were tested by cluster mass against rotations of the residuals (Bullmore et al., 1999)"
+            ", and had to pass two tests: of cluster mass against rotations of the residuals (Bullmore et al., 1999), and of "
+            "their links against random genes of like degree (Guney et al., 2016) or, for gene sets, of their overlap with one set"
         )
         yield f"Modules were the parts of the best genes that {_graph(account)} connects{tested * ('q' in account.table('modules'))}."
 

@@ -140,7 +140,7 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
         key = (
             "By PCA and then t-SNE."
             + (of == "explanations")
-            * " Each sample is explained for its own class, so that the classes part is no evidence."
+            * " Each sample is explained for its own class, so that the classes part is no evidence. Differences between the folds' models are taken off."
         )
         drawn["embedding"].append(
             figures.add(f"embedding-{of}", title, partial(finding_figures.embedding, account, of=of), key)
