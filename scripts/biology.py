@@ -406,7 +406,7 @@ def main() -> None:
                 partial(modules_called, study, source, model, seed),
             ).assign(names="real" if seed is None else "shuffled")
             for study in STUDIES
-            for source in ("STRING", "Hallmark")
+            for source in (["STRING"] if study == "airway" else ["STRING", "Hallmark"])
             for model in (["none"] if study == "airway" else ["none", "gnn"])
             for seed in (None, *seeds(10 if model == "none" else 3))
         )
