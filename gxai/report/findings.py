@@ -93,11 +93,8 @@ class Findings:
         """The best that differ, one of each family with its `relatives`; and those that the model is shown to rely on most."""
         rows, called = self.tested_pathways, self.called_pathways
         heads = called.drop_duplicates("family").head(_N_FAMILIES)
-        relied_on = (
-            self.relied_on[self.relied_on["q"] < LEVEL]
-            .reindex(columns=["pathway", "family"])
-            .drop_duplicates("family")
-        )
+        relied_on = self.relied_on.reindex(columns=["pathway", "family", "stands_alone"])
+        relied_on = relied_on[relied_on["stands_alone"].isin([True])].drop_duplicates("family")
         shown = called[
             called.index.isin(heads.index) | called["pathway"].isin(relied_on["pathway"][:_N_OF_THE_MODEL])
         ]
