@@ -124,6 +124,7 @@ class Fit:
 
 
 def fit_model(problem: Problem, model: str) -> Fit:
+    problem.check_trainable(model)
     note(f"Training the {model} model.")
     members, values = list[Member](), problem.inputs.to_numpy(np.float32)
     for unseen in problem.unseen:

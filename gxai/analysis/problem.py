@@ -10,12 +10,11 @@ import pandas as pd
 from gxai.analysis.settings import USUAL_HOLDOUT, Settings
 from gxai.attribute.baselines import class_position
 from gxai.core.device import device_named
-from gxai.core.errors import InputError
+from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import GeneSets
 from gxai.core.seeds import derive
 from gxai.evidence.scaling import Scaling
 from gxai.models.groundwork import Groundwork
-from gxai.models.recipes import RECIPES
 from gxai.models.registry import MODELS
 from gxai.tasks.covariates import encoded
 from gxai.tasks.dataset import Dataset, task_of
@@ -122,12 +121,17 @@ class Problem:
         device_named(settings.get("device", "cpu"))
         return replace(self, settings=replace(self.settings, **settings))
 
+    def check_trainable(self, *models: str) -> None:
+        if retired := [name for name in models if name in self.settings.retired]:
+            raise InputError(
+                f"This would train the run's {some(retired)} again, but an earlier release trained it in another way. "
+                "Run the analysis again."
+            )
+
     def estimator(self, model: str) -> Any:
-        settings = self.settings
-        recipe = settings.recipe if RECIPES.get(settings.recipe) == settings.training else settings.training
-        own = {"recipe": recipe, "random_state": settings.seed}
+        knowledge = {"gene_sets": self.gene_sets, "network": self.network}
         return MODELS[model].make(
-            self.task.kind, **vars(settings) | own, gene_sets=self.gene_sets, network=self.network
+            self.task.kind, **vars(self.settings), **knowledge, random_state=self.settings.seed
         )
 
     def groundwork(self, seen: np.ndarray) -> Groundwork:

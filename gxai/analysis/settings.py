@@ -8,7 +8,7 @@ from gxai.attribute.registry import METHODS, method_class, method_names
 from gxai.biology.pathways import RANKS
 from gxai.core.errors import InputError, known_names, some
 from gxai.graph.recipe import GraphRecipe, as_graph_recipe
-from gxai.models.recipes import TrainingRecipe, recipe_named
+from gxai.models.recipes import PAPER_IG_STEPS, Recipe, recipe_named
 from gxai.models.registry import MODELS
 
 DEFAULT_MODELS = ("mlp", "gnn")
@@ -25,9 +25,10 @@ class Settings:
     models: list[str]
     methods: list[str]
     recipe: str
-    training: TrainingRecipe
+    normalise: str
     method_defaults: dict[str, dict[str, Any]]
     method_options: dict[str, dict[str, Any]] = field(default_factory=dict)
+    retired: list[str] = field(default_factory=list)  # models that an earlier release trained in another way
     reference: str | None = None
     design: str | None = None  # kept as a record, and never evaluated again
     test: str | None = None
@@ -75,7 +76,7 @@ class Settings:
                 raise InputError(
                     "A run with no models takes no other --model, and no --method, --folds, --holdout or --search."
                 )
-            return cls([], [], recipe, recipe_named(recipe, normalise), {}, **others)
+            return cls([], [], recipe, recipe_named(recipe, normalise).normalise, {}, **others)
         wanted = method_names(methods or DEFAULT_METHODS)
         usable = [name for name in wanted if suitable([name], *chosen)]
         if methods and usable != wanted:
@@ -89,13 +90,17 @@ class Settings:
         if (share := others.get("holdout")) is not None and (others.get("folds") or not 0 < share < 1):
             raise InputError(f"--holdout is a share between 0 and 1, in place of --folds. It was {share!r}.")
         training = recipe_named(recipe, normalise)
-        if training.single_split and not others.get("folds"):
+        if training.is_published and not others.get("folds"):
             others["holdout"] = share or USUAL_HOLDOUT
         defaults = {name: asdict(kind()) | {"rollup": RANKS} for name, kind in METHODS.items()}
         for options in defaults.values():
             options |= {"output": output} if output and "output" in options else {}
-        defaults["ig"]["steps"] = training.ig_steps
-        return cls(chosen, usable, recipe, training, defaults, **others)
+        defaults["ig"]["steps"] = PAPER_IG_STEPS if training.is_published else None
+        return cls(chosen, usable, recipe, training.normalise, defaults, **others)
+
+    @property
+    def training(self) -> Recipe:
+        return recipe_named(self.recipe, self.normalise)
 
     @property
     def graph_recipe(self) -> GraphRecipe:

@@ -35,7 +35,7 @@ def default_baseline(model: Fitted, target: int, reference: object | None) -> Ba
         classes, which = [0], "of all classes" if internals(model).task.usual_target is None else "in all"
     elif position is not None and position != target:
         classes, which = [position], f"of class {sides[position]}"
-    elif position is None and recipe_named(model.recipe).central_baseline:
+    elif position is None and recipe_named(model.recipe).is_published:
         classes, which = list(range(len(sides))), "of all classes"
     else:
         classes = [code for code in range(len(sides)) if code != target]

@@ -86,7 +86,7 @@ class SecondCohort:
         )
         cut = replace(problem, data=replace(problem.data, frame=platform.frame), given_folds=problem.rounds)
         return cls(
-            cut.but(scale="log", training=replace(problem.settings.training, normalise="none")).sharing,
+            cut.but(scale="log", normalise="none").sharing,
             data,
             logs,
             pd.concat([other, covariates.usable], axis=1),
@@ -112,12 +112,8 @@ class SecondCohort:
         fits = {model: analysis.fits[model] for model in models}
         if self.as_given is not None:
             return fits
-        for model, fit in fits.items():
+        for model in fits:
             note(f"Refitting the {model} model to the first cohort's {self.logs.shape[1]:,} shared genes.")
-            if fit.graph is not None and fit.problem.settings.training.has_retired_gnn:
-                warn(
-                    "This run's GNN is an earlier release's, which can no longer be trained. The one tested here is today's."
-                )
             with muted():
                 fits[model] = fit_model(self.first, model)
         _check_enough_left(analysis, fits)

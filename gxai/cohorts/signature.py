@@ -1,7 +1,6 @@
 """A short signature: a linear model of a few genes, and how much each size of it loses."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -22,6 +21,7 @@ from gxai.core.seeds import generator
 from gxai.evaluate.significance import chance_warning
 from gxai.models.fitted import Fitted, fit_on, internals
 from gxai.models.groundwork import Groundwork
+from gxai.tasks.classification import Classification
 
 INTERCEPT = "(intercept)"
 SIZES = (5, 10, 20, 30, 50, 75, 100, 150, 200)
@@ -154,8 +154,10 @@ def _panels(
 
 
 def _fitted(problem: Problem, work: Groundwork, seen: np.ndarray) -> Fitted:
-    recipe = replace(problem.settings.training, linear_freedom=_FREEDOM * work.rows.shape[1] ** 0.5)
-    return fit_on(problem.but(training=recipe).estimator("linear"), work, problem.task.take(seen))
+    model = problem.estimator("linear")
+    if isinstance(problem.task, Classification):  # any other outcome's penalty is tuned
+        model.set_params(penalty=1 / (_FREEDOM * work.rows.shape[1] ** 0.5))
+    return fit_on(model, work, problem.task.take(seen))
 
 
 def _curve(fits: list[Fit], sizes: list[int], wanted: int | None) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from gxai.graph.build import GeneSetsLike, NetworkLike
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.models.estimator import Estimator, Seed
 from gxai.models.learners import Learned, Learner
-from gxai.models.recipes import TrainingRecipe
+from gxai.models.recipes import Recipe
 
 _EXAMPLE = """Examples:
     >>> data = gxai.simulate_cohort({preset!r}{size}).data
@@ -43,7 +43,7 @@ class Linear(_Architecture):
         penalty: the ridge penalty per gene; by default 1/300 for classes, and tuned for a number or survival.
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
         normalise: "tmm", "none", or for counts "total"; by default the recipe's.
-        recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
+        recipe: how to preprocess and train: "default", "paper" or "paper-tcga".
         random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
         device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
     """
@@ -60,7 +60,7 @@ class MLP(_Architecture):
         penalty: the weight decay for classes, by default 0.003; for a number or survival the ridge penalty per gene, by default tuned.
         scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
         normalise: "tmm", "none", or for counts "total"; by default the recipe's.
-        recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
+        recipe: how to preprocess and train: "default", "paper" or "paper-tcga".
         random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
         device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
     """
@@ -72,7 +72,7 @@ class MLP(_Architecture):
         penalty: float | None = None,
         scale: str = "auto",
         normalise: str | None = None,
-        recipe: str | TrainingRecipe = "default",
+        recipe: str = "default",
         search: bool = False,
         random_state: Seed = 0,
         device: str = "cpu",
@@ -88,7 +88,7 @@ class MLP(_Architecture):
         self.hidden = hidden
         self.search = search
 
-    def _resolved(self) -> TrainingRecipe:
+    def _resolved(self) -> Recipe:
         recipe = super()._resolved()
         widths = tuple(np.ravel(recipe.hidden if self.hidden is None else self.hidden).tolist())
         for width in widths or [0]:
@@ -118,7 +118,7 @@ class GNN(MLP):
         penalty: float | None = None,
         scale: str = "auto",
         normalise: str | None = None,
-        recipe: str | TrainingRecipe = "default",
+        recipe: str = "default",
         search: bool = False,
         random_state: Seed = 0,
         device: str = "cpu",

@@ -15,7 +15,7 @@ from gxai.models.groundwork import Groundwork
 from gxai.models.learners import Learned, Learner
 from gxai.models.network import with_messages
 from gxai.models.preprocessing import checked_values
-from gxai.models.recipes import TrainingRecipe, recipe_named
+from gxai.models.recipes import Recipe, recipe_named
 from gxai.models.training_set import TrainingSet
 from gxai.tasks.task import Task
 
@@ -41,7 +41,7 @@ class Estimator(Fitted, BaseEstimator):
         penalty: float | None = None,
         scale: str = "auto",
         normalise: str | None = None,
-        recipe: str | TrainingRecipe = "default",
+        recipe: str = "default",
         random_state: Seed = 0,
         device: str = "cpu",
     ) -> None:
@@ -92,7 +92,7 @@ class Estimator(Fitted, BaseEstimator):
     def _predicted(self, values: Any) -> np.ndarray:
         return predicted_by(self, self._frame(values))
 
-    def _resolved(self) -> TrainingRecipe:
+    def _resolved(self) -> Recipe:
         """The recipe, with the hyperparameters that were given."""
         check_size(penalty=self.penalty)
         recipe = recipe_named(self.recipe, self.normalise)

@@ -16,7 +16,7 @@ from gxai.graph.correlation import pair_correlations, profiles_of
 from gxai.graph.recipe import GraphRecipe
 from gxai.models.preparation import adjusted, fit_preprocessor, limited
 from gxai.models.preprocessing import Preprocessor, checked_values
-from gxai.models.recipes import TrainingRecipe
+from gxai.models.recipes import Recipe
 from gxai.models.sample_space import SampleSpace, sample_space
 from gxai.tasks.task import Task
 
@@ -28,13 +28,13 @@ class Groundwork:
     _graphs: dict[tuple[GraphRecipe, int], tuple[GeneGraph, Tensor]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, scale: str, recipe: TrainingRecipe, task: Task) -> Self:
+    def of(cls, frame: pd.DataFrame, scale: str, recipe: Recipe, task: Task) -> Self:
         values, genes = checked_values(frame)
         n_genes = len(genes) - (0 if task.covariates is None else task.covariates.shape[1])
         steps = fit_preprocessor(values[:, :n_genes], genes[:n_genes], scale, recipe, task.smallest_group)
         steps = steps if task.covariates is None else adjusted(steps, values, genes, recipe)
         rows = steps.transform(values)
-        return cls(limited(steps, rows, task) if recipe.limits else steps, torch.from_numpy(rows))
+        return cls(steps if recipe.is_published else limited(steps, rows, task), torch.from_numpy(rows))
 
     def of_genes(self, columns: np.ndarray) -> Self:
         """That of these kept genes alone. It must not be adjusted. A signature is a plain sum, so it has no limits."""

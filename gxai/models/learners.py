@@ -15,20 +15,20 @@ from gxai.core.gene_graph import GeneGraph
 from gxai.core.messages import muted
 from gxai.core.seeds import derive
 from gxai.models.discriminant import Discriminant
-from gxai.models.edge_products import supported_interactions
 from gxai.models.groundwork import Groundwork
-from gxai.models.inner_folds import search_shape
 from gxai.models.network import GeneNetwork, Layer, assemble
 from gxai.models.preprocessing import Preprocessor, without
-from gxai.models.recipes import TrainingRecipe
+from gxai.models.recipes import Recipe
 from gxai.models.routing import averaging_layer
 from gxai.models.sample_space import SampleSpace
+from gxai.models.search import search_shape
 from gxai.models.subclasses import among_moving_genes, refine_classes
 from gxai.models.training import space_for, train_layers, train_linear
 from gxai.tasks.classification import Classification
 from gxai.tasks.minimise import minimise
 
 _LEAST_TRUST = 0.05
+_RIDGE_PENALTY = 1 / 300  # per gene
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Learned:
 class Learner(ABC):
     groundwork: Groundwork
     task: Any
-    recipe: TrainingRecipe
+    recipe: Recipe
     seed: int
     device: torch.device
     search: bool = False
@@ -109,7 +109,7 @@ class ClassLearner(Learner):
         return learned
 
     def linear(self) -> Learned:
-        freedom = 1 / self.recipe.penalty if self.recipe.penalty else self.recipe.linear_freedom
+        freedom = 1 / (self.recipe.penalty or _RIDGE_PENALTY)
         return self.learned(train_linear(self.groundwork.space, self.task, freedom))
 
     def mlp(self) -> Learned:
@@ -119,16 +119,11 @@ class ClassLearner(Learner):
         return self.learned(self._perceptron(space, self.recipe))
 
     def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
-        return (self._by_evidence if self.recipe.gates else self._smoothing)(graph, correlation)
-
-    def _smoothing(self, graph: GeneGraph, correlation: Tensor) -> Learned:
-        rows, layer = self.groundwork.rows, averaging_layer(graph, correlation)
-        features = layer.features(rows)
-        if self.recipe.interactions:
-            edges = supported_interactions(rows, features, graph.pairs, self.task, self.recipe, self.seed)
-            if len(edges):
-                features = (layer := averaging_layer(graph, correlation, edges)).features(rows)
-        return self.learned(self._perceptron(space_for(features, self.recipe), self.recipe), graph, layer)
+        if not self.recipe.is_published:
+            return self._by_evidence(graph, correlation)
+        layer = averaging_layer(graph, correlation)
+        space = space_for(layer.features(self.groundwork.rows), self.recipe)
+        return self.learned(self._perceptron(space, self.recipe), graph, layer)
 
     def _by_evidence(self, graph: GeneGraph, correlation: Tensor) -> Learned:
         """Subclasses get effects of their own. Those that are too faint among all genes may show among the genes that move."""
@@ -138,12 +133,10 @@ class ClassLearner(Learner):
             own = replace(task, outcome=pd.Series(codes, task.outcome.index), reference=None, known=())
             return Discriminant.of(work, own, graph, correlation, self.seed)
 
-        found = discriminant(
-            finer := refine_classes(work.space.coordinates.numpy(), task, self.recipe, self.seed)
-        )
+        found = discriminant(finer := refine_classes(work.space.coordinates.numpy(), task, self.seed))
         if finer.max() == task.codes.max():
             weighted = among_moving_genes(work.rows, found.pattern.effects)
-            finer = refine_classes(weighted, task, self.recipe, self.seed, faint=True)
+            finer = refine_classes(weighted, task, self.seed, faint=True)
             found = found if finer.max() == task.codes.max() else discriminant(finer)
         # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
         layers = self._perceptron(
@@ -151,8 +144,6 @@ class ClassLearner(Learner):
         )
         return self.on_top_of(found, layers, graph, n_subclasses=int(finer.max() - task.codes.max()))
 
-    def _perceptron(
-        self, space: SampleSpace, recipe: TrainingRecipe, finer: np.ndarray | None = None
-    ) -> list[Layer]:
+    def _perceptron(self, space: SampleSpace, recipe: Recipe, finer: np.ndarray | None = None) -> list[Layer]:
         recipe = search_shape(space.features, self.task, recipe, self.seed) if self.search else recipe
         return train_layers(space, self.task, recipe, self.seed, self.device, finer)

@@ -7,6 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from gxai.core.gene_graph import GeneGraph
+from gxai.models.graph_weights import GraphWeights
+
 Layer = tuple[Tensor, Tensor]  # weight and bias
 
 
@@ -28,12 +31,30 @@ class GeneNetwork(nn.Module):
             self.head.extend([nn.ReLU(), _blank(n_in, n_out)])
         self.requires_grad_(False).eval()
 
+    @property
+    def configuration(self) -> dict[str, Any]:
+        """What `network_from` needs besides the weights and the graph, as JSON can hold it."""
+        return {"kind": "perceptron", "widths": list(self.widths)}
+
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.readout(x if self.graph_layer is None else self.graph_layer(x)))
 
     def logits(self, x: Tensor) -> Tensor:
         """What `forward` gives, without PyG's message for each edge and sample."""
         return self.head(self.readout(x if self.graph_layer is None else self.graph_layer.features(x)))
+
+
+def network_from(
+    configuration: dict[str, Any], state: dict[str, Tensor], n_genes: int, graph: GeneGraph | None
+) -> GeneNetwork:
+    """A saved network."""
+    layer = None
+    if graph is not None:
+        names = ("edge_weight", "self_weight", "interacting", "bends")
+        layer = GraphWeights(torch.from_numpy(graph.pairs), *(state[f"graph_layer.{name}"] for name in names))
+    network = GeneNetwork(n_genes, configuration["widths"], layer)
+    network.load_state_dict(state)
+    return network
 
 
 def with_messages(network: GeneNetwork) -> None:

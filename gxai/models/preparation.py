@@ -11,7 +11,7 @@ from gxai.core.messages import METHODS, note
 from gxai.core.scale import check_stray_values
 from gxai.evidence.scaling import Scaling
 from gxai.models.preprocessing import Preprocessor
-from gxai.models.recipes import TrainingRecipe
+from gxai.models.recipes import Recipe
 from gxai.tasks.covariates import Standardiser
 from gxai.tasks.task import Task, regression_on
 
@@ -23,7 +23,7 @@ _FEW_PATIENTS, _MARGIN = 12, 0.5
 
 
 def fit_preprocessor(
-    values: np.ndarray, genes: pd.Index, scale: str, recipe: TrainingRecipe, smallest_class: int
+    values: np.ndarray, genes: pd.Index, scale: str, recipe: Recipe, smallest_class: int
 ) -> Preprocessor:
     """Recognise the scale, drop the genes that say nothing, and measure the others."""
     scaling = Scaling.of(values, scale)
@@ -61,13 +61,15 @@ def _moments(scaled: np.ndarray) -> np.ndarray:
 
 
 def _usable(
-    raw: np.ndarray, scaled: np.ndarray, scale: str, recipe: TrainingRecipe, smallest_class: int
+    raw: np.ndarray, scaled: np.ndarray, scale: str, recipe: Recipe, smallest_class: int
 ) -> np.ndarray:
     floor = np.fmin.reduce(scaled, axis=0)
     expressed = scaled >= 1 if scale == "counts" else scaled > floor  # 1 CPM is 1 on the log scale too
     is_marker = (scaled >= floor + _MARKED).sum(axis=0) >= max(3, len(scaled) // 100)
     # Half the smallest class, so that a marker of that class alone survives.
-    is_used = (expressed.sum(axis=0) >= max(2, smallest_class // 2)) | (is_marker & recipe.rare_markers)
+    is_used = expressed.sum(axis=0) >= max(2, smallest_class // 2)
+    if not recipe.is_published:
+        is_used |= is_marker
     varies = np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)
     return varies & is_used & (2 * np.isnan(scaled).sum(axis=0) <= len(scaled))
 
@@ -82,9 +84,7 @@ def limited(steps: Preprocessor, rows: np.ndarray, task: Task) -> Preprocessor:
     return replace(steps, limits=np.stack([rows.min(axis=0) - _MARGIN, rows.max(axis=0) + _MARGIN]))
 
 
-def adjusted(
-    steps: Preprocessor, values: np.ndarray, columns: pd.Index, recipe: TrainingRecipe
-) -> Preprocessor:
+def adjusted(steps: Preprocessor, values: np.ndarray, columns: pd.Index, recipe: Recipe) -> Preprocessor:
     """The steps, leaving of each gene only what the covariates do not explain."""
     scaling = Standardiser.of(values[:, steps.n_genes :])
     rows, covariates = steps.transform(values), scaling(values[:, steps.n_genes :])

@@ -38,7 +38,7 @@ class RidgeLearner(Learner):
 
     def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
         width = self.recipe.hidden[0]
-        if not self.recipe.gates:
+        if self.recipe.is_published:
             layer = averaging_layer(graph, correlation)
             return self.learned(
                 self._layers(sample_space(layer.features(self.groundwork.rows)), width), graph, layer

@@ -15,7 +15,7 @@ _HALF_SATURATION = 1.0
 _MOST_CARRIED, _SOLVING_STEPS = 0.9, 30
 
 
-def averaging_layer(graph: GeneGraph, correlation: Tensor, interacting: Tensor | None = None) -> GraphWeights:
+def averaging_layer(graph: GeneGraph, correlation: Tensor) -> GraphWeights:
     """Weigh each edge by how much of one gene the other explains in training samples, with its sign.
 
     An edge between unrelated genes then carries next to nothing. Dividing by the larger of the two
@@ -25,7 +25,7 @@ def averaging_layer(graph: GeneGraph, correlation: Tensor, interacting: Tensor |
     strength = torch.from_numpy(graph.weights) * correlation * correlation.abs()
     pairs = torch.from_numpy(graph.pairs)
     edge_weight = strength / (2 + 2 * _total_per_gene(graph, strength))[pairs].amax(dim=1)
-    return GraphWeights(pairs, edge_weight, 1 - _total_per_gene(graph, edge_weight), interacting)
+    return GraphWeights(pairs, edge_weight, 1 - _total_per_gene(graph, edge_weight))
 
 
 def routing_layer(

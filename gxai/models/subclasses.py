@@ -10,7 +10,6 @@ from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 
 from gxai.models.clusters import SMALLEST_CLUSTER, find_clusters
-from gxai.models.recipes import TrainingRecipe
 from gxai.models.sample_space import leading_components
 from gxai.tasks.classification import Classification
 
@@ -18,19 +17,16 @@ _MOST_SHARED_VARIANCE = 0.25
 _N_DIRECTIONS, _MOST_MOVING, _SAMPLES_PER_FACTOR = 3, 500, 15
 
 
-def refine_classes(
-    rows: np.ndarray, task: Classification, recipe: TrainingRecipe, seed: int, *, faint: bool = False
-) -> np.ndarray:
+def refine_classes(rows: np.ndarray, task: Classification, seed: int, *, faint: bool = False) -> np.ndarray:
     """Finer class codes. A class is divided only along directions in which no other class spreads.
 
     `faint` clusters are sought along those directions alone, where the others would blur them.
     """
     codes, clusters = task.codes, np.zeros_like(task.codes)
-    for code in np.unique(codes) if recipe.subclass_weight else ():
+    for code in np.unique(codes):
         # Or each patient's samples would pass for a cluster.
         has_enough = len(set(task.patient_codes[codes == code])) >= 4 * SMALLEST_CLUSTER
-        n_own = _n_own_directions(rows, codes, code) if recipe.repeating_subclasses and has_enough else 0
-        if recipe.repeating_subclasses and not n_own:
+        if not has_enough or not (n_own := _n_own_directions(rows, codes, code)):
             continue
         inside = rows[codes == code]
         found = find_clusters(inside @ _main_directions(inside)[:, :n_own] if faint else inside, seed)

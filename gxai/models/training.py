@@ -7,15 +7,18 @@ import torch
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from gxai.core.errors import InputError
 from gxai.core.seeds import derive
-from gxai.models.descent import descend
 from gxai.models.network import Layer
-from gxai.models.recipes import TrainingRecipe
+from gxai.models.recipes import Recipe
 from gxai.models.sample_space import SampleSpace, sample_space
 from gxai.models.subclasses import refine_classes
 from gxai.tasks.classification import Classification
+
+_LEARNING_RATE, _MOMENTUM = 0.1, 0.9
+_SUBCLASS_WEIGHT = 0.5  # of a second task: telling apart the clusters found inside the classes
 
 
 def train_linear(space: SampleSpace, task: Classification, freedom: float) -> list[Layer]:
@@ -29,7 +32,7 @@ def train_linear(space: SampleSpace, task: Classification, freedom: float) -> li
     return [(space.to_features(weight), bias)]
 
 
-def space_for(features: Tensor, recipe: TrainingRecipe) -> SampleSpace:
+def space_for(features: Tensor, recipe: Recipe) -> SampleSpace:
     """A start of ordinary size is part of the model, and lies outside the samples' span."""
     return sample_space(features) if recipe.start_scale < 1 else SampleSpace(features, features)
 
@@ -37,14 +40,14 @@ def space_for(features: Tensor, recipe: TrainingRecipe) -> SampleSpace:
 def train_layers(
     space: SampleSpace,
     task: Classification,
-    recipe: TrainingRecipe,
+    recipe: Recipe,
     seed: int,
     device: torch.device,
     finer: np.ndarray | None = None,
 ) -> list[Layer]:
     """Train a perceptron with batch normalisation, and return plain layers with that folded in."""
     if finer is None:
-        finer = refine_classes(space.coordinates.numpy(), task, recipe, seed)
+        finer = task.codes if recipe.is_published else refine_classes(space.coordinates.numpy(), task, seed)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive(seed, "training"))
         stack = nn.Sequential()
@@ -54,11 +57,52 @@ def train_layers(
         bound = recipe.start_scale / space.features.shape[1] ** 0.5
         for parameter in stack[0].parameters():
             nn.init.uniform_(parameter, -bound, bound)
-        descend(stack.to(device), space.coordinates.to(device), task.codes, finer, recipe)
+        _descend(stack.to(device), space.coordinates.to(device), task.codes, finer, recipe)
     (weight, bias), *others = _fold_normalisation(stack.cpu())
     if not weight.isfinite().all():
         raise InputError("Training diverged. Check --scale: the values may be far larger than it implies.")
     return [(space.to_features(weight), bias), *others]
+
+
+@torch.enable_grad()
+def _descend(
+    stack: nn.Sequential, inputs: Tensor, codes: np.ndarray, finer: np.ndarray, recipe: Recipe
+) -> None:
+    """SGD on the cross-entropy. Finer classes get a head of their own."""
+    body, last = stack[:-1], stack[-1]
+    classes, subclasses = (torch.from_numpy(each).to(inputs.device) for each in (codes, finer))
+    balance = None if recipe.is_published else 1 / classes.bincount().float()
+    side = (
+        nn.Linear(recipe.hidden[-1], finer.max() + 1).to(inputs.device) if finer.max() > codes.max() else None
+    )
+    optimiser = torch.optim.SGD(
+        nn.ModuleList([stack, side or nn.Identity()]).parameters(),
+        _LEARNING_RATE,
+        _MOMENTUM,
+        weight_decay=recipe.penalty or recipe.weight_decay,
+    )
+    milestones = [int(share * recipe.epochs) for share in recipe.slow_down_at]
+    schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, milestones)
+    for _ in range(recipe.epochs):
+        for rows in _batches(len(inputs), recipe.batch_size):
+            hidden = body(inputs[rows])
+            loss = cross_entropy(last(hidden), classes[rows], balance)
+            if side is not None:
+                loss = loss + _SUBCLASS_WEIGHT * cross_entropy(side(hidden), subclasses[rows])
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+        schedule.step()
+    if recipe.batch_size is None:
+        # The running averages lag behind the weights; with one batch, the true statistics are at hand.
+        torch.optim.swa_utils.update_bn([inputs], stack)
+
+
+def _batches(n_samples: int, batch_size: int | None) -> list[Tensor | slice]:
+    if batch_size is None:
+        return [slice(None)]
+    # Batch normalisation cannot use a batch of one.
+    return [rows for rows in torch.randperm(n_samples).split(batch_size) if len(rows) > 1]
 
 
 def _fold_normalisation(stack: nn.Sequential) -> list[Layer]:

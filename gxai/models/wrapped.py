@@ -28,7 +28,7 @@ _N_TRIED, _N_COMPARED = 16, 1000
 class Wrapped(Classifier):
     """A copy of a fitted model. Values reach it as they are, with the genes in its order."""
 
-    def fit(self, frame: pd.DataFrame, labels: Any, groups: Any = None) -> Self:
+    def fit(self, X: pd.DataFrame, y: Any, groups: Any = None) -> Self:
         raise InputError("A wrapped model is not trained by gxai. Train your own, and wrap it again.")
 
     def preprocess(self, frame: pd.DataFrame) -> Tensor:

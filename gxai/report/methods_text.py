@@ -122,7 +122,7 @@ def _models(account: Account) -> Iterator[str]:
     if not account.has_models:
         return
     options, sizes, metric = account.options, account.performance[0], account.metric
-    training = options["training"]
+    training = account.saved.analysis.problem.settings.training
     models = listed(
         f"a {MODELS[name].title}" + f" on {_graph(account)}" * MODELS[name].has_graph
         for name in options["models"]
@@ -132,10 +132,10 @@ def _models(account: Account) -> Iterator[str]:
         hidden = (
             "Depth and width were chosen by inner cross-validation"
             if options["search"]
-            else f"Networks had {listed(map(str, training['hidden']))} hidden units"
+            else f"Networks had {listed(map(str, training.hidden))} hidden units"
         )
         yield f"{hidden}, and otherwise gxai's {options['recipe']} settings."
-    if not training["take_logarithm"] and account.saved.analysis.problem.scaling.scale != "log":
+    if not training.take_logarithm and account.saved.analysis.problem.scaling.scale != "log":
         yield "The models were given the values with no logarithm."
     if options.get("adjust"):
         yield "Each gene was first regressed on the covariates, whose own prediction entered the models as an offset."
@@ -194,7 +194,7 @@ def _validation(account: Account) -> Iterator[str]:
         "A pathway also had to stand out from random genes, and no q was lower than its model's own p where that was over 0.05. "
         f"A finding's stability was measured over {done['n_repeats']} further splits."
     )
-    if "gnn" in account.options["models"] and account.options["training"].get("posterior"):
+    if "gnn" in account.options["models"] and account.options["recipe"] == "default":
         yield f"The GNN's findings were tested on up to {MOST_WITNESSES} test samples of each class, whether it predicted them rightly or not."
     if own and own != done:
         yield f"The GNN was tested against {_shuffles(own)}."

@@ -9,6 +9,7 @@ import pandas as pd
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.evidence.multiplicity import LEVEL
 from gxai.evidence.scaling import Scaling
+from gxai.models.recipes import recipe_named
 from gxai.models.registry import MODELS
 from gxai.report.account import Account, Cohort
 from gxai.report.findings import Findings
@@ -286,7 +287,7 @@ def baseline(account: Account) -> str:
         return f"class {options['reference']}"
     if not account.of_classes:
         return "the whole cohort"
-    return "all classes" if options["training"]["central_baseline"] else "the other classes"
+    return "all classes" if recipe_named(options["recipe"]).is_published else "the other classes"
 
 
 def directions(account: Account) -> str:

@@ -75,7 +75,7 @@ def load_estimator(
     """The model that was fitted on those samples. Given an estimator, it becomes that, with PyG's layer."""
     model, frame = estimator or Fitted(), problem.inputs
     if estimator is None:
-        model.recipe = problem.settings.training
+        model.recipe = problem.settings.recipe
     description = read_json(path(f"{folder}/classifier.json"))
     arrays = load_file(path(f"{folder}/weights.safetensors"))
 

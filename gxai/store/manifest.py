@@ -13,7 +13,7 @@ from gxai.core.errors import InputError
 from gxai.core.messages import Message, notes_of, warnings_of
 from gxai.core.version import VERSION
 from gxai.io.files import WRITTEN, fingerprint, read_json
-from gxai.models.recipes import RECIPES, TrainingRecipe
+from gxai.models.recipes import RECIPES
 from gxai.models.registry import MODELS
 from gxai.store import format_2
 from gxai.store.shapes import Misshapen, check, check_record, shape_of
@@ -102,9 +102,6 @@ def _check_options(options: dict[str, Any], number: int) -> None:
         raise Misshapen(f"has a wrong value for 'options.models': {options['models']!r}")
     if options["recipe"] not in RECIPES:
         raise Misshapen(f"has a wrong value for 'options.recipe': {options['recipe']!r}")
-    if number > 1:
-        recipe = shape_of(TrainingRecipe)
-        check_record(options["training"], recipe, "options.training", None if is_current else ())
     if is_current and options["models"]:
         check_record(options["method_defaults"], dict.fromkeys(METHODS, dict), "options.method_defaults")
     for key, required in (("method_defaults", None if is_current else ()), ("method_options", ())):
@@ -160,9 +157,7 @@ def _completed(manifest: dict[str, Any], number: int, folder: Path) -> dict[str,
 
 def settings_of(manifest: dict[str, Any]) -> Settings:
     """On the CPU, as this machine may have no GPU."""
-    saved = manifest["options"]["training"].items()
-    training: dict[str, Any] = {name: tuple(each) if isinstance(each, list) else each for name, each in saved}
-    return Settings(**manifest["options"] | {"training": TrainingRecipe(**training), "device": "cpu"})
+    return Settings(**manifest["options"] | {"device": "cpu"})
 
 
 def options_of(settings: Settings, manifest: dict[str, Any]) -> dict[str, Any]:

@@ -121,7 +121,7 @@ def analyse(
         truth: a simulation's truth, to score the explanations against.
         models: of "mlp", "gnn" and "linear"; by default the first two. With "none", only what differs is tested.
         methods: attribution methods, by name or as Captum's classes; by default "ig" and "gnnexplainer".
-        recipe: how to preprocess and train: "default", "smoothing", "paper" or "paper-tcga".
+        recipe: how to preprocess and train: "default", "paper" or "paper-tcga".
         normalise: how samples are made comparable: "tmm"; "total", which is for counts and the other recipes' way; or "none".
         search: choose depth and width by cross-validation in the training samples.
         folds: the number of folds that test every sample; by default to suit the cohort.

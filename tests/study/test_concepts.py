@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import gxai
-from gxai.models.recipes import RECIPES, TrainingRecipe
+from gxai.models.recipes import RECIPES, Recipe
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +84,7 @@ def test_banks_stand_side_by_side_and_serve_explain(cli, run):
 
 @pytest.mark.parametrize("hidden", [(64,), (64, 64)])
 def test_one_concept_splits_into_the_subclasses(subclassed, tmp_path, monkeypatch, hidden):
-    monkeypatch.setitem(RECIPES, "default", TrainingRecipe(hidden=hidden))
+    monkeypatch.setitem(RECIPES, "default", Recipe(hidden=hidden))
     run = gxai.analyse(
         subclassed.data, tmp_path, reference="reference", models=["mlp"], holdout=0.4, report=False
     )
