@@ -17,7 +17,7 @@ from gxai.evidence.evidence import Evidence
 from gxai.models.preparation import fit_preprocessor
 from gxai.tasks.classification import Classification
 from gxai.tasks.comparisons import Comparisons
-from gxai.tasks.splits import check_classes, measurement_hint
+from gxai.tasks.splits import check_classes, grouping_hint, measurement_hint
 from gxai.tasks.task import Task
 
 _MOST_REPLICATES, _MANY_CLASSES = 6, 20
@@ -60,7 +60,8 @@ def experiment_tables(problem: Problem, asked: Comparisons | None) -> dict[str, 
         if len(lone := task.classes[task.patients_per_class < 2]):
             raise InputError(
                 f"Class {some(lone)} has no replicate: a test needs two samples, from two donors. Leave it out with "
-                "--classes, and check that the label column holds classes and the groups are donors (--group-column)."
+                "--classes, and check that the label column holds classes."
+                + grouping_hint(task.patients)
                 + measurement_hint(task.classes)
             )
     smallest = task.smallest_group if asked is None else asked.smallest_group

@@ -32,6 +32,24 @@ def check_problem(problem: Problem, asked: Comparisons | None, check: SampleChec
         )
     for finding in check.findings:
         warn(finding.text, finding.kind, advice=finding.advice)
+    if columns := _explaining_swaps(problem.data, check.table["looks_like"]):
+        warn(
+            f"Column {some(columns)} divides the samples just as their expression does. If that is a batch, no sample "
+            "was swapped, and the findings are the batch's.",
+            SAMPLES,
+            advice="Name it with --adjust.",
+        )
+
+
+def _explaining_swaps(data: Dataset, looks_like: pd.Series) -> list[str]:
+    if data.labels is None or data.covariates is None or not looks_like.any():
+        return []
+    apparent = looks_like.where(looks_like != "", data.labels)
+    return [
+        name
+        for name, column in data.covariates.items()
+        if column.nunique() <= 2 * apparent.nunique() and apparent.groupby(column).nunique().max() == 1
+    ]
 
 
 def without_faults(data: Dataset) -> Dataset:

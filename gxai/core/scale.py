@@ -26,7 +26,7 @@ def detect_scale(values: np.ndarray) -> str:
         counts = counts and bool(block.min(initial=0) >= 0 and (block == np.rint(block)).all())
     if counts:
         return "counts"
-    if _are_fractions(values):
+    if _are_fractions(values) or (not n_large.any() and _spread_follows_size(_some_rows(values))):
         return "linear"
     # A few samples that are large throughout are faults, which the check of the samples names.
     are_faults = values.shape[1:] >= (ENOUGH_GENES,) and (n_large[n_large > 0] > values.shape[1] / 4).all()
@@ -42,6 +42,18 @@ def _are_fractions(values: np.ndarray) -> bool:
     if totals.max() > 101:
         return False
     return bool((totals >= 99).all() or np.median(values[values > 0]) < 0.1)
+
+
+def _spread_follows_size(values: np.ndarray) -> bool:
+    """Whether the better expressed genes vary in proportion to their size, as no logarithms do."""
+    if len(values) < 3 or values.shape[1] < ENOUGH_GENES or np.fmin.reduce(values, axis=None) < 0:
+        return False
+    values = np.nan_to_num(values)
+    means, spreads = values.mean(axis=0), values.std(axis=0)
+    upper = (means >= np.median(means)) & (spreads > 0) & ((values > 0).mean(axis=0) > 0.9)
+    if upper.sum() < 10 or means[upper].max() < 10 * means[upper].min():
+        return False
+    return bool(np.polyfit(np.log(means[upper]), np.log(spreads[upper]), 1)[0] > 0.75)
 
 
 def per_million(values: np.ndarray) -> float:

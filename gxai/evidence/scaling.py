@@ -55,7 +55,10 @@ class Scaling:
         if scale == "linear":
             return cls(scale, unit=per_million(values))
         base = stated if stated in BASES else log_base(values)
-        unit, floor = float(np.log2(BASES.get(base, 2))), floor_of(values)
+        floor = floor_of(values)
+        # An unknown base matters only for what was added before the logarithm, and the range tells it well enough for that.
+        likely = 2.0 if floor is None else [10.0, np.e, 2.0][np.searchsorted([7, 12], np.nanmax(values))]
+        unit = float(np.log2(BASES.get(base, likely)))
         return cls(scale, base=base, unit=unit, floor=None if floor is None else unit * floor)
 
     def normalised(self, values: np.ndarray, genes: np.ndarray, method: str) -> Self:
@@ -94,16 +97,15 @@ class Scaling:
 
     def applied(self, values: np.ndarray, sizes: np.ndarray, take_logarithm: bool = True) -> np.ndarray:
         """Samples x any of the genes."""
-        if self.scale == "counts" or (not self.method and self.unit == 1):
+        if self.scale == "counts":
             return rescaled(values, self.scale, take_logarithm, sizes)
         values, sizes = values * np.float32(self.unit), sizes[:, None].astype(np.float32)
         if self.scale == "linear":
             return rescaled(values / sizes, self.scale, take_logarithm)
-        if self.floor is None:
-            return values - np.log2(sizes)
         # log2((2^value - 2^floor) / size + 2^floor), in a form that cannot overflow.
-        added = np.exp2(np.minimum(self.floor - values, 0))
-        return values + np.log2((1 - added) / sizes + added)
+        added = 0 if self.floor is None else np.exp2(np.minimum(self.floor - values, 0))
+        values += np.log2((1 - added) / sizes + added)
+        return values if self.is_log2 else values / np.float32(self.unit)
 
     def for_tests(self, values: np.ndarray, genes: np.ndarray) -> np.ndarray:
         """Samples x the genes at these positions. A linear model wants a larger count added than a network does."""

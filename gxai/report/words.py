@@ -226,6 +226,8 @@ def _value_of_a_gene(scaling: Scaling, take_logarithm: bool) -> str:
     else:
         above = f"2^({value}) - {2**scaling.floor:.4g}"
         measured, result = f"log2({above})", f"log2(({above}) / 2^level + {2**scaling.floor:.4g})"
+    if not scaling.is_log2 and scaling.unit != 1:
+        result = f"{result} / {scaling.unit:.7g}"
     return (
         f"Take each gene as {result}, with values in the unit of the run's expression table. A sample's level is the "
         f"30% trimmed mean of {measured} - reference, over the expressed genes of the table signature_reference."

@@ -13,9 +13,23 @@ _CODES = {"batch", "plate", "run", "lane", "chip", "flowcell", "pool", "site", "
 _CODES |= {"clinic", "study", "cohort", "id", "code", "date"}
 _MEASUREMENTS = {"age", "years", "months", "weeks", "days", "hours"}
 _MEASUREMENTS |= {"score", "count", "size", "weight", "bmi"}
-_IDS = {"id", "ids", "barcode", "name", "no", "nr", "num", "number", "code", "identifier", "label", "ch"}
+_IDS = {
+    "id",
+    "ids",
+    "barcode",
+    "name",
+    "no",
+    "nr",
+    "num",
+    "number",
+    "code",
+    "identifier",
+    "label",
+    "ch",
+    "uuid",
+}
 _PATIENTS = {"patient", "subject", "donor", "individual", "participant", "person", "case", "volunteer"}
-_PATIENTS |= {"animal", "mouse", "rat", "pair", "twin", "indiv", "ind", "subj", "usubj", "pt", "pat", "p"}
+_PATIENTS |= {"animal", "mouse", "rat", "pair", "twin", "indiv", "ind", "subj", "usubj"}
 _BEFORE_PATIENTS = {
     "bcr",
     "submitter",
@@ -27,21 +41,24 @@ _BEFORE_PATIENTS = {
     "anonymized",
 }
 _LIBRARIES = {"origident", "sample", "biosample", "specimen", "library", "replicate", "rep", "hash", "hto"}
-_BATCHES = {"batch", "plate", "flowcell", "lane"}
+_BATCHES = {"batch", "plate", "flowcell", "lane", "sentrix"}
 # These have other meanings too, as in tumor_site and study_arm, so they count only beside words of the laboratory.
 _PLACES = {"site", "centre", "center", "hospital", "clinic", "institution", "lab", "laboratory", "study"}
 _PLACES |= {"cohort", "dataset", "run", "chip", "slide", "pool", "platform", "instrument", "sequencer", "kit"}
+_PLACES |= {"facility", "tss", "series", "gse", "experiment", "operator", "technician", "wave", "date"}
 _STEPS = {"seq", "sequencing", "library", "lib", "prep", "preparation", "rna", "extraction", "isolation"}
 _STEPS |= {"processing", "scan", "hybridization", "hybridisation", "run", "array"}
 _OF_PLACES = {"collection", "clinical", "tissue", "source", "recruitment", "recruiting", "trial", "model"}
+_OF_PLACES |= {"of", "accession"}
 _OF_CELLS = re.compile(
     r"orig\.ident|n(count|feature)_\w+|percent[._]mi?to?|pct_counts_mt|n_genes_by_counts|seurat_clusters"
     r"|louvain|leiden|suspension_type|is_primary_data|cell_type_ontology_term_id",
     re.IGNORECASE,
 )
+_FEW_STATES = 4
 _STATUS = re.compile(r"yes|no|y|n|true|false|case|patient|disease|[01]", re.IGNORECASE)
 _CONTROL = re.compile(
-    r"normal|control|ctrl?|healthy|untreated|unstimulated|wild.?type|wt|vehicle|dmso|mock|reference|baseline|no|neg(ative)?|0|false",
+    r"normal|control|ctrl?|ctl|healthy|untreated|unstimulated|wild.?type|wt|vehicle|dmso|mock|reference|baseline|no|neg(ative)?|0|false",
     re.IGNORECASE,
 )
 
@@ -60,16 +77,24 @@ def names_batches(name: object) -> bool:
     words = set(_words(name)) - _IDS
     if re.search("batch|flow.?cell", str(name), re.IGNORECASE) or words & _BATCHES:
         return words.isdisjoint(_MEASUREMENTS | {"well", "position", "row", "column", "col"})
-    if words & {"date", "day"}:
-        return bool(words & _STEPS) and words <= _STEPS | {"date", "day", "of"}
+    if words & _STEPS and words <= _STEPS | {"day", "round", "method", "protocol", "group", "of"}:
+        return bool(words - _STEPS) or "run" in words
+    if words == {"tissue", "site"}:
+        return False
     return bool(words & _PLACES) and words <= _PLACES | _STEPS | _OF_PLACES
 
 
 def names_patients(name: object) -> bool:
     stem = "".join(each for each in _words(name) if each not in _BEFORE_PATIENTS)
-    if stem == "p":
-        return False
-    return _is_one_of(stem, _PATIENTS) or _words(name) == ["submitter", "id"]
+    is_short = stem in {"pid", "ptid", "patid"} or _words(name) == ["submitter", "id"]
+    return is_short or _is_one_of(stem, _PATIENTS)
+
+
+def names_lineages(name: object) -> bool:
+    """Whether a column of this name holds what is a replicate only if it lies within a class."""
+    return _is_one_of(
+        "".join(_words(name)), {"cellline", "line", "clone", "cage", "litter", "family", "tank"}
+    )
 
 
 def names_libraries(name: object) -> bool:
@@ -87,7 +112,9 @@ def describes_cells(name: object) -> bool:
 
 def is_status(values: Iterable[str]) -> bool:
     """Whether a column such as `patient` or `case` says who is one, and not which one."""
-    return all(_STATUS.fullmatch(each) or _CONTROL.fullmatch(each) for each in values if each)
+    given = [each for each in values if each]
+    has_control = any(_CONTROL.fullmatch(each) and not each.isdigit() for each in given)
+    return all(map(_STATUS.fullmatch, given)) or (has_control and len(given) <= _FEW_STATES)
 
 
 def names_measurement(name: object) -> bool:

@@ -18,7 +18,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.memory import blocks
 from gxai.tasks.patients import patient_weights
 from gxai.tasks.shuffling import shuffle_labels
-from gxai.tasks.splits import assign_parts
+from gxai.tasks.splits import assign_parts, grouping_hint
 from gxai.tasks.task import Contrast, Task
 
 HIGH, LOW = SIDES = "high", "low"
@@ -37,6 +37,7 @@ class Outcome(Task):
             raise InputError(
                 f"The outcome takes {self.outcome.nunique():,} values in {self.n_patients:,} patients. "
                 f"A model needs one that varies, in {_LEAST_PATIENTS} patients or more. For a small experiment, use --design and --test."
+                + grouping_hint(self.patients)
             )
 
     @cached_property

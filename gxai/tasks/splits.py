@@ -28,7 +28,14 @@ def check_classes(labels: pd.Series) -> None:
 def measurement_hint(classes: Iterable[object]) -> str:
     numbers = pd.to_numeric(pd.Series(list(classes)).astype(str).str.replace(",", "."), errors="coerce")
     is_measured = len(numbers) > 10 and numbers.notna().all()
-    return " To predict a number, name its column with --outcome-column." * bool(is_measured)
+    return " To predict a number, name its column with --outcome-column." if is_measured else ""
+
+
+def grouping_hint(groups: pd.Series | None) -> str:
+    if groups is None or groups.is_unique:
+        return ""
+    by = f" by {groups.name!r}" if groups.name else ""
+    return f" Samples were grouped{by}. If they are independent, add --group-column none."
 
 
 def assign_parts(labels: pd.Series, groups: pd.Series | None, shares: list[float], seed: int) -> np.ndarray:
@@ -51,7 +58,7 @@ def assign_parts(labels: pd.Series, groups: pd.Series | None, shares: list[float
         if not short.any():
             return parts[group_codes]
     problem = _too_small(classes[short], counts[:, short], len(shares), grouped=groups is not None)
-    raise InputError(problem + measurement_hint(classes))
+    raise InputError(problem + measurement_hint(classes) + grouping_hint(groups))
 
 
 def _deal(counts: np.ndarray, shares: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -66,6 +66,11 @@ def test_a_patients_samples_count_once(case, folder, analysed):
         ("origin", [f"P{at % 20}" for at in range(60)], 20),
         ("origin", [f"P{at // 3}" for at in range(60)], None),
         ("patient", ["yes", "no"] * 30, None),
+        ("Mouse", ["WT", "KO"] * 30, None),
+        ("pT", ["T1", "T2", "T3"] * 20, None),
+        ("patient", [f"P{at // 2}" if at < 20 else "unknown" for at in range(60)], 50),
+        ("cell_line", ["A", "B", "C", "D"] * 15, 4),
+        ("cell_line", ["A", "B", "C"] * 20, None),
         ("patient_age", [str(40 + at // 3) for at in range(60)], None),
     ],
 )
@@ -81,7 +86,8 @@ def test_the_names_of_patients_and_batches():
         "patient PatientID Patient.No. case_id bcr_patient_barcode _PATIENT donor_id:ch1 USUBJID pid mouse"
     )
     batches = "batch SeqBatch batch2 plate_id Site study_site center flow_cell lane extraction_date seqbatch"
-    others = "p donor_sex patient_group sample tumor_site study_arm plate_well birth_date batch_size age"
+    batches += " site_of_collection sequencing_facility Sentrix_ID TSS series_id seq_round RNA_extraction_method operator"
+    others = "p donor_sex patient_group sample tumor_site study_arm plate_well birth_date batch_size age rna tissue_site"
     assert all(map(names_patients, patients.split())) and all(map(names_batches, batches.split()))
     assert not [name for name in others.split() if names_patients(name) or names_batches(name)]
 
@@ -128,6 +134,16 @@ def test_cells_of_unknown_donors_get_no_q(models, folder, analysed):
             run.validate()
 
 
+@pytest.mark.parametrize("is_scaled", [False, True])
+def test_normalised_cells_are_known_without_their_names(is_scaled, analysed):
+    random, donors = np.random.default_rng(0), np.repeat(range(8), 60)
+    counts = random.poisson(np.exp(random.normal(-0.5, 1, 400) + random.normal(0, 0.4, (8, 400))[donors]))
+    frame = pd.DataFrame(np.log1p(1e4 * counts / counts.sum(axis=1, keepdims=True)), columns=GENES)
+    frame = (frame - frame.mean()) / frame.std() if is_scaled else frame
+    known = pd.DataFrame({"y": np.where(donors < 4, "a", "b"), "sample": donors})
+    assert n_called(analysed(gxai.Dataset(frame, known["y"], covariates=known[["sample"]]))) <= 1
+
+
 def test_two_donors_are_enough_for_the_gnn_to_predict(shared_data, analysed):
     cells = shared_data / "cohorts" / "kang_ifnb" / "kang_ifnb.h5ad"
     run = analysed(cells, ["gnn"], label_column="condition", methods=["ig"], where="cell_type=B cells")
@@ -149,6 +165,8 @@ def test_a_batch_is_allowed_for_or_refused(asked, folder, analysed):
     run = analysed(**study)
     assert n_called(run) == 0 and not run.table("samples")["looks_like"].any()
     assert n_called(analysed(**study, adjust=["none"])) > 400
+    hidden = pd.read_csv(study["labels"], index_col=0).rename(columns={"batch": "freezer"})
+    assert "'freezer' divides" in " ".join(analysed(**study | {"labels": hidden}).manifest["warnings"])
     with pytest.raises(gxai.InputError, match=r"'batch'.*--adjust none"):
         analysed(**study | {"labels": folder / "batch" / "s_full.csv"})
 
@@ -188,6 +206,41 @@ def test_many_genes_that_move_one_way_do_not_move_the_others(analysed):
         analysed(gxai.Dataset(frame, pd.Series(["case"] * 50 + ["control"] * 50, frame.index)))
     )
     assert abs(genes["log2_fold_change"][120:].mean()) < 0.025
+
+
+@pytest.mark.parametrize("n_moved", [200, 280])
+def test_a_panel_that_mostly_rises_keeps_its_unchanged_genes(n_moved, analysed):
+    frame = levels(40)
+    frame.iloc[:20, :n_moved] += np.random.default_rng(1).uniform(0.7, 2, n_moved)
+    labels = pd.Series(["case"] * 20 + ["control"] * 20, frame.index)
+    genes = first_comparison(analysed(gxai.Dataset(frame, labels)))
+    assert abs(genes["log2_fold_change"][n_moved:].mean()) < 0.06
+
+
+@pytest.mark.parametrize("kind", ["log10 FPKM", "ln FPKM", "small values", "small panel"])
+def test_other_tables_with_a_change_of_composition(kind, analysed):
+    random, n_genes = np.random.default_rng(0), 80 if kind == "small panel" else 2000
+    amounts = np.exp(random.normal(4, 1.8, n_genes) + random.normal(0, 0.2, (16, n_genes)))
+    amounts[:, : n_genes // 10] *= np.repeat([[20], [5]], 8, axis=0)
+    fpkm = 1e6 * amounts / amounts.sum(axis=1, keepdims=True) / random.uniform(0.5, 5, n_genes)
+    tables = {
+        "log10 FPKM": np.log10(fpkm + 1),
+        "ln FPKM": np.log1p(fpkm),
+        "small values": 45 * fpkm / fpkm.max(),
+    }
+    frame, labels = pd.DataFrame(tables.get(kind, fpkm)), pd.Series(["case"] * 8 + ["control"] * 8)
+    genes = first_comparison(analysed(gxai.Dataset(frame, labels)))
+    assert (genes["t_q"][n_genes // 10 :] < 0.05).mean() < 0.03
+    if "FPKM" not in kind:
+        assert genes["log2_fold_change"][: n_genes // 10].median() == pytest.approx(2, abs=0.15)
+
+
+def test_large_sites_are_adjusted_for_beside_many_small_ones(analysed):
+    frame = levels(48)
+    sites = ["AB"[at % 2] if at % 3 else f"site {at}" for at in range(48)]
+    known = pd.DataFrame({"group": ["case"] * 24 + ["control"] * 24, "site": sites}, frame.index)
+    run = analysed(frame, labels=known, label_column="group", report=True)
+    assert run.manifest["options"]["adjust"] == ["site"] and "donors" not in run._repr_html_()
 
 
 def test_a_new_sample_is_normalised_by_itself_and_zeros_stay(folder):

@@ -22,6 +22,10 @@ def with_batches(data: Dataset, handled: Collection[str]) -> tuple[Dataset, list
     for name in _batch_columns(data, handled):
         assert data.covariates is not None
         column = data.covariates[name]
+        sizes = column.map(column.value_counts())
+        if column.nunique() > len(column) / SAMPLES_PER_LEVEL and sizes.max() >= 2 * SAMPLES_PER_LEVEL:
+            column = column.mask(sizes < SAMPLES_PER_LEVEL, "(other)")
+            data = replace(data, covariates=data.covariates.assign(**{name: column}))
         if column.nunique() <= len(column) / SAMPLES_PER_LEVEL:
             note(f"Column {name!r} holds batches, so all tests and models allow for it.", advice=OPT_OUT)
             names.append(name)

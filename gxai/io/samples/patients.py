@@ -8,9 +8,10 @@ import pandas as pd
 from gxai.core.groups import joined_groups
 from gxai.core.messages import METHODS, note
 from gxai.io.samples.barcodes import patient_in
+from gxai.io.samples.cells import are_unknown
 from gxai.io.samples.covariates import as_text
 from gxai.io.samples.single_cells import are_cells
-from gxai.tasks.column_names import is_status, names_batches, names_libraries, names_patients
+from gxai.tasks.column_names import is_status, names_batches, names_libraries, names_lineages, names_patients
 from gxai.tasks.dataset import Dataset, source_of
 
 OPT_OUT = "--group-column names another column, and --group-column none takes every sample as independent."
@@ -28,7 +29,10 @@ def without_patients(data: Dataset) -> Dataset:
 
 def with_patients(data: Dataset) -> Dataset:
     """From a column that names them, or from the samples' barcodes."""
-    if data.groups is not None or source_of(data).is_independent:
+    if data.groups is not None:
+        known = _known(data.groups)
+        return data if (known != "").all() else replace(data, groups=joined_groups(known).rename(known.name))
+    if source_of(data).is_independent:
         return data
     column = patient_column(data)
     barcodes = data.frame.index.to_series().astype(str).map(patient_in)
@@ -50,7 +54,7 @@ def with_patients(data: Dataset) -> Dataset:
 def patient_column(data: Dataset) -> pd.Series | None:
     """A column named for patients; for cells, one named for their libraries; or else one that behaves like patients."""
     known = {} if data.covariates is None else data.covariates
-    columns = [each for name in known if _repeats(each := as_text(known[name]))]
+    columns = [each for name in known if _repeats(each := _known(known[name]))]
     found = [each for each in columns if names_patients(each.name) and not is_status(each.unique())]
     if are_cells(data):
         found = found or [each for each in columns if names_libraries(each.name)]
@@ -59,6 +63,12 @@ def patient_column(data: Dataset) -> pd.Series | None:
         found = [each for each in columns if _is_nested(each, data.labels)]
     # Of mice that carry patients' tumours, the patients.
     return min(found, key=lambda each: each.nunique() + (each == "").sum(), default=None)
+
+
+def _known(column: pd.Series) -> pd.Series:
+    """Samples whose patient is "unknown" are not one patient's."""
+    text = as_text(column)
+    return text.mask(are_unknown(text) | text.str.fullmatch(r"\W*not\W?applicable\W*", case=False), "")
 
 
 def _repeats(column: pd.Series) -> bool:
@@ -74,9 +84,10 @@ def _is_nested(column: pd.Series, labels: pd.Series) -> bool:
     """Many small sets that each lie within one class were given their class together, whatever they are called."""
     column = column[column != ""]
     sizes = column.value_counts()
-    if names_batches(column.name) or len(sizes) < 3 * labels.nunique():
+    if names_batches(column.name) or len(sizes) < 2 * labels.nunique():
         return False
-    if not 2 <= sizes.median() <= max(10, len(labels) / 10):
+    are_many = len(sizes) >= 3 * labels.nunique() and 2 <= sizes.median() <= max(10, len(labels) / 10)
+    if not (are_many or names_lineages(column.name)):
         return False
     is_measured = np.isfinite(pd.to_numeric(column.str.replace(",", "."), errors="coerce")).all()
     if is_measured and column.str.contains(r"[.,]").any():
