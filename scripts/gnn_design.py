@@ -115,7 +115,7 @@ def trained(name: str, seed: int) -> pd.DataFrame:
 @cache
 def laid_out(kind: str, seed: int):
     simulation = planted("BRCA", kind, seed)
-    return simulation, replace(study_of(simulation, seed=seed, holdout=0.25), laid={})
+    return simulation, replace(study_of(simulation, seed=seed, holdout=0.25), groundworks={})
 
 
 def varied(kind: str, module: str, name: str | None) -> pd.DataFrame:

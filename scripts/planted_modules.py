@@ -124,7 +124,7 @@ def explained_by(cohort, fit, method: str) -> dict:
 
 
 def by_models(cohort, seed: int) -> pd.DataFrame:
-    study = replace(study_of(cohort, seed=seed, holdout=None), laid={})
+    study = replace(study_of(cohort, seed=seed, holdout=None), groundworks={})
     gnn, mlp = fit_model(study, "gnn"), fit_model(study, "mlp")
     rankings = {"MLP + IG": (mlp, "ig"), "GNN + IG": (gnn, "ig"), "GNN + GNNExplainer": (gnn, "gnnexplainer")}
     return pd.DataFrame([{"ranking": name} | explained_by(cohort, *each) for name, each in rankings.items()])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -23,25 +23,22 @@ from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import q_values
 from gxai.graph.build import build_graph
 from gxai.graph.correlation import profiles_of
-from gxai.tasks.comparisons import Comparisons
 
 TABLES = ("differences", "enrichment", "regulators")
 
 
-def log_values(problem: Problem, genes: np.ndarray, asked: Comparisons | None = None) -> np.ndarray:
+def log_values(problem: Problem, genes: np.ndarray) -> np.ndarray:
     """Samples x the genes at these positions, for a linear model. Each cell stands for its donor's cells of its kind."""
-    values, scaling, task = problem.data.frame.to_numpy(np.float32), problem.scaling, problem.task
-    units: Any = slice(None)
-    if problem.settings.cells and problem.has_replicates:
-        units = task.unit_codes
-        if asked is not None:
-            units = (
-                asked.groups.groupby([task.patient_codes, asked.groups], observed=True).ngroup().to_numpy()
-            )
-        values = scaling.pooled(values, units)
-    return scaling.normalised(values, genes, problem.settings.training.normalise).for_tests(values, genes)[
-        units
-    ]
+    values, (scaling, _, sizes) = problem.data.frame.to_numpy(np.float32), problem.normalised
+    if not (problem.settings.cells and problem.has_replicates):
+        return scaling.for_tests(values[:, genes], sizes)
+    units = problem.task.unit_codes
+    if problem.asked:
+        kinds = problem.asked.groups
+        units = kinds.groupby([problem.task.patient_codes, kinds], observed=True).ngroup().to_numpy()
+    values = scaling.pooled(values, units)
+    scaling = scaling.normalised(values, genes, problem.settings.training.normalise)
+    return scaling.for_tests(values[:, genes], scaling.sizes(values))[units]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +58,9 @@ class Differing:
             warn(
                 "No gene could be tested: the donors and covariates leave nothing to estimate the noise from."
             )
-        return cls(names, genes, evidence, problem.knowledge, problem.settings, problem.scaling.is_log2)
+        return cls(
+            names, genes, evidence, problem.knowledge, problem.settings, problem.normalised.scaling.is_log2
+        )
 
     def table(self, name: str) -> pd.DataFrame:
         """One of TABLES."""

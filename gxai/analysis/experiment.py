@@ -1,12 +1,11 @@
 """Studies that lead with what differs: too small to test a model on, or asked with a design formula."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from gxai.analysis.comparisons import as_shown, control_of
 from gxai.analysis.differing import TABLES, Differing, log_values
+from gxai.analysis.options import Options
 from gxai.analysis.problem import Problem
 from gxai.analysis.settings import NO_MODEL, USUAL_HOLDOUT
 from gxai.analysis.tables import EVIDENCE, joined, without_tests
@@ -14,9 +13,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.messages import note, warn
 from gxai.evidence.design import Design
 from gxai.evidence.evidence import Evidence
-from gxai.models.preparation import fit_preprocessor
 from gxai.tasks.classification import Classification
-from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.splits import check_classes, grouping_hint, measurement_hint
 from gxai.tasks.task import Task
 
@@ -29,19 +26,17 @@ def is_small(task: Task) -> bool:
     return isinstance(task, Classification) and (task.patients_per_class > _MOST_REPLICATES).sum() < 2
 
 
-def affordable_models(
-    task: Task, models: Sequence[str] | None, is_plain: bool, seed: int
-) -> Sequence[str] | None:
+def affordable_models(task: Task, options: Options) -> list[str]:
     """The models to train. Before any is, say what is odd about the classes."""
-    classes = task.side_names
-    if hint := measurement_hint(classes) * (len(classes) > _MANY_CLASSES):
+    classes, models = task.side_names, options.models
+    if len(classes) > _MANY_CLASSES and (hint := measurement_hint(classes)):
         warn(f"The labels are {len(classes):,} different numbers, and each is taken as a class.{hint}")
-    if not is_small(task) or NO_MODEL in (models or ()):
+    if not is_small(task) or NO_MODEL in models:
         return models
     try:
-        task.split([USUAL_HOLDOUT, 1 - USUAL_HOLDOUT], seed)
+        task.split([USUAL_HOLDOUT, 1 - USUAL_HOLDOUT], options.seed)
     except InputError:
-        if is_plain and not models:
+        if not (models or options.methods or options.folds or options.holdout or options.search):
             note("There are too few samples to train a model, so the run only tests what differs.")
             return [NO_MODEL]
         return models
@@ -52,9 +47,9 @@ def affordable_models(
     return models
 
 
-def experiment_tables(problem: Problem, asked: Comparisons | None) -> dict[str, pd.DataFrame]:
+def experiment_tables(problem: Problem) -> dict[str, pd.DataFrame]:
     """Of a run with no models."""
-    task, frame, settings = problem.task, problem.data.frame, problem.settings
+    task, asked = problem.task, problem.asked
     if asked is None and isinstance(task, Classification):
         check_classes(task.outcome)
         if len(lone := task.classes[task.patients_per_class < 2]):
@@ -64,30 +59,26 @@ def experiment_tables(problem: Problem, asked: Comparisons | None) -> dict[str, 
                 + grouping_hint(task.patients)
                 + measurement_hint(task.classes)
             )
-    smallest = task.smallest_group if asked is None else asked.smallest_group
-    steps = fit_preprocessor(
-        frame.to_numpy(np.float32), frame.columns, settings.scale, settings.training, smallest
-    )
-    values, is_counts = log_values(problem, steps.kept, asked), steps.scale == "counts"
+    scaling, expressed, _ = problem.normalised
+    values, is_counts = log_values(problem, expressed), scaling.scale == "counts"
     if asked is None:
         evidence, names = Evidence.of(values, task, trend=is_counts), problem.names
     else:
         design = Design.of_columns(asked.matrix, asked.contrasts, task.patient_codes)
         evidence, names = Evidence.under(design, values, trend=is_counts), asked.names
         evidence = evidence if asked.curve is None else evidence.with_curve(asked.curve)
-    differing = Differing.of(problem, names, steps.genes, evidence)
+    differing = Differing.of(problem, names, problem.data.frame.columns[expressed], evidence)
     tables = {name: differing.table(name) for name in TABLES}
-    decided = {"library_sizes": steps.scaling.method, "values": steps.scaling.described()}
-    decisions = pd.DataFrame([{"n_genes": len(steps.kept), "model": EVIDENCE, "fold": 0} | decided])
-    tables |= leading_tables(problem, differing, values, asked) | joined([{"decisions": [decisions]}])
+    decided = {"library_sizes": scaling.method, "values": scaling.described()}
+    decisions = pd.DataFrame([{"n_genes": len(expressed), "model": EVIDENCE, "fold": 0} | decided])
+    tables |= leading_tables(problem, differing, values) | joined([{"decisions": [decisions]}])
     tables = tables if problem.has_replicates else without_tests(tables)
     return as_shown(tables, task) if asked is None else tables
 
 
-def leading_tables(
-    problem: Problem, differing: Differing, values: np.ndarray, asked: Comparisons | None = None
-) -> dict[str, pd.DataFrame]:
+def leading_tables(problem: Problem, differing: Differing, values: np.ndarray) -> dict[str, pd.DataFrame]:
     """What a report needs, to lead with the evidence: the questions, its own modules, and the samples' values."""
+    asked = problem.asked
     meanings = _meanings(problem) if asked is None else asked.meanings
     groups = problem.task.labels if asked is None else asked.groups
     frame = pd.DataFrame(values, groups.index, differing.genes)

@@ -132,7 +132,7 @@ def fit_model(problem: Problem, model: str) -> Fit:
             estimator = fit_on(
                 problem.estimator(model), problem.groundwork(~unseen), problem.task.take(~unseen)
             )
-        if problem.laid is None:  # or each member would hold a copy of most of the table
+        if problem.groundworks is None:  # or each member would hold a copy of most of the table
             fitted = internals(estimator)
             rows = RawRows(values, np.flatnonzero(~unseen), fitted.preprocessor)
             restore(estimator, replace(fitted, training=replace(fitted.training, rows=rows)))

@@ -12,16 +12,19 @@ from gxai.attribute.baselines import class_position
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import GeneSets
+from gxai.core.messages import muted
 from gxai.core.seeds import derive
 from gxai.evidence.scaling import Scaling
 from gxai.models.groundwork import Groundwork
+from gxai.models.preparation import fit_scaling
 from gxai.models.registry import MODELS
+from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.covariates import encoded
 from gxai.tasks.dataset import Dataset, task_of
 from gxai.tasks.task import Contrast, Task
 
 _FOLDS, _FOLDS_IF_LARGE, _LARGE_TABLE = 5, 3, 20_000_000
-# With few patients the luck of one split matters, so they are dealt again, if that is cheap.
+# With few patients the luck of one split matters, so cross-validation is repeated, if that is cheap.
 _ROUNDS_IF_SMALL, _FEW_PATIENTS, _SMALL_TABLE = 3, 60, 300_000
 
 
@@ -30,6 +33,12 @@ class Knowledge(NamedTuple):
     network: pd.DataFrame | None
     pathways: GeneSets | None
     regulators: pd.DataFrame | None
+
+
+class Normalised(NamedTuple):
+    scaling: Scaling
+    expressed: np.ndarray  # positions of genes
+    sizes: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +50,10 @@ class Problem:
     network: pd.DataFrame | None = None
     pathways: GeneSets | None = None
     regulators: pd.DataFrame | None = None
+    asked: Comparisons | None = None  # by a design
     given_folds: np.ndarray | None = None
     # Members' groundwork, kept where many outcomes are to be learned from the same samples.
-    laid: dict[bytes, Groundwork] | None = None
+    groundworks: dict[tuple[bytes, int], Groundwork] | None = None
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings, **others: Any) -> Self:
@@ -59,9 +69,16 @@ class Problem:
         return Knowledge(self.gene_sets, self.network, self.pathways, self.regulators)
 
     @cached_property
-    def scaling(self) -> Scaling:
-        """Of the whole cohort, for its tests. Models have their own."""
-        return Scaling.of(self.data.frame.to_numpy(np.float32), self.settings.scale)
+    def normalised(self) -> Normalised:
+        """The whole cohort, for its tests and figures. Each model has its own, from its training samples."""
+        values, genes = self.data.frame.to_numpy(np.float32), self.data.frame.columns
+        recipe, smallest = (
+            replace(self.settings.training, take_logarithm=True),
+            (self.asked or self.task).smallest_group,
+        )
+        with muted(bool(self.settings.models)):  # which say the same of themselves
+            scaling, expressed = fit_scaling(values, genes, self.settings.scale, recipe, smallest)
+        return Normalised(scaling, expressed, scaling.sizes(values))
 
     @property
     def has_replicates(self) -> bool:
@@ -78,13 +95,13 @@ class Problem:
     def unadjusted(self) -> Self:
         """The same split, for the genes alone."""
         return replace(
-            self, task=replace(self.task, covariates=None), given_folds=self.rounds, laid=None
+            self, task=replace(self.task, covariates=None), given_folds=self.rounds, groundworks=None
         ).but(adjust=[])
 
     @property
     def sharing(self) -> Self:
         """The same, for several models that share their groundwork, if there is room to keep it."""
-        return replace(self, laid={}) if self.data.frame.size < _LARGE_TABLE // 4 else self
+        return replace(self, groundworks={}) if self.data.frame.size < _LARGE_TABLE // 4 else self
 
     @cached_property
     def rounds(self) -> np.ndarray:
@@ -137,10 +154,10 @@ class Problem:
     def groundwork(self, seen: np.ndarray) -> Groundwork:
         """What a member learns from these samples before it looks at their outcomes."""
         settings, task = self.settings, self.task.take(seen)
-        laid, key = {} if self.laid is None else self.laid, seen.tobytes() + b"%d" % task.smallest_group
-        if key not in laid:
-            laid[key] = Groundwork.of(self.inputs[seen], settings.scale, settings.training, task)
-        return laid[key]
+        kept = {} if self.groundworks is None else self.groundworks
+        if (key := (seen.tobytes(), task.smallest_group)) not in kept:
+            kept[key] = Groundwork.of(self.inputs[seen], settings.scale, settings.training, task)
+        return kept[key]
 
     def method_options(self, method: str) -> dict[str, Any]:
         options = self.settings.options_of(method)

@@ -10,20 +10,18 @@ from gxai.analysis.differing import log_values
 from gxai.analysis.problem import Problem
 from gxai.core.errors import InputError, some
 from gxai.core.groups import joined_groups
-from gxai.core.messages import SAMPLES, muted, note, warn
+from gxai.core.messages import SAMPLES, note, warn
 from gxai.core.scale import ENOUGH_GENES, LARGEST_LOG, detect_scale
 from gxai.evidence.sample_check import SampleCheck
 from gxai.evidence.swaps import look_alikes
-from gxai.models.preparation import fit_preprocessor
-from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.dataset import Dataset, source_of
 
 
-def check_problem(problem: Problem, asked: Comparisons | None, check: SampleCheck) -> None:
+def check_problem(problem: Problem, check: SampleCheck) -> None:
     """Refuse what cannot be answered, and say what is odd. The check's table gains the samples that look swapped."""
     check_adjustable(problem)
     if problem.has_replicates:
-        _name_swaps(check, problem, asked)
+        _name_swaps(check, problem)
     else:
         warn(
             "The samples are single cells, and no column gives several donors for a class. Cells of one donor are "
@@ -101,17 +99,13 @@ def _are_identical(data: Dataset, copies: pd.Series) -> list[str]:
     return [name for name, first in copies[copies != ""].items() if frame.loc[name].equals(frame.loc[first])]
 
 
-def _name_swaps(check: SampleCheck, problem: Problem, asked: Comparisons | None) -> None:
+def _name_swaps(check: SampleCheck, problem: Problem) -> None:
     """For the check alone: no label is changed, and no model learns of it."""
-    task, frame, settings = problem.task, problem.data.frame, problem.settings
+    task, frame, settings, asked = problem.task, problem.data.frame, problem.settings, problem.asked
     labels = problem.data.labels if asked is None else asked.groups.astype(str)
     if labels is None:
         return
-    with muted():
-        steps = fit_preprocessor(
-            frame.to_numpy(np.float32), frame.columns, settings.scale, settings.training, task.smallest_group
-        )
-    values = log_values(problem, steps.kept, asked)
+    values = log_values(problem, problem.normalised.expressed)
     if asked is not None:
         values = _less_covariates(values, asked.matrix.to_numpy()[:, ~asked.contrasts.any(axis=0)], labels)
     elif task.covariates is not None:

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
+from gxai.analysis.options import NO_MODEL, Options
 from gxai.attribute.registry import METHODS, method_class, method_names
 from gxai.biology.pathways import RANKS
+from gxai.core.device import device_named
 from gxai.core.errors import InputError, known_names, some
 from gxai.graph.recipe import GraphRecipe, as_graph_recipe
 from gxai.models.recipes import PAPER_IG_STEPS, Recipe, recipe_named
@@ -13,45 +15,24 @@ from gxai.models.registry import MODELS
 
 DEFAULT_MODELS = ("mlp", "gnn")
 DEFAULT_METHODS = ("ig", "gnnexplainer")
-NO_MODEL = "none"
 MOST_FOLDS = 20
 USUAL_HOLDOUT = 0.4
 
 
-@dataclass(frozen=True)
-class Settings:
-    """Defaults are written out, so that a saved run stays the same when a later release changes them."""
+@dataclass(frozen=True, kw_only=True)
+class Settings(Options):
+    """The options with their defaults written out, and what was settled from the data. A design is never evaluated again."""
 
-    models: list[str]
-    methods: list[str]
-    recipe: str
-    normalise: str
-    method_defaults: dict[str, dict[str, Any]]
+    reference: str | None = None
+    graph: dict[str, Any] | None = None
+    method_defaults: dict[str, dict[str, Any]] = field(default_factory=dict)
     method_options: dict[str, dict[str, Any]] = field(default_factory=dict)
     retired: list[str] = field(default_factory=list)  # models that an earlier release trained in another way
-    reference: str | None = None
-    design: str | None = None  # kept as a record, and never evaluated again
-    test: str | None = None
-    adjust: list[str] = field(default_factory=list)
-    # How covariates are read: all that are adjusted for, and any others that the user has spoken of.
-    numeric: list[str] = field(default_factory=list)
-    categorical: list[str] = field(default_factory=list)
     where: list[str] = field(default_factory=list)  # how the samples were chosen
     survival: dict[str, str] = field(default_factory=dict)  # the label table's words for `time` and `event`
     scale: str = "auto"
     cells: bool = False  # the samples are single cells
-    search: bool = False
-    coexpression: bool = False
-    graph: dict[str, Any] | None = None
-    min_score: float | None = None
-    min_set_size: int | None = None
-    max_set_size: int | None = None
-    folds: int | None = None
-    rounds: int = 1  # how many times the samples are dealt into folds
-    holdout: float | None = None  # with no folds either, the problem chooses them
-    name_samples: bool = False  # in the report, which is made to be shared
-    seed: int = 0
-    device: str = "cpu"
+    rounds: int = 1  # of cross-validation
 
     @classmethod
     def of(
@@ -60,43 +41,37 @@ class Settings:
         methods: Sequence[str | type] | None,
         recipe: str = "default",
         output: str | None = None,
-        normalise: str | None = None,
         **others: Any,
     ) -> Self:
         """Checked, and with today's defaults. `output` is for all the methods that have that option."""
+        given = cls(recipe=recipe, **others)
+        graph = None if given.graph is None else asdict(as_graph_recipe(given.graph))
+        device = device_named(given.device).type
+        given = replace(given, normalise=given.training.normalise, graph=graph, device=device)
         chosen = known_names("model", models or DEFAULT_MODELS, [*MODELS, NO_MODEL])
         if NO_MODEL in chosen:
-            if (
-                len(chosen) > 1
-                or methods
-                or others.get("folds")
-                or others.get("holdout")
-                or others.get("search")
-            ):
+            if len(chosen) > 1 or methods or given.folds or given.holdout or given.search:
                 raise InputError(
                     "A run with no models takes no other --model, and no --method, --folds, --holdout or --search."
                 )
-            return cls([], [], recipe, recipe_named(recipe, normalise).normalise, {}, **others)
+            return given
         wanted = method_names(methods or DEFAULT_METHODS)
-        usable = [name for name in wanted if suitable([name], *chosen)]
+        usable = suitable(wanted, *chosen)
         if methods and usable != wanted:
             raise InputError(
                 f"{some(set(wanted) - set(usable))} needs a gene graph. Add --model gnn, or use 'ig'."
             )
-        if others.get("folds") not in (None, *range(2, MOST_FOLDS + 1)):
-            raise InputError(
-                f"--folds must be a whole number from 2 to {MOST_FOLDS}, not {others['folds']!r}."
-            )
-        if (share := others.get("holdout")) is not None and (others.get("folds") or not 0 < share < 1):
+        if given.folds not in (None, *range(2, MOST_FOLDS + 1)):
+            raise InputError(f"--folds must be a whole number from 2 to {MOST_FOLDS}, not {given.folds!r}.")
+        if (share := given.holdout) is not None and (given.folds or not 0 < share < 1):
             raise InputError(f"--holdout is a share between 0 and 1, in place of --folds. It was {share!r}.")
-        training = recipe_named(recipe, normalise)
-        if training.is_published and not others.get("folds"):
-            others["holdout"] = share or USUAL_HOLDOUT
         defaults = {name: asdict(kind()) | {"rollup": RANKS} for name, kind in METHODS.items()}
         for options in defaults.values():
             options |= {"output": output} if output and "output" in options else {}
-        defaults["ig"]["steps"] = PAPER_IG_STEPS if training.is_published else None
-        return cls(chosen, usable, recipe, training.normalise, defaults, **others)
+        if given.training.is_published:
+            defaults["ig"]["steps"] = PAPER_IG_STEPS
+            share = None if given.folds else share or USUAL_HOLDOUT
+        return replace(given, models=chosen, methods=usable, method_defaults=defaults, holdout=share)
 
     @property
     def training(self) -> Recipe:

@@ -30,7 +30,7 @@ class GeneGraphExplainer(Method):
     Options:
         steps: optimiser steps, at the least.
         tolerance: a sample's steps are doubled until its subgraph masks correlate with those of half as many, but for this
-            much. With 1 there are just `steps`. So there are with None, or for soft masks, but with a new z in each.
+            much. With 1 there are just `steps`. So there are for soft masks, with a new z in each.
         sparsity: divides the usual size of 30 genes and 60 edges; for soft masks, the size penalty.
         max_edges: K_M, the most edges that the subgraph may have.
         max_genes: K_F, the same for genes.
@@ -49,11 +49,11 @@ class GeneGraphExplainer(Method):
     max_edges: int | None = None
     max_genes: int | None = None
     masks: str = "subgraph"
-    tolerance: float | None = 0.02
+    tolerance: float = 0.02
 
     def check(self) -> None:
         check_counts(steps=self.steps or 0, max_edges=self.max_edges, max_genes=self.max_genes)
-        check_size(sparsity=self.sparsity or 0, tolerance=self.tolerance)
+        check_size(sparsity=self.sparsity or 0, tolerance=self.tolerance or 0)
         known_names("kind of masks", self.masks, ("subgraph", "soft"))
 
     def compute(self, batch: Batch) -> Scores:
@@ -62,16 +62,12 @@ class GeneGraphExplainer(Method):
         graph = batch.probe.graph
         core = graph.core if isinstance(graph, OwnGraph) else None
         part = batch if core is None else _within(core, batch)
-        found, diagnostics = (
-            (self._pruned(part, self.steps), {}) if self.tolerance is None else self._converged(part)
-        )
+        found, diagnostics = self._converged(part)
         scores = self._subgraph(batch, found if core is None else self._with_the_rest(batch, core, found))
         return replace(scores, diagnostics=scores.diagnostics | diagnostics)
 
     def concern(self, diagnostics: dict[str, np.ndarray]) -> str | None:
-        if self.tolerance is None or not (
-            count := int((diagnostics.get("change", np.zeros(1)) > self.tolerance).sum())
-        ):
+        if not (count := int((diagnostics.get("change", np.zeros(1)) > self.tolerance).sum())):
             return None
         return f"For {count:,} of the samples, the masks still change at {diagnostics['steps'].max():,} steps. Try another seed."
 
@@ -97,12 +93,12 @@ class GeneGraphExplainer(Method):
         ]
 
     def _pruned(self, batch: Batch, steps: int) -> list[Pruned]:
-        by_draws = self.tolerance is None or not isinstance(batch.probe.graph, OwnGraph)
+        by_draws = not isinstance(batch.probe.graph, OwnGraph)
         gain = _by_draws(batch, steps) if by_draws else _on_average(batch)
         return prune_masks(gain, _filled(batch, 1), self._budgets, steps, by_draws)
 
     def _converged(self, batch: Batch) -> tuple[list[Pruned], dict[str, Tensor]]:
-        if (self.tolerance or 0) >= 1:
+        if self.tolerance >= 1:
             return self._pruned(batch, self.steps), {}
         found, steps = self._pruned(batch, ceil(self.steps / 2)), self.steps
         rows, change = np.arange(len(batch.inputs)), batch.inputs.new_zeros(len(batch.inputs))
@@ -118,7 +114,7 @@ class GeneGraphExplainer(Method):
             change[rows], taken[rows] = torch.maximum(*changes), steps
             for old, new in zip(found, later, strict=True):
                 old.mask[:, rows], old.merit[:, rows] = new
-            rows, steps = rows[(change[rows] > (self.tolerance or 0)).cpu().numpy()], 2 * steps
+            rows, steps = rows[(change[rows] > self.tolerance).cpu().numpy()], 2 * steps
         return found, {"steps": taken, "change": change}
 
     def _with_the_rest(self, batch: Batch, core: Core, found: list[Pruned]) -> list[Pruned]:

@@ -50,7 +50,7 @@ def learn_masks(
     `starts` holds the masks' first logits, and is changed. The penalty is `sparsity` times the summed size
     of the gain's first slopes, so that it suits a confident model and a doubtful one alike.
     """
-    optimiser = torch.optim.Adam(starts, _LEARNING_RATE, eps=_EPSILON, fused=True)
+    optimiser = torch.optim.Adam(starts, _LEARNING_RATE, eps=_EPSILON)
     prices: list[Tensor] = []
     for step in range(steps):
         masks = [parameter.sigmoid().requires_grad_() for parameter in starts]
@@ -59,9 +59,7 @@ def learn_masks(
         prices = prices or [sparsity * _typical(slope) for slope in slopes]
         for parameter, mask, slope, price in zip(starts, masks, slopes, prices, strict=True):
             # In units of the penalty; Adam's steps do not depend on the unit.
-            slope = slope.detach().contiguous()  # fused Adam ignores strides
-            gradient = torch.addcmul(price.new_ones(1), slope, -urgency / price, out=slope)
-            parameter.grad = torch.ops.aten.sigmoid_backward(gradient, mask.detach())
+            parameter.grad = (1 - slope * urgency / price) * (mask * (1 - mask)).detach()
         optimiser.step()
     return [parameter.sigmoid() for parameter in starts]
 
@@ -84,7 +82,7 @@ def prune_masks(
             if not step and not in_pairs:  # or the open start would weigh more, the fewer steps follow
                 time_open.fill_(_FLOOR)
         if not in_pairs or step % 2 or step == steps - 1:
-            done = 1 if step == steps - 1 else (step + (1 if in_pairs else 0.5)) / (steps - (not in_pairs))
+            done = (step + 1) / steps if in_pairs else min((step + 0.5) / max(steps - 1, 0.5), 1)
             masks = [
                 opened(merit, (len(merit) / 2) ** (1 - done) * min(budget, len(merit) / 2) ** done)
                 for merit, budget in zip(merits, budgets, strict=True)

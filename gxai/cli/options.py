@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields
 from functools import reduce, wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
+from gxai.analysis.options import Options
 from gxai.models.registry import MODELS
 
 INPUT = click.Path(exists=True, path_type=Path)
@@ -32,8 +34,25 @@ def _files(flag: str, meaning: str) -> Option:
     return repeatable(flag, meaning, type=INPUT, callback=lambda _context, _option, paths: paths or None)
 
 
+def of_a_run(*names: str) -> Option:
+    """Those of these names, or all."""
+    made = []
+    for each in fields(Options):
+        about = dict(each.metadata)
+        kind, default = about.pop("kind"), about.pop("default")
+        flag = about.pop("flag", f"--{each.name.replace('_', '-')}")
+        if isinstance(default, list):
+            about |= {"multiple": True, "meaning": f"{about['meaning']} May be repeated."}
+        else:
+            about |= {"default": default, "is_flag": kind is bool}
+        if each.name in names or not names:
+            kind = choice(*kind) if isinstance(kind, tuple) else kind
+            made.append(click.option(flag, each.name, type=kind, help=about.pop("meaning"), **about))
+    return together(*made)
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-seed = click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Repeats a result.")
+seed, device = of_a_run("seed"), of_a_run("device")
 force = click.option("--force", is_flag=True, help="Replace an earlier run in the same folder.")
 out = click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
 report = click.option("--report/--no-report", default=True, help="Write report.html, as by default.")
@@ -49,14 +68,6 @@ layer = click.option(
 samples_in = click.option(
     "--samples-in", type=choice("rows", "columns"), help="Where the samples are; recognised by default."
 )
-device = click.option(
-    "--device",
-    type=choice("auto", "cpu", "cuda"),
-    default="cpu",
-    show_default=True,
-    help="Where to compute; auto takes the GPU if there is one.",
-)
-
 
 _COLUMNS = {
     "label_column": "Its column of classes.",
@@ -66,9 +77,6 @@ _COLUMNS = {
     "event_value": "The value there that means that it did, where that is not plain.",
     "group_column": "Its column of patients or donors, whose samples belong together; found by default. With none, all are independent.",
 }
-READING = (*_COLUMNS, "classes", "where", "pseudobulk", "gene_map", "scale", "layer", "samples_in")
-
-
 reading = together(
     _files(
         "--labels",
@@ -102,27 +110,15 @@ reading = together(
     layer,
     samples_in,
 )
-knowledge = together(
+priors = together(
     _files("--gene-sets", "Gene sets that build the graph"),
     _files("--network", "An edge list that builds the graph"),
-    click.option("--min-score", type=float, help="Keep the network's edges with this weight or more."),
     _files("--id-map", "A table from the ids in gene sets and networks to the data's"),
     _files("--pathways", "Gene sets to score; by default those of --gene-sets"),
     _files("--regulators", "A table of source, target and weight, such as CollecTRI or PROGENy"),
-    click.option(
-        "--min-set-size",
-        type=int,
-        metavar="N",
-        help="Score only pathways with this many genes in the data, or more.",
-    ),
-    click.option(
-        "--max-set-size", type=int, metavar="N", help="Score only pathways with this many, or fewer."
-    ),
 )
-covariate_kinds = together(
-    repeatable("--numeric", "A covariate that is a measurement", metavar="NAME"),
-    repeatable("--categorical", "A covariate whose numbers are codes", metavar="NAME"),
-)
+knowledge = together(priors, of_a_run("min_score", "min_set_size", "max_set_size"))
+covariate_kinds = of_a_run("numeric", "categorical")
 
 
 def pairs(flag: str, given: tuple[str, ...]) -> list[tuple[str, str]]:

@@ -131,7 +131,7 @@ class Design:
         """
         basis, weights = (each.astype(values.dtype) for each in self._solver)
         values = self._whitened(values)
-        n_absorbed = len(set(self.patients)) * (self.correlation == 1)
+        n_absorbed = len(set(self.patients)) if self.correlation == 1 else 0
         residuals = basis @ -(basis.T @ values)
         residuals += values
         return Solution(weights @ values, self.unscaled, residuals, len(values) - basis.shape[1] - n_absorbed)

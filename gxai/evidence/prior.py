@@ -64,20 +64,16 @@ class GraphPrior(nn.Module):
         """Each gene's own weights on the sizes, and the log-likelihood that the graph adds."""
         heard = torch.zeros(len(self.sizes), len(self.log_degrees))
         sent = torch.zeros(len(self.sizes), len(self.edge_weight))
-        # Adam's steps are written out, since torch's optimisers take seconds to import.
-        parameters = list(self.parameters())
-        moments = [torch.zeros(2, *each.shape) for each in parameters]
+        optimiser = torch.optim.Adam(self.parameters(), _LEARNING_RATE, betas=(0.7, 0.9), maximize=True)
+        schedule = torch.optim.lr_scheduler.StepLR(optimiser, _STEPS, 0.8)
         for step in range(_ROUNDS * _STEPS):
             if not step % _STEPS:
                 heard, sent = self(heard, sent)
+            optimiser.zero_grad()
             with torch.enable_grad():
-                fit = self.log_likelihood(self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6))
-            rate = _LEARNING_RATE * 0.8 ** (step // _STEPS) / (1 - 0.7 ** (step + 1))
-            for each, (mean, square), slope in zip(
-                parameters, moments, torch.autograd.grad(fit, parameters), strict=True
-            ):
-                spread = (square.lerp_(slope**2, 0.1) / (1 - 0.9 ** (step + 1))).sqrt_().add_(1e-8)
-                each.addcdiv_(mean.lerp_(slope, 0.3), spread, value=rate)
+                self.log_likelihood(self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6)).backward()
+            optimiser.step()
+            schedule.step()
         shares = self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6)
         gain = self.log_likelihood(shares) - self.log_likelihood(shares.mean(dim=1, keepdim=True))
         quiet, moving = self.sizes.softmax(dim=2)[..., None].unbind(dim=1)

@@ -107,10 +107,9 @@ class Scaling:
         values += np.log2((1 - added) / sizes + added)
         return values if self.is_log2 else values / np.float32(self.unit)
 
-    def for_tests(self, values: np.ndarray, genes: np.ndarray) -> np.ndarray:
-        """Samples x the genes at these positions. A linear model wants a larger count added than a network does."""
-        own, sizes = values[:, genes], self.sizes(values)
-        return log_cpm(own, sizes) if self.scale == "counts" else self.applied(own, sizes)
+    def for_tests(self, values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """A linear model wants a larger count added than a network does."""
+        return log_cpm(values, sizes) if self.scale == "counts" else self.applied(values, sizes)
 
     def pooled(self, values: np.ndarray, units: np.ndarray) -> np.ndarray:
         """Pseudobulk (Squair et al., 2021). A mean of cells' logarithms would follow their depth."""

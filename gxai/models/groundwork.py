@@ -23,7 +23,10 @@ from gxai.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class Groundwork:
+    """`logs` are the normalised values, for the evidence, and `rows` the same standardised, for a network."""
+
     preprocessor: Preprocessor
+    logs: np.ndarray
     rows: Tensor
     _graphs: dict[tuple[GraphRecipe, int], tuple[GeneGraph, Tensor]] = field(default_factory=dict)
 
@@ -31,30 +34,30 @@ class Groundwork:
     def of(cls, frame: pd.DataFrame, scale: str, recipe: Recipe, task: Task) -> Self:
         values, genes = checked_values(frame)
         n_genes = len(genes) - (0 if task.covariates is None else task.covariates.shape[1])
-        steps = fit_preprocessor(values[:, :n_genes], genes[:n_genes], scale, recipe, task.smallest_group)
-        steps = steps if task.covariates is None else adjusted(steps, values, genes, recipe)
-        rows = steps.transform(values)
-        return cls(steps if recipe.is_published else limited(steps, rows, task), torch.from_numpy(rows))
+        steps, logs = fit_preprocessor(
+            values[:, :n_genes], genes[:n_genes], scale, recipe, task.smallest_group
+        )
+        steps = steps if task.covariates is None else adjusted(steps, logs, task.covariates, recipe)
+        rows = steps.standardised(logs, values)
+        steps = steps if recipe.is_published else limited(steps, rows, task)
+        return cls(steps, logs, torch.from_numpy(rows))
 
     def of_genes(self, columns: np.ndarray) -> Self:
         """That of these kept genes alone. It must not be adjusted. A signature is a plain sum, so it has no limits."""
         steps = self.preprocessor
         own = {name: getattr(steps, name)[columns] for name in ("kept", "centre", "spread")}
-        return type(self)(replace(steps, **own, limits=None), self.rows[:, columns])
+        return type(self)(replace(steps, **own, limits=None), self.logs[:, columns], self.rows[:, columns])
 
     def part(self, rows: np.ndarray) -> Self:
         """That of some of the samples, for a choice by cross-validation. The graph needs no outcome, and stays."""
-        return type(self)(self.preprocessor, self.rows[rows] - self.rows[rows].mean(dim=0), self._graphs)
+        return replace(self, logs=self.logs[rows], rows=self.rows[rows] - self.rows[rows].mean(dim=0))
 
     @cached_property
     def space(self) -> SampleSpace:
         return sample_space(self.rows)
 
     def evidence(self, task: Task) -> Evidence:
-        steps = self.preprocessor
-        return Evidence.of(
-            self.rows.numpy() * steps.spread + steps.centre, task, trend=steps.scale == "counts"
-        )
+        return Evidence.of(self.logs, task, trend=self.preprocessor.scale == "counts")
 
     def graph(
         self, gene_sets: GeneSetsLike | None, network: NetworkLike | None, recipe: GraphRecipe, seed: int

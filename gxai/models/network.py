@@ -1,9 +1,11 @@
 """The shape that all of gxai's networks share."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -35,6 +37,20 @@ class GeneNetwork(nn.Module):
     def configuration(self) -> dict[str, Any]:
         """What `network_from` needs besides the weights and the graph, as JSON can hold it."""
         return {"kind": "perceptron", "widths": list(self.widths)}
+
+    def randomised(self, random: np.random.Generator) -> Self:
+        """A copy whose weights are noise of the same size, and whose links are features at random."""
+        other = deepcopy(self)
+        for weights in other.parameters():
+            weights.copy_(
+                torch.from_numpy(random.standard_normal(weights.shape, np.float32))
+                * weights.square().mean().sqrt()
+            )
+        if (layer := other.graph_layer) is not None:
+            layer.interacting = torch.from_numpy(
+                random.permutation(len(layer.edge_weight))[: len(layer.interacting)]
+            )
+        return other
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.readout(x if self.graph_layer is None else self.graph_layer(x)))

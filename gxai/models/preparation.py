@@ -22,32 +22,33 @@ _LEAST_LEFT = 0.3
 _FEW_PATIENTS, _MARGIN = 12, 0.5
 
 
+def fit_scaling(
+    values: np.ndarray, genes: pd.Index, scale: str, recipe: Recipe, smallest_class: int
+) -> tuple[Scaling, np.ndarray]:
+    """Recognise the scale, drop the genes that say nothing, and normalise by the others, whose positions are given too."""
+    scaling = Scaling.of(values, scale)
+    if scale == "auto" and scaling.scale == "linear":
+        check_stray_values(values, genes)
+    sizes, usable = scaling.sizes(values), []
+    for columns in blocks(len(genes), 4 * len(values)):
+        scaled = scaling.applied(values[:, columns], sizes, recipe.take_logarithm)
+        usable.append(_usable(values[:, columns], scaled, scaling.scale, recipe, smallest_class))
+    kept = np.flatnonzero(np.concatenate(usable))
+    _report_genes(len(genes), len(kept), int(np.isnan(values).sum(axis=0)[kept].sum()))
+    scaling = scaling.normalised(values, kept, recipe.normalise)
+    _report_scale(scaling, recipe, scale == "auto")
+    return scaling, kept
+
+
 def fit_preprocessor(
     values: np.ndarray, genes: pd.Index, scale: str, recipe: Recipe, smallest_class: int
-) -> Preprocessor:
-    """Recognise the scale, drop the genes that say nothing, and measure the others."""
-    scaling = Scaling.of(values, scale)
-    found, none = scaling.scale, np.empty(0)
-    if scale == "auto" and found == "linear":
-        check_stray_values(values, genes)
-    steps = Preprocessor(genes, scaling, recipe.take_logarithm, none, none, none)
-    scaled, parts = np.empty(values.shape, np.float32), blocks(len(genes), 4 * len(values))
-
-    def moments() -> np.ndarray:
-        for rows in blocks(*values.shape):
-            scaled[rows] = steps.rescaled(values[rows], recipe.take_logarithm)
-        return np.hstack([_moments(scaled[:, columns]) for columns in parts])
-
-    centre, spread = moments()
-    usable = [_usable(values[:, each], scaled[:, each], found, recipe, smallest_class) for each in parts]
-    kept = np.flatnonzero(np.concatenate(usable) & (spread > 0))
-    _report_genes(len(genes), len(kept), int(np.isnan(values).sum(axis=0)[kept].sum()))
-    steps = replace(steps, scaling=scaling.normalised(values, kept, recipe.normalise))
-    _report_scale(steps, scale == "auto")
-    if steps.scaling is not scaling:
-        centre, spread = moments()
-    divisor = spread[kept].clip(1e-6) if recipe.standardise else np.ones(len(kept), np.float32)
-    return replace(steps, kept=kept, centre=centre[kept], spread=divisor)
+) -> tuple[Preprocessor, np.ndarray]:
+    """Also gives the samples' normalised values of the kept genes."""
+    scaling, kept = fit_scaling(values, genes, scale, recipe, smallest_class)
+    logs = scaling.applied(values.take(kept, axis=1), scaling.sizes(values), recipe.take_logarithm)
+    centre, spread = np.hstack([_moments(logs[:, each]) for each in blocks(len(kept), 4 * len(logs))])
+    spread = spread.clip(1e-6) if recipe.standardise else np.ones_like(spread)
+    return Preprocessor(genes, scaling, recipe.take_logarithm, kept, centre, spread), logs
 
 
 def _moments(scaled: np.ndarray) -> np.ndarray:
@@ -70,7 +71,9 @@ def _usable(
     is_used = expressed.sum(axis=0) >= max(2, smallest_class // 2)
     if not recipe.is_published:
         is_used |= is_marker
-    varies = np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)
+    varies = (np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)) & (
+        np.fmax.reduce(scaled, axis=0) > floor
+    )
     return varies & is_used & (2 * np.isnan(scaled).sum(axis=0) <= len(scaled))
 
 
@@ -84,29 +87,28 @@ def limited(steps: Preprocessor, rows: np.ndarray, task: Task) -> Preprocessor:
     return replace(steps, limits=np.stack([rows.min(axis=0) - _MARGIN, rows.max(axis=0) + _MARGIN]))
 
 
-def adjusted(steps: Preprocessor, values: np.ndarray, columns: pd.Index, recipe: Recipe) -> Preprocessor:
+def adjusted(steps: Preprocessor, logs: np.ndarray, known: pd.DataFrame, recipe: Recipe) -> Preprocessor:
     """The steps, leaving of each gene only what the covariates do not explain."""
-    scaling = Standardiser.of(values[:, steps.n_genes :])
-    rows, covariates = steps.transform(values), scaling(values[:, steps.n_genes :])
+    scaling = Standardiser.of(known.to_numpy())
+    rows, covariates = steps.standardised(logs), scaling(known.to_numpy())
     shifts = regression_on(covariates, rows)
     left = (rows - covariates @ shifts).std(axis=0).clip(_LEAST_LEFT) if recipe.standardise else 1
     return replace(
         steps,
-        input_genes=columns,
+        input_genes=steps.input_genes.append(known.columns),
         spread=steps.spread * left,
         covariate_scaling=np.stack([scaling.centre, scaling.weight]),
         covariate_shifts=shifts / left,
     )
 
 
-def _report_scale(steps: Preprocessor, is_recognised: bool) -> None:
-    scaling = steps.scaling
+def _report_scale(scaling: Scaling, recipe: Recipe, is_recognised: bool) -> None:
     scale = f"{scaling.scale} (recognised)" if is_recognised else scaling.scale
     if scaling.is_log2:
         advice = "--scale and --normalise override that."
     else:
         advice = "For fold changes, state the base with --scale log2, ln or log10."
-    note(f"Scale: {scale}, used as {scaling.described(steps.take_logarithm)}.", METHODS, advice=advice)
+    note(f"Scale: {scale}, used as {scaling.described(recipe.take_logarithm)}.", METHODS, advice=advice)
 
 
 def _report_genes(n_genes: int, n_kept: int, n_missing: int) -> None:

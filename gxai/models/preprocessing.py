@@ -67,29 +67,31 @@ class Preprocessor:
     def scale(self) -> str:
         return self.scaling.scale
 
-    def rescaled(self, values: np.ndarray, take_logarithm: bool) -> np.ndarray:
-        """Of all the input's genes."""
-        return self.scaling.applied(values, self.scaling.sizes(values), take_logarithm)
-
     def transform(self, values: np.ndarray) -> np.ndarray:
-        """Preprocess aligned values. A missing value becomes the gene's training mean."""
+        """Preprocess aligned values."""
         result = np.empty((len(values), len(self.kept)), np.float32)
-        for rows in blocks(len(values), 64 * values.shape[1]):
-            block, out = self.rescaled(values[rows, : self.n_genes], self.take_logarithm), result[rows]
-            if len(self.kept) < block.shape[1]:
-                block = block.take(self.kept, axis=1)
-            np.divide(np.subtract(block, self.centre, out=out), self.spread, out=out)
-            if self.covariate_shifts is not None:
-                out -= np.einsum("ij,jk->ik", self.covariates(values[rows]), self.covariate_shifts)
-            if np.isnan(out.max()):
-                np.copyto(out, 0, where=np.isnan(out))
-            if self.limits is not None:
-                np.clip(out, *self.limits, out=out)
-            if self.factors is not None:
-                # Row by row, so that a sample's last digits do not depend on the others in its batch.
-                for row in out:
-                    row -= self.factors[0] @ row @ self.factors[1]
+        for rows in blocks(len(values), 32 * values.shape[1]):
+            own = values[rows, : self.n_genes]
+            logs = self.scaling.applied(
+                own.take(self.kept, axis=1), self.scaling.sizes(own), self.take_logarithm
+            )
+            result[rows] = self.standardised(logs, values[rows])
         return result
+
+    def standardised(self, logs: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+        """From the kept genes' normalised values, and any covariates among `values`. A missing value becomes the training mean."""
+        rows = logs - self.centre
+        rows /= self.spread
+        if self.covariate_shifts is not None and values is not None:
+            rows -= np.einsum("ij,jk->ik", self.covariates(values), self.covariate_shifts)
+        rows[np.isnan(rows)] = 0
+        if self.limits is not None:
+            np.clip(rows, *self.limits, out=rows)
+        if self.factors is not None:
+            # Row by row, so that a sample's last digits do not depend on the others in its batch.
+            for row in rows:
+                row -= self.factors[0] @ row @ self.factors[1]
+        return rows
 
 
 def without(rows: Tensor, factors: Tensor) -> Tensor:

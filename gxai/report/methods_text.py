@@ -9,7 +9,7 @@ from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.models.registry import MODELS
 from gxai.report.account import Account
 from gxai.report.words import baseline, cohort, listed, outcome, scale
-from gxai.validate.snapshots import MOST_WITNESSES
+from gxai.validate.snapshots import MOST_TESTED
 
 _OUTPUTS = {
     "probability": "the class's probability",
@@ -60,7 +60,7 @@ def _differences(account: Account) -> Iterator[str]:
         return
     yield f"Expression was analysed as {scale(account)}."
     test = "a linear model with moderated variances (Smyth, 2004)"
-    if problem.scaling.scale == "counts":
+    if problem.normalised.scaling.scale == "counts":
         yield "For the tests, two reads were added to a library of average size, in place of 1 CPM."
         test += " and a mean-variance trend (Law et al., 2014)"
     if not problem.has_replicates:
@@ -135,7 +135,7 @@ def _models(account: Account) -> Iterator[str]:
             else f"Networks had {listed(map(str, training.hidden))} hidden units"
         )
         yield f"{hidden}, and otherwise gxai's {options['recipe']} settings."
-    if not training.take_logarithm and account.saved.analysis.problem.scaling.scale != "log":
+    if not training.take_logarithm and account.saved.analysis.problem.normalised.scaling.scale != "log":
         yield "The models were given the values with no logarithm."
     if options.get("adjust"):
         yield "Each gene was first regressed on the covariates, whose own prediction entered the models as an offset."
@@ -195,7 +195,7 @@ def _validation(account: Account) -> Iterator[str]:
         f"A finding's stability was measured over {done['n_repeats']} further splits."
     )
     if "gnn" in account.options["models"] and account.options["recipe"] == "default":
-        yield f"The GNN's findings were tested on up to {MOST_WITNESSES} test samples of each class, whether it predicted them rightly or not."
+        yield f"The GNN's findings were tested on up to {MOST_TESTED} test samples of each class, whether it predicted them rightly or not."
     if own and own != done:
         yield f"The GNN was tested against {_shuffles(own)}."
 

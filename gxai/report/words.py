@@ -191,7 +191,7 @@ def scale(account: Account) -> str:
     assert account.saved.problem is not None
     return (
         decided.get("values")
-        or Scaling(account.saved.problem.scaling.scale, decided["library_sizes"]).described()
+        or Scaling(account.saved.problem.normalised.scaling.scale, decided["library_sizes"]).described()
     )
 
 

@@ -15,9 +15,7 @@ from gxai.io.samples.covariates import (
     stated_kinds,
     with_plain_numbers,
 )
-from gxai.io.samples.formula import as_python, comparisons_of, design_table, first_tested, variables_in
-from gxai.io.samples.patients import is_none
-from gxai.io.text.lines import as_list
+from gxai.io.samples.formula import as_python, comparisons_of, design_table
 from gxai.models.preprocessing import checked_values
 from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.covariates import levels_of
@@ -49,20 +47,6 @@ def with_text_names(data: Dataset) -> Dataset:
         outcome=None if data.outcome is None else data.outcome.set_axis(samples),
         groups=groups,
     )
-
-
-def reading_for(
-    reading: dict[str, Any], design: str | None, test: str | None, adjust: Sequence[str]
-) -> dict[str, Any]:
-    """The options of `read`, with what a design or covariates ask of it."""
-    reading, columns = dict(reading), [each for each in as_list(adjust) if not is_none(each)]
-    if design or test:
-        if not (reading.get("label_column") or reading.get("outcome_column")):
-            reading["label_column"] = first_tested(design, test)
-        columns += variables_in(as_python(design or ""))
-    if reading.get("pseudobulk"):
-        reading["pseudobulk"] = [*as_list(reading["pseudobulk"]), *columns]
-    return reading
 
 
 def with_covariates_read(

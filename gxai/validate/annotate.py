@@ -52,12 +52,11 @@ def annotated(
     unit: str,
     found: Mapping[tuple[str, str], Statistics],
     kept: list[str],
-    untested: list[str],
 ) -> pd.DataFrame:
-    """The values of the `kept` methods, and of the `untested` models, stay. Subtypes get none, as the nulls have no subtypes."""
-    columns, names = _COLUMNS + ["stands_alone"] * (unit == "pathway"), pd.Index(problem.names)
+    """The values of the `kept` methods stay. Subtypes get none, as the nulls have no subtypes."""
+    columns, names = [*_COLUMNS, "stands_alone"] if unit == "pathway" else _COLUMNS, pd.Index(problem.names)
     values = table.reindex(columns=columns).astype(float)
-    values[~table["method"].isin(kept) & ~table["model"].isin(untested)] = np.nan
+    values[~table["method"].isin(kept)] = np.nan
     for ranking, rows in table.query("subtype == 0").groupby(["model", "method"]):
         if ranking in found:
             keys, own = found[ranking]

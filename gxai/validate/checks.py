@@ -1,13 +1,12 @@
 """What an explanation depends on: the method's seed, the model's weights, and plain differential expression."""
 
 from collections.abc import Iterator
-from copy import copy, deepcopy
+from copy import copy
 from dataclasses import replace
 from math import ceil
 
 import numpy as np
 import pandas as pd
-import torch
 
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
@@ -18,7 +17,6 @@ from gxai.core.explanation import Explanation
 from gxai.core.seeds import derive, generator
 from gxai.evaluate.similarity import similarity
 from gxai.models.fitted import Fitted, internals, restore
-from gxai.models.recipes import recipe_named
 
 N_SAMPLES = 20
 
@@ -66,19 +64,8 @@ def _means(rows: list[dict], keys: list[str]) -> pd.DataFrame:
 
 
 def _randomised(model: Fitted, seed: int) -> Fitted:
-    """A copy in which all that the labels taught is noise of the same size (Adebayo et al., 2018).
-
-    The fixed average of the other recipes knows no label, and stays.
-    """
-    other, random, fitted = copy(model), generator(seed, "random weights"), internals(model)
-    other.network_, is_learned = deepcopy(model.network_), recipe_named(model.recipe).gates
-    for name, weights in other.network_.named_parameters():
-        if is_learned or not name.startswith("graph_layer."):
-            noise = torch.from_numpy(random.standard_normal(weights.shape, np.float32))
-            weights.copy_(noise * weights.square().mean().sqrt())
-    if is_learned and (layer := other.network_.graph_layer) is not None:
-        layer.interacting = torch.from_numpy(
-            random.permutation(len(layer.edge_weight))[: len(layer.interacting)]
-        )
+    """A copy in which all that the labels taught is noise of the same size (Adebayo et al., 2018)."""
+    other, fitted = copy(model), internals(model)
+    other.network_ = model.network_.randomised(generator(seed, "random weights"))
     restore(other, replace(fitted, preprocessor=replace(fitted.preprocessor, factors=None)))
     return other

@@ -12,13 +12,13 @@ _N_CONTROLS = 19
 _MARGIN, _LEAST_GAIN = 2.0, 10.0
 
 
-def gathering(problem: Problem, model: str, strata: list[int]) -> Arrays:
+def network_gains(problem: Problem, model: str, strata: list[int]) -> Arrays:
     """The log-likelihood that the graph adds, as a mean over the members' training samples, and the most that chance adds.
 
     Neighbours that are merely co-expressed beat any relabelled graph, so shuffled outcomes are a second control.
     The members share the controls out.
     """
-    settings, random = problem.settings, generator(problem.settings.seed, "gathering")
+    settings, random = problem.settings, generator(problem.settings.seed, "network enrichment")
     gains: dict[str, list[float]] = {"real": [], "relabelled": [], "shuffled": []}
     for member, unseen in enumerate(problem.unseen):
         work = problem.groundwork(~unseen)
@@ -33,7 +33,7 @@ def gathering(problem: Problem, model: str, strata: list[int]) -> Arrays:
     return {name: np.array(np.mean(each) if name == "real" else max(each)) for name, each in gains.items()}
 
 
-def gathers(gains: dict[str, float]) -> tuple[bool, str]:
+def is_enriched(gains: dict[str, float]) -> tuple[bool, str]:
     found = gains["real"] > max(_LEAST_GAIN, _MARGIN * gains["relabelled"], _MARGIN * gains["shuffled"])
     where = "lie together in the graph more" if found else "do not clearly lie together in the graph more"
     return found, f"The genes that differ {where} than they do with the genes' names or the labels shuffled."

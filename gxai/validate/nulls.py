@@ -22,7 +22,7 @@ _STRATUM_SIZE, _MOST_STRATA = 8, 10
 def strata_of(problem: Problem, levels: pd.DataFrame) -> list[int]:
     """Labels stay in their folds, so that the nulls can share the run's training samples.
 
-    A small cohort, dealt several times, would then have too few shuffles. Its nulls are dealt anew.
+    With repeated cross-validation, a small cohort would then have too few shuffles. Its nulls are split anew.
     """
     folds = problem.folds * (len(problem.rounds) == 1)
     table = pd.DataFrame(np.column_stack([folds.astype(str), _alike(problem, folds), levels.to_numpy(str)]))
@@ -70,7 +70,7 @@ def nulls(problem: Problem, model: str, strata: list[int], numbers: list[int]) -
     """The run's very steps, down to the choice of the samples that are explained."""
     in_place = len(problem.rounds) == 1
     problem = (
-        replace(problem, given_folds=problem.rounds, laid={})
+        replace(problem, given_folds=problem.rounds, groundworks={})
         if in_place
         else replace(problem, given_folds=None)
     )

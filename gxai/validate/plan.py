@@ -1,14 +1,15 @@
 """The trainings that a validation needs, and their results."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
 from gxai.analysis.problem import Problem
-from gxai.validate.jobs import Finished, Job
-from gxai.validate.network_enrichment import gathering
+from gxai.models.registry import MODELS
+from gxai.validate.jobs import Arrays, Finished, Job
+from gxai.validate.network_enrichment import network_gains
 from gxai.validate.nulls import nulls
 from gxai.validate.removal import removal
 from gxai.validate.repeats import repeat, unrepeated
@@ -19,17 +20,17 @@ _SHUFFLES_PER_JOB = 10
 _MOST_SHUFFLED_REPEATS = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
     """One model's jobs."""
 
     methods: list[str]
     nulls: list[Job]
     repeats: list[Job]
-    shuffled_repeats: list[Job]
-    shuffled_run: list[Job]
-    removal: list[Job]
-    gathering: list[Job]
+    shuffled_repeats: list[Job] = field(default_factory=list)
+    shuffled_run: list[Job] = field(default_factory=list)
+    removal: list[Job] = field(default_factory=list)
+    enrichment: list[Job] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -41,38 +42,34 @@ class Plan:
         numbers: list[int],
         n_repeats: int,
     ) -> Self:
-        steps = range(0, len(numbers), _SHUFFLES_PER_JOB)
-        n_shuffled = min(n_repeats, _MOST_SHUFFLED_REPEATS) * bool(methods)
-        return cls(
+        def job(work: Callable[..., Arrays], explained: list[str] = methods, **arguments: Any) -> Job:
+            return Job.of(problem, work, model, explained, **arguments)
+
+        parts = (numbers[at : at + _SHUFFLES_PER_JOB] for at in range(0, len(numbers), _SHUFFLES_PER_JOB))
+        plan = cls(
             methods,
-            [
-                Job.of(
-                    problem,
-                    nulls,
-                    model,
-                    methods,
-                    strata=strata,
-                    numbers=numbers[at : at + _SHUFFLES_PER_JOB],
-                )
-                for at in steps
-            ],
-            [Job.of(problem, repeat, model, methods, number=at) for at in range(n_repeats)],
-            [Job.of(problem, repeat, model, methods, number=at, strata=strata) for at in range(n_shuffled)],
-            [Job.of(problem, unrepeated, model, methods, strata=strata)] * bool(methods),
-            [Job.of(problem, removal, model, methods[:1])] * bool(methods),
-            [Job.of(problem, gathering, model, [], strata=strata)] * (model == "gnn"),
+            [job(nulls, strata=strata, numbers=each) for each in parts],
+            [job(repeat, number=at) for at in range(n_repeats)],
         )
+        if methods:
+            n_shuffled = min(n_repeats, _MOST_SHUFFLED_REPEATS)
+            plan.shuffled_repeats = [job(repeat, number=at, strata=strata) for at in range(n_shuffled)]
+            plan.shuffled_run = [job(unrepeated, strata=strata)]
+            plan.removal = [job(removal, methods[:1])]
+        if MODELS[model].has_graph:
+            plan.enrichment = [job(network_gains, [], strata=strata)]
+        return plan
 
     @property
     def jobs(self) -> list[Job]:
-        return [
-            *self.nulls,
-            *self.repeats,
-            *self.shuffled_repeats,
-            *self.shuffled_run,
-            *self.removal,
-            *self.gathering,
-        ]
+        return (
+            self.nulls
+            + self.repeats
+            + self.shuffled_repeats
+            + self.shuffled_run
+            + self.removal
+            + self.enrichment
+        )
 
     def null_scores(self, finished: Finished) -> np.ndarray:
         return np.array([arrays[f"{number}/score"] for arrays, number in self._each_null(finished)])

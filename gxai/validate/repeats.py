@@ -12,34 +12,30 @@ from gxai.analysis.problem import Problem
 from gxai.analysis.settings import USUAL_HOLDOUT
 from gxai.core.seeds import derive
 from gxai.evaluate.significance import paired_interval
+from gxai.models.registry import MODELS
 from gxai.tasks.metrics import METRICS
 from gxai.validate.jobs import Arrays
-from gxai.validate.network_enrichment import gathers
+from gxai.validate.network_enrichment import is_enriched
 from gxai.validate.nulls import shuffled
 from gxai.validate.snapshots import snapshot
 from gxai.validate.stability import places
 
 _SPOILED: dict[str, dict[str, Any]] = {"rewired": {"rewire": True}, "no-edges": {"missing": 1.0}}
+_CONTROLS = (*_SPOILED, "mlp", "linear")
 _NO_EVIDENCE = "So its links carry no evidence beyond that of their genes."
-
-
-def controls(problem: Problem) -> dict[str, str]:
-    """Each control, and what is trained for it. With no edges the smoothing GNN is the MLP, weight for weight."""
-    no_edges = "no-edges" if problem.settings.training.gates else "mlp"
-    return {"rewired": "rewired", "no-edges": no_edges, "mlp": "mlp", "linear": "linear"}
 
 
 def repeat(problem: Problem, model: str, number: int, strata: list[int] | None = None) -> Arrays:
     """One new split for the model and, after a GNN, for its controls. With strata, the labels are shuffled."""
     seed = derive(problem.settings.seed, "repeat", number)
     task = problem.task if strata is None else shuffled(problem, strata, 0)
-    split = replace(problem, task=task, given_folds=None, laid={}).but(
+    split = replace(problem, task=task, given_folds=None, groundworks={}).but(
         seed=seed, folds=None, holdout=held_out(problem)
     )
     arrays = snapshot(fit_model(split, model), places)
-    for control in set(controls(problem).values()) if model == "gnn" and strata is None else ():
+    for control in _CONTROLS if MODELS[model].has_graph and strata is None else ():
         spoiled = split.but(graph=(problem.settings.graph or {}) | _SPOILED.get(control, {}))
-        arrays[control] = np.array(fit_model(spoiled, "gnn" if control in _SPOILED else control).score)
+        arrays[control] = np.array(fit_model(spoiled, model if control in _SPOILED else control).score)
     return arrays
 
 
@@ -57,8 +53,8 @@ def held_out(problem: Problem) -> float:
 
 def controls_table(problem: Problem, repeats: list[Mapping[str, np.ndarray]]) -> pd.DataFrame:
     rows, holdout = [], held_out(problem)
-    for control, model in controls(problem).items():
-        own, others = (np.array([each[name] for each in repeats]) for name in ("score", model))
+    for control in _CONTROLS:
+        own, others = (np.array([each[name] for each in repeats]) for name in ("score", control))
         differences = own - others
         rows.append((control, others.mean(), differences.mean(), *paired_interval(differences, holdout)))
     table = pd.DataFrame(rows, columns=["control", "value", "difference", "low", "high"])
@@ -67,9 +63,9 @@ def controls_table(problem: Problem, repeats: list[Mapping[str, np.ndarray]]) ->
 
 def verdict(table: pd.DataFrame, gains: dict[str, float], problem: Problem) -> dict[str, Any]:
     """A graph can improve the genes found even where accuracy is at its ceiling, so there are two questions."""
-    (helped, on_accuracy), (gathered, on_signal) = _helped(table, problem), gathers(gains)
-    sentences = [on_accuracy, on_signal, *[_NO_EVIDENCE] * (not helped and not gathered)]
-    return {"graph_helped": helped, "signal_gathers": gathered, "verdict": " ".join(sentences)}
+    (helped, on_accuracy), (enriched, on_signal) = _helped(table, problem), is_enriched(gains)
+    sentences = [on_accuracy, on_signal] if helped or enriched else [on_accuracy, on_signal, _NO_EVIDENCE]
+    return {"graph_helped": helped, "signal_gathers": enriched, "verdict": " ".join(sentences)}
 
 
 def _helped(table: pd.DataFrame, problem: Problem) -> tuple[bool, str]:
@@ -89,7 +85,7 @@ def _helped(table: pd.DataFrame, problem: Problem) -> tuple[bool, str]:
     if rows.loc[weakest, "low"] > 0:
         caveat = "" if rows.loc["linear", "low"] > 0 else ", though the linear model may do as well"
         return True, f"The graph helped: {compared(weakest)}{caveat}."
-    if problem.settings.training.posterior and rows.loc["no-edges", "low"] > 0:
+    if not problem.settings.training.is_published and rows.loc["no-edges", "low"] > 0:
         return (
             True,
             f"The graph helped: {compared('no-edges')}. A rewired graph may do as well, by links that it has by chance.",

@@ -16,7 +16,7 @@ from gxai.validate.jobs import Arrays
 # Sorted keys, and a value for each. A key is a position in the problem's genes or pathways, or a pair of genes.
 Keyed = tuple[np.ndarray, np.ndarray]
 
-_N_STEPS, MOST_WITNESSES = 15, 60
+_N_STEPS, MOST_TESTED = 15, 60
 
 
 def evidence(explained: Explained) -> dict[str, Keyed]:
@@ -58,28 +58,27 @@ def class_scores(explained: Explained) -> dict[str, Keyed]:
     )
 
 
-def witnesses(fit: Fit) -> np.ndarray:
+def tested_samples(fit: Fit) -> np.ndarray:
     """The samples whose explanations are tested: those that are predicted rightly, but for the default GNN any test samples.
 
     On shuffled labels, it often settles on the cohort's main programme. The samples that it gets right would then all
     point to that programme, just as a real finding does. With those that it gets wrong, they cancel.
     """
-    if fit.graph is None or not fit.problem.settings.training.posterior:
+    if fit.graph is None or fit.problem.settings.training.is_published:
         return fit.explained
-    order = generator(fit.problem.settings.seed, "witnesses").permutation(len(fit.tested))
+    order = generator(fit.problem.settings.seed, "tested").permutation(len(fit.tested))
     chosen = np.zeros(len(order), bool)
     for contrast in fit.problem.task.contrasts:
-        chosen[order[(fit.tested & contrast.samples)[order]][:MOST_WITNESSES]] = True
+        chosen[order[(fit.tested & contrast.samples)[order]][:MOST_TESTED]] = True
     return chosen
 
 
 def evidence_of(fit: Fit, keep: Callable[[Explained], dict[str, Keyed]] = evidence) -> Arrays:
     """The test's statistics. Coarse ranks need no settled masks, which on shuffled labels take many more steps."""
     options = fit.problem.settings.method_options
-    if fit.problem.settings.options_of("gnnexplainer")["tolerance"] is not None:
-        fixed = options | {"gnnexplainer": options.get("gnnexplainer", {}) | {"tolerance": 1}}
-        fit = replace(fit, problem=fit.problem.but(method_options=fixed))
-    return snapshot(fit, keep, witnesses(fit))
+    fixed = options | {"gnnexplainer": options.get("gnnexplainer", {}) | {"tolerance": 1}}
+    fit = replace(fit, problem=fit.problem.but(method_options=fixed))
+    return snapshot(fit, keep, tested_samples(fit))
 
 
 def snapshot(

@@ -16,6 +16,7 @@ from gxai.analysis.tables import Parts, joined, records
 from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.messages import CHANCE, WARNING, muted, note, recording, track, warn, warnings_of
 from gxai.evaluate.significance import chance_warning, permutation_p
+from gxai.models.registry import MODELS
 from gxai.validate import checks
 from gxai.validate.annotate import annotated, statistics
 from gxai.validate.covariates import covariate_tables
@@ -54,6 +55,7 @@ def validate(
             "Run it again with --group-column."
         )
     problem, earlier = analysis.problem.but(device=device), analysis.validation
+    problem.check_trainable(*problem.settings.models)
     wanted = known_names("method in this run", methods or problem.settings.methods, problem.settings.methods)
     if levels is None:
         levels = pd.DataFrame(analysis.levels, problem.data.frame.index)
@@ -69,13 +71,6 @@ def validate(
         for model in models
     }
     with recording() as messages:
-        if is_retired := "gnn" in plans and problem.settings.training.has_retired_gnn:
-            _warn_of_retired(gnn_options := _options_of_retired(analysis), options)
-            plans["gnn"] = (
-                Plan([], [], [], [], [], [], [])
-                if earlier
-                else Plan.of(problem, "gnn", [], strata, [], n_repeats)
-            )
         parts = {"covariates": covariate_tables(problem.task, levels)}
         if is_small(problem.task) or len(distinct) < LEAST_SHUFFLES:
             _warn_of_small(len(distinct))
@@ -92,34 +87,12 @@ def validate(
         | (earlier or {})
         | {"options": options}
     )
-    if is_retired:
-        record["gnn_options"] = gnn_options
-    for job in (job for plan in plans.values() for job in plan.gathering):
+    for job in (job for plan in plans.values() for job in plan.enrichment):
         gains = {name: float(gain) for name, gain in finished[job.key].items()}
         record |= verdict(tables["controls"], gains, problem)
-        record["verdict"] = "For today's GNN, trained on the same samples: " * is_retired + record["verdict"]
     record["warnings"] = warnings_of(messages)
     record["messages"] = [each._asdict() for each in messages if each.level == WARNING]
     return Analysis(problem, tables, validation=record, levels=levels.to_dict("list"))
-
-
-def _options_of_retired(analysis: Analysis) -> dict[str, Any] | None:
-    """Those of the validation that gave a retired GNN its q values, if one did."""
-    earlier = analysis.validation
-    return earlier.get("gnn_options", earlier["options"]) if earlier else None
-
-
-def _warn_of_retired(own: dict[str, Any] | None, options: dict[str, Any]) -> None:
-    """Nulls from today's GNN would say nothing of the saved one's scores, so those keep what they have."""
-    tested = "The verdict on the graph tests today's GNN in its place"
-    if own:
-        tested = f"It keeps its earlier results, from {own['n_shuffles']} shuffles"
-        if others := [each for each in options["covariates"] if each not in own["covariates"]]:
-            tested += f", which do not allow for {some(others)}"
-    warn(
-        f"This run's GNN is an earlier release's, which can no longer be trained, so its findings get no new q. {tested}.",
-        advice="To test a GNN's findings, make the run again.",
-    )
 
 
 def _warn_of_small(n_shuffles: int) -> None:
@@ -145,8 +118,7 @@ def _tables(
     analysis: Analysis, problem: Problem, plans: dict[str, Plan], finished: Finished, kept: list[str]
 ) -> Parts:
     performance = analysis.tables["performance"].set_index("model")
-    fits = {model: fit for model, fit in analysis.fits.items() if plans[model].nulls}
-    untested = [model for model in plans if model not in fits]
+    fits = analysis.fits
     for model, fit in fits.items():
         nulls = plans[model].null_scores(finished)
         performance.loc[model, ["shuffled", "p"]] = nulls.mean(), permutation_p(fit.score, nulls)
@@ -162,7 +134,7 @@ def _tables(
         ).items():
             found[unit][model, method] = each
     parts = {
-        f"{unit}s": [annotated(problem, analysis.tables[f"{unit}s"], unit, found[unit], kept, untested)]
+        f"{unit}s": [annotated(problem, analysis.tables[f"{unit}s"], unit, found[unit], kept)]
         for unit in found
     }
 
@@ -181,17 +153,13 @@ def _tables(
         for job in plan.removal
     ]
     if analysis.validation:
-        standing = "(method in @kept or model in @untested)"
-        parts["checks"].append(analysis.tables["checks"].query(f"{standing} and against != 't-statistic'"))
-        parts["removal"].append(analysis.tables["removal"].query(standing))
-        parts["controls"] = [analysis.tables["controls"]]
-    unchecked = (
-        {} if analysis.validation else {each: suitable(problem.settings.methods, each) for each in untested}
-    )
-    methods = {model: plans[model].methods for model in fits} | unchecked
-    for model in track(list(methods), "Checking the explanations"):
+        parts["checks"].append(
+            analysis.tables["checks"].query("method in @kept and against != 't-statistic'")
+        )
+        parts["removal"].append(analysis.tables["removal"].query("method in @kept"))
+    for model, plan in track(list(plans.items()), "Checking the explanations"):
         with muted():
-            parts["checks"] += [checks.against_itself(analysis.fits[model], each) for each in methods[model]]
-    if "gnn" in plans and plans["gnn"].repeats:
-        parts["controls"] = [controls_table(problem, [finished[job.key] for job in plans["gnn"].repeats])]
+            parts["checks"] += [checks.against_itself(fits[model], each) for each in plan.methods]
+        if MODELS[model].has_graph:
+            parts["controls"] = [controls_table(problem, [finished[job.key] for job in plan.repeats])]
     return parts
