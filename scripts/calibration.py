@@ -23,7 +23,7 @@ from gxai.evaluate.significance import chance_warning, permutation_p
 from gxai.evidence.multiplicity import LEVEL
 from gxai.graph.build import as_gene_sets
 from gxai.validate import nulls, repeats
-from gxai.validate.network_enrichment import gathering
+from gxai.validate.network_enrichment import network_gains
 from gxai.validate.snapshots import by_output
 from gxai.validate.testing import tested
 
@@ -165,7 +165,9 @@ def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
         methods=[]
     )
     table = repeats.controls_table(problem, [repeats.repeat(problem, "gnn", at) for at in range(n_repeats)])
-    gains = {name: float(gain) for name, gain in gathering(problem, "gnn", problem.folds.tolist()).items()}
+    gains = {
+        name: float(gain) for name, gain in network_gains(problem, "gnn", problem.folds.tolist()).items()
+    }
     return pd.DataFrame([repeats.verdict(table, gains, problem)])[["verdict"]]
 
 

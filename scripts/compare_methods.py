@@ -28,7 +28,6 @@ COLUMNS = {
     "global fa": "global FA",
 }
 # A GNN with no gates weighs the genes as the MLP does, so that the two columns differ by the method alone.
-SMOOTHING = {"recipe": "smoothing", "method_options": {"gnnexplainer": {"masks": "soft", "steps": 30}}}
 
 
 def every_method(problem: Problem, truth, n_samples: int) -> pd.DataFrame:
@@ -48,12 +47,12 @@ def every_method(problem: Problem, truth, n_samples: int) -> pd.DataFrame:
 
 def simulated(size: dict, seed: int, n_samples: int) -> pd.DataFrame:
     simulation = gxai.simulate_cohort("simu-a", seed=seed, **size)
-    return every_method(study_of(simulation, seed=seed, **SMOOTHING), simulation.truth, n_samples)
+    return every_method(study_of(simulation, seed=seed), simulation.truth, n_samples)
 
 
 def breast_cancer(quick: bool) -> pd.DataFrame:
     data, sets = brca(150 if quick else None), as_gene_sets(HALLMARK)
-    return every_method(real_study(data, sets, **SMOOTHING), None, 2 if quick else 80)
+    return every_method(real_study(data, sets), None, 2 if quick else 80)
 
 
 def pairs(size: dict, seed: int) -> pd.DataFrame:

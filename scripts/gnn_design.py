@@ -28,7 +28,7 @@ from gxai.core.messages import muted
 READERS = {"BRCA": cache(brca), "KIRC": kirc, "leukaemia": leukaemia, "glioma": partial(cohort, "glioma")}
 # Each constant's module, and the kind of planting that rests on it most.
 CONSTANTS = {
-    "models.graph_layer": (["_CORRELATION_BONUS", "_HALF_SATURATION", "_MOST_CARRIED"], "fixed"),
+    "models.routing": (["_CORRELATION_BONUS", "_HALF_SATURATION", "_MOST_CARRIED"], "fixed"),
     "models.discriminant": (["_N_FOLDS", "_BY_CHANCE", "_LEAST_SHARE"], "lost-links"),
     "models.link_features": (["MOST_LINKS", "_LEAST_BELIEF", "_MOST_CORRELATION"], "lost-links"),
     "models.subclasses": (

@@ -72,7 +72,8 @@ def t_statistics(explained: Explained, kinds: pd.Series) -> np.ndarray:
     fit = explained.fit
     problem, training = fit.problem, fit.problem.folds < 0
     steps, labels, reference = fit.steps, problem.task.outcome[training], problem.settings.reference
-    values = steps.rescaled(problem.data.frame[training].to_numpy(), True)[:, steps.kept]
+    raw = problem.data.frame[training].to_numpy()
+    values = steps.scaling.applied(raw[:, steps.kept], steps.scaling.sizes(raw))
     is_other, sizes = labels == reference if reference else labels != explained.contrast.name, {}
     for kind in kinds[explained.samples].unique():
         rows = is_other | (kinds[training] == kind)

@@ -3,8 +3,8 @@
 The measure is the adjusted Rand index with the true subtypes, among the samples that were explained.
 """
 
-from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import pandas as pd
 from common import brca, parser_for, print_table, results_folder, resumed
@@ -31,14 +31,12 @@ def cohort(name: str, seed: int, quick: bool) -> tuple[Problem, pd.Series]:
 
 def recovery(name: str, seed: int, quick: bool) -> pd.DataFrame:
     problem, truth = cohort(name, seed, quick)
-    studies = {
-        "": problem,
-        ", no subtype step": problem.but(training=replace(problem.settings.training, subclass_weight=0)),
-    }
     found = {}
     for model in ("gnn", "mlp"):  # the MLP last, since its preprocessing is the plain one
-        for variant, each in studies.items():
-            (explained,) = measured(fit_model(each, model), "ig")
+        with patch("gxai.models.subclasses._n_own_directions", return_value=0):
+            undivided = fit_model(problem, model)
+        for variant, fit in {"": fit_model(problem, model), ", no subtype step": undivided}.items():
+            (explained,) = measured(fit, "ig")
             found[f"{model} + ig{variant}"] = adjusted_rand_score(
                 truth[explained.samples], explained.subtypes
             )

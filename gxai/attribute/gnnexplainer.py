@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gxai.attribute.masks import Gain, Pruned, cross_entropy, learn_masks, opened, prune_masks
+from gxai.attribute.masks import Gain, Pruned, cross_entropy, learn_masks, prune_masks
 from gxai.attribute.method import Batch, Method, Scores
 from gxai.attribute.outputs import log_odds
 from gxai.attribute.subgraph import best_subgraph
 from gxai.core.errors import check_counts, check_size, known_names
 from gxai.core.ranking import best_first
-from gxai.probes.own_graph import Core, OwnGraph
+from gxai.probes.own_graph import OwnGraph
 
 USUAL_GENES, USUAL_EDGES = 30, 60
 _MOST_STEPS = 100
@@ -59,11 +59,8 @@ class GeneGraphExplainer(Method):
     def compute(self, batch: Batch) -> Scores:
         if self.masks == "soft":
             return self._soft(batch)
-        graph = batch.probe.graph
-        core = graph.core if isinstance(graph, OwnGraph) else None
-        part = batch if core is None else _within(core, batch)
-        found, diagnostics = self._converged(part)
-        scores = self._subgraph(batch, found if core is None else self._with_the_rest(batch, core, found))
+        found, diagnostics = self._converged(batch)
+        scores = self._subgraph(batch, found)
         return replace(scores, diagnostics=scores.diagnostics | diagnostics)
 
     def concern(self, diagnostics: dict[str, np.ndarray]) -> str | None:
@@ -117,21 +114,6 @@ class GeneGraphExplainer(Method):
             rows, steps = rows[(change[rows] > self.tolerance).cpu().numpy()], 2 * steps
         return found, {"steps": taken, "change": change}
 
-    def _with_the_rest(self, batch: Batch, core: Core, found: list[Pruned]) -> list[Pruned]:
-        """What has next to no weight is ranked by its first slope."""
-        masks = [each.requires_grad_() for each in _filled(batch, 1)]
-        gain = log_odds(_logits(batch, batch.baseline.mean.expand_as(batch.inputs), *masks), batch.target)
-        merits = [
-            slope.index_copy_(0, places, own.merit)
-            for slope, places, own in zip(
-                torch.autograd.grad(gain.sum(), masks), core[:2], found, strict=True
-            )
-        ]
-        return [
-            Pruned(opened(each, min(budget, len(each) / 2)), each)
-            for each, budget in zip(merits, self._budgets, strict=True)
-        ]
-
     def _subgraph(self, batch: Batch, found: list[Pruned]) -> Scores:
         assert batch.probe.graph is not None
         limits, budgets = (self.max_genes, self.max_edges), self._budgets
@@ -149,15 +131,6 @@ class GeneGraphExplainer(Method):
         )
         sizes = {"n_genes": inside[0].sum(dim=0).long(), "n_edges": inside[1].sum(dim=0).long()}
         return Scores(genes, edges, _kept(batch, *inside) | sizes)
-
-
-def _within(core: Core, batch: Batch) -> Batch:
-    return replace(
-        batch,
-        probe=core.probe,
-        inputs=batch.inputs[:, core.genes],
-        baseline=batch.baseline.of_genes(core.genes, batch.seed),
-    )
 
 
 def _filled(batch: Batch, value: float) -> list[Tensor]:

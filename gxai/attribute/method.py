@@ -38,16 +38,6 @@ class Baseline:
         """Positions for `take`, which repeat a member only after all have had a turn."""
         return np.resize(random.permutation(self.size), count)
 
-    def of_genes(self, genes: Tensor, seed: int) -> "Baseline":
-        typical = {seed: self.typical(seed)[:, genes]}
-        return Baseline(
-            self.mean[genes],
-            self.size,
-            lambda positions: self.take(positions)[:, genes],
-            self.description,
-            typical,
-        )
-
     def to(self, device: torch.device) -> "Baseline":
         return replace(self, mean=self.mean.to(device), take=lambda rows: self.take(rows).to(device))
 

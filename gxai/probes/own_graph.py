@@ -1,25 +1,16 @@
 """Shortcuts through gxai's own GNN, whose hidden values are linear in what each edge carries."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from gxai.models.graph_weights import GraphWeights, link_values
+from gxai.models.graph_weights import link_values
 from gxai.models.network import GeneNetwork
 from gxai.models.sparse import SparseRows
 from gxai.probes.probe import Probe, Score
 from gxai.probes.quadrature import gauss_legendre
 from gxai.probes.removal import Removal
-
-_LEAST_SPARED = 10_000  # genes and edges; fewer would save no time
-
-
-class Core(NamedTuple):
-    genes: Tensor
-    edges: Tensor
-    probe: Probe
 
 
 class OwnGraph:
@@ -74,7 +65,9 @@ class OwnGraph:
         return self.head(self.masked_hidden(change, drawn, edges))
 
     def masked_hidden(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
-        nodes = _Passing.apply(change, edges, self)
+        weights, nodes = edges * self.layer.edge_weight[:, None], self.layer.self_weight[:, None] * change
+        for receiver, sender in ((self.source, self.target), (self.target, self.source)):
+            nodes = nodes.index_add(0, receiver, weights * change.index_select(0, sender))
         hidden = self._hidden(self.probe.lift(drawn)) + (self.node_weights.T @ nodes).T
         if len(self.ends):
             products = self._products(drawn + change.T, self.ends) - self._products(drawn, self.ends)
@@ -107,48 +100,8 @@ class OwnGraph:
         return ((self.node_weights @ slope.T) * (self.averaging @ (x - baseline).T)).T
 
     @cached_property
-    def core(self) -> "Core | None":
-        """The network of just the genes and edges that have all but a thousandth of the weight, if they are under half."""
-        layer, sizes = self.layer, self.node_weights.norm(dim=1)
-        has_edge = _heavy(layer.edge_weight.abs() * sizes[self.pairs].sum(dim=1)).index_fill_(
-            0, layer.interacting, True
-        )
-        has_gene = _heavy(self.probe.weights.norm(dim=1)).index_fill_(0, self.pairs[has_edge].ravel(), True)
-        (genes,), (edges,) = torch.where(has_gene), torch.where(has_edge)
-        n_kept = len(genes) + len(edges)
-        if len(edges) < 2 or len(sizes) + self.n_edges - n_kept < max(n_kept, _LEAST_SPARED):
-            return None
-        pairs, interacting = (
-            torch.searchsorted(genes, self.pairs[edges]),
-            torch.searchsorted(edges, layer.interacting),
-        )
-        smaller = GraphWeights(
-            pairs, layer.edge_weight[edges], layer.self_weight[genes], interacting, layer.bends
-        )
-        columns = torch.cat([has_gene, has_gene.new_ones(len(interacting))])
-        network = GeneNetwork(len(genes), self.network.widths, smaller).to(genes.device)
-        network.readout.weight.copy_(self.network.readout.weight[:, columns])
-        network.readout.bias, network.head = self.network.readout.bias, self.network.head
-        return Core(genes, edges, OwnGraph(network).probe)
-
-    @cached_property
     def _senders(self) -> Tensor:
         return self.pairs.flip(1)
-
-    @cached_property
-    def sums(self) -> tuple[SparseRows, SparseRows]:
-        """Genes x edges: they add weighted messages up at each edge's source, and at its target."""
-        edges, n_genes = torch.arange(self.n_edges, device=self.pairs.device), len(self.node_weights)
-        first, second = (
-            SparseRows.of(end, edges, self.layer.edge_weight, n_genes) for end in (self.source, self.target)
-        )
-        return first, second
-
-
-def _heavy(weights: Tensor) -> Tensor:
-    ordered, order = weights.double().sort(stable=True)
-    is_heavy = ordered.cumsum(dim=0) > 1e-3 * ordered.sum()
-    return torch.empty_like(is_heavy).index_copy_(0, order, is_heavy)
 
 
 def _factorised(weights: Tensor) -> tuple[Tensor, Tensor]:
@@ -156,30 +109,3 @@ def _factorised(weights: Tensor) -> tuple[Tensor, Tensor]:
     variances, directions = torch.linalg.eigh(weights.double().T @ weights.double())
     basis = directions[:, variances >= 1e-12 * variances[-1]].to(weights)
     return weights @ basis, basis.T
-
-
-class _Passing(torch.autograd.Function):
-    """The averaging with a mask per edge and sample. Autograd's own backward pass would scatter, which is slow."""
-
-    @staticmethod
-    def forward(context: Any, x: Tensor, masks: Tensor, graph: OwnGraph) -> Tensor:
-        ends = x.index_select(0, graph.source), x.index_select(0, graph.target)
-        context.graph = graph
-        context.save_for_backward(masks, *ends)
-        return _gathered(graph, x, ends[0] * masks, ends[1] * masks)
-
-    @staticmethod
-    def backward(context: Any, slope: Tensor) -> tuple[Tensor, Tensor, None]:
-        graph, (masks, x_source, x_target), slope = context.graph, context.saved_tensors, slope.contiguous()
-        at_source, at_target = slope.index_select(0, graph.source), slope.index_select(0, graph.target)
-        on_masks = (at_source * x_target).addcmul_(at_target, x_source).mul_(graph.layer.edge_weight[:, None])
-        return _gathered(graph, slope, at_source.mul_(masks), at_target.mul_(masks)), on_masks, None
-
-
-def _gathered(graph: OwnGraph, own: Tensor, from_source: Tensor, from_target: Tensor) -> Tensor:
-    at_source, at_target = graph.sums
-    return (
-        (at_target @ from_source)
-        .add_(at_source @ from_target)
-        .addcmul_(graph.layer.self_weight[:, None], own)
-    )

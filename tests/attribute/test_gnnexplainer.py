@@ -25,7 +25,7 @@ def test_a_seed_repeats_a_sample_in_any_batch(fitted, kind):
     together, alone = masks(fitted, kind), masks(fitted, kind, slice(-1, None))
     assert np.allclose(together.edges[-1:], alone.edges, atol=1e-4)
     assert np.allclose(together.genes[-1:], alone.genes, atol=1e-4)
-    first, second = (masks(fitted, kind, slice(-1, None), seed=seed, tolerance=None) for seed in (0, 1))
+    first, second = (masks(fitted, kind, slice(-1, None), seed=seed, masks="soft") for seed in (0, 1))
     assert not np.allclose(first.genes, second.genes, atol=1e-3)
 
 

@@ -64,7 +64,7 @@ def test_inspect_shows_them(write):
 @pytest.mark.parametrize("values", [SCALED / 100, RSEM])
 def test_a_model_normalises_counts_that_were_taken_for_linear_values(values):
     genes = pd.RangeIndex(2000).astype(str)
-    steps = fit_preprocessor(values.astype(np.float32), genes, "auto", recipe_named("default"), 10)
+    steps, _ = fit_preprocessor(values.astype(np.float32), genes, "auto", recipe_named("default"), 10)
     sizes = steps.scaling.sizes(values.astype(np.float32))
     assert steps.scale == "linear" and np.corrcoef(sizes, values.sum(axis=1))[0, 1] > 0.99
 

@@ -116,10 +116,8 @@ def test_a_few_fractions_are_classes_and_many_are_not(halves):
     for labels in (spread := doses + np.arange(len(doses)) % 10 / 100, spread.astype(object)):
         with pytest.raises(gxai.InputError, match=r"continuous.*astype\(str\)"):
             gxai.LinearClassifier().fit(frame, labels)
-    model = gxai.LinearClassifier().fit(frame=frame, labels=doses.astype(str))
-    assert (
-        model.score(frame=frame, labels=doses.astype(str)) == model.score(X=frame, y=doses.astype(str)) == 1
-    )
+    model = gxai.LinearClassifier().fit(X=frame, y=doses.astype(str))
+    assert model.score(X=frame, y=doses.astype(str)) == 1
     assert model.fit(frame, doses).classes_.tolist() == [0.5, 2]
 
 

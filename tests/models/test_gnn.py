@@ -13,7 +13,7 @@ from gxai.evidence.prior import GraphPrior
 from gxai.evidence.shrinkage import Mixture
 from gxai.tasks.dataset import task_of
 from gxai.validate.checks import _randomised
-from gxai.validate.network_enrichment import gathering, gathers
+from gxai.validate.network_enrichment import is_enriched, network_gains
 
 GENES = [f"g{at}" for at in range(1500)]
 
@@ -60,17 +60,19 @@ def test_a_module_is_connected_and_moves_both_ways(background, network):
 def test_the_graph_finds_what_single_genes_miss(background, network):
     cohort = planted(background, network)
     with_graph, without = found(cohort), found(cohort, graph={"missing": 1})
-    assert with_graph >= 0.9 and with_graph > without + 0.1 > found(cohort, recipe="smoothing") + 0.1
+    assert with_graph >= 0.9 and with_graph > without + 0.1
     assert found(cohort, graph={"relabel": True}) == pytest.approx(without, abs=0.051)
 
 
 @pytest.mark.parametrize(("scattered", "graph"), [(False, None), (True, None), (False, {"prior": False})])
-def test_signal_gathers_only_on_a_graph_that_holds_it(background, network, scattered, graph):
+def test_only_a_graph_that_holds_the_signal_is_enriched(background, network, scattered, graph):
     data = planted(background, network, scattered=scattered).data
     problem = Problem.of(
         data, Settings.of(None, None, graph=graph, holdout=0.4), network=network.assign(weight=1.0)
     )
-    assert gathers(gathering(problem, "gnn", problem.folds.tolist()))[0] == (not scattered and not graph)
+    assert is_enriched(network_gains(problem, "gnn", problem.folds.tolist()))[0] == (
+        not scattered and not graph
+    )
 
 
 def posterior_of(cohort):

@@ -163,22 +163,12 @@ def test_folds_call_just_the_planted_pathways(simulation, tmp_path):
     assert set(called) == set(simulation.truth.subclasses["subclass_1"].groups)
 
 
-def test_a_smoothing_gnn_with_no_edges_is_the_mlp(halves):
-    gnn, mlp = (
-        each.set_params(recipe="smoothing")
-        .fit(halves[0].frame, halves[0].labels)
-        .predict_proba(halves[1].frame)
-        for each in (gxai.GNNClassifier(graph={"missing": 1}), gxai.MLPClassifier())
-    )
-    assert np.allclose(gnn, mlp, atol=1e-6)
-
-
 @pytest.mark.parametrize(
     ("recipe", "rewired", "no_edges", "gain", "words"),
     [
         ("default", 0.5, 0.5, 0, "helped"),
         ("default", 0.8, 0.5, 0, "helped"),
-        ("smoothing", 0.8, 0.5, 99, "no measurable gain"),
+        ("paper", 0.8, 0.5, 99, "no measurable gain"),
         ("default", 0.8, 0.95, 30, "did harm"),
     ],
 )
