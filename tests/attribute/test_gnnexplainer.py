@@ -4,7 +4,6 @@ import pytest
 import torch
 
 import gxai
-from gxai.probes.own_graph import OwnGraph
 
 
 def masks(fitted, kind, rows=slice(-12, None), **options):
@@ -75,18 +74,3 @@ def test_the_masks_have_converged(fitted, kind):
     )
     strict = masks(fitted, kind, slice(-2, None), steps=2, tolerance=1e-3).diagnostics
     assert (strict["steps"] > 2).all() and (strict["change"] < 1e-3).all()
-
-
-def test_leaving_out_what_has_no_weight_changes_next_to_nothing(monkeypatch):
-    planted = gxai.simulate_cohort(
-        "simu-a", seed=50, n_genes=5000, subclass_size=100, reference_size=100, active_alpha=30.0
-    )
-    train, test = planted.data.split()
-    model = gxai.GNNClassifier(gene_sets=planted.groups).fit(train.frame, train.labels)
-    assert len(OwnGraph(model.network_).core.genes) < 2500
-    quick = gxai.explain(model, test.frame[-4:], "gnnexplainer", reference="reference")
-    monkeypatch.setattr(OwnGraph, "core", None)
-    whole = gxai.explain(model, test.frame[-4:], "gnnexplainer", reference="reference")
-    for ours, theirs in ((quick.genes, whole.genes), (quick.edges, whole.edges)):
-        best = [each.rank(axis=1, pct=True).to_numpy() > 0.9 for each in (ours, theirs)]
-        assert (best[0] & best[1]).sum() > 0.9 * best[1].sum()

@@ -64,7 +64,7 @@ def calls(run, data, **options):
 @pytest.fixture
 def copy_of(made_once, tmp_path):
     def make(name, data, **options):
-        first = made_once(name, lambda out: gxai.analyse(data, out, **QUICK | options))
+        first = made_once(f"new-{name}", lambda out: gxai.analyse(data, out, **QUICK | options))
         return gxai.load(shutil.copytree(first.path, tmp_path / name))
 
     return make
