@@ -27,7 +27,6 @@ COLUMNS = {
     "local fa": "local FA",
     "global fa": "global FA",
 }
-# A GNN with no gates weighs the genes as the MLP does, so that the two columns differ by the method alone.
 
 
 def every_method(problem: Problem, truth, n_samples: int) -> pd.DataFrame:
