@@ -75,7 +75,8 @@ def _id_column(name: str, cells: pd.DataFrame) -> int:
     named = [at for at, each in enumerate(cells) if _names_genes(each)]
     first = cells.iloc[:, 0]
     is_numbered = first.str.isdigit().all() and (named or first.astype(int).max() <= len(first))
-    corner = [0] * bool((not first.name or names_row_numbers(first.name)) and not is_numbered)
+    has_corner = not first.name or names_row_numbers(first.name)
+    corner = [0] if has_corner and not is_numbered else []
     is_value = cells.head(100).map(lambda each: is_number(each) or is_missing(each))
     words = np.flatnonzero(~is_value.all()).tolist()
     for at in (*corner, *named, *words):

@@ -40,7 +40,8 @@ def read_knowledge(
     networks = [as_network(each) for each in as_list(network)]
     names = [members(each) for each in given.values() if each] + list(map(ends_of, networks))
     targets = _joined([as_regulators(each) for each in as_list(regulators)])
-    names += [] if targets is None else [targets["target"].to_numpy()]
+    if targets is not None:
+        names.append(targets["target"].to_numpy())
     spellings = [{_TAXON.sub("", name) for name in own} | own for own in map(set, names)]
     fitted = id_map.fitted_to(genes, *spellings)
     if names and not fitted and are_mouse(genes) and not are_mouse(list(names[0])):

@@ -18,7 +18,6 @@ TABLE = "gene,S1,S2\nA,1,2\nB,3,4\nC,5,6\n"
     [
         ("text.limits.MOST_VALUES", 3, r"4 values \(2 x 2\)"),
         ("text.limits.MOST_IDS", 2, "3 rows or columns"),
-        ("text.lines.MOST_LINE_CHARACTERS", 8, "9 characters in one line"),
         ("text.lines.MOST_TEXT_BYTES", 20, "bytes"),
         ("samples.labels.MOST_LABEL_CELLS", 3, "4 cells as a label table"),
     ],
@@ -57,13 +56,19 @@ def test_a_legal_table_says_how_much_memory_it_needs(write, tmp_path, monkeypatc
         read(write(text, name) if text else tmp_path / name)
 
 
-def test_a_network_is_counted_before_it_is_read(write, monkeypatch):
-    monkeypatch.setattr("gxai.io.priors.prior_files.MOST_ROWS", 3)
+def test_reading_stops_in_an_endless_line(write, monkeypatch):
+    monkeypatch.setattr("gxai.io.text.lines.MOST_LINE_CHARACTERS", 8)
+    with pytest.raises(InputError, match="9 characters in one line"):
+        read(write("1,2,3,4,5"))
+
+
+def test_a_network_has_a_limit(write, monkeypatch):
+    monkeypatch.setattr("gxai.io.text.limits.MOST_PRIOR_ROWS", 3)
     edges = "# made by hand\nsource,target\nA,B\n\nB,C\nC,D\n"
     assert len(read_network(write(edges))) == 3
-    with pytest.raises(InputError, match="over the limit of 3 edges"):
-        read_network(write(edges + "D,\n"))
-    with pytest.raises(InputError, match="over the limit of 3 edges"):
+    with pytest.raises(InputError, match=r"4 edges.*up to 3"):
+        read_network(write(edges + "D,E\n"))
+    with pytest.raises(InputError, match=r"4 edges.*up to 3"):
         read_network(write("A pp B C D E\n", "network.sif"))
 
 

@@ -37,7 +37,7 @@ def without_rare_genes(matrix: Matrix, labels: pd.Series | None) -> Matrix:
 
 
 def densified(matrix: Matrix) -> Matrix:
-    """The matrix as an array, laid out row by row."""
+    """The matrix as an array, in row-major order."""
     is_copied = matrix.is_sparse or not matrix.values.flags.c_contiguous
     (check_room if is_copied else check_shape)(matrix.source, len(matrix.rows), len(matrix.columns))
     values = matrix.values.toarray(order="C") if matrix.is_sparse else np.ascontiguousarray(matrix.values)

@@ -34,8 +34,8 @@ def opened(path: FilePath, kind: str) -> Iterator[Any]:
 
 
 def check_size(path: FilePath, item: Any, shape: tuple[int, ...], lazily: bool) -> None:
-    n_stored = 0 if lazily else None if hasattr(item, "dtype") else item["data"].size
-    check_room(path, shape[0], shape[1], n_stored)
+    if not lazily:
+        check_room(path, shape[0], shape[1], None if hasattr(item, "dtype") else item["data"].size)
 
 
 def matrix_of(

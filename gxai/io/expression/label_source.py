@@ -64,7 +64,8 @@ def _one_table(labels: Any, expression: Any, columns: Sequence[str], layer: str 
     if is_in_memory(labels):
         return None if labels is expression else _from_memory(labels)
     is_same = not is_in_memory(expression) and existing_path(labels).samefile(existing_path(expression))
-    sheets = _label_sheets(labels, columns, layer if is_same else None) if is_workbook(labels) else []
+    besides = layer if is_same else None
+    sheets = _label_sheets(labels, columns, besides) if is_workbook(labels) else []
     if is_same and (layer is None or not sheets):
         return None
     if len(sheets) > 1:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError
-from gxai.io.priors.network_columns import find_columns
-from gxai.io.priors.prior_files import check_rows
+from gxai.io.priors.network_columns import find_columns, looks_like_network
+from gxai.io.text.limits import check_prior_rows
 from gxai.io.text.lines import FilePath
 from gxai.io.text.names import tidy
 from gxai.io.text.numbers import NumberReader
@@ -26,8 +26,8 @@ def read_edge_list(path: FilePath, signed: bool = False) -> pd.DataFrame:
     table = read_table(path)
     head = list(islice(table.rows, _HEAD_ROWS))
     first_cells = replace(table, rows=iter(head)).text()
-    has_header, source, target, weight = find_columns(path, table.header.cells, first_cells, signed)
-    rows = chain([] if has_header else [table.header], head, table.rows)
+    source, target, weight = find_columns(path, table.header.cells, first_cells, signed)
+    rows = chain([] if looks_like_network(table.header.cells) else [table.header], head, table.rows)
     reader, name = NumberReader(np.float64), cache(tidy)
     sources: list[str] = []
     targets: list[str] = []
@@ -44,7 +44,7 @@ def read_edge_list(path: FilePath, signed: bool = False) -> pd.DataFrame:
         weights.append(
             np.ones(len(block)) if weight is None else _weights(path, block, columns[weight], reader)
         )
-        check_rows(path, len(sources))
+        check_prior_rows(path, len(sources))
     reader.check_marks()
     return pd.DataFrame({"source": sources, "target": targets, "weight": np.concatenate(weights)})
 

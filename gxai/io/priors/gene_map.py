@@ -31,7 +31,6 @@ _PREVIOUS = ("prevsymbol", "previoussymbol", "previoussymbols")
 _ALIASES = ("aliassymbol", "aliassymbols", "alias", "synonyms", "genesynonym")
 _SEVERAL = r"\s*[|,]\s*"
 _NEVER_IDS = re.compile(r".*(alias|synonym|start|end|stop|support|length).*")
-_PLACE = re.compile(r"(chr)?(\d\d?|[XY]|MT?)|chr.*[:_].*", re.IGNORECASE)
 # Taken as a symbol, R's NA would merge every unnamed gene into one.
 NO_SYMBOL = ("", "na", "nan", *PLACEHOLDERS)
 
@@ -166,12 +165,15 @@ def _settle_columns(
     if symbol_at in ensembl:  # "gene" names a column of ids as often as one of symbols
         symbol_at = None
     if id_at is None:
-        is_row_numbers = not names[0] and len(filled) > 2
-        id_at = next((at for at in ensembl or list(filled)[is_row_numbers:] if at != symbol_at), None)
+        has_row_numbers = not names[0] and len(filled) > 2
+        columns = list(filled)[1:] if has_row_numbers else list(filled)
+        id_at = next((at for at in ensembl or columns if at != symbol_at), None)
     if symbol_at is None:
         free = [at for at in filled if at != id_at and at not in ensembl]
-        others = [at for at in free if not _describes(names[at], filled[at])]
-        likely = [at for at in others if gene_id_type(filled[at]) == "symbol"] or others * (len(filled) == 2)
+        # Chromosomes, strands and kinds of gene have few values.
+        others = [at for at in free if filled[at].nunique() >= len(filled[at]) / 10]
+        others = [at for at in others if names_gene_ids(names[at]) or not describes_genes(names[at])]
+        likely = [at for at in others if len(filled) == 2 or gene_id_type(filled[at]) == "symbol"]
         genes = [at for at in ensembl if filled[at].str.contains(r"G\d").all()]
         if not likely and len(genes) == 1 and len(ensembl) > 1:
             likely, id_at = genes, next(at for at in ensembl if at not in genes)
@@ -182,9 +184,3 @@ def _settle_columns(
             "Include both, and name them 'id' and 'symbol'."
         )
     return id_at, symbol_at
-
-
-def _describes(name: str, values: pd.Series) -> bool:
-    """Chromosomes, strands and kinds of gene."""
-    is_named = describes_genes(name) and not names_gene_ids(name)
-    return is_named or values.str.fullmatch(_PLACE).mean() > 0.5 or values.nunique() < len(values) / 10

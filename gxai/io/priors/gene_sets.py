@@ -8,8 +8,8 @@ from itertools import islice, zip_longest
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import GeneSets, members
 from gxai.core.messages import note, warn
-from gxai.io.priors.prior_files import check_rows, checked_format
-from gxai.io.text.lines import FilePath, read_lines
+from gxai.io.text.limits import check_prior_rows
+from gxai.io.text.lines import FilePath, read_lines, suffix_of
 from gxai.io.text.names import name_key, names_gene_ids, tidy
 from gxai.io.text.rows import read_rows
 from gxai.io.text.table import read_table
@@ -23,7 +23,7 @@ Entry = tuple[str, list[str]]  # where it is, then a set's name, description and
 
 def read_gene_sets(path: FilePath) -> GeneSets:
     """The sets, in the file's order."""
-    suffix = checked_format(path)
+    suffix = suffix_of(path)
     if suffix == ".gmx":
         return _collect(path, _gmx_entries(path))
     if suffix != ".gmt" and any(long_columns(row.cells) for row in islice(read_rows(path), _TITLE_ROWS)):
@@ -52,7 +52,7 @@ def _read_long(path: FilePath) -> GeneSets:
         raise InputError(f"Cannot tell the sets' column in {path}. Name the columns 'source' and 'target'.")
     sets: dict[str, list[str]] = {}
     for row in table.rows:
-        check_rows(path, row.line)
+        check_prior_rows(path, row.line)
         cells = table.cells(row)
         name, gene = (tidy(cells[at]) for at in columns)
         if not (name and gene):
@@ -95,7 +95,7 @@ def _collect(path: FilePath, entries: Iterable[Entry]) -> GeneSets:
     for place, cells in entries:
         name, *rest = map(tidy, cells)
         genes = list(filter(None, rest[1:]))
-        check_rows(path, n_members := n_members + len(genes))
+        check_prior_rows(path, n_members := n_members + len(genes))
         if name.startswith("#") or not (name or genes):
             continue
         if not name:

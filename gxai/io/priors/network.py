@@ -8,8 +8,8 @@ from gxai.core.messages import METHODS, note
 from gxai.io.priors.edge_list import read_edge_list
 from gxai.io.priors.graphml import read_graphml
 from gxai.io.priors.network_columns import looks_like_network
-from gxai.io.priors.prior_files import check_rows, checked_format
-from gxai.io.text.lines import FilePath
+from gxai.io.text.limits import check_prior_rows
+from gxai.io.text.lines import FilePath, suffix_of
 from gxai.io.text.names import name_key, tidy
 from gxai.io.text.rows import read_rows
 
@@ -19,7 +19,7 @@ _STRING_UNIT = 1000
 def read_network(path: FilePath) -> pd.DataFrame:
     """Source, target and weight, with each undirected edge once. The weight is 1 where the file has none."""
     reader = {".sif": _read_sif, ".graphml": read_graphml, ".xml": read_graphml}
-    edges = reader.get(checked_format(path), read_edge_list)(path)
+    edges = reader.get(suffix_of(path), read_edge_list)(path)
     if edges.empty:
         raise InputError(f"{path} has no edges. Add one row per pair of genes.")
     distinct = distinct_edges(edges)
@@ -73,6 +73,6 @@ def _read_sif(path: FilePath) -> pd.DataFrame:
                 f"{path}, line {line}: a SIF line has a gene, a kind of link and another gene. "
                 "If this is a plain edge list, end its name in .txt."
             )
-    check_rows(path, sum(len(cells[2:]) for _, cells in rows))
+    check_prior_rows(path, sum(len(cells[2:]) for _, cells in rows))
     pairs = [(cells[0], target) for _, cells in rows for target in cells[2:]]
     return pd.DataFrame(pairs, columns=["source", "target"]).assign(weight=1.0)

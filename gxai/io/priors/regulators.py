@@ -9,8 +9,8 @@ import pandas as pd
 from gxai.core.errors import InputError, some
 from gxai.core.messages import warn
 from gxai.io.priors.edge_list import read_edge_list
-from gxai.io.priors.network_columns import find_columns
-from gxai.io.priors.prior_files import checked_format
+from gxai.io.priors.network_columns import find_columns, looks_like_network
+from gxai.io.text.lines import suffix_of
 
 RegulatorsLike: TypeAlias = str | PathLike[str] | pd.DataFrame
 _LAYOUT = "Name the columns 'source' for the regulator, 'target' for the gene, and 'weight' for a number that is negative for repression."
@@ -21,7 +21,7 @@ def as_regulators(source: RegulatorsLike) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         name, edges = "the table of regulators", _from_frame(source)
     else:
-        if checked_format(source) in (".gmt", ".gmx", ".sif", ".graphml"):
+        if suffix_of(source) in (".gmt", ".gmx", ".sif", ".graphml"):
             raise InputError(
                 f"{source} is no table of regulators, which needs a row for each target. {_LAYOUT}"
             )
@@ -38,9 +38,9 @@ def as_regulators(source: RegulatorsLike) -> pd.DataFrame:
 def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
     names = list(map(str, frame.columns))
     cells = pd.DataFrame([names, *frame.head(1000).astype(str).to_numpy()])
-    has_header, source, target, weight = find_columns("the table of regulators", names, cells, signed=True)
+    source, target, weight = find_columns("the table of regulators", names, cells, signed=True)
     weights = 1.0 if weight is None else pd.to_numeric(frame.iloc[:, weight], errors="coerce").to_numpy(float)
     ends = frame.iloc[:, [source, target]]
-    if not has_header or ends.isna().any(axis=None) or not np.isfinite(weights).all():
+    if not looks_like_network(names) or ends.isna().any(axis=None) or not np.isfinite(weights).all():
         raise InputError(f"Each row of the table of regulators needs two names and a number. {_LAYOUT}")
     return ends.astype(str).set_axis(["source", "target"], axis=1).assign(weight=weights)

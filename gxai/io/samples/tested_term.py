@@ -18,7 +18,9 @@ def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> 
         starts = amount.groupby(cells, observed=True).transform("idxmin")
         curve = np.unique(columns.to_numpy() - columns.loc[starts].to_numpy(), axis=0)
         scope = " that differs by " if "[T." in names[-1] else " in any "
-        change = f"any change with {amount.name}" + (scope + " and ".join(levels) if levels.shape[1] else "")
+        change = f"any change with {amount.name}"
+        if levels.shape[1]:
+            change += scope + " and ".join(levels)
         test = "by an F test of the curve; up and down are its largest departure from the start"
         meanings = {":".join(factors): f"{change}, {test}"}
         names = [*meanings, *names]

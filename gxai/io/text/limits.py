@@ -13,6 +13,8 @@ MOST_LABEL_CELLS = 50_000_000
 MOST_LINE_CHARACTERS = 50_000_000
 MOST_TEXT_BYTES = 20_000_000_000
 MOST_WORKBOOK_BYTES = 2_000_000_000
+# STRING's largest human table has 12 million rows.
+MOST_PRIOR_ROWS = 30_000_000
 
 
 class TooLarge(InputError):
@@ -26,6 +28,10 @@ def check_limit(source: object, count: int, most: int, what: str) -> None:
             f"{source} is too large: it reaches {count:,} {what}, and gxai takes up to {most:,}. "
             "Keep fewer samples or genes."
         )
+
+
+def check_prior_rows(source: object, count: int) -> None:
+    check_limit(source, count, MOST_PRIOR_ROWS, "edges or members of sets")
 
 
 def check_shape(source: object, n_rows: int, n_columns: int, n_stored: int | None = None) -> None:

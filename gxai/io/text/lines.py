@@ -1,21 +1,25 @@
 """A user's file as lines of text."""
 
+import codecs
 import gzip
-import re
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from io import BufferedIOBase, IncrementalNewlineDecoder
+from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+
+from charset_normalizer import from_bytes
 
 from gxai.core.errors import InputError
 from gxai.io.text.limits import MOST_LINE_CHARACTERS, MOST_TEXT_BYTES, check_limit
 
 FilePath = str | PathLike[str]
 
-# No text has these control codes, unless it is UTF-16. The match only chooses the message.
-_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff|(.\0){4}).*[\0-\x08]", re.DOTALL)
+# What Excel, R and Python write, the surest first. A table has too little prose to rank them by.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_BLOCK_BYTES = 2**18
 
 
 def existing_path(path: FilePath) -> Path:
@@ -40,35 +44,31 @@ def existing_file(path: FilePath) -> Path:
     return file
 
 
+def suffix_of(path: FilePath) -> str:
+    """In lower case, and without .gz."""
+    return Path(existing_file(path).name.lower().removesuffix(".gz")).suffix
+
+
 def read_lines(path: FilePath) -> Iterator[str]:
-    """The lines of a text file."""
-    with opened_text(path) as stream:
-        while line := stream.readline(MOST_LINE_CHARACTERS + 1):
-            if "\0" in line:
-                raise UnicodeError
-            if len(line) > MOST_LINE_CHARACTERS:
-                check_limit(path, len(line), MOST_LINE_CHARACTERS, "characters in one line")
-            yield line
-
-
-@contextmanager
-def opened_text(path: FilePath) -> Iterator[IO[str]]:
-    """A UTF-8 file, which is gzipped if its name ends in .gz."""
+    """The lines of a text file, which is gzipped if its name ends in .gz."""
     file = existing_file(path)
     check_limit(path, file.stat().st_size, MOST_TEXT_BYTES, "bytes")
     opener = gzip.open if file.suffix.lower() == ".gz" else open
+    newlines, rest = IncrementalNewlineDecoder(None, translate=True), ""
     try:
-        with opener(file, "rt", encoding="utf-8-sig") as stream:
-            yield stream
+        with opener(file, "rb") as stream:
+            for text in _decoded(_blocks(stream)):
+                if "\0" in text:
+                    raise UnicodeError
+                *lines, rest = (rest + newlines.decode(text.removeprefix("\ufeff"))).split("\n")
+                check_limit(path, len(rest), MOST_LINE_CHARACTERS, "characters in one line")
+                yield from (line + "\n" for line in lines)
+        if rest:
+            yield rest
     except UnicodeError:
-        with opener(file, "rb") as raw:
-            if _BINARY.match(raw.read(4096)):
-                raise InputError(
-                    f"{path} is a binary file or an archive, of a kind that gxai does not read. Unpack it, or export "
-                    "its table as CSV, .xlsx or .h5ad. A gzipped file's name must end in .gz."
-                ) from None
         raise InputError(
-            f"{path} is not plain UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8') or as .xlsx."
+            f"{path} is a binary file, an archive, or text in an encoding that gxai does not read. Unpack it, or "
+            "export its table as CSV, .xlsx or .h5ad. A gzipped file's name must end in .gz."
         ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(
@@ -79,15 +79,37 @@ def opened_text(path: FilePath) -> Iterator[IO[str]]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
 
 
+def _blocks(stream: BufferedIOBase) -> Iterator[bytes]:
+    """None ends inside a character."""
+    while block := stream.read(_BLOCK_BYTES):
+        while not block[-1:].isascii() and len(block) < 2 * _BLOCK_BYTES and (more := stream.read(2)):
+            block += more
+        yield block
+
+
+def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
+    """Only a block with more than ASCII in it can tell the encoding, and it may come late."""
+    for block in blocks:
+        if block.isascii():
+            yield block.decode()
+        elif matches := from_bytes(block, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False):
+            encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
+            yield from codecs.iterdecode(chain([block], blocks), encoding)
+        else:
+            raise UnicodeError
+
+
 def as_list(sources: Any) -> list[Any]:
     """Of an option that takes none, one or several."""
-    return [] if sources is None else list(sources) if isinstance(sources, list | tuple) else [sources]
+    if sources is None:
+        return []
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
 def by_role(given: Mapping[str, Any]) -> dict[str, Path]:
     """The files among them. A role's second is `role_2`."""
     return {
-        role + f"_{number}" * (number > 1): existing_path(each).resolve()
+        role if number == 1 else f"{role}_{number}": existing_path(each).resolve()
         for role, sources in given.items()
         for number, each in enumerate(as_list(sources), 1)
         if isinstance(each, str | PathLike)

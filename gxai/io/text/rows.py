@@ -1,27 +1,25 @@
 """Delimited text, or a sheet of a workbook, as rows of cells.
 
 Rows are streamed with the csv module. pandas would rename repeated columns, pad cut rows without a
-word and lose the line numbers, and it keeps an object per column of a table 60,000 genes wide.
+word and lose the line numbers, and it needs more time and memory for a table 60,000 genes wide.
 """
 
 import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 from gxai.core.errors import InputError
 from gxai.io.text.excel import is_workbook, read_sheet
-from gxai.io.text.limits import MOST_LINE_CHARACTERS
-from gxai.io.text.lines import FilePath, existing_file, opened_text, read_lines
+from gxai.io.text.lines import FilePath, existing_file, read_lines
 
 # How many rows decide a table's layout.
 HEAD_ROWS = 50
 # Of a very wide table, 50 rows would fill the memory.
 _HEAD_CELLS, _LEAST_HEAD_ROWS = 5_000_000, 4
 _SEPARATORS = "\t;,|"
-_ROW_START = re.compile(rf"\n(?=[ {_SEPARATORS}]*+[^\n#!])")
 
 
 class Row(NamedTuple):
@@ -67,17 +65,11 @@ def peek(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
 
 
 def count_rows(path: FilePath, most: int, after_line: int = 0) -> int:
-    """The rows that follow, counted far faster than they are read, until `most` is passed.
-
-    0 for a workbook, and for a pipe, which can be read only once.
-    """
-    count = 0
-    if not is_workbook(path) and existing_file(path).is_file():
-        with opened_text(path) as stream:
-            deque(islice(stream, after_line), maxlen=0)
-            while count <= most and (block := stream.read(2**20) + stream.readline(MOST_LINE_CHARACTERS)):
-                count += len(_ROW_START.findall("\n" + block))
-    return count
+    """Up to `most` of the rows that follow. 0 for a workbook, and for a pipe, which can be read only once."""
+    if is_workbook(path) or not existing_file(path).is_file():
+        return 0
+    lines = islice(read_lines(path), after_line, after_line + most)
+    return sum(line.lstrip(_SEPARATORS + " ")[:1] not in "\n#!" for line in lines)
 
 
 def _find_separator(lines: list[str]) -> str:
