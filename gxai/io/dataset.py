@@ -1,6 +1,6 @@
 """From expression data and a source of labels to a Dataset."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from inspect import signature
 from typing import Any
@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError, some
-from gxai.core.genes import gene_key
 from gxai.core.messages import muted, note, warn
 from gxai.core.scale import resolve_scale
 from gxai.io.expression.count_folder import is_sample_sheet
@@ -27,7 +26,7 @@ from gxai.io.expression.in_memory import is_in_memory
 from gxai.io.expression.label_source import labels_within, separate_labels
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.non_genes import without_non_genes
-from gxai.io.expression.orientation import check_axis, orient_alone, orient_by_genes, orient_by_labels
+from gxai.io.expression.orientation import check_axis, orient_alone, orient_by_labels
 from gxai.io.expression.pseudobulk import pseudobulk as summed_by
 from gxai.io.priors.gene_map import GeneMap, GeneMapLike
 from gxai.io.samples.annotations import Annotations, annotate, rows_by_sample
@@ -35,8 +34,7 @@ from gxai.io.samples.conditions import Condition, Where, conditions_of
 from gxai.io.samples.labels import LabelTable
 from gxai.io.samples.outcomes import OutcomeColumns
 from gxai.io.samples.patients import is_none, with_patients
-from gxai.io.text.layers import NoSuchLayer
-from gxai.io.text.lines import FilePath, as_list, by_role, existing_path
+from gxai.io.text.lines import as_list, by_role, existing_path
 from gxai.io.text.names import name_key
 from gxai.tasks.dataset import Dataset, Source
 
@@ -149,7 +147,9 @@ def read(
     scale = resolve_scale(scale, matrix.stored)
     labelled = about.labels if table and about.outcome is None else None
     matrix = densified(without_rare_genes(without_placeholders(rename_genes(matrix, symbols)), labelled))
-    frame = _to_frame(matrix, scale)
+    matrix = merge_repeats(matrix, scale)
+    note(f"Read {len(matrix.rows):,} samples x {len(matrix.columns):,} genes from {matrix.source}.")
+    frame = pd.DataFrame(matrix.values, matrix.rows.rename(None), matrix.columns.rename(None), copy=False)
     if not table:
         return with_patients(Dataset(frame, scale=scale, _source=source))
     return with_patients(
@@ -184,34 +184,6 @@ def _summed(
     return summed_by(matrix, cells, list(dict.fromkeys(keys)), own, scale), table, rest
 
 
-def read_unlabelled(
-    expression: FilePath,
-    *,
-    genes: pd.Index,
-    gene_map: Mapping[str, str] | None = None,
-    scale: str,
-    layer: str | None = None,
-    sample: str | None = None,
-) -> pd.DataFrame:
-    """Read new samples for a run that has these genes, gene map, scale and layer.
-
-    Of a sparse matrix, only the run's genes are returned, however rare they are in it. If it has
-    `sample`, no other is returned, so that one cell of an atlas takes little memory.
-    """
-    try:
-        stored = read_matrix(expression, layer)
-    except NoSuchLayer:
-        stored = read_matrix(expression)
-        warn(f"The run's values came from {layer!r}, which {expression} lacks. Check that they are alike.")
-    matrix, symbols = orient_by_genes(real_part(stored), genes, gene_map or {})
-    matrix = rename_genes(matrix, symbols)
-    if matrix.is_sparse:
-        rows = np.asarray(matrix.rows == sample) if sample in matrix.rows else None
-        matrix = matrix.take(rows, matrix.columns.map(gene_key).isin(genes.map(gene_key)))
-    scale = resolve_scale(matrix.scale if scale == "auto" else scale, matrix.stored)
-    return _to_frame(densified(matrix), scale)
-
-
 def _with_values(about: Annotations, matrix: Matrix) -> Annotations:
     """Without the samples that were not measured, which a clinical export lists all the same."""
     is_empty = matrix.is_empty_row()
@@ -220,9 +192,3 @@ def _with_values(about: Annotations, matrix: Matrix) -> Annotations:
     if is_empty.any():
         warn(f"Left out {is_empty.sum():,} samples with no values: {some(matrix.rows[is_empty])}.")
     return about.take(~is_empty)
-
-
-def _to_frame(matrix: Matrix, scale: str) -> pd.DataFrame:
-    matrix = merge_repeats(matrix, scale)
-    note(f"Read {len(matrix.rows):,} samples x {len(matrix.columns):,} genes from {matrix.source}.")
-    return pd.DataFrame(matrix.values, matrix.rows.rename(None), matrix.columns.rename(None), copy=False)

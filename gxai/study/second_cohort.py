@@ -13,7 +13,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.genes import gene_key, locate_genes
 from gxai.core.messages import muted
 from gxai.core.scale import resolve_scale
-from gxai.io.dataset import OPTIONS, read, read_unlabelled
+from gxai.io.dataset import OPTIONS, read
 from gxai.io.expression.formats import read_matrix
 from gxai.io.expression.gene_ids import merge_repeats, symbols_or_ids
 from gxai.io.expression.in_memory import is_in_memory
@@ -48,16 +48,12 @@ def read_new_samples(problem: Problem, source: Any, sample: str, reading: dict[s
     except TooLarge:
         if is_in_memory(source):
             raise
-        own, genes = source_of(problem.data), problem.data.frame.columns
-        cell = read_unlabelled(
-            source,
-            genes=genes,
-            scale=options["scale"],
-            sample=sample,
-            gene_map=own.gene_map,
-            layer=options["layer"] or own.layer,
-        )
-        return read_cohort(problem, Dataset(cell, scale=options["scale"]), may_be_judged=False, **options)
+        # As the only one with a label, it is the only one that is made dense.
+        label = pd.DataFrame({"sample": sample, "label": _LISTED}, [sample])
+        only = {"labels": label, "label_column": "label", "where": None, "group_column": None}
+        alone = options | dict.fromkeys(_OF_OUTCOME) | only
+        cell = read_cohort(problem, source, may_be_judged=False, **alone)
+        return read_cohort(problem, Dataset(cell.frame, scale=cell.scale), may_be_judged=False, **options)
 
 
 def read_cohort(
@@ -160,7 +156,9 @@ def _axis_of_samples(
     axes = genes, matrix.rows, matrix.columns
     known, rows, columns = (set(symbols_or_ids(ids, maps).map(gene_key)) for ids in axes)
     in_rows, in_columns = len(known & rows), len(known & columns)
-    return None if in_rows == in_columns else "rows" if in_columns > in_rows else "columns"
+    if in_rows == in_columns:
+        return None
+    return "rows" if in_columns > in_rows else "columns"
 
 
 def gene_list(problem: Problem, source: str | PathLike[str] | Iterable[str] | None) -> list[str] | None:

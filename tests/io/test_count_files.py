@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from gxai.core.errors import GxaiWarning, InputError
-from gxai.io.dataset import read, read_unlabelled
+from gxai.io.dataset import read
 
 ONE, TWO = "ENSG00000141510.1", "ENSG00000136997.2"
 LAYOUTS = {
@@ -47,7 +47,7 @@ def test_a_folder_and_one_of_its_files(folder, ending):
     data = read(path, labels=path / "samples.csv")
     assert data.frame.to_dict("index") == {"S1": {"A": 1, "B": 7}, "S2": {"A": 2, "B": 7}}
     assert data.labels.tolist() == ["0", "1"]
-    new = read_unlabelled(path / f"S2{ending}", genes=data.frame.columns, scale="counts")
+    new = read(path / f"S2{ending}").frame
     pd.testing.assert_frame_equal(new, data.frame.loc[["S2"]])
 
 
@@ -58,13 +58,6 @@ def test_the_column_is_stated_and_can_be_chosen(folder, notes):
     assert read(path, layer="stranded_second").frame["A"].tolist() == [50, 50]
     with pytest.raises(InputError, match=r"no 'reverse' for --layer. Choose from 'unstranded'"):
         read(path, layer="reverse")
-
-
-def test_a_new_sample_is_read_from_the_runs_column(write):
-    options = {"genes": pd.Index(["A", "B"]), "scale": "counts", "layer": "stranded_second"}
-    assert read_unlabelled(write(STAR.format(1), "new.tab"), **options).loc["new"].tolist() == [50, 6]
-    with pytest.warns(GxaiWarning, match="came from 'stranded_second'"):
-        assert read_unlabelled(write("A,1\nB,2\n", "new.csv"), **options).loc["new"].tolist() == [1, 2]
 
 
 def test_genes_are_joined_by_id(folder):

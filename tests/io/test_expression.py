@@ -7,7 +7,11 @@ import pytest
 from scipy import sparse
 
 from gxai.core.errors import GxaiWarning, InputError
-from gxai.io.dataset import read, read_unlabelled
+from gxai.io.dataset import read
+from gxai.io.priors.gene_map import read_gene_map
+from gxai.io.priors.gene_sets import read_gene_sets
+from gxai.io.priors.network import read_network
+from gxai.io.text.lines import read_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore:Nothing in .* tells samples from genes")
 
@@ -58,10 +62,38 @@ def test_every_way_of_saving_gives_the_same_values(write, labels, form):
     for frame in (
         read(path, labels=labels).frame,
         read(path).frame,
-        read_unlabelled(path, genes=EXPECTED.columns, scale="linear"),
     ):
         pd.testing.assert_frame_equal(frame, EXPECTED)
         assert frame.to_numpy().flags.c_contiguous
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["table.csv", "table.csv.gz"])
+def test_every_reader_takes_what_excel_saves(write, encoding, name):
+    def saved(text, name=name):
+        return write(text.replace("\n", "\r\n").encode(encoding), name)
+
+    labels = saved("sample,class\nMüller,37 °C\nS2,±\n", "labels.csv")
+    data = read(saved(CLEAN.replace("S1", "Müller")), labels=labels)
+    assert data.labels.to_dict() == {"Müller": "37 °C", "S2": "±"}
+    np.testing.assert_array_equal(data.frame, EXPECTED)
+    assert dict(read_gene_sets(saved("Voie é\tx\tTP53\n", "sets.gmt"))) == {"Voie é": ("TP53",)}
+    assert read_network(saved("source,target\nµ1,MYC\n"))["source"].tolist() == ["µ1"]
+    assert read_gene_map(saved("id,symbol\nµ1,MYC\n")) == {"µ1": "MYC"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("size", [8, 10, 12, 14])
+def test_a_late_accent_is_read_wherever_a_block_ends(write, monkeypatch, encoding, size):
+    monkeypatch.setattr("gxai.io.text.lines._BLOCK_BYTES", size)
+    text = CLEAN + "Gé€é,1,2\nlast,3,4"
+    assert "".join(read_lines(write(text.replace("\n", "\r\n").encode(encoding)))) == text
+
+
+@pytest.mark.filterwarnings("ignore:.*are noisy")
+def test_an_option_that_was_not_given_is_not_named(write, notes):
+    read(write("cell,donor,kind,A\nc1,x,a,1\nc2,x,a,3\nc3,y,b,5\n"), pseudobulk="donor", label_column="kind")
+    assert "Samples are the rows" in notes.text and "--samples-in" not in notes.text
 
 
 def test_gzip_in_any_letter_case(write):
@@ -98,7 +130,6 @@ def test_missing_cells_are_nan(write, marker):
         ("gene,S1,S2\n", "no rows"),
         ("TP53\nMYC\n", "one column"),
         ("", "empty"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
         (bytes(range(128)), "binary file"),
     ],
 )
@@ -167,21 +198,3 @@ def test_h5ad_infinity_is_placed(tmp_path):
     anndata.AnnData(EXPECTED.replace(6, np.inf)).write_h5ad(tmp_path / "data.h5ad")
     with pytest.raises(InputError, match="row 'S2', column 'MYC'"):
         read(tmp_path / "data.h5ad")
-
-
-@pytest.mark.parametrize(
-    "text", ["id,new\nE1,1\nE2,2\nE3,4\n", "new\nE1,1\nE2,2\nE3,4\n", "id,A,B\nnew,3,4\n"]
-)
-def test_one_new_sample_is_mapped_and_merged_like_the_run(write, text):
-    gene_map = {"E1": "A", "E2": "A", "E3": "B"}
-    frame = read_unlabelled(write(text), genes=pd.Index(["B", "A"]), gene_map=gene_map, scale="counts")
-    assert frame.to_dict("index") == {"new": {"A": 3, "B": 4}}
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [("id,new\nX,1\nY,2\n", "'X', 'Y'.*'A', 'B'"), ("A,1,2\nB,2,3\n", "'A' .* is a gene")],
-)
-def test_new_samples_that_do_not_fit_the_run(write, text, message):
-    with pytest.raises(InputError, match=message):
-        read_unlabelled(write(text), genes=pd.Index(["A", "B"]), scale="log")

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from gxai.core.errors import GxaiWarning, InputError
-from gxai.io.dataset import read, read_unlabelled
+from gxai.io.dataset import read
 from gxai.io.priors.gene_map import read_gene_map
 
 VALUES = {"A": [1.5, 2, 3, 4], "B": [5, 6, 7, 8]}
@@ -148,7 +148,6 @@ def test_several_sheets(workbook):
     for labels in (book, None):
         data = read(book, labels=labels, label_column="class", layer="Values")
         assert (data.frame.to_dict("list"), data.labels.tolist()) == (VALUES, list("aabb"))
-    assert read_unlabelled(book, genes=data.frame.columns, scale="log", layer="values").equals(data.frame)
 
 
 def test_other_readers_take_workbooks(workbook):

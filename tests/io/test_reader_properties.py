@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 from gxai.core.errors import InputError
-from gxai.io.dataset import read, read_unlabelled
+from gxai.io.dataset import read
 from gxai.io.priors.gene_map import read_gene_map
 from gxai.io.priors.gene_sets import read_gene_sets
 from gxai.io.priors.network import read_network
@@ -115,7 +115,6 @@ def test_every_format_reads_back(folder, tmp_path_factory, form, values):
     frame = pd.DataFrame(values).rename(index="S{}".format, columns="G{}".format)
     path, expected = save_as(form, frame, tmp_path_factory.mktemp("saved")), frame.astype("float32")
     pd.testing.assert_frame_equal(read(path, labels=folder / "labels.csv").frame, expected)
-    pd.testing.assert_frame_equal(read_unlabelled(path, genes=frame.columns, scale="counts"), expected)
 
 
 @pytest.mark.filterwarnings("ignore::gxai.core.errors.GxaiWarning")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gxai.io.dataset import read, read_unlabelled
+from gxai.io.dataset import read
 from gxai.io.expression.label_source import read_labels
 from gxai.io.priors.gene_sets import read_gene_sets
 from gxai.io.priors.network import read_network
@@ -144,7 +144,7 @@ def test_kidney_barcodes_match_other_sources(shared_data, labels, column, codes)
 def test_one_htseq_file_equals_its_column_of_the_cohort(shared_data):
     cohort = read(shared_data / "cohorts/tcga_gbm_subtypes/counts.tsv.gz").frame
     file = shared_data / "formats/01521666-f595-4074-aea1-f7ab78db062b.htseq.counts.gz"
-    new = read_unlabelled(file, genes=cohort.columns, scale="counts")
+    new = read(file).frame
     assert new.columns.equals(cohort.columns)
     assert (cohort.to_numpy() == new.to_numpy()).all(axis=1).sum() == 1
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from gxai.core.errors import InputError
-from gxai.io.dataset import read, read_unlabelled
+from gxai.io.dataset import read
 from gxai.io.expression import dense
 from gxai.models.classifier import LinearClassifier
 from gxai.tasks.dataset import source_of
@@ -109,12 +109,12 @@ def test_a_sparse_matrix_is_filtered_before_it_is_made_dense(tmp_path, n_detecte
     else:
         with pytest.raises(InputError, match="too large"):
             read(tmp_path / "atlas.h5ad")
-        options = {"genes": pd.Index(["0", "3"]), "scale": "counts", "sample": "cell"}
-        data = anndata.AnnData(values, pd.DataFrame(index=["cell", *map("c{}".format, range(1, 80_000))]))
-        data.write_h5ad(tmp_path / "atlas.h5ad")
-        assert read_unlabelled(tmp_path / "atlas.h5ad", **options).to_dict("index") == {
-            "cell": {"0": 1, "3": 0}
-        }
+        one = read(
+            tmp_path / "atlas.h5ad",
+            labels=pd.DataFrame({"sample": "7", "label": "new"}, ["7"]),
+            samples_in="rows",
+        ).frame
+        assert one.shape == (1, 40_000) and one.loc["7", "3"] == 1
 
 
 def test_filtered_genes_leave_a_new_sample_as_it_was_in_training(tmp_path, monkeypatch):
@@ -134,10 +134,10 @@ def test_filtered_genes_leave_a_new_sample_as_it_was_in_training(tmp_path, monke
     data = read(tmp_path / "all.h5ad", label_column="type")
     assert "G0" not in data.frame and data.frame.loc["c0", "G1"] == 70
     model = LinearClassifier().fit(data.frame, data.labels)
+    monkeypatch.undo()
     for name in ("all.h5ad", "one.h5ad", "one.csv"):
-        new = read_unlabelled(
-            tmp_path / name, genes=data.frame.columns, gene_map=source_of(data).gene_map, scale="counts"
-        )
+        only = pd.Series(["new"], ["c0"])
+        new = read(tmp_path / name, labels=only, gene_map=source_of(data).gene_map, scale="counts").frame
         np.testing.assert_array_equal(
             model.preprocess(new.loc[["c0"]]), model.preprocess(data.frame.loc[["c0"]])
         )

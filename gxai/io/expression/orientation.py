@@ -5,9 +5,8 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from gxai.core.errors import InputError, some, unknown
-from gxai.core.genes import gene_key
-from gxai.core.messages import muted, note, warn
-from gxai.io.expression.gene_ids import own_symbols, symbols_of, symbols_or_ids
+from gxai.core.messages import note, warn
+from gxai.io.expression.gene_ids import symbols_of
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.sample_rows import default_rows, under_other_ids
 from gxai.io.samples.labels import LabelTable
@@ -43,19 +42,22 @@ def orient_by_labels(
         return _turn(found[0], True, f"they match {table.source}"), table, found[1]
     if not row_share and not column_share:
         examples = (f"{name!r}: {some(table.cells[at], 3)}" for at, name in enumerate(table.names[:4]))
-        among = "" if samples_in is None else f" (its {samples_in}, says --samples-in)"
+        among = "" if samples_in is None else f" in the {samples_in}"
         raise InputError(
-            f"No sample of {matrix.source}{among} is in {table.source}. {_both_axes(matrix)} "
+            f"No sample{among} of {matrix.source} is in {table.source}. {_both_axes(matrix)} "
             f"The label table has, in column {'; in '.join(examples)}. Use the same sample ids in both."
         )
     if row_share == column_share and matrix.rows_hold is None:
-        cure = "Say which are the samples with --samples-in."
-        raise _both_match(matrix, f"the ids in {table.source}", cure)
+        raise InputError(
+            f"The rows and the columns of {matrix.source} match the ids in {table.source} equally well. "
+            f"{_both_axes(matrix)} Say which are the samples with --samples-in."
+        )
     # Where both axes match, as when classes are named after genes, the file's own word decides.
     is_stated = row_share and column_share and matrix.rows_hold is not None
     in_rows = matrix.rows_hold == "samples" if is_stated else row_share > column_share
     id_column = row_ids if in_rows else column_ids
-    _check_text_columns(matrix, () if in_rows else set(table.cells[id_column]), "a sample")
+    if not in_rows:
+        _check_text_columns(matrix, set(table.cells[id_column]))
     return _turn(matrix, in_rows, f"they match {table.source}"), table, id_column
 
 
@@ -78,37 +80,12 @@ def _orient_by_order(
     return matrix, LabelTable(table.source, ["", *table.names], cells), 0
 
 
-def orient_by_genes(
-    matrix: Matrix, genes: pd.Index, gene_map: Mapping[str, str]
-) -> tuple[Matrix, Mapping[str, str]]:
-    """The genes are the axis that has most of the known genes. Also returns the map that reveals them."""
-    known = set(map(gene_key, genes))
-
-    def best_map(turned: Matrix) -> tuple[int, Mapping[str, str]]:
-        with muted():
-            maps = [gene_map, own_symbols(turned)]
-        counts = [len(known & set(map(gene_key, symbols_or_ids(turned.columns, each)))) for each in maps]
-        return max(counts), maps[counts.index(max(counts))]
-
-    (in_rows, row_map), (in_columns, column_map) = best_map(matrix.transposed()), best_map(matrix)
-    if not in_rows and not in_columns:
-        raise InputError(
-            f"None of the run's genes is in {matrix.source}. {_both_axes(matrix)} "
-            f"The run's genes: {some(genes)}. Use the same kind of gene id as the run's data."
-        )
-    if in_rows == in_columns:
-        raise _both_match(matrix, "the run's genes", "Give samples and genes different ids.")
-    _check_text_columns(matrix, genes, "a gene")
-    turned = _turn(matrix, in_columns > in_rows, "the other axis matches the run's genes")
-    return turned, column_map if in_columns > in_rows else row_map
-
-
 def orient_alone(
     matrix: Matrix, gene_map: Mapping[str, str], samples_in: str | None, label_column: str | None = None
 ) -> Matrix:
     """With nothing to match: recognised ids, else what the file says, else the shorter axis."""
     if samples_in is not None:
-        return _turn(matrix, samples_in == "rows", "--samples-in says so")
+        return _turn(matrix, samples_in == "rows", "")
     axes, infos = (matrix.rows, matrix.columns), (matrix.row_info, matrix.column_info)
     has_genes = [are_gene_ids(ids) or 2 * symbols_of(ids, gene_map).count() > len(ids) for ids in axes]
     has_labels = [bool(label_column) and name_key(str(label_column)) in map(name_key, info) for info in infos]
@@ -133,27 +110,22 @@ def orient_alone(
 
 
 def _turn(matrix: Matrix, samples_in_rows: bool, reason: str) -> Matrix:
-    note(f"Samples are the {'rows' if samples_in_rows else 'columns'} of {matrix.source}: {reason}.")
+    statement = f"Samples are the {'rows' if samples_in_rows else 'columns'} of {matrix.source}"
+    note(f"{statement}: {reason}." if reason else f"{statement}.")
     matrix = default_rows(matrix) if samples_in_rows else matrix.transposed()
     check_unique(matrix.rows, matrix.source)
     return matrix
 
 
-def _check_text_columns(matrix: Matrix, wanted: Collection[str], kind: str) -> None:
-    """A column that is needed must not vanish as ids or as an annotation."""
+def _check_text_columns(matrix: Matrix, samples: Collection[str]) -> None:
+    """A sample's column must not vanish as ids or as an annotation."""
     for at, name in enumerate(matrix.text_columns):
-        if name and name in wanted:
+        if name and name in samples:
             problem = "was read as the rows' ids. Start the table with a header and a column of ids."
             if at:
                 problem = "holds text or has an annotation's name. Put numbers in it, rename it or remove it."
-            raise InputError(f"Column {name!r} of {matrix.source} is {kind}, but it {problem}")
+            raise InputError(f"Column {name!r} of {matrix.source} is a sample, but it {problem}")
 
 
 def _both_axes(matrix: Matrix) -> str:
     return f"Its rows are {some(matrix.rows, 3)}; its columns are {some(matrix.columns, 3)}."
-
-
-def _both_match(matrix: Matrix, what: str, cure: str) -> InputError:
-    return InputError(
-        f"The rows and the columns of {matrix.source} match {what} equally well. {_both_axes(matrix)} {cure}"
-    )
