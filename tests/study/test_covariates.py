@@ -15,8 +15,6 @@ from gxai.study.inputs import covariate_levels, with_covariates_read
 RANDOM = np.random.default_rng(0)
 BATCHES, AGES = np.arange(120) % 12, RANDOM.integers(30, 70, 120)
 VALUES = RANDOM.normal(size=(120, 100))
-VALUES[:, :20] += 2 * RANDOM.normal(size=(12, 20))[BATCHES]
-VALUES[:, 20:40] += np.square((AGES[:, None] - 50) / 10)
 
 
 def cohort(name, values):
@@ -34,14 +32,12 @@ def shuffled_within(data, *arguments):
     [
         ("SeqBatch", 101 + BATCHES, False),
         ("hospital", 37 * BATCHES + 4000, False),
-        ("extracted", 20190301 + 2 * BATCHES, False),
-        ("x", [f"{7 * each:03}" for each in BATCHES], False),
-        ("x", BATCHES, False),
+        ("extraction_date", 20190301 + 2 * BATCHES, False),
+        ("donor", np.arange(120) // 2, False),
         ("grade", BATCHES % 3, False),
         ("RIN", 7 + BATCHES % 10 / 10, True),
         ("age_at_study_entry", AGES, True),
-        ("x", AGES, True),
-        ("x", [*AGES[1:], "unknown"], True),
+        ("age", [*AGES[1:], "unknown"], True),
         ("Age (years)", BATCHES, True),
     ],
 )
@@ -54,8 +50,9 @@ def test_the_reading_is_said_and_shared(name, values, is_measurement, caplog):
     assert n_levels == (4 if is_measurement else len(set(values)))
 
 
-def test_whole_numbers_between_which_genes_jump_are_asked_about():
-    data = cohort("x", 43831 + 3 * BATCHES)
+@pytest.mark.parametrize("values", [43831 + 3 * BATCHES, BATCHES, [f"{7 * each:03}" for each in BATCHES]])
+def test_whole_numbers_under_a_name_that_says_nothing_are_asked_about(values):
+    data = cohort("x", values)
     for read in (with_covariates_read, shuffled_within):
         with pytest.raises(gxai.InputError, match=r"--categorical 'x'.*--numeric 'x'"):
             read(data, ["x"], (), ())

@@ -14,7 +14,7 @@ from gxai.io.samples.coefficients import Coefficients
 from gxai.io.samples.covariates import is_measurement, stated_kinds
 from gxai.io.samples.tested_term import comparisons_for
 from gxai.io.text.numbers import is_number
-from gxai.tasks.column_names import likely_control, names_codes, names_measurement
+from gxai.tasks.column_names import likely_control
 from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.covariates import covariate_named
 from gxai.tasks.dataset import Dataset
@@ -67,27 +67,12 @@ def design_table(
         given = given if len(given) and given.map(is_number).all() else cells[cells != ""]
         callers = set(re.findall(rf"([\w.]+)\(\s*`?{re.escape(variable)}(?!\w)", design))
         stated = kinds.get(name, "C" not in callers if callers else None)
-        guess = _guessed(given, variable in variables_in(test)) if stated is None else None
-        is_measured = is_measurement(cells, stated, data) if guess is None else guess
+        is_measured = is_measurement(cells, stated, variable in variables_in(test))
         columns[variable] = numbers_of(given) if is_measured else given
     table = pd.DataFrame(columns, data.frame.index).dropna()
     if len(others := data.frame.index.difference(table.index)):
         note(f"Left out {len(others):,} samples that lack a column of the design: {some(others, 3)}.")
     return table
-
-
-def _guessed(cells: pd.Series, is_tested: bool) -> bool | None:
-    """Whether it is a measurement, where a design's numbers mean something else than a covariate's."""
-    if cells.nunique() <= 2 or not cells.map(is_number).all():
-        return None
-    read_as = f"Column {cells.name!r} is read as"
-    if is_tested and not names_codes(cells.name):  # such as a dose
-        note(f"{read_as} a measurement (it is tested, and holds numbers; --categorical overrides).")
-        return True
-    if cells.str.isdigit().all() and cells.value_counts().median() >= 2 and not names_measurement(cells.name):
-        note(f"{read_as} {cells.nunique():,} categories (its whole numbers repeat; --numeric overrides).")
-        return False
-    return None
 
 
 def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) -> Comparisons:
