@@ -72,7 +72,7 @@ def with_covariates_read(
     known, names = data.covariates, covariates_named(data.covariates, adjust)
     kinds = stated_kinds(known, numeric, categorical)
     if known is not None:
-        kinds |= {name: is_measurement(known[name], kinds.get(name), data) for name in names}
+        kinds |= {name: is_measurement(known[name], kinds.get(name)) for name in names}
         data = replace(data, covariates=with_plain_numbers(known, list(filter(kinds.get, kinds))))
     others = [name for name in kinds if not kinds[name]]
     return data, {"adjust": names, "numeric": list(filter(kinds.get, kinds)), "categorical": others}
@@ -122,6 +122,6 @@ def covariate_levels(
         kinds = stated_kinds(known, settings.numeric, settings.categorical)
     kinds |= stated_kinds(known, numeric, categorical)
     table = pd.DataFrame({name: as_text(values) for name, values in table.items()}, samples)
-    measured = [name for name in table if is_measurement(table[name], kinds.get(name), data)]
+    measured = [name for name in table if is_measurement(table[name], kinds.get(name))]
     table = with_plain_numbers(table, measured)
     return pd.DataFrame({name: levels_of(table[name], name in measured) for name in table}, samples)

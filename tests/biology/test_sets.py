@@ -144,7 +144,7 @@ def test_regulators_keep_their_direction_and_sign(tmp_path, text):
 
 def test_regulators_the_wrong_way_round_are_refused():
     with pytest.raises(gxai.InputError, match="more regulators than targets"):
-        as_regulators(pd.DataFrame({"gene": list("xyz"), "pathway": "A", "weight": 1.0}))
+        as_regulators(pd.DataFrame({"source": list("xyz"), "target": "A", "weight": 1.0}))
 
 
 def test_a_run_shows_one_list_and_a_sample_s_own_regulators(cli, tmp_path):
