@@ -109,11 +109,8 @@ def test_a_sparse_matrix_is_filtered_before_it_is_made_dense(tmp_path, n_detecte
     else:
         with pytest.raises(InputError, match="too large"):
             read(tmp_path / "atlas.h5ad")
-        one = read(
-            tmp_path / "atlas.h5ad",
-            labels=pd.DataFrame({"sample": "7", "label": "new"}, ["7"]),
-            samples_in="rows",
-        ).frame
+        only = pd.DataFrame({"sample": "7", "label": "new"}, ["7"])
+        one = read(tmp_path / "atlas.h5ad", labels=only, label_column="label", samples_in="rows").frame
         assert one.shape == (1, 40_000) and one.loc["7", "3"] == 1
 
 
