@@ -83,11 +83,15 @@ def test_every_reader_takes_what_excel_saves(write, encoding, name):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-@pytest.mark.parametrize("size", [8, 10, 12, 14])
-def test_a_late_accent_is_read_wherever_a_block_ends(write, monkeypatch, encoding, size):
-    monkeypatch.setattr("gxai.io.text.lines._BLOCK_BYTES", size)
-    text = CLEAN + "Gé€é,1,2\nlast,3,4"
+def test_an_accent_in_the_last_row_is_read(write, encoding):
+    text = CLEAN + "G,1,2\n" * 100_000 + "Gé€é,1,2"
     assert "".join(read_lines(write(text.replace("\n", "\r\n").encode(encoding)))) == text
+
+
+@pytest.mark.parametrize("size", range(3, 12))
+def test_the_encoding_is_told_wherever_the_head_ends(write, monkeypatch, size):
+    monkeypatch.setattr("gxai.io.text.lines._HEAD_BYTES", size)
+    assert "".join(read_lines(write("Gé€é,1,2\nµ,3,4".encode()))) == "Gé€é,1,2\nµ,3,4"
 
 
 @pytest.mark.filterwarnings("ignore:.*are noisy")

@@ -140,7 +140,7 @@ def write_tenx(path, cells):
 
 @pytest.mark.parametrize("layout", ["csr", "csc", "dense", "10x"])
 def test_pseudobulk_sums_each_donors_chosen_cells(cells, tmp_path, monkeypatch, layout):
-    monkeypatch.setattr("gxai.io.expression.hdf5.BLOCK_VALUES", 100)
+    monkeypatch.setattr("gxai.core.memory.BLOCK_VALUES", 100)
     path, options = (
         tmp_path / "cells.h5ad",
         {"label_column": "condition", "where": {"Type": "t"}, "pseudobulk": "donor"},
@@ -189,7 +189,7 @@ def test_bad_indices_are_an_error(cells, tmp_path, part, at, value):
     cells.write_h5ad(path := tmp_path / "cells.h5ad")
     with h5py.File(path, "r+") as store:
         store["X"][part][at] = value
-    with pytest.raises(gxai.InputError, match="sparse matrix"):
+    with pytest.raises(gxai.InputError, match="not a readable"):
         gxai.read(path)
 
 

@@ -37,7 +37,7 @@ def read_matrix(
         layer: which values, where the file has several.
         as_text: the names of a plain table's columns or rows that describe samples.
         labels: the label table, which may lie in a folder of counts, or be its sample sheet.
-        lazily: leave the values of an HDF5 file on disk.
+        lazily: leave the values of an .h5ad file on disk.
     """
     if is_in_memory(path):
         return matrix_in(path, layer, list(as_text))
@@ -50,7 +50,7 @@ def read_matrix(
         return read_h5ad(path, layer, lazily=lazily)
     if file.suffix.lower() == ".h5":
         refuse_layer(path, layer)
-        return read_tenx_h5(path, lazily=lazily)
+        return read_tenx_h5(path)
     if file.name.endswith(MATRIX_ENDINGS):
         refuse_layer(path, layer)
         return read_tenx(file)

@@ -1,16 +1,21 @@
 """AnnData files."""
 
 import warnings
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from gxai.core.errors import InputError, some
+from gxai.core.memory import blocks
 from gxai.core.messages import note
-from gxai.io.expression.hdf5 import check_size, matrix_of, opened
-from gxai.io.expression.matrix import Matrix
+from gxai.io.expression.hdf5 import checked, opened
+from gxai.io.expression.matrix import Matrix, Piece, as_float32
 from gxai.io.text.layers import pick_layer
+from gxai.io.text.limits import check_room
 from gxai.io.text.lines import FilePath
 from gxai.io.text.names import tidy
 
@@ -20,7 +25,7 @@ def read_h5ad(path: FilePath, layer: str | None = None, *, lazily: bool = False)
     with opened(path, ".h5ad") as store:
         places = {"X": "X"} | {name: f"layers/{name}" for name in store.get("layers", ())}
         places.setdefault("raw", "raw.X" if "raw.X" in store else "raw/X")
-        offered = {name: place for name, place in places.items() if _shape(store.get(place))}
+        offered = {name: at for name, at in places.items() if at in store and _is_matrix(_on_disk(store[at]))}
         name = "X" if layer is None else pick_layer(path, layer, list(offered))
         others = [each for each in offered if each != name]
         if name not in offered:
@@ -28,14 +33,26 @@ def read_h5ad(path: FilePath, layer: str | None = None, *, lazily: bool = False)
             raise InputError(f"{path} has no numbers in {name}. {cure}.")
         if others:
             note(f"Values come from {name!r} of {path}; --layer can choose {some(others)}.")
-        item = store[offered[name]]
-        shape = _shape(item)
-        by_column = "csc" in str(item.attrs.get("encoding-type", item.attrs.get("h5sparse_format")))
-        check_size(path, item, shape, lazily)
+        stored = _on_disk(item := store[offered[name]])
+        if not lazily:
+            check_room(path, stored.shape[0], stored.shape[1], None if stored is item else item["data"].size)
         obs, var = (as_text(each) for each in _tables(store, is_raw=offered[name].startswith("raw")))
-        if shape != (len(obs), len(var)):
+        if stored.shape != (len(obs), len(var)):
             raise ValueError(f"{name} does not have the shape of obs and var")
-    return matrix_of(path, ".h5ad", offered[name], obs, var, by_column=by_column, lazily=lazily)
+        if not lazily:
+            whole = item[:] if stored is item else checked(stored.to_memory())
+            values = as_float32(whole, path, obs.index, var.index)
+            return Matrix(str(path), values, obs.index, var.index, "samples", obs, var)
+
+    def pieces() -> Iterator[Piece]:
+        with opened(path, ".h5ad") as store:
+            stored = _on_disk(store[offered[name]])
+            for rows, columns in _parts(stored):
+                block = checked(stored[rows, columns])
+                yield rows, columns, as_float32(block, path, obs.index[rows], var.index[columns])
+
+    blank = sparse.csr_array((len(obs), len(var)), dtype=np.float32)
+    return Matrix(str(path), blank, obs.index, var.index, "samples", obs, var, pieces=pieces)
 
 
 def read_obs(path: FilePath) -> pd.DataFrame:
@@ -44,18 +61,27 @@ def read_obs(path: FilePath) -> pd.DataFrame:
         return as_text(_tables(store, is_raw=False)[0])
 
 
-def _shape(item: Any) -> tuple[int, ...]:
-    """Empty unless it is a matrix of numbers."""
-    is_sparse = hasattr(item, "keys") and "indptr" in item
-    values = item["data"] if is_sparse else item
-    if not hasattr(values, "dtype") or values.dtype.kind not in "biuf":
-        return ()
-    shape = item.attrs.get("shape", item.attrs.get("h5sparse_shape")) if is_sparse else item.shape or ()
-    return tuple(map(int, shape)) if len(shape) == 2 and all(shape) else ()
+def _on_disk(item: Any) -> Any:
+    """AnnData's own backed mode would load every layer."""
+    import anndata  # slow to import, and most runs read text
+
+    return anndata.io.sparse_dataset(item) if hasattr(item, "keys") and "indptr" in item else item
+
+
+def _is_matrix(stored: Any) -> bool:
+    shape = getattr(stored, "shape", None) or ()
+    return len(shape) == 2 and all(shape) and stored.dtype.kind in "biuf"
+
+
+def _parts(stored: Any) -> list[tuple[slice, slice]]:
+    """Blocks of rows, or of columns where the file keeps those together."""
+    if getattr(stored, "format", None) == "csc":
+        return [(slice(None), columns) for columns in blocks(*stored.shape[::-1])]
+    return [(rows, slice(None)) for rows in blocks(*stored.shape)]
 
 
 def _tables(store: Any, *, is_raw: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
-    import anndata  # slow to import, and most runs read text
+    import anndata
 
     # It warns of old layouts, and of repeated names, which are handled later.
     with warnings.catch_warnings(action="ignore"):

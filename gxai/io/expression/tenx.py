@@ -4,10 +4,11 @@ import zlib
 from pathlib import Path
 
 import pandas as pd
+from scipy import sparse
 from scipy.io import mminfo, mmread
 
 from gxai.core.errors import InputError
-from gxai.io.expression.hdf5 import check_size, matrix_of, opened
+from gxai.io.expression.hdf5 import checked, opened
 from gxai.io.expression.matrix import Matrix, as_float32
 from gxai.io.text.limits import check_room
 from gxai.io.text.lines import FilePath, read_lines
@@ -40,7 +41,7 @@ def read_tenx(file: Path) -> Matrix:
     return Matrix(str(file.parent), as_float32(values, file, rows, columns), rows, columns, "genes", about)
 
 
-def read_tenx_h5(path: FilePath, *, lazily: bool) -> Matrix:
+def read_tenx_h5(path: FilePath) -> Matrix:
     """Cells x genes. Cell Ranger 2 has a group for each genome, and later ones a single "matrix"."""
     with opened(path, "10x .h5") as store:
         places = [name for name, item in store.items() if hasattr(item, "keys") and "barcodes" in item]
@@ -53,9 +54,12 @@ def read_tenx_h5(path: FilePath, *, lazily: bool) -> Matrix:
         if "features" in item:
             names = {"id": "features/id", "symbol": "features/name", "feature_type": "features/feature_type"}
         genes = pd.DataFrame({name: item[place].asstr()[:] for name, place in names.items()}).set_index("id")
-        cells = pd.DataFrame(index=pd.Index(item["barcodes"].asstr()[:], dtype=object))
-        check_size(path, item, (len(cells), len(genes)), lazily)
-    return matrix_of(path, "10x .h5", places[0], cells, genes, lazily=lazily)
+        cells = pd.Index(item["barcodes"].asstr()[:], dtype=object)
+        check_room(path, len(cells), len(genes), item["data"].size)
+        parts = tuple(item[name][:] for name in ("data", "indices", "indptr"))
+        stored = checked(sparse.csr_array(parts, (len(cells), len(genes))))
+    values = as_float32(stored, path, cells, genes.index)
+    return Matrix(str(path), values, cells, genes.index, "samples", column_info=genes)
 
 
 def _beside(matrix: Path, *kinds: str) -> pd.DataFrame:

@@ -1,11 +1,9 @@
 """A user's file as lines of text."""
 
-import codecs
 import gzip
 import zlib
 from collections.abc import Iterator, Mapping
-from io import BufferedIOBase, IncrementalNewlineDecoder
-from itertools import chain
+from io import BufferedReader, TextIOWrapper
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +17,7 @@ FilePath = str | PathLike[str]
 
 # What Excel, R and Python write, the surest first. A table has too little prose to rank them by.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_BLOCK_BYTES = 2**18
+_HEAD_BYTES = 2**24
 
 
 def existing_path(path: FilePath) -> Path:
@@ -54,21 +52,19 @@ def read_lines(path: FilePath) -> Iterator[str]:
     file = existing_file(path)
     check_limit(path, file.stat().st_size, MOST_TEXT_BYTES, "bytes")
     opener = gzip.open if file.suffix.lower() == ".gz" else open
-    newlines, rest = IncrementalNewlineDecoder(None, translate=True), ""
     try:
         with opener(file, "rb") as stream:
-            for text in _decoded(_blocks(stream)):
-                if "\0" in text:
+            buffered = BufferedReader(stream, _HEAD_BYTES)
+            text = TextIOWrapper(buffered, _encoding(buffered.peek()))
+            while line := text.readline(MOST_LINE_CHARACTERS + 1):
+                if "\0" in line:
                     raise UnicodeError
-                *lines, rest = (rest + newlines.decode(text.removeprefix("\ufeff"))).split("\n")
-                check_limit(path, len(rest), MOST_LINE_CHARACTERS, "characters in one line")
-                yield from (line + "\n" for line in lines)
-        if rest:
-            yield rest
+                check_limit(path, len(line), MOST_LINE_CHARACTERS, "characters in one line")
+                yield line.removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(
             f"{path} is a binary file, an archive, or text in an encoding that gxai does not read. Unpack it, or "
-            "export its table as CSV, .xlsx or .h5ad. A gzipped file's name must end in .gz."
+            "export its table as Unicode text, .xlsx or .h5ad. A gzipped file's name must end in .gz."
         ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(
@@ -79,24 +75,10 @@ def read_lines(path: FilePath) -> Iterator[str]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
 
 
-def _blocks(stream: BufferedIOBase) -> Iterator[bytes]:
-    """None ends inside a character."""
-    while block := stream.read(_BLOCK_BYTES):
-        while not block[-1:].isascii() and len(block) < 2 * _BLOCK_BYTES and (more := stream.read(2)):
-            block += more
-        yield block
-
-
-def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
-    """Only a block with more than ASCII in it can tell the encoding, and it may come late."""
-    for block in blocks:
-        if block.isascii():
-            yield block.decode()
-        elif matches := from_bytes(block, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False):
-            encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
-            yield from codecs.iterdecode(chain([block], blocks), encoding)
-        else:
-            raise UnicodeError
+def _encoding(head: bytes) -> str:
+    head = head.rstrip(bytes(range(128, 256))) if len(head) == _HEAD_BYTES else head  # half a character
+    matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
 
 
 def as_list(sources: Any) -> list[Any]:
