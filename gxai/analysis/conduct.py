@@ -1,6 +1,6 @@
 """The steps that a run, a shuffle, a repeat and a benchmark all take."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -24,18 +24,22 @@ def conduct(problem: Problem, model: str, keep: Callable[[Explained], T]) -> tup
 def explain_fit(
     fit: Fit, methods: Sequence[str], keep: Callable[[Explained], T], samples: np.ndarray | None = None
 ) -> dict[Key, T]:
+    return dict(explain_each(fit, methods, keep, samples))
+
+
+def explain_each(
+    fit: Fit, methods: Sequence[str], keep: Callable[[Explained], T], samples: np.ndarray | None = None
+) -> Iterator[tuple[Key, T]]:
     """What `keep` makes of each contrast that has samples to explain. Only one's edge scores are held at a time."""
     check_methods(fit, methods)
-    frame, samples, found = fit.problem.inputs, fit.explained if samples is None else samples, {}
+    frame, samples = fit.problem.inputs, fit.explained if samples is None else samples
     for method in suitable(methods, fit.model):
         note(f"Explaining the {fit.model} model with {method}.")
         for contrast in fit.problem.task.contrasts:
             if (rows := samples & contrast.samples).any():
                 frames = (frame[rows & member.unseen] for member in fit.members)
-                found[Key(fit.model, method, contrast.output)] = keep(
-                    explain_members(fit, method, contrast, frames)
-                )
-    return found
+                key = Key(fit.model, method, contrast.output)
+                yield key, keep(explain_members(fit, method, contrast, frames))
 
 
 def check_methods(fit: Fit, methods: Sequence[str]) -> None:

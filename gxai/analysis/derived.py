@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from gxai.analysis.comparisons import control_last
 from gxai.analysis.fit import Fit
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
@@ -47,7 +48,7 @@ def _roc(analysis: Analysis) -> pd.DataFrame:
                     | curve
                 )
             )
-    return pd.concat(parts, ignore_index=True)
+    return control_last("roc", pd.concat(parts, ignore_index=True), task)
 
 
 def _values(analysis: Analysis) -> pd.DataFrame:
@@ -73,18 +74,13 @@ def annotations(problem: Problem) -> pd.DataFrame:
     for name, text in () if known is None else known.replace("", None).items():
         numbers = pd.to_numeric(text, errors="coerce")
         is_numeric = numbers.count() == text.count() and not text.dropna().str.match(r"0\d").any()
-        table[name] = (
-            numbers
-            if is_numeric
-            else text.map({"True": True, "False": False})
-            if set(text) <= {"True", "False"}
-            else text.astype("category")
-        )
+        if is_numeric:
+            table[name] = numbers
+        elif set(text) <= {"True", "False"}:
+            table[name] = text.map({"True": True, "False": False})
+        else:
+            table[name] = text.astype("category")
     return table
 
 
-DERIVED: dict[str, Callable[[Analysis], pd.DataFrame]] = {
-    "roc": _roc,
-    "values": _values,
-    "annotations": lambda analysis: annotations(analysis.problem),
-}
+DERIVED: dict[str, Callable[[Analysis], pd.DataFrame]] = {"roc": _roc, "values": _values}

@@ -15,15 +15,13 @@ from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.settings import suitable
-from gxai.analysis.tables import GROUP, Parts, joined, ranked
+from gxai.analysis.tables import Parts, ranked
 from gxai.biology.modules import modules_table
-from gxai.core.gene_sets import GeneSets
 from gxai.core.messages import CHANCE, warn
 from gxai.core.truth import Truth
 from gxai.evaluate.gaps import GAPS
 from gxai.evaluate.significance import chance_warning
 from gxai.models.fitted import internals
-from gxai.probes.pathway_units import PathwayUnits
 
 N_TABLE_EDGES = 50_000
 _FEW_SAMPLES = 5
@@ -60,9 +58,8 @@ def performance_tables(fit: Fit) -> Parts:
                 f"The {fit.model} model got no test sample of class {name!r} right, so that class has no findings."
             )
         elif count < _FEW_SAMPLES:
-            warn(
-                f"The {fit.model} model's findings for class {name!r} rest on only {count} sample{'s' * int(count > 1)}."
-            )
+            samples_named = "1 sample" if count == 1 else f"{count} samples"
+            warn(f"The {fit.model} model's findings for class {name!r} rest on only {samples_named}.")
     return {
         "performance": [pd.DataFrame([performance | sizes])],
         "predictions": [pd.DataFrame(model | samples | task.predictions(fit.predicted))],
@@ -106,30 +103,6 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
         explained.parts[0].why.options,
         sum(part.seconds for part in explained.parts),
     )
-
-
-def modules_from(genes: pd.DataFrame, edges: pd.DataFrame, pathways: GeneSets | None) -> pd.DataFrame:
-    """The modules of a run that was saved without them."""
-    by_group, parts = genes.groupby(GROUP), []
-    for group, links in edges.query("subtype == 0").groupby(GROUP, sort=False):
-        own = by_group.get_group(group)
-        table = modules_table(own, links, PathwayUnits(pathways, pd.Index(own["gene"])))
-        parts.append(table.assign(**dict(zip(GROUP[:3], group, strict=False))))
-    return joined([{"modules": parts}])["modules"]
-
-
-def with_leading_genes(table: pd.DataFrame, genes: pd.DataFrame, pathways: GeneSets | None) -> pd.DataFrame:
-    """The pathways table of a run that was saved without them."""
-    by_group, parts = genes.groupby(GROUP), []
-    for group, rows in table.groupby(GROUP, sort=False):
-        own = by_group.get_group(group)
-        units = PathwayUnits(pathways, pd.Index(own["gene"]))
-        scores = rows.set_index("pathway")["score"].reindex(units.names).to_numpy()
-        found = units.table(scores, own["score"].to_numpy(), np.where(own["direction"] == "up", 1, -1))
-        parts.append(
-            rows.join(found.set_index("pathway")[["leading_genes", "family", "agreement"]], on="pathway")
-        )
-    return pd.concat(parts).sort_index() if parts else table.assign(leading_genes="", family="")
 
 
 def findings_tables(fit: Fit, methods: Sequence[str], described: Mapping[Key, Described]) -> Parts:

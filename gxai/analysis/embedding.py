@@ -18,6 +18,16 @@ from gxai.core.seeds import derive, generator
 _MOST_SAMPLES, _LEAST_SAMPLES, _N_COMPONENTS = 1500, 6, 30
 
 
+def leading_embedding(analysis: Analysis) -> Analysis | None:
+    """The map by the ranking that leads; None if the analysis has it already."""
+    if not (rankings := analysis.rankings):
+        return None
+    mapped = analysis.tables.get("embedding")
+    if mapped is not None and rankings[0] in zip(mapped["model"], mapped["method"], strict=True):
+        return None
+    return with_embedding(analysis, *rankings[0])
+
+
 def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
     """PCA, then t-SNE."""
     problem = analysis.problem

@@ -1,6 +1,6 @@
 """An analysis as a value: making one, and adding methods to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from gxai.analysis.comparisons import as_shown
-from gxai.analysis.conduct import check_methods, conduct, explain_fit
+from gxai.analysis.conduct import check_methods, explain_each
 from gxai.analysis.describe import Described, describe, findings_tables, performance_tables
 from gxai.analysis.differing import TABLES
 from gxai.analysis.experiment import is_small, leading_tables
 from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Findings, Key
-from gxai.analysis.fit import Fit
+from gxai.analysis.fit import Fit, fit_model
 from gxai.analysis.problem import Problem
 from gxai.analysis.settings import suitable
 from gxai.analysis.tables import Parts, joined, records, without_tests
@@ -79,15 +79,14 @@ class Analysis:
         return joined([kept, *parts])
 
 
-def _described(truth: Truth | None, findings: dict[Key, Findings], explained: Explained) -> Described:
-    findings[Key(explained.fit.model, explained.method, explained.contrast.output)] = Findings.of(explained)
-    return describe(explained, truth)
+def _kept(truth: Truth | None, explained: Explained) -> tuple[Findings, Described]:
+    return Findings.of(explained), describe(explained, truth)
 
 
-def analysis_of(problem: Problem, truth: Truth | None, findings: dict[Key, Findings]) -> Analysis:
-    """The truth reaches the scoring, and nothing else. `findings` is filled as they are made."""
+def analysis_of(problem: Problem, truth: Truth | None) -> Iterator[Analysis]:
+    """Each contrast's findings as they are made, and last all the rest. The truth reaches only the scoring."""
     if problem.settings.folds:
-        again = f", repeated {len(problem.rounds)} times" * (len(problem.rounds) > 1)
+        again = f", repeated {len(problem.rounds)} times" if len(problem.rounds) > 1 else ""
         note(
             f"Split: {problem.settings.folds} folds{again}. Each sample is tested by models that never saw it."
         )
@@ -97,18 +96,20 @@ def analysis_of(problem: Problem, truth: Truth | None, findings: dict[Key, Findi
         )
     fits, parts, shared = {}, [], problem.sharing
     for model in problem.settings.models:
-        fits[model], described = conduct(shared, model, partial(_described, truth, findings))
-        parts += [
-            performance_tables(fits[model]),
-            findings_tables(fits[model], problem.settings.methods, described),
-        ]
+        fit = fits[model] = fit_model(shared, model)
+        described = {}
+        for key, (findings, rows) in explain_each(fit, problem.settings.methods, partial(_kept, truth)):
+            described[key] = rows
+            yield Analysis(problem, findings={key: findings})
+            del findings  # before the next are made
+        parts += [performance_tables(fit), findings_tables(fit, problem.settings.methods, described)]
     cohort = WholeCohort.of(fits)
     tables = cohort.judged(joined(parts)) | {name: cohort.differing.table(name) for name in TABLES}
     if is_small(problem.task):
         leading = leading_tables(problem, cohort.differing, cohort.values)
         tables |= leading | joined([{"modules": [leading["modules"], tables["modules"]]}])
     tables = tables if problem.has_replicates else without_tests(tables)
-    return Analysis(problem, as_shown(tables, problem.task), fits, findings, truth=truth)
+    yield Analysis(problem, as_shown(tables, problem.task), fits, truth=truth)
 
 
 def with_methods(
@@ -137,7 +138,9 @@ def with_methods(
     findings: dict[Key, Findings] = {}
     with recording() as messages:
         for fit in fits:
-            described = explain_fit(fit, new, partial(_described, analysis.truth, findings))
+            described = {}
+            for key, kept in explain_each(fit, new, partial(_kept, analysis.truth)):
+                findings[key], described[key] = kept
             parts.append(findings_tables(fit, new, described))
     standing = [each for each in analysis.messages or () if each.kind not in new]
     standing += [each for each in messages if each.level == WARNING and each not in standing]

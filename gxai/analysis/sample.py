@@ -70,8 +70,9 @@ def explain_sample(
     if len(found) != 1:
         raise unknown("sample", sample, table.index)
     frame, position = table.iloc[found], int(found[0]) if new is None else None
-    split = "new" if position is None else "train" if problem.folds[position] < 0 else "test"
-    label = None if position is None else problem.task.outcome.iloc[position]
+    split, label = "new", None
+    if position is not None:
+        split, label = "train" if problem.folds[position] < 0 else "test", problem.task.outcome.iloc[position]
     pairs = [
         (name, method)
         for name in analysis.leading_models
@@ -171,6 +172,12 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         pathways = pathways[is_head].assign(
             relatives=[relatives.get(each, []) for each in pathways["pathway"][is_head]]
         )
+    baseline = default_baseline(first.estimator, contrast.output, settings.reference).description
+    if others:
+        baseline += f", and likewise for each of {len(explained.parts)} models"
+    if adjust := settings.adjust:
+        verb = "is" if len(adjust) == 1 else "are"
+        baseline += f", once {' and '.join(adjust)} {verb} allowed for (the prediction includes them; these scores do not)"
     entry = {
         "model": fit.model,
         "method": explained.method,
@@ -178,10 +185,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         **records(pd.DataFrame(fit.problem.task.predictions(predicted)))[0],
         "target": contrast.name,
         "target_probability": float(fit.problem.task.probability(predicted, contrast.output)[0]),
-        "baseline": default_baseline(first.estimator, contrast.output, settings.reference).description
-        + f", and likewise for each of {len(explained.parts)} models" * bool(others)
-        + f", once {' and '.join(settings.adjust)} {'is' if len(settings.adjust) == 1 else 'are'} allowed for (the prediction includes them; these scores do not)"
-        * bool(settings.adjust),
+        "baseline": baseline,
         **gaps(),
         "genes": best(table),
         "against": [each for each in best(table.assign(score=-scores)) if each["score"] > 0],

@@ -13,10 +13,10 @@ EVIDENCE = "evidence"  # the `model` and `method` of what needs no model
 GROUP = ["model", "method", "class", "subtype"]
 CONCEPT = ["model", "method", "dictionary", "class", "concept"]
 CONCEPT_TABLES = {
-    "concepts": [*CONCEPT, "importance", "name", "direction", "top_samples"],
+    "concepts": [*CONCEPT, "importance", "name", "direction", "top_samples", "agreement"],
     "concept_samples": [*CONCEPT, "sample", "value"],
     "concept_genes": [*CONCEPT, "gene", "score", "direction"],
-    "concept_pathways": [*CONCEPT, "pathway", "n_genes", "score", "direction"],
+    "concept_pathways": [*CONCEPT, "pathway", "n_genes", "score", "direction", "agreement"],
     "concept_quality": [
         *CONCEPT[:-1],
         "error",
@@ -30,8 +30,18 @@ CONCEPT_TABLES = {
     ],
 }
 COLUMNS = {
-    "performance": ["model", "balanced_accuracy", "low", "high", "brier", "n_train", "n_test"],
-    "predictions": ["model", "sample", "split", "label", "predicted", "probability"],
+    "performance": [
+        "model",
+        "balanced_accuracy",
+        "low",
+        "high",
+        "brier",
+        "n_train",
+        "n_test",
+        "metric",
+        "value",
+    ],
+    "predictions": ["model", "sample", "split", "label", "predicted", "probability", "value"],
     "classes": ["model", "class", "n_test", "n_explained"],
     "metrics": ["model", "method", "unit", "scope", "metric", "value"],
     "differences": ["class", "gene", "log2_fold_change", "t", "t_q", "t_rank", "se", "p", "posterior"],
@@ -46,16 +56,38 @@ COLUMNS = {
         *("graph_gain", "n_subclasses", "n_links", "link_share"),
     ],
     "genes": [*GROUP, "gene", "score", "direction"],
-    "edges": [*GROUP, "source", "target", "score", "support"],
-    "pathways": [*GROUP, "pathway", "n_genes", "score", "direction", "p", "q"],
-    "modules": ["model", "method", "class", "module", "name", "gene", "score", "direction"],
+    "edges": [*GROUP, "source", "target", "score", "support", "link"],
+    "pathways": [
+        *GROUP,
+        "pathway",
+        "n_genes",
+        "score",
+        "direction",
+        "p",
+        "q",
+        "agreement",
+        "leading_genes",
+        "family",
+    ],
+    "modules": [
+        "model",
+        "method",
+        "class",
+        "module",
+        "name",
+        "gene",
+        "score",
+        "direction",
+        "membership",
+        "q",
+    ],
     "subtypes": ["model", "method", "sample", "class", "subtype"],
     "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
     "curves": ["model", "method", "class", "unit", "share", "pgi", "pgu", "pgr"],
     "methods": ["model", "method", "seconds", "options"],
     "embedding": ["model", "method", "space", "sample", "class", "subtype", "x", "y"],
     "interactions": ["model", "class", "first", "second", "interaction", "support"],
-    "controls": ["control", "balanced_accuracy", "difference", "low", "high"],
+    "controls": ["control", "balanced_accuracy", "difference", "low", "high", "value"],
     "covariates": ["covariate", "n_levels", "cramers_v", "class", "overlap"],
     "checks": ["model", "method", "unit", "against", "correlation", "overlap"],
     "removal": ["model", "method", "n_removed", "top", "random"],
@@ -65,18 +97,12 @@ COLUMNS = {
     "signature_reference": ["gene", "reference"],
     "signature_sizes": ["size", "metric", "value", "low", "high", "chosen"],
     "cohort_predictions": [
-        "cohort",
-        "model",
-        "sample",
-        "label",
-        "predicted",
-        "probability",
-        "value",
-        "unfamiliar",
+        *("cohort", "model", "sample", "label", "predicted", "probability"),
+        *("value", "unfamiliar", "shared_with"),
     ],
     "cohort_performance": [
         *("cohort", "model", "metric", "value", "low", "high", "evidence_present"),
-        *("n_genes", "held_out", "held_out_shared", "scaling", "doubts"),
+        *("n_genes", "held_out", "held_out_shared", "scaling", "doubts", "n_shared", "refitted"),
     ],
     "cohort_genes": ["cohort", "model", "method", "class", "gene", "score", "direction"],
     "cohort_differences": ["cohort", "class", "unit", "name", "p", "q", "replicates"],
@@ -95,25 +121,21 @@ COLUMNS = {
     ],
     **CONCEPT_TABLES,
 }
-# Columns that `gxai validate` adds, that only some tasks have, or that an older run lacks.
+# Columns that `gxai validate` adds, or that only some runs have.
 OPTIONAL = {
     "performance": [
-        *("shuffled", "p", "metric", "value", "correlation", "correlation_low", "correlation_high"),
+        *("shuffled", "p", "correlation", "correlation_low", "correlation_high"),
         *("covariates_alone", "genes_alone", "added_low", "added_high"),
     ],
-    "predictions": ["value", "event"],
-    "controls": ["value"],
+    "predictions": ["event"],
     "differences": ["difference"],
     "decisions": ["values"],
     "samples": ["looks_like"],
-    "cohort_predictions": ["event", "shared_with", "relative_risk"],
-    "cohort_performance": ["n_shared", "refitted", "covariates_alone", "added_low", "added_high"],
+    "cohort_predictions": ["event", "relative_risk"],
+    "cohort_performance": ["covariates_alone", "added_low", "added_high"],
     "genes": ["p", "q", "stability", "t", "stability_by_chance"],
-    "modules": ["membership", "q"],
-    "concepts": ["agreement"],
-    "concept_pathways": ["agreement"],
-    "edges": ["link", "p", "q", "stability", "stability_by_chance"],
-    "pathways": ["stability", "agreement", "leading_genes", "family", "stability_by_chance", "stands_alone"],
+    "edges": ["p", "q", "stability", "stability_by_chance"],
+    "pathways": ["stability", "stability_by_chance", "stands_alone"],
 }
 
 Parts = dict[str, list[pd.DataFrame]]
@@ -150,27 +172,17 @@ def records(table: pd.DataFrame) -> list[dict]:
     return [{name: value if value == value else None for name, value in row.items()} for row in rows]
 
 
-def holding(modules: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the modules that are more than chance. Those of an older run were not tested, and stay."""
-    return modules[~(modules["q"] >= LEVEL)] if "q" in modules else modules
-
-
-def core_of(modules: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the genes that most resampled cohorts would find again; in an older run, all."""
-    return modules[~(modules["membership"] < CORE)] if "membership" in modules else modules
-
-
 def listed_modules(rows: pd.DataFrame) -> list[dict]:
-    """One class's rows of the modules table, a module at a time."""
+    """One class's rows of the modules table, a module at a time. One that was not tested holds, and is all core."""
     return [
         {
             "module": int(number),
             "name": name,
             "score": float(own["score"].sum()),
             "genes": own["gene"].tolist(),
-            "core": core_of(own)["gene"].tolist(),
-            "q": records(own.reindex(columns=["q"])[:1])[0]["q"],
-            "holds": len(holding(own)) > 0,
+            "core": own.loc[~(own["membership"] < CORE), "gene"].tolist(),
+            "q": records(own[:1])[0]["q"],
+            "holds": not (own["q"] >= LEVEL).all(),
         }
         for (number, name), own in rows.groupby(["module", "name"])
     ]

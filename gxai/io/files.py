@@ -76,6 +76,12 @@ def still_as_written(folder: Path) -> dict[str, str]:
     }
 
 
+def matching(folder: Path, patterns: Iterable[str]) -> list[str]:
+    """The names of the files that match, relative to the folder."""
+    paths = {path for pattern in patterns for path in folder.glob(pattern) if path.is_file()}
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
 def file_names(names: Iterable[str]) -> dict[str, str]:
     """A safe file name for each name, distinct even where the file system ignores letter case."""
     result: dict[str, str] = {}

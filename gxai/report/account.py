@@ -3,7 +3,7 @@
 It has the facts, and no sentences. The terminal, the pages, the figures and the methods are written from it.
 """
 
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,9 +13,10 @@ from gxai.analysis.comparisons import in_order
 from gxai.analysis.risk import RiskGroups
 from gxai.analysis.tables import records
 from gxai.evidence.multiplicity import LEVEL
+from gxai.models.registry import MODELS
 from gxai.report.findings import Findings
 from gxai.report.marks import NOT_MEASURED, NOT_TESTED, REPLICATED, Marks
-from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking
+from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking, table_of
 from gxai.store.manifest import COHORT, VALIDATION
 from gxai.store.saved import Saved
 from gxai.tasks.metrics import Metric
@@ -54,15 +55,16 @@ class Account:
     """Each part is worked out when it is first asked for."""
 
     def __init__(self, saved: Saved) -> None:
-        self.saved, self.manifest, self.table, self.marks = saved, saved.manifest, saved.table, Marks(saved)
+        self.saved, self.manifest, self.marks = saved, saved.manifest, Marks(saved)
+        self.table = cache(partial(table_of, saved))
         self.options: dict[str, Any] = saved.manifest["options"]
         self.has_models, self.is_cohort = saved.has_models, saved.manifest["kind"] == COHORT
-        self._findings = cache(lambda name, ranking: Findings(saved, self.marks, name, ranking))
+        self._findings = cache(lambda name, ranking: Findings(self, self.marks, name, ranking))
 
     @classmethod
     def of(cls, run: Any) -> "Account":
         """From a `Run`, or an account that is already made."""
-        return run if isinstance(run, Account) else cls(Saved(run.path, run.manifest))
+        return run if isinstance(run, Account) else cls(Saved.open(run.path))
 
     def has(self, table: str) -> bool:
         return table in self.saved.tables and len(self.table(table)) > 0
@@ -116,6 +118,10 @@ class Account:
             return {name: self.metric.group.format(name) for name in names}
         return {names[0]: "{} against {}".format(*names)}
 
+    @property
+    def graph_models(self) -> list[str]:
+        return [name for name in self.options["models"] if MODELS[name].has_graph]
+
     # How well.
 
     @cached_property
@@ -154,7 +160,7 @@ class Account:
     def _cohort(self, name: str, performance: pd.DataFrame) -> Cohort:
         rows = self.table("cohort_predictions").query("cohort == @name")
         is_given = (rows["predicted"] != "") | rows.filter(["value", "relative_risk"]).notna().any(axis=1)
-        judged = rows[is_given & (rows["label"] != "") & (rows.get("shared_with", "") == "")]
+        judged = rows[is_given & (rows["label"] != "") & (rows["shared_with"] == "")]
         right = (
             (judged["predicted"] == judged["label"])
             .groupby([judged["label"], judged["model"]])
@@ -165,15 +171,12 @@ class Account:
         by_class = (
             right.assign(samples=samples["label"].value_counts()) if self.of_classes else pd.DataFrame()
         )
-        # Format 2 does not say, but only a model that was fitted again does otherwise on the shared genes.
-        differs = (performance["held_out"] - performance["held_out_shared"]).abs() > 0
-        refitted = performance.get("refitted", differs).astype("boolean").fillna(differs).astype(bool)
         tested = [self._replication(name, each) for each in self.classes if name in self.marks.cohorts]
         return Cohort(
             name,
             rows["sample"].nunique(),
             len(samples),
-            self._in_order(performance.assign(refitted=refitted)),
+            self._in_order(performance),
             by_class,
             list(filter(None, tested)),
         )
@@ -234,9 +237,7 @@ class Account:
     @property
     def links_hold(self) -> bool | None:
         """Whether a link's score says more than its two genes' do; None until that is tested."""
-        return self.validation and bool(
-            self.validation["graph_helped"] or self.validation.get("signal_gathers")
-        )  # type: ignore[return-value]
+        return self.validation and bool(self.validation["graph_helped"] or self.validation["signal_gathers"])  # type: ignore[return-value]
 
     # What is open.
 
@@ -252,10 +253,3 @@ class Account:
             for each in self.rankings
             if each.has_model and not any(self.findings(name, each).is_tested for name in self.classes)
         ]
-
-    @property
-    def n_censored_explained(self) -> int:
-        """Format 2 could count a censored patient among those with an early event."""
-        if not self.is_survival or not self.has_models:
-            return 0
-        return int((self.observed["event"][self.table("subtypes")["sample"].unique()] == 0).sum())

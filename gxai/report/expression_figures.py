@@ -13,7 +13,7 @@ from gxai.core.errors import known_names
 from gxai.report.account import Account
 from gxai.report.finding_figures import bars, direction_key
 from gxai.report.findings import Findings
-from gxai.report.network_figures import laid_out, module_parts, network
+from gxai.report.network_figures import label_positions, module_parts, network
 from gxai.report.results import Ranking, Results, metric_of, narrowed
 from gxai.report.style import BLUE, COLOURS, INK, RED, axes_or_new, label, legend_beside, readable, styled
 from gxai.tasks.metrics import METRICS
@@ -120,13 +120,8 @@ def against_ranges(genes: list[dict[str, Any]], first: list[str], ax: Axes | Non
     if own := [(each["value"], at) for at, each in enumerate(genes) if each.get("value") is not None]:
         values, heights = np.array(own).T
         ax.vlines(values, heights - 0.45, heights + 0.45, INK, linewidth=1.8, zorder=3)
-        handles, words = (
-            [
-                *handles,
-                Line2D([], [], color=INK, marker="|", markersize=9, markeredgewidth=1.8, linestyle=""),
-            ],
-            [*words, "this sample"],
-        )
+        handles.append(Line2D([], [], color=INK, marker="|", markersize=9, markeredgewidth=1.8, linestyle=""))
+        words.append("this sample")
     ax.set_yticks(range(len(genes)), [label(each["gene"], 20) for each in genes], size=7.5)
     ax.hlines(
         np.arange(len(genes) - 1) + 0.5, 0, 1, "0.92", linewidth=0.5, transform=ax.get_yaxis_transform()
@@ -146,7 +141,7 @@ def shown_genes(found: Findings, count: int) -> list[str]:
 def main_figure(run: Results, target: str, *, model: str | None = None, method: str | None = None) -> Figure:
     """What holds of a class's first module, best pathways and best genes, 89 mm wide. Text stays editable in the report's copy."""
     run = Account.of(run)
-    model = model or ("gnn" if "gnn" in run.options["models"] else None)
+    model = model or next(iter(run.graph_models), None)
     best = narrowed(run.table("genes"), "gene scores", target=target, model=model, method=method).iloc[0]
     found = run.findings(best["class"], Ranking(best["model"], best["method"]))
     pathways, genes = found.pathways.head(N_PANEL_PATHWAYS), shown_genes(found, N_PANEL_GENES)
@@ -154,7 +149,7 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
     panels: dict[str, tuple] = {}
     for first in found.modules[:1]:
         parts = module_parts(run, found.name, first["module"], best["method"], N_PANEL_NODES)
-        height = laid_out(*parts, 72 * _MODULE_WIDTH)[2][1] / 72
+        height = label_positions(*parts, 72 * _MODULE_WIDTH)[2][1] / 72
         panels["module"] = f"Module: {label(readable(first['name']), 48)}", 0.05, _MODULE_WIDTH, height, 0.05
     if len(pathways):
         panels["pathways"] = "Pathways that differ", 2.55, 0.85, 0.17 * len(pathways), 0.42
@@ -179,7 +174,7 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
     heatmap(run, found.name, rows=genes, ax=axes["genes"])
     where = f"in {label(found.name, 16)}" if run.of_classes else f"with {run.metric.group.lower()}"
     handles, words = direction_key(pathways)
-    words = [word + f" {where}" * (word != "mixed") for word in words]
+    words = [word if word == "mixed" else f"{word} {where}" for word in words]
     figure.legend(
         handles, words, loc="lower center", ncols=len(words), columnspacing=0.3, handletextpad=0, fontsize=7
     )

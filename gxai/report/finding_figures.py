@@ -83,8 +83,10 @@ def pathway_map(
     ax.set(xlim=(-0.6, len(classes) - 0.4), ylim=(len(names) - 0.3, -0.7), axisbelow=True)
     ax.grid(color="0.93", linewidth=0.6)
     handles, words = direction_key(table)
-    hollow = Line2D([], [], linestyle="", marker="^", color=GREY, markerfacecolor="white")
-    legend_beside(ax, handles + [hollow] * int(is_tested), words + ["q ≥ 0.05"] * int(is_tested))
+    if is_tested:
+        handles.append(Line2D([], [], linestyle="", marker="^", color=GREY, markerfacecolor="white"))
+        words.append("q ≥ 0.05")
+    legend_beside(ax, handles, words)
     return ax
 
 
@@ -135,13 +137,11 @@ def stability(
             edges, means, color=colour if groups.ngroups <= len(COLOURS) else COLOURS[0], linewidth=1.2
         )
     names = [label(name, 26) for name, _ in groups] if groups.ngroups <= len(COLOURS) else ["each class"]
-    chance = part.get("stability_by_chance", pd.Series()).dropna().to_numpy()  # format 1 has none
-    noise = (
-        ax.plot(edges, [each.mean() for each in np.split(chance, edges[:-1])], ":", color=GREY)
-        if len(chance)
-        else []
-    )
-    legend_beside(ax, lines[: len(names)] + noise, names + ["shuffled labels"] * len(noise))
+    lines = lines[: len(names)]
+    if len(chance := part.get("stability_by_chance", pd.Series()).dropna().to_numpy()):
+        lines += ax.plot(edges, [each.mean() for each in np.split(chance, edges[:-1])], ":", color=GREY)
+        names.append("shuffled labels")
+    legend_beside(ax, lines, names)
     ax.set(xscale="log", xlabel="rank of the gene", ylabel="share of splits in the best 5%", ylim=(0, 1.03))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.xaxis.set_minor_formatter("")

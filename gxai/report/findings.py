@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.tables import holding, listed_modules, records
+from gxai.analysis.tables import listed_modules, records
 from gxai.biology.pathways import with_mixed
 from gxai.evidence.multiplicity import LEVEL
 from gxai.report.marks import Marks
@@ -53,7 +53,7 @@ class Findings:
     @cached_property
     def modules(self) -> list[dict[str, Any]]:
         """Those that are more than chance."""
-        found = listed_modules(holding(self._own("modules")))
+        found = [each for each in listed_modules(self._own("modules")) if each["holds"]]
         marked = self.marked(pd.DataFrame({"module": [each["name"] for each in found]}), "module")
         return [each | {"marks": row["marks"]} for each, row in zip(found, marked, strict=True)]
 

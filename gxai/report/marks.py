@@ -47,27 +47,16 @@ class Marks:
         """The test of a ranking's best genes counts first: among fewer tests, it has more power."""
         best, whole = self._best.get((cohort, name, unit)), self._all.get((cohort, name, unit))
         is_whole = (cohort, name, "gene") in self._all and (unit != "module" or ranking.has_model)
-        if best is not None and (unit == "module" or (unit == "pathway" and not is_whole)):
+        if unit == "pathway" and is_whole:
+            best = None
+        elif best is not None and unit in ("module", "pathway"):
             best = of_ranking(best, *ranking)
-        tests = [
-            each for each in (None if unit == "pathway" and is_whole else best, whole) if each is not None
-        ]
+        tests = [each for each in (best, whole) if each is not None]
         verdicts = (
             pd.concat(tests).drop_duplicates("name").set_index("name")["replicates"] if tests else pd.Series()
         )
-        is_absent = is_whole or (unit == "gene" and best is not None and names.isin(self._skipped(best)))
-        others = np.where(is_absent, NOT_MEASURED, NOT_TESTED)
-        return np.where(
-            names.isin(verdicts.index),
-            np.where(names.map(verdicts).eq(True), REPLICATED, NOT_REPLICATED),
-            others,
-        )
-
-    def _skipped(self, best: pd.DataFrame) -> list[str]:
-        """Format 2 tested only the best genes that were measured, so it knows of no others than those passed over."""
-        genes = self._tables["genes"].query("subtype == 0").groupby(["model", "method", "class"])["gene"]
-        lasts = best.groupby(["model", "method", "class"])["rank"].max()
-        return [gene for key, last in lasts.items() for gene in genes.get_group(key).head(last)]
+        tested = np.where(names.map(verdicts).eq(True), REPLICATED, NOT_REPLICATED)
+        return np.where(names.isin(verdicts.index), tested, NOT_MEASURED if is_whole else NOT_TESTED)
 
     def beside(self, rows: pd.DataFrame, name: str, unit: str, ranking: Ranking) -> pd.DataFrame:
         """With the column `marks`, which has one for each cohort."""

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from gxai.attribute.registry import method_class
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.models.registry import MODELS
 from gxai.report.account import Account
-from gxai.report.words import baseline, cohort, listed, outcome, scale
+from gxai.report.words import baseline, cohort, listed, outcome
 from gxai.validate.snapshots import MOST_TESTED
 
 _OUTPUTS = {
@@ -29,7 +28,7 @@ def _files(account: Account, *roles: str) -> str:
     names = [
         file["name"] for role, file in inputs.items() if re.fullmatch(rf"({'|'.join(roles)})(_\d+)?", role)
     ]
-    return f" ({listed(names)})" * bool(names)
+    return f" ({listed(names)})" if names else ""
 
 
 def _data(account: Account) -> Iterator[str]:
@@ -38,15 +37,16 @@ def _data(account: Account) -> Iterator[str]:
     yield f"The analysis used gxai {versions['gxai']} ({libraries}), with seed {options['seed']}."
     if account.observed.empty:
         return
-    if where := options.get("where"):
+    if where := options["where"]:
         yield f"Samples were kept where {_selection(where)}."
     yield f"There were {cohort(account)}"
-    if options.get("design"):
+    if options["design"]:
         yield f"The design was {options['design']}, and the tested term {options['test']}."
     else:
         yield f"The outcome was {outcome(account)}."
-    if adjust := options.get("adjust"):
-        yield f"All tests and models allowed for {listed(name + ' (as categories)' * (name in options['categorical']) for name in adjust)}."
+    if adjust := options["adjust"]:
+        names = (f"{name} (as categories)" if name in options["categorical"] else name for name in adjust)
+        yield f"All tests and models allowed for {listed(names)}."
 
 
 def _differences(account: Account) -> Iterator[str]:
@@ -58,7 +58,13 @@ def _differences(account: Account) -> Iterator[str]:
             "(Wu and Smyth, 2012). Modules were tested by cluster mass (Bullmore et al., 1999), against noise that linked genes share."
         )
         return
-    yield f"Expression was analysed as {scale(account)}."
+    if account.has_models:
+        scaling = next(iter(account.saved.analysis.fits.values())).steps.scaling
+        yield f"Expression was analysed as {scaling.described()}."
+    for scale in account.table("decisions").get("values", ()):
+        yield f"Expression was analysed as {scale}."
+    if not account.has("differences"):
+        return
     test = "a linear model with moderated variances (Smyth, 2004)"
     if problem.normalised.scaling.scale == "counts":
         yield "For the tests, two reads were added to a library of average size, in place of 1 CPM."
@@ -76,7 +82,7 @@ def _differences(account: Account) -> Iterator[str]:
             if is_blocked
             else f"Each {account.people[:-1]} counted once."
         )
-    graph = ", under a prior fitted on the graph" * bool(_prior_sources(account))
+    graph = ", under a prior fitted on the graph" if _prior_sources(account) else ""
     yield (
         "For posterior effects, the shifts of the residuals' principal components were estimated by robust regression (Gagnon-Bartsch, Jacob and "
         f"Speed, 2013; Wang et al., 2017), and those and each gene's own part were shrunk by empirical Bayes (Stephens, 2017){graph}."
@@ -91,31 +97,34 @@ def _differences(account: Account) -> Iterator[str]:
             f"A regulator's activity was the sum of its targets' t{_files(account, 'regulators')}, weighted by its effect on each, and was tested against other genes "
             "with their correlation estimated from the residuals."
         )
-    if account.has("modules"):
-        tested = (
-            ", and had to pass two tests: of cluster mass against rotations of the residuals (Bullmore et al., 1999), and of "
-            "their links against random genes of like degree (Guney et al., 2016) or, for gene sets, of their overlap with one set"
+    if account.table("modules")["q"].count():
+        yield (
+            f"Modules were the parts of the best genes that {_graph(account)} connects, and had to pass two tests: "
+            "of cluster mass against rotations of the residuals (Bullmore et al., 1999), and of "
+            "their links against random genes of like degree (Guney et al., 2016) or, for gene sets, of their overlap with one set."
         )
-        yield f"Modules were the parts of the best genes that {_graph(account)} connects{tested * ('q' in account.table('modules'))}."
 
 
 def _prior_sources(account: Account) -> list[str]:
     problem = account.saved.problem
     if problem is None or not problem.settings.graph_recipe.prior:
         return []
-    sources = [f"known interactions{_files(account, 'network')}"] * (problem.network is not None)
-    return sources + [f"gene sets{_files(account, 'gene_sets')}"] * (problem.gene_sets is not None)
+    sources = []
+    if problem.network is not None:
+        sources.append(f"known interactions{_files(account, 'network')}")
+    if problem.gene_sets is not None:
+        sources.append(f"gene sets{_files(account, 'gene_sets')}")
+    return sources
 
 
 def _graph(account: Account) -> str:
     assert account.saved.problem is not None
     sources, recipe = _prior_sources(account), account.saved.problem.settings.graph_recipe
-    changed = " (changed at random, as a control)" * bool(
-        recipe.missing or recipe.decoys or recipe.rewire or recipe.relabel
-    )
-    return (
-        f"the graph of {listed(sources + ['co-expression'] * (recipe.coexpression or not sources))}{changed}"
-    )
+    if recipe.coexpression or not sources:
+        sources.append("co-expression")
+    if recipe.missing or recipe.decoys or recipe.rewire or recipe.relabel:
+        return f"the graph of {listed(sources)} (changed at random, as a control)"
+    return f"the graph of {listed(sources)}"
 
 
 def _models(account: Account) -> Iterator[str]:
@@ -124,11 +133,15 @@ def _models(account: Account) -> Iterator[str]:
     options, sizes, metric = account.options, account.performance[0], account.metric
     training = account.saved.analysis.problem.settings.training
     models = listed(
-        f"a {MODELS[name].title}" + f" on {_graph(account)}" * MODELS[name].has_graph
+        f"a {MODELS[name].title} on {_graph(account)}"
+        if MODELS[name].has_graph
+        else f"a {MODELS[name].title}"
         for name in options["models"]
     )
     yield f"We trained {models}, by minimising {metric.loss}."
-    if any(MODELS[name].has_hidden_layer for name in options["models"]):
+    if options["retired"]:
+        yield f"They had the settings of gxai {account.manifest['versions']['gxai']}, which later releases no longer offer."
+    elif any(MODELS[name].has_hidden_layer for name in options["models"]):
         hidden = (
             "Depth and width were chosen by inner cross-validation"
             if options["search"]
@@ -137,15 +150,15 @@ def _models(account: Account) -> Iterator[str]:
         yield f"{hidden}, and otherwise gxai's {options['recipe']} settings."
     if not training.take_logarithm and account.saved.analysis.problem.normalised.scaling.scale != "log":
         yield "The models were given the values with no logarithm."
-    if options.get("adjust"):
+    if options["adjust"]:
         yield "Each gene was first regressed on the covariates, whose own prediction entered the models as an offset."
     yield from _gnn(account)
     if options["folds"]:
-        repeats = f", repeated {options.get('rounds')} times" * (options.get("rounds", 1) > 1)
+        repeats = f", repeated {options['rounds']} times" if options["rounds"] > 1 else ""
         split = f"in all {sizes['n_test']:,} samples, by stratified {options['folds']}-fold cross-validation{repeats}"
     else:
         split = f"in {sizes['n_test']:,} test samples, which a stratified split kept apart from {sizes['n_train']:,} training samples"
-    together = f", with each {account.people[:-1]}'s samples kept together" * account.has_groups
+    together = f", with each {account.people[:-1]}'s samples kept together" if account.has_groups else ""
     yield f"Performance was measured as {metric.title} {split}{together}. Preprocessing and any graph were fitted on training samples alone."
     if account.is_survival:
         yield "Risk groups were the thirds of the held-out risk, and their survival was estimated by Kaplan and Meier's method."
@@ -166,12 +179,13 @@ def _method(account: Account, name: str) -> str:
         for key, value in account.options["method_options"].get(name, {}).items()
         if key != "output"
     ]
-    return f"{method.title}{of} ({method.source})" + f", with {listed(changed)}" * bool(changed)
+    named = f"{method.title}{of} ({method.source})"
+    return f"{named}, with {listed(changed)}" if changed else named
 
 
 def _gnn(account: Account) -> Iterator[str]:
     """What the folds decided. Only a GNN that rests on posterior effects has such decisions."""
-    if not account.has("decisions") or not (decisions := account.table("decisions"))["n_factors"].count():
+    if not (decisions := account.table("decisions"))["n_factors"].count():
         return
     factors, links = (
         " to ".join(f"{each:,.0f}" for each in dict.fromkeys([decisions[name].min(), decisions[name].max()]))
@@ -188,21 +202,15 @@ def _gnn(account: Account) -> Iterator[str]:
 def _validation(account: Account) -> Iterator[str]:
     if account.validation is None:
         return
-    done, own = account.validation["options"], account.validation.get("gnn_options")
+    options, done = account.options, account.validation["options"]
+    within = f" (within {listed(done['covariates'])})" if done["covariates"] else ""
     yield (
-        f"What the models rely on was tested against {_shuffles(done)}, with Benjamini-Hochberg correction across classes. "
+        f"What the models rely on was tested against {done['n_shuffles']} trainings on shuffled labels{within}, with Benjamini-Hochberg correction across classes. "
         "A pathway also had to stand out from random genes, and no q was lower than its model's own p where that was over 0.05. "
         f"A finding's stability was measured over {done['n_repeats']} further splits."
     )
-    if "gnn" in account.options["models"] and account.options["recipe"] == "default":
+    if account.graph_models and options["recipe"] == "default" and not options["retired"]:
         yield f"The GNN's findings were tested on up to {MOST_TESTED} test samples of each class, whether it predicted them rightly or not."
-    if own and own != done:
-        yield f"The GNN was tested against {_shuffles(own)}."
-
-
-def _shuffles(options: dict[str, Any]) -> str:
-    within = f" (within {listed(options['covariates'])})" if options["covariates"] else ""
-    return f"{options['n_shuffles']} trainings on shuffled labels{within}"
 
 
 def _other_cohorts(account: Account) -> Iterator[str]:

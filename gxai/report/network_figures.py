@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from gxai.analysis.tables import EVIDENCE, core_of
+from gxai.analysis.tables import CORE, EVIDENCE
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.explanation import Explanation
 from gxai.report.account import Account
@@ -35,18 +35,12 @@ def prototype(
     ax: Axes | None = None,
 ) -> Axes:
     """The best edges of a class's or a subtype's prototype."""
-    edges = narrowed(run.table("edges"), "edge scores", target=target, method=method, subtype=subtype).head(
-        top
+    edges = narrowed(
+        run.table("edges"), "edge scores", target=target, method=method, model=None, subtype=subtype
     )
-    genes = narrowed(
-        run.table("genes"),
-        "gene scores",
-        model="gnn",
-        target=target,
-        method=edges["method"].iloc[0],
-        subtype=subtype,
-    )
-    return network(edges, genes.set_index("gene"), ax)
+    model, method = edges.iloc[0][["model", "method"]]
+    genes = narrowed(run.table("genes"), "genes", model=model, target=target, method=method, subtype=subtype)
+    return network(edges.head(top), genes.set_index("gene"), ax)
 
 
 @styled
@@ -77,7 +71,7 @@ def module_parts(
     links = edges[edges[["source", "target"]].isin(list(genes["gene"])).all(axis=1)]
     graph = nx.from_pandas_edgelist(links)
     core = max(
-        nx.connected_components(graph.subgraph(core_of(genes)["gene"])),
+        nx.connected_components(graph.subgraph(genes.loc[~(genes["membership"] < CORE), "gene"])),
         key=lambda part: (len(part), min(part)),
         default=(),
     )
@@ -105,7 +99,7 @@ def subgraph(
     return network(edges, pd.DataFrame({"direction": directions}), ax)
 
 
-def laid_out(
+def label_positions(
     edges: pd.DataFrame, genes: pd.DataFrame, room: float
 ) -> tuple[dict[str, str], dict[str, np.ndarray], np.ndarray]:
     """Each gene's label and its centre, and the size of the whole, in points."""
@@ -125,7 +119,7 @@ def laid_out(
 def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """`genes` is indexed by name. Given axes that are too low, the labels shrink with the drawing."""
     given = None if ax is None else np.array(ax.get_window_extent().size) * 72 / ax.figure.dpi
-    texts, centres, size = laid_out(edges, genes, _ROOM if given is None else given[0])
+    texts, centres, size = label_positions(edges, genes, _ROOM if given is None else given[0])
     ax, room, genes = axes_or_new(ax, *size / 72), size if given is None else given, genes.loc[list(texts)]
     (width, height), zoom = size, min(1.0, *room / size)
     scores = edges.get("score", pd.Series(0, edges.index))
@@ -162,4 +156,4 @@ def _details(row: dict[str, Any]) -> str:
         for name in ("score", "support", "membership", "q", "stability")
         if pd.notna(row.get(name))
     ]
-    return ", ".join([*([row["direction"]] if "direction" in row else []), *numbers])
+    return ", ".join([row["direction"], *numbers] if "direction" in row else numbers)

@@ -47,14 +47,14 @@ def survival(run: Results, *, model: str | None = None, ax: Axes | None = None) 
     rows, title = _held_out(run, model, "c_index", "survival")
     account = Account.of(run)
     thirds, options = account.risk_groups(rows["model"].iloc[0]), account.options
-    ax, event = axes_or_new(ax, 3.3, 2.0), options.get("survival", {}).get("event")
+    ax, event = axes_or_new(ax, 3.3, 2.0), options["survival"].get("event")
     ax.set(
         xlim=(0, thirds.times[-1]),
         xticks=thirds.times,
         ylim=(0, 1.02),
         title=title,
         xlabel=label(f"{thirds.unit} (from {thirds.column})" if thirds.unit else thirds.column, 60),
-        ylabel="share without the event" + f"\n({label(event, 30)})" * bool(event),
+        ylabel=f"share without the event\n({label(event, 30)})" if event else "share without the event",
     )
 
     def write(line: int, time: float, text: object, shift: float = 0, **style: Any) -> None:
@@ -78,7 +78,7 @@ def survival(run: Results, *, model: str | None = None, ax: Axes | None = None) 
         write(line, 0, name, -14, ha="right", color=colour)
         for time in thirds.times:
             write(line, time, (own["time"] >= time).sum(), ha="center", color=colour)
-    sources = label(listed(["genes", *options.get("adjust", [])]), 60)
+    sources = label(listed(["genes", *options["adjust"]]), 60)
     key = ax.legend(
         title=f"thirds by the risk from {sources}",
         title_fontsize=7.5,

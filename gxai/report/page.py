@@ -38,14 +38,18 @@ def render(template: str, **content: Any) -> str:
     return _templates().get_template(template).render(words=words, **content)
 
 
+def _number(value: float) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("gxai.report")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     pages.filters |= {
-        "number": lambda value: (
-            "" if pd.isna(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
-        ),
+        "number": _number,
         "q": words.q_text,
         "sentence": sentence_case,
         "spaced": lambda name: name.replace("_", " "),

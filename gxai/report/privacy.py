@@ -12,6 +12,8 @@ import pandas as pd
 
 from gxai.core.messages import METHODS, OTHER, Message
 from gxai.report.account import Account
+from gxai.report.codes import code_key
+from gxai.report.results import table_of
 from gxai.store.saved import Saved
 
 WITHHELD = "[withheld]"
@@ -43,9 +45,9 @@ class SharedAccount(Account):
     def __init__(self, saved: Saved, named: str | None = None) -> None:
         super().__init__(saved)
         self._named = named
-        self.names_samples = named is None and bool(self.options.get("name_samples"))
+        self.names_samples = named is None and bool(self.options["name_samples"])
         self.table = cache(self._table)
-        self.options = self.options | {"where": list(map(self._condition, self.options.get("where", [])))}
+        self.options = self.options | {"where": list(map(self._condition, self.options["where"]))}
 
     @property
     def messages(self) -> list[Message]:
@@ -96,7 +98,7 @@ class SharedAccount(Account):
     def _key(self) -> dict[tuple[str, str], dict[str, str]]:
         found: dict[tuple[str, str], dict[str, str]] = {}
         groups = self.saved.problem.data.groups if self.saved.problem else None
-        for cohort, unit, code, name in self.saved.table("sample_codes").itertuples(index=False):
+        for cohort, unit, code, name in code_key(self.saved).itertuples(index=False):
             # A patient may go by the id of one of their own samples.
             if unit == "sample" or groups is None or groups.get(name) != name:
                 found.setdefault((cohort, name), {})[unit] = code
@@ -125,7 +127,7 @@ class SharedAccount(Account):
         if problem := self.saved.problem:
             columns = problem.task.outcome.name, getattr(problem.data.groups, "name", None)
             names |= {*map(str, problem.task.side_names if self.of_classes else ()), *map(str, columns)}
-        return names.union(self.options.get("survival", {}).values(), *self._levels.values())
+        return names.union(self.options["survival"].values(), *self._levels.values())
 
     def _condition(self, condition: str) -> str:
         """Samples that were chosen or left out one by one are not named."""
@@ -138,7 +140,7 @@ class SharedAccount(Account):
 
     def _table(self, name: str) -> pd.DataFrame:
         """Those whose text reaches a page or a figure are rewritten."""
-        table = self.saved.table(name)
+        table = table_of(self.saved, name)
         if name == "cohort_performance":
             told = {
                 column: [

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.tables import EVIDENCE
+from gxai.analysis.derived import DERIVED, annotations
+from gxai.analysis.tables import COLUMNS, EVIDENCE
 from gxai.attribute.registry import method_class
-from gxai.core.errors import InputError, known_names
+from gxai.core.errors import InputError, known_names, unknown
 from gxai.models.registry import MODELS
+from gxai.report.codes import code_key
+from gxai.store.saved import Saved
 from gxai.tasks.metrics import METRICS, Metric
 
 
@@ -48,6 +51,19 @@ class Ranking(NamedTuple):
 
 
 BY_EXPRESSION = Ranking(EVIDENCE, EVIDENCE)
+
+
+def table_of(saved: Saved, name: str) -> pd.DataFrame:
+    """A saved table, or one that has no file."""
+    if name in COLUMNS:
+        return saved.table(name)
+    if name == "sample_codes":
+        return code_key(saved)
+    if name == "annotations":
+        return annotations(saved.problem or saved.analysis.problem)
+    if name not in DERIVED:
+        raise unknown("table", name, [*COLUMNS, *DERIVED, "annotations", "sample_codes"])
+    return DERIVED[name](saved.analysis)
 
 
 def metric_of(run: Results) -> Metric:

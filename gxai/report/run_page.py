@@ -68,7 +68,7 @@ def run_page(account: SharedAccount, figures: Figures) -> str:
 
 
 def survival_key(account: Account) -> str:
-    adjust = account.options.get("adjust")
+    adjust = account.options["adjust"]
     return (
         "Kaplan-Meier curves with 95% bands; ticks are censored patients. The groups are the thirds by a risk that was predicted "
         f"without the patient's own outcome, from the genes{f' together with {words.listed(adjust)}' if adjust else ''}."
@@ -82,28 +82,18 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
         key = "From the 500 most variable genes. Replicates should lie together, unless donors or batches differ more."
         draw: Any = partial(evidence_figures.components, account.table("components"))
         drawn["performance"].append(figures.add("components", "The samples' principal components", draw, key))
-    kinds: list[tuple] = (
-        [("survival", "Survival by predicted risk", outcome_figures.survival, survival_key(account))]
-        if account.is_survival
-        else [
-            (
-                "confusion",
-                "True and predicted classes",
-                performance_figures.confusion,
-                "Test samples, shaded by their share of the true class.",
-            ),
+    kinds: list[tuple]
+    if account.is_survival:
+        kinds = [("survival", "Survival by predicted risk", outcome_figures.survival, survival_key(account))]
+    elif account.of_classes:
+        key = "Test samples, shaded by their share of the true class."
+        kinds = [
+            ("confusion", "True and predicted classes", performance_figures.confusion, key),
             ("roc", "ROC curves", performance_figures.roc, "Each class against all other test samples."),
         ]
-        if account.of_classes
-        else [
-            (
-                "predictions",
-                "Predicted against observed values",
-                outcome_figures.predicted_against_observed,
-                "Each point is a test sample.",
-            )
-        ]
-    )
+    else:
+        draw = outcome_figures.predicted_against_observed
+        kinds = [("predictions", "Predicted against observed values", draw, "Each point is a test sample.")]
     for name, what, draw, key in kinds:
         for row in account.performance:
             title = f"{what}, by {words.model_name(row['model'])}"
@@ -137,12 +127,10 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
             drawn[name].append(figures.add(name, title, partial(draw, account), key))
     for of in ("expression", "explanations") if account.has("embedding") else ():
         ranking = Ranking(*account.table("embedding").iloc[0][["model", "method"]])
-        title = f"A map of the samples by their {of}" + f", by {ranking.title}" * (of == "explanations")
-        key = (
-            "By PCA and then t-SNE."
-            + (of == "explanations")
-            * " Each sample is explained for its own class, so that the classes part is no evidence. Differences between the folds' models are taken off."
-        )
+        title, key = f"A map of the samples by their {of}", "By PCA and then t-SNE."
+        if of == "explanations":
+            title += f", by {ranking.title}"
+            key += " Each sample is explained for its own class, so that the classes part is no evidence. Differences between the folds' models are taken off."
         drawn["embedding"].append(
             figures.add(f"embedding-{of}", title, partial(finding_figures.embedding, account, of=of), key)
         )

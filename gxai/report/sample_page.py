@@ -54,7 +54,7 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
         "genes": (f"The genes behind the prediction, {by}", bars, f"Those to the right {right}. {ARROWS_KEY}")
     }
     key = "The black bar is this sample. A line spans the middle 90% of all of a group's samples, and its dot is their median."
-    is_adjusted = bool(account.options.get("adjust"))
+    is_adjusted = bool(account.options["adjust"])
     ranges = [
         row | {"ranges": {names.get(name, name): each for name, each in row["ranges"].items()}}
         for row in genes
@@ -62,10 +62,11 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
     drawn["values"] = (
         f"Those genes' expression, {by}",
         against_ranges(ranges, [lead["target"], result["label"]]),
-        key + " The values are as measured, with the covariates' effects." * is_adjusted,
+        f"{key} The values are as measured, with the covariates' effects." if is_adjusted else key,
     )
     if (own := lead["own_class"]) and (rows := [*own["unusual"][:_N_EACH], *own["absent"][:_N_EACH]]):
-        key += " The covariates' effects are removed." * is_adjusted
+        if is_adjusted:
+            key += " The covariates' effects are removed."
         first = [own["class"], *(row["marker_of"] for row in own["unusual"][:3])]
         drawn["own"] = f"The unusual and the absent markers, {by}", against_ranges(rows, first), key
     if account.is_survival and not result["lacking"] and not result["refitted"]:

@@ -27,9 +27,9 @@ def ranking_of(entry: dict[str, Any]) -> Ranking:
 
 def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
     """The first sentence is the heading."""
-    lead, covariates = lead_of(result), listed(options.get("adjust", []))
+    lead, covariates = lead_of(result), listed(options["adjust"])
     if "probabilities" in lead:
-        sentences = [prediction(lead), f"That allows for {covariates}." * bool(covariates)]
+        sentences = [prediction(lead), f"That allows for {covariates}." if covariates else ""]
         if result["label"] not in (None, lead["predicted"]):
             sentences.append(f"That is not its label, {result['label']}. A high probability is no proof.")
     elif result["lacking"]:
@@ -99,7 +99,7 @@ def _survival(lead: dict[str, Any]) -> str:
 def _observed(result: dict[str, Any], options: dict[str, Any]) -> str:
     if isinstance(result["label"], str):
         return f"labelled {result['label']}"
-    time = options.get("survival", {}).get("time", "time")
+    time = options["survival"].get("time", "time")
     start = {None: "with a value of", 1: f"with the event at {time} =", 0: f"censored at {time} ="}[
         result.get("event")
     ]
@@ -108,7 +108,9 @@ def _observed(result: dict[str, Any], options: dict[str, Any]) -> str:
 
 def probability(value: float) -> str:
     """No model is certain."""
-    return "over 0.999" if value > 0.999 else "under 0.001" if value < 0.001 else f"{value:.3f}"
+    if value > 0.999:
+        return "over 0.999"
+    return "under 0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def prediction(entry: dict[str, Any]) -> str:
@@ -146,30 +148,29 @@ def own_class(found: dict[str, Any] | None) -> dict[str, str]:
     name, (least, most) = found["class"], found["peers_show"]
 
     def named(rows: list[dict[str, Any]], remark: Any) -> str:
-        others = [f"{len(rows) - N_NAMED} more"] * (len(rows) > N_NAMED)
+        others = [f"{len(rows) - N_NAMED} more"] if len(rows) > N_NAMED else []
         return listed([*(f"{row['gene']} ({remark(row)})" for row in rows[:N_NAMED]), *others])
+
+    def how_unusual(row: dict[str, Any]) -> str:
+        remark = f"{row['direction']}, z = {row['z']:.1f}"
+        return remark if row["marker_of"] in (None, name) else f"{remark}, as in {row['marker_of']}"
 
     usual = named(found["usual"], lambda row: row["direction"])
     absent = named(
         found["absent"],
         lambda row: f"usually {row['direction']}; {row['share_lacking']:.0%} of {name} lack that too",
     )
-    unusual = named(
-        found["unusual"],
-        lambda row: (
-            f"{row['direction']}, z = {row['z']:.1f}"
-            + f", as in {row['marker_of']}" * (row["marker_of"] not in (None, name))
-        ),
+    unusual = (
+        named(found["unusual"], how_unusual) or f"No marker of any class is far from where {name} has it"
     )
+    if not found["n_markers"]:
+        return {"Unusual": f"{unusual}."}
     shown = f"It shows {len(found['usual'])} of the {found['n_markers']} best markers of {name}, where most of that class show {least} to {most}"
-    return (
-        {
-            "Usual": f"{shown}{': ' * bool(usual)}{usual}.",
-            "Absent": f"{absent or 'None of them is clearly absent'}.",
-        }
-        if found["n_markers"]
-        else {}
-    ) | {"Unusual": f"{unusual or f'No marker of any class is far from where {name} has it'}."}
+    return {
+        "Usual": f"{shown}: {usual}." if usual else f"{shown}.",
+        "Absent": f"{absent or 'None of them is clearly absent'}.",
+        "Unusual": f"{unusual}.",
+    }
 
 
 def is_no_better_than_random(gaps: dict[str, Any]) -> bool:

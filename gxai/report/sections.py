@@ -40,7 +40,7 @@ def sections(account: Account, figures: Figures) -> list[dict[str, Any]]:
         views = []
         for turn, ranking in enumerate(rankings):
             findings = account.findings(name, ranking)
-            stem = stems[name] + ".{}-{}".format(*ranking) * bool(turn)
+            stem = f"{stems[name]}.{ranking.model}-{ranking.method}" if turn else stems[name]
             has_room = turn * len(names) + at < _MOST_DRAWN and len(findings.genes)
             drawn = _Drawing(account, findings, stem, figures).all() if has_room else {}
             views.append({"found": findings, "figures": drawn, "n_rows": n_rows})
@@ -69,7 +69,7 @@ class _Drawing:
             return {}
         drawn = self._of_a_model() if found.ranking.has_model else self._of_expression()
         # The main figure has a model's first module, so only the ranking that leads draws more.
-        shown = found.modules[: _N_MODULES * self._leads]
+        shown = found.modules[:_N_MODULES] if self._leads else []
         if shown and found.ranking.has_model and len(shown[0]["genes"]) <= expression_figures.N_PANEL_NODES:
             shown = shown[1:]
         return drawn | {"modules": {each["module"]: self._module(each) for each in shown}}
@@ -117,19 +117,19 @@ class _Drawing:
     def _of_a_model(self) -> dict[str, Any]:
         account, found, (model, method) = self.account, self.found, self.found.ranking
         drawn: dict[str, Any] = {}
-        adjusted = " The covariates' effects are removed." * bool(account.options.get("adjust"))
-        sides = " An early event is one that came sooner than expected." * account.is_survival
+        adjusted = " The covariates' effects are removed." if account.options["adjust"] else ""
+        sides = " An early event is one that came sooner than expected." if account.is_survival else ""
         if genes := expression_figures.shown_genes(found, _N_RANGES):
             passed = f", at q < {LEVEL}" if found.is_tested else ", not tested against chance"
-            panels = [
-                f"The best genes of the first module. {self._lines}" * bool(found.modules),
-                f"The pathways whose genes differ most, at q < {LEVEL} and one of each family. The score is how far their genes' |t| exceed the others'."
-                * (len(found.pathways) > 0),
-                f"The genes that the model relies on most{passed}, {_Z.format(len(account.observed))}.{adjusted}{sides}",
-            ]
-            key = " ".join(
-                f"({letter}) {text}" for letter, text in zip("abc", filter(None, panels), strict=False)
+            panels = [f"The best genes of the first module. {self._lines}"] if found.modules else []
+            if len(found.pathways):
+                panels.append(
+                    f"The pathways whose genes differ most, at q < {LEVEL} and one of each family. The score is how far their genes' |t| exceed the others'."
+                )
+            panels.append(
+                f"The genes that the model relies on most{passed}, {_Z.format(len(account.observed))}.{adjusted}{sides}"
             )
+            key = " ".join(f"({letter}) {text}" for letter, text in zip("abc", panels, strict=False))
             main = partial(expression_figures.main_figure, account, found.name, model=model, method=method)
             drawn["first"] = [self._add("main", "the main findings", main, key)]
         if genes and self._leads:

@@ -24,7 +24,7 @@ _KEYS = ["model", "method", "class"]
 
 def summarise(run: Any) -> dict[str, Any]:
     """Performance, the methods' metrics, and each class's best genes, edges and pathways."""
-    account = Account(saved := Saved(run.path, run.manifest))
+    account = Account(saved := Saved.open(run.path))
     common = {
         "run": str(run.path),
         "kind": run.manifest["kind"],
@@ -34,7 +34,7 @@ def summarise(run: Any) -> dict[str, Any]:
     }
     if not saved.has_models:
         return common | {name: [] for name in ("performance", "metrics", "recovery", "classes", "findings")}
-    classes, tested = run.table("classes"), run.table("predictions").query("split == 'test'")
+    classes, tested = saved.table("classes"), saved.table("predictions").query("split == 'test'")
     findings: dict[tuple, dict[str, Any]] = {}
     sizes = classes.set_index(["model", "class"])["n_explained"]
     for name, count in (("genes", _N_GENES), ("edges", _N_OTHERS), ("pathways", _N_OTHERS)):
@@ -49,16 +49,16 @@ def summarise(run: Any) -> dict[str, Any]:
                 modules=[],
             )
             findings.setdefault(key, empty)[name] = records(rows.drop(columns=_KEYS))
-    for key, rows in run.table("modules").loc[lambda rows: rows["model"] != EVIDENCE].groupby(_KEYS):
+    for key, rows in saved.table("modules").loc[lambda rows: rows["model"] != EVIDENCE].groupby(_KEYS):
         findings[key]["modules"] = sorted(listed_modules(rows), key=lambda each: not each["holds"])[
             :_N_OTHERS
         ]
-    for key, subtypes in run.table("subtypes").groupby(_KEYS)["subtype"]:
+    for key, subtypes in saved.table("subtypes").groupby(_KEYS)["subtype"]:
         findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
     return common | {
         "chance": account.chance,
         "adjustment": words.adjustment(account) or None,
-        **{name: records(run.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
+        **{name: records(saved.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
         "example": tested.loc[tested["label"] != control_of(saved.analysis.problem.task), "sample"].iloc[0],
         "findings": list(findings.values()),
     }

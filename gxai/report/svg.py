@@ -6,17 +6,9 @@ from xml.sax.saxutils import escape, quoteattr
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
 from gxai.report.style import HOVER, label, styled
-
-
-def _extent(figure: Figure) -> Bbox:
-    """What "tight" gives, without drawing everything an extra time."""
-    figure.set_dpi(72)
-    return figure.get_tightbbox(RendererSVG(1, 1, io.StringIO()))
 
 
 @styled
@@ -33,7 +25,8 @@ def to_svg(ax: Axes | Figure, name: str, title: str) -> str:
         figure.savefig(
             buffer := io.StringIO(),
             format="svg",
-            bbox_inches=None if ax is figure else _extent(figure).padded(0.06),
+            bbox_inches=None if ax is figure else "tight",
+            pad_inches=0.06,
             metadata=blank,
         )
     text = buffer.getvalue()

@@ -54,7 +54,7 @@ def headline(account: Account) -> dict[str, Any]:
 def outcome(account: Account) -> str:
     """What is predicted."""
     if account.is_survival:
-        named = account.options.get("survival")
+        named = account.options["survival"]
         return "survival" + (
             " (the time is {time}, and the event is {event})".format(**named) if named else ""
         )
@@ -67,10 +67,10 @@ def outcome(account: Account) -> str:
 
 def question(account: Account) -> str:
     options, names = account.options, account.observed.get("label", pd.Series()).unique()
-    beyond = f", beyond {listed(options['adjust'])}" if options.get("adjust") else ""
+    beyond = f", beyond {listed(options['adjust'])}" if options["adjust"] else ""
     if account.observed.empty:
         return "Which pathways, regulators and modules stand out in a table of results?"
-    if options.get("design"):
+    if options["design"]:
         return f"Which genes change with {options['test']}, in the design {options['design']}?"
     if not account.of_classes:
         what = "survival" if account.is_survival else outcome(account)
@@ -85,26 +85,23 @@ def question(account: Account) -> str:
 
 
 def cohort(account: Account) -> str:
-    rows, n_genes = (
-        account.observed,
-        f"{account.table('differences').dropna(subset='t')['gene'].nunique():,} genes",
-    )
+    rows, n_genes = account.observed, account.table("differences").dropna(subset="t")["gene"].nunique()
     if rows.empty:
-        return f"Another tool's results for {n_genes}, with no samples."
+        return f"Another tool's results for {n_genes:,} genes, with no samples."
     size = (
         f"{len(rows):,} samples from {rows['patient'].nunique():,} {account.people}"
         if account.has_groups
         else f"{len(rows):,} {account.people}"
     )
     if account.is_survival:
-        named = account.options.get("survival")
+        named = account.options["survival"]
         event = "the event" + (" ({event}, timed by {time})".format(**named) if named else "")
         size += f", of whom {rows.loc[rows['event'] == 1, 'patient'].nunique():,} had {event}"
     elif not account.of_classes:
         size += f", with values from {rows['label'].min():,.4g} to {rows['label'].max():,.4g}"
     elif len(sizes := rows["label"].value_counts()) <= _MOST_CLASSES_NAMED:
         size += ": " + listed(f"{count:,} {name}" for name, count in sizes.items())
-    return f"{size}. {n_genes} were tested."
+    return f"{size}. {n_genes:,} genes were tested." if n_genes else f"{size}."
 
 
 def performance(account: Account) -> str:
@@ -130,13 +127,9 @@ def adjustment(account: Account, elsewhere: list[dict[str, Any]] | None = None) 
     if not rows:
         return ""
     n_gains, alone = sum(row["added_low"] > 0 for row in rows), rows[0]["covariates_alone"]
-    answer = (
-        "add to"
-        if n_gains == len(rows)
-        else "add, in some models only, to"
-        if n_gains
-        else "add nothing measurable to"
-    )
+    answer = "add to" if n_gains == len(rows) else "add, in some models only, to"
+    if not n_gains:
+        answer = "add nothing measurable to"
     gains = listed(
         "{:+.2f} ({added_low:+.2f} to {added_high:+.2f}) for {}".format(
             row["value"] - row["covariates_alone"], model_name(row["model"]), **row
@@ -153,7 +146,9 @@ def other_cohort(account: Account, other: Cohort) -> str:
     judged = [row for row in other.performance if row["value"] is not None]
     if not judged:
         return f"{other.n_samples:,} samples were predicted, but could not be judged."
-    size = f"{other.n_judged:,}" + f" of its {other.n_samples:,}" * (other.n_judged < other.n_samples)
+    size = f"{other.n_judged:,}"
+    if other.n_judged < other.n_samples:
+        size += f" of its {other.n_samples:,}"
     scores = listed(f"{interval(row)} for {model_name(row['model'])}" for row in judged)
     text = f"In {size} samples, {account.metric.title} is {scores}. {adjustment(account, judged)}".strip()
     if refitted := [row for row in models if row["refitted"]]:
@@ -170,46 +165,31 @@ def other_cohort(account: Account, other: Cohort) -> str:
 def signature(account: Account) -> str:
     if not (found := account.signature):
         return ""
-    elsewhere = [
-        f"In {row['cohort']} it reaches {interval(row)}"
-        + ", as a variant with stand-ins and refitted weights" * row["refitted"]
-        + "."
-        for row in found["elsewhere"]
-        if row["value"] is not None
-    ]
+    elsewhere = []
+    for row in found["elsewhere"]:
+        if row["value"] is not None:
+            variant = ", as a variant with stand-ins and refitted weights" if row["refitted"] else ""
+            elsewhere.append(f"In {row['cohort']} it reaches {interval(row)}{variant}.")
     return (
         f"{len(found['genes']):,} genes reach {interval(found)} in {account.metric.title}, where a linear model of all {found['all']['size']:,} reaches "
         f"{found['all']['value']:.2f}. {' '.join(elsewhere) or 'It has not been tested in another cohort.'}"
     )
 
 
-def scale(account: Account) -> str:
-    """What the table's values became, for the tests."""
-    if account.has_models:
-        return next(iter(account.saved.analysis.fits.values())).steps.scaling.described()
-    (decided,) = account.table("decisions").to_dict("records")
-    assert account.saved.problem is not None
-    return (
-        decided.get("values")
-        or Scaling(account.saved.problem.normalised.scaling.scale, decided["library_sizes"]).described()
-    )
-
-
 def formula(account: Account) -> str:
     """How the signature is used."""
-    use = (
-        "Each class has weights of its own, and the sample goes to the class with the highest sum."
-        if account.of_classes
-        else "The sum is the natural logarithm of the hazard ratio, against an average patient."
-        if account.is_survival
-        else "The sum is the predicted value."
-    )
+    if account.of_classes:
+        use = "Each class has weights of its own, and the sample goes to the class with the highest sum."
+    elif account.is_survival:
+        use = "The sum is the natural logarithm of the hazard ratio, against an average patient."
+    else:
+        use = "The sum is the predicted value."
     steps = next(iter(account.saved.analysis.fits.values())).steps
     sentences = [
         _value_of_a_gene(steps.scaling, steps.take_logarithm),
         f"Subtract the gene's centre, divide by its scale, and multiply by its weight. Add these up, with the intercept. {use}",
     ]
-    if account.options.get("adjust"):
+    if account.options["adjust"]:
         sentences.append("It uses no covariates.")
     return " ".join(sentences)
 
@@ -257,25 +237,23 @@ def caveats(account: Account) -> Iterator[str]:
                 for each in failed
             )
             yield f"{other.name} does not confirm the findings: of the best genes that it measured, not clearly more replicate than chance would give ({counts})."
-    if others := [each for each in account.checked_covariates if each not in options.get("adjust", ())]:
+    if others := [each for each in account.checked_covariates if each not in options["adjust"]]:
         yield f"What differs was tested without allowing for {listed(others)}."
-    if count := account.n_censored_explained:
-        yield f"An earlier release counted {count:,} censored patients among those with an early event, on whom the models' findings rest."
     if account.is_cohort and account.rankings[0] in account.untested:
         yield "The genes that the models rely on have not been tested against chance, and a ranking has a top even in noise."
     elif account.validation and account.untested:
         yield f"These rankings have not been tested against chance: {'; '.join(each.title for each in account.untested)}."
+    if options["retired"]:
+        yield "An earlier release trained the models in another way, so they cannot be trained or validated again."
     if not any(each.confirms for other in account.cohorts for each in other.replication):
         yield "No other cohort has confirmed these findings."
-    if len(account.observed) and not (
-        options.get("design") or options.get("adjust") or account.checked_covariates
-    ):
+    if len(account.observed) and not (options["design"] or options["adjust"] or account.checked_covariates):
         yield "No covariate was allowed for, so a batch or a site could stand behind the findings."
     yield "What differs or predicts need not be a cause, and a pathway's genes may differ without its being more or less active."
 
 
 def graph(account: Account) -> str:
-    if "gnn" not in account.options["models"]:
+    if not account.graph_models:
         return ""
     if account.validation is None:
         return "Whether the graph helped is not tested yet. Until it is, take a link to say no more than its two genes."
@@ -296,14 +274,14 @@ def directions(account: Account) -> str:
     if not account.is_cohort:
         return "Up and down follow the comparison that is named."
     if account.of_classes:
-        own = ", and that class with the others" * (account.options["reference"] in account.classes)
+        own = ", and that class with the others" if account.options["reference"] in account.classes else ""
         return f"Up and down compare expression with that of {baseline(account)}{own}."
     return f"Up means that expression rises with {'the risk' if account.is_survival else outcome(account)}."
 
 
 def counts(found: Findings) -> str:
     each = [f"{n_called:,} of {n_tested:,} {unit}" for unit, (n_called, n_tested) in found.counts.items()]
-    return f"{listed(each)} differ at q < {LEVEL}." * bool(each)
+    return f"{listed(each)} differ at q < {LEVEL}." if each else ""
 
 
 def reliance(account: Account, found: Findings) -> str:
@@ -317,7 +295,7 @@ def reliance(account: Account, found: Findings) -> str:
     )
     if not sizes.n_explained:
         return "The model got no test sample of this class right, so it has no findings."
-    of = f" of the class's {sizes.n_test:,}" * account.of_classes
+    of = f" of the class's {sizes.n_test:,}" if account.of_classes else ""
     text = f"This ranking rests on the {sizes.n_explained:,}{of} test {account.metric.explained}."
     if not account.is_believed(found.ranking):
         doubt = (

@@ -16,7 +16,7 @@ from gxai.concepts.dictionary import KINDS
 from gxai.concepts.discovery import Search
 from gxai.concepts.kept import Banks, Kept
 from gxai.core.gene_sets import GeneSets
-from gxai.io.files import read_json, write_arrays, write_json
+from gxai.io.files import write_arrays, write_json
 
 _UNITS = ("gene", "edge")
 
@@ -51,15 +51,13 @@ def save_banks(path: Callable[[str], Path], stem: str, banks: Banks) -> None:
     )
 
 
-def load_banks(path: Callable[[str], Path], stem: str) -> Banks:
-    about, kept = read_json(path(f"{stem}.json")), {}
-    with np.load(path(f"{stem}.npz")) as saved:
+def load_banks(read: Callable[[str], bytes], stem: str) -> Banks:
+    about, kept = json.loads(read(f"{stem}.json")), {}
+    with np.load(BytesIO(read(f"{stem}.npz"))) as saved:
         for output in (name.removesuffix(".kind") for name in saved if name.endswith(".kind")):
             kind, concepts = KINDS[str(saved[f"{output}.kind"])], saved[f"{output}.concepts"]
             dictionary = kind(**{field.name: saved[f"{output}.{field.name}"] for field in fields(kind)})
-            kept[int(output)] = Kept(
-                dictionary, concepts, saved.get(f"{output}.rows", np.arange(len(concepts)))
-            )
+            kept[int(output)] = Kept(dictionary, concepts, saved[f"{output}.rows"])
     return Banks(Search(**about["search"]), about["segments"] and GeneSets(about["segments"]), kept)
 
 

@@ -29,7 +29,10 @@ def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
         logger.info(f"Another gxai command is changing {folder}. Waiting for it to finish.")
         lock.acquire()
     try:
-        _recover(folder)
+        if is_changing(folder):
+            _finish(folder)
+        for path in _leftovers(folder):
+            _remove(path)
         yield
     finally:
         lock.release()
@@ -37,12 +40,14 @@ def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
 
 @contextmanager
 def staged(folder: Path, stale: list[str]) -> Iterator[Path]:
-    """An empty folder whose files all join the run at the end, when what matches `stale` goes. Needs the lock."""
+    """An empty folder whose files all join the run at the end, when the files in `stale` go. Needs the lock."""
     stage = folder / f"{PARTIAL}stage"
     try:
         stage.mkdir()
         yield stage
-        _commit(folder, stage, stale)
+        write_json(stage / _STALE, stale)
+        stage.rename(folder / _COMMITTED)
+        _finish(folder)
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
@@ -53,7 +58,7 @@ def is_changing(folder: Path) -> bool:
 
 def settle(folder: Path) -> None:
     """Before reading: see a committed change through, and clear leftovers unless their owner is still at work."""
-    if is_changing(folder) or (_half_swapped(folder) and not is_run(folder)):
+    if is_changing(folder):
         with locked(folder):
             return
     if _leftovers(folder) and (is_run(folder) or (folder / LOCK).exists()):
@@ -61,21 +66,15 @@ def settle(folder: Path) -> None:
             return
 
 
-def _commit(folder: Path, stage: Path, stale: list[str]) -> None:
-    write_json(stage / _STALE, stale)
-    stage.rename(folder / _COMMITTED)
-    _finish(folder)
-
-
 def _finish(folder: Path) -> None:
     """Every step can be repeated."""
     committed = folder / _COMMITTED
     if (committed / _STALE).exists():
-        for pattern in read_json(committed / _STALE):
-            for path in list(folder.glob(pattern)) if is_own(pattern) else ():
-                if path.parent.resolve().is_relative_to(folder.resolve()):
-                    _remove(path)
-                    _prune(path.parent, folder)
+        for name in filter(is_own, read_json(committed / _STALE)):
+            path = folder / name
+            if path.parent.resolve().is_relative_to(folder.resolve()) and not path.is_dir():
+                path.unlink(missing_ok=True)
+                _prune(path.parent, folder)
         (committed / _STALE).unlink()
     for path in sorted(filter(Path.is_file, committed.rglob("*")), key=lambda path: path.name == MANIFEST):
         if is_own(name := path.relative_to(committed).as_posix()):
@@ -89,24 +88,8 @@ def is_own(name: str) -> bool:
     return name.split("/")[0] in OWN_ENTRIES and ".." not in Path(name).parts
 
 
-def _recover(folder: Path) -> None:
-    if is_changing(folder):
-        _finish(folder)
-    elif not is_run(folder) and (new := _half_swapped(folder)):
-        _commit(folder, new, list(OWN_ENTRIES) if (new / "data").exists() else [])
-    for path in _leftovers(folder):
-        _remove(path)
-
-
-def _half_swapped(folder: Path) -> Path | None:
-    """Format 1 moved the old run out entry by entry, and then the new one in, data first."""
-    found = (path.parent for path in folder.glob(f"{PARTIAL}*/new/{MANIFEST}"))
-    return next((new for new in found if (new.parent / "old").is_dir()), None)
-
-
 def _leftovers(folder: Path) -> list[Path]:
-    places = ["", *(f"{name}/" for name in ("jobs", "tables", "export", "export/*"))]
-    return [path for place in places for path in folder.glob(f"{place}{PARTIAL}*")]
+    return [*folder.glob(f"{PARTIAL}*"), *folder.glob(f"jobs/{PARTIAL}*")]
 
 
 def _prune(inner: Path, folder: Path) -> None:

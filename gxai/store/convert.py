@@ -15,6 +15,7 @@ from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, membership
 from gxai.io.files import file_names
 from gxai.io.safe_names import distinct, hdf5_key
+from gxai.models.registry import MODELS
 from gxai.store.saved import Saved
 from gxai.store.tables import prototype_graph
 
@@ -58,9 +59,7 @@ def _with_scores(analysis: Analysis) -> Any:
     )
     if problem.data.groups is not None:
         samples["group"] = problem.data.groups
-    filled = [
-        name for name in ("predicted", "probability", "value") if predictions.get(name, pd.Series()).any()
-    ]
+    filled = [name for name in ("predicted", "probability", "value") if predictions[name].any()]
     for model, rows in predictions.set_index("sample").groupby("model", sort=False):
         samples = samples.join(rows[filled].add_prefix(f"{model}_"))
     for (model, method), rows in subtypes.set_index("sample").groupby(["model", "method"], sort=False):
@@ -110,7 +109,8 @@ def _with_scores(analysis: Analysis) -> Any:
 
 def to_networkx(analysis: Analysis, target: str, method: str, subtype: int, top: int | None) -> nx.Graph:
     label = analysis.problem.contrast(target).name
-    group = "model == 'gnn' and method == @method and `class` == @label and subtype == @subtype"
+    model = max(analysis.leading_models, key=lambda name: MODELS[name].has_graph)  # noqa: F841
+    group = "model == @model and method == @method and `class` == @label and subtype == @subtype"
     edges = analysis.tables["edges"].query(group)
     if edges.empty:
         raise InputError(

@@ -60,10 +60,10 @@ def load_problem(read: Callable[[str], Any], expression: Path, settings: Setting
     labels, groups = (
         samples[name] and pd.Series(samples[name], frame.index) for name in ("labels", "groups")
     )
-    labels = None if labels is None else labels.rename(samples.get("label_name"))
-    groups = None if groups is None else groups.rename(samples.get("group_name"))
+    labels = None if labels is None else labels.rename(samples["label_name"])
+    groups = None if groups is None else groups.rename(samples["group_name"])
     covariates = covariates and pd.DataFrame(covariates, frame.index)
-    outcome = samples.get("outcome") and pd.DataFrame(samples["outcome"], frame.index).squeeze(axis=1)
+    outcome = samples["outcome"] and pd.DataFrame(samples["outcome"], frame.index).squeeze(axis=1)
     source = Source({}, settings.scale, gene_map, layer)
     return Problem.of(
         Dataset(frame, labels, groups, settings.scale, covariates, outcome=outcome, _source=source),
@@ -72,5 +72,5 @@ def load_problem(read: Callable[[str], Any], expression: Path, settings: Setting
         network=network and pd.DataFrame(network),
         pathways=pathways and GeneSets(pathways),
         regulators=(regulators := read("data/regulators.json")) and pd.DataFrame(regulators),
-        given_folds=np.array([samples["folds"], *samples.get("later_rounds", [])]),
+        given_folds=np.array([samples["folds"], *samples["later_rounds"]]),
     )

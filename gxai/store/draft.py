@@ -1,49 +1,37 @@
 """Writing a run, or a change to one."""
 
-import glob
-import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from gxai.analysis.comparisons import control_last
-from gxai.analysis.findings import Findings, Key
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import Settings
 from gxai.core.errors import InputError
-from gxai.io.files import write_json
+from gxai.io.files import read_json, write_json
 from gxai.io.priors.truth import write_truth
 from gxai.store.arrays import save_banks, save_findings
-from gxai.store.commit import LOCK, is_own, locked, settle, staged
+from gxai.store.commit import LOCK, locked, settle, staged
 from gxai.store.data import save_problem
 from gxai.store.estimators import save_estimator
 from gxai.store.manifest import (
-    FORMAT_VERSION,
     MANIFEST,
     RECORDED,
     VALIDATION,
     file_record,
     is_run,
     options_of,
-    read_manifest,
     said,
+    settings_of,
 )
 from gxai.store.ownership import hand_over, own_files, refuse_inputs_among
 from gxai.store.saved import Saved
 from gxai.store.tables import SIGNATURE_WORKBOOK, group_stem, prototype_graphs, write_graphml, write_table
-
-
-class Streamed(dict[Key, Findings]):
-    """It saves findings as they come, and keeps none: together they are several times as large as the data."""
-
-    def __init__(self, path: Callable[[str], Path]) -> None:
-        self._path = path
-
-    def __setitem__(self, key: Key, findings: Findings) -> None:
-        save_findings(self._path("scores/{}/{}/{}.npz".format(*key)), findings)
+from gxai.store.upgrade import Upgraded
 
 
 class Draft:
@@ -63,6 +51,17 @@ class Draft:
         """Refuse a new run that would take the place of one of its own inputs."""
         refuse_inputs_among(own_files(self.saved.folder), self.saved.folder, inputs)
 
+    def save_findings(self, parts: Iterable[Analysis]) -> Analysis:
+        """Save each part's findings as it comes, and return the last part without them.
+
+        Together they are several times as large as the data.
+        """
+        for part in parts:
+            for key in part.findings:
+                save_findings(self.path("scores/{}/{}/{}.npz".format(*key)), part.findings[key])
+            part = replace(part, findings={})
+        return part
+
     def save(self, new: Analysis, manifest: dict[str, Any] | None = None) -> None:
         """A new run comes with its manifest."""
         if manifest:
@@ -72,12 +71,10 @@ class Draft:
         for model, fit in new.fits.items():
             for at, member in enumerate(fit.members):
                 save_estimator(self.path, f"models/{model}/{at}", model, member.estimator)
-        for key, findings in new.findings.items():
-            Streamed(self.path)[key] = findings
+        self.save_findings([new])
         for bank, banks in new.banks.items():
-            save_banks(
-                self.path, "concepts/{}.{}.{}".format(*bank) + f".{bank.member}" * bool(bank.member), banks
-            )
+            member = f".{bank.member}" if bank.member else ""
+            save_banks(self.path, f"concepts/{bank.model}.{bank.method}.{bank.dictionary}{member}", banks)
         if methods := set(new.problem.settings.methods) if manifest else {key.method for key in new.findings}:
             self.stale += [f"prototypes/*.{method}.*.graphml" for method in methods]
             for group, graph in prototype_graphs(new.tables, methods):
@@ -85,7 +82,7 @@ class Draft:
         if new.validation is not None:
             write_json(self.path(VALIDATION), new.validation, indent=2)
             write_json(self.path("data/levels.json"), new.levels)
-        manifest = manifest or self.saved.manifest | {"files": self.saved.files}
+        manifest = manifest or self.saved.manifest
         self.save_tables(
             {name: control_last(name, table, new.problem.task) for name, table in new.tables.items()},
             new.problem.settings,
@@ -107,22 +104,26 @@ class Draft:
         files = {name: file_record(self._stage / name) for name in self._written if name.startswith(RECORDED)}
         self._written.clear()
         manifest = manifest | {
-            "format_version": FORMAT_VERSION,
             "options": options_of(settings, manifest),
             "files": manifest["files"] | files,
             "n_files": len(manifest["files"] | files),
         }
         write_json(self._stage / MANIFEST, manifest, indent=2)
-        self.saved = Saved(self.saved.folder, json.loads(json.dumps(manifest)), self._stage)
+        self.saved = Saved(self.saved.folder, Upgraded(read_json(self._stage / MANIFEST)), self._stage)
 
 
 @contextmanager
 def changing(folder: Path) -> Iterator[Draft]:
     """A draft of the run as it stands once no other command is changing it."""
     settle(folder)
-    read_manifest(folder)  # or the lock would be left in a folder that is no run
+    Saved.open(folder)  # or the lock would be left in a folder that is no run
     with locked(folder), staged(folder, stale := list[str]()) as stage:
-        yield Draft(Saved(folder, read_manifest(folder)), stage, stale)
+        draft = Draft(saved := Saved.open(folder), stage, stale)
+        if saved.manifest != read_json(folder / MANIFEST):  # it was upgraded
+            for name in saved.rewritten:
+                draft.path(name).write_bytes(saved.read(name))
+            draft.save_tables({}, settings_of(saved.manifest), saved.manifest)
+        yield draft
         hand_over(folder, stage, stale)
 
 
@@ -136,8 +137,8 @@ def creating(folder: Path, *, force: bool) -> Iterator[Draft]:
         try:
             _refuse_loss(folder, force=force)
             with staged(folder, stale := list[str]()) as stage:
-                yield Draft(Saved(folder, {}), stage, stale)
-                stale += map(glob.escape, filter(is_own, own_files(folder)))
+                yield Draft(Saved(folder, Upgraded({"files": {}})), stage, stale)
+                stale.append("**/*")
                 hand_over(folder, stage, stale)
         finally:
             if is_new and {path.name for path in folder.iterdir()} <= {LOCK}:

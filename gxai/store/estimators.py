@@ -1,20 +1,19 @@
 """A fitted estimator as JSON and safetensors, so that loading it runs no code."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save
+from safetensors.numpy import load, save
 
 from gxai.analysis.problem import Problem
 from gxai.core.gene_graph import GeneGraph
 from gxai.evidence.scaling import Scaling
-from gxai.io.files import read_json, write_json
+from gxai.io.files import write_json
 from gxai.models.fitted import Fitted, Internals, internals, restore
-from gxai.models.graph_weights import GraphWeights
-from gxai.models.network import GeneNetwork, with_messages
+from gxai.models.network import network_from, with_messages
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import RawRows, TrainingSet
 
@@ -58,7 +57,7 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: F
             if name not in _PARTS["scaling"]
         },
         "take_logarithm": fitted.preprocessor.take_logarithm,
-        "widths": model.network_.widths,
+        "configuration": model.network_.configuration,
     }
     write_json(path(f"{folder}/classifier.json"), description, indent=2)
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
@@ -66,7 +65,7 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: F
 
 
 def load_estimator(
-    path: Callable[[str], Path],
+    read: Callable[[str], bytes],
     folder: str,
     problem: Problem,
     seen: np.ndarray,
@@ -76,17 +75,15 @@ def load_estimator(
     model, frame = estimator or Fitted(), problem.inputs
     if estimator is None:
         model.recipe = problem.settings.recipe
-    description = read_json(path(f"{folder}/classifier.json"))
-    arrays = load_file(path(f"{folder}/weights.safetensors"))
+    arrays = load(read(f"{folder}/weights.safetensors"))
+    description = json.loads(read(f"{folder}/classifier.json"))
 
     def part(prefix: str) -> dict[str, np.ndarray]:
         return {
             name.split(".", 1)[1]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")
         }
 
-    sides, units = np.array(description["classes"], dtype=object), tuple(description.get("units", (0.0, 1.0)))
-    if "scaling" not in description:
-        _upgrade_scaling(description, arrays)
+    sides, units = np.array(description["classes"], dtype=object), tuple(description["units"])
     scaling = Scaling(**description["scaling"] | part("scaling"))
     steps = Preprocessor(frame.columns, scaling, description["take_logarithm"], **part("preprocessor"))
     rows = RawRows(frame.to_numpy(), np.flatnonzero(seen), steps)
@@ -103,29 +100,7 @@ def load_estimator(
     )
     model.graph_ = GeneGraph(model.genes_, **part("graph")) if part("graph") else None
     state = {name: torch.from_numpy(array) for name, array in part("network").items()}
-    graph_layer = None
-    if model.graph_ is not None:
-        state.setdefault(
-            "graph_layer.bends", torch.zeros(len(state["graph_layer.interacting"]))
-        )  # before format 3
-        buffers = (
-            state[f"graph_layer.{name}"] for name in ("edge_weight", "self_weight", "interacting", "bends")
-        )
-        graph_layer = GraphWeights(torch.from_numpy(model.graph_.pairs), *buffers)
-    model.network_ = GeneNetwork(len(model.genes_), description["widths"], graph_layer)
-    model.network_.load_state_dict(state)
+    model.network_ = network_from(description["configuration"], state, len(model.genes_), model.graph_)
     if estimator is not None:
         with_messages(model.network_)
     return model
-
-
-def _upgrade_scaling(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    """Before format 4, only counts were normalised."""
-    scaling = description["scaling"] = {"scale": description["scale"]}
-    for name in _PARTS["scaling"]:
-        if f"preprocessor.{name}" in arrays:
-            arrays[f"scaling.{name}"] = arrays.pop(f"preprocessor.{name}")
-    if "preprocessor.reference_size" in arrays:
-        scaling |= {"method": "tmm", "reference_size": arrays.pop("preprocessor.reference_size").item()}
-    elif scaling["scale"] == "counts":
-        scaling["method"] = "total"

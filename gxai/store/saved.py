@@ -1,49 +1,52 @@
 """One version of a run. A file is checked against the manifest before it is used."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 
-from gxai.analysis.comparisons import control_last
-from gxai.analysis.derived import DERIVED, annotations
-from gxai.analysis.describe import modules_from, with_leading_genes
-from gxai.analysis.differing import TABLES
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
-from gxai.analysis.tables import COLUMNS, joined
-from gxai.analysis.whole_cohort import WholeCohort
+from gxai.analysis.tables import COLUMNS
 from gxai.concepts.kept import BankKey
-from gxai.core.errors import InputError, known_names, unknown
+from gxai.core.errors import InputError, known_names
 from gxai.core.messages import Message, warnings_of
 from gxai.io.files import fingerprint, read_json
 from gxai.io.priors.truth import read_truth
-from gxai.store import format_1, format_2
 from gxai.store.arrays import load_banks, load_findings
-from gxai.store.codes import code_key
 from gxai.store.data import load_problem
 from gxai.store.estimators import load_estimator
-from gxai.store.manifest import MANIFEST, RESULTS, VALIDATION, file_record, settings_of
-from gxai.store.ownership import named_as_recorded
+from gxai.store.manifest import (
+    FORMAT_VERSION,
+    MANIFEST,
+    RESULTS,
+    VALIDATION,
+    check_manifest,
+    file_record,
+    is_run,
+    settings_of,
+)
+from gxai.store.shapes import Misshapen, check
 from gxai.store.tables import MADE_BY, read_table
+from gxai.store.upgrade import Upgraded, upgrade
 
 K = TypeVar("K")
 V = TypeVar("V")
-_WORKED_OUT = ("modules", *TABLES)  # where an older run has no file of them
-_EMPTY_IF_ABSENT = ("aliases", "comparisons", "module_links", "expression", "components")
 
 
 class Damaged(InputError):
     def __init__(self, folder: Path, damage: Mapping[str, str]) -> None:
         faults = [f"{name} {fault}" for name, fault in sorted(damage.items())]
-        more = f"; and {len(faults) - 5:,} more files" * (len(faults) > 5)
+        if len(faults) > 5:
+            faults[5:] = [f"and {len(faults) - 5:,} more files"]
         super().__init__(
-            f"The run in {folder} is damaged: {'; '.join(faults[:5])}{more}. Copy it again, or run it again."
+            f"The run in {folder} is damaged: {'; '.join(faults)}. Copy it again, or run it again."
         )
 
 
@@ -69,27 +72,36 @@ class _Lazy(Mapping[K, V]):
 class Saved:
     """Files in `stage` stand in for the folder's, so that a change can be read before it is committed."""
 
-    def __init__(self, folder: Path, manifest: dict[str, Any], stage: Path | None = None) -> None:
-        self.folder, self.manifest, self._stage = folder, manifest, stage
-        self.table = cache(self.read_table)
+    def __init__(self, folder: Path, contents: Upgraded, stage: Path | None = None) -> None:
+        self.folder, self._stage = folder, stage
+        self.manifest, self.rewritten, self.unlisted_outputs = contents
+        self.files: dict[str, dict[str, Any]] = self.manifest["files"]
+        self.table = cache(self._table)
 
-    @cached_property
-    def files(self) -> dict[str, dict[str, Any]]:
-        if self.manifest["format_version"] > 1:
-            return self.manifest["files"]
-        return {name: file_record(self.folder / name) for name in named_as_recorded(self.folder)}
-
-    @cached_property
-    def _old_damage(self) -> dict[str, str]:
-        is_old = self.manifest["format_version"] == 1
-        return format_1.damage(self.folder, self.manifest, list(self.files)) if is_old else {}
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        if not is_run(folder):
+            state = "is a damaged run" if (folder / "data" / "samples.json").exists() else "is not a gxai run"
+            raise InputError(f"{folder} {state}: it has no valid {MANIFEST}. Give the --out of a `gxai run`.")
+        manifest = read_json(folder / MANIFEST)
+        try:
+            check(number := manifest.get("format_version"), int, "format_version")
+            if number not in range(1, FORMAT_VERSION + 1):
+                raise InputError(
+                    f"{folder} has run format {number}, and this gxai reads formats up to {FORMAT_VERSION}. Upgrade gxai."
+                )
+            contents = upgrade(folder, manifest)
+            check_manifest(contents.manifest)
+        except Misshapen as fault:
+            raise Damaged(folder, {MANIFEST: str(fault)}) from None
+        return cls(folder, contents)
 
     def _place(self, name: str) -> Path:
         return self._stage / name if self._stage and (self._stage / name).exists() else self.folder / name
 
     def _fault(self, name: str) -> str | None:
-        if name in self._old_damage or not self._place(name).is_file():
-            return self._old_damage.get(name, "is missing")
+        if not self._place(name).is_file():
+            return "is missing"
         if name not in self.files:
             return f"is not listed in {MANIFEST}"
         size, recorded = self._place(name).stat().st_size, self.files[name]["bytes"]
@@ -97,9 +109,7 @@ class Saved:
 
     def check(self) -> None:
         """Refuse a run that lacks a file, or has one of another size."""
-        if damage := {
-            name: fault for name in {*self.files, *self._old_damage} if (fault := self._fault(name))
-        }:
+        if damage := {name: fault for name in self.files if (fault := self._fault(name))}:
             raise Damaged(self.folder, damage)
 
     def path(self, name: str) -> Path:
@@ -107,52 +117,29 @@ class Saved:
             raise Damaged(self.folder, {name: fault or "has been changed"})
         return self._place(name)
 
+    def read(self, name: str) -> bytes:
+        return self.rewritten.get(name, Path.read_bytes)(self.path(name))
+
     def json(self, name: str) -> Any:
         """None if the run has no such file."""
-        return read_json(self.path(name)) if name in self.files else None
+        return json.loads(self.read(name)) if name in self.files else None
 
     def has_input(self, path: Path) -> bool:
         """Whether the run was made from this file, wherever it lies now."""
         inputs = [each["sha256"] for each in self.manifest["inputs"].values()]
         return path.is_file() and fingerprint(path)["sha256"] in inputs
 
-    def read_table(self, name: str) -> pd.DataFrame:
-        if name == "sample_codes":
-            secret = self.files.get("data/expression.npy", {}).get("sha256", "")
-            return code_key(
-                self.problem, self.table("components"), self.tables.get("cohort_predictions"), secret
-            )
-        if name == "annotations" and self.problem is not None:
-            return annotations(self.problem)
-        if name in DERIVED:
-            return control_last(name, DERIVED[name](self.analysis), self.analysis.problem.task)
-        if name not in COLUMNS:
-            raise unknown("table", name, [*COLUMNS, *DERIVED, "sample_codes"])
-        if (file := f"tables/{name}.tsv") not in {*self.files, *self._old_damage}:
-            if name in _EMPTY_IF_ABSENT or not self.has_models:
-                return joined([{name: []}])[name]
-            if name == "modules":
-                return modules_from(self.table("genes"), self.table("edges"), self.analysis.problem.pathways)
-            if name in TABLES:
-                return control_last(
-                    name, self._whole_cohort.differing.table(name), self.analysis.problem.task
-                )
-            if name not in MADE_BY:
-                raise Damaged(self.folder, {file: f"is not listed in {MANIFEST}"})
+    def _table(self, name: str) -> pd.DataFrame:
+        if (file := f"tables/{name}.tsv") in self.files:
+            return read_table(name, self.read(file))
+        if name in MADE_BY and self.has_models:
             raise InputError(f"The run has no table {name!r} yet. `gxai {MADE_BY[name]}` makes it.")
-        table = read_table(self.path(file))
-        if name == "pathways" and "leading_genes" not in table:
-            return with_leading_genes(table, self.table("genes"), self.analysis.problem.pathways)
-        return table
-
-    @cached_property
-    def _whole_cohort(self) -> WholeCohort:
-        return WholeCohort.of(self.analysis.fits)
+        return read_table(name, "\t".join(COLUMNS[name]).encode())
 
     def fit(self, model: str) -> Fit:
         problem = self.analysis.problem
         members = [
-            Member(load_estimator(self.path, f"models/{model}/{at}", problem, ~unseen), unseen)
+            Member(load_estimator(self.read, f"models/{model}/{at}", problem, ~unseen), unseen)
             for at, unseen in enumerate(problem.unseen)
         ]
         return Fit(model, problem, members)
@@ -163,7 +150,7 @@ class Saved:
         known_names("model", model, problem.settings.models)
         known_names("fold", str(fold), list(map(str, range(len(problem.unseen)))))
         return load_estimator(
-            self.path, f"models/{model}/{fold}", problem, ~problem.unseen[int(fold)], problem.estimator(model)
+            self.read, f"models/{model}/{fold}", problem, ~problem.unseen[int(fold)], problem.estimator(model)
         )
 
     @property
@@ -173,10 +160,8 @@ class Saved:
     @property
     def tables(self) -> Mapping[str, pd.DataFrame]:
         """Each is read when it is first asked for."""
-        return _Lazy(
-            {name: name for name in COLUMNS if f"tables/{name}.tsv" in self.files or name in _WORKED_OUT},
-            self.table,
-        )
+        names = [name for name in COLUMNS if f"tables/{name}.tsv" in self.files or name not in MADE_BY]
+        return _Lazy({name: name for name in names}, self.table)
 
     @cached_property
     def problem(self) -> Problem | None:
@@ -190,13 +175,9 @@ class Saved:
     def analysis(self) -> Analysis:
         """Models and scores are read when they are first asked for."""
         if self.problem is None or not self.has_models:
-            made = (
-                "a table of results"
-                if self.problem is None
-                else "a design formula"
-                if self.problem.settings.design
-                else "an experiment"
-            )
+            made = "a table of results"
+            if self.problem is not None:
+                made = "a design formula" if self.problem.settings.design else "an experiment"
             raise InputError(
                 f"This needs a model, and the run in {self.folder} has none: it only tests what differs in {made}. "
                 "Its genes, pathways, regulators and modules have their q already; see its tables and its report."
@@ -212,7 +193,7 @@ class Saved:
             self.tables,
             _Lazy({name: name for name in settings.models}, cache(self.fit)),
             _Lazy(scores, lambda name: load_findings(self.path(name))),
-            _Lazy(banks, lambda stem: load_banks(self.path, stem)),
+            _Lazy(banks, lambda stem: load_banks(self.read, stem)),
             read_truth(self.path("data/truth.json")) if "data/truth.json" in self.files else None,
             [Message(**each) for each in self.manifest["messages"]],
             self.json(VALIDATION),
@@ -222,8 +203,7 @@ class Saved:
     @property
     def messages(self) -> list[Message]:
         """The validation's warnings, and all that the run said."""
-        record = self.json(VALIDATION) or {}
-        later = record.get("messages") or format_2.messages([], record.get("warnings", []))
+        later = self.json(VALIDATION)["messages"] if VALIDATION in self.files else []
         return [Message(**each) for each in [*later, *self.manifest["messages"]]]
 
     @property

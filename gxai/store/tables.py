@@ -1,14 +1,13 @@
 """The result tables as tab-separated files, and their best edges as GraphML."""
 
-import csv
 from collections.abc import Iterator, Mapping
+from io import BytesIO
 from pathlib import Path
 
 import networkx as nx
 import pandas as pd
 
 from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, OPTIONAL
-from gxai.core.memory import blocks
 from gxai.io.files import file_names
 from gxai.io.safe_names import distinct, xml_text
 
@@ -21,7 +20,6 @@ MADE_BY |= dict.fromkeys(["signature", "signature_sizes", "signature_reference"]
 MADE_BY |= dict.fromkeys(
     ["cohort_predictions", "cohort_performance", "cohort_genes", "cohort_differences", "replication"], "apply"
 )
-MADE_BY |= dict.fromkeys(["samples", "decisions"], "run")
 # Read as text whatever they hold: a class may be called 1, and a gene NA.
 _NAMES = {
     "class",
@@ -60,41 +58,29 @@ _OTHERS |= {"size", "rank", "t_rank", "fold", "chosen", "unfamiliar", "replicate
 def write_table(path: Path, table: pd.DataFrame) -> None:
     columns = [*COLUMNS[path.stem], *(each for each in OPTIONAL.get(path.stem, []) if each in table)]
     # A carriage return in a name is quoted only if lines end with one.
-    ending = (
-        "\r\n"
-        if any("\r" in str(name) for each in _NAMES & set(table) for name in table[each].unique())
-        else "\n"
-    )
-    with path.open("w", encoding="utf-8", newline="") as file:  # pandas takes three times as long
-        writer = csv.writer(file, delimiter="\t", lineterminator=ending)
-        writer.writerow(columns)
-        for rows in blocks(len(table), 10 * len(columns)):
-            writer.writerows(zip(*(_cells(table[name].iloc[rows]) for name in columns), strict=True))
+    has_return = any("\r" in str(name) for each in _NAMES & set(table) for name in table[each].unique())
+    ending = "\r\n" if has_return else "\n"
+    table.to_csv(path, sep="\t", columns=columns, index=False, float_format="%.7g", lineterminator=ending)
 
 
-def _cells(column: pd.Series) -> list:
-    if column.dtype.kind == "f":
-        return [f"{value:.7g}" if value == value else "" for value in column.tolist()]
-    return column.to_numpy(object, na_value="").tolist()
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    columns = [each for each in COLUMNS[path.stem] + OPTIONAL.get(path.stem, []) if each not in _NAMES]
+def read_table(name: str, content: bytes) -> pd.DataFrame:
+    """A column that the file lacks is empty."""
+    columns = [each for each in COLUMNS[name] + OPTIONAL.get(name, []) if each not in _NAMES]
     # Measures stay fractions even in a table where all happen to be 0 or 1.
     measures = [each for each in columns if each not in _OTHERS and not each.startswith("n_")]
     types = dict.fromkeys(_NAMES, str) | dict.fromkeys(measures, float) | {"stands_alone": "boolean"}
     blank = {column: [""] for column in columns}
-    table = pd.read_csv(path, sep="\t", dtype=types, keep_default_na=False, na_values=blank)
-    if "balanced_accuracy" in table and "value" not in table:  # format 1 knew no other metric
-        table = table.assign(
-            **{"metric": "balanced_accuracy"} if "model" in table else {}, value=table["balanced_accuracy"]
-        )
+    table = pd.read_csv(BytesIO(content), sep="\t", dtype=types, keep_default_na=False, na_values=blank)
+    for column in COLUMNS[name]:
+        if column not in table:
+            table[column] = "" if column in _NAMES else float("nan")
     return table
 
 
 def group_stem(classes: list[str], model: str, method: str, label: str, subtype: int) -> str:
     """A safe file name for one class's or subtype's results."""
-    return f"{model}.{method}.{file_names(classes)[label]}" + f".{subtype}" * bool(subtype)
+    stem = f"{model}.{method}.{file_names(classes)[label]}"
+    return f"{stem}.{subtype}" if subtype else stem
 
 
 def prototype_graph(genes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:

@@ -14,10 +14,10 @@ from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
 from gxai.io.results_table import read_results
 from gxai.io.text.lines import by_role
-from gxai.report.writing import write_report
 from gxai.store.draft import creating
 from gxai.store.manifest import RESULTS, new_manifest
 from gxai.study.knowledge import read_knowledge
+from gxai.study.reporting import write_report
 from gxai.study.run import Run, load
 
 

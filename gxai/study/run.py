@@ -16,13 +16,14 @@ from gxai.io.dataset import OPTIONS
 from gxai.io.priors.gene_map import GeneMapLike
 from gxai.io.samples.conditions import Where
 from gxai.report import summary
-from gxai.report.writing import set_naming, write_report
+from gxai.report.results import table_of
 from gxai.store import convert
 from gxai.store.arrays import JobFolder
 from gxai.store.commit import settle
 from gxai.store.draft import changing
-from gxai.store.manifest import REPORT, read_manifest
+from gxai.store.manifest import REPORT
 from gxai.store.saved import Damaged, Saved
+from gxai.study.reporting import set_naming, write_report
 from gxai.study.sample import explain_saved
 
 T = TypeVar("T")
@@ -63,7 +64,7 @@ class Run:
         Examples:
             >>> pathways = run.table("pathways")
         """
-        return self._read(lambda saved: saved.read_table(name))
+        return self._read(lambda saved: table_of(saved, name).copy())
 
     def classifier(self, name: str, *, fold: int = 0) -> Any:
         """A fitted estimator, whatever the run predicts.
@@ -377,14 +378,15 @@ class Run:
 
     def _read(self, work: Callable[[Saved], T]) -> T:
         """Readers take no lock. One that is overtaken by a change starts again."""
-        self.manifest = load(self.path).manifest
-        if self._last is None or self._last.manifest != self.manifest:
-            self._last = Saved(self.path, deepcopy(self.manifest))
+        saved = _opened(self.path)
+        self.manifest = deepcopy(saved.manifest)
+        if self._last is None or self._last.manifest != saved.manifest:
+            self._last = saved
         try:
             return work(self._last)
         except (Damaged, FileNotFoundError):
             before, self._last = self._last.manifest, None
-            if load(self.path).manifest == before:
+            if _opened(self.path).manifest == before:
                 raise
         return self._read(work)
 
@@ -412,11 +414,13 @@ def load(path: str | PathLike[str]) -> Run:
     Examples:
         >>> again = gxai.load(run.path)
     """
-    folder = Path(path)
+    return Run(Path(path).resolve(), _opened(Path(path)).manifest)
+
+
+def _opened(folder: Path) -> Saved:
     settle(folder)
     try:
-        manifest = read_manifest(folder)
+        return Saved.open(folder)
     except (InputError, FileNotFoundError):  # a change may have been committed just now
         settle(folder)
-        manifest = read_manifest(folder)
-    return Run(folder.resolve(), manifest)
+        return Saved.open(folder)

@@ -9,8 +9,8 @@ from gxai.analysis.sample import explain_sample, explaining_models
 from gxai.concepts.search import active_concepts
 from gxai.core.errors import InputError
 from gxai.core.messages import recording
-from gxai.report.writing import check_sample_page, write_sample_page
 from gxai.store.saved import Saved
+from gxai.study.reporting import check_sample_page, write_sample_page
 
 
 def explain_saved(

@@ -25,9 +25,9 @@ def covariate_named(known: pd.DataFrame | None, name: str) -> str:
 
 
 def _text_and_numbers(values: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """A run's measurements have been rewritten as plain numbers. Only one saved in format 2 can hold a comma."""
+    """A run's measurements have been rewritten as plain numbers."""
     text = values.astype(object).where(values.notna(), "").astype(str)
-    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
+    numbers = pd.to_numeric(text, errors="coerce")
     return text, numbers.where(np.isfinite(numbers))
 
 
@@ -48,8 +48,9 @@ def encoded(covariates: pd.DataFrame, numeric: Collection[str]) -> pd.DataFrame:
             columns |= {f"({name})": numbers, f"({name} = {MISSING})": text == ""}
             continue
         if not 1 < text.nunique() <= len(text) / SAMPLES_PER_LEVEL:
+            count = "1 value" if text.nunique() == 1 else f"{text.nunique():,} values"
             raise InputError(
-                f"Covariate {name!r} takes {text.nunique():,} value{'s' * (text.nunique() > 1)} in {len(text):,} samples, so no "
+                f"Covariate {name!r} takes {count} in {len(text):,} samples, so no "
                 f"effect can be learned for it. Merge its values, or leave it out; patients go in --group-column. "
                 f"If it is a measurement, write plain numbers and add --numeric '{name}'."
             )

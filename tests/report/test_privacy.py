@@ -29,7 +29,7 @@ def account_of(tmp_path, ids, classes=("ctrl", "dex"), **known):
     patients = pd.Series(known.pop("patient"), ids) if "patient" in known else None
     data = gxai.Dataset(SMALL.data.frame.set_axis(ids), labels, patients, covariates=pd.DataFrame(known, ids))
     run = gxai.analyse(data, tmp_path, models=["none"], report=False)
-    return SharedAccount(Saved(run.path, run.manifest)), run.table("sample_codes")
+    return SharedAccount(Saved.open(run.path)), run.table("sample_codes")
 
 
 def test_an_experiment_s_report_has_codes_unless_ids_are_asked_for(cli, shared_data, tmp_path):

@@ -158,5 +158,5 @@ def test_a_signature_comes_as_a_workbook_without_formulas(colliding, cli, tmp_pa
 
 def test_a_long_sheet_keeps_each_classs_best_genes(finished_run, monkeypatch):
     monkeypatch.setattr("gxai.store.export._MOST_SHEET_ROWS", 100)
-    sheets = _sheets(Saved(finished_run.path, finished_run.manifest))
+    sheets = _sheets(Saved.open(finished_run.path))
     assert sheets["differences"]["t_rank"].max() == 100 and len(sheets["samples"]) == 100

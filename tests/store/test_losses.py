@@ -173,4 +173,4 @@ def test_an_older_manifest_is_refused_or_read(name, tmp_path):
         except gxai.InputError as error:
             assert "manifest.json" in str(error)
         else:
-            assert is_missing and len(place) > 1, place
+            assert len(place) > 1 and (is_missing or place[1] == "training"), place

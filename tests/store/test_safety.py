@@ -17,7 +17,6 @@ from gxai.store.commit import locked
 
 pytestmark = pytest.mark.filterwarnings("ignore::gxai.GxaiWarning")
 
-FORMAT_1 = Path(__file__).parents[1] / "saved_runs" / "format-1"
 SMALL = gxai.simulate_cohort(n_genes=50, n_active=1, subclass_size=15, reference_size=15, active_alpha=20.0)
 listeners = []
 sys.addaudithook(lambda event, arguments: listeners and listeners[0](event, arguments))
@@ -122,16 +121,6 @@ def test_a_first_run_that_was_killed_does_not_block_the_next(tmp_path):
     assert not list(tmp_path.glob(".partial*"))
 
 
-@pytest.mark.parametrize("moved_in", [[], ["data", "models"]])
-def test_a_swap_that_format_1_left_half_done_is_finished(tmp_path, moved_in):
-    new = shutil.copytree(FORMAT_1, tmp_path / ".partial-x" / "new")
-    (new.parent / "old").mkdir()
-    for name in moved_in:
-        (new / name).rename(tmp_path / name)
-    assert gxai.load(tmp_path).explain("S40", models=["linear"], methods=["ig"])["predicted"] == "case"
-    assert not list(tmp_path.glob(".partial*"))
-
-
 def test_a_strangers_folder_cannot_name_other_files(run, tmp_path):
     for path in (mine := tmp_path / "mine.txt", run.path / "notes.txt"):
         path.write_text("mine")
@@ -201,29 +190,6 @@ def test_a_changed_digit_is_noticed(run):
     assert len(run.table("pathways"))
 
 
-@pytest.mark.parametrize(
-    ("name", "spoil"),
-    [
-        *((name, Path.unlink) for name in ("data/gene_sets.json", "data/pathways.json", "data/truth.json")),
-        *(
-            (name, Path.unlink)
-            for name in ("validation.json", "scores/mlp/ig/1.npz", "concepts/gnn.craft.nmf.npz")
-        ),
-        *(
-            (f"tables/{name}.tsv", cut)
-            for name in ("genes", "edges", "pathways", "predictions", "curves", "subtypes")
-        ),
-        *(
-            (name, cut)
-            for name in ("data/expression.npy", "models/gnn/0/weights.safetensors", "data/genes.json")
-        ),
-    ],
-)
-def test_damage_to_format_1_is_named(cli, tmp_path, name, spoil):
-    spoil(shutil.copytree(FORMAT_1, tmp_path / "run") / name)
-    assert f"damaged: {name} " in cli("validate", tmp_path / "run", status=2).stderr
-
-
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on file sizes to set")
 @pytest.mark.slow
 def test_a_full_disk_is_a_clear_error(run):
@@ -253,7 +219,9 @@ def test_the_analysis_opens_no_file(run):
     problem, opened = Problem.of(SMALL.data, Settings.of(["linear"], None), pathways=SMALL.groups), []
     listeners.append(lambda event, arguments: event == "open" and opened.append(str(arguments[0])))
     try:
-        checked = validate(analysis_of(problem, SMALL.truth, {}), {}, None, None, 19, 3, 1, None, "cpu")
+        *parts, analysis = analysis_of(problem, SMALL.truth)
+        findings = {key: part.findings[key] for part in parts for key in part.findings}
+        checked = validate(replace(analysis, findings=findings), {}, None, None, 19, 3, 1, None, "cpu")
     finally:
         listeners.clear()
     assert checked.tables["pathways"]["q"].min() < 0.05

@@ -62,30 +62,35 @@ def test_the_second_release_s_runs_predict_and_explain_what_they_did(kind, tmp_p
     assert all(word in page for word in (["hospital"] if kind == "survival" else ["second", "signature"]))
 
 
-def test_a_gnn_that_can_no_longer_be_trained_keeps_its_q_and_says_what_they_allow_for(tmp_path):
+def test_retired_models_are_not_described_as_today_s_nor_trained_again(tmp_path):
     run = gxai.load(shutil.copytree(SAVED_RUNS / "format-2", tmp_path / "run"))
-    before = run.table("genes").query("model == 'gnn'")["q"].to_numpy()
-    samples = run.table("predictions")["sample"].unique()
-    site = pd.DataFrame({"site": np.resize(["x", "y", "z"], len(samples))}, samples)
-    run.validate(covariates=site, n_shuffles=19, n_repeats=3, jobs=1)
-    np.testing.assert_array_equal(run.table("genes").query("model == 'gnn'")["q"], before)
+    assert run.manifest["options"]["retired"] == ["gnn", "linear"] and run.table("differences").empty
+    assert not gxai.load(SAVED_RUNS / "format-3").manifest["options"]["retired"]
     page = run.report().read_text("utf-8")
-    assert "which do not allow for" in page and "(within site)" in page and "(within batch)" in page
+    assert "no longer offer" in page and "default settings" not in page and "moderated" not in page
+    with pytest.raises(gxai.InputError, match="Run the analysis again"):
+        run.signature(size=5)
 
 
-@pytest.mark.parametrize("kind", ["experiment", "results"])
-def test_a_run_with_no_models_is_reported_and_exported(kind, tmp_path):
-    saved = SAVED_RUNS / f"format-3-{kind}"
-    run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
-    assert run.manifest["kind"] == kind and "G35" in run.report().read_text("utf-8") and run.export()
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2-survival"])
-def test_an_older_run_is_a_cohort_s_and_says_so_once_it_is_changed(name, tmp_path):
-    run = gxai.load(shutil.copytree(SAVED_RUNS / name, tmp_path / "run"))
-    assert (
-        run.manifest["kind"] == "cohort" and run.table("comparisons").empty and len(run.table("enrichment"))
-    )
-    run.compare(["gradient-input"])
-    written = json.loads((run.path / "manifest.json").read_bytes())
-    assert (written["format_version"], written["kind"]) == (FORMAT_VERSION, "cohort")
+@pytest.mark.parametrize("name", FOLDERS)
+def test_it_is_read_as_it_lies_and_saved_wholly_in_today_s_format(name, tmp_path):
+    before = contents(folder := shutil.copytree(SAVED_RUNS / name, tmp_path / "run"))
+    run = gxai.load(folder)
+    tables = {path.stem: run.table(path.stem) for path in folder.glob("tables/*.tsv")}
+    models = run.manifest["options"]["models"]
+
+    def explained():
+        return models and run.explain(tables["predictions"]["sample"][0], methods=["ig"])
+
+    then = explained()
+    assert run.export(tmp_path / "export") and contents(folder) == before
+    assert "Methods" in run.report().read_text("utf-8")
+    assert json.loads((folder / "manifest.json").read_bytes())["format_version"] == FORMAT_VERSION
+    assert explained() == then and all(run.table(each).equals(tables[each]) for each in tables)
+    if models:
+        assert "saliency" in {row["method"] for row in run.compare(["saliency"])["methods"]}
+    assert not list(folder.rglob("*.yours-*"))

@@ -7,25 +7,28 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gxai.analysis.embedding import with_embedding
+from gxai.analysis.embedding import leading_embedding
 from gxai.core.errors import InputError
 from gxai.core.messages import note
 from gxai.core.version import VERSION
 from gxai.io.files import replacing
+from gxai.report.codes import code_key
 from gxai.report.privacy import SharedAccount
 from gxai.store.draft import Draft
 from gxai.store.manifest import KEY, REPORT, settings_of
-from gxai.store.ownership import DRAWN, belongs_to_a_run
+from gxai.store.ownership import belongs_to_a_run
 from gxai.store.saved import Saved
 from gxai.store.tables import MADE_BY
+
+_DRAWN = "figures/.written"
 
 
 def set_naming(draft: Draft, name_samples: bool) -> None:
     """The run remembers it, so that no later command puts ids back into a report that was to be shared."""
     saved = draft.saved
-    if name_samples != saved.manifest["options"].get("name_samples", False):
+    if name_samples != saved.manifest["options"]["name_samples"]:
         settings = replace(settings_of(saved.manifest), name_samples=name_samples)
-        draft.save_tables({}, settings, saved.manifest | {"files": saved.files})
+        draft.save_tables({}, settings, saved.manifest)
 
 
 def write_report(draft: Draft, changed: Collection[str] | None = None) -> None:
@@ -34,22 +37,17 @@ def write_report(draft: Draft, changed: Collection[str] | None = None) -> None:
     from gxai.report.run_page import run_page
 
     note("Writing the report.")
-    if draft.saved.has_models:
-        analysis = draft.saved.analysis
-        mapped, rankings = analysis.tables.get("embedding"), analysis.rankings
-        if rankings and (
-            mapped is None or mapped.empty or tuple(mapped.iloc[0][["model", "method"]]) != rankings[0]
-        ):
-            draft.save(with_embedding(analysis, *rankings[0]))
+    if draft.saved.has_models and (embedding := leading_embedding(draft.saved.analysis)):
+        draft.save(embedding)
     written = _written(draft.saved.folder)
     draft.stale.append("figures/*.svg")
-    # Another cohort or a signature changes no figure but the signature's.
+    # Another cohort or a signature changes no figure but the signature's, and drawing would double those commands' time.
     is_same = changed is not None and all(MADE_BY.get(each) in ("apply", "signature") for each in changed)
     figures = Figures(written | {"signature": ""} if is_same else {})
     files = {REPORT: run_page(SharedAccount(draft.saved), figures)}
     files |= {f"figures/{name}.svg": svg for name, svg in figures.items()}
-    files[DRAWN] = "\n".join(f"{name} {_digest(svg.encode())}" for name, svg in figures.items())
-    if len(key := draft.saved.table("sample_codes")):
+    files[_DRAWN] = "\n".join(f"{name} {_digest(svg.encode())}" for name, svg in figures.items())
+    if len(key := code_key(draft.saved)):
         files[KEY] = key.to_csv(sep="\t", index=False, lineterminator="\n")
     for name, text in files.items():
         draft.path(name).write_bytes(text.encode())
@@ -58,7 +56,7 @@ def write_report(draft: Draft, changed: Collection[str] | None = None) -> None:
 def _written(folder: Path) -> dict[str, str]:
     """The last report's figures. One is empty if it has been edited, or is another release's."""
     found = {}
-    for line in (folder / DRAWN).read_text("utf-8").splitlines() if (folder / DRAWN).exists() else ():
+    for line in (folder / _DRAWN).read_text("utf-8").splitlines() if (folder / _DRAWN).exists() else ():
         name, _, digest = line.partition(" ")
         path = folder / "figures" / f"{name}.svg"
         found[name] = svg.decode() if path.is_file() and _digest(svg := path.read_bytes()) == digest else ""

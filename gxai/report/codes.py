@@ -5,17 +5,17 @@ from hashlib import sha256
 
 import pandas as pd
 
-from gxai.analysis.problem import Problem
+from gxai.store.saved import Saved
 
 KEY_COLUMNS = ["cohort", "unit", "code", "id"]
 
 
-def code_key(
-    problem: Problem | None, components: pd.DataFrame, others: pd.DataFrame | None, secret: str
-) -> pd.DataFrame:
-    """`others` are other cohorts' samples. The numbers follow from the secret, so no reader can put them in the ids' order."""
-    if problem is None:
+def code_key(saved: Saved) -> pd.DataFrame:
+    """The numbers follow from the expression's checksum, so no reader can put them in the ids' order."""
+    if (problem := saved.problem) is None:
         return pd.DataFrame(columns=KEY_COLUMNS)
+    components, others = saved.table("components"), saved.tables.get("cohort_predictions")
+    secret = saved.files["data/expression.npy"]["sha256"]
     data, stems = problem.data, pd.Series("sample", problem.data.frame.index)
     if len(components):  # a design's groups are no classes
         stems.update(components.set_index("sample")["group"])
