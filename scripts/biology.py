@@ -13,6 +13,7 @@ Seeds start at 0. The tests were designed on seeds from 100.
 
 import tempfile
 import time
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -279,7 +280,10 @@ def modules_called(study: str, source: str, model: str, seed: int | None) -> pd.
 
 def shared_folds(study: str) -> pd.DataFrame:
     data = STUDIES[study]()
-    analysis = analysis_of(real_study(data, network=as_network(STRING), holdout=None, seed=1), None, {})
+    *parts, analysis = analysis_of(real_study(data, network=as_network(STRING), holdout=None, seed=1), None)
+    analysis = replace(
+        analysis, findings={key: part.findings[key] for part in parts for key in part.findings}
+    )
     rows = []
     for model, method in analysis.rankings:
         points = with_embedding(analysis, model, method).tables["embedding"].query("space == 'explanations'")

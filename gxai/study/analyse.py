@@ -23,14 +23,14 @@ from gxai.io.dataset import OPTIONS
 from gxai.io.priors.gene_map import GeneMap, alias_table
 from gxai.io.priors.truth import read_truth
 from gxai.io.text.lines import by_role
-from gxai.report.writing import write_report
 from gxai.store.data import save_problem
-from gxai.store.draft import Streamed, creating
+from gxai.store.draft import creating
 from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
 from gxai.study.inputs import (
     one_reference,
 )
 from gxai.study.knowledge import read_knowledge
+from gxai.study.reporting import write_report
 from gxai.study.run import Run, load
 from gxai.study.samples import Samples, settled
 from gxai.tasks.dataset import Dataset, source_of, task_of
@@ -85,7 +85,7 @@ def analyse(
             draft.spare(files.values())
             if problem.settings.models:
                 truth = None if truth is None else _checked_truth(truth, problem.data)
-                analysis = with_check(analysis_of(problem, truth, Streamed(draft.path)), samples.check)
+                analysis = with_check(draft.save_findings(analysis_of(problem, truth)), samples.check)
                 manifest = new_manifest(files, messages, EXPERIMENT if is_small(problem.task) else COHORT)
                 draft.save(replace(analysis, tables={**analysis.tables, **aliases}), manifest)
                 del analysis  # the report reads what it needs
