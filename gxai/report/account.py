@@ -122,6 +122,13 @@ class Account:
     def graph_models(self) -> list[str]:
         return [name for name in self.options["models"] if MODELS[name].has_graph]
 
+    def uses_posterior(self, model: str) -> bool:
+        """Whether it weighs genes by their posterior effects, after taking off latent factors."""
+        settings = self.saved.analysis.problem.settings
+        return (
+            MODELS[model].has_graph and not settings.training.is_published and model not in settings.retired
+        )
+
     # How well.
 
     @cached_property

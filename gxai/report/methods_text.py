@@ -202,14 +202,14 @@ def _gnn(account: Account) -> Iterator[str]:
 def _validation(account: Account) -> Iterator[str]:
     if account.validation is None:
         return
-    options, done = account.options, account.validation["options"]
+    done = account.validation["options"]
     within = f" (within {listed(done['covariates'])})" if done["covariates"] else ""
     yield (
         f"What the models rely on was tested against {done['n_shuffles']} trainings on shuffled labels{within}, with Benjamini-Hochberg correction across classes. "
         "A pathway also had to stand out from random genes, and no q was lower than its model's own p where that was over 0.05. "
         f"A finding's stability was measured over {done['n_repeats']} further splits."
     )
-    if account.graph_models and options["recipe"] == "default" and not options["retired"]:
+    if any(map(account.uses_posterior, account.options["models"])):
         yield f"The GNN's findings were tested on up to {MOST_TESTED} test samples of each class, whether it predicted them rightly or not."
 
 

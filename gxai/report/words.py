@@ -237,7 +237,8 @@ def caveats(account: Account) -> Iterator[str]:
                 for each in failed
             )
             yield f"{other.name} does not confirm the findings: of the best genes that it measured, not clearly more replicate than chance would give ({counts})."
-    if others := [each for each in account.checked_covariates if each not in options["adjust"]]:
+    others = [each for each in account.checked_covariates if each not in options["adjust"]]
+    if others and account.has("differences"):
         yield f"What differs was tested without allowing for {listed(others)}."
     if account.is_cohort and account.rankings[0] in account.untested:
         yield "The genes that the models rely on have not been tested against chance, and a ranking has a top even in noise."

@@ -73,8 +73,8 @@ class Draft:
                 save_estimator(self.path, f"models/{model}/{at}", model, member.estimator)
         self.save_findings([new])
         for bank, banks in new.banks.items():
-            member = f".{bank.member}" if bank.member else ""
-            save_banks(self.path, f"concepts/{bank.model}.{bank.method}.{bank.dictionary}{member}", banks)
+            suffix = f".{bank.member}" if bank.member else ""
+            save_banks(self.path, f"concepts/{bank.model}.{bank.method}.{bank.dictionary}{suffix}", banks)
         if methods := set(new.problem.settings.methods) if manifest else {key.method for key in new.findings}:
             self.stale += [f"prototypes/*.{method}.*.graphml" for method in methods]
             for group, graph in prototype_graphs(new.tables, methods):

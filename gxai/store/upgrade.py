@@ -163,7 +163,7 @@ def _banks(path: Path) -> bytes:
 
 
 def _samples(path: Path) -> bytes:
-    lacking = {"label_name": None, "group_name": None, "outcome": None, "later_rounds": []}
+    lacking: dict[str, Any] = {"label_name": None, "group_name": None, "outcome": None, "later_rounds": []}
     return json.dumps(lacking | read_json(path)).encode()
 
 

@@ -32,7 +32,8 @@ def test_its_tables_keep_their_rows(name):
 def test_it_explains_a_sample_as_it_did(name, tmp_path):
     saved = SAVED_RUNS / name
     run = gxai.load(shutil.copytree(saved, tmp_path / "run"))
-    result = run.explain("S40")
+    result = run.explain("S40", html=tmp_path / "page.html")
+    assert ("latent factors" in (tmp_path / "page.html").read_text("utf-8")) == (name == "format-3")
     found = {f"{each['model']} {each['method']}": each for each in result["explanations"]}
     for ranking, (probability, gene) in json.loads(saved.with_suffix(".json").read_bytes()).items():
         assert found[ranking]["probability"] == pytest.approx(probability, abs=1e-3)
@@ -67,7 +68,8 @@ def test_retired_models_are_not_described_as_today_s_nor_trained_again(tmp_path)
     assert run.manifest["options"]["retired"] == ["gnn", "linear"] and run.table("differences").empty
     assert not gxai.load(SAVED_RUNS / "format-3").manifest["options"]["retired"]
     page = run.report().read_text("utf-8")
-    assert "no longer offer" in page and "default settings" not in page and "moderated" not in page
+    assert "no longer offer" in page and "default settings" not in page and "moderated variances" not in page
+    assert "no tests of expression" in page and "0 genes were tested" not in page
     with pytest.raises(gxai.InputError, match="Run the analysis again"):
         run.signature(size=5)
 
