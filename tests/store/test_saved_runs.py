@@ -71,7 +71,7 @@ def test_retired_models_are_not_described_as_today_s_nor_trained_again(tmp_path)
     assert "no longer offer" in page and "default settings" not in page and "moderated variances" not in page
     assert "no tests of expression" in page and "0 genes were tested" not in page
     with pytest.raises(gxai.InputError, match="Run the analysis again"):
-        run.signature(size=5)
+        run.validate()
 
 
 def contents(folder):
