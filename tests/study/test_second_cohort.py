@@ -200,4 +200,4 @@ def test_a_run_of_format_1(tmp_path):
     random = np.random.default_rng(0)
     dealt = data.frame.groupby(data.labels, observed=True).transform(lambda gene: random.permutation(gene))
     found = run.apply(replace(data, frame=dealt), "others")
-    assert {row["unit"] for row in found["replication"]} >= {"gene", "pathway"}
+    assert {row["unit"] for row in found["replication"]} == {"gene"}  # its pathways have no leading genes
