@@ -51,8 +51,8 @@ def explain(
             survival it is "high", against the average training sample; "low" turns the question round.
         pathways: gene sets to score as well, as a file or a mapping.
         unit: with "pathway", a perturbation method removes pathways, and spreads their scores over their genes.
-        rollup: how else gene scores become a pathway's: "mean", "max", "min", "sum", "signed-max" or
-            "size-adjusted"; or "ranks", which runs use.
+        rollup: how else gene scores become a pathway's: "mean", "max", "min", "sum" or "signed-max";
+            or "ranks", which runs use.
         seed: repeats the result. A sample's draws depend on it and on the sample's values alone.
         batch_size: samples per batch; by default as many as fit in a block of memory.
         device: "cpu", "cuda" or "auto".

@@ -16,14 +16,13 @@ from gxai.core.gene_sets import GeneSets, membership
 MIN_GENES = 5
 # A larger set, such as "Metabolism", says little, and gains nothing more from its size.
 BROAD = 500
-RANKS, SIZE_ADJUSTED = "ranks", "size-adjusted"
+RANKS = "ranks"
 _LEAST_PEERS = 30  # fewer sets may all have been chosen for being relevant
 # A set's leading genes are its best, up to this share of its positive score.
 _LEADING_SHARE, _N_LISTED = 0.8, 20
 ONE_WAY = 0.75  # of a pathway's leading genes
 # A set joins the family of a better one that holds this share of its leading genes' score.
 _KINSHIP = 0.5
-_N_CLAIMS, _PADDING = 50, 10
 
 
 def _signed_max(scores: np.ndarray, axis: int) -> np.ndarray:
@@ -37,7 +36,7 @@ _REDUCTIONS: dict[str, Callable[..., np.ndarray]] = {
     "sum": np.sum,
     "signed-max": _signed_max,
 }
-ROLLUPS = (*_REDUCTIONS, SIZE_ADJUSTED, RANKS)
+ROLLUPS = (*_REDUCTIONS, RANKS)
 
 
 class Pathways:
@@ -79,25 +78,10 @@ class Pathways:
         if how == RANKS:
             enriched = np.apply_along_axis(lambda row: self.enriched(self.merits(row, how)), -1, scores)
             return enriched.astype(np.float32)
-        if how == SIZE_ADJUSTED:
-            return np.apply_along_axis(self._size_adjusted, -1, scores)
         result = np.empty((*scores.shape[:-1], len(self)), np.float32)
         for at, genes in enumerate(np.split(self.members.indices, self.members.indptr[1:])[:-1]):
             result[..., at] = _REDUCTIONS[how](scores[..., genes], axis=-1)
         return result
-
-    def _size_adjusted(self, scores: np.ndarray) -> np.ndarray:
-        """The sum of standardised scores over the root of the padded size. A set's leading genes count half for the next."""
-        scores = scores.astype(np.float64)
-        standard = (scores - scores.mean()) / (scores.std() or 1)
-        roots = np.sqrt((self.sizes + _PADDING) * np.maximum(1, self.sizes / BROAD))
-        result, waiting = self.members @ standard / roots, np.ones(len(self), bool)
-        for _ in range(min(_N_CLAIMS, len(self))):
-            best = int(np.where(waiting, result, -np.inf).argmax())
-            leading, waiting[best] = leading_genes(self.members[[best]], standard).indices, False
-            standard[leading] -= np.maximum(standard[leading], 0) / 2
-            result[waiting] = (self.members @ standard / roots)[waiting]
-        return result.astype(np.float32)
 
     def table(
         self, scores: np.ndarray, merits: np.ndarray, shifts: np.ndarray, fewest: int = 1

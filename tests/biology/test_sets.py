@@ -9,7 +9,7 @@ from scipy import stats
 
 import gxai
 from gxai.biology.enrichment import enrichment, regulators
-from gxai.biology.pathways import RANKS, SIZE_ADJUSTED, Pathways, with_mixed
+from gxai.biology.pathways import RANKS, Pathways, with_mixed
 from gxai.evidence.evidence import Evidence
 from gxai.io.priors.regulators import as_regulators
 from gxai.io.priors.sources import as_network
@@ -92,18 +92,15 @@ def test_without_signal_tiny_sets_do_not_take_the_lead():
     sets = {f"{size} {at}": GENES[at * size :][:size] for size in (5, 100) for at in range(10)}
     # A score is a weight times a shift, and both follow the gene's chance difference.
     units, scores = Pathways(gxai.GeneSets(sets), GENES), np.random.default_rng(0).chisquare(1, (200, 2000))
-    wins = {
-        how: (units.roll_up(scores, how).argmax(axis=1) >= 10).mean()
-        for how in ("mean", SIZE_ADJUSTED, RANKS)
-    }
-    assert wins["mean"] < 0.05 and 0.5 < wins[SIZE_ADJUSTED] < 0.8 and 0.35 < wins[RANKS] < 0.65
+    wins = {how: (units.roll_up(scores, how).argmax(axis=1) >= 10).mean() for how in ("mean", RANKS)}
+    assert wins["mean"] < 0.05 and 0.35 < wins[RANKS] < 0.65
 
 
 def test_a_few_genes_do_not_decide_a_model_s_pathways():
     scores = np.random.default_rng(0).chisquare(1, len(GENES))
     scores[:40] += 1
     scores[40:42] = 1000
-    assert [Pathways(SETS, GENES).roll_up(scores, how).argmax() for how in (RANKS, SIZE_ADJUSTED)] == [0, 1]
+    assert [Pathways(SETS, GENES).roll_up(scores, how).argmax() for how in (RANKS, "mean")] == [0, 1]
 
 
 def test_one_programme_s_subsets_form_a_family():
