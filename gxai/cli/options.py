@@ -137,7 +137,7 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--unit", type=choice("gene", "pathway"), help="What a perturbation method removes.")
     @click.option(
         "--rollup",
-        type=choice("mean", "max", "min", "sum", "signed-max", "size-adjusted", "ranks"),
+        type=choice("mean", "max", "min", "sum", "signed-max", "ranks"),
         help="How gene scores become a pathway's; by default as in the run.",
     )
     @click.option(
