@@ -1,22 +1,30 @@
-"""Sobol attribution (Fel et al., 2021)."""
+"""Sobol attribution (Fel et al., 2021), by the estimators of Jansen (1999) and Saltelli et al. (2010)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
+import scipy
 import torch
 from torch import Tensor
 
 from gxai.attribute.method import Batch
 from gxai.attribute.perturbation import Sampling
-from gxai.attribute.sobol_indices import DESIGNS, paired_design, sobol_indices
 from gxai.core.errors import InputError, known_names
 from gxai.core.memory import blocks
+from gxai.core.seeds import generator
 from gxai.probes.probe import Score
 from gxai.probes.removal import Removal
 
 _MOST_DRAWS = 20_000_000
+# Each design's name in SciPy, and the most inputs it can serve. Scrambling Halton's takes gigabytes beyond that.
+DESIGNS = {
+    "sobol": ("Sobol", 21_201 // 2),
+    "halton": ("Halton", 500),
+    "latin-hypercube": ("LatinHypercube", 10**9),
+}
 
 
 @dataclass(frozen=True)
@@ -80,3 +88,18 @@ class Sobol(Sampling):
 
 def _power_above(count: int) -> int:
     return 1 << (count - 1).bit_length()
+
+
+@lru_cache(maxsize=1)
+def paired_design(design: str, n_rows: int, n_inputs: int, seed: int) -> np.ndarray:
+    """The matrices A and B, each rows x inputs, uniform from 0 to 1."""
+    engine = getattr(scipy.stats.qmc, DESIGNS[design][0])(2 * n_inputs, rng=generator(seed, "sobol"))
+    return np.stack(np.split(engine.random(n_rows).astype(np.float32), 2, axis=1))
+
+
+def sobol_indices(at_a: np.ndarray, at_b: np.ndarray, mixed: np.ndarray, order: str) -> np.ndarray:
+    """Each input's share of the variance. mixed[i] holds the outputs at A, with input i taken from B."""
+    both = np.concatenate([at_a, at_b]).astype(np.float64)
+    change = mixed.astype(np.float64) - at_a
+    explained = change**2 / 2 if order == "total" else (at_b - both.mean()) * change
+    return explained.mean(axis=1) / (both.var() or np.inf)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import scipy
+from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from gxai.aggregate.class_scores import class_score, directions
@@ -31,7 +32,6 @@ class Concept:
 
 def matched(by_member: list[list[Concept]]) -> list[list[Concept]]:
     """Members have hidden units of their own, so their concepts are paired by the samples that have them."""
-    from sklearn.preprocessing import normalize
 
     def profiles(concepts: list[Concept]) -> np.ndarray:
         return normalize([each.values - each.values.mean() for each in concepts])

@@ -1,6 +1,7 @@
 """Semi-NMF and convex NMF (Ding, Li and Jordan, 2010), which scikit-learn lacks, and their start by k-means."""
 
 import numpy as np
+from sklearn.cluster import KMeans
 
 _STEPS = 300
 _TINY = 1e-12
@@ -10,8 +11,6 @@ _MOST_CONVEX_ROWS = 1000
 
 def k_means(rows: np.ndarray, n_concepts: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows x clusters of 0 or 1, and the clusters' centres."""
-    from sklearn.cluster import KMeans
-
     clusters = KMeans(n_concepts, n_init=5, random_state=seed).fit(rows)
     return np.eye(n_concepts)[clusters.labels_], clusters.cluster_centers_
 

@@ -9,15 +9,16 @@ import pandas as pd
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.tables import CONCEPT, Parts
 from gxai.concepts.bank import Bank
-from gxai.concepts.craft import GeneSubconcepts, subconcepts
 from gxai.concepts.describe import Concept, concept_tables, matched
 from gxai.concepts.discovery import Search
 from gxai.concepts.fitting import fit_dictionary
 from gxai.concepts.importance import ranked_bank
 from gxai.concepts.kept import Banks, Kept
 from gxai.concepts.layers import Split, layer_names
+from gxai.concepts.learning import GeneSubconcepts, described_rows, learn_bank, subconcepts
 from gxai.concepts.quality import fit_quality, stability
 from gxai.core.messages import note, track, warn
+from gxai.core.seeds import generator
 from gxai.models.fitted import predicted_by
 from gxai.tasks.task import Contrast
 
@@ -78,10 +79,14 @@ def _find(fit: Fit, member: Member, banks: Banks, contrast: Contrast) -> _Found:
     x = estimator.preprocess(fit.problem.inputs[inside])
     context = banks.context(estimator, contrast.output, fit.problem.settings.reference)
     fitted_on, tested = x[~member.unseen[inside]], x[(member.unseen & fit.explained)[inside]]
-    rows = search.rows(context, fitted_on)
-    bank, importances, gaps = ranked_bank(search.bank(context, rows), tested, contrast.output, search.seed)
-    quality = fit_quality(bank.dictionary, search.rows(context, tested)) | gaps
-    quality["stability"] = stability(bank.values(tested), search.again(context, rows).values(tested))
+    rows = described_rows(search, context, fitted_on)
+    bank = learn_bank(search, context, rows, search.seed)
+    bank, importances, gaps = ranked_bank(bank, tested, contrast.output, search.seed)
+    quality = fit_quality(bank.dictionary, described_rows(search, context, tested)) | gaps
+    # Resampled too, since several dictionaries would never vary with the seed alone.
+    resampled = generator(search.seed, "resample").choice(rows, len(rows))
+    again = learn_bank(search, context, resampled, search.seed + 1)
+    quality["stability"] = stability(bank.values(tested), again.values(tested))
     names = layer_names(estimator.network_)
     depth = names.index(search.layer)
     earlier = Split.at(estimator.network_, x.shape[1], names[depth - 1]) if depth > 1 else None

@@ -7,6 +7,8 @@ from functools import partial
 
 import numpy as np
 import scipy
+from sklearn.decomposition import NMF, PCA, FastICA, MiniBatchDictionaryLearning, SparsePCA, TruncatedSVD
+from sklearn.preprocessing import normalize
 
 from gxai.concepts.autoencoders import autoencoder
 from gxai.concepts.dictionary import Dictionary, Gated, Linear, Nearest, NonNegative
@@ -18,15 +20,11 @@ _LASSO = 0.1  # for rows of length 1
 
 
 def _non_negative(atoms: np.ndarray, penalty: float = 0.0) -> Dictionary:
-    from sklearn.preprocessing import normalize
-
     return NonNegative(normalize(atoms), np.zeros(atoms.shape[1]), np.array(penalty))
 
 
 def _linear(atoms: np.ndarray, rows: np.ndarray, *, centred: bool = True) -> Dictionary:
     """A direction's sign is arbitrary, so each points to its long tail, where its notable samples are."""
-    from sklearn.preprocessing import normalize
-
     fitted = Linear(normalize(atoms), rows.mean(axis=0) * centred)
     codes = fitted.encode(rows)
     tails = scipy.stats.skew(codes) if centred else (codes**3).sum(axis=0)
@@ -35,8 +33,6 @@ def _linear(atoms: np.ndarray, rows: np.ndarray, *, centred: bool = True) -> Dic
 
 def _nmf(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
     """Many factorisations fit equally well. A start at the samples' clusters leads to one whose concepts are kinds of sample."""
-    from sklearn.decomposition import NMF
-
     if rows.min() < 0:
         raise InputError("NMF needs activations that are never negative. Use 'semi-nmf', or a hidden layer.")
     members, centres = k_means(rows, n_concepts, seed)
@@ -45,8 +41,6 @@ def _nmf(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
 
 
 def _ica(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn.decomposition import FastICA
-
     # Whitening divides by each component's size, so there can be no more of them than the rank.
     rank = max(1, np.linalg.matrix_rank(rows - rows.mean(axis=0), tol=1e-6))
     atoms = FastICA(min(n_concepts, rank), fun="cube", random_state=seed, max_iter=1000).fit(rows).mixing_.T
@@ -54,20 +48,14 @@ def _ica(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
 
 
 def _pca(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn.decomposition import PCA
-
     return _linear(PCA(n_concepts, random_state=seed).fit(rows).components_, rows)
 
 
 def _svd(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn.decomposition import TruncatedSVD
-
     return _linear(TruncatedSVD(n_concepts, random_state=seed).fit(rows).components_, rows, centred=False)
 
 
 def _sparse_pca(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn.decomposition import SparsePCA
-
     # The penalty is measured against a unit's length over all samples.
     alpha = 0.3 * np.linalg.norm(rows - rows.mean(axis=0), axis=0).mean()
     model = SparsePCA(n_concepts, alpha=alpha, method="cd", max_iter=100, tol=1e-5, random_state=seed)
@@ -79,9 +67,6 @@ def _kmeans(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
 
 
 def _dictionary_learning(rows: np.ndarray, n_concepts: int, seed: int) -> Dictionary:
-    from sklearn.decomposition import MiniBatchDictionaryLearning
-    from sklearn.preprocessing import normalize
-
     model = MiniBatchDictionaryLearning(n_concepts, alpha=_LASSO, max_iter=20, fit_algorithm="cd")
     start = normalize(k_means(rows, n_concepts, seed)[1])
     model.set_params(dict_init=start, positive_code=True, random_state=seed)

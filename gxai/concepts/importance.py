@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.stats import sobol_indices, uniform
 from torch import Tensor
 
 from gxai.attribute.outputs import log_odds
-from gxai.attribute.sobol_indices import paired_design, sobol_indices
 from gxai.concepts.bank import Bank
 from gxai.core.seeds import generator
 
@@ -19,7 +19,7 @@ def ranked_bank(bank: Bank, x: Tensor, target: int, seed: int) -> tuple[Bank, np
     """The bank with its most important concept first, the importances, and the gaps that test them."""
     random, n_concepts = generator(seed, "concepts"), len(bank.concepts)
     samples = [bank.masked(row) for row in x[random.permutation(len(x))[:_MOST_SAMPLES]]]
-    local = np.stack([_importance(masked, n_concepts, target, seed) for masked in samples])
+    local = _importances(samples, n_concepts, target, seed)
     order = np.argsort(-local.mean(axis=0), kind="stable")
     unshuffled = np.tile(np.arange(n_concepts), (_N_RANDOM_ORDERS, 1))
     by_sample = [
@@ -35,21 +35,16 @@ def ranked_bank(bank: Bank, x: Tensor, target: int, seed: int) -> tuple[Bank, np
     return replace(bank, concepts=bank.concepts[order]), local.mean(axis=0)[order], gaps
 
 
-def total_indices(
-    function: Callable[[np.ndarray], np.ndarray], n_inputs: int, seed: int, n_rows: int = 128
+def _importances(
+    samples: list[Callable[[np.ndarray], Tensor]], n_concepts: int, target: int, seed: int
 ) -> np.ndarray:
-    """Total Sobol indices, by Jansen's estimator, of a function of rows that are uniform from 0 to 1."""
-    first, second = paired_design("sobol", n_rows, n_inputs, seed)
-    mixed = np.where(np.eye(n_inputs, dtype=bool)[:, None], second, first)
-    outputs = function(np.concatenate([first, second, *mixed])).reshape(-1, n_rows)
-    return sobol_indices(outputs[0], outputs[1], outputs[2:], "total")
+    """Samples x concepts: each one's total Sobol index for the target's log-odds, as all fade at random."""
 
+    def outputs(kept: np.ndarray) -> np.ndarray:
+        return np.array([log_odds(masked(kept.T), target).numpy() for masked in samples], float)
 
-def _importance(
-    masked: Callable[[np.ndarray], Tensor], n_concepts: int, target: int, seed: int
-) -> np.ndarray:
-    """For one sample: each concept's share of the variance in the target's log-odds, as all fade at random."""
-    return total_indices(lambda kept: log_odds(masked(kept), target).numpy(), n_concepts, seed)
+    found = sobol_indices(func=outputs, n=128, dists=[uniform()] * n_concepts, rng=generator(seed, "sobol"))
+    return found.total_order.reshape(len(samples), n_concepts)
 
 
 def _removal_gap(masked: Callable[[np.ndarray], Tensor], orders: np.ndarray, target: int) -> float:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy
+from sklearn.preprocessing import normalize
 
 from gxai.concepts.dictionary import Dictionary
 
@@ -20,8 +21,6 @@ def fit_quality(dictionary: Dictionary, rows: np.ndarray) -> dict[str, float]:
 
 def matched_cosine(first: np.ndarray, second: np.ndarray) -> float:
     """The mean size of the cosine between two sets of atoms, paired as well as they can be."""
-    from sklearn.preprocessing import normalize
-
     cosines = np.abs(normalize(first) @ normalize(second).T)
     return float(cosines[scipy.optimize.linear_sum_assignment(cosines, maximize=True)].mean())
 

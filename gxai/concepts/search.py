@@ -14,7 +14,6 @@ from gxai.analysis.results import Analysis
 from gxai.analysis.tables import CONCEPT, CONCEPT_TABLES, Parts, records
 from gxai.biology.pathways import MIN_GENES
 from gxai.concepts.discovery import BANKS, Search
-from gxai.concepts.find import find_concepts
 from gxai.concepts.kept import BankKey, Banks
 from gxai.concepts.layers import layer_names
 from gxai.core.errors import InputError, known_names
@@ -38,6 +37,8 @@ def with_concepts(
     crops: str | None,
     n_subconcepts: int | None,
 ) -> Analysis:
+    from gxai.concepts.find import find_concepts  # scikit-learn is too slow to import for `gxai explain`
+
     problem, own = analysis.problem, analysis.problem.settings.models
     if method == "ace":
         # One segment seldom wakes a unit that is asleep at the baseline, so ACE looks before the ReLU.

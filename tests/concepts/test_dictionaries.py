@@ -3,7 +3,6 @@ import pytest
 
 import gxai
 from gxai.concepts.fitting import DICTIONARIES
-from gxai.concepts.importance import total_indices
 from gxai.concepts.quality import fit_quality, matched_cosine
 
 RANDOM = np.random.default_rng(0)
@@ -37,13 +36,3 @@ def test_more_concepts_than_the_data_has_are_no_crash(name):
     rows = np.tile(ROWS[CODES.any(axis=1)][:2], (4, 1))
     dictionary = gxai.fit_dictionary(name, rows, 5)
     assert np.isfinite(dictionary.decode(dictionary.encode(rows))).all()
-
-
-def test_jansens_estimate_of_the_ishigami_function():
-    def ishigami(unit):
-        a, b, c = np.pi * (2 * unit.T - 1)
-        return np.sin(a) + 7 * np.sin(b) ** 2 + 0.1 * c**4 * np.sin(a)
-
-    assert total_indices(ishigami, 3, seed=0, n_rows=4096) == pytest.approx(
-        [0.5576, 0.4424, 0.2437], abs=0.01
-    )
