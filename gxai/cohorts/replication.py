@@ -1,6 +1,6 @@
 """Whether a run's findings hold in another cohort, by that cohort's own expression and outcome. No model is asked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -26,23 +26,22 @@ def replication(
     """
     values, contrasts = _ranks(frame), _testable(task)
     random, parts = generator(seed, "replication"), []
-    for (model, method, name), units in _units(tables, frame.columns):
-        if name in contrasts and len(units):
-            drawn = [
-                np.stack([random.choice([-1, 1], size), random.choice(frame.shape[1], size, replace=False)])
-                for size in np.repeat([each.shape[1] for each in units["signs"]], _N_RANDOM)
-            ]
-            p, by_chance = (
-                _p(values, np.hstack(each), [own.shape[1] for own in each], task, contrasts[name])
-                for each in (list(units["signs"]), drawn)
-            )
-            keys = {"model": model, "method": method, "class": name}
-            parts.append(units.assign(**keys, p=p, by_chance=list(by_chance.reshape(len(units), -1))))
-    return (
-        [_judged(own) for _, own in pd.concat(parts).groupby(["model", "method", "unit"], sort=False)]
-        if parts
-        else []
-    )
+    for (model, method, name), genes in tables["genes"].query("subtype == 0").groupby(GROUP[:3], sort=False):
+        if name not in contrasts:
+            continue
+        units = _best_findings(tables, (model, method, name), genes["gene"], set(frame.columns))
+        if units.empty:
+            continue
+        signs = pd.Series(np.where(genes["direction"] == "up", 1, -1), genes["gene"])
+        weights = _signed_sets(units["genes"], signs, frame.columns)
+        p = _p(values, weights, task, contrasts[name])
+        by_chance = _p(values, _random_sets(weights, random), task, contrasts[name]).reshape(len(units), -1)
+        parts.append(
+            units.assign(model=model, method=method, **{"class": name}, p=p, by_chance=list(by_chance))
+        )
+    if not parts:
+        return []
+    return [_judged(own) for _, own in pd.concat(parts).groupby(["model", "method", "unit"], sort=False)]
 
 
 def all_differences(
@@ -56,30 +55,30 @@ def all_differences(
     for name, contrast in _testable(task).items():
         genes = tables["differences"].loc[lambda rows: rows["class"] == name].dropna(subset="t")  # noqa: B023
         signs = pd.Series(np.where(genes["t"] < 0, -1, 1), genes["gene"])
+        shared = set(frame.columns) & set(signs.index)
         units = {
-            "gene": genes.assign(q=genes["t_q"], leading_genes=genes["gene"]),
+            "gene": genes.assign(q=genes["t_q"]),
             "pathway": tables["enrichment"],
             "regulator": tables["regulators"],
         }
         for unit, table in units.items():
-            own = table[table["class"] == name].set_index(unit)
+            own = table[table["class"] == name]
             listed = (
-                own["leading_genes"]
+                [[gene] for gene in own["gene"]]
                 if unit == "gene"
-                else own["leading_genes"].astype(str).str.split(", ").explode()
+                else own["leading_genes"].astype(str).str.split(", ")
             )
-            measured = listed[listed.isin(frame.columns) & listed.isin(signs.index)]
-            sizes = measured.groupby(level=0, sort=False).size()
-            sizes = sizes[sizes >= listed.groupby(level=0).size()[sizes.index].clip(upper=_LEAST_LEADING)]
-            if len(measured := measured[measured.index.isin(sizes.index)]):
-                directions = np.stack([signs[measured], frame.columns.get_indexer(measured)])
-                p = _p(values, directions, sizes.tolist(), task, contrast)
-                is_called = own.loc[sizes.index, "q"].to_numpy() < LEVEL
-                parts.append(
-                    pd.DataFrame(
-                        {"class": name, "unit": unit, "name": sizes.index, "p": p, "is_called": is_called}
-                    )
-                )
+            measured = [[gene for gene in each if gene in shared] for each in listed]
+            is_tested = [
+                len(kept) >= min(len(each), _LEAST_LEADING)
+                for kept, each in zip(measured, listed, strict=True)
+            ]
+            if any(is_tested):
+                own = own.assign(name=own[unit], unit=unit, genes=measured, is_called=own["q"] < LEVEL)[
+                    is_tested
+                ]
+                p = _p(values, _signed_sets(own["genes"], signs, frame.columns), task, contrast)
+                parts.append(own[["class", "unit", "name", "is_called"]].assign(p=p))
     if not parts:
         return []
     table = pd.concat(parts, ignore_index=True)
@@ -114,47 +113,47 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _p(values: np.ndarray, signs: np.ndarray, sizes: list[int], task: Task, contrast: Contrast) -> np.ndarray:
-    """`signs` has two rows, of signs and of positions, with one unit's genes after another's."""
-    starts = np.cumsum([0, *sizes])
-    sums = (
-        sparse.csr_array((signs[0].astype(np.float32), signs[1], starts), (len(sizes), values.shape[1]))
-        @ values.T
+def _signed_sets(sets: pd.Series, signs: pd.Series, genes: pd.Index) -> sparse.csr_array:
+    """Sets x genes, from a list of names for each set."""
+    names, starts = sets.explode().to_numpy(), np.cumsum([0, *map(len, sets)])
+    return sparse.csr_array(
+        (signs[names].to_numpy(), genes.get_indexer(names), starts), (len(sets), len(genes))
     )
-    evidence = Evidence.of(
-        sums.T, task, moderate=False
-    )  # sums of different lengths have no variance in common
+
+
+def _random_sets(weights: sparse.csr_array, random: np.random.Generator) -> sparse.csr_array:
+    sizes, n_genes = np.diff(weights.indptr).repeat(_N_RANDOM), weights.shape[1]
+    genes = np.concatenate([random.choice(n_genes, size, replace=False) for size in sizes])
+    return sparse.csr_array(
+        (random.choice([-1, 1], len(genes)), genes, np.cumsum([0, *sizes])), (len(sizes), n_genes)
+    )
+
+
+def _p(values: np.ndarray, weights: sparse.csr_array, task: Task, contrast: Contrast) -> np.ndarray:
+    # Sums of different lengths have no variance in common.
+    evidence = Evidence.of((weights.astype(np.float32) @ values.T).T, task, moderate=False)
     return t.sf(evidence.t[contrast.output], evidence.freedom.clip(1))
 
 
-def _units(tables: Mapping[str, pd.DataFrame], shared: pd.Index) -> Iterator[tuple[tuple, pd.DataFrame]]:
-    """Each class's best findings among those that the cohort has measured, with their genes' positions and signs."""
-    others = {name: dict(list(tables[name].groupby(GROUP[:3]))) for name in ("modules", "pathways")}
-    for key, genes in tables["genes"].query("subtype == 0").groupby(GROUP[:3], sort=False):
-        signs = dict(zip(genes["gene"], np.where(genes["direction"] == "up", 1, -1).tolist(), strict=True))
-        found = {"gene": [(gene, [gene]) for gene in genes["gene"]], "module": [], "pathway": []}
-        if key in others["modules"]:
-            found["module"] = [
-                (name, list(own))
-                for (_, name), own in others["modules"][key].groupby(["module", "name"])["gene"]
-            ]
-        if key in others["pathways"]:
-            best = others["pathways"][key].query("subtype == 0").head(3 * _TESTED["pathway"])
-            found["pathway"] = list(zip(best["pathway"], best["leading_genes"].str.split(", "), strict=True))
-        rows = []
-        for unit, candidates in found.items():
-            measured = (
-                (rank, name, [g for g in own if g in shared])
-                for rank, (name, own) in enumerate(candidates, 1)
-            )
-            enough = (each for each in measured if len(each[2]) >= (1 if unit == "gene" else 2))
-            rows += [
-                {
-                    "unit": unit,
-                    "name": name,
-                    "rank": rank,
-                    "signs": np.array([(signs[gene], shared.get_loc(gene)) for gene in own]).T,
-                }
-                for _, (rank, name, own) in zip(range(_TESTED[unit]), enough, strict=False)
-            ]
-        yield key, pd.DataFrame(rows)
+def _best_findings(
+    tables: Mapping[str, pd.DataFrame], key: tuple, genes: pd.Series, shared: set[str]
+) -> pd.DataFrame:
+    """One ranking's best units among those that the cohort has measured, each with those of its genes."""
+    modules, pathways = (
+        tables[name][(tables[name][GROUP[:3]] == key).all(axis=1)] for name in ("modules", "pathways")
+    )
+    pathways = pathways.query("subtype == 0").head(3 * _TESTED["pathway"])
+    found = {
+        "gene": [(gene, [gene]) for gene in genes],
+        "module": [(name, own) for (_, name), own in modules.groupby(["module", "name"])["gene"]],
+        "pathway": [(row.pathway, row.leading_genes.split(", ")) for row in pathways.itertuples()],
+    }
+    rows = []
+    for unit, candidates in found.items():
+        least = 1 if unit == "gene" else 2
+        measured = [
+            (unit, name, rank, [gene for gene in own if gene in shared])
+            for rank, (name, own) in enumerate(candidates, 1)
+        ]
+        rows += [row for row in measured if len(row[-1]) >= least][: _TESTED[unit]]
+    return pd.DataFrame(rows, columns=["unit", "name", "rank", "genes"])
