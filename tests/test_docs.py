@@ -61,7 +61,7 @@ def test_every_public_name_explains_its_parameters_and_has_an_example_that_runs(
     public = getattr(gxai, name)
     if isinstance(public, type) and issubclass(public, Exception):
         return
-    methods = [each for key, each in vars(gxai.Run).items() if key[0] != "_"] * (name == "Run")
+    methods = [each for key, each in vars(gxai.Run).items() if key[0] != "_" and name == "Run"]
     names = {
         "gxai": gxai,
         "cohort": simulation,

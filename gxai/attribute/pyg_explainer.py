@@ -113,8 +113,9 @@ class GNNExplainer(ExplainerAlgorithm):
             if name == "edge_label_index":
                 return at[:, None]
             size = len(value) if isinstance(value, Tensor) and value.ndim else None
-            is_per_edge = size == len(edges) and (size != n_nodes or name.startswith("edge"))
-            return value[edges] if is_per_edge else value[nodes] if size == n_nodes else value
+            if size == len(edges) and (size != n_nodes or name.startswith("edge")):
+                return value[edges]
+            return value[nodes] if size == n_nodes else value
 
         own = {name: cut(name, value) for name, value in arguments.items()}
         return _Part(nodes, edges, inner, own, int(at[0]) if level == "node" else 0, at, tuple(flows))

@@ -92,7 +92,9 @@ def _show_entry(entry: dict[str, Any]) -> None:
     say(f"Baseline:    {entry['baseline']}")
     for title, gaps in (("Gene gaps:", entry), ("Link gaps:", entry["edge_gaps"])):
         if gaps:
-            verdict = " (no better than a random order)" * sample_words.is_no_better_than_random(gaps)
+            verdict = (
+                " (no better than a random order)" if sample_words.is_no_better_than_random(gaps) else ""
+            )
             say(f"{title}   PGI {gaps['pgi']:.3f}, random {gaps['pgr']:.3f}, PGU {gaps['pgu']:.3f}{verdict}")
     if entry["subgraph"]:
         say(f"Subgraph:    {_subgraph(entry['subgraph'])}")

@@ -42,7 +42,8 @@ def _show_held(held: dict[str, Any]) -> None:
 
 
 def _link(edge: dict[str, Any]) -> str:
-    return "{source} -- {target}".format(**edge) + f" ({edge['link']})" * (edge["link"] in ("lost", "gained"))
+    ends = f"{edge['source']} -- {edge['target']}"
+    return f"{ends} ({edge['link']})" if edge["link"] in ("lost", "gained") else ends
 
 
 def _show_pathways(rows: list[dict[str, Any]], ranking: str | None) -> None:

@@ -35,7 +35,7 @@ def _show(result: dict[str, Any]) -> None:
 
     show_warnings(result["warnings"])
     title = "Held-out performance, with the genes chosen anew in each fold. The last row has all genes"
-    rows = [row | {"chosen": "<" * row["chosen"]} for row in result["sizes"]]
+    rows = [row | {"chosen": "<" if row["chosen"] else ""} for row in result["sizes"]]
     metric = METRICS[rows[0]["metric"]].title
     show_records(title, rows, size="genes", value=metric, low="from", high="to", chosen="chosen")
     genes = list(dict.fromkeys(row["gene"] for row in result["signature"]))[1:]

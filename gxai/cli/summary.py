@@ -30,7 +30,7 @@ def _show(summary: dict[str, Any]) -> None:
     if validation:
         show_checks(validation)
     say(f"\n{account['caveats'][0]}", "bold")
-    say(f"All results are in {folder}{summary['report'] * '; open its report.html'}.")
+    say(f"All results are in {folder}" + ("; open its report.html." if summary["report"] else "."))
     if summary["kind"] == "cohort":
         if not validation:
             say(f"Which to believe: gxai validate {folder}")

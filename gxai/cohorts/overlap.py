@@ -77,7 +77,7 @@ def _warning(shared: pd.Index, n_samples: int, n_by_id: int) -> str:
         if len(shared) == n_samples
         else "They are predicted, but left out of performance and replication."
     )
-    cure = " If an id means another patient here, rename it." * bool(n_by_id)
+    cure = " If an id means another patient here, rename it." if n_by_id else ""
     return f"{len(shared):,} of {n_samples:,} samples are shared with the run ({how}): {some(shared, 3)}. {result}{cure}"
 
 

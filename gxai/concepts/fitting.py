@@ -25,7 +25,7 @@ def _non_negative(atoms: np.ndarray, penalty: float = 0.0) -> Dictionary:
 
 def _linear(atoms: np.ndarray, rows: np.ndarray, *, centred: bool = True) -> Dictionary:
     """A direction's sign is arbitrary, so each points to its long tail, where its notable samples are."""
-    fitted = Linear(normalize(atoms), rows.mean(axis=0) * centred)
+    fitted = Linear(normalize(atoms), rows.mean(axis=0) if centred else np.zeros(rows.shape[1]))
     codes = fitted.encode(rows)
     tails = scipy.stats.skew(codes) if centred else (codes**3).sum(axis=0)
     return replace(fitted, atoms=fitted.atoms * np.where(tails < 0, -1, 1)[:, None])

@@ -30,7 +30,9 @@ def gene_key(name: object) -> str:
 def plain_name(name: str) -> str:
     """The gene in `A /// B`, `TP53 (7157)` and `A1BG|1`: the first symbol, or the id where that is `?`."""
     found = _WITH_ID.fullmatch(name := name.partition("///")[0].strip() or name)
-    return name if not found else found[2] or found[3] if found[1] == "?" else found[1]
+    if not found:
+        return name
+    return (found[2] or found[3]) if found[1] == "?" else found[1]
 
 
 def locate_genes(wanted: Iterable[str], available: Sequence[str] | pd.Index) -> np.ndarray:

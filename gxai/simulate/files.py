@@ -46,7 +46,11 @@ def write_simulation(simulation: Simulation, folder: Path) -> list[str]:
     with replacing(folder / "network.tsv") as path:
         simulation.network.to_csv(path, sep="\t", index=False)
     write_truth(folder / "truth.json", simulation.truth)
-    empty = ["groups.gmt"] * (not simulation.groups) + ["network.tsv"] * simulation.network.empty
+    empty = [
+        name
+        for name, size in (("groups.gmt", len(simulation.groups)), ("network.tsv", len(simulation.network)))
+        if not size
+    ]
     for name in empty:
         (folder / name).unlink()
     written = {name: fingerprint(folder / name)["sha256"] for name in FILES if name not in empty}

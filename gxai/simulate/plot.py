@@ -43,7 +43,7 @@ class Plot:
         return draw(size=self.patients.max() + 1)[self.patients]
 
     def parts_of_cases(self, count: int) -> np.ndarray:
-        """Each case's part, from 0, with the patients dealt evenly; -1 for the others."""
+        """Each case's part, from 0, with the patients shared out evenly; -1 for the others."""
         parts = np.full(self.patients.max() + 1, -1)
         cases = self.random.permutation(np.unique(self.patients[self.is_case]))
         parts[cases] = np.arange(len(cases)) % count
