@@ -39,11 +39,8 @@ def prototype_of(
     if edges is not None:
         median, support = np.empty((2, edges.shape[1]), np.float32)
         for columns in blocks(edges.shape[1], 4 * len(rows)):
-            ordered = np.ascontiguousarray(per_patient(edges[rows, columns], patients[rows]).T)
-            ordered.sort(axis=1)
-            count = ordered.shape[1]
-            median[columns] = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
-            support[columns] = (ordered > neutral).mean(axis=1)
+            scores = per_patient(edges[rows, columns], patients[rows])
+            median[columns], support[columns] = np.median(scores, axis=0), (scores > neutral).mean(axis=0)
     return Prototype(class_score(genes, patient_weights(patients, rows)), shifts, median, support)
 
 

@@ -67,9 +67,7 @@ def explain(
     question = question_of(model, frame, reference, baseline, target, device)
     raised = np.empty(question.inputs.shape, bool)
     for code, start in question.baselines.items():
-        np.greater_equal(
-            question.inputs.numpy(), start.mean.numpy(), out=raised, where=(question.targets == code)[:, None]
-        )
+        raised[question.targets == code] = question.inputs[question.targets == code] >= start.mean
     graph = model.graph_ if explainer.yields_edges and _has_edges(model) else None
     found = _compute(
         explainer, question, perturbed, 0 if graph is None else len(graph.pairs), seed, batch_size
@@ -141,16 +139,14 @@ def _compute(
 ) -> dict[str, np.ndarray]:
     """The scores and diagnostics by name, each with a row per sample."""
     inputs, probe = question.inputs, question.probe
-    # Fresh memory is slow to touch, so each batch's scores take the place of its inputs.
-    found = {"genes": inputs.numpy()}
-    work: list[tuple[int, Any]] = [
-        (code, members[rows])
-        for code, members in ((code, np.flatnonzero(question.targets == code)) for code in question.baselines)
-        for rows in blocks(len(members), max(2 * (inputs.shape[1] + n_edges), probe.row_values), batch_size)
-    ]
+    found: dict[str, np.ndarray] = {}
+    work = []
+    for code in question.baselines:
+        members = np.flatnonzero(question.targets == code)
+        batches = blocks(len(members), max(2 * (inputs.shape[1] + n_edges), probe.row_values), batch_size)
+        work += [(code, members[rows]) for rows in batches]
     for code, rows in track(work, f"Explaining with {explainer.name}"):
         generators = [sample_generator(seed, explainer.name, inputs[row]) for row in rows if explainer.random]
-        rows = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
         x, baseline = inputs[rows].to(probe.device), question.baselines[code].to(probe.device)
         with torch.enable_grad():
             scores = explainer.compute(
@@ -165,13 +161,12 @@ def _compute(
             if part is not None:
                 if name not in found:
                     found[name] = np.empty((len(inputs), *part.shape[1:]), part[:0].cpu().numpy().dtype)
-                torch.from_numpy(found[name])[rows] = part.cpu()
+                found[name][rows] = part.cpu().numpy()
     return found
 
 
 def _blindness(genes: np.ndarray) -> str | None:
-    doubtful = genes[~genes[:, :: max(1, genes.shape[1] // 64)].any(axis=1)]  # most rows need no full look
-    if not (count := int((~doubtful.any(axis=1)).sum())):
+    if not (count := np.count_nonzero(~genes.any(axis=1))):
         return None
     return (
         f"For {count:,} of the samples, every gene scores 0, so the ranking means nothing. The sample may "

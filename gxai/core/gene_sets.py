@@ -1,7 +1,6 @@
 """Named sets of genes."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -23,10 +22,6 @@ class GeneSets(Mapping[str, tuple[str, ...]]):
     def __init__(self, sets: Mapping[str, Iterable[str]]) -> None:
         self._sets = {str(name): tuple(dict.fromkeys(map(str, genes))) for name, genes in sets.items()}
 
-    @cached_property
-    def _distinct(self) -> tuple[np.ndarray, pd.Index]:
-        return pd.factorize(pd.Index(members(self), dtype=object))
-
     def __getitem__(self, name: str) -> tuple[str, ...]:
         return self._sets[name]
 
@@ -47,8 +42,7 @@ def members(sets: GeneSets) -> list[str]:
 
 def membership(sets: GeneSets, genes: pd.Index) -> sparse.csr_array:
     """A sets x genes matrix with 1 where the gene is in the set."""
-    codes, names = sets._distinct  # noqa: SLF001 (its own module)
-    columns = locate_genes(names, genes)[codes]
+    columns = locate_genes(members(sets), genes)
     rows = np.repeat(np.arange(len(sets)), [len(each) for each in sets.values()])
     found = columns >= 0
     matrix = sparse.csr_array(
