@@ -42,7 +42,6 @@ def own_files(simulation, cohort, tmp_path, monkeypatch):
     tissue.to_csv("samples.csv", header=["tissue"], index_label="sample")
 
 
-@pytest.mark.slow
 def test_the_readme(cli, own_files):
     run_examples("README.md", cli)
     assert "q &lt; 0.05" in Path("results/report.html").read_text("utf-8")

@@ -3,7 +3,7 @@
 import pytest
 
 
-@pytest.mark.parametrize("page", ["experiment", pytest.param("results-table", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("page", ["experiment", "results-table"])
 def test_airway(tutorial, page):
     run = tutorial(page)
     name = run.table("comparisons")["class"].item()
@@ -17,13 +17,11 @@ def test_airway(tutorial, page):
     assert genes.set_index("gene")["t"]["NR3C1"] < -3
 
 
-@pytest.mark.slow
 def test_design(tutorial):
     first = tutorial("design").table("enrichment").iloc[0]
     assert (first["pathway"], first["direction"]) == ("HALLMARK_P53_PATHWAY", "down") and first["q"] < 0.05
 
 
-@pytest.mark.slow
 def test_classes(tutorial):
     run = tutorial("classes")
     assert (

@@ -12,7 +12,6 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.mark.slow
 def test_the_demo_finds_what_it_planted(cli, tmp_path):
     summary = json.loads(cli("demo", "--out", tmp_path / "demo", "--json").stdout)
     found = [row["value"] for row in summary["recovery"] if (row["scope"], row["metric"]) == ("global", "fa")]
