@@ -119,7 +119,6 @@ def test_a_signature_draws_only_its_own_figure_and_those_that_were_edited(
     assert sorted(drawn) == ["main-case", "signature"] and kept == run.report().read_bytes()
 
 
-@pytest.mark.slow
 def test_the_map_of_expression_shows_a_batch_that_the_gnn_takes_off(tmp_path):
     random = np.random.default_rng(0)
     batch, labels = pd.Series(np.arange(80) % 2).rename("S{}".format), np.repeat(["a", "b"], 40)

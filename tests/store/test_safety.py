@@ -168,7 +168,6 @@ def test_a_reader_that_is_overtaken_gives_the_new_run(run, monkeypatch):
 
 
 @pytest.mark.parametrize("change", ["values", "seed"])
-@pytest.mark.slow
 def test_jobs_of_other_data_or_settings_are_not_reused(cli, tmp_path, change):
     analyse(first := tmp_path / "first").validate(n_repeats=3)
     other = {"data": replace(SMALL.data, frame=SMALL.data.frame + 1)} if change == "values" else {"seed": 1}

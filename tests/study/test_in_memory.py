@@ -92,7 +92,6 @@ def test_a_grid_search_tunes_real_hyperparameters(halves):
 
 @pytest.mark.parametrize("network", ["Linear", "MLP", "GNN"])
 @pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
-@pytest.mark.slow
 def test_scikit_learns_checks(network, kind):
     results = check_estimator(getattr(gxai, network + kind)(), on_skip=None)
     assert sum(each["status"] == "passed" for each in results) > 40

@@ -110,7 +110,6 @@ def test_the_presets_need_no_files(cli, tmp_path, preset):
     assert {"continuous": "R squared", "survival": "Harrell's C"}[preset] in printed.stdout
 
 
-@pytest.mark.slow
 def test_adjusting_takes_a_batch_out_of_the_findings(tmp_path):
     cohort = gxai.simulate_cohort("confounded", shift=0.45)
     true, found = cohort.truth.subclasses["case"].genes, {}
