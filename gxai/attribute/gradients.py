@@ -11,7 +11,6 @@ class Saliency(ScoringMethod):
 
     name, title, source = "saliency", "saliency", "Simonyan et al., 2013"
     signed = False
-    sensitivity = True
 
     def compute(self, batch: Batch) -> Scores:
         return Scores(batch.probe.gradient(batch.inputs, self.score(batch)).abs_())

@@ -94,8 +94,6 @@ class Method(ABC):
     yields_edges: ClassVar[bool] = False
     random: ClassVar[bool] = False
     perturbs_pathways: ClassVar[bool] = False
-    # Scores are the model's slopes, whether or not the sample differs from the baseline there.
-    sensitivity: ClassVar[bool] = False
     # A score above this speaks for the target class.
     neutral: ClassVar[float] = 0.0
 

@@ -21,7 +21,6 @@ class _NoisyGradients(ScoringMethod):
     """Moments of the gradient over `n_draws` noisy copies. `noise` is their standard deviation, in preprocessed units."""
 
     random = True
-    sensitivity = True
 
     n_draws: int = 32
     noise: float | None = 0.5

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-import torch
 from scipy.stats import rankdata
 from torch import Tensor
+
+from gxai.graph.correlation import profiles_of
 
 _LEAST_CANDIDATES, _KEPT_EACH_ROUND = 100, 0.7
 _NEAR_COPY = 0.93
@@ -21,8 +22,8 @@ def candidates(rows: Tensor, scores: np.ndarray, statistics: np.ndarray, size: i
     best = np.argsort(rankdata(products, axis=1).min(axis=0), kind="stable")[
         : 4 * max(_LEAST_CANDIDATES, size)
     ]
-    units = torch.nn.functional.normalize(rows[:, best] - rows[:, best].mean(dim=0), dim=0)
-    alike, is_copy = ((units.T @ units).abs() > _NEAR_COPY).numpy(), np.zeros(len(best), bool)
+    units = profiles_of(rows[:, best])
+    alike, is_copy = ((units @ units.T).abs() > _NEAR_COPY).numpy(), np.zeros(len(best), bool)
     for at in range(len(best)):
         is_copy[at] = alike[at, :at][~is_copy[:at]].any()
     return np.r_[best[~is_copy], best[is_copy]][: max(size, (~is_copy).sum())]
@@ -40,8 +41,8 @@ def narrowed_to(size: int, genes: np.ndarray, weights_of: Callable[[np.ndarray],
 
 def stand_ins(rows: Tensor, panel: np.ndarray) -> list[np.ndarray]:
     """For each of the panel's genes, those outside it that rise and fall with it most closely."""
-    units = torch.nn.functional.normalize(rows - rows.mean(dim=0), dim=0)
-    likeness = (units[:, panel].T @ units).numpy()
+    units = profiles_of(rows)
+    likeness = (units[panel] @ units.T).numpy()
     likeness[:, panel] = 0
     best = np.argsort(-likeness, axis=1, kind="stable")[:, :_N_STAND_INS]
     return [own[row[own] >= _LEAST_LIKENESS] for row, own in zip(likeness, best, strict=True)]

@@ -73,9 +73,8 @@ class Nearest(Dictionary):
     """Code 1 for the nearest atom, and 0 for the others."""
 
     def encode(self, activations: np.ndarray) -> np.ndarray:
-        from sklearn.metrics import pairwise_distances_argmin
-
-        return np.eye(len(self.atoms))[pairwise_distances_argmin(activations - self.offset, self.atoms)]
+        distances = scipy.spatial.distance.cdist(activations - self.offset, self.atoms)
+        return np.eye(len(self.atoms))[distances.argmin(axis=1)]
 
     def presence(self, activations: np.ndarray, concept: int) -> np.ndarray:
         return activations @ self.atoms[concept]
