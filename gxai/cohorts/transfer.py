@@ -47,10 +47,8 @@ def with_cohort(
     parts: Parts = {each: [] for each in _TABLES}
     with recording() as messages:
         analysis.warn_if_at_chance([] if signature else models)
-        judged, cohort = (
-            second_task(problem.task, data, match),
-            SecondCohort.of(analysis.fits[models[0]], data),
-        )
+        judged = second_task(problem.task, data, match)
+        cohort = SecondCohort.of(analysis.fits[models[0]], data)
         tested = _among(judged, cohort.shared_with == "")
         is_complete = _with_covariates(cohort, needed=not signature)
         is_predicted = _familiar(cohort) & is_complete
@@ -224,15 +222,13 @@ def _explained(fit: Fit, method: str, frame: pd.DataFrame, predicted: np.ndarray
 def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
     """By the table alone, as a spreadsheet would. Where genes are absent, stand-ins take over, with new weights."""
     table, shared = analysis.tables["signature"], cohort.first.data.frame.columns
-    panel, sizes = (
-        table[table["gene"] != INTERCEPT].drop_duplicates("gene"),
-        table["weight"].abs()[table["gene"] != INTERCEPT],
-    )
+    weighted = table[table["gene"] != INTERCEPT]
+    panel, sizes = weighted.drop_duplicates("gene"), weighted["weight"].abs()
     (chosen,) = records(analysis.tables["signature_sizes"].query("chosen"))
     if doubt := chance_warning(chosen | {"model": "signature's"}, analysis.problem.task):
         warn(doubt, CHANCE)
     facts = {
-        "evidence_present": sizes[table["gene"].isin(shared)].sum() / sizes.sum(),
+        "evidence_present": sizes[weighted["gene"].isin(shared)].sum() / sizes.sum(),
         "held_out": chosen["value"],
     }
     if len(absent := panel.loc[~panel["gene"].isin(shared), "gene"]):
@@ -259,7 +255,5 @@ def _by_signature(analysis: Analysis, cohort: SecondCohort) -> Applied:
         scores.append(
             ((values - centres.reindex(own.index, fill_value=0)) / own["scale"]).fillna(0) @ own["weight"]
         )
-    return analysis.problem.task.from_units(np.column_stack(scores)), facts | {
-        "n_genes": len(own) - 1,
-        "refitted": bool(len(absent)),
-    }
+    facts |= {"n_genes": len(own) - 1, "refitted": bool(len(absent))}
+    return analysis.problem.task.from_units(np.column_stack(scores)), facts

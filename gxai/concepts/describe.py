@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import scipy
-from sklearn.preprocessing import normalize
+from sklearn.metrics.pairwise import cosine_similarity
 from torch import Tensor
 
 from gxai.aggregate.class_scores import class_score, directions
@@ -33,13 +33,11 @@ class Concept:
 def matched(by_member: list[list[Concept]]) -> list[list[Concept]]:
     """Members have hidden units of their own, so their concepts are paired by the samples that have them."""
 
-    def profiles(concepts: list[Concept]) -> np.ndarray:
-        return normalize([each.values - each.values.mean() for each in concepts])
-
     longest, *others = sorted(by_member, key=len, reverse=True)
     groups = [[each] for each in longest]
     for concepts in filter(None, others):
-        pairs = scipy.optimize.linear_sum_assignment(profiles(longest) @ profiles(concepts).T, maximize=True)
+        first, second = ([each.values - each.values.mean() for each in own] for own in (longest, concepts))
+        pairs = scipy.optimize.linear_sum_assignment(cosine_similarity(first, second), maximize=True)
         for row, column in zip(*pairs, strict=True):
             groups[row].append(concepts[column])
     return groups

@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy
-from sklearn.preprocessing import normalize
+from sklearn.metrics.pairwise import cosine_similarity
 
 from gxai.concepts.dictionary import Dictionary
 
@@ -21,7 +21,7 @@ def fit_quality(dictionary: Dictionary, rows: np.ndarray) -> dict[str, float]:
 
 def matched_cosine(first: np.ndarray, second: np.ndarray) -> float:
     """The mean size of the cosine between two sets of atoms, paired as well as they can be."""
-    cosines = np.abs(normalize(first) @ normalize(second).T)
+    cosines = np.abs(cosine_similarity(first, second))
     return float(cosines[scipy.optimize.linear_sum_assignment(cosines, maximize=True)].mean())
 
 
