@@ -29,7 +29,8 @@ def test_classes(tutorial):
         and (run.path / "figures/main-tumour.svg").exists()
     )
     assert run.table("performance")["value"].min() > 0.92 and (run.table("pathways")["q"] < 0.05).any()
-    assert not run.manifest["warnings"]
+    # One patient's two samples each look like the other tissue.
+    assert ["TCGA.CW.5591" in warning for warning in run.manifest["warnings"]] == [True, True]
 
 
 def test_survival(tutorial):
