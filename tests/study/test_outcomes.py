@@ -113,12 +113,18 @@ def test_the_presets_need_no_files(cli, tmp_path, preset):
 def test_adjusting_takes_a_batch_out_of_the_findings(tmp_path):
     cohort = gxai.simulate_cohort("confounded", shift=0.45)
     true, found = cohort.truth.subclasses["case"].genes, {}
-    for adjust in ([], ["Batch"]):
+    for adjust in ("none", "Batch"):
         run = gxai.analyse(
-            cohort.data, tmp_path, adjust=adjust, models=["mlp"], folds=2, report=bool(adjust), force=True
+            cohort.data,
+            tmp_path,
+            adjust=[adjust],
+            models=["mlp"],
+            folds=2,
+            report=adjust != "none",
+            force=True,
         )
-        found[bool(adjust)] = run.table("genes").query("`class` == 'case'")["gene"].head(40).isin(true).sum()
-    assert found[True] >= max(15, found[False] + 5)
+        found[adjust] = run.table("genes").query("`class` == 'case'")["gene"].head(40).isin(true).sum()
+    assert found["Batch"] >= max(15, found["none"] + 5)
     (row,) = run.table("performance").to_dict("records")
     assert row["covariates_alone"] == pytest.approx(0.8, abs=0.06) and row["value"] >= row["covariates_alone"]
     assert "genes alone reach" in (run.path / "report.html").read_text("utf-8")
