@@ -42,7 +42,6 @@ def own_files(simulation, cohort, tmp_path, monkeypatch):
     tissue.to_csv("samples.csv", header=["tissue"], index_label="sample")
 
 
-@pytest.mark.slow
 def test_the_readme(cli, own_files):
     run_examples("README.md", cli)
     assert "q &lt; 0.05" in Path("results/report.html").read_text("utf-8")
@@ -61,7 +60,7 @@ def test_every_public_name_explains_its_parameters_and_has_an_example_that_runs(
     public = getattr(gxai, name)
     if isinstance(public, type) and issubclass(public, Exception):
         return
-    methods = [each for key, each in vars(gxai.Run).items() if key[0] != "_"] * (name == "Run")
+    methods = [each for key, each in vars(gxai.Run).items() if key[0] != "_" and name == "Run"]
     names = {
         "gxai": gxai,
         "cohort": simulation,
