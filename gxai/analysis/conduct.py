@@ -7,18 +7,12 @@ import numpy as np
 
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Key
-from gxai.analysis.fit import Fit, fit_model
-from gxai.analysis.problem import Problem
+from gxai.analysis.fit import Fit
 from gxai.analysis.settings import suitable
 from gxai.attribute.driver import prepare
 from gxai.core.messages import note
 
 T = TypeVar("T")
-
-
-def conduct(problem: Problem, model: str, keep: Callable[[Explained], T]) -> tuple[Fit, dict[Key, T]]:
-    fit = fit_model(problem, model)
-    return fit, explain_fit(fit, problem.settings.methods, keep)
 
 
 def explain_fit(

@@ -6,22 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.comparisons import control_last
-from gxai.analysis.fit import Fit
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
 from gxai.tasks.patients import patient_weights
 
 _N_GENES, _N_POINTS = 30, 101
-
-
-def logarithms(fit: Fit, frame: pd.DataFrame | None = None, genes: list[str] | None = None) -> pd.DataFrame:
-    """Samples x genes, by default the fit's, on a log scale, before any standardising."""
-    scaling = fit.steps.scaling
-    own = fit.problem.data.frame if frame is None else frame
-    values, wanted = own.to_numpy(np.float32), fit.genes if genes is None else pd.Index(genes)
-    sizes = fit.sizes if frame is None else scaling.sizes(values)
-    values = scaling.applied(values[:, fit.problem.data.frame.columns.get_indexer(wanted)], sizes)
-    return pd.DataFrame(values, own.index, wanted, copy=False)
 
 
 def _roc(analysis: Analysis) -> pd.DataFrame:
@@ -53,7 +42,7 @@ def _roc(analysis: Analysis) -> pd.DataFrame:
 
 def _values(analysis: Analysis) -> pd.DataFrame:
     """Samples x every ranking's best genes, less any covariates' part, by side."""
-    fit, task = analysis.fits[analysis.leading_models[0]], analysis.problem.task
+    task = analysis.problem.task
     best = (
         analysis.tables["genes"]
         .query("subtype == 0")
@@ -61,7 +50,7 @@ def _values(analysis: Analysis) -> pd.DataFrame:
         .head(_N_GENES)["gene"]
     )
     labels = task.labels.sort_values(kind="stable")
-    values = logarithms(fit, genes=list(fit.genes.intersection(best))).reindex(columns=best.unique())
+    values = analysis.problem.logarithms(best.unique())
     centred = np.nan_to_num((values - values.mean()).to_numpy(np.float32))
     values = (values - (centred - task.unexplained(centred))).loc[labels.index]
     return values.set_axis(pd.MultiIndex.from_arrays([labels, labels.index], names=["class", "sample"]))

@@ -7,7 +7,6 @@ import pandas as pd
 import scipy
 
 from gxai.aggregate.class_scores import unit_rows
-from gxai.analysis.derived import logarithms
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
@@ -55,7 +54,7 @@ def _expression(fit: Fit, positions: np.ndarray) -> np.ndarray:
     """Standardised, and not what the model reads: the GNN takes batches off, which this map is there to show."""
     frame, rows = fit.problem.data.frame, np.empty((len(positions), len(fit.genes)), np.float32)
     for samples in blocks(len(positions), frame.shape[1]):
-        rows[samples] = logarithms(fit, frame.iloc[positions[samples]])
+        rows[samples] = fit.problem.logarithms(fit.genes, positions[samples])
     for genes in blocks(len(fit.genes), len(positions)):
         block = pd.DataFrame(rows[:, genes], copy=False)
         rows[:, genes] = ((block - block.mean()) / block.std()).fillna(0)

@@ -102,11 +102,8 @@ def _meanings(problem: Problem) -> dict[str, str]:
     """Two classes are one comparison, and a reference class is none."""
     task, labels = problem.task, problem.task.labels
     if not isinstance(task, Classification):
-        return {
-            problem.names[
-                0
-            ]: f"the change with a higher {'risk' if 'event' in task.observed else task.outcome.name}"
-        }
+        higher = "risk" if "event" in task.observed else task.outcome.name
+        return {problem.names[0]: f"the change with a higher {higher}"}
     return {
         each.name: f"{each.name} against {' and '.join(sorted(set(labels[each.baseline])))}"
         for each in task.contrasts

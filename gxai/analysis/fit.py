@@ -47,10 +47,6 @@ class Fit:
         return internals(self.members[0].estimator).preprocessor
 
     @cached_property
-    def sizes(self) -> np.ndarray:
-        return self.steps.scaling.sizes(self.problem.data.frame.to_numpy(np.float32))
-
-    @cached_property
     def genes(self) -> pd.Index:
         return self.problem.data.frame.columns[self.gene_keys]
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.comparisons import t_of_each
-from gxai.analysis.derived import logarithms
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import records
@@ -23,15 +22,14 @@ _LEAST_PEERS = 8
 
 def values_beside(fit: Fit, frame: pd.DataFrame, genes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
     """The cohort's values and the sample's, on a log scale, less any covariates' part."""
-    task, (own, known) = fit.problem.task, np.split(fit.steps.align(frame), [fit.steps.n_genes], axis=1)
-    cohort, sample = logarithms(fit, None, genes), logarithms(fit, pd.DataFrame(own), genes).iloc[0]
+    task, own = fit.problem.task, fit.steps.align(frame)[0]
+    cohort, sample = fit.problem.logarithms(genes), fit.problem.logarithms_of(own, genes)
     if task.covariates is None:
         return cohort, sample
     inputs = task.standard_covariates.numpy()
+    known = Standardiser.of(task.covariates.to_numpy())(own[fit.steps.n_genes :])
     effects = regression_on(inputs, (cohort - cohort.mean()).fillna(0).to_numpy())
-    return cohort - inputs @ effects, sample - (Standardiser.of(task.covariates.to_numpy())(known) @ effects)[
-        0
-    ]
+    return cohort - inputs @ effects, sample - known @ effects
 
 
 def ranges_of(values: pd.Series, labels: pd.Series) -> dict[str, list[float]]:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gxai.analysis.derived import logarithms
 from gxai.analysis.fit import Fit
 from gxai.analysis.tables import records
 from gxai.biology.enrichment import regulators
@@ -27,12 +26,12 @@ def own_regulators(
     others = others[:: 1 + len(others) // (_MOST_PATIENTS + 1)]
     if problem.regulators is None or len(others) < 2:
         return {"regulators": [], "regulators_against": None}
-    own = np.split(steps.align(frame), [steps.n_genes], axis=1)
-    values = np.vstack(
-        [logarithms(fit, pd.DataFrame(own[0])), logarithms(fit, problem.data.frame.iloc[others])]
-    )
+    own = steps.align(frame)[0]
+    values = np.vstack([problem.logarithms_of(own, fit.genes), problem.logarithms(fit.genes, others)])
     known = problem.task.covariates
-    covariates = None if known is None else pd.DataFrame(np.vstack([own[1], known.iloc[others]]))
+    covariates = (
+        None if known is None else pd.DataFrame(np.vstack([own[steps.n_genes :], known.iloc[others]]))
+    )
     sides = Classification(pd.Series(np.arange(len(values)) > 0).astype(str), covariates=covariates)
     found = regulators(
         Evidence.of(values, sides, trend=steps.scale == "counts"), problem.regulators, fit.genes

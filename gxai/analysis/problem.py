@@ -80,6 +80,20 @@ class Problem:
             scaling, expressed = fit_scaling(values, genes, self.settings.scale, recipe, smallest)
         return Normalised(scaling, expressed, scaling.sizes(values))
 
+    def logarithms(self, genes: Any, rows: Any = slice(None)) -> pd.DataFrame:
+        """The samples at these positions x the named genes, normalised and on a log scale."""
+        scaling, _, sizes = self.normalised
+        table = self.data.frame.iloc[rows][genes]
+        return pd.DataFrame(
+            scaling.applied(table.to_numpy(np.float32), sizes[rows]), table.index, table.columns
+        )
+
+    def logarithms_of(self, values: np.ndarray, genes: Any) -> pd.Series:
+        """The same for any one sample, from a row of values in the order of `inputs`."""
+        scaling, columns = self.normalised.scaling, self.data.frame.columns
+        own = values[None, : len(columns)]
+        return pd.Series(scaling.applied(own[:, columns.get_indexer(genes)], scaling.sizes(own))[0], genes)
+
     @property
     def has_replicates(self) -> bool:
         """Cells of unknown donors are none, so nothing can be tested on them."""

@@ -9,7 +9,6 @@ import pandas as pd
 
 from gxai.aggregate.class_scores import directions
 from gxai.aggregate.prototypes import correlation
-from gxai.analysis.derived import logarithms
 from gxai.analysis.experiment import is_small
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Findings, Key
@@ -215,12 +214,12 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
 def _add_values(entry: dict[str, Any], explained: Explained) -> None:
     """Each listed gene's value on a log scale, and where 90% of each side's samples lie."""
     fit, rows = explained.fit, [*entry["genes"], *entry["against"]]
-    steps, names = fit.steps, list({row["gene"]: None for row in rows})
-    own = logarithms(fit, pd.DataFrame(steps.align(explained.parts[0].frame)[:, : steps.n_genes]), names)
-    cohort, labels = logarithms(fit, None, names), fit.problem.task.labels
+    problem, names = fit.problem, list({row["gene"]: None for row in rows})
+    own = problem.logarithms_of(fit.steps.align(explained.parts[0].frame)[0], names)
+    cohort = problem.logarithms(names)
     for row in rows:
-        (row["value"],) = (None if np.isnan(each) else float(each) for each in own[row["gene"]])
-        row["ranges"] = ranges_of(cohort[row["gene"]], labels)
+        row["value"] = None if np.isnan(value := float(own[row["gene"]])) else value
+        row["ranges"] = ranges_of(cohort[row["gene"]], problem.task.labels)
 
 
 def _errors(analysis: Analysis, model: str, predicted: np.ndarray) -> dict[str, Any]:

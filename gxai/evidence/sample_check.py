@@ -38,13 +38,10 @@ class SampleCheck:
         is_odd = (distances > _ODD_DISTANCE * np.median(distances)) & (len(samples) > 4)
         if scale != "log" and usual > 0:
             is_odd |= ~table["depth"].between(usual / _ODD_DEPTH, usual * _ODD_DEPTH).to_numpy()
-        table["level"] = (
-            np.log2(table["depth"].clip(lower=1e-3))
-            if scale != "log"
-            else _levels(centred)
-            if rows.size
-            else 0.0
-        )
+        if scale == "log":
+            table["level"] = _levels(centred) if rows.size else 0.0
+        else:
+            table["level"] = np.log2(table["depth"].clip(lower=1e-3))
         table["fault"] = np.select([table["n_detected"] == 0, is_odd], ["empty", "outlier"], "")
         firsts = _first_copies(
             centred[:_MOST_COMPARED], (table["fault"] == "").to_numpy()[:_MOST_COMPARED], len(samples)
