@@ -22,7 +22,7 @@ from gxai.io.expression.matrix import Matrix
 from gxai.io.priors.gene_map import GeneMap
 from gxai.io.samples.annotations import annotate
 from gxai.io.samples.conditions import conditions_of
-from gxai.io.samples.covariates import check_numbers
+from gxai.io.samples.covariates import with_plain_numerals
 from gxai.io.samples.labels import LabelTable
 from gxai.io.samples.outcomes import OutcomeColumns
 from gxai.io.samples.sample_ids import best_id_column
@@ -80,8 +80,8 @@ def read_cohort(
         source = _described(with_text_names(source), known_of, *selection)
     data = with_text_names(source)
     if data.covariates is not None:
-        settings = problem.settings
-        check_numbers(data.covariates, [each for each in settings.adjust if each in settings.numeric])
+        measured = [each for each in problem.settings.adjust if each in problem.settings.numeric]
+        data = replace(data, covariates=with_plain_numerals(data.covariates, measured))
     maps = own | table.fitted_to(data.frame.columns, genes)
     symbols = symbols_or_ids(data.frame.columns, maps)
     known = symbols_or_ids(genes, maps).drop_duplicates()

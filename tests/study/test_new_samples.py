@@ -197,6 +197,15 @@ def test_covariates_need_no_outcome_and_no_batch(survival, cli, tmp_path):
     assert calls(survival, young.frame)["value"].isna().all()
 
 
+def test_new_covariates_may_have_decimal_commas(survival):
+    data = patients(1, normal(1, 60))
+    known = data.covariates.assign(age=data.covariates["age"].astype(str).str.replace(".", ","))
+    expected = calls(survival, data)["value"]
+    assert expected.notna().all() and calls(survival, replace(data, covariates=known))["value"].equals(
+        expected
+    )
+
+
 def test_a_class_needs_its_covariates(copy_of):
     def with_sex(data):
         return replace(data, covariates=pd.DataFrame({"sex": ["f", "m"] * 15}, data.frame.index))

@@ -39,11 +39,13 @@ def with_plain_numbers(known: pd.DataFrame, numeric: Sequence[str]) -> pd.DataFr
     return known.assign(**{name: as_text(numbers_of(known[name])).str.removesuffix(".0") for name in numeric})
 
 
-def check_numbers(known: pd.DataFrame, numeric: Sequence[str]) -> None:
-    """Refuse a 1,200 in those columns of another cohort. Their words are for the caller to judge."""
+def with_plain_numerals(known: pd.DataFrame, numeric: Sequence[str]) -> pd.DataFrame:
+    """The same for another cohort, whose columns may be spelt otherwise. Words stay, for the caller to judge."""
+    known = known.copy()
     for name, cells in known.items():
         if name.casefold() in map(str.casefold, numeric):
-            numbers_of(cells[cells.map(is_number)])
+            known.update(with_plain_numbers(cells[cells.map(is_number)].to_frame(), [name]))
+    return known
 
 
 def is_measurement(cells: pd.Series, stated: bool | None, is_tested: bool = False) -> bool:
