@@ -37,6 +37,7 @@ _MESSAGE_KINDS = {
     "ig": "ig:",
     "gnnexplainer": "gnnexplainer:",
 }
+_CENSORED = "An earlier release could count censored patients among those with an early event, on whom the findings rest."
 _CODES = {"batch", "plate", "run", "lane", "chip", "site", "centre", "center", "study", "id", "code"}
 _MEASUREMENTS = {"age", "years", "months", "weeks", "days", "score", "count"}
 
@@ -64,6 +65,8 @@ def _upgraded(folder: Path, manifest: dict[str, Any]) -> Upgraded:
         steps = PAPER_IG_STEPS if options["recipe"].startswith("paper") else None
         defaults = {"ig": {"steps": steps}, "gnnexplainer": {"steps": 30, "masks": "soft"}}
         options |= {"holdout": USUAL_HOLDOUT, "method_defaults": defaults, "training": {}}
+    if number == 2 and "event" in (read_json(folder / "data/samples.json").get("outcome") or ()):
+        manifest["warnings"].append(_CENSORED)
     if number <= 2:
         manifest |= {"kind": COHORT, "messages": _messages(manifest["notes"], manifest["warnings"])}
         adjust = options.get("adjust", [])
