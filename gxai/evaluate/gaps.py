@@ -9,14 +9,12 @@ from gxai.attribute.driver import sample_generator
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, check_counts, some, unknown
 from gxai.core.explanation import Explanation
-from gxai.core.memory import blocks
 from gxai.core.messages import track
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
+from gxai.evaluate.walk import Walk
 from gxai.models.fitted import Fitted, internals
-from gxai.models.sparse import SparseRows
 from gxai.probes.choice import probe_of
-from gxai.probes.removal import Removal
 
 GAPS = ["pgi", "pgu", "pgr"]
 # The grid of one sample's edges.
@@ -74,37 +72,22 @@ def measure_gaps(
     baselines = torch.tensor(why.baseline.to_numpy(np.float32)).to(probe.device)
     names, common = GAPS, []
     if shared is not None:
-        order = best_first(shared, generator(why.seed, "gaps").permutation(n_units))
-        names, common = [*GAPS, "global_pgi", "global_pgu"], [order, order[::-1]]
+        names = [*GAPS, "global_pgi", "global_pgu"]
+        common = [best_first(shared, generator(why.seed, "gaps").permutation(n_units))]
     gaps, total = np.empty((len(frame), len(names))), np.zeros((len(names), len(stops)))
-    weights = _weights(stops)
+    weights, on_device = _weights(stops), torch.from_numpy(stops).to(probe.device)
     for sample in track(range(len(frame)), f"Measuring {unit} gaps of {why.method}"):
         name = why.target.iloc[rows[sample]]
         pair = inputs[sample].to(probe.device), baselines[why.baseline.index.get_loc(name)]
         removal = probe.graph.removal(*pair) if probe.graph and unit == "edge" else probe.removal(*pair)
         shuffle = sample_generator(why.seed, "gaps", inputs[sample]).permutation(n_units)
-        own, target = best_first(values[rows[sample]], shuffle), class_position(internals(model).sides, name)
-        probabilities = np.stack(
-            [_curve(removal, order, stops, target) for order in (own, own[::-1], shuffle, *common)]
-        )
-        gaps[sample] = np.maximum(probabilities[:, :1] - probabilities, 0) @ weights
+        walk = Walk(removal, on_device, class_position(internals(model).sides, name))
+        curves = [*walk.both_ways(best_first(values[rows[sample]], shuffle)), walk.forwards(shuffle)]
+        curves += [curve for order in common for curve in walk.both_ways(order)]
+        probabilities = torch.stack(curves).cpu().numpy()
+        gaps[sample] = np.einsum("ij,j->i", np.maximum(probabilities[:, :1] - probabilities, 0), weights)
         total += probabilities
     return pd.DataFrame(gaps, frame.index, names), pd.DataFrame(total.T / len(frame), stops / n_units, names)
-
-
-def _curve(removal: Removal, order: np.ndarray, stops: np.ndarray, target: int) -> np.ndarray:
-    """The target's probability at each stop. Removals add up, so the states are a running sum."""
-    last, curve = removal.nothing[0], []
-    units, bounds = (torch.from_numpy(each).to(last.device) for each in (order.copy(), np.r_[0, stops]))
-    for part in blocks(len(stops), removal.row_values):
-        chosen = units[bounds[part.start] : bounds[part.stop]]
-        states = removal.states(
-            SparseRows(chosen, last.new_ones(len(chosen)), bounds[part] - bounds[part.start])
-        )
-        states[0] += last
-        last = states.cumsum_(dim=0)[-1]
-        curve.append(removal.finish(states).softmax(dim=1)[:, target])
-    return torch.cat(curve).cpu().numpy()
 
 
 def _scores_of(model: Fitted, why: Explanation, unit: str) -> np.ndarray:
