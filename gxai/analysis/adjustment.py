@@ -1,5 +1,7 @@
 """What the genes add to covariates."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gxai.analysis.fit import Fit, fit_model
@@ -29,11 +31,17 @@ def check_adjustable(problem: Problem) -> None:
                 f"mix them. If each class has several of its levels, --group-column '{name}' compares those. To ignore it, "
                 "add --adjust none."
             )
-    if (problem.task.design.var(axis=0) < _LEAST_LEFT * plain.design.var(axis=0)).any():
+    if is_explained(problem.task):
         raise InputError(
             f"The outcome cannot be told from {some(problem.settings.adjust)}, which leave nothing for genes to "
             "explain. Adjust for fewer covariates; --adjust none leaves out the batches."
         )
+
+
+def is_explained(task: Task) -> bool:
+    """Whether the covariates leave next to nothing of some contrast."""
+    plain = replace(task, covariates=None)
+    return bool((task.design.var(axis=0) < _LEAST_LEFT * plain.design.var(axis=0)).any())
 
 
 def added_value(fit: Fit) -> dict[str, float]:

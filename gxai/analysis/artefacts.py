@@ -42,10 +42,8 @@ def with_check(analysis: Analysis, check: SampleCheck) -> Analysis:
     )
     medians = technical.groupby(task.labels).median()
     if material := [name for name, least in _MATERIAL.items() if np.ptp(medians[name]) > least]:
-        found, best = (
-            _predicts(problem, technical[material]),
-            max(fit.score for fit in analysis.fits.values()),
-        )
+        found = _predicts(problem, technical[material])
+        best = max(fit.score for fit in analysis.fits.values())
         if found["low"] > task.chance and found["value"] - task.chance >= _AS_GOOD * (best - task.chance):
             warn(
                 f"The samples' {' and '.join(material)} alone predict the outcome: {metric} is {found['value']:.2f}, against {best:.2f} "

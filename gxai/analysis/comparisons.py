@@ -39,9 +39,13 @@ def control_last(name: str, table: pd.DataFrame, task: Task) -> pd.DataFrame:
     return table.iloc[np.lexsort(keys)].reset_index(drop=True)
 
 
+def controls_last(tables: Mapping[str, pd.DataFrame], task: Task) -> dict[str, pd.DataFrame]:
+    return {name: control_last(name, table, task) for name, table in tables.items()}
+
+
 def as_shown(tables: Mapping[str, pd.DataFrame], task: Task) -> dict[str, pd.DataFrame]:
     """Of two classes, the reference's tests only mirror the other's, and go. A model's explanations of its samples stay."""
-    shown = {name: control_last(name, table, task) for name, table in tables.items()}
+    shown = controls_last(tables, task)
     if isinstance(task, Classification) and len(task.classes) == 2:
         for name in shown.keys() & {*_OF_EXPRESSION, "modules"}:
             is_mirror = shown[name]["class"] == task.reference

@@ -1,4 +1,4 @@
-"""Tables that are worked out from a run when they are asked for, so that every run has them."""
+"""Views of a run that have no file: its ROC curves, its best genes' values and its label table."""
 
 from collections.abc import Callable
 

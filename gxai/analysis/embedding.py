@@ -7,6 +7,7 @@ import pandas as pd
 import scipy
 
 from gxai.aggregate.class_scores import unit_rows
+from gxai.analysis.comparisons import controls_last
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
@@ -47,7 +48,7 @@ def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
         seed,
     )
     parts = [members.assign(space=space, **points) for space, points in spaces.items()]
-    return Analysis(problem, joined([{"embedding": parts}]))
+    return Analysis(problem, controls_last(joined([{"embedding": parts}]), problem.task))
 
 
 def _expression(fit: Fit, positions: np.ndarray) -> np.ndarray:

@@ -72,10 +72,8 @@ class Problem:
     def normalised(self) -> Normalised:
         """The whole cohort, for its tests and figures. Each model has its own, from its training samples."""
         values, genes = self.data.frame.to_numpy(np.float32), self.data.frame.columns
-        recipe, smallest = (
-            replace(self.settings.training, take_logarithm=True),
-            (self.asked or self.task).smallest_group,
-        )
+        recipe = replace(self.settings.training, take_logarithm=True)
+        smallest = (self.asked or self.task).smallest_group
         with muted(bool(self.settings.models)):  # which say the same of themselves
             scaling, expressed = fit_scaling(values, genes, self.settings.scale, recipe, smallest)
         return Normalised(scaling, expressed, scaling.sizes(values))

@@ -82,6 +82,9 @@ class Settings(Options):
         recipe = as_graph_recipe(self.graph)
         return replace(recipe, coexpression=recipe.coexpression or self.coexpression)
 
+    def uses_posterior(self, model: str) -> bool:
+        return MODELS[model].uses_posterior and not self.training.is_published and model not in self.retired
+
     def options_of(self, method: str) -> dict[str, Any]:
         """All of a method's options, and how its pathways are scored."""
         usual = {"unit": "gene", "rollup": "mean"} | asdict(method_class(method)())

@@ -50,7 +50,7 @@ def _show(result: dict[str, Any]) -> None:
     for row in rows:
         counts = Counter(each["predicted"] for each in result["predictions"] if each["model"] == row["model"])
         if any(counts):
-            sizes = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common())
+            sizes = ", ".join(f"{name or 'nothing'} ({count:,})" for name, count in counts.most_common())
             say(f"{row['model']} predicts {sizes}")
     if by_class := result["by_class"]:
         show_records("The share of each class that is predicted rightly", by_class, *by_class[0])

@@ -21,11 +21,7 @@ from gxai.cli.terminal import emit, say, show_records
     "--labels", type=options.INPUT, help="A table of those samples' covariates, for an adjusted run."
 )
 @options.gene_map
-@click.option(
-    "--scale",
-    type=options.choice("counts", "linear", "log"),
-    help="What its values are; recognised by default.",
-)
+@options.scale
 @options.layer
 @options.samples_in
 @options.models

@@ -65,6 +65,12 @@ layer = click.option(
     metavar="NAME",
     help="Which values, of several: an .h5ad layer or raw, an Excel sheet, a STAR or GDC column.",
 )
+scale = click.option(
+    "--scale",
+    type=choice("auto", "counts", "linear", "log", "log2", "ln", "log10"),
+    default="auto",
+    help="What the values are; recognised by default.",
+)
 samples_in = click.option(
     "--samples-in", type=choice("rows", "columns"), help="Where the samples are; recognised by default."
 )
@@ -101,12 +107,7 @@ reading = together(
         "--pseudobulk", metavar="COLUMN", help="Sum the cells of each donor in this column, and each class."
     ),
     gene_map,
-    click.option(
-        "--scale",
-        type=choice("auto", "counts", "linear", "log", "log2", "ln", "log10"),
-        default="auto",
-        help="What the values are; recognised by default.",
-    ),
+    scale,
     layer,
     samples_in,
 )

@@ -10,6 +10,7 @@ from gxai.cli import options
 from gxai.cli.options import INPUT
 from gxai.cli.summary import emit_run
 from gxai.cli.validate import JOBS
+from gxai.core.messages import warn
 
 
 @click.command()
@@ -28,7 +29,9 @@ def run(expression: Path, out: Path, validate: bool, as_json: bool, **settings: 
 
     By default an MLP and a GNN are explained by Integrated Gradients (ig), and the GNN by gnnexplainer too.
     """
-    result = gxai.analyse(expression, out, **settings)
-    validate = validate and bool(result.manifest["options"]["models"])
-    validation = {"validation": result.validate(jobs=JOBS, device=settings["device"])} if validate else {}
+    result, validation = gxai.analyse(expression, out, **settings), {}
+    if validate and result.manifest["options"]["models"]:
+        validation["validation"] = result.validate(jobs=JOBS, device=settings["device"])
+    elif validate:
+        warn("This run has no models to validate. Its findings have their q already.")
     emit_run(result, as_json, **validation)

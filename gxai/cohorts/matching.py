@@ -286,10 +286,8 @@ def _matched(given: list[str], known: list[str], match: Mapping[str, str]) -> di
             raise unknown("class in the run named", old, known)
         found[name] = among(known, str(old))
         stated.add(name)
-    strays, unmet = (
-        [name for name in given if not found[name] and name not in stated],
-        sorted(set(known) - set(found.values())),
-    )
+    strays = [name for name in given if not found[name] and name not in stated]
+    unmet = sorted(set(known) - set(found.values()))
     if (strays and unmet) or not any(found.values()):
         example = (strays or given)[0]
         raise InputError(

@@ -14,6 +14,7 @@ from gxai.core.memory import blocks
 from gxai.core.messages import note, warn
 from gxai.evidence.multiplicity import LEVEL
 from gxai.models.sample_space import leading_components
+from gxai.tasks.column_names import names_patients
 from gxai.tasks.dataset import Dataset
 
 _N_GENES, _N_AXES, _N_PROBES, _LEAST_PATIENTS = 2000, 20, 500, 4
@@ -49,7 +50,7 @@ def shared_samples(problem: Problem, data: Dataset, first: pd.DataFrame, other: 
         others.append(namesakes)
     # Two studies that number their samples alike will number their patients alike too.
     is_numbering = are_strangers and 2 * by_name.sum() > min(len(first), len(other))
-    if not is_numbering and (problem.data.groups is not None or data.groups is not None):
+    if not is_numbering and any(_named_patients(each) is not None for each in (problem.data, data)):
         others.append(_positions(_patients(problem.data), _patients(data)))
     n_copies = (found >= 0).sum()
     for positions in others:
@@ -86,8 +87,17 @@ def _plain(ids: pd.Index | pd.Series) -> pd.Index:
     return pd.Index([re.sub(r"^x(?=\d)", "", re.sub(r"[\W_]", ".", each.casefold())) for each in ids])
 
 
+def _named_patients(data: Dataset) -> pd.Series | None:
+    """A column of patients makes no groups where each has one sample, but it still says who they are."""
+    if data.groups is not None or data.covariates is None:
+        return data.groups
+    columns = (column for name, column in data.covariates.items() if names_patients(name))
+    return next((column for column in columns if column[column != ""].is_unique and column.any()), None)
+
+
 def _patients(data: Dataset) -> pd.Index:
-    return _plain(data.frame.index if data.groups is None else data.groups)
+    patients = _named_patients(data)
+    return _plain(data.frame.index if patients is None else patients)
 
 
 def _accessions(data: Dataset) -> pd.Index:

@@ -1,7 +1,6 @@
 """`gxai apply`: a run's models and findings in another cohort, whose outcome only ever judges them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from gxai.analysis.settings import suitable
 from gxai.analysis.tables import Parts, ranked, records
 from gxai.analysis.verdict import predicted_by_all
 from gxai.cohorts.matching import SecondCohort, second_task
+from gxai.cohorts.replicates import Replicates
 from gxai.cohorts.replication import all_differences, replication
 from gxai.cohorts.signature import INTERCEPT, panel_table
 from gxai.core.errors import InputError, some
@@ -23,7 +23,6 @@ from gxai.core.messages import CHANCE, muted, note, recording, warn, warnings_of
 from gxai.core.seeds import generator
 from gxai.evaluate.significance import chance_warning
 from gxai.tasks.classification import Classification
-from gxai.tasks.covariates import encoded_like
 from gxai.tasks.dataset import Dataset
 from gxai.tasks.metrics import METRICS
 from gxai.tasks.outcomes import TimeToEvent
@@ -37,7 +36,7 @@ Applied = tuple[np.ndarray, dict[str, Any]]
 
 
 def with_cohort(
-    analysis: Analysis, name: str, data: Dataset, match: Mapping[str, str], signature: bool
+    analysis: Analysis, name: str, data: Dataset, own: Replicates, match: Mapping[str, str], signature: bool
 ) -> Analysis:
     problem, models = analysis.problem, analysis.problem.settings.models
     if not name.strip():
@@ -65,6 +64,7 @@ def with_cohort(
         performance = {model: _performance(scored, predicted) for model, (predicted, _) in applied.items()}
         if scored is not None:
             _warn_if_at_chance(scored[0], performance)
+        task = None if tested is None or signature else own.task_for_tests(problem, data, *tested)
     for model, (predicted, facts) in applied.items():
         samples = pd.DataFrame(
             {
@@ -88,14 +88,9 @@ def with_cohort(
             "doubts": " ".join(warnings_of(messages)),
         }
         parts["cohort_performance"].append(pd.DataFrame([performance[model] | facts | about]))
-    if tested is not None and not signature:
-        (task, rows), shared = tested, cohort.first.data.frame.columns
-        known = encoded_like(problem.task.covariates, problem.settings.adjust, data.covariates)
-        if known is not None and known.size:
-            task = replace(task, covariates=known[rows])
-        parts["replication"] = replication(
-            analysis.tables, frame := cohort.inputs.loc[rows, shared], task, problem.settings.seed
-        )
+    if task is not None:
+        frame = cohort.inputs.loc[task.outcome.index, cohort.first.data.frame.columns]
+        parts["replication"] = replication(analysis.tables, frame, task, problem.settings.seed)
         parts["cohort_differences"] = all_differences(analysis.tables, frame, task)
         if not parts["replication"]:
             note("Replication is not judged: it needs a few patients on both sides of a contrast.")

@@ -23,10 +23,8 @@ def pooled_p_values(scores: np.ndarray, sizes: np.ndarray | None = None) -> np.n
     A few trainings alone could give no p under 1 / (their number + 1), so all units share one null.
     Before that, sets of each size are scaled to pass the 5% level equally often.
     """
-    z, testable = (
-        np.empty_like(scores),
-        ~np.isnan(scores[0]) & ((~np.isnan(scores)).sum(axis=0) > LEAST_NULLS),
-    )
+    z = np.empty_like(scores)
+    testable = ~np.isnan(scores[0]) & ((~np.isnan(scores)).sum(axis=0) > LEAST_NULLS)
     groups = np.zeros(scores.shape[2], int) if sizes is None else np.searchsorted(SIZE_CLASSES, sizes)
     for group in np.unique(groups):
         own = standardised(scores[:, :, groups == group])

@@ -40,10 +40,8 @@ class TMM:
         totals, quartiles = np.empty((2, len(counts)))
         for rows in blocks(*counts.shape):
             block = np.nan_to_num(counts[rows][:, genes])
-            totals[rows], quartiles[rows] = (
-                block.sum(axis=1, dtype=np.float64),
-                np.quantile(block, 0.75, axis=1),
-            )
+            totals[rows] = block.sum(axis=1, dtype=np.float64)
+            quartiles[rows] = np.quantile(block, 0.75, axis=1)
         usable = totals > 0
         shares = np.where(usable, quartiles / totals.clip(1), np.inf)
         reference = np.zeros(counts.shape[1], np.float32)

@@ -22,10 +22,8 @@ class GraphPrior(nn.Module):
     def __init__(self, mixture: Mixture, graph: GeneGraph) -> None:
         super().__init__()
         pairs, weights = torch.from_numpy(graph.pairs), torch.from_numpy(mixture.weights)
-        self.likelihoods, self.edge_index = (
-            torch.from_numpy(mixture.likelihoods),
-            torch.cat([pairs, pairs.flip(1)]).T,
-        )
+        self.likelihoods = torch.from_numpy(mixture.likelihoods)
+        self.edge_index = torch.cat([pairs, pairs.flip(1)]).T
         self.edge_weight = torch.from_numpy(graph.weights).repeat(2)
         degrees = torch.zeros(len(graph.genes)).index_add_(0, self.edge_index[1], self.edge_weight)
         self.log_degrees = degrees.clamp(min=1).log()

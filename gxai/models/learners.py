@@ -97,10 +97,8 @@ class ClassLearner(Learner):
                 half = learn(
                     replace(self, groundwork=self.groundwork.part(seen), task=task.take(seen), search=False)
                 )
-            rows, factors = (
-                self.groundwork.rows[~seen] - self.groundwork.rows[seen].mean(dim=0),
-                half.preprocessor.factors,
-            )
+            rows = self.groundwork.rows[~seen] - self.groundwork.rows[seen].mean(dim=0)
+            factors = half.preprocessor.factors
             rows = rows if factors is None else without(rows, torch.from_numpy(factors))
             logits[~seen] = half.network.logits(rows)
         minimise(lambda: task.loss(trust * logits + task.offsets), [trust], 20)

@@ -13,6 +13,9 @@ class Model:
     estimator: str  # its estimators' names start so
     has_graph: bool = False
     has_hidden_layer: bool = True
+    uses_posterior: bool = (
+        False  # it weighs genes by their posterior effects, unless a paper's recipe trains it
+    )
 
     def make(self, task: str, **settings: Any) -> Any:
         """The estimator for that kind of task, with those of the settings that it takes."""
@@ -22,6 +25,6 @@ class Model:
 
 MODELS = {
     "mlp": Model("multilayer perceptron (MLP)", "MLP", "gxai:MLP"),
-    "gnn": Model("graph neural network (GNN)", "GNN", "gxai:GNN", has_graph=True),
+    "gnn": Model("graph neural network (GNN)", "GNN", "gxai:GNN", has_graph=True, uses_posterior=True),
     "linear": Model("linear model", "linear model", "gxai:Linear", has_hidden_layer=False),
 }

@@ -123,11 +123,7 @@ class Account:
         return [name for name in self.options["models"] if MODELS[name].has_graph]
 
     def uses_posterior(self, model: str) -> bool:
-        """Whether it weighs genes by their posterior effects, after taking off latent factors."""
-        settings = self.saved.analysis.problem.settings
-        return (
-            MODELS[model].has_graph and not settings.training.is_published and model not in settings.retired
-        )
+        return self.saved.analysis.problem.settings.uses_posterior(model)
 
     # How well.
 

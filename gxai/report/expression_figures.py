@@ -148,7 +148,7 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
     # Each panel's title, and in inches its left edge, its width, its height and the room below it.
     panels: dict[str, tuple] = {}
     for first in found.modules[:1]:
-        parts = module_parts(run, found.name, first["module"], best["method"], N_PANEL_NODES)
+        parts = module_parts(run, found.name, first["module"], best["model"], best["method"], N_PANEL_NODES)
         height = label_positions(*parts, 72 * _MODULE_WIDTH)[2][1] / 72
         panels["module"] = f"Module: {label(readable(first['name']), 48)}", 0.05, _MODULE_WIDTH, height, 0.05
     if len(pathways):

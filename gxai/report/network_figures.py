@@ -29,6 +29,7 @@ def prototype(
     run: Results,
     target: str,
     *,
+    model: str | None = None,
     method: str | None = None,
     subtype: int = 0,
     top: int = 25,
@@ -36,7 +37,7 @@ def prototype(
 ) -> Axes:
     """The best edges of a class's or a subtype's prototype."""
     edges = narrowed(
-        run.table("edges"), "edge scores", target=target, method=method, model=None, subtype=subtype
+        run.table("edges"), "edge scores", target=target, method=method, model=model, subtype=subtype
     )
     model, method = edges.iloc[0][["model", "method"]]
     genes = narrowed(run.table("genes"), "genes", model=model, target=target, method=method, subtype=subtype)
@@ -49,23 +50,29 @@ def module(
     target: str,
     *,
     number: int = 1,
+    model: str | None = None,
     method: str | None = None,
     top: int = 50,
     ax: Axes | None = None,
 ) -> Axes:
     """One of a class's modules: its best genes, of the core if it has one, and the best edges that connect them."""
-    return network(*module_parts(run, target, number, method, top), ax)
+    return network(*module_parts(run, target, number, model, method, top), ax)
 
 
 def module_parts(
-    run: Results, target: str, number: int, method: str | None, top: int
+    run: Results, target: str, number: int, model: str | None, method: str | None, top: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Its edges and genes. The edges have no score until the graph is shown to matter."""
-    genes = narrowed(run.table("modules"), "modules", target=target, method=method, module=number)
-    if (method := genes["method"].iloc[0]) == EVIDENCE:
+    genes = narrowed(
+        run.table("modules"), "modules", target=target, method=method, model=model, module=number
+    )
+    model, method = genes.iloc[0][["model", "method"]]
+    if method == EVIDENCE:
         edges = narrowed(run.table("module_links"), "links", target=target)
     else:
-        edges = narrowed(run.table("edges"), "edge scores", target=target, method=method, subtype=0)
+        edges = narrowed(
+            run.table("edges"), "edge scores", target=target, model=model, method=method, subtype=0
+        )
     if method == EVIDENCE or not Account.of(run).links_hold:
         edges = edges[["source", "target"]]
     links = edges[edges[["source", "target"]].isin(list(genes["gene"])).all(axis=1)]
@@ -120,7 +127,8 @@ def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) ->
     """`genes` is indexed by name. Given axes that are too low, the labels shrink with the drawing."""
     given = None if ax is None else np.array(ax.get_window_extent().size) * 72 / ax.figure.dpi
     texts, centres, size = label_positions(edges, genes, _ROOM if given is None else given[0])
-    ax, room, genes = axes_or_new(ax, *size / 72), size if given is None else given, genes.loc[list(texts)]
+    ax, genes = axes_or_new(ax, *size / 72), genes.loc[list(texts)]
+    room = size if given is None else given
     (width, height), zoom = size, min(1.0, *room / size)
     scores = edges.get("score", pd.Series(0, edges.index))
     widths = 0.4 + 3 * scores.clip(lower=0) / scores.abs().max() if scores.any() else scores + 0.9

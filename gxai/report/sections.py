@@ -27,14 +27,10 @@ _Z = "in standard deviations from each gene's mean (z), with a column for each o
 def sections(account: Account, figures: Figures) -> list[dict[str, Any]]:
     """Rankings get their figures in turn, while there is room."""
     names, rankings = list(account.classes), account.rankings
-    stems, n_rows = (
-        file_names(sorted(names)),
-        max(5, min(_N_ROWS, _MOST_ROWS // (3 * len(names) * len(rankings)))),
-    )
-    meanings, drawn_concepts = (
-        account.table("comparisons").set_index("class")["meaning"],
-        _concepts(account, stems, figures),
-    )
+    stems = file_names(sorted(names))
+    n_rows = max(5, min(_N_ROWS, _MOST_ROWS // (3 * len(names) * len(rankings))))
+    meanings = account.table("comparisons").set_index("class")["meaning"]
+    drawn_concepts = _concepts(account, stems, figures)
     found = []
     for at, name in enumerate(names):
         views = []
@@ -90,7 +86,7 @@ class _Drawing:
     def _module(self, listed: dict[str, Any]) -> Drawn:
         number, found = listed["module"], self.found
         draw = partial(
-            module, self.account, found.name, number=number, method=found.ranking.method, top=_N_MODULE_GENES
+            module, self.account, found.name, number=number, top=_N_MODULE_GENES, **found.ranking._asdict()
         )
         key = f"Up to {_N_MODULE_GENES} of its best genes. {ARROWS_KEY} {self._lines}"
         return self._add(f"module-{number}", f"module {number}", draw, key)
@@ -137,7 +133,7 @@ class _Drawing:
             key = f"The median of all of a group's samples, and the range of the middle 90%.{adjusted}{sides}"
             drawn["values"] = self._add("values", "the best genes' expression", values, key)
         if account.links_hold and len(found.held_links(True)):
-            draw = partial(prototype, account, found.name, method=method)
+            draw = partial(prototype, account, found.name, model=model, method=method)
             drawn["links"] = self._add("prototype", "the best links", draw, f"{ARROWS_KEY} {self._lines}")
         return drawn
 

@@ -48,11 +48,9 @@ def to_anndata(saved: Saved) -> Any:
 def _with_scores(analysis: Analysis) -> Any:
     import anndata
 
-    problem, predictions, subtypes = (
-        analysis.problem,
-        analysis.tables["predictions"],
-        analysis.tables["subtypes"],
-    )
+    problem = analysis.problem
+    predictions = analysis.tables["predictions"]
+    subtypes = analysis.tables["subtypes"]
     frame, classes, keys = problem.data.frame, in_order(problem.task), file_names(problem.names)
     samples = pd.DataFrame(
         problem.task.observed | {"split": np.where(np.any(problem.unseen, axis=0), "test", "train")}

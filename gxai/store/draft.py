@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from gxai.analysis.comparisons import control_last
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import Settings
 from gxai.core.errors import InputError
@@ -84,7 +83,7 @@ class Draft:
             write_json(self.path("data/levels.json"), new.levels)
         manifest = manifest or self.saved.manifest
         self.save_tables(
-            {name: control_last(name, table, new.problem.task) for name, table in new.tables.items()},
+            new.tables,
             new.problem.settings,
             manifest if new.messages is None else manifest | said(new.messages),
         )

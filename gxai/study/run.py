@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
 
+from gxai.analysis.comparisons import controls_last
 from gxai.analysis.results import Analysis, with_methods
 from gxai.concepts.search import with_concepts
 from gxai.core.errors import InputError
@@ -85,7 +87,7 @@ class Run:
         data: Any = None,
         labels: Any = None,
         gene_map: GeneMapLike | None = None,
-        scale: str | None = None,
+        scale: str = "auto",
         layer: str | None = None,
         samples_in: str | None = None,
         models: Sequence[str] | None = None,
@@ -265,14 +267,15 @@ class Run:
             >>> performance = run.apply(data, "second")["performance"]
         """
         from gxai.cohorts.transfer import with_cohort
-        from gxai.study.second_cohort import read_cohort
+        from gxai.study.second_cohort import read_cohort, replicates_of
 
         reading = {each: value for each, value in locals().items() if each in OPTIONS}
 
         def work(saved: Saved) -> Analysis:
             with recording():
                 data = read_cohort(saved.analysis.problem, expression, **reading)
-                return with_cohort(saved.analysis, str(name), data, match or {}, signature)
+                own = replicates_of(saved.analysis.problem, data)
+                return with_cohort(saved.analysis, str(name), data, own, match or {}, signature)
 
         return self._change(work, lambda saved, _: summary.applied(saved, str(name)))
 
@@ -393,7 +396,7 @@ class Run:
     def _change(self, work: Callable[[Saved], Analysis | None], gist: Callable[[Saved, Any], T]) -> T:
         with changing(self.path) as draft:
             if new := work(draft.saved):
-                draft.save(new)
+                draft.save(replace(new, tables=controls_last(new.tables, new.problem.task)))
                 if (self.path / REPORT).exists():  # it must not fall behind the tables
                     write_report(draft, new.tables)
                 if (self.path / "export").exists():

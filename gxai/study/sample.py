@@ -25,7 +25,8 @@ def explain_saved(
     force: bool,
 ) -> dict[str, Any]:
     analysis, frame, lacking = saved.analysis, None, list[str]()
-    if data is None and (stray := [name for name, value in reading.items() if value is not None]):
+    given = [name for name, value in reading.items() if value is not None]
+    if data is None and (stray := [name for name in given if name != "scale" or reading[name] != "auto"]):
         raise InputError(f"--{stray[0].replace('_', '-')} describes new samples. Give those with --data.")
     if html is not None:
         check_sample_page(saved, Path(html), data, force=force)

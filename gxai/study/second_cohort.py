@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.problem import Problem
+from gxai.cohorts.covariates import needed_covariates
+from gxai.cohorts.replicates import Replicates
 from gxai.core.errors import InputError, some
 from gxai.core.genes import gene_key, locate_genes
 from gxai.core.messages import muted
@@ -21,11 +23,13 @@ from gxai.io.expression.label_source import separate_labels
 from gxai.io.expression.matrix import Matrix
 from gxai.io.priors.gene_map import GeneMap
 from gxai.io.samples.annotations import annotate
+from gxai.io.samples.batches import with_batches
 from gxai.io.samples.conditions import conditions_of
 from gxai.io.samples.covariates import with_plain_numerals
 from gxai.io.samples.labels import LabelTable
 from gxai.io.samples.outcomes import OutcomeColumns
 from gxai.io.samples.sample_ids import best_id_column
+from gxai.io.samples.single_cells import are_cells
 from gxai.io.text.id_types import gene_id_type
 from gxai.io.text.layers import NoSuchLayer
 from gxai.io.text.limits import TooLarge
@@ -42,7 +46,7 @@ _LISTED = "(listed)"
 
 def read_new_samples(problem: Problem, source: Any, sample: str, reading: dict[str, Any]) -> Dataset:
     """For `explain`, whose label table only ever gives covariates. Of an atlas too large to hold, only the one cell is read."""
-    options: dict[str, Any] = dict.fromkeys(OPTIONS) | reading | {"scale": reading["scale"] or "auto"}
+    options: dict[str, Any] = dict.fromkeys(OPTIONS) | reading
     try:
         return read_cohort(problem, source, may_be_judged=False, **options)
     except TooLarge:
@@ -92,6 +96,15 @@ def read_cohort(
     scale = resolve_scale(data.scale, values)
     merged = merge_repeats(Matrix("the new cohort", values, data.frame.index, names), scale)
     return replace(data, frame=pd.DataFrame(merged.values, merged.rows, merged.columns))
+
+
+def replicates_of(problem: Problem, data: Dataset) -> Replicates:
+    """The cohort's own cells and batches, found as a run would find them."""
+    with muted():
+        batched, names = with_batches(data, needed_covariates(problem.settings))
+    batches = data.frame[[]] if batched.covariates is None else batched.covariates[names]
+    are_lone_cells = data.groups is None and not source_of(data).is_independent and are_cells(data)
+    return Replicates(batches, batched.groups, are_lone_cells)
 
 
 def _covariate_table(

@@ -37,10 +37,8 @@ def evidence(explained: Explained) -> dict[str, Keyed]:
 
 def _coarse_ranks(scores: np.ndarray) -> np.ndarray:
     """The number of a row's quantiles that lie below, less the number above. Full ranks cost ten times as much."""
-    ranks, places = (
-        np.zeros(scores.shape, np.int8),
-        np.arange(1, _N_STEPS + 1) * scores.shape[1] // (_N_STEPS + 1),
-    )
+    ranks = np.zeros(scores.shape, np.int8)
+    places = np.arange(1, _N_STEPS + 1) * scores.shape[1] // (_N_STEPS + 1)
     for rows in blocks(len(scores), 64 * scores.shape[1]):
         for step in np.sort(scores[rows], axis=1)[:, places].T:
             ranks[rows] += (scores[rows] > step[:, None]).view(np.int8)
@@ -64,7 +62,7 @@ def tested_samples(fit: Fit) -> np.ndarray:
     On shuffled labels, it often settles on the cohort's main programme. The samples that it gets right would then all
     point to that programme, just as a real finding does. With those that it gets wrong, they cancel.
     """
-    if fit.graph is None or fit.problem.settings.training.is_published:
+    if not fit.problem.settings.uses_posterior(fit.model):
         return fit.explained
     order = generator(fit.problem.settings.seed, "tested").permutation(len(fit.tested))
     chosen = np.zeros(len(order), bool)

@@ -60,7 +60,12 @@ def test_the_second_release_s_runs_predict_and_explain_what_they_did(kind, tmp_p
     scores = pd.Series(np.ravel(kept.layers["gnn_ig"]), kept.var_names)
     assert scores.idxmax() in [each["gene"] for each in lead["genes"][:3]]
     page = run.report().read_text("utf-8")
-    assert all(word in page for word in (["hospital", "count censored patients"] if kind == "survival" else ["second", "signature"]))
+    assert all(
+        word in page
+        for word in (
+            ["hospital", "count censored patients"] if kind == "survival" else ["second", "signature"]
+        )
+    )
 
 
 def test_retired_models_are_not_described_as_today_s_nor_trained_again(tmp_path):

@@ -206,6 +206,38 @@ def test_new_covariates_may_have_decimal_commas(survival):
     )
 
 
+def test_a_later_sample_of_each_patient_is_no_second_cohort(copy_of):
+    def visit(seed):
+        data = tumours(seed, "abc" * 30)
+        return replace(data, covariates=data.frame[[]].assign(patient=[f"P{at}" for at in range(90)]))
+
+    (row,) = copy_of("visits", visit(0)).apply(visit(1), "x")["performance"]
+    assert row["n_shared"] == 90 and row["value"] is None
+
+
+def test_a_second_cohort_s_batch_replicates_nothing(subtypes):
+    """The batches differ as the run's classes do, and the labels only lean towards them."""
+    data = tumours(1, "abc" * 60)
+    batches, random = data.labels.map("plate {}".format), np.random.default_rng(0)
+    labels = data.labels.where(random.random(180) < 0.6, random.choice(list("abc"), 180))
+
+    def replicated(labels, column):
+        subtypes.apply(replace(data, labels=labels, covariates=batches.to_frame(column)), "x")
+        return subtypes.table("replication").query("unit == 'gene'")["replicates"]
+
+    assert replicated(labels, "remark").mean() > 0.5 and replicated(labels, "batch").mean() < 0.02
+    with pytest.warns(gxai.GxaiWarning, match="cannot be told from 'batch'"):
+        assert replicated(data.labels, "batch").empty
+
+
+def test_cells_of_unknown_donors_replicate_nothing(subtypes):
+    data = tumours(1, "abc" * 20)
+    cells = [f"cell_{at}" for at in range(60)]
+    with pytest.warns(gxai.GxaiWarning, match="cells of unknown donors"):
+        subtypes.apply(gxai.Dataset(data.frame.set_axis(cells), data.labels.set_axis(cells)), "x")
+    assert subtypes.table("replication").empty and subtypes.table("cohort_differences").empty
+
+
 def test_a_class_needs_its_covariates(copy_of):
     def with_sex(data):
         return replace(data, covariates=pd.DataFrame({"sex": ["f", "m"] * 15}, data.frame.index))
