@@ -20,17 +20,18 @@ def check_adjustable(problem: Problem) -> None:
     if problem.task.covariates is None or problem.data.covariates is None:
         return
     plain = problem.unadjusted.task
-    for name in problem.settings.adjust if problem.data.labels is not None else ():
-        table = confounding(
-            plain.labels, levels_of(problem.data.covariates[name], name in problem.settings.numeric)
-        )
-        if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
-            raise InputError(
-                f"Class {some(tied)} cannot be told from {name!r}: hardly any of its samples share a level with "
-                "another class, so any difference may be that of the covariate. Leave that class out, or add samples that "
-                f"mix them. If each class has several of its levels, --group-column '{name}' compares those. To ignore it, "
-                "add --adjust none."
+    if problem.data.labels is not None:
+        for name in problem.settings.adjust:
+            table = confounding(
+                plain.labels, levels_of(problem.data.covariates[name], name in problem.settings.numeric)
             )
+            if len(tied := table.loc[table["overlap"] < _LEAST_OVERLAP, "class"]):
+                raise InputError(
+                    f"Class {some(tied)} cannot be told from {name!r}: hardly any of its samples share a level with "
+                    "another class, so any difference may be that of the covariate. Leave that class out, or add samples that "
+                    f"mix them. If each class has several of its levels, --group-column '{name}' compares those. To ignore it, "
+                    "add --adjust none."
+                )
     if is_explained(problem.task):
         raise InputError(
             f"The outcome cannot be told from {some(problem.settings.adjust)}, which leave nothing for genes to "

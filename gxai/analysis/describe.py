@@ -94,8 +94,9 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
         parts["modules"].append(modules_table(parts["genes"][0], parts["edges"][0], fit.pathways))
     subtypes = pd.DataFrame({"sample": explained.samples, "subtype": explained.subtypes})
     parts["subtypes"].append(subtypes.sort_values("subtype", kind="stable"))
-    for unit, (_, curves) in explained.gaps.items() if explained.contrast.measured else ():
-        parts["curves"].append(curves[GAPS].reset_index(names="share").assign(unit=unit))
+    if explained.contrast.measured:
+        for unit, (_, curves) in explained.gaps.items():
+            parts["curves"].append(curves[GAPS].reset_index(names="share").assign(unit=unit))
     keys = {"model": fit.model, "method": explained.method, "class": explained.contrast.name}
     return Described(
         {name: [each.assign(**keys) for each in tables] for name, tables in parts.items()},

@@ -14,7 +14,7 @@ from gxai.concepts.discovery import Search
 from gxai.concepts.fitting import fit_dictionary
 from gxai.concepts.importance import ranked_bank
 from gxai.concepts.kept import Banks, Kept
-from gxai.concepts.layers import Split, layer_names
+from gxai.concepts.layers import Split
 from gxai.concepts.learning import GeneSubconcepts, described_rows, learn_bank, subconcepts
 from gxai.concepts.quality import fit_quality, stability
 from gxai.core.messages import note, track, warn
@@ -87,7 +87,7 @@ def _find(fit: Fit, member: Member, banks: Banks, contrast: Contrast) -> _Found:
     resampled = generator(search.seed, "resample").choice(rows, len(rows))
     again = learn_bank(search, context, resampled, search.seed + 1)
     quality["stability"] = stability(bank.values(tested), again.values(tested))
-    names = layer_names(estimator.network_)
+    names = estimator.network_.layer_names
     depth = names.index(search.layer)
     earlier = Split.at(estimator.network_, x.shape[1], names[depth - 1]) if depth > 1 else None
 

@@ -7,20 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gxai.core.errors import InputError, unknown
+from gxai.core.errors import known_names
 from gxai.core.memory import blocks
 from gxai.models.network import GeneNetwork
 from gxai.probes.choice import probe_of
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Probe
-
-
-def layer_names(network: GeneNetwork) -> list[str]:
-    """The first linear map, before its ReLU, is "readout". The last hidden layer is "hidden"."""
-    n_hidden = len(network.widths) - 1
-    if not n_hidden:
-        raise InputError("The linear model has no hidden layer to find concepts in. Use the MLP or the GNN.")
-    return ["readout", *(f"hidden{at}" for at in range(1, n_hidden)), "hidden"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +24,9 @@ class Split:
 
     @classmethod
     def at(cls, network: GeneNetwork, n_genes: int, layer: str) -> Self:
-        names = layer_names(network)
-        if layer not in names:
-            raise unknown("layer", layer, names)
-        cut = max(0, 2 * names.index(layer) - 1)
-        lower = GeneNetwork(n_genes, network.widths, network.graph_layer)
-        lower.readout, lower.head = network.readout, nn.Sequential(*list(network.head)[:cut])
-        return cls(probe_of(lower, n_genes), network.head[cut:])
+        known_names("layer", layer, network.layer_names)
+        lower, upper = network.split(layer)
+        return cls(probe_of(lower, n_genes), upper)
 
     def activations(self, x: Tensor) -> np.ndarray:
         return self.lower.logits(x).double().numpy()

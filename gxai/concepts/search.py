@@ -15,7 +15,6 @@ from gxai.analysis.tables import CONCEPT, CONCEPT_TABLES, Parts, records
 from gxai.biology.pathways import MIN_GENES
 from gxai.concepts.discovery import BANKS, Search
 from gxai.concepts.kept import BankKey, Banks
-from gxai.concepts.layers import layer_names
 from gxai.core.errors import InputError, known_names
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.gene_sets import GeneSets
@@ -49,7 +48,7 @@ def with_concepts(
     with_hidden_layer = [name for name in own if MODELS[name].has_hidden_layer]
     names = known_names("model", models or with_hidden_layer or own, own)
     for member in (member for name in names for member in analysis.fits[name].members):
-        known_names("layer", layer, layer_names(member.estimator.network_))
+        known_names("layer", layer, member.estimator.network_.layer_names)
     segments: list[GeneSets | None] = [None] * len(problem.unseen)
     if crops:
         with_graph = max(own, key=lambda name: MODELS[name].has_graph)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.models.graph_weights import GraphWeights
 
@@ -37,6 +38,22 @@ class GeneNetwork(nn.Module):
     def configuration(self) -> dict[str, Any]:
         """What `network_from` needs besides the weights and the graph, as JSON can hold it."""
         return {"kind": "perceptron", "widths": list(self.widths)}
+
+    @property
+    def layer_names(self) -> list[str]:
+        """The first linear map, before its ReLU, is "readout". The last hidden layer is "hidden"."""
+        n_hidden = len(self.widths) - 1
+        if not n_hidden:
+            raise InputError(
+                "The linear model has no hidden layer to find concepts in. Use the MLP or the GNN."
+            )
+        return ["readout", *(f"hidden{at}" for at in range(1, n_hidden)), "hidden"]
+
+    def split(self, layer: str) -> tuple[Self, nn.Module]:
+        """The network up to that layer, and the rest."""
+        cut, lower = max(0, 2 * self.layer_names.index(layer) - 1), deepcopy(self)
+        lower.head = nn.Sequential(*list(lower.head)[:cut])
+        return lower, self.head[cut:]
 
     def randomised(self, random: np.random.Generator) -> Self:
         """A copy whose weights are noise of the same size, and whose links are features at random."""

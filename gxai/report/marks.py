@@ -8,10 +8,12 @@ import pandas as pd
 from gxai.report.results import Ranking, of_ranking
 from gxai.store.saved import Saved
 
-REPLICATED = "replicated"
-NOT_REPLICATED = "not replicated"
-NOT_MEASURED = "not measured"
-NOT_TESTED = "not tested"
+REPLICATED, NOT_REPLICATED, NOT_MEASURED, NOT_TESTED = MARKS = (
+    "replicated",
+    "not replicated",
+    "not measured",
+    "not tested",
+)
 
 
 class Marks:

@@ -80,13 +80,13 @@ def of_class(table: pd.DataFrame, name: str, subtype: int = 0) -> pd.DataFrame:
 
 def narrowed(table: pd.DataFrame, what: str, **wanted: object) -> pd.DataFrame:
     """The rows with these values. None stands for the first value that there is."""
+    if table.empty:
+        raise InputError(f"The run has no {what} to draw.")
     rows = np.arange(len(table))
-    for column, value in wanted.items() if len(table) else ():
+    for column, value in wanted.items():
         column = "class" if column == "target" else column
         codes, known = pd.factorize(table[column].to_numpy()[rows])
         names = list(map(str, known))
         chosen = names[0] if value is None else known_names(f"{column} with {what}:", str(value), names)[0]
         rows = rows[codes == names.index(chosen)]
-    if table.empty:
-        raise InputError(f"The run has no {what} to draw.")
     return table.iloc[rows]

@@ -125,15 +125,16 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
     ):
         if account.has(table):
             drawn[name].append(figures.add(name, title, partial(draw, account), key))
-    for of in ("expression", "explanations") if account.has("embedding") else ():
-        ranking = Ranking(*account.table("embedding").iloc[0][["model", "method"]])
-        title, key = f"A map of the samples by their {of}", "By PCA and then t-SNE."
-        if of == "explanations":
-            title += f", by {ranking.title}"
-            key += " Each sample is explained for its own class, so that the classes part is no evidence. Differences between the folds' models are taken off."
-        drawn["embedding"].append(
-            figures.add(f"embedding-{of}", title, partial(finding_figures.embedding, account, of=of), key)
-        )
+    if account.has("embedding"):
+        for of in ("expression", "explanations"):
+            ranking = Ranking(*account.table("embedding").iloc[0][["model", "method"]])
+            title, key = f"A map of the samples by their {of}", "By PCA and then t-SNE."
+            if of == "explanations":
+                title += f", by {ranking.title}"
+                key += " Each sample is explained for its own class, so that the classes part is no evidence. Differences between the folds' models are taken off."
+            drawn["embedding"].append(
+                figures.add(f"embedding-{of}", title, partial(finding_figures.embedding, account, of=of), key)
+            )
     return drawn
 
 

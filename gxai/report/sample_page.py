@@ -48,7 +48,8 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
     sign = -1 if not account.of_classes and lead["target"] == "low" else 1
     genes = sorted(([*lead["genes"], *lead["against"][:_N_EACH]]), key=lambda row: -sign * row["score"])
     bars = contributions({"genes": [row | {"score": sign * row["score"]} for row in genes]})
-    right = sample_words.sides(lead)[sign < 0]
+    own, opposite = sample_words.sides(lead)
+    right = opposite if sign < 0 else own
     bars.set_title("", loc="left")
     drawn = {
         "genes": (f"The genes behind the prediction, {by}", bars, f"Those to the right {right}. {ARROWS_KEY}")

@@ -66,7 +66,8 @@ def _genes_only(lead: dict[str, Any], lacking: str) -> list[str]:
 
 def _ordinal(percentile: float) -> str:
     number = min(99, max(1, round(percentile)))
-    return f"{number}{'th' if number // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    endings = {} if number // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number}{endings.get(number % 10, 'th')}"
 
 
 def _hazard(lead: dict[str, Any], covariates: str) -> str:
@@ -100,9 +101,8 @@ def _observed(result: dict[str, Any], options: dict[str, Any]) -> str:
     if isinstance(result["label"], str):
         return f"labelled {result['label']}"
     time = options["survival"].get("time", "time")
-    start = {None: "with a value of", 1: f"with the event at {time} =", 0: f"censored at {time} ="}[
-        result.get("event")
-    ]
+    starts = {None: "with a value of", 1: f"with the event at {time} =", 0: f"censored at {time} ="}
+    start = starts[result.get("event")]
     return f"{start} {result['label']:,.6g}"
 
 

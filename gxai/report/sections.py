@@ -141,18 +141,21 @@ class _Drawing:
 def _concepts(account: Account, stems: dict[str, str], figures: Figures) -> dict[str, list[Drawn]]:
     found: dict[str, list[Drawn]] = {name: [] for name in stems}
     key = "Patterns that recur in the model's hidden layer, each named after its best pathway. They are descriptions, and have no q."
-    for name in stems if account.has("concepts") else ():
-        banks = of_class(account.table("concepts"), name)[["model", "method", "dictionary"]].drop_duplicates()
-        for bank in banks.head(max(1, _MOST_CONCEPT_FIGURES // len(stems))).to_dict("records"):
-            title = "{}: concepts of the {model} model, by {method} with {dictionary}".format(
-                account.classes[name], **bank
-            )
-            found[name].append(
-                figures.add(
-                    "-".join(["concepts", *bank.values(), stems[name]]),
-                    title,
-                    partial(concepts, account, name, **bank),
-                    key,
+    if account.has("concepts"):
+        for name in stems:
+            banks = of_class(account.table("concepts"), name)[
+                ["model", "method", "dictionary"]
+            ].drop_duplicates()
+            for bank in banks.head(max(1, _MOST_CONCEPT_FIGURES // len(stems))).to_dict("records"):
+                title = "{}: concepts of the {model} model, by {method} with {dictionary}".format(
+                    account.classes[name], **bank
                 )
-            )
+                found[name].append(
+                    figures.add(
+                        "-".join(["concepts", *bank.values(), stems[name]]),
+                        title,
+                        partial(concepts, account, name, **bank),
+                        key,
+                    )
+                )
     return found

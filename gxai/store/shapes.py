@@ -14,13 +14,14 @@ def check(value: Any, shape: Any, place: str = "") -> None:
         raise Misshapen(f"has a wrong value for {place!r}: {value!r:.60}")
     if get_origin(shape) is dict:
         shape = dict.fromkeys(value, get_args(shape)[1])
-    for key in shape | value if isinstance(shape, dict) else ():
-        name = f"{place}.{key}".lstrip(".")
-        if key not in value:
-            raise Misshapen(f"lacks {name!r}")
-        if key not in shape:
-            raise Misshapen(f"has an unknown key, {name!r}")
-        check(value[key], shape[key], name)
+    if isinstance(shape, dict):
+        for key in shape | value:
+            name = f"{place}.{key}".lstrip(".")
+            if key not in value:
+                raise Misshapen(f"lacks {name!r}")
+            if key not in shape:
+                raise Misshapen(f"has an unknown key, {name!r}")
+            check(value[key], shape[key], name)
 
 
 def _fits(value: Any, shape: Any) -> bool:

@@ -56,10 +56,13 @@ def write_report(draft: Draft, changed: Collection[str] | None = None) -> None:
 def _written(folder: Path) -> dict[str, str]:
     """The last report's figures. One is empty if it has been edited, or is another release's."""
     found = {}
-    for line in (folder / _DRAWN).read_text("utf-8").splitlines() if (folder / _DRAWN).exists() else ():
-        name, _, digest = line.partition(" ")
-        path = folder / "figures" / f"{name}.svg"
-        found[name] = svg.decode() if path.is_file() and _digest(svg := path.read_bytes()) == digest else ""
+    if (folder / _DRAWN).exists():
+        for line in (folder / _DRAWN).read_text("utf-8").splitlines():
+            name, _, digest = line.partition(" ")
+            path = folder / "figures" / f"{name}.svg"
+            found[name] = (
+                svg.decode() if path.is_file() and _digest(svg := path.read_bytes()) == digest else ""
+            )
     return found
 
 

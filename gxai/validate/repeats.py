@@ -33,9 +33,10 @@ def repeat(problem: Problem, model: str, number: int, strata: list[int] | None =
         seed=seed, folds=None, holdout=held_out(problem)
     )
     arrays = snapshot(fit_model(split, model), places)
-    for control in _CONTROLS if MODELS[model].has_graph and strata is None else ():
-        spoiled = split.but(graph=(problem.settings.graph or {}) | _SPOILED.get(control, {}))
-        arrays[control] = np.array(fit_model(spoiled, model if control in _SPOILED else control).score)
+    if MODELS[model].has_graph and strata is None:
+        for control in _CONTROLS:
+            spoiled = split.but(graph=(problem.settings.graph or {}) | _SPOILED.get(control, {}))
+            arrays[control] = np.array(fit_model(spoiled, model if control in _SPOILED else control).score)
     return arrays
 
 
