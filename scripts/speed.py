@@ -153,7 +153,7 @@ def gnnexplainer(planted: Any, longer: list[int], model: Any, frame: pd.DataFram
     agreement += f" (chance {answers[0].chance:.0%})"
     yield row("GNNExplainer", "PyG", ours, theirs, agreement)
     n_steps = ours.result.options["steps"]
-    ours = timed(partial(gxai.explain, model, method="gnnexplainer", tolerance=None, **CASE), frame[:64])
+    ours = timed(partial(gxai.explain, model, method="gnnexplainer", tolerance=1, **CASE), frame[:64])
     theirs = timed(partial(stock_masks, model, epochs=n_steps), frame[:n_theirs])
     agreement = f"PyG's local FA and EA are then {recovered(*theirs.result)}"
     yield row(f"GNNExplainer, {n_steps} steps each", "PyG", ours, theirs, agreement)

@@ -150,7 +150,7 @@ def test_a_seed_repeats_it_in_any_batch(fitted, method):
         {"noise": 5.0} if method in ("smoothgrad", "squaregrad") else {}
     )  # enough to leave the linear part
     options |= (
-        {"tolerance": None} if method == "gnnexplainer" else {}
+        {"tolerance": 1} if method == "gnnexplainer" else {}
     )  # or it would draw all of so small a baseline
     whole, again, other = (
         gxai.explain(model, frame, method, seed=seed, **options).genes for seed in (1, 1, 2)

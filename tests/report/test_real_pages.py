@@ -70,13 +70,14 @@ def test_the_first_screen_and_the_words(opened, tutorial, name, phrases):
 def test_a_patient_whose_covariates_and_genes_disagree(opened, tutorial):
     run = tutorial("survival")
     value = run.table("predictions").set_index("sample")["value"]
-    third = run.table("predictions")[value.rank().between(171, 340).to_numpy()]
+    thirds = pd.qcut(value.rank(), 3, ["Low", "Middle", "High"])
+    third = run.table("predictions")[(thirds == (own := thirds["TCGA-P5-A5F6"])).to_numpy()]
     with opened(run.path.with_name("patient.html")) as page:
         heading, verdict = page.inner_text("h1"), page.inner_text("#verdict")
         assert "for high" not in page.inner_text("body")
     whole, covariates, genes = map(float, re.findall(r"(\d+\.\d\d) times", verdict)[:3])
     assert covariates < whole < 1 < genes and whole == pytest.approx(covariates * genes, abs=0.03)
-    assert heading.startswith(f"Middle risk, at the {100 * (value < value['TCGA-P5-A5F6']).mean():.0f}"[:-1])
+    assert heading.startswith(f"{own} risk, at the {100 * (value < value['TCGA-P5-A5F6']).mean():.0f}"[:-1])
     assert has(
         verdict, "The two disagree", "95% interval", f"170 patients with {third['event'].sum():.0f} events"
     )

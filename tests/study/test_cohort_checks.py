@@ -12,7 +12,7 @@ import gxai
 from gxai.cohorts.covariates import NewCovariates
 from gxai.cohorts.overlap import shared_samples
 from gxai.cohorts.platforms import Platform
-from gxai.io.samples.covariates import check_numbers
+from gxai.io.samples.covariates import with_plain_numerals
 from gxai.tasks.classification import Classification
 from gxai.tasks.covariates import encoded
 
@@ -189,4 +189,4 @@ def test_another_cohort_has_its_own_batches_and_no_thousands_marks():
     found = new_covariates(list("AB") * 30, list("CD") * 30, "batch")
     assert found.are_given.all() and found.usable.isna().all(axis=None)
     with pytest.raises(gxai.InputError, match="decimals or thousands"):
-        check_numbers(pd.DataFrame({"Cells": ["1,200", "900", "many"]}), ["cells"])
+        with_plain_numerals(pd.DataFrame({"Cells": ["1,200", "900", "many"]}), ["cells"])
