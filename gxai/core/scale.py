@@ -10,7 +10,7 @@ SCALES = ("counts", "linear", "log")
 BASES = {"log2": 2.0, "ln": np.e, "log10": 10.0}
 # No logarithm of an expression value gets near this, and hardly any linear table stays under it.
 LARGEST_LOG = 50.0
-ENOUGH_GENES = 30
+ENOUGH_GENES, _ENOUGH_SAMPLES = 30, 40
 # Above this, rounding to three digits makes whole numbers of anything.
 _LARGEST_SMALL = 100
 # TPM, CPM and FPKM add up to about a million at most, and an array's scanner has 16 bits.
@@ -72,7 +72,8 @@ def log_base(values: np.ndarray) -> str:
         return ""
     low, high = np.nanmin(rows), np.nanmax(rows)
     if high <= LARGEST_LOG:
-        shown = [name for name, base in BASES.items() if _undoes(base ** rows.astype(np.float64), low)]
+        few = rows[:: 1 + len(rows) // _ENOUGH_SAMPLES].astype(np.float64)
+        shown = [name for name, base in BASES.items() if _undoes(base**few, low)]
         if len(shown) == 1:
             return shown[0]
     if np.nanmedian(rows) < 0.5 and low < 0:  # centred, so perhaps z scores
