@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from gxai.simulate.presets import REFERENCE
 _NOISE = 0.5
 _MEDIAN_MONTHS, _FOLLOW_UP_MONTHS = 36, 120
 _N_BATCH_GENES, _BATCH_SHIFT, _BATCH_AGREEMENT = 100, 1.0, 0.8
+_PATCHES_IN_A_MODULE = 8
 _CLOSE, _FEWEST_LINKS, _MOST_LINKS = 0.5, 3, 8
 
 
@@ -30,8 +32,12 @@ class Effect(NamedTuple):
     shift: float = 0.5
 
 
+def _classes(plot: Plot) -> dict[str, np.ndarray]:
+    return {"class": np.where(plot.is_case, "case", REFERENCE)}
+
+
 def _in_cases(plot: Plot, part: Part) -> Planting:
-    return Planting({"class": np.where(plot.is_case, "case", REFERENCE)}, {"case": part})
+    return Planting(_classes(plot), {"case": part})
 
 
 def _fixed(plot: Plot, size: int, shift: float) -> Planting:
@@ -75,13 +81,42 @@ def _leading(plot: Plot, size: int, shift: float) -> Planting:
     return _in_cases(plot, Part(np.argsort(-np.abs(loadings))[:size], []))
 
 
-def _two_routes(plot: Plot, size: int, shift: float) -> Planting:
-    first = plot.module(size)
-    parts = {"route_1": first, "route_2": plot.module(size, first.genes)}
-    routes = plot.parts_of_cases(2)
+def _routes(plot: Plot, size: int, shift: float, count: int) -> Planting:
+    parts: dict[str, Part] = {}
+    for number in range(1, count + 1):
+        parts[f"route_{number}"] = plot.module(size, [gene for each in parts.values() for gene in each.genes])
+    routes = plot.parts_of_cases(count)
     for route, part in enumerate(parts.values()):
         plot.move(part.genes, shift * (routes == route))
-    return replace(_in_cases(plot, first), parts=parts, subclasses=np.array([*parts, REFERENCE])[routes])
+    return Planting(_classes(plot), parts, np.array([*parts, REFERENCE])[routes])
+
+
+def _patches(plot: Plot, size: int, shift: float) -> Planting:
+    others = np.setdiff1d(np.arange(len(plot.usable)), plot.module(_PATCHES_IN_A_MODULE * size).genes)
+    signs = plot.random.choice([-1, 1], len(plot.usable))
+    patches = {patient: plot.module(size, others) for patient in np.unique(plot.patients[plot.is_case])}
+    plot.move_each({patient: (own.genes, shift * signs[own.genes]) for patient, own in patches.items()})
+    return _for_each_case(plot, patches)
+
+
+def _private(plot: Plot, size: int, shift: float) -> Planting:
+    """The controls get the cases' moves in another order, so that no gene differs and only the graph tells."""
+    patches = {patient: plot.module(size) for patient in np.unique(plot.patients[plot.is_case])}
+    moves = {
+        patient: (own.genes, shift * plot.random.choice([-1, 1], size)) for patient, own in patches.items()
+    }
+    genes, shifts = map(np.concatenate, zip(*moves.values(), strict=True))
+    controls = np.unique(plot.patients[~plot.is_case])
+    shares = np.resize(plot.random.permutation(len(genes)), (len(controls), size))
+    plot.move_each(
+        moves | {each: (genes[own], shifts[own]) for each, own in zip(controls, shares, strict=True)}
+    )
+    return _for_each_case(plot, patches)
+
+
+def _for_each_case(plot: Plot, parts: dict[int, Part]) -> Planting:
+    names = np.where(plot.is_case, [f"patient_{each + 1}" for each in plot.patients], REFERENCE)
+    return Planting(_classes(plot), {f"patient_{each + 1}": own for each, own in parts.items()}, names)
 
 
 def _lost_links(plot: Plot, size: int, _: float) -> Planting:
@@ -109,7 +144,7 @@ def _confounded(plot: Plot, size: int, shift: float) -> Planting:
     plot.move(others, _BATCH_SHIFT * in_second)
     plot.move(part.genes, shift * plot.is_case)
     batch = {"batch": np.where(in_second, "second", "first")}
-    return Planting(_in_cases(plot, part).columns | batch, {"case": part}, bystanders=others)
+    return Planting(_classes(plot) | batch, {"case": part}, bystanders=others)
 
 
 def _driver(plot: Plot, size: int, shift: float) -> tuple[np.ndarray, dict[str, Part]]:
@@ -140,8 +175,11 @@ EFFECTS = {
     "programme": Effect(_programme),
     "half-programme": Effect(_half_programme, shift=1.0),
     "leading": Effect(_leading, 200, 0.8),
-    "two-routes": Effect(_two_routes, 30, 0.8),
+    "two-routes": Effect(partial(_routes, count=2), 30, 0.8),
     "lost-links": Effect(_lost_links, 8),
+    "routes": Effect(partial(_routes, count=8), 20, 1.5),
+    "patches": Effect(_patches, 15, 1.5),
+    "private": Effect(_private, 20, 2.0),
     "confounded": Effect(_confounded),
     "continuous": Effect(_continuous),
     "survival": Effect(_survival),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -39,6 +39,12 @@ class Plot:
         weights = self.random.choice([-1, 1], len(genes)) if weights is None else weights
         self.values[:, genes] += np.outer(deviations, weights * np.nanstd(self.values[:, genes], axis=0))
 
+    def move_each(self, moves: dict[int, tuple[np.ndarray, np.ndarray]]) -> None:
+        """Each patient's own genes, by these numbers of deviations."""
+        deviations = np.nanstd(self.values, axis=0)
+        for patient, (genes, shifts) in moves.items():
+            self.values[np.ix_(self.patients == patient, genes)] += shifts * deviations[genes]
+
     def per_patient(self, draw: Callable[..., np.ndarray]) -> np.ndarray:
         return draw(size=self.patients.max() + 1)[self.patients]
 
@@ -55,9 +61,9 @@ class Plot:
         centred = np.nan_to_num(self.values - np.nanmean(self.values, axis=0)) * self.usable
         return centred / np.linalg.norm(centred, axis=0).clip(1e-12)
 
-    def module(self, size: int, besides: np.ndarray | None = None) -> Part:
+    def module(self, size: int, besides: Any = ()) -> Part:
         """Its genes, and the set of which they are half, if any."""
-        usable = self.usable & ~np.isin(np.arange(len(self.usable)), [] if besides is None else besides)
+        usable = self.usable & ~np.isin(np.arange(len(self.usable)), besides)
         if self.scattered:
             return Part(self.random.permutation(np.flatnonzero(usable))[:size], [])
         if self.sets:

@@ -9,7 +9,19 @@ REFERENCE = "reference"
 MODULE = "module"
 # These plant a connected module in real samples. All but the first can make up a background of their own.
 PLANTED = (MODULE, "continuous", "survival", "confounded")
-KINDS = ("fixed", "activity", "quarter", "programme", "half-programme", "leading", "two-routes", "lost-links")
+KINDS = (
+    "fixed",
+    "activity",
+    "quarter",
+    "programme",
+    "half-programme",
+    "leading",
+    "two-routes",
+    "lost-links",
+    "routes",
+    "patches",
+    "private",
+)
 
 
 def _parameter(default: Any, meaning: str) -> Any:
