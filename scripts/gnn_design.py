@@ -2,7 +2,6 @@
 
 "seeds": how far five seeds agree, on 30 LumA and 30 LumB tumours with 600 genes.
 "masks": GNNExplainer's default beside 300 steps.
-"trained": the graph layer as it ships, and after its weights have also followed the loss.
 "constants": each hand-set constant halved and doubled.
 """
 
@@ -15,21 +14,19 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-import torch
 from common import brca, kirc, leukaemia, parser_for, print_table, results_folder, resumed
 from outcomes import class_scores, cohort, string
 from planted_modules import explained_by, planted
 from studies import real_study, study_of
 
 import gxai
-from gxai.analysis.fit import Fit, fit_model
+from gxai.analysis.fit import fit_model
 from gxai.core.messages import muted
 
 READERS = {"BRCA": cache(brca), "KIRC": kirc, "leukaemia": leukaemia, "glioma": partial(cohort, "glioma")}
 # Each constant's module, and the kind of planting that rests on it most.
 CONSTANTS = {
-    "models.routing": (["_CORRELATION_BONUS", "_HALF_SATURATION", "_MOST_CARRIED"], "fixed"),
-    "models.discriminant": (["_N_FOLDS", "_BY_CHANCE", "_LEAST_SHARE"], "lost-links"),
+    "models.choices": (["_N_FOLDS", "_BY_CHANCE", "_LEAST_SHARE"], "lost-links"),
     "models.link_features": (["MOST_LINKS", "_LEAST_BELIEF", "_MOST_CORRELATION"], "lost-links"),
     "models.subclasses": (
         ["_MOST_SHARED_VARIANCE", "_N_DIRECTIONS", "_MOST_MOVING", "_SAMPLES_PER_FACTOR"],
@@ -38,7 +35,7 @@ CONSTANTS = {
     "evidence.factors": (["_SHARE_OF_FREEDOM"], "fixed"),
     "evidence.prior": (["_ROUNDS", "_LEARNING_RATE"], "fixed"),
 }
-BELOW_ONE = ("_MOST_CARRIED", "_MOST_CORRELATION")
+BELOW_ONE = ("_MOST_CORRELATION",)
 
 
 def seeds(draw: int) -> pd.DataFrame:
@@ -73,47 +70,8 @@ def masks(name: str) -> pd.DataFrame:
     return pd.DataFrame([row | {"steps": usual.diagnostics["steps"].mean()}])
 
 
-def trained_further(fit: Fit) -> Fit:
-    """30 steps of Adam on a factor for each gene's and each edge's weight."""
-    for member in fit.members:
-        network, task = member.estimator.network_, fit.problem.task.take(~member.unseen)
-        layer, rows = network.graph_layer, member.estimator.preprocess(fit.problem.inputs[~member.unseen])
-        starts = {name: getattr(layer, name).detach().clone() for name in ("self_weight", "edge_weight")}
-        factors = {name: torch.zeros_like(each, requires_grad=True) for name, each in starts.items()}
-        optimiser, (source, target) = torch.optim.Adam(factors.values(), 0.02), layer.edge_index
-        readout, links = network.readout.weight.T, layer.features(rows)[:, rows.shape[1] :]
-        for _ in range(30):
-            own, edges = (starts[name] * factors[name].exp() for name in starts)
-            through = (own[:, None] * readout[: len(own)]).index_add(
-                0, source, edges.repeat(2)[:, None] * readout[target]
-            )
-            hidden = rows @ through + links @ readout[len(own) :] + network.readout.bias
-            optimiser.zero_grad()
-            task.loss(network.head(hidden) + task.offsets).backward()
-            optimiser.step()
-        for name, start in starts.items():
-            getattr(layer, name).copy_(start * factors[name].detach().exp())
-    return replace(fit)
-
-
-def trained(name: str, seed: int) -> pd.DataFrame:
-    simulation = None if name in READERS else planted("BRCA", name, seed)
-    problem = (
-        study_of(simulation, seed=seed)
-        if simulation
-        else real_study(READERS[name](), network=string(), seed=seed)
-    )
-    fit, row = fit_model(problem, "gnn"), {}
-    for way, change in (("as shipped", replace), ("trained further", trained_further)):
-        fit = change(fit)
-        row |= {f"performance, {way}": fit.score} | (
-            {f"FA, {way}": explained_by(simulation, fit, "ig")["fa"]} if simulation else {}
-        )
-    return pd.DataFrame([row])
-
-
 @cache
-def laid_out(kind: str, seed: int):
+def prepared(kind: str, seed: int):
     simulation = planted("BRCA", kind, seed)
     return simulation, replace(study_of(simulation, seed=seed, holdout=0.25), groundworks={})
 
@@ -124,24 +82,20 @@ def varied(kind: str, module: str, name: str | None) -> pd.DataFrame:
         with ExitStack() as changes:
             if name:
                 usual = getattr(owner := import_module(f"gxai.{module}"), name)
-                value = (
-                    1 - (1 - usual) * factor
-                    if name in BELOW_ONE
-                    else max(2, int(usual * factor))
-                    if isinstance(usual, int)
-                    else usual * factor
-                )
+                value = max(2, int(usual * factor)) if isinstance(usual, int) else usual * factor
+                if name in BELOW_ONE:
+                    value = 1 - (1 - usual) * factor
                 changes.enter_context(patch.object(owner, name, value))
             found = [
                 explained_by(each, fit_model(problem, "gnn"), "ig")
-                for each, problem in (laid_out(kind, seed) for seed in (0, 1))
+                for each, problem in (prepared(kind, seed) for seed in (0, 1))
             ]
         rows.append(100 * pd.DataFrame(found).mean())
     return pd.DataFrame(rows)
 
 
 def main() -> None:
-    parser, parts = parser_for(__doc__), ["seeds", "masks", "trained", "constants"]
+    parser, parts = parser_for(__doc__), ["seeds", "masks", "constants"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     kept, few = partial(resumed, results_folder(arguments)), slice(1 if arguments.quick else None)
@@ -153,13 +107,6 @@ def main() -> None:
     if "masks" in arguments.parts:
         table = pd.concat(kept({"masks of": name}, partial(masks, name)) for name in list(READERS)[few])
         print_table("Correlation with 300 steps", table.set_index("masks of"), 3)
-    if "trained" in arguments.parts:
-        table = pd.concat(
-            kept({"data": name, "seed": seed}, partial(trained, name, seed))
-            for name in ["fixed", "activity", "quarter", *READERS][few]
-            for seed in range(3)[few]
-        )
-        print_table("The graph layer", 100 * table.drop(columns="seed").groupby("data", sort=False).mean())
     if "constants" in arguments.parts:
         rows = {}
         for module, (names, kind) in list(CONSTANTS.items())[few]:

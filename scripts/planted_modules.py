@@ -24,10 +24,10 @@ from gxai.evidence.links import LinkChanges
 from gxai.graph.build import as_network
 from gxai.graph.perturb import relabel
 from gxai.graph.sources import network_graph
-from gxai.simulate.presets import KINDS
 from gxai.tasks.dataset import task_of
 
 BACKGROUNDS = {"BRCA": brca, "SCAN-B": scanb}
+KINDS = ("fixed", "activity", "quarter", "programme", "half-programme", "leading", "two-routes", "lost-links")
 RESTART = 0.5
 
 

@@ -77,3 +77,7 @@ def test_the_biology(script, shared_data):
 
 def test_the_experiments(script, shared_data):
     assert "two genotypes | gxai" in script("experiments").out
+
+
+def test_the_own_patches(script, shared_data):
+    assert all(name in script("own_patches").out for name in ("relabelled", "robust z", "flips"))

@@ -89,7 +89,9 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
         parts["pathways"].append(ranked(pathways, seed).assign(subtype=subtype))
         if fit.graph is not None and prototype.edges is not None:
             edges = fit.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
-            parts["edges"].append(ranked(edges, seed).head(N_TABLE_EDGES).assign(subtype=subtype))
+            # Most edges carry nothing. Of those, the ones that join the best genes come first.
+            order = np.lexsort((-prototype.genes[fit.graph.pairs].min(axis=1), -prototype.edges))
+            parts["edges"].append(edges.iloc[order[:N_TABLE_EDGES]].assign(subtype=subtype))
     if parts["edges"]:
         parts["modules"].append(modules_table(parts["genes"][0], parts["edges"][0], fit.pathways))
     subtypes = pd.DataFrame({"sample": explained.samples, "subtype": explained.subtypes})

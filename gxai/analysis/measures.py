@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gxai.aggregate.prototypes import Prototype
+from gxai.aggregate.prototypes import Prototype, prototype_of
 from gxai.analysis.explained import Explained
 from gxai.core.seeds import generator
 from gxai.core.truth import Truth
@@ -97,4 +97,6 @@ def _recover(explained: Explained, truth: Truth, subclass: str, rows: np.ndarray
         )
     for subtype, count in zip(*np.unique(explained.subtypes[rows], return_counts=True), strict=True):
         yield from judge_group("global", count, explained.prototypes[subtype])
-    yield from judge_group("given", len(rows), explained.prototype(rows))
+    unused = np.zeros(len(fit.genes))  # the shifts, which are slow to find for a subclass of each patient
+    given = prototype_of(explained.genes, unused, explained.edges, rows, 0, explained.patients)
+    yield from judge_group("given", len(rows), given)

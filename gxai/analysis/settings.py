@@ -83,7 +83,7 @@ class Settings(Options):
         return replace(recipe, coexpression=recipe.coexpression or self.coexpression)
 
     def uses_posterior(self, model: str) -> bool:
-        return MODELS[model].uses_posterior and not self.training.is_published and model not in self.retired
+        return MODELS[model].uses_posterior and not self.training.is_published
 
     def options_of(self, method: str) -> dict[str, Any]:
         """All of a method's options, and how its pathways are scored."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from gxai.core.ranking import best_first
@@ -53,7 +54,7 @@ COLUMNS = {
     "components": ["sample", "group", "x", "y", "x_share", "y_share"],
     "decisions": [
         *("model", "fold", "n_genes", "library_sizes", "n_factors", "cleaning"),
-        *("graph_gain", "n_subclasses", "n_links", "link_share"),
+        *("graph_gain", "n_subclasses", "n_links", "link_share", "n_averaged", "message_share"),
     ],
     "genes": [*GROUP, "gene", "score", "direction"],
     "edges": [*GROUP, "source", "target", "score", "support", "link"],
@@ -186,3 +187,10 @@ def listed_modules(rows: pd.DataFrame) -> list[dict]:
         }
         for (number, name), own in rows.groupby(["module", "name"])
     ]
+
+
+def joining_best(genes: pd.DataFrame, edges: pd.DataFrame, count: int) -> pd.DataFrame:
+    """A prototype's edges, in their order: those of the edges table that join the best rows of the genes table."""
+    ranks = pd.Index(genes["gene"])
+    worse = np.maximum(ranks.get_indexer(edges["source"]), ranks.get_indexer(edges["target"]))
+    return edges.iloc[np.sort(worse.argsort(kind="stable")[:count])]

@@ -17,6 +17,7 @@ from gxai.probes.own_graph import OwnGraph
 
 USUAL_GENES, USUAL_EDGES = 30, 60
 _MOST_STEPS = 100
+_UNUSED = 0.01  # of a mask
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class GeneGraphExplainer(Method):
 
     A masked gene moves towards a training sample z from the baseline's population,
     x' = z + (x - z) * mask, and a masked edge moves towards carrying z's message. The subgraph's
-    genes and edges score above 0.5. The others are ranked below that, or score 0 where a limit is given.
+    genes, and those of its edges that the model uses, score above 0.5. The others are ranked below that, or score 0 where a limit is given.
 
     Options:
         steps: optimiser steps, at the least.
@@ -90,7 +91,8 @@ class GeneGraphExplainer(Method):
         ]
 
     def _pruned(self, batch: Batch, steps: int) -> list[Pruned]:
-        by_draws = not isinstance(batch.probe.graph, OwnGraph)
+        assert batch.probe.graph is not None
+        by_draws = not batch.probe.graph.is_linear
         gain = _by_draws(batch, steps) if by_draws else _on_average(batch)
         return prune_masks(gain, _filled(batch, 1), self._budgets, steps, by_draws)
 
@@ -125,12 +127,14 @@ class GeneGraphExplainer(Method):
                 inside, best_subgraph(merits[0], merits[1], pairs, *budgets), strict=True
             ):
                 marks[chosen, sample] = 1
+        kept = _kept(batch, *inside)
+        inside[1] *= found[1].mask > _UNUSED  # an edge that only joins two genes has earned nothing
         genes, edges = (
             mask.add_(marks).mul_(marks / 2 if limit else 0.5).T
             for (mask, _), marks, limit in zip(found, inside, limits, strict=True)
         )
         sizes = {"n_genes": inside[0].sum(dim=0).long(), "n_edges": inside[1].sum(dim=0).long()}
-        return Scores(genes, edges, _kept(batch, *inside) | sizes)
+        return Scores(genes, edges, kept | sizes)
 
 
 def _filled(batch: Batch, value: float) -> list[Tensor]:

@@ -21,6 +21,7 @@ _EPSILON = 0.5
 # At 1, a move of the logits straight towards the target would cost nothing and gain nothing.
 _LEANING = 1.05
 _LEAST_PRICE, _FLOOR = 1e-4, 1e-3
+_LEAST_EDGE_PRICE = 0.1  # of a gene's
 
 
 class Pruned(NamedTuple):
@@ -67,7 +68,7 @@ def learn_masks(
 def prune_masks(
     gain: Gain, starts: list[Tensor], budgets: list[int], steps: int, in_pairs: bool
 ) -> list[Pruned]:
-    """Raise the gain with masks, a column per sample, whose budgets shrink from half of all entries to those given.
+    """Raise the gain with masks on genes and on edges, a column per sample, whose budgets shrink from half of all entries to those given.
 
     An entry's merit is the mean of the gain's slope in it, counted while its mask is open. Its mask opens
     where the merit passes the price that just fills the budget. Steps come `in_pairs` where their draws mirror each other.
@@ -83,19 +84,26 @@ def prune_masks(
                 time_open.fill_(_FLOOR)
         if not in_pairs or step % 2 or step == steps - 1:
             done = (step + 1) / steps if in_pairs else min((step + 0.5) / max(steps - 1, 0.5), 1)
-            masks = [
-                opened(merit, (len(merit) / 2) ** (1 - done) * min(budget, len(merit) / 2) ** done)
+            on_genes, on_edges = (
+                _price(merit, (len(merit) / 2) ** (1 - done) * min(budget, len(merit) / 2) ** done)
                 for merit, budget in zip(merits, budgets, strict=True)
-            ]
+            )
+            # Or the best edges would open however little they carry.
+            masks = list(map(opened, merits, (on_genes, on_edges.maximum(_LEAST_EDGE_PRICE * on_genes))))
     return list(map(Pruned, masks, merits))
 
 
-def opened(merits: Tensor, budget: float) -> Tensor:
-    """m^2 / (m^2 + price^2) for a merit m well above 0. Below, it falls smoothly, so that every entry keeps a rank."""
+def _price(merits: Tensor, budget: float) -> Tensor:
+    """For each column, the merit that just fills the budget."""
     sizes = merits.T.clone(memory_format=torch.contiguous_format).abs_().cpu().numpy()
     sizes.partition(place := len(merits) - max(1, round(budget)), axis=1)
     price = np.maximum(sizes[:, place], _LEAST_PRICE * sizes[:, place:].max(axis=1) + 1e-30)
-    ratio = merits / torch.from_numpy(price).to(merits)
+    return torch.from_numpy(price).to(merits)
+
+
+def opened(merits: Tensor, price: Tensor) -> Tensor:
+    """m^2 / (m^2 + price^2) for a merit m well above 0. Below, it falls smoothly, so that every entry keeps a rank."""
+    ratio = merits / price
     spare = ratio.abs().add_(1)  # fresh memory costs more than the arithmetic
     torch.div(ratio, spare, out=spare)
     odds = ratio.clamp_(min=0).square_().add_(spare, alpha=_FLOOR / 2).add_(_FLOOR)

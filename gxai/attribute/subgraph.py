@@ -19,7 +19,7 @@ def best_subgraph(
     is_candidate = np.zeros(len(genes), bool)
     is_candidate[ranked] = genes[ranked] > 0
     usable = np.flatnonzero(is_candidate[pairs[:, 0]])
-    usable = usable[is_candidate[pairs[usable, 1]] & (edges[usable] > 0)]
+    usable = usable[is_candidate[pairs[usable, 1]] & (edges[usable] >= 0)]
     links: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
     for edge, ends, merits in zip(
         usable.tolist(), pairs[usable].tolist(), genes[pairs[usable]].tolist(), strict=True

@@ -26,11 +26,13 @@ def n_chosen(scores: np.ndarray) -> int:
 def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: Pathways) -> pd.DataFrame:
     """Module, name, gene, score and direction, from one class's rows of the genes and edges tables."""
     best = genes.head(n_chosen(genes["score"].to_numpy())).set_index("gene")[["score", "direction"]]
-    links = edges[edges[["source", "target"]].isin(list(best.index)).all(axis=1) & (edges["score"] > 0)]
+    links = edges[edges[["source", "target"]].isin(list(best.index)).all(axis=1) & (edges["score"] >= 0)]
     # Genes by rank rather than by name, as the order of a set of names changes from one process to the next.
-    ends = (best.index.get_indexer(links[end]).tolist() for end in ("source", "target"))
+    ends = np.array([best.index.get_indexer(links[end]) for end in ("source", "target")])
     graph = nx.Graph()
-    graph.add_weighted_edges_from(zip(*ends, np.sqrt(links["score"]), strict=True))
+    graph.add_weighted_edges_from(
+        zip(*ends.tolist(), best["score"].to_numpy()[ends].prod(axis=0) ** 0.25, strict=True)
+    )
     found = [best.iloc[sorted(part)] for part in parts_of(graph) if len(part) >= MIN_GENES]
     # By their best genes, so that a few strong ones come before a crowd of weak ones.
     found.sort(key=lambda part: -(part["score"].head(_N_RANKING_GENES) ** 2).sum())

@@ -20,6 +20,8 @@ from gxai.models.recipes import Recipe
 from gxai.models.sample_space import SampleSpace, sample_space
 from gxai.tasks.task import Task
 
+_MAD_TO_DEVIATION, _LEAST_SPREAD = 1.4826, 0.2
+
 
 @dataclass(frozen=True, eq=False)
 class Groundwork:
@@ -56,6 +58,10 @@ class Groundwork:
     def space(self) -> SampleSpace:
         return sample_space(self.rows)
 
+    @cached_property
+    def robust_spread(self) -> Tensor:
+        return robust_moments(self.rows)[1]
+
     def evidence(self, task: Task) -> Evidence:
         return Evidence.of(self.logs, task, trend=self.preprocessor.scale == "counts")
 
@@ -68,3 +74,12 @@ class Groundwork:
             graph = build_graph(self.preprocessor.genes, profiles, gene_sets, network, recipe, seed)
             self._graphs[recipe, seed] = graph, pair_correlations(profiles, graph.pairs)
         return self._graphs[recipe, seed]
+
+
+def robust_moments(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Each gene's median, and its median absolute deviation as a standard one. A mostly absent gene has next to none."""
+    values, middle = np.array(rows.numpy().T, order="C"), len(rows) // 2
+    values.partition(middle, axis=1)
+    centre, least = values[:, middle].copy(), _LEAST_SPREAD * values.std(axis=1) + 1e-3
+    spread = _MAD_TO_DEVIATION * np.partition(np.abs(values - centre[:, None]), middle, axis=1)[:, middle]
+    return torch.from_numpy(centre), torch.from_numpy(np.maximum(spread, least))

@@ -14,20 +14,23 @@ from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.messages import muted
 from gxai.core.seeds import derive
+from gxai.models.averaging import averaging_layer
+from gxai.models.choices import chosen
 from gxai.models.discriminant import Discriminant
 from gxai.models.groundwork import Groundwork
 from gxai.models.network import GeneNetwork, Layer, assemble
+from gxai.models.pattern import Pattern
 from gxai.models.preprocessing import Preprocessor, without
 from gxai.models.recipes import Recipe
-from gxai.models.routing import averaging_layer
 from gxai.models.sample_space import SampleSpace
 from gxai.models.search import search_shape
 from gxai.models.subclasses import among_moving_genes, refine_classes
-from gxai.models.training import space_for, train_layers, train_linear
+from gxai.models.training import Targets, smoothed_labels, space_for, train_layers, train_linear
 from gxai.tasks.classification import Classification
 from gxai.tasks.minimise import minimise
 
 _LEAST_TRUST = 0.05
+_OPEN_AT_CENTRE = 0.3
 _RIDGE_PENALTY = 1 / 300  # per gene
 
 
@@ -74,7 +77,7 @@ class Learner(ABC):
         self, found: Discriminant, layers: list[Layer], graph: GeneGraph, **decisions: Any
     ) -> Learned:
         """The GNN whose last layers read these scores."""
-        network = assemble(found.rows.shape[1], found.before(layers), found.layer)
+        network = assemble(found.rows.shape[1], found.before(layers), found.layer, found.outliers)
         steps = replace(self.groundwork.preprocessor, factors=found.factors)
         return Learned(network, steps, found.rows, graph, found.decisions | decisions)
 
@@ -118,30 +121,38 @@ class ClassLearner(Learner):
 
     def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
         if not self.recipe.is_published:
-            return self._by_evidence(graph, correlation)
+            return self._by_evidence(graph)
         layer = averaging_layer(graph, correlation)
         space = space_for(layer.features(self.groundwork.rows), self.recipe)
         return self.learned(self._perceptron(space, self.recipe), graph, layer)
 
-    def _by_evidence(self, graph: GeneGraph, correlation: Tensor) -> Learned:
+    def _by_evidence(self, graph: GeneGraph) -> Learned:
         """Subclasses get effects of their own. Those that are too faint among all genes may show among the genes that move."""
         work, task = self.groundwork, self.task
 
-        def discriminant(codes: np.ndarray) -> Discriminant:
+        def of_codes(codes: np.ndarray) -> tuple[Classification, Pattern]:
             own = replace(task, outcome=pd.Series(codes, task.outcome.index), reference=None, known=())
-            return Discriminant.of(work, own, graph, correlation, self.seed)
+            return own, Pattern.of(work, own, graph)
 
-        found = discriminant(finer := refine_classes(work.space.coordinates.numpy(), task, self.seed))
+        own, pattern = of_codes(finer := refine_classes(work.space.coordinates.numpy(), task, self.seed))
         if finer.max() == task.codes.max():
-            weighted = among_moving_genes(work.rows, found.pattern.effects)
-            finer = refine_classes(weighted, task, self.seed, faint=True)
-            found = found if finer.max() == task.codes.max() else discriminant(finer)
+            finer = refine_classes(
+                among_moving_genes(work.rows, pattern.effects), task, self.seed, faint=True
+            )
+            if finer.max() > task.codes.max():
+                own, pattern = of_codes(finer)
+        n_subclasses = int(finer.max() - task.codes.max())
+        choices = chosen(work, own, task.design, graph.pairs, self.seed)
+        found = Discriminant.of(work, own, graph, pattern, choices)
         # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
+        recipe = replace(self.recipe, start_scale=1.0, slow_down_at=(0.5, 0.9))
+        if not n_subclasses and choices.trained is None:  # there, a sharp bend gives each its own genes
+            recipe = replace(recipe, start_bias=_OPEN_AT_CENTRE)
         layers = self._perceptron(
-            SampleSpace(found.scores, found.scores), replace(self.recipe, start_scale=1.0), finer
+            SampleSpace(found.scores, found.scores), recipe, smoothed_labels(found.scores, task, finer)
         )
-        return self.on_top_of(found, layers, graph, n_subclasses=int(finer.max() - task.codes.max()))
+        return self.on_top_of(found, layers, graph, n_subclasses=n_subclasses)
 
-    def _perceptron(self, space: SampleSpace, recipe: Recipe, finer: np.ndarray | None = None) -> list[Layer]:
+    def _perceptron(self, space: SampleSpace, recipe: Recipe, targets: Targets | None = None) -> list[Layer]:
         recipe = search_shape(space.features, self.task, recipe, self.seed) if self.search else recipe
-        return train_layers(space, self.task, recipe, self.seed, self.device, finer)
+        return train_layers(space, self.task, recipe, self.seed, self.device, targets)

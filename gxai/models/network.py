@@ -23,12 +23,16 @@ class GeneNetwork(nn.Module):
     shape would be interchangeable, and the model would stay at chance.
     """
 
-    def __init__(self, n_genes: int, widths: Sequence[int], graph_layer: nn.Module | None = None) -> None:
+    def __init__(
+        self, n_genes: int, widths: Sequence[int], graph_layer: nn.Module | None = None, outliers: Any = None
+    ) -> None:
         super().__init__()
         self.widths = tuple(widths)
         self.graph_layer: Any = graph_layer
+        self.outliers = outliers
         n_products = 0 if graph_layer is None else len(graph_layer.get_buffer("interacting"))
-        self.readout = _blank(n_genes + n_products, widths[0])
+        n_pooled = 0 if outliers is None else outliers.width
+        self.readout = _blank(n_genes + n_products + n_pooled, widths[0])
         self.head = nn.Sequential()
         for n_in, n_out in pairwise(widths):
             self.head.extend([nn.ReLU(), _blank(n_in, n_out)])
@@ -70,22 +74,33 @@ class GeneNetwork(nn.Module):
         return other
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.head(self.readout(x if self.graph_layer is None else self.graph_layer(x)))
+        return self._logits(x, x if self.graph_layer is None else self.graph_layer(x))
 
     def logits(self, x: Tensor) -> Tensor:
         """What `forward` gives, without PyG's message for each edge and sample."""
-        return self.head(self.readout(x if self.graph_layer is None else self.graph_layer.features(x)))
+        return self._logits(x, x if self.graph_layer is None else self.graph_layer.features(x))
+
+    def _logits(self, x: Tensor, features: Tensor) -> Tensor:
+        if self.outliers is not None:
+            features = torch.cat([features, self.outliers(x)], dim=1)
+        return self.head(self.readout(features))
 
 
 def network_from(
     configuration: dict[str, Any], state: dict[str, Tensor], n_genes: int, graph: GeneGraph | None
 ) -> GeneNetwork:
     """A saved network."""
-    layer = None
+    layer = outliers = None
     if graph is not None:
         names = ("edge_weight", "self_weight", "interacting", "bends")
         layer = GraphWeights(torch.from_numpy(graph.pairs), *(state[f"graph_layer.{name}"] for name in names))
-    network = GeneNetwork(n_genes, configuration["widths"], layer)
+    if layer is not None and "outliers.effects" in state:
+        from gxai.models.outliers import OutlierNetwork  # PyG takes seconds to import
+
+        parts = (state[f"outliers.{name}"] for name in ("centre", "spread", "effects"))
+        with torch.random.fork_rng(devices=[]):
+            outliers = OutlierNetwork(layer.pairs, *parts)
+    network = GeneNetwork(n_genes, configuration["widths"], layer, outliers)
     network.load_state_dict(state)
     return network
 
@@ -108,10 +123,12 @@ def _blank(n_in: int, n_out: int) -> nn.Linear:
     return layer
 
 
-def assemble(n_genes: int, layers: list[Layer], graph_layer: nn.Module | None = None) -> GeneNetwork:
+def assemble(
+    n_genes: int, layers: list[Layer], graph_layer: nn.Module | None = None, outliers: nn.Module | None = None
+) -> GeneNetwork:
     """A network on the CPU with these trained layers."""
-    network = GeneNetwork(n_genes, [len(bias) for _, bias in layers], graph_layer)
-    linears = [module for module in network.modules() if isinstance(module, nn.Linear)]
+    network = GeneNetwork(n_genes, [len(bias) for _, bias in layers], graph_layer, outliers)
+    linears = [each for each in (network.readout, *network.head) if isinstance(each, nn.Linear)]
     for linear, (weight, bias) in zip(linears, layers, strict=True):
         linear.weight.copy_(weight)
         linear.bias.copy_(bias)

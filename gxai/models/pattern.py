@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from gxai.core.gene_graph import GeneGraph
+from gxai.evidence.evidence import Evidence
 from gxai.models.groundwork import Groundwork
 from gxai.tasks.task import Task
 
@@ -28,6 +29,7 @@ class Pattern:
         deviations: each gene's, in preprocessed units.
         noise: a typical gene's own variance.
         gain: the log-likelihood that the graph added.
+        evidence: with every sample taken by itself.
     """
 
     effects: np.ndarray
@@ -35,6 +37,7 @@ class Pattern:
     deviations: np.ndarray
     noise: float
     gain: float
+    evidence: Evidence
 
     @classmethod
     def of(cls, work: Groundwork, task: Task, graph: GeneGraph | None = None) -> Self:
@@ -53,6 +56,7 @@ class Pattern:
             np.nan_to_num(alone.deviation / work.preprocessor.spread, posinf=1).astype(np.float32),
             float(alone.factors.own.mean()),
             gain,
+            alone,
         )
 
     @property

@@ -17,6 +17,8 @@ class Recipe:
     hidden: tuple[int, ...] = (64,)
     # A first layer that starts near zero holds what the data taught it, and none of its random start.
     start_scale: float = 0.01
+    # At 0, all units bend at the centre and then part, which leaves the model flat just where explanations start.
+    start_bias: float = 0.0
     epochs: int = 80
     batch_size: int | None = None  # None: all training samples in every step
     weight_decay: float = 0.003

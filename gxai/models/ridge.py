@@ -11,10 +11,12 @@ from torch import Tensor
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.seeds import derive
+from gxai.models.averaging import averaging_layer
+from gxai.models.choices import chosen
 from gxai.models.discriminant import Discriminant
 from gxai.models.learners import Learned, Learner
 from gxai.models.network import Layer
-from gxai.models.routing import averaging_layer
+from gxai.models.pattern import Pattern
 from gxai.models.sample_space import SampleSpace, sample_space
 from gxai.tasks.minimise import minimise
 from gxai.tasks.outcomes import Outcome
@@ -23,6 +25,7 @@ from gxai.tasks.outcomes import Outcome
 _PENALTIES = torch.logspace(-2, 2.5, 19)
 _N_FOLDS, _STEPS = 4, 25
 _GOOD_ENOUGH, _BY_CHANCE, _LEAST_BELIEF = 0.99, 4.0, 0.05
+_LEAST_STRETCH = 0.003  # so that genes keep their order where nothing is believed
 # Hidden units start this many deviations from their bend, so that the network starts as a linear model.
 _NEAREST_BEND, _FARTHEST_BEND = 1.0, 4.0
 
@@ -43,14 +46,16 @@ class RidgeLearner(Learner):
             return self.learned(
                 self._layers(sample_space(layer.features(self.groundwork.rows)), width), graph, layer
             )
-        found = Discriminant.of(self.groundwork, self.task, graph, correlation, self.seed)
+        work, task = self.groundwork, self.task
+        choices = chosen(work, task, task.design, graph.pairs, self.seed)
+        found = Discriminant.of(work, task, graph, Pattern.of(work, task, graph), choices)
         layers = self._layers(SampleSpace(found.scores, found.scores), width, found.choices.held_out)
         return self.on_top_of(found, layers, graph)
 
     def _layers(
         self, space: SampleSpace, width: int | None, held_out: np.ndarray | None = None
     ) -> list[Layer]:
-        """`held_out` stands in for a single feature that was itself fitted to the outcome."""
+        """A single feature that was itself fitted to the outcome needs no penalty: its `held_out` values give its slope."""
         if self.search:
             raise InputError(
                 "--search is for classes. For a number or survival, the penalty is always tuned."
@@ -58,8 +63,8 @@ class RidgeLearner(Learner):
         if held_out is not None:
             feature, outcome = space.coordinates[:, 0], torch.from_numpy(self.task.design[:, 0])
             slope = outcome @ feature / feature.square().sum().clamp(min=1e-30)
-            penalty, stretch = self._tuned(slope * torch.from_numpy(held_out).float().T)
-            penalty = self.recipe.penalty or penalty
+            penalty = self.recipe.penalty or float(_PENALTIES[0])
+            stretch = max(self._stretch(slope * torch.from_numpy(held_out[:, 0]).float()), _LEAST_STRETCH)
         elif self.recipe.penalty:
             penalty, stretch = self.recipe.penalty, 1.0
         else:
@@ -74,15 +79,18 @@ class RidgeLearner(Learner):
         Under a large penalty, correlated genes share their credit. `predicted` has a row for each penalty, from the least.
         """
         outcome = torch.from_numpy(self.task.design[:, 0])
-        together = predicted @ outcome
-        stretches = together / predicted.square().sum(dim=1).clamp(min=1e-30)
-        explained = together.clamp(min=0) * stretches
-        # By chance alone, the best of the penalties explains a few times the variance of one sample.
-        belief = 1 - _BY_CHANCE * float(outcome.var()) / max(float(explained.max()), 1e-30)
-        if belief <= 0:
-            return float(_PENALTIES[-1]), 1.0
+        explained = (predicted @ outcome).clamp(min=0) ** 2 / predicted.square().sum(dim=1).clamp(min=1e-30)
         chosen = torch.nonzero(explained >= _GOOD_ENOUGH * explained.max()).max()
-        return float(_PENALTIES[chosen]), max(belief, _LEAST_BELIEF) * float(stretches[chosen])
+        stretch = self._stretch(predicted[chosen])
+        return (float(_PENALTIES[chosen]), stretch) if stretch else (float(_PENALTIES[-1]), 1.0)
+
+    def _stretch(self, predicted: Tensor) -> float:
+        """The outcome's slope on held-out predictions, which falls to 0 as they near what chance explains."""
+        outcome = torch.from_numpy(self.task.design[:, 0])
+        slope = float(predicted @ outcome / predicted.square().sum().clamp(min=1e-30))
+        # By chance alone, the best of several tries explains a few times the variance of one sample.
+        belief = 1 - _BY_CHANCE * float(outcome.var()) / max(slope * float(predicted @ outcome), 1e-30)
+        return max(belief, _LEAST_BELIEF) * slope if belief > 0 and slope > 0 else 0.0
 
     def _held_out(self, rows: Tensor) -> Tensor:
         """Penalties x samples: ridge regression's predictions of the outcome's residuals."""

@@ -1,13 +1,15 @@
 """Fitting the readout and the head to features."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_sample_weight
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, one_hot
 
 from gxai.core.errors import InputError
 from gxai.core.seeds import derive
@@ -18,7 +20,39 @@ from gxai.models.subclasses import refine_classes
 from gxai.tasks.classification import Classification
 
 _LEARNING_RATE, _MOMENTUM = 0.1, 0.9
+_HEAD_FREEDOM = 10.0
 _SUBCLASS_WEIGHT = 0.5  # of a second task: telling apart the clusters found inside the classes
+
+
+class Targets(NamedTuple):
+    """For each sample: its probabilities of the classes and of the finer classes, and its weight."""
+
+    classes: Tensor
+    subclasses: Tensor
+    weights: Tensor
+
+
+def _labels(space: SampleSpace, task: Classification, recipe: Recipe, seed: int) -> Targets:
+    classes = one_hot(torch.from_numpy(task.codes))
+    if recipe.is_published:
+        return Targets(classes, classes, torch.ones(len(classes)))
+    finer = refine_classes(space.coordinates.numpy(), task, seed)
+    return Targets(classes, one_hot(torch.from_numpy(finer)), torch.from_numpy(_balance(task)))
+
+
+def smoothed_labels(scores: Tensor, task: Classification, finer: np.ndarray) -> Targets:
+    """A logistic regression's probabilities, for a perceptron on a few scores to learn (Hinton, Vinyals and Dean, 2015).
+
+    On the labels themselves, it would bend around single samples, and a rounding error would move the bends.
+    """
+    model, inputs = LogisticRegression(C=_HEAD_FREEDOM, max_iter=1000, tol=1e-6), scores.double().numpy()
+    soft = model.fit(inputs, finer, weights := _balance(task)).predict_proba(inputs)
+    owners = np.eye(len(task.classes))[task.codes[np.unique(finer, return_index=True)[1]]]
+    return Targets(*map(torch.from_numpy, (soft @ owners, soft, weights)))
+
+
+def _balance(task: Classification) -> np.ndarray:
+    return compute_sample_weight("balanced", task.codes)
 
 
 def train_linear(space: SampleSpace, task: Classification, freedom: float) -> list[Layer]:
@@ -43,11 +77,11 @@ def train_layers(
     recipe: Recipe,
     seed: int,
     device: torch.device,
-    finer: np.ndarray | None = None,
+    targets: Targets | None = None,
 ) -> list[Layer]:
     """Train a perceptron with batch normalisation, and return plain layers with that folded in."""
-    if finer is None:
-        finer = task.codes if recipe.is_published else refine_classes(space.coordinates.numpy(), task, seed)
+    if targets is None:
+        targets = _labels(space, task, recipe, seed)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive(seed, "training"))
         stack = nn.Sequential()
@@ -57,7 +91,9 @@ def train_layers(
         bound = recipe.start_scale / space.features.shape[1] ** 0.5
         for parameter in stack[0].parameters():
             nn.init.uniform_(parameter, -bound, bound)
-        _descend(stack.to(device), space.coordinates.to(device), task.codes, finer, recipe)
+        for norm in stack[1::3]:
+            nn.init.constant_(norm.bias, recipe.start_bias)
+        _descend(stack.to(device), space.coordinates.to(device), targets, recipe)
     (weight, bias), *others = _fold_normalisation(stack.cpu())
     if not weight.isfinite().all():
         raise InputError("Training diverged. Check --scale: the values may be far larger than it implies.")
@@ -65,16 +101,13 @@ def train_layers(
 
 
 @torch.enable_grad()
-def _descend(
-    stack: nn.Sequential, inputs: Tensor, codes: np.ndarray, finer: np.ndarray, recipe: Recipe
-) -> None:
+def _descend(stack: nn.Sequential, inputs: Tensor, targets: Targets, recipe: Recipe) -> None:
     """SGD on the cross-entropy. Finer classes get a head of their own."""
     body, last = stack[:-1], stack[-1]
-    classes, subclasses = (torch.from_numpy(each).to(inputs.device) for each in (codes, finer))
-    balance = None if recipe.is_published else 1 / classes.bincount().float()
-    side = (
-        nn.Linear(recipe.hidden[-1], finer.max() + 1).to(inputs.device) if finer.max() > codes.max() else None
-    )
+    classes, subclasses, weights = (each.to(inputs) for each in targets)
+    side = None
+    if subclasses.shape[1] > classes.shape[1]:
+        side = nn.Linear(recipe.hidden[-1], subclasses.shape[1]).to(inputs.device)
     optimiser = torch.optim.SGD(
         nn.ModuleList([stack, side or nn.Identity()]).parameters(),
         _LEARNING_RATE,
@@ -86,7 +119,8 @@ def _descend(
     for _ in range(recipe.epochs):
         for rows in _batches(len(inputs), recipe.batch_size):
             hidden = body(inputs[rows])
-            loss = cross_entropy(last(hidden), classes[rows], balance)
+            losses = cross_entropy(last(hidden), classes[rows], reduction="none")
+            loss = losses @ weights[rows] / weights[rows].sum()
             if side is not None:
                 loss = loss + _SUBCLASS_WEIGHT * cross_entropy(side(hidden), subclasses[rows])
             optimiser.zero_grad()

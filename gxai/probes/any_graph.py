@@ -17,6 +17,8 @@ from gxai.probes.removal import Removal
 class AnyGraph:
     """The general path: whole passes through the network, one sample at a time."""
 
+    is_linear = False
+
     def __init__(self, network: nn.Module, edge_index: Tensor, n_genes: int) -> None:
         self.network, self.n_genes = network, n_genes
         self.layers = [module for module in network.modules() if isinstance(module, MessagePassing)]

@@ -28,6 +28,10 @@ def probe_of(network: nn.Module, n_genes: int, device: torch.device = CPU) -> Pr
 
 
 def _by_structure(network: nn.Module, n_genes: int, device: torch.device) -> Probe:
+    if type(network) is GeneNetwork and network.outliers is not None:
+        from gxai.probes.own_outliers import OwnOutliers  # PyG takes seconds to import
+
+        return OwnOutliers(network).probe
     if type(network) is GeneNetwork and network.graph_layer is not None:
         return OwnGraph(network).probe
     first, *others = _steps(network)

@@ -19,6 +19,8 @@ class OwnGraph:
     The default GNN's readout has the rank of its few scores, so `hidden` is in a basis of what the readout can give.
     """
 
+    is_linear = True  # but for a few links and the head, so that a mean can stand for its samples
+
     def __init__(self, network: GeneNetwork) -> None:
         self.network, self.layer = network, network.graph_layer
         weights, basis = _factorised(network.readout.weight.detach().T)
@@ -26,7 +28,8 @@ class OwnGraph:
         self.width, n_genes = len(basis), len(self.layer.self_weight)
         self.n_edges, self.pairs = len(self.layer.edge_weight), self.layer.pairs.contiguous()
         self.source, self.target = self.layer.edge_index[:, : self.n_edges]
-        self.node_weights, self.product_weights = weights[:n_genes].contiguous(), weights[n_genes:]
+        parts = weights.contiguous().tensor_split([n_genes, n_genes + len(self.layer.interacting)])
+        self.node_weights, self.product_weights, self.pooled_weights = parts
         self.averaging: SparseRows = self.layer.averaging()
         self.ends = self.layer.pairs[self.layer.interacting]
         direct, self._slots = self.ends.unique(return_inverse=True)
@@ -38,9 +41,9 @@ class OwnGraph:
         return self.head(self._hidden(lifted))
 
     def _hidden(self, lifted: Tensor) -> Tensor:
-        if not len(self.ends):
-            return lifted
         hidden, direct = lifted.tensor_split([self.width], dim=-1)
+        if not len(self.ends):
+            return hidden
         return hidden + self._products(direct, self._slots) @ self.product_weights
 
     def _products(self, x: Tensor, ends: Tensor) -> Tensor:

@@ -18,6 +18,7 @@ Score = Callable[[Tensor], Tensor]  # logits to one number per row
 class GraphProbe(Protocol):
     """What can be asked of a model's edges. A removed edge carries the baseline's messages, both ways."""
 
+    is_linear: bool
     n_edges: int
     pairs: Tensor  # edges x 2 genes
 

@@ -22,6 +22,7 @@ from gxai.store.saved import Saved
 from gxai.tasks.metrics import Metric
 
 _N_BEST = 100
+_LEAST_RELIANCE = 0.02
 
 
 class Replication(NamedTuple):
@@ -123,7 +124,17 @@ class Account:
         return [name for name in self.options["models"] if MODELS[name].has_graph]
 
     def uses_posterior(self, model: str) -> bool:
-        return self.saved.analysis.problem.settings.uses_posterior(model)
+        return bool(self.table("decisions").query("model == @model")["n_factors"].count())
+
+    @cached_property
+    def edge_reliance(self) -> float:
+        """How far the probability of an explained sample falls without any edges, for the class that needs them most."""
+        curves = self.table("curves").query("unit == 'edge'").groupby(["model", "method", "class"])["pgi"]
+        return float((curves.first() - curves.last()).max())
+
+    @property
+    def ignores_edges(self) -> bool:
+        return self.edge_reliance < _LEAST_RELIANCE
 
     # How well.
 
@@ -240,7 +251,11 @@ class Account:
     @property
     def links_hold(self) -> bool | None:
         """Whether a link's score says more than its two genes' do; None until that is tested."""
-        return self.validation and bool(self.validation["graph_helped"] or self.validation["signal_gathers"])  # type: ignore[return-value]
+        if self.ignores_edges:
+            return False
+        if self.validation is None:
+            return None
+        return bool(self.validation["graph_helped"] or self.validation["signal_gathers"])
 
     # What is open.
 

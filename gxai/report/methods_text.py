@@ -7,7 +7,8 @@ from gxai.attribute.registry import method_class
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.models.registry import MODELS
 from gxai.report.account import Account
-from gxai.report.words import baseline, cohort, listed, outcome
+from gxai.report.words import baseline, cohort, listed, model_name, outcome
+from gxai.tasks.metrics import sentence_case
 from gxai.validate.snapshots import MOST_TESTED
 
 _OUTPUTS = {
@@ -138,9 +139,11 @@ def _models(account: Account) -> Iterator[str]:
         else f"a {MODELS[name].title}"
         for name in options["models"]
     )
-    yield f"We trained {models}, by minimising {metric.loss}."
+    yield f"We fitted {models}."
+    if plain := [model_name(name) for name in options["models"] if not account.uses_posterior(name)]:
+        yield f"For {listed(plain)}, we minimised {metric.loss}."
     if options["retired"]:
-        yield f"They had the settings of gxai {account.manifest['versions']['gxai']}, which later releases no longer offer."
+        yield f"{sentence_case(listed(map(model_name, options['retired'])))} had the settings of gxai {account.manifest['versions']['gxai']}, which later releases no longer offer."
     elif any(MODELS[name].has_hidden_layer for name in options["models"]):
         hidden = (
             "Depth and width were chosen by inner cross-validation"
@@ -197,6 +200,19 @@ def _gnn(account: Account) -> Iterator[str]:
     )
     if decisions["n_links"].any():
         yield f"It used {links} links whose correlation changes (Fisher's z) as features of their own."
+    if not (shares := decisions["message_share"].dropna()).empty:
+        yield "Linked genes whose residuals correlated closely were averaged, by fixed weights."
+        if count := (shares > 0).sum():
+            yield (
+                f"In {count} of {len(shares)} folds, two layers of message passing among each sample's outlying genes, trained on the outcome "
+                f"by Adam, improved on that in held-out training samples, and had {shares[shares > 0].mean():.0%} of the score."
+            )
+        else:
+            yield "Trained message passing was not used: in no fold did held-out training samples support it."
+    if account.of_classes:
+        yield "A perceptron, trained by cross-entropy, turned the resulting scores into probabilities."
+    else:
+        yield f"The score was scaled to minimise {account.metric.loss}."
 
 
 def _validation(account: Account) -> Iterator[str]:

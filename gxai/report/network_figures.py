@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from gxai.analysis.tables import CORE, EVIDENCE
+from gxai.analysis.tables import CORE, EVIDENCE, joining_best
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.explanation import Explanation
 from gxai.report.account import Account
@@ -35,13 +35,13 @@ def prototype(
     top: int = 25,
     ax: Axes | None = None,
 ) -> Axes:
-    """The best edges of a class's or a subtype's prototype."""
+    """A class's or a subtype's prototype: its best genes, joined by the graph's edges, each as wide as its score."""
     edges = narrowed(
         run.table("edges"), "edge scores", target=target, method=method, model=model, subtype=subtype
     )
     model, method = edges.iloc[0][["model", "method"]]
     genes = narrowed(run.table("genes"), "genes", model=model, target=target, method=method, subtype=subtype)
-    return network(edges.head(top), genes.set_index("gene"), ax)
+    return network(joining_best(genes, edges, top), genes.set_index("gene"), ax)
 
 
 @styled

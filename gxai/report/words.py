@@ -245,7 +245,8 @@ def caveats(account: Account) -> Iterator[str]:
     elif account.validation and account.untested:
         yield f"These rankings have not been tested against chance: {'; '.join(each.title for each in account.untested)}."
     if options["retired"]:
-        yield "An earlier release trained the models in another way, so they cannot be trained or validated again."
+        retired = listed(map(model_name, options["retired"]))
+        yield f"An earlier release trained {retired} in another way, so the run cannot be validated again."
     if not any(each.confirms for other in account.cohorts for each in other.replication):
         yield "No other cohort has confirmed these findings."
     if len(account.observed) and not (options["design"] or options["adjust"] or account.checked_covariates):
@@ -256,9 +257,19 @@ def caveats(account: Account) -> Iterator[str]:
 def graph(account: Account) -> str:
     if not account.graph_models:
         return ""
-    if account.validation is None:
-        return "Whether the graph helped is not tested yet. Until it is, take a link to say no more than its two genes."
-    return str(account.validation["verdict"])
+    verdict = (
+        account.validation["verdict"] if account.validation else "Whether the graph helped is not tested yet."
+    )
+    if account.ignores_edges:
+        return (
+            f"The GNN hardly uses its edges: without them all, its probability falls by {max(account.edge_reliance, 0):.3f} at most, "
+            f"so their scores are near 0. {verdict}"
+        )
+    return (
+        str(verdict)
+        if account.validation
+        else f"{verdict} Until it is, take a link to say no more than its two genes."
+    )
 
 
 def baseline(account: Account) -> str:

@@ -10,6 +10,7 @@ from scipy import sparse
 from gxai.analysis.comparisons import in_order
 from gxai.analysis.derived import annotations
 from gxai.analysis.results import Analysis
+from gxai.analysis.tables import joining_best
 from gxai.biology.pathways import Pathways
 from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, membership
@@ -115,7 +116,8 @@ def to_networkx(analysis: Analysis, target: str, method: str, subtype: int, top:
             f"The run has no edge scores by {method!r} for class {label!r}, subtype {subtype}. "
             "They need the GNN, and 'ig' or 'gnnexplainer'."
         )
-    return prototype_graph(analysis.tables["genes"].query(group), edges[:top])
+    genes = analysis.tables["genes"].query(group)
+    return prototype_graph(genes, edges if top is None else joining_best(genes, edges, top))
 
 
 def to_pyg(graph: nx.Graph) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 
-from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, OPTIONAL
+from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, OPTIONAL, joining_best
 from gxai.io.files import file_names
 from gxai.io.safe_names import distinct, xml_text
 
@@ -104,7 +104,8 @@ def prototype_graphs(
 ) -> Iterator[tuple[tuple, nx.Graph]]:
     genes = tables["genes"].groupby(GROUP)
     for group, edges in tables["edges"].query("method in @methods").groupby(GROUP, sort=False):
-        graph = prototype_graph(genes.get_group(group), edges.head(N_PROTOTYPE_EDGES))
+        own = genes.get_group(group)
+        graph = prototype_graph(own, joining_best(own, edges, N_PROTOTYPE_EDGES))
         modules = tables["modules"][(tables["modules"][GROUP[:3]] == list(group[:3])).all(axis=1)]
         nx.set_node_attributes(graph, modules.set_index("gene")["module"].to_dict(), "module")
         yield group, graph

@@ -90,8 +90,9 @@ def _upgraded(folder: Path, manifest: dict[str, Any]) -> Upgraded:
 
 def _options(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
     training, models = options.pop("training"), options["models"]
-    # Only the default recipe of format 3 trained on posterior effects, as today's does.
-    if not options["recipe"].startswith("paper") and not training.get("posterior"):
+    if training.get("posterior"):  # the default recipe of format 3, whose GNN routed its weights
+        options["retired"] = [name for name in models if name == "gnn"]
+    elif not options["recipe"].startswith("paper"):
         options |= {"recipe": "default", "retired": list(models)}
     options["normalise"] = training.get("normalise", "total")
     if models:

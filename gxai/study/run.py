@@ -352,7 +352,7 @@ class Run:
     def to_networkx(
         self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None
     ) -> Any:
-        """A class's prototype graph: the `top` best rows of the edges table, with their genes.
+        """A class's prototype graph: the `top` edges that join its best genes, each with its score.
 
         Args:
             target: the class.

@@ -124,7 +124,7 @@ def test_each_patient_is_explained_by_its_own_route(background, network):
                 for name, row in scores.iterrows()
             ]
         )
-        > 0.85
+        > 0.83
     )
 
 

@@ -71,7 +71,7 @@ def test_the_second_release_s_runs_predict_and_explain_what_they_did(kind, tmp_p
 def test_retired_models_are_not_described_as_today_s_nor_trained_again(tmp_path):
     run = gxai.load(shutil.copytree(SAVED_RUNS / "format-2", tmp_path / "run"))
     assert run.manifest["options"]["retired"] == ["gnn", "linear"] and run.table("differences").empty
-    assert not gxai.load(SAVED_RUNS / "format-3").manifest["options"]["retired"]
+    assert gxai.load(SAVED_RUNS / "format-3").manifest["options"]["retired"] == ["gnn"]
     page = run.report().read_text("utf-8")
     assert "no longer offer" in page and "default settings" not in page and "moderated variances" not in page
     assert "no tests of expression" in page and "0 genes were tested" not in page

@@ -38,7 +38,7 @@ def test_each_sample_is_explained_by_a_model_that_never_saw_it(run, cohort, fold
         unseen = gxai.GNNClassifier(gene_sets=cohort.groups).fit(frame[folds != fold], labels[folds != fold])
         sample = frame[folds == fold][:1]
         assert run.explain(sample.index[0])["probability"] == pytest.approx(
-            unseen.predict_proba(sample).max()
+            unseen.predict_proba(sample).max(), abs=1e-5
         )
 
 

@@ -1,0 +1,149 @@
+"""What cross-validation in the training samples decides for the GNN: how much to clean, and how far each path counts."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+import torch
+
+from gxai.core.errors import InputError
+from gxai.core.seeds import derive
+from gxai.models.groundwork import Groundwork
+from gxai.models.link_features import LinkFeatures
+from gxai.models.pattern import CLEANINGS, Pattern
+from gxai.models.preprocessing import without
+from gxai.tasks.task import Task
+
+if TYPE_CHECKING:
+    from gxai.models.outlier_training import Trained
+
+_N_FOLDS = 3
+_BY_CHANCE = 3.0  # the t that the links must reach in held-out samples before they count
+_LEAST_SHARE = 0.01
+# Message passing is not tried on fewer patients, nor where the linear path leaves less of the outcome's variance.
+_LEAST_PATIENTS, _LEAST_LEFT = 45, 0.25
+# It counts if it explains this share of what the linear path leaves, with this t.
+_LEAST_GAIN, _LEAST_T = 0.1, 2.5
+_FULLY = 0  # the cleaning that it needs, or genes that merely follow one programme would pass for a patch
+
+
+class Choices(NamedTuple):
+    cleaning: int  # a position in CLEANINGS
+    held_out: np.ndarray | None = None  # samples x columns of scores
+    link_share: float = 0.0
+    message_share: float = 0.0
+    trained: "Trained | None" = None
+
+
+def chosen(work: Groundwork, task: Task, outcome: np.ndarray, pairs: np.ndarray, seed: int) -> Choices:
+    """`task` may have subclasses. Any network could predict those, so `outcome`, the real task's design, judges the messages."""
+    try:
+        folds = task.split([1 / _N_FOLDS] * _N_FOLDS, derive(seed, "inner"))
+    except InputError:  # too few samples to validate anything
+        return Choices(len(CLEANINGS) // 2)
+    inner, outcome = _Inner.of(work, task, pairs, folds), _standard(outcome)
+    best = inner.linear()
+    if task.n_patients < _LEAST_PATIENTS or _unexplained(outcome, best) < _LEAST_LEFT:
+        return best
+    return inner.with_messages(best, outcome, derive(seed, "messages")) or best
+
+
+@dataclass(frozen=True, eq=False)
+class _Inner:
+    """Held-out scores. Each inner fold finds its own effects and links, or its samples would have chosen their own test."""
+
+    work: Groundwork
+    pairs: np.ndarray
+    folds: np.ndarray
+    patterns: list[Pattern]
+    wanted: np.ndarray  # samples x columns
+    genes: np.ndarray  # the same for each cleaning
+    links: np.ndarray
+
+    @classmethod
+    def of(cls, work: Groundwork, task: Task, pairs: np.ndarray, folds: np.ndarray) -> Self:
+        rows, wanted = work.rows.numpy(), _standard(task.design)
+        genes, links, patterns = np.empty((len(CLEANINGS), *wanted.shape)), np.empty(wanted.shape), []
+        for seen in (folds != fold for fold in range(_N_FOLDS)):
+            own = task.take(seen)
+            patterns.append(Pattern.of(work.part(seen), own))
+            scores = patterns[-1].scores(rows)
+            genes[:, ~seen] = scores[:, ~seen] / spread_of(scores[:, seen])[:, None, None]
+            scores = LinkFeatures.of(rows[seen], pairs, own).scores(rows, pairs)
+            links[~seen] = (scores[~seen] - scores.mean(axis=0)) / spread_of(scores[seen])
+        genes -= genes.mean(axis=1, keepdims=True)
+        return cls(work, pairs, folds, patterns, wanted, genes, links - links.mean(axis=0))
+
+    def linear(self) -> Choices:
+        wanted = self.wanted
+        fits = [
+            np.sign((each * wanted).sum()) * np.square(wanted - _left(wanted, each)).sum()
+            for each in self.genes
+        ]
+        genes = self.genes[cleaning := int(np.argmax(fits))]
+        share = _share(genes, self.links, wanted, _BY_CHANCE)
+        return Choices(cleaning, (1 - share) * genes + share * self.links, link_share=share)
+
+    def with_messages(self, rival: Choices, outcome: np.ndarray, seed: int) -> Choices | None:
+        """None unless genes and messages together beat the rival. A fold that gives no hope saves the later ones."""
+        from gxai.models.outlier_training import CrossFitted, OutlierTrainer  # PyG is slow to import
+
+        assert rival.held_out is not None
+        genes, messages = self.genes[_FULLY], np.zeros(outcome.shape)
+        effects = torch.from_numpy(np.stack([each.effects for each in self.patterns]))
+        linear = torch.from_numpy(outcome - _left(outcome, genes)).float()
+        known = CrossFitted(self.folds, self._cleaned(), effects / self.work.robust_spread[:, None], linear)
+        trainer = OutlierTrainer(known, self.pairs, outcome, seed)
+        for fold in range(_N_FOLDS):
+            messages += trainer.held_out(fold)
+            done, progress = self.folds <= fold, (fold + 1) / _N_FOLDS
+            before = _left(outcome[done], rival.held_out[done]).var()
+            gain = 1 - _left(outcome[done], np.hstack([genes, messages])[done]).var() / before
+            t = _t_beside(genes[done], messages[done], outcome[done])
+            if gain < progress * _LEAST_GAIN or t < progress * _LEAST_T:
+                return None
+        to_columns = np.linalg.lstsq(outcome, self.wanted, 1e-3)[0]
+        share = _share(genes, messages := messages @ to_columns, self.wanted, 0.0)
+        held_out = (1 - share) * genes + share * messages
+        return Choices(_FULLY, held_out, message_share=share, trained=trainer.final(to_columns))
+
+    def _cleaned(self) -> torch.Tensor:
+        """A sample's own factors would take off more of it than they can of a new one."""
+        rows, cleaned = self.work.rows, torch.empty_like(self.work.rows)
+        for fold, pattern in enumerate(self.patterns):
+            own = rows[self.folds == fold] - rows[self.folds != fold].mean(dim=0)
+            cleaned[self.folds == fold] = without(own, torch.from_numpy(pattern.factors(CLEANINGS[_FULLY])))
+        return cleaned
+
+
+def spread_of(scores: np.ndarray) -> np.ndarray:
+    return np.sqrt(scores.var(axis=-2).mean(axis=-1)).clip(1e-20).astype(np.float32)
+
+
+def _standard(design: np.ndarray) -> np.ndarray:
+    return (design - design.mean(axis=0)) / design.std(axis=0).clip(1e-12)
+
+
+def _left(columns: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    return columns - inputs @ np.linalg.lstsq(inputs, columns, 1e-3)[0]
+
+
+def _unexplained(outcome: np.ndarray, choices: Choices) -> float:
+    assert choices.held_out is not None
+    return float(_left(outcome, choices.held_out).var())
+
+
+def _t_beside(first: np.ndarray, second: np.ndarray, wanted: np.ndarray) -> float:
+    """Of the second's slope in a joint regression, with each sample's own variance (White, 1980)."""
+    products = (_left(second, first) * _left(wanted, first)).sum(axis=1)
+    return float(products.sum() / max(float(np.linalg.norm(products)), 1e-20))
+
+
+def _share(first: np.ndarray, second: np.ndarray, wanted: np.ndarray, by_chance: float) -> float:
+    """The second's, by their slopes in a joint regression. It falls to 0 as its t nears what chance gives."""
+    if (t := _t_beside(first, second, wanted)) <= by_chance:
+        return 0.0
+    own = _left(second, first)
+    on_second = (1 - (by_chance / t) ** 2) * (own * wanted).sum() / np.square(own).sum()
+    on_first = (first * (wanted - on_second * second)).sum() / max(np.square(first).sum(), 1e-20)
+    return float(min(on_second / (on_second + max(on_first, 1e-20)), 1 - _LEAST_SHARE))
