@@ -23,7 +23,7 @@ from gxai.evaluate.gaps import GAPS
 from gxai.evaluate.significance import chance_warning
 from gxai.models.fitted import internals
 
-N_TABLE_EDGES = 50_000
+N_TABLE_EDGES, _N_JOINING_EDGES = 50_000, 5_000
 _FEW_SAMPLES = 5
 _BY_CONTRAST = ("genes", "edges", "pathways", "modules", "subtypes", "curves")
 
@@ -89,9 +89,12 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
         parts["pathways"].append(ranked(pathways, seed).assign(subtype=subtype))
         if fit.graph is not None and prototype.edges is not None:
             edges = fit.graph.to_frame().assign(score=prototype.edges, support=prototype.support)
-            # Most edges carry nothing. Of those, the ones that join the best genes come first.
-            order = np.lexsort((-prototype.genes[fit.graph.pairs].min(axis=1), -prototype.edges))
-            parts["edges"].append(edges.iloc[order[:N_TABLE_EDGES]].assign(subtype=subtype))
+            # Most edges carry nothing. Those that join the best genes are kept, whatever they score.
+            weaker = prototype.genes[fit.graph.pairs].min(axis=1)
+            order = np.lexsort((-weaker, -prototype.edges))
+            is_joining = np.isin(order, np.argsort(-weaker, kind="stable")[:_N_JOINING_EDGES])
+            is_kept = is_joining | (np.cumsum(~is_joining) <= N_TABLE_EDGES - is_joining.sum())
+            parts["edges"].append(edges.iloc[order[is_kept]].assign(subtype=subtype))
     if parts["edges"]:
         parts["modules"].append(modules_table(parts["genes"][0], parts["edges"][0], fit.pathways))
     subtypes = pd.DataFrame({"sample": explained.samples, "subtype": explained.subtypes})

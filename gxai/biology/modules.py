@@ -26,7 +26,7 @@ def n_chosen(scores: np.ndarray) -> int:
 def modules_table(genes: pd.DataFrame, edges: pd.DataFrame, pathways: Pathways) -> pd.DataFrame:
     """Module, name, gene, score and direction, from one class's rows of the genes and edges tables."""
     best = genes.head(n_chosen(genes["score"].to_numpy())).set_index("gene")[["score", "direction"]]
-    links = edges[edges[["source", "target"]].isin(list(best.index)).all(axis=1) & (edges["score"] >= 0)]
+    links = edges[edges[["source", "target"]].isin(list(best.index)).all(axis=1)]
     # Genes by rank rather than by name, as the order of a set of names changes from one process to the next.
     ends = np.array([best.index.get_indexer(links[end]) for end in ("source", "target")])
     graph = nx.Graph()
