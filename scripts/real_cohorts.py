@@ -1,4 +1,4 @@
-"""The default GNN on real cohorts with STRING: its accuracy, what its links carry, and BRCA's modules."""
+"""The default GNN on real cohorts with STRING: its accuracy, what its edges are worth, and BRCA's modules."""
 
 from dataclasses import replace
 from functools import cache, partial
