@@ -59,7 +59,7 @@ def test_ties_are_not_broken_by_the_files_order(fitted):
 def test_the_grid_is_close_to_every_position(fitted):
     why = gxai.explain(*fitted["gnn"])
     exact, grid = (gxai.prediction_gaps(*fitted["gnn"], why, n_points=n) for n in (None, 100))
-    assert np.allclose(exact, grid, atol=0.005)
+    assert np.allclose(exact, grid, atol=[0.001, 0.001, 0.01])  # a random order's curve is jagged
 
 
 def test_another_models_explanation_is_refused(fitted):
