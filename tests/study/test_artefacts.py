@@ -38,10 +38,10 @@ def test_deeper_estimated_counts_are_no_biology(analysed, tmp_path):
     LABELS.rename("class").to_csv(tmp_path / "labels.csv")
     data = gxai.read(tmp_path / "salmon", labels=tmp_path / "labels.csv")
     assert analysed(data)[1] < 0.65
-    # In one table, nothing says that they are counts.
+    # In one table, nothing says that they are counts, but the samples are still normalised.
     run, value, warnings = analysed(gxai.Dataset(data.frame, data.labels), report=True)
     assert (
-        value > 0.9
+        value < 0.65
         and "depth alone predict" in warnings
         and "depth alone predict" in (run.path / "report.html").read_text("utf-8")
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import trim_mean
 
 import gxai
 
@@ -127,7 +128,9 @@ def test_a_signature_works_in_a_spreadsheet(run, cli):
     assert "heaviest first" in cli("signature", run.path).stdout
     sizes, table = run.table("signature_sizes"), run.table("signature")
     assert sizes["size"].iloc[-1] == 120 and sizes.query("chosen")["size"].tolist()[0] <= 20
-    frame = patients(1).frame.assign(**{"(intercept)": 1})
+    frame, reference = patients(1).frame, run.table("signature_reference").set_index("gene")["reference"]
+    levels = trim_mean(frame[reference.index] - reference, 0.3, axis=1)
+    frame = frame.sub(levels, axis=0).assign(**{"(intercept)": 1})
     scores = pd.DataFrame(
         {
             name: (frame[own.index] - own["centre"]) / own["scale"] @ own["weight"]

@@ -96,7 +96,9 @@ def batched(tmp_path_factory):
     data = gxai.Dataset(
         frame, labels, covariates=pd.DataFrame({"Batch": batch, "age": random.normal(size=120)})
     )
-    return gxai.analyse(data, tmp_path_factory.mktemp("batched"), models=["linear"], holdout=0.4)
+    return gxai.analyse(
+        data, tmp_path_factory.mktemp("batched"), models=["linear"], holdout=0.4, adjust="none"
+    )
 
 
 @pytest.mark.slow
