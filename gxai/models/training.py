@@ -86,13 +86,12 @@ def train_layers(
         torch.manual_seed(derive(seed, "training"))
         stack = nn.Sequential()
         for n_in, n_out in pairwise([space.coordinates.shape[1], *recipe.hidden]):
-            stack.extend([nn.Linear(n_in, n_out), nn.BatchNorm1d(n_out), nn.ReLU()])
+            stack.extend([nn.Linear(n_in, n_out), norm := nn.BatchNorm1d(n_out), nn.ReLU()])
+            nn.init.constant_(norm.bias, recipe.start_bias)
         stack.append(nn.Linear(recipe.hidden[-1], len(task.contrasts)))
         bound = recipe.start_scale / space.features.shape[1] ** 0.5
         for parameter in stack[0].parameters():
             nn.init.uniform_(parameter, -bound, bound)
-        for norm in stack[1::3]:
-            nn.init.constant_(norm.bias, recipe.start_bias)
         _descend(stack.to(device), space.coordinates.to(device), targets, recipe)
     (weight, bias), *others = _fold_normalisation(stack.cpu())
     if not weight.isfinite().all():
