@@ -87,7 +87,7 @@ def without_models(study, own: dict, count: int) -> list[dict]:
             work.evidence(study.task.take(~unseen)),
             work.preprocessor.transform(frame.to_numpy()),
         )
-        graph, _ = work.graph(None, study.network, study.settings.graph_recipe, study.settings.seed)
+        graph = work.graph(None, study.network, study.settings.graph_recipe, study.settings.seed)
         centre, spread = (each.numpy() for each in robust_moments(work.rows))
         products = {
             "z times limma's t": rows * evidence.t[0],
@@ -154,7 +154,10 @@ def trial(kind: str, seed: int, quick: bool) -> pd.DataFrame:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--seeds", type=int, default=3, help="from 0; settings were tuned on seeds from 100")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument(
+        "--first-seed", type=int, default=10, help="lower ones, and those from 100, informed the design"
+    )
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     arguments = parser.parse_args()
     folder, quick = results_folder(arguments), arguments.quick

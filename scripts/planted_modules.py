@@ -137,7 +137,10 @@ def trial(part: str, background: str, kind: str, seed: int, quick: bool) -> pd.D
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--seeds", type=int, default=10, help="from 0; settings were tuned on seeds from 100")
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument(
+        "--first-seed", type=int, default=10, help="lower ones, and those from 100, informed the design"
+    )
     parser.add_argument("--parts", nargs="+", choices=["tests", "models"], default=["tests", "models"])
     parser.add_argument("--background", choices=BACKGROUNDS, default="BRCA")
     arguments = parser.parse_args()

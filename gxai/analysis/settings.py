@@ -10,7 +10,7 @@ from gxai.biology.pathways import RANKS
 from gxai.core.device import device_named
 from gxai.core.errors import InputError, known_names, some
 from gxai.graph.recipe import GraphRecipe, as_graph_recipe
-from gxai.models.recipes import PAPER_IG_STEPS, Recipe, recipe_named
+from gxai.models.recipes import PAPER_IG_OUTPUT, PAPER_IG_STEPS, Recipe, recipe_named
 from gxai.models.registry import MODELS
 
 DEFAULT_MODELS = ("mlp", "gnn")
@@ -69,7 +69,7 @@ class Settings(Options):
         for options in defaults.values():
             options |= {"output": output} if output and "output" in options else {}
         if given.training.is_published:
-            defaults["ig"]["steps"] = PAPER_IG_STEPS
+            defaults["ig"] |= {"steps": PAPER_IG_STEPS, "output": output or PAPER_IG_OUTPUT}
             share = None if given.folds else share or USUAL_HOLDOUT
         return replace(given, models=chosen, methods=usable, method_defaults=defaults, holdout=share)
 

@@ -19,6 +19,7 @@ from gxai.core.seeds import check_seed, generator
 from gxai.graph.build import GeneSetsLike
 from gxai.models.adapters import EstimatorNetwork
 from gxai.models.fitted import Fitted, check_fitted, internals
+from gxai.models.recipes import PAPER_IG_OUTPUT, recipe_named
 from gxai.probes.pathway_units import PathwayUnits
 
 
@@ -106,7 +107,9 @@ def prepare(
     explainer = method_class(method).with_options(**options)
     check_fitted(model)
     if isinstance(explainer, ScoringMethod) and "output" not in options:
-        explainer = replace(explainer, output=internals(model).task.usual_output or explainer.output)
+        as_published = explainer.name == "ig" and recipe_named(model.recipe).is_published
+        usual = PAPER_IG_OUTPUT if as_published else explainer.output
+        explainer = replace(explainer, output=internals(model).task.usual_output or usual)
     known_names("unit", unit, ("gene", "pathway"))
     known_names("rollup", rollup, ROLLUPS)
     if explainer.needs_graph and not _has_edges(model):

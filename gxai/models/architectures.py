@@ -145,4 +145,4 @@ class GNN(MLP):
             )
         plan, learner = as_graph_recipe(self.graph), replace(learner, search=self.search)
         plan = replace(plan, coexpression=plan.coexpression or self.coexpression)
-        return learner.gnn(*learner.groundwork.graph(self.gene_sets, self.network, plan, learner.seed))
+        return learner.gnn(learner.groundwork.graph(self.gene_sets, self.network, plan, learner.seed))

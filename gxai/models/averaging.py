@@ -27,6 +27,10 @@ def averaging_layer(graph: GeneGraph, correlation: Tensor) -> GraphWeights:
     return GraphWeights(pairs, edge_weight, 1 - _total_per_gene(graph, edge_weight))
 
 
+def by_correlation(graph: GeneGraph, rows: Tensor) -> GraphWeights:
+    return averaging_layer(graph, pair_correlations(profiles_of(rows), graph.pairs))
+
+
 def pooling_layer(
     graph: GeneGraph, evidence: Evidence, effects: np.ndarray, links: LinkFeatures
 ) -> GraphWeights:

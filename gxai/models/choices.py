@@ -24,7 +24,7 @@ _LEAST_SHARE = 0.01
 _LEAST_PATIENTS, _LEAST_LEFT = 45, 0.25
 # It counts if it explains this share of what the linear path leaves, with this t.
 _LEAST_GAIN, _LEAST_T = 0.1, 2.5
-_FULLY = 0  # the cleaning that it needs, or genes that merely follow one programme would pass for a patch
+_FULLY = 0  # the cleaning that messages need, or genes that follow one programme would pass for a patch
 
 
 class Choices(NamedTuple):
@@ -80,7 +80,9 @@ class _Inner:
             np.sign((each * wanted).sum()) * np.square(wanted - _left(wanted, each)).sum()
             for each in self.genes
         ]
-        genes = self.genes[cleaning := int(np.argmax(fits))]
+        # A fit is about a squared t. Where none beats chance, the best would only be the luckiest.
+        cleaning = int(np.argmax(fits)) if max(fits) > _LEAST_T**2 else _FULLY
+        genes = self.genes[cleaning]
         share = _share(genes, self.links, wanted, _BY_CHANCE)
         return Choices(cleaning, (1 - share) * genes + share * self.links, link_share=share)
 

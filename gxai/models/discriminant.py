@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from gxai.core.gene_graph import GeneGraph
 from gxai.models.averaging import pooling_layer
-from gxai.models.choices import Choices, spread_of
+from gxai.models.choices import Choices, chosen, spread_of
 from gxai.models.graph_weights import GraphWeights
 from gxai.models.groundwork import Groundwork
 from gxai.models.link_features import LinkFeatures
@@ -34,7 +34,10 @@ class Discriminant:
     choices: Choices
 
     @classmethod
-    def of(cls, work: Groundwork, task: Task, graph: GeneGraph, pattern: Pattern, choices: Choices) -> Self:
+    def of(
+        cls, work: Groundwork, task: Task, graph: GeneGraph, pattern: Pattern, outcome: np.ndarray, seed: int
+    ) -> Self:
+        choices = chosen(work, task, outcome, graph.pairs, seed)
         raw, share = work.rows.numpy(), choices.link_share
         links = LinkFeatures.of(raw, graph.pairs if share else graph.pairs[:0], task)
         factors = pattern.factors(CLEANINGS[choices.cleaning])

@@ -12,7 +12,7 @@ from torch import Tensor
 from gxai.core.gene_graph import GeneGraph
 from gxai.evidence.evidence import Evidence
 from gxai.graph.build import GeneSetsLike, NetworkLike, build_graph
-from gxai.graph.correlation import pair_correlations, profiles_of
+from gxai.graph.correlation import profiles_of
 from gxai.graph.recipe import GraphRecipe
 from gxai.models.preparation import adjusted, fit_preprocessor, limited
 from gxai.models.preprocessing import Preprocessor, checked_values
@@ -30,7 +30,7 @@ class Groundwork:
     preprocessor: Preprocessor
     logs: np.ndarray
     rows: Tensor
-    _graphs: dict[tuple[GraphRecipe, int], tuple[GeneGraph, Tensor]] = field(default_factory=dict)
+    _graphs: dict[tuple[GraphRecipe, int], GeneGraph] = field(default_factory=dict)
 
     @classmethod
     def of(cls, frame: pd.DataFrame, scale: str, recipe: Recipe, task: Task) -> Self:
@@ -67,12 +67,13 @@ class Groundwork:
 
     def graph(
         self, gene_sets: GeneSetsLike | None, network: NetworkLike | None, recipe: GraphRecipe, seed: int
-    ) -> tuple[GeneGraph, Tensor]:
-        """The graph, and each edge's correlation. The prior knowledge must be the same in every call."""
+    ) -> GeneGraph:
+        """The prior knowledge must be the same in every call."""
         if (recipe, seed) not in self._graphs:
             profiles = profiles_of(self.rows)
-            graph = build_graph(self.preprocessor.genes, profiles, gene_sets, network, recipe, seed)
-            self._graphs[recipe, seed] = graph, pair_correlations(profiles, graph.pairs)
+            self._graphs[recipe, seed] = build_graph(
+                self.preprocessor.genes, profiles, gene_sets, network, recipe, seed
+            )
         return self._graphs[recipe, seed]
 
 

@@ -14,8 +14,7 @@ from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.messages import muted
 from gxai.core.seeds import derive
-from gxai.models.averaging import averaging_layer
-from gxai.models.choices import chosen
+from gxai.models.averaging import by_correlation
 from gxai.models.discriminant import Discriminant
 from gxai.models.groundwork import Groundwork
 from gxai.models.network import GeneNetwork, Layer, assemble
@@ -61,7 +60,7 @@ class Learner(ABC):
     def mlp(self) -> Learned: ...
 
     @abstractmethod
-    def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned: ...
+    def gnn(self, graph: GeneGraph) -> Learned: ...
 
     def beside_covariates(self, learn: Callable[["Learner"], Learned]) -> Learned:
         """What `learn` gives, fit to be added to the covariates' logits."""
@@ -119,10 +118,10 @@ class ClassLearner(Learner):
         space = work.space if is_shared else space_for(work.rows, self.recipe)
         return self.learned(self._perceptron(space, self.recipe))
 
-    def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
+    def gnn(self, graph: GeneGraph) -> Learned:
         if not self.recipe.is_published:
             return self._by_evidence(graph)
-        layer = averaging_layer(graph, correlation)
+        layer = by_correlation(graph, self.groundwork.rows)
         space = space_for(layer.features(self.groundwork.rows), self.recipe)
         return self.learned(self._perceptron(space, self.recipe), graph, layer)
 
@@ -142,11 +141,10 @@ class ClassLearner(Learner):
             if finer.max() > task.codes.max():
                 own, pattern = of_codes(finer)
         n_subclasses = int(finer.max() - task.codes.max())
-        choices = chosen(work, own, task.design, graph.pairs, self.seed)
-        found = Discriminant.of(work, own, graph, pattern, choices)
+        found = Discriminant.of(work, own, graph, pattern, task.design, self.seed)
         # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
         recipe = replace(self.recipe, start_scale=1.0, slow_down_at=(0.5, 0.9))
-        if not n_subclasses and choices.trained is None:  # there, a sharp bend gives each its own genes
+        if not n_subclasses and found.outliers is None:  # there, a sharp bend gives each its own genes
             recipe = replace(recipe, start_bias=_OPEN_AT_CENTRE)
         layers = self._perceptron(
             SampleSpace(found.scores, found.scores), recipe, smoothed_labels(found.scores, task, finer)

@@ -41,7 +41,7 @@ _PAPER = Recipe(
     slow_down_at=(0.5, 0.9),
     is_published=True,
 )
-PAPER_IG_STEPS = 3000
+PAPER_IG_STEPS, PAPER_IG_OUTPUT = 3000, "probability"
 RECIPES = {
     "default": Recipe(),
     "paper": _PAPER,

@@ -5,21 +5,21 @@ a ridge penalty on the first layer, by cross-validation in the training samples.
 """
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.seeds import derive
-from gxai.models.averaging import averaging_layer
-from gxai.models.choices import chosen
+from gxai.models.averaging import by_correlation
 from gxai.models.discriminant import Discriminant
 from gxai.models.learners import Learned, Learner
 from gxai.models.network import Layer
 from gxai.models.pattern import Pattern
 from gxai.models.sample_space import SampleSpace, sample_space
 from gxai.tasks.minimise import minimise
-from gxai.tasks.outcomes import Outcome
+from gxai.tasks.outcomes import Outcome, Regression
 
 # In units of a sample's mean squared length.
 _PENALTIES = torch.logspace(-2, 2.5, 19)
@@ -39,18 +39,27 @@ class RidgeLearner(Learner):
     def mlp(self) -> Learned:
         return self.learned(self._layers(self.groundwork.space, self.recipe.hidden[0]))
 
-    def gnn(self, graph: GeneGraph, correlation: Tensor) -> Learned:
+    def gnn(self, graph: GeneGraph) -> Learned:
         width = self.recipe.hidden[0]
         if self.recipe.is_published:
-            layer = averaging_layer(graph, correlation)
+            layer = by_correlation(graph, self.groundwork.rows)
             return self.learned(
                 self._layers(sample_space(layer.features(self.groundwork.rows)), width), graph, layer
             )
         work, task = self.groundwork, self.task
-        choices = chosen(work, task, task.design, graph.pairs, self.seed)
-        found = Discriminant.of(work, task, graph, Pattern.of(work, task, graph), choices)
+        found = Discriminant.of(work, task, graph, self._by_first_score(graph), task.design, self.seed)
         layers = self._layers(SampleSpace(found.scores, found.scores), width, found.choices.held_out)
         return self.on_top_of(found, layers, graph)
+
+    def _by_first_score(self, graph: GeneGraph) -> Pattern:
+        """A time to an event is a noisy reading of a patient's risk, and the genes that follow it give a second one.
+
+        So each gene is weighed again, by how it follows their score, as in supervised principal components (Bair et al., 2006).
+        """
+        work, task = self.groundwork, self.task
+        score = Pattern.of(work, task, graph).scores(work.rows.numpy())[0, :, 0]
+        risk = Regression(pd.Series(score, task.outcome.index), task.patients, covariates=task.covariates)
+        return Pattern.of(work, risk, graph)
 
     def _layers(
         self, space: SampleSpace, width: int | None, held_out: np.ndarray | None = None
