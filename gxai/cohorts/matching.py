@@ -210,10 +210,13 @@ def _on_a_log_scale(
         Scaling.of(first, "counts") if usual.scale == "counts" else replace(usual, method="", reference=None)
     )
     scaling = usual.normalised(first, own, recipe.normalise)
-    is_shared = is_alike
-    if is_alike and scale != "counts" and len(other) >= LEAST_TO_STANDARDISE:
-        is_shared = abs(np.log2(np.median(scaling.sizes(other)))) < _SAME_LEVEL
-    theirs = scaling if is_shared else Scaling.of(other, scale).normalised(other, given, recipe.normalise)
+    has_levels = scale != "counts" and recipe.normalise == "tmm" and len(other) >= LEAST_TO_STANDARDISE
+    if not is_alike or (has_levels and abs(usual.doublings(first, other)) >= _SAME_LEVEL):
+        theirs = Scaling.of(other, scale).normalised(other, given, recipe.normalise)
+    elif has_levels and scaling.reference is None:  # its samples may differ in level where the first's do not
+        theirs = usual.normalised(other, given, recipe.normalise)
+    else:
+        theirs = scaling
     return (
         scaling.applied(first[:, own], scaling.sizes(first), recipe.take_logarithm),
         theirs.applied(other[:, given], theirs.sizes(other), recipe.take_logarithm),

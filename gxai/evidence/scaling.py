@@ -15,7 +15,7 @@ from gxai.core.scale import (
     rescaled,
     resolve_scale,
 )
-from gxai.evidence.levels import stable_reference, trimmed_means
+from gxai.evidence.levels import level_reference, trimmed_means
 from gxai.evidence.normalisation import TMM, log_cpm
 from gxai.tasks.patients import per_patient
 
@@ -33,7 +33,7 @@ class Scaling:
         unit: what brings fractions to parts per million, or logarithms to base 2.
         floor: the value of a log table that means no expression, which no change of size may move.
         shares: of a library, for counts.
-        reference: for counts, TMM's; otherwise the stable genes' log2 values, and NaN for the others.
+        reference: for counts, TMM's; otherwise the usual log2 values of the genes that give a level, and NaN for the others.
         reference_size: TMM's.
     """
 
@@ -73,7 +73,7 @@ class Scaling:
             tmm = TMM.of(values, genes)
             return replace(self, method="tmm", reference=tmm.reference, reference_size=tmm.size)
         logs = self._detected(values[:, genes])
-        if np.isnan(logs).mean() > 0.5 or (own := stable_reference(logs)) is None:
+        if np.isnan(logs).mean() > 0.5 or (own := level_reference(logs)) is None:
             return self
         reference = np.full(values.shape[1], np.nan, np.float32)
         reference[genes] = own
@@ -94,6 +94,11 @@ class Scaling:
         genes = np.flatnonzero(~np.isnan(self.reference))
         levels = trimmed_means(self._detected(values[:, genes]) - self.reference[genes])
         return np.exp2(levels.clip(-_LARGEST_LEVEL, _LARGEST_LEVEL))
+
+    def doublings(self, values: np.ndarray, others: np.ndarray) -> float:
+        """How far the usual gene of a linear or log table lies above `values` in `others`."""
+        usual, theirs = (np.ma.masked_invalid(self._detected(each)).mean(axis=0) for each in (values, others))
+        return float(trimmed_means((theirs - usual).filled(np.nan)[None])[0])
 
     def applied(self, values: np.ndarray, sizes: np.ndarray, take_logarithm: bool = True) -> np.ndarray:
         """Samples x any of the genes."""
@@ -141,7 +146,7 @@ class Scaling:
             return f"{unit}, with library sizes {sizes[self.method]}"
         if self.method:
             how = (
-                "normalised by the trimmed mean of M values over the least variant genes (Calza et al., 2008)"
+                "normalised by a trimmed mean of M values, without the genes that differ most between samples"
             )
         else:
             how = "with no normalisation between samples"

@@ -26,6 +26,11 @@ def patients(seed, kinds="abc" * 30):
     return gxai.Dataset(frame, pd.Series(labels, frame.index))
 
 
+def at_levels(data, spread):
+    levels = np.random.default_rng(7).normal(0, spread, len(data.frame))
+    return replace(data, frame=data.frame.add(levels - levels.mean(), axis=0))
+
+
 def on_another_platform(data):
     random = np.random.default_rng(0)
     frame = (data.frame * random.uniform(0.3, 1, 120) + random.normal(0, 3, 120)).iloc[:, ::2]
@@ -124,12 +129,16 @@ def test_class_names_are_never_guessed(run):
 
 
 @pytest.mark.slow
-def test_a_signature_works_in_a_spreadsheet(run, cli):
+@pytest.mark.parametrize("spread", [0, 1])
+def test_a_signature_works_in_a_spreadsheet(spread, cli, tmp_path):
+    first, second = (at_levels(patients(seed), spread) for seed in (0, 1))
+    run = gxai.analyse(first, tmp_path, gene_sets=SETS, models=["gnn"], methods=["ig"], folds=3, report=False)
     assert "heaviest first" in cli("signature", run.path).stdout
     sizes, table = run.table("signature_sizes"), run.table("signature")
     assert sizes["size"].iloc[-1] == 120 and sizes.query("chosen")["size"].tolist()[0] <= 20
-    frame, reference = patients(1).frame, run.table("signature_reference").set_index("gene")["reference"]
-    levels = trim_mean(frame[reference.index] - reference, 0.3, axis=1)
+    frame, reference = second.frame, run.table("signature_reference").set_index("gene")["reference"]
+    assert reference.empty == (spread == 0)
+    levels = trim_mean(frame[reference.index] - reference, 0.3, axis=1) if spread else 0
     frame = frame.sub(levels, axis=0).assign(**{"(intercept)": 1})
     scores = pd.DataFrame(
         {
@@ -137,7 +146,7 @@ def test_a_signature_works_in_a_spreadsheet(run, cli):
             for name, own in table.set_index("gene").groupby("class")
         }
     )
-    found = pd.DataFrame(run.apply(patients(1), "x", signature=True)["predictions"])
+    found = pd.DataFrame(run.apply(second, "x", signature=True)["predictions"])
     assert (
         found["predicted"].tolist() == scores.idxmax(axis=1).tolist()
         and (found["predicted"] == found["label"]).mean() > 0.9
@@ -204,3 +213,10 @@ def test_a_run_of_format_1(tmp_path):
     dealt = data.frame.groupby(data.labels, observed=True).transform(lambda gene: random.permutation(gene))
     found = run.apply(replace(data, frame=dealt), "others")
     assert {row["unit"] for row in found["replication"]} == {"gene"}  # its pathways have no leading genes
+
+
+def test_a_second_cohort_is_normalised_where_the_first_needed_none(run):
+    found = [run.apply(at_levels(patients(1), spread), "second") for spread in (0, 1.5)]
+    even, uneven = ([row["probability"] for row in each["predictions"]] for each in found)
+    assert found[1]["performance"][0]["value"] > 0.95
+    assert np.abs(np.subtract(even, uneven)).mean() < 0.02
