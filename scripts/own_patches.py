@@ -163,7 +163,7 @@ def main() -> None:
     folder, quick = results_folder(arguments), arguments.quick
     table = pd.concat(
         resumed(folder, {"kind": kind, "seed": seed}, partial(trial, kind, seed, quick))
-        for seed in range(1 if quick else arguments.seeds)
+        for seed in range(arguments.first_seed, arguments.first_seed + (1 if quick else arguments.seeds))
         for kind in arguments.kinds[: 1 if quick else None]
     )
     print_table("Means", table.drop(columns="seed").groupby(["kind", "ranking"], sort=False).mean(), 2)

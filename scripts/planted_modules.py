@@ -152,7 +152,7 @@ def main() -> None:
             partial(trial, part, background, kind, seed, quick),
         )
         for part in arguments.parts
-        for seed in range(1 if quick else arguments.seeds)
+        for seed in range(arguments.first_seed, arguments.first_seed + (1 if quick else arguments.seeds))
         for kind in KINDS[: 1 if quick else None]
     )
     titles = {
