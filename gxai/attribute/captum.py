@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from gxai.attribute.method import Batch, Scores, ScoringMethod
+from gxai.core.device import seeded
 from gxai.core.errors import InputError, unknown
 from gxai.probes.probe import Probe, Score
 
@@ -52,7 +53,10 @@ class Captum(ScoringMethod):
                 if "baselines" in takes and takes["baselines"].default is takes["baselines"].empty:
                     usual["baselines"] = batch.baseline.take(batch.baseline.draws(_N_BASELINES, random))
                 options = {name: each for name, each in usual.items() if name in takes} | self.arguments
-                with _seeded(int(random.integers(2**31))), warnings.catch_warnings(action="ignore"):
+                with (
+                    _seeded(int(random.integers(2**31)), row.device),
+                    warnings.catch_warnings(action="ignore"),
+                ):
                     rows.append(explainer.attribute(row[None].clone(), **options).detach().view(len(row)))
         except (TypeError, AssertionError, RuntimeError, AttributeError, ValueError) as error:
             raise InputError(
@@ -74,11 +78,10 @@ class _Scored(nn.Module):
 
 
 @contextmanager
-def _seeded(seed: int) -> Iterator[None]:
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Captum draws from the global generators of both torch and NumPy."""
     before = np.random.get_state()
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with seeded(seed, device):
         np.random.seed(seed)
         try:
             yield

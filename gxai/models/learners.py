@@ -29,7 +29,7 @@ from gxai.tasks.classification import Classification
 from gxai.tasks.minimise import minimise
 
 _LEAST_TRUST = 0.05
-_OPEN_AT_CENTRE = 0.3
+_OPEN_AT_CENTRE = 1.0
 _RIDGE_PENALTY = 1 / 300  # per gene
 
 
@@ -144,7 +144,7 @@ class ClassLearner(Learner):
         found = Discriminant.of(work, own, graph, pattern, task.design, self.seed)
         # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
         recipe = replace(self.recipe, start_scale=1.0, slow_down_at=(0.5, 0.9))
-        if not n_subclasses and found.outliers is None:  # there, a sharp bend gives each its own genes
+        if not n_subclasses or found.outliers is not None:  # a sharp bend gives each subclass its own genes
             recipe = replace(recipe, start_bias=_OPEN_AT_CENTRE)
         layers = self._perceptron(
             SampleSpace(found.scores, found.scores), recipe, smoothed_labels(found.scores, task, finer)

@@ -97,7 +97,7 @@ def network_from(
     if layer is not None and "outliers.effects" in state:
         from gxai.models.outliers import OutlierNetwork  # PyG takes seconds to import
 
-        parts = (state[f"outliers.{name}"] for name in ("centre", "spread", "effects"))
+        parts = (state[f"outliers.{name}"] for name in ("centre", "spread", "effects", "shared"))
         with torch.random.fork_rng(devices=[]):
             outliers = OutlierNetwork(layer.pairs, *parts)
     network = GeneNetwork(n_genes, configuration["widths"], layer, outliers)

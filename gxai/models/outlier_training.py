@@ -8,11 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gxai.core.device import seeded
 from gxai.core.seeds import generator
+from gxai.graph.correlation import pair_correlations, profiles_of
 from gxai.models.groundwork import robust_moments
 from gxai.models.outliers import WIDTH, OutlierNetwork, Patches
 
 _STEPS, _BATCH, _LEARNING_RATE = 60, 32, 0.03
+_OUTLYING = 3.0
 _LARGE_EFFECT = 0.999  # the quantile that is the effects' unit
 
 
@@ -48,7 +51,9 @@ class OutlierTrainer:
         self.known = known = known._replace(effects=(known.effects / sizes).asinh())
         self.wanted, self.seed = torch.from_numpy(wanted), seed
         centre, spread = robust_moments(known.rows)
-        self.parts = torch.from_numpy(pairs), centre, spread, known.effects.mean(dim=0)
+        usual = ((known.rows - centre) / spread).clamp(-_OUTLYING, _OUTLYING)
+        shared = pair_correlations(profiles_of(usual), pairs) ** 2
+        self.parts = torch.from_numpy(pairs), centre, spread, known.effects.mean(dim=0), shared
         blank, self.batches = self._blank()[0], list[_Batch]()
         # By the values themselves, so that the order of the file does not matter.
         order = generator(seed, "batches").permutation(known.rows.norm(dim=1).argsort().numpy())
@@ -58,8 +63,7 @@ class OutlierTrainer:
                 self.batches.append(_Batch(fold, samples, blank.patches(known.rows[samples])))
 
     def _blank(self) -> tuple[OutlierNetwork, nn.Linear]:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.seed)
+        with seeded(self.seed):
             return OutlierNetwork(*self.parts), nn.Linear(WIDTH, self.wanted.shape[1], bias=False)
 
     def held_out(self, fold: int) -> np.ndarray:

@@ -8,8 +8,10 @@ from torch_geometric.nn import MessagePassing
 
 WIDTH, _N_LAYERS = 8, 2
 _STANDS_OUT = 2.0  # robust deviations; a gene counts in full from one more
+_USUAL_SIZE = 0.781  # the mean of a normal |z| that is cut off there
 _FAR = 6.0  # beyond it, z counts by its logarithm
 _FLOOR = 30.0  # about what a sample with no patch sums to; with less, its first few outliers would decide
+_SMALL_START, _STEEPNESS = 0.1, 20.0
 
 
 class Patches(NamedTuple):
@@ -61,20 +63,33 @@ class OutlierNetwork(nn.Module):
     centre: Tensor
     spread: Tensor
     effects: Tensor  # genes x columns
+    shared: Tensor  # each edge's squared correlation
 
-    def __init__(self, pairs: Tensor, centre: Tensor, spread: Tensor, effects: Tensor) -> None:
+    def __init__(
+        self, pairs: Tensor, centre: Tensor, spread: Tensor, effects: Tensor, shared: Tensor
+    ) -> None:
         super().__init__()
         degrees = pairs.ravel().bincount(minlength=len(centre)).float()
         self.register_buffer("pairs", pairs, persistent=False)
         self.register_buffer("strengths", degrees[pairs].prod(dim=1) ** -0.25, persistent=False)
-        for name, values in (("centre", centre), ("spread", spread), ("effects", effects)):
+        for name, values in (
+            ("centre", centre),
+            ("spread", spread),
+            ("effects", effects),
+            ("shared", shared),
+        ):
             self.register_buffer(name, values)
         self.embed = nn.Linear(2 + 2 * effects.shape[1], WIDTH)
         nn.init.constant_(self.embed.bias, 0.5)
+        self.embed.weight.data *= _SMALL_START  # or chance would decide whether raised or lowered genes count
+        # Genes that are correlated anyway may stand out together by chance, or may be the very patch.
+        self.discount = nn.Parameter(torch.zeros(1))
         self.layers = nn.ModuleList(GatedLayer() for _ in range(_N_LAYERS))
 
     def patches(self, x: Tensor) -> Patches:
         z = (x - self.centre) / self.spread
+        # In a noisy sample, it takes more to stand out.
+        z = z / (z.abs().clamp(max=_STANDS_OUT).mean(dim=1, keepdim=True) / _USUAL_SIZE).clamp(min=1)
         stands_out = (z.detach().abs() > _STANDS_OUT).T.contiguous()
         usable = stands_out.any(dim=1)[self.pairs].all(dim=1).nonzero()[:, 0]
         first, second = self.pairs[usable].T
@@ -92,7 +107,8 @@ class OutlierNetwork(nn.Module):
         ramp, size = (z.abs() - _STANDS_OUT).clamp(max=1), (z / _FAR).asinh() * _FAR / _STANDS_OUT
         features = torch.cat([size, size.abs(), effects.abs(), size * effects], dim=1)
         states = ramp**2 * (3 - 2 * ramp) * self.embed(features)
-        weights = self.strengths[patches.edges] * kept
+        trust = 2 * (-_STEEPNESS * self.discount * self.shared[patches.edges]).sigmoid()
+        weights = self.strengths[patches.edges] * trust * kept
         for layer in self.layers:
             states = layer(states, patches.edge_index, weights)
         return (

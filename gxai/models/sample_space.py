@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from gxai.core.device import seeded
+
 # Beyond this many samples, the decomposition costs more than it saves.
 _MOST_SAMPLES_TO_COMPRESS = 3000
 
@@ -22,8 +24,7 @@ class SampleSpace:
 
 
 def leading_components(rows: Tensor, count: int) -> Tensor:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+    with seeded(0):
         scores, lengths, _ = torch.svd_lowrank(rows, min(count + 20, *rows.shape), niter=3)
     return scores[:, lengths > 1e-3 * lengths[0]][:, :count]
 

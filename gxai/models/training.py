@@ -11,6 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
+from gxai.core.device import seeded
 from gxai.core.errors import InputError
 from gxai.core.seeds import derive
 from gxai.models.network import Layer
@@ -82,8 +83,7 @@ def train_layers(
     """Train a perceptron with batch normalisation, and return plain layers with that folded in."""
     if targets is None:
         targets = _labels(space, task, recipe, seed)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(derive(seed, "training"))
+    with seeded(derive(seed, "training")):
         stack = nn.Sequential()
         for n_in, n_out in pairwise([space.coordinates.shape[1], *recipe.hidden]):
             stack.extend([nn.Linear(n_in, n_out), norm := nn.BatchNorm1d(n_out), nn.ReLU()])

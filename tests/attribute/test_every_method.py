@@ -168,7 +168,7 @@ def test_a_seed_repeats_it_in_any_batch(fitted, method):
 def test_the_shortcut_equals_the_general_path(fitted, monkeypatch, kind, method, unit):
     model, frame = fitted[kind][0], fitted[kind][1][-1:]
     overlapping = {start: model.genes_[start : start + 15] for start in range(0, 180, 10)}
-    options = {"unit": unit, "pathways": overlapping}
+    options = {"unit": unit, "pathways": overlapping} | ({"steps": 64} if method == "ig" else {})
     fast = gxai.explain(model, frame, method, **options)
     monkeypatch.setattr(question, "probe_of", plain_probe)
     monkeypatch.setattr(METHODS[method], "yields_edges", False)
@@ -177,7 +177,7 @@ def test_the_shortcut_equals_the_general_path(fitted, monkeypatch, kind, method,
     close(fast.pathways, plain.pathways, 3e-3)
 
 
-@pytest.mark.parametrize("method", [name for name in GENERAL if name != "ig"])
+@pytest.mark.parametrize("method", GENERAL)
 def test_the_default_is_not_blind_on_a_very_confident_model(method):
     network = nn.Sequential(*NETWORK[:2], nn.Linear(8, 3))
     network[2].load_state_dict({name: 5000 * value for name, value in NETWORK[2].state_dict().items()})

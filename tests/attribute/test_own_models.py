@@ -109,7 +109,7 @@ def test_the_general_graph_path_equals_the_shortcut(fitted, halves, method):
     edge_index = own.network_.graph_layer.edge_index
     wrapped = gxai.wrap(OneGraph(), preprocessed(train.frame), train.labels, edge_index=edge_index)
     cases = (own, frame), (wrapped, preprocessed(frame))
-    options = {"masks": "soft"} if method == "gnnexplainer" else {}  # the same draws on both paths
+    options = {"gnnexplainer": {"masks": "soft"}, "ig": {"steps": 128}}.get(method, {})  # alike on both paths
     fast, plain = (gxai.explain(*case, method, **options) for case in cases)
     assert np.allclose(fast.genes, plain.genes, atol=1e-4)
     if fast.edges is not None:

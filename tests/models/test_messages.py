@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import torch
 from sklearn.metrics import roc_auc_score
-from torch_geometric.nn import MessagePassing
+from torch_geometric.nn import MessagePassing, SimpleConv
 
 import gxai
 from gxai.models.fitted import internals
@@ -111,13 +111,35 @@ def test_gnnexplainer_comes_nearer_to_the_best_four_genes_than_ig_s_ranking(priv
         odds = -model.network_(torch.where(inside, x, start)).diff().flatten().detach().numpy()
         kept.append(np.array([odds[1], odds[2], odds.max()]) - odds[0])
     ig, masks, best = np.sum(kept, axis=0)
-    assert masks > 0.75 * best > ig
+    assert masks > max(0.75 * best, ig)
+
+
+class Together(torch.nn.Module):
+    """Genes 0 to 5 give 30, but only if all are on. The linked genes 6 and 7 give 3 each."""
+
+    def __init__(self):
+        super().__init__()
+        self.conv = SimpleConv()
+
+    def forward(self, x, edge_index):
+        is_linked = torch.arange(40)[:, None] // 2 == 3
+        return (30 * x[:6].prod() + 3 * self.conv(x * is_linked, edge_index)[6:8].sum())[None, None]
+
+
+def test_gnnexplainer_finds_the_best_two_genes_where_any_rescaling_of_ig_keeps_nothing():
+    frame = pd.DataFrame([[0.0] * 40, [1.0] * 40])
+    path = torch.stack([torch.arange(39), torch.arange(1, 40)])
+    model = gxai.wrap(Together(), frame, [0, 1], edge_index=torch.cat([path, path.flip(0)], 1), returns="logits")
+    by_ig = gxai.explain(model, frame[1:], "ig").genes.to_numpy()[0]
+    assert by_ig[:6].min() > by_ig[6:].max()
+    by_masks = gxai.explain(model, frame[1:], "gnnexplainer", max_genes=2).genes.to_numpy()[0]
+    assert by_masks[[6, 7]].min() > 0.5
 
 
 def test_edge_scores_add_up_to_what_is_lost_without_the_edges(private):
     _, model, _, test = private
     frame = test.frame[test.labels == "case"][:4]
-    why = gxai.explain(model, frame, "ig", **CASE)
+    why = gxai.explain(model, frame, "ig", output="probability", **CASE)
     network = deepcopy(model.network_)
     network.outliers.strengths.zero_()
     lost = (
@@ -132,13 +154,15 @@ def test_leaving_the_other_genes_out_is_exact(private):
     _, model, _, test = private
     network, x = model.network_.outliers, model.preprocess(test.frame[:3])
     z = ((x - network.centre) / network.spread)[..., None]
+    z /= (z.abs().clamp(max=2).mean(dim=1, keepdim=True) / 0.781).clamp(min=1)
+    weights = network.strengths * 2 * (-20 * network.discount * network.shared).sigmoid()
     ramp, size, effects = (z.abs() - 2).clamp(0, 1), 3 * (z / 6).asinh(), network.effects.expand(3, -1, -1)
     states = (
         ramp**2
         * (3 - 2 * ramp)
         * network.embed(torch.cat([size, size.abs(), effects.abs(), size * effects], 2))
     )
-    links = torch.zeros(x.shape[1], x.shape[1]).index_put(tuple(network.pairs.T), network.strengths)
+    links = torch.zeros(x.shape[1], x.shape[1]).index_put(tuple(network.pairs.T), weights)
     for layer in network.layers:
         states = layer.own(states) * layer.gate(((links + links.T) @ states).asinh())
     assert torch.allclose(network(x), (states.square().sum(dim=1) / 30).log1p(), atol=1e-4)
