@@ -156,7 +156,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument(
-        "--first-seed", type=int, default=10, help="lower ones, and those from 100, informed the design"
+        "--first-seed", type=int, default=20, help="lower ones, and those from 100, informed the design"
     )
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     arguments = parser.parse_args()

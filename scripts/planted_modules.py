@@ -139,7 +139,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument(
-        "--first-seed", type=int, default=10, help="lower ones, and those from 100, informed the design"
+        "--first-seed", type=int, default=20, help="lower ones, and those from 100, informed the design"
     )
     parser.add_argument("--parts", nargs="+", choices=["tests", "models"], default=["tests", "models"])
     parser.add_argument("--background", choices=BACKGROUNDS, default="BRCA")

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gxai.attribute.masks import Gain, Pruned, cross_entropy, learn_masks, prune_masks
+from gxai.attribute.masks import Gain, Pruned, cross_entropy, exchanged, learn_masks, prune_masks
 from gxai.attribute.method import Batch, Method, Scores
 from gxai.attribute.outputs import log_odds
 from gxai.attribute.subgraph import best_subgraph
@@ -118,15 +118,12 @@ class GeneGraphExplainer(Method):
 
     def _subgraph(self, batch: Batch, found: list[Pruned]) -> Scores:
         assert batch.probe.graph is not None
-        limits, budgets = (self.max_genes, self.max_edges), self._budgets
-        inside, pairs = _filled(batch, 0), batch.probe.graph.pairs.cpu().numpy()
-        for sample, merits in enumerate(
-            zip(*(merit.T.contiguous().cpu().numpy() for _, merit in found), strict=True)
-        ):
-            for marks, chosen in zip(
-                inside, best_subgraph(merits[0], merits[1], pairs, *budgets), strict=True
-            ):
-                marks[chosen, sample] = 1
+        limits, inside = (self.max_genes, self.max_edges), self._marks(batch, [each.merit for each in found])
+        if not batch.probe.graph.is_linear:  # genes may count only together, so the model judges a second try
+            gain = _at_the_mean(batch)
+            other = self._marks(batch, exchanged(gain, found, self._budgets))
+            is_better = gain(0, other) > gain(0, inside)
+            inside = [new.where(is_better, old) for new, old in zip(other, inside, strict=True)]
         kept = _kept(batch, *inside)
         inside[1] *= found[1].mask > _UNUSED  # an edge that only joins two genes has earned nothing
         genes, edges = (
@@ -135,6 +132,17 @@ class GeneGraphExplainer(Method):
         )
         sizes = {"n_genes": inside[0].sum(dim=0).long(), "n_edges": inside[1].sum(dim=0).long()}
         return Scores(genes, edges, kept | sizes)
+
+    def _marks(self, batch: Batch, merits: list[Tensor]) -> list[Tensor]:
+        """1 for the genes and the edges of each sample's subgraph."""
+        assert batch.probe.graph is not None
+        inside, pairs = _filled(batch, 0), batch.probe.graph.pairs.cpu().numpy()
+        genes, edges = (each.T.contiguous().cpu().numpy() for each in merits)
+        for sample in range(len(genes)):
+            found = best_subgraph(genes[sample], edges[sample], pairs, *self._budgets)
+            for marks, chosen in zip(inside, found, strict=True):
+                marks[chosen, sample] = 1
+        return inside
 
 
 def _filled(batch: Batch, value: float) -> list[Tensor]:
@@ -160,6 +168,11 @@ def _by_draws(batch: Batch, steps: int) -> Gain:
         return log_odds(_logits(batch, drawn, *masks), batch.target)
 
     return gain
+
+
+def _at_the_mean(batch: Batch) -> Gain:
+    mean = batch.baseline.mean.expand_as(batch.inputs)
+    return lambda _, masks: log_odds(_logits(batch, mean, *masks), batch.target)
 
 
 def _on_average(batch: Batch) -> Gain:

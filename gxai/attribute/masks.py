@@ -1,6 +1,6 @@
 """The optimisers behind GNNExplainer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ _EPSILON = 0.5
 # At 1, a move of the logits straight towards the target would cost nothing and gain nothing.
 _LEANING = 1.05
 _LEAST_PRICE, _FLOOR = 1e-4, 1e-3
+_EXCHANGES = 6
 _LEAST_EDGE_PRICE = 0.1  # of a gene's
 
 
@@ -76,21 +77,43 @@ def prune_masks(
     masks, merits = starts, [torch.zeros_like(each) for each in starts]
     times_open = [torch.zeros_like(each) for each in starts]
     for step in range(steps):
-        asked = [each.detach().requires_grad_() for each in masks]
-        slopes = torch.autograd.grad(gain(step, asked).sum(), asked, materialize_grads=True)
+        slopes = _slopes(gain, step, masks)
         for mask, merit, time_open, slope in zip(masks, merits, times_open, slopes, strict=True):
             merit.lerp_(slope, mask / time_open.add_(mask))
             if not step and not in_pairs:  # or the open start would weigh more, the fewer steps follow
                 time_open.fill_(_FLOOR)
         if not in_pairs or step % 2 or step == steps - 1:
             done = (step + 1) / steps if in_pairs else min((step + 0.5) / max(steps - 1, 0.5), 1)
-            on_genes, on_edges = (
-                _price(merit, (len(merit) / 2) ** (1 - done) * min(budget, len(merit) / 2) ** done)
-                for merit, budget in zip(merits, budgets, strict=True)
+            halves = [len(merit) / 2 for merit in merits]
+            masks = _within(
+                merits, [h ** (1 - done) * min(b, h) ** done for h, b in zip(halves, budgets, strict=True)]
             )
-            # Or the best edges would open however little they carry.
-            masks = list(map(opened, merits, (on_genes, on_edges.maximum(_LEAST_EDGE_PRICE * on_genes))))
     return list(map(Pruned, masks, merits))
+
+
+def exchanged(gain: Gain, found: list[Pruned], budgets: list[int]) -> list[Tensor]:
+    """Merits after more steps at the final budgets, in which an open entry is judged by its slope there alone.
+
+    One that earned its merit beside entries that have since closed gives way to the next best.
+    """
+    masks, merits = [each.mask for each in found], [each.merit.clone() for each in found]
+    budgets = [min(budget, len(merit) // 2) for budget, merit in zip(budgets, merits, strict=True)]
+    for step in range(_EXCHANGES):
+        for mask, merit, slope in zip(masks, merits, _slopes(gain, step, masks), strict=True):
+            merit.lerp_(slope, mask)
+        masks = _within(merits, budgets)
+    return merits
+
+
+def _slopes(gain: Gain, step: int, masks: list[Tensor]) -> tuple[Tensor, ...]:
+    asked = [each.detach().requires_grad_() for each in masks]
+    return torch.autograd.grad(gain(step, asked).sum(), asked, materialize_grads=True)
+
+
+def _within(merits: list[Tensor], budgets: Sequence[float]) -> list[Tensor]:
+    on_genes, on_edges = map(_price, merits, budgets)
+    # Or the best edges would open however little they carry.
+    return list(map(opened, merits, (on_genes, on_edges.maximum(_LEAST_EDGE_PRICE * on_genes))))
 
 
 def _price(merits: Tensor, budget: float) -> Tensor:

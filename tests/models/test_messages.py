@@ -111,7 +111,7 @@ def test_gnnexplainer_comes_nearer_to_the_best_four_genes_than_ig_s_ranking(priv
         odds = -model.network_(torch.where(inside, x, start)).diff().flatten().detach().numpy()
         kept.append(np.array([odds[1], odds[2], odds.max()]) - odds[0])
     ig, masks, best = np.sum(kept, axis=0)
-    assert masks > max(0.75 * best, ig)
+    assert masks > 0.84 * best > ig
 
 
 class Together(torch.nn.Module):
@@ -129,7 +129,9 @@ class Together(torch.nn.Module):
 def test_gnnexplainer_finds_the_best_two_genes_where_any_rescaling_of_ig_keeps_nothing():
     frame = pd.DataFrame([[0.0] * 40, [1.0] * 40])
     path = torch.stack([torch.arange(39), torch.arange(1, 40)])
-    model = gxai.wrap(Together(), frame, [0, 1], edge_index=torch.cat([path, path.flip(0)], 1), returns="logits")
+    model = gxai.wrap(
+        Together(), frame, [0, 1], edge_index=torch.cat([path, path.flip(0)], 1), returns="logits"
+    )
     by_ig = gxai.explain(model, frame[1:], "ig").genes.to_numpy()[0]
     assert by_ig[:6].min() > by_ig[6:].max()
     by_masks = gxai.explain(model, frame[1:], "gnnexplainer", max_genes=2).genes.to_numpy()[0]
