@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import torch
 
 from gxai.core.errors import InputError
@@ -31,21 +32,32 @@ class Choices(NamedTuple):
     cleaning: int  # a position in CLEANINGS
     held_out: np.ndarray | None = None  # samples x columns of scores
     link_share: float = 0.0
-    message_share: float = 0.0
+    message_share: float = np.nan  # where they were not tried
     trained: "Trained | None" = None
 
 
 def chosen(work: Groundwork, task: Task, outcome: np.ndarray, pairs: np.ndarray, seed: int) -> Choices:
     """`task` may have subclasses. Any network could predict those, so `outcome`, the real task's design, judges the messages."""
     try:
-        folds = task.split([1 / _N_FOLDS] * _N_FOLDS, derive(seed, "inner"))
+        folds = _inner_folds(task, seed)
     except InputError:  # too few samples to validate anything
         return Choices(len(CLEANINGS) // 2)
     inner, outcome = _Inner.of(work, task, pairs, folds), _standard(outcome)
     best = inner.linear()
     if task.n_patients < _LEAST_PATIENTS or _unexplained(outcome, best) < _LEAST_LEFT:
         return best
-    return inner.with_messages(best, outcome, derive(seed, "messages")) or best
+    return inner.with_messages(best, outcome, derive(seed, "messages")) or best._replace(message_share=0.0)
+
+
+def _inner_folds(task: Task, seed: int) -> np.ndarray:
+    """The patients of a class that is too small for every fold only train, under -1."""
+    patients, folds = pd.Series(task.patient_codes), np.full(len(task.outcome), -1)
+    is_rare = patients.groupby(task.baseline_groups).transform("nunique") < _N_FOLDS
+    rows = ~patients.isin(patients[is_rare]).to_numpy()
+    if len(np.unique(task.baseline_groups[rows])) < min(2, len(np.unique(task.baseline_groups))):
+        rows[:] = True
+    folds[rows] = task.take(rows).split([1 / _N_FOLDS] * _N_FOLDS, derive(seed, "inner"))
+    return folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +67,7 @@ class _Inner:
     work: Groundwork
     pairs: np.ndarray
     folds: np.ndarray
+    patients: np.ndarray
     patterns: list[Pattern]
     wanted: np.ndarray  # samples x columns
     genes: np.ndarray  # the same for each cleaning
@@ -63,7 +76,7 @@ class _Inner:
     @classmethod
     def of(cls, work: Groundwork, task: Task, pairs: np.ndarray, folds: np.ndarray) -> Self:
         rows, wanted = work.rows.numpy(), _standard(task.design)
-        genes, links, patterns = np.empty((len(CLEANINGS), *wanted.shape)), np.empty(wanted.shape), []
+        genes, links, patterns = np.zeros((len(CLEANINGS), *wanted.shape)), np.zeros(wanted.shape), []
         for seen in (folds != fold for fold in range(_N_FOLDS)):
             own = task.take(seen)
             patterns.append(Pattern.of(work.part(seen), own))
@@ -72,7 +85,9 @@ class _Inner:
             scores = LinkFeatures.of(rows[seen], pairs, own).scores(rows, pairs)
             links[~seen] = (scores[~seen] - scores.mean(axis=0)) / spread_of(scores[seen])
         genes -= genes.mean(axis=1, keepdims=True)
-        return cls(work, pairs, folds, patterns, wanted, genes, links - links.mean(axis=0))
+        return cls(
+            work, pairs, folds, task.patient_codes, patterns, wanted, genes, links - links.mean(axis=0)
+        )
 
     def linear(self) -> Choices:
         wanted = self.wanted
@@ -81,9 +96,10 @@ class _Inner:
             for each in self.genes
         ]
         # A fit is about a squared t. Where none beats chance, the best would only be the luckiest.
-        cleaning = int(np.argmax(fits)) if max(fits) > _LEAST_T**2 else _FULLY
+        is_clear = max(fits) * (self.patients.max() + 1) / len(wanted) > _LEAST_T**2
+        cleaning = int(np.argmax(fits)) if is_clear else _FULLY
         genes = self.genes[cleaning]
-        share = _share(genes, self.links, wanted, _BY_CHANCE)
+        share = _share(genes, self.links, wanted, self.patients, _BY_CHANCE)
         return Choices(cleaning, (1 - share) * genes + share * self.links, link_share=share)
 
     def with_messages(self, rival: Choices, outcome: np.ndarray, seed: int) -> Choices | None:
@@ -101,17 +117,17 @@ class _Inner:
             done, progress = self.folds <= fold, (fold + 1) / _N_FOLDS
             before = _left(outcome[done], rival.held_out[done]).var()
             gain = 1 - _left(outcome[done], np.hstack([genes, messages])[done]).var() / before
-            t = _t_beside(genes[done], messages[done], outcome[done])
+            t = _t_beside(genes[done], messages[done], outcome[done], self.patients[done])
             if gain < progress * _LEAST_GAIN or t < progress * _LEAST_T:
                 return None
         to_columns = np.linalg.lstsq(outcome, self.wanted, 1e-3)[0]
-        share = _share(genes, messages := messages @ to_columns, self.wanted, 0.0)
+        share = _share(genes, messages := messages @ to_columns, self.wanted, self.patients, 0.0)
         held_out = (1 - share) * genes + share * messages
         return Choices(_FULLY, held_out, message_share=share, trained=trainer.final(to_columns))
 
     def _cleaned(self) -> torch.Tensor:
         """A sample's own factors would take off more of it than they can of a new one."""
-        rows, cleaned = self.work.rows, torch.empty_like(self.work.rows)
+        rows, cleaned = self.work.rows, self.work.rows.clone()
         for fold, pattern in enumerate(self.patterns):
             own = rows[self.folds == fold] - rows[self.folds != fold].mean(dim=0)
             cleaned[self.folds == fold] = without(own, torch.from_numpy(pattern.factors(CLEANINGS[_FULLY])))
@@ -135,15 +151,17 @@ def _unexplained(outcome: np.ndarray, choices: Choices) -> float:
     return float(_left(outcome, choices.held_out).var())
 
 
-def _t_beside(first: np.ndarray, second: np.ndarray, wanted: np.ndarray) -> float:
-    """Of the second's slope in a joint regression, with each sample's own variance (White, 1980)."""
-    products = (_left(second, first) * _left(wanted, first)).sum(axis=1)
+def _t_beside(first: np.ndarray, second: np.ndarray, wanted: np.ndarray, patients: np.ndarray) -> float:
+    """Of the second's slope in a joint regression, with each patient's own variance (Liang and Zeger, 1986)."""
+    products = np.bincount(patients, (_left(second, first) * _left(wanted, first)).sum(axis=1))
     return float(products.sum() / max(float(np.linalg.norm(products)), 1e-20))
 
 
-def _share(first: np.ndarray, second: np.ndarray, wanted: np.ndarray, by_chance: float) -> float:
+def _share(
+    first: np.ndarray, second: np.ndarray, wanted: np.ndarray, patients: np.ndarray, by_chance: float
+) -> float:
     """The second's, by their slopes in a joint regression. It falls to 0 as its t nears what chance gives."""
-    if (t := _t_beside(first, second, wanted)) <= by_chance:
+    if (t := _t_beside(first, second, wanted, patients)) <= by_chance:
         return 0.0
     own = _left(second, first)
     on_second = (1 - (by_chance / t) ** 2) * (own * wanted).sum() / np.square(own).sum()

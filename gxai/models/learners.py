@@ -87,7 +87,8 @@ class ClassLearner(Learner):
     def beside_covariates(self, learn: Callable[[Learner], Learned]) -> Learned:
         """A network that has learned its samples by heart would drown the covariates. Held-out halves say how far to trust it."""
         learned, task = learn(self), self.task
-        if task.covariates is None:
+        # With trained messages, the perceptron has learned from held-out scores already.
+        if task.covariates is None or learned.decisions.get("message_share", 0) > 0:
             return learned
         logits, trust = torch.zeros_like(task.offsets), torch.zeros(1)
         try:

@@ -27,7 +27,7 @@ _N_FOLDS, _STEPS = 4, 25
 _GOOD_ENOUGH, _BY_CHANCE, _LEAST_BELIEF = 0.99, 4.0, 0.05
 _LEAST_STRETCH = 0.003  # so that genes keep their order where nothing is believed
 # Hidden units start this many deviations from their bend, so that the network starts as a linear model.
-_NEAREST_BEND, _FARTHEST_BEND = 1.0, 4.0
+_NEAREST_BEND, _FARTHEST_BEND, _OUT_OF_REACH = 1.0, 4.0, 10.0
 
 
 class RidgeLearner(Learner):
@@ -58,7 +58,9 @@ class RidgeLearner(Learner):
         """
         work, task = self.groundwork, self.task
         score = Pattern.of(work, task, graph).scores(work.rows.numpy())[0, :, 0]
-        risk = Regression(pd.Series(score, task.outcome.index), task.patients, covariates=task.covariates)
+        # Or a patient's biopsies would be compared with each other.
+        shared = pd.Series(score, task.outcome.index).groupby(task.unit_codes).transform("mean")
+        risk = Regression(shared, task.patients, covariates=task.covariates)
         return Pattern.of(work, risk, graph)
 
     def _layers(
@@ -139,12 +141,13 @@ def _trained(rows: Tensor, task: Outcome, penalty: float, width: int | None) -> 
 
     # The second layer is fixed, or the penalty on the first could be escaped by making it larger.
     signs = torch.tensor([1.0, -1.0]).repeat(width)[:width, None] / width**0.5
-    bends = torch.linspace(_NEAREST_BEND, _FARTHEST_BEND, width)
+    is_one_score = rows.shape[1] == 1  # a curve through it could only learn to turn back at its extremes
+    bends = torch.linspace(_NEAREST_BEND, _FARTHEST_BEND, width) + (_OUT_OF_REACH if is_one_score else 0)
     weight, bias = signs * slopes, bends * (inputs @ slopes.T).std() / width**0.5
 
     def odds() -> Tensor:
         return torch.addmm(bias, inputs, weight.T).relu() @ signs
 
-    if rows.shape[1] > 1:  # a curve through one score could only learn to turn back at its extremes
+    if not is_one_score:
         minimise(lambda: loss((own := odds()) - own.mean(), weight), [weight, bias], _STEPS)
     return [((weight * scales) @ turn.T, bias), ((signs * logits).T, -odds().mean() * logits[0])]

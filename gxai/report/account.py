@@ -126,6 +126,12 @@ class Account:
     def uses_posterior(self, model: str) -> bool:
         return bool(self.table("decisions").query("model == @model")["n_factors"].count())
 
+    @property
+    def only_averages(self) -> bool:
+        """Whether no model has an edge that was fitted to the outcome."""
+        own = self.table("decisions").query("model in @self.graph_models")
+        return bool(own["n_averaged"].notna().all() and not own[["n_links", "message_share"]].any(axis=None))
+
     @cached_property
     def edge_reliance(self) -> float:
         """How far the probability of an explained sample falls without any edges, for the class that needs them most."""

@@ -196,21 +196,28 @@ def _gnn(account: Account) -> Iterator[str]:
     )
     yield (
         f"In every fold, the GNN weighed genes by their posterior effects, after taking off the noise of {factors} "
-        "factors as far as inner cross-validation supported (frozen surrogate variable analysis; Parker, Corrada Bravo and Leek, 2014)."
+        "factors (frozen surrogate variable analysis; Parker, Corrada Bravo and Leek, 2014), to a degree that was chosen in the training samples."
     )
+    is_current = decisions["n_averaged"].count() > 0
+    if is_current and not account.of_classes:
+        yield "It then weighed them again, by how they followed the resulting score (after Bair et al., 2006)."
     if decisions["n_links"].any():
         yield f"It used {links} links whose correlation changes (Fisher's z) as features of their own."
-    if not (shares := decisions["message_share"].dropna()).empty:
+    if decisions["n_averaged"].any():
         yield "Linked genes whose residuals correlated closely were averaged, by fixed weights."
-        if count := (shares > 0).sum():
-            yield (
-                f"In {count} of {len(shares)} folds, two layers of message passing among each sample's outlying genes, trained on the outcome "
-                f"by Adam, improved on that in held-out training samples, and had {shares[shares > 0].mean():.0%} of the score."
-            )
-        else:
-            yield "Trained message passing was not used: in no fold did held-out training samples support it."
+    shares = decisions.loc[decisions["n_averaged"].notna(), "message_share"]
+    if count := (shares > 0).sum():
+        yield (
+            f"In {count} of {len(shares)} folds, a network of each sample's outlying genes, with two layers of message passing and trained on "
+            f"the outcome by Adam, improved on that in held-out training samples, and had {shares[shares > 0].mean():.0%} of the score."
+        )
+    elif shares.count():
+        yield "Trained message passing was not used: held-out training samples did not support it."
+    elif is_current:
+        yield "Trained message passing was not tried: the patients were too few, or the weighted genes left little to explain."
     if account.of_classes:
-        yield "A perceptron, trained by cross-entropy, turned the resulting scores into probabilities."
+        targets = " on a logistic regression's probabilities" if is_current else ""
+        yield f"A perceptron, trained by cross-entropy{targets}, turned the resulting scores into probabilities."
     else:
         yield f"The score was scaled to minimise {account.metric.loss}."
 

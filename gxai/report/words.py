@@ -265,6 +265,8 @@ def graph(account: Account) -> str:
             f"The GNN hardly uses its edges: without them all, its probability falls by {max(account.edge_reliance, 0):.3f} at most, "
             f"so their scores are near 0. {verdict}"
         )
+    if account.only_averages:
+        return f"The GNN's edges only average closely correlated genes, so a link's score says no more than its two genes' do. {verdict}"
     return (
         str(verdict)
         if account.validation

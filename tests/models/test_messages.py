@@ -221,3 +221,25 @@ def test_a_gene_is_not_credited_with_its_correlated_neighbour_s_effect():
     model = gxai.GNNClassifier(network=network, scale="log").fit(frame, labels)
     both_move, one_moves = gxai.explain(model, frame[::2], **CASE).edges.mean()
     assert both_move > 5 * abs(one_moves)
+
+
+def test_a_tiny_class_does_not_switch_the_messages_off(private):
+    cohort, _, train, test = private
+    labels = train.labels.mask(np.arange(len(train.labels)) < 2, "third")
+    assert auc(gxai.GNNClassifier(network=cohort.network).fit(train.frame, labels), test) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_links_do_not_count_for_a_few_patients_many_samples(seed):
+    random, patients = np.random.default_rng(seed), np.repeat(np.arange(24), 10)
+    frame = pd.DataFrame(random.normal(8, 1, (24, 200))[patients] + random.normal(0, 0.2, (240, 200)))
+    model = gxai.GNNClassifier().fit(frame, patients % 2, groups=patients)
+    assert internals(model).decisions["link_share"] == 0
+
+
+def test_a_predicted_number_is_proportional_to_the_score():
+    data = gxai.simulate_cohort("continuous").data
+    model = gxai.GNNRegressor().fit(data.frame, data.outcome)
+    farthest = model.preprocess(data.frame)[model.predict(data.frame).argmax()]
+    steps = model.network_(torch.arange(4.0)[:, None] * farthest)[:, 0].diff()
+    assert torch.allclose(steps, steps[0], rtol=0.01)
