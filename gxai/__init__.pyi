@@ -12,10 +12,13 @@ from .core.gene_sets import GeneSets as GeneSets
 from .evaluate.gaps import prediction_gaps as prediction_gaps
 from .io.dataset import read as read
 from .models.classifier import GNNClassifier as GNNClassifier
+from .models.classifier import GraphClassifier as GraphClassifier
 from .models.classifier import LinearClassifier as LinearClassifier
 from .models.classifier import MLPClassifier as MLPClassifier
 from .models.regressor import GNNRegressor as GNNRegressor
 from .models.regressor import GNNSurvival as GNNSurvival
+from .models.regressor import GraphRegressor as GraphRegressor
+from .models.regressor import GraphSurvival as GraphSurvival
 from .models.regressor import LinearRegressor as LinearRegressor
 from .models.regressor import LinearSurvival as LinearSurvival
 from .models.regressor import MLPRegressor as MLPRegressor

@@ -1,6 +1,5 @@
 """Foreign models as torch modules from samples x genes to logits."""
 
-from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +8,18 @@ import torch
 from torch import Tensor, nn
 
 from gxai.core.errors import InputError
-from gxai.core.messages import warn
 
 RETURNS = ("auto", "logits", "probabilities")
 # A forest's probability may be exactly 0, whose logarithm would outweigh all else.
 _LEAST_PROBABILITY = 1e-4
+
+
+def one_tensor(outputs: Any) -> Tensor:
+    if not isinstance(outputs, Tensor):
+        raise InputError(
+            f"The model returns a {type(outputs).__name__}, and gxai needs one tensor. Give a module that returns only the scores."
+        )
+    return outputs
 
 
 class AsLogits(nn.Module):
@@ -26,10 +32,8 @@ class AsLogits(nn.Module):
     @classmethod
     def of(cls, outputs: Any, n_samples: int, returns: str) -> Self:
         """The one that suits these outputs."""
-        if not isinstance(outputs, Tensor) or outputs.ndim not in (1, 2) or len(outputs) != n_samples:
-            raise InputError(
-                "The model must return one tensor, with a row per sample and a column per class."
-            )
+        if one_tensor(outputs).ndim not in (1, 2) or len(outputs) != n_samples:
+            raise InputError("The model must return a row for each sample, and a column for each class.")
         rows = outputs.reshape(n_samples, -1)
         in_range = bool(rows.min() >= 0 and rows.max() <= 1)
         if returns == "auto" and in_range and rows.shape[1] == 1:
@@ -44,52 +48,6 @@ class AsLogits(nn.Module):
         if rows.shape[1] == 1:
             rows = torch.cat([1 - rows if self.from_probabilities else torch.zeros_like(rows), rows], dim=1)
         return rows.clamp(min=torch.finfo(rows.dtype).tiny).log() if self.from_probabilities else rows
-
-
-class GraphModel(nn.Module):
-    """A PyG model, called on one sample at a time, which is the only way that suits every layer."""
-
-    edge_index: Tensor
-
-    def __init__(self, model: nn.Module, edge_index: Tensor, edge_weight: Any, edge_attr: Any) -> None:
-        super().__init__()
-        self.model, self._arguments = model, list(signature(model.forward).parameters)
-        # Weights are often passed under the other name.
-        if edge_attr is None and "edge_attr" in self._arguments and "edge_weight" not in self._arguments:
-            edge_weight, edge_attr = None, edge_weight
-        self.register_buffer("edge_index", edge_index)
-        for name, values in (("edge_weight", edge_weight), ("edge_attr", edge_attr)):
-            self.register_buffer(name, None if values is None else torch.as_tensor(values).float().cpu())
-        if edge_attr is None and any(getattr(each, "edge_dim", None) for each in model.modules()):
-            raise InputError(
-                "The model has layers that read features of the edges. Give those as `edge_attr=`."
-            )
-        if edge_attr is None and edge_weight is None and {"edge_attr", "edge_weight"} & set(self._arguments):
-            warn(
-                "The model can take values for its edges, and gets none. If it was trained with some, give `edge_attr=` or `edge_weight=`."
-            )
-
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.stack([self._one(row[:, None]) for row in x])
-
-    def _one(self, nodes: Tensor) -> Tensor:
-        from torch_geometric.data import Data
-
-        extras = {
-            name: each for name in ("edge_weight", "edge_attr") if (each := getattr(self, name)) is not None
-        }
-        batch = {"batch": self.edge_index.new_zeros(len(nodes))}
-        if len(self._arguments) == 1:
-            output = self.model(
-                Data(nodes, self.edge_index, **{"edge_attr": self.edge_weight} | extras, **batch)
-            )
-        else:
-            output = self.model(
-                nodes, self.edge_index, **extras, **(batch if "batch" in self._arguments else {})
-            )
-        if output.ndim > 1 and len(output) != 1:
-            raise InputError("The model must give one row of classes for the whole graph, not one per gene.")
-        return output.ravel()
 
 
 class EstimatorNetwork(nn.Module):
@@ -129,3 +87,7 @@ class EstimatorNetwork(nn.Module):
         if self._by_decision:
             return x.new_tensor(self.estimator.decision_function(self._table(x)))
         return x.new_tensor(np.log(self.estimator.predict_proba(self._table(x)) + _LEAST_PROBABILITY))
+
+
+def has_hooks(module: nn.Module) -> bool:
+    return bool(module._forward_hooks or module._forward_pre_hooks)  # noqa: SLF001 (torch has no other way)

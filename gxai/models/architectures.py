@@ -1,13 +1,14 @@
-"""The three networks. Each is combined with each kind of outcome, and lends it the account of its parameters."""
+"""The kinds of model. Each is combined with each kind of outcome, and lends it the account of its parameters."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
 from inspect import cleandoc
 from typing import Any, ClassVar
 
 import numpy as np
 
 from gxai.core.errors import InputError, check_counts
+from gxai.core.gene_graph import GeneGraph
 from gxai.graph.build import GeneSetsLike, NetworkLike
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.models.estimator import Estimator, Seed
@@ -18,6 +19,12 @@ _EXAMPLE = """Examples:
     >>> data = gxai.simulate_cohort({preset!r}{size}).data
     >>> model = gxai.{name}().fit(data.frame, data.{target})
     >>> predicted = model.predict(data.frame)"""
+_GRAPH_PARAMETERS = """
+        gene_sets: a gene set file, a mapping from names to genes, or a decoupler table.
+        network: an edge list file, a frame with `source`, `target` and perhaps `weight`, a networkx graph or a GeneGraph.
+        coexpression: add co-expression edges. With no other source, they are the graph.
+        graph: a graph recipe, as a TOML file or a mapping.
+    """
 
 
 class _Architecture(Estimator):
@@ -99,13 +106,24 @@ class MLP(_Architecture):
         return replace(learner, search=self.search).mlp()
 
 
-class GNN(MLP):
-    _parameters = f"""{MLP._parameters.rstrip()}
-        gene_sets: a gene set file, a mapping from names to genes, or a decoupler table.
-        network: an edge list file, a frame with `source`, `target` and perhaps `weight`, a networkx graph or a GeneGraph.
-        coexpression: add co-expression edges. With no other source, they are the graph.
-        graph: a graph recipe, as a TOML file or a mapping.
-    """  # noqa: SLF001
+class _OnGraph(Estimator):
+    gene_sets: GeneSetsLike | None
+    network: NetworkLike | None
+    coexpression: bool
+    graph: GraphRecipeLike | None
+
+    def _graph(self, learner: Learner) -> GeneGraph:
+        if learner.groundwork.rows.shape[1] == 1:
+            raise InputError(
+                "A graph needs two genes that vary, and there is 1 feature(s). Use the linear model."
+            )
+        plan = as_graph_recipe(self.graph)
+        plan = replace(plan, coexpression=plan.coexpression or self.coexpression)
+        return learner.groundwork.graph(self.gene_sets, self.network, plan, learner.seed)
+
+
+class GNN(MLP, _OnGraph):
+    _parameters = MLP._parameters.rstrip() + _GRAPH_PARAMETERS  # noqa: SLF001
 
     def __init__(
         self,
@@ -139,10 +157,55 @@ class GNN(MLP):
         self.graph = graph
 
     def _learn(self, learner: Learner) -> Learned:
-        if learner.groundwork.rows.shape[1] == 1:
-            raise InputError(
-                "A graph needs two genes that vary, and there is 1 feature(s). Use the linear model."
-            )
-        plan, learner = as_graph_recipe(self.graph), replace(learner, search=self.search)
-        plan = replace(plan, coexpression=plan.coexpression or self.coexpression)
-        return learner.gnn(learner.groundwork.graph(self.gene_sets, self.network, plan, learner.seed))
+        return replace(learner, search=self.search).gnn(self._graph(learner))
+
+
+class Graph(_Architecture, _OnGraph):
+    _parameters = (
+        """
+    Args:
+        architecture: "gcn", "gat", "sage", "gin" or "cheb". Or a class or function that makes your own module from
+            (n_genes, n_outputs), whose `forward(x, edge_index, batch)` gives a row for each graph.
+        layers: a standard architecture's depth.
+        width: its channels.
+        epochs: the most. Training stops when 15% of the training samples, held out, stop improving.
+        batch_size: the most samples in a step. A large graph gets fewer.
+        learning_rate: Adam's.
+        penalty: the weight decay; by default none.
+        scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
+        normalise: "tmm", "none", or for counts "total"; by default the recipe's.
+        recipe: how to preprocess: "default", "paper" or "paper-tcga".
+        random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
+        device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU."""
+        + _GRAPH_PARAMETERS
+    )
+
+    def __init__(
+        self,
+        architecture: str | Callable[[int, int], Any] = "gcn",
+        *,
+        layers: int = 2,
+        width: int = 16,
+        gene_sets: GeneSetsLike | None = None,
+        network: NetworkLike | None = None,
+        coexpression: bool = False,
+        graph: GraphRecipeLike | None = None,
+        epochs: int = 100,
+        batch_size: int = 32,
+        learning_rate: float = 0.003,
+        penalty: float | None = None,
+        scale: str = "auto",
+        normalise: str | None = None,
+        recipe: str = "default",
+        random_state: Seed = 0,
+        device: str = "cpu",
+    ) -> None:
+        vars(self).update({name: each for name, each in locals().items() if name != "self"})
+
+    def _learn(self, learner: Learner) -> Learned:
+        from gxai.models.end_to_end import Plan  # PyG takes seconds to import
+
+        plan = Plan(**{each.name: getattr(self, each.name) for each in fields(Plan)})
+        work, graph = learner.groundwork, self._graph(learner)
+        network, epochs = plan.trained(graph, work.rows, learner.task, learner.seed, learner.device)
+        return Learned(network, work.preprocessor, work.rows, graph, {"epochs": epochs})

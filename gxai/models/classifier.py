@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from gxai.core.errors import InputError, some
 from gxai.models.alignment import per_sample, target
-from gxai.models.architectures import GNN, MLP, Linear
+from gxai.models.architectures import GNN, MLP, Graph, Linear
 from gxai.models.estimator import Estimator
 from gxai.models.fitted import Internals
 from gxai.models.learners import ClassLearner
@@ -73,3 +73,7 @@ class MLPClassifier(MLP, Classifier):
 
 class GNNClassifier(GNN, Classifier):
     """A graph neural network that tells classes apart."""
+
+
+class GraphClassifier(Graph, Classifier):
+    """A standard PyG architecture, or your own module, trained end to end to tell classes apart."""

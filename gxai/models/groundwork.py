@@ -30,7 +30,7 @@ class Groundwork:
     preprocessor: Preprocessor
     logs: np.ndarray
     rows: Tensor
-    _graphs: dict[tuple[GraphRecipe, int], GeneGraph] = field(default_factory=dict)
+    _graphs: dict[tuple[GraphRecipe, int, int, int], GeneGraph] = field(default_factory=dict)
 
     @classmethod
     def of(cls, frame: pd.DataFrame, scale: str, recipe: Recipe, task: Task) -> Self:
@@ -68,13 +68,11 @@ class Groundwork:
     def graph(
         self, gene_sets: GeneSetsLike | None, network: NetworkLike | None, recipe: GraphRecipe, seed: int
     ) -> GeneGraph:
-        """The prior knowledge must be the same in every call."""
-        if (recipe, seed) not in self._graphs:
-            profiles = profiles_of(self.rows)
-            self._graphs[recipe, seed] = build_graph(
-                self.preprocessor.genes, profiles, gene_sets, network, recipe, seed
-            )
-        return self._graphs[recipe, seed]
+        """Sources are known by their identity, so they must outlive this."""
+        if (key := (recipe, seed, id(gene_sets), id(network))) not in self._graphs:
+            genes, profiles = self.preprocessor.genes, profiles_of(self.rows)
+            self._graphs[key] = build_graph(genes, profiles, gene_sets, network, recipe, seed)
+        return self._graphs[key]
 
 
 def robust_moments(rows: Tensor) -> tuple[Tensor, Tensor]:

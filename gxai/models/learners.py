@@ -16,6 +16,7 @@ from gxai.core.messages import muted
 from gxai.core.seeds import derive
 from gxai.models.averaging import by_correlation
 from gxai.models.discriminant import Discriminant
+from gxai.models.foreign import ForeignNetwork
 from gxai.models.groundwork import Groundwork
 from gxai.models.network import GeneNetwork, Layer, assemble
 from gxai.models.pattern import Pattern
@@ -37,7 +38,7 @@ _RIDGE_PENALTY = 1 / 300  # per gene
 class Learned:
     """`rows` are the training samples as the network reads them."""
 
-    network: GeneNetwork
+    network: GeneNetwork | ForeignNetwork
     preprocessor: Preprocessor
     rows: Tensor
     graph: GeneGraph | None = None

@@ -32,10 +32,10 @@ class GeneNetwork(nn.Module):
         self.outliers = outliers
         n_products = 0 if graph_layer is None else len(graph_layer.get_buffer("interacting"))
         n_pooled = 0 if outliers is None else outliers.width
-        self.readout = _blank(n_genes + n_products + n_pooled, widths[0])
+        self.readout = blank_linear(n_genes + n_products + n_pooled, widths[0])
         self.head = nn.Sequential()
         for n_in, n_out in pairwise(widths):
-            self.head.extend([nn.ReLU(), _blank(n_in, n_out)])
+            self.head.extend([nn.ReLU(), blank_linear(n_in, n_out)])
         self.requires_grad_(False).eval()
 
     @property
@@ -62,11 +62,7 @@ class GeneNetwork(nn.Module):
     def randomised(self, random: np.random.Generator) -> Self:
         """A copy whose weights are noise of the same size, and whose links are features at random."""
         other = deepcopy(self)
-        for weights in other.parameters():
-            weights.copy_(
-                torch.from_numpy(random.standard_normal(weights.shape, np.float32))
-                * weights.square().mean().sqrt()
-            )
+        scramble(other, random)
         if (layer := other.graph_layer) is not None:
             layer.interacting = torch.from_numpy(
                 random.permutation(len(layer.edge_weight))[: len(layer.interacting)]
@@ -84,6 +80,12 @@ class GeneNetwork(nn.Module):
         if self.outliers is not None:
             features = torch.cat([features, self.outliers(x)], dim=1)
         return self.head(self.readout(features))
+
+
+def scramble(network: nn.Module, random: np.random.Generator) -> None:
+    for weights in network.parameters():
+        noise = torch.as_tensor(random.standard_normal(weights.shape, np.float32))
+        weights.copy_(noise * weights.square().mean().sqrt())
 
 
 def network_from(
@@ -105,9 +107,9 @@ def network_from(
     return network
 
 
-def with_messages(network: GeneNetwork) -> None:
+def with_messages(network: nn.Module) -> None:
     """Make its graph layer one of PyG's. A run needs none, and PyG takes seconds to import."""
-    if (own := network.graph_layer) is not None:
+    if isinstance(network, GeneNetwork) and (own := network.graph_layer) is not None:
         from gxai.models.graph_layer import GraphLayer
 
         network.graph_layer = GraphLayer(
@@ -115,7 +117,7 @@ def with_messages(network: GeneNetwork) -> None:
         ).eval()
 
 
-def _blank(n_in: int, n_out: int) -> nn.Linear:
+def blank_linear(n_in: int, n_out: int) -> nn.Linear:
     """Its weights are set afterwards. The caller's generator is spared."""
     with torch.random.fork_rng(devices=[]):
         layer = nn.Linear(1, n_out)

@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 from gxai.core.errors import InputError
 from gxai.core.messages import warn
 from gxai.models.alignment import per_sample, target
-from gxai.models.architectures import GNN, MLP, Linear
+from gxai.models.architectures import GNN, MLP, Graph, Linear
 from gxai.models.estimator import Estimator
 from gxai.models.fitted import familiar, predicted_by
 from gxai.models.ridge import RidgeLearner
@@ -118,6 +118,10 @@ class GNNRegressor(GNN, Regressor):
     """A graph neural network that predicts a number."""
 
 
+class GraphRegressor(Graph, Regressor):
+    """A standard PyG architecture, or your own module, trained end to end to predict a number."""
+
+
 class LinearSurvival(Linear, Survival):
     """Cox's model with a ridge penalty that cross-validation chooses."""
 
@@ -128,3 +132,7 @@ class MLPSurvival(MLP, Survival):
 
 class GNNSurvival(GNN, Survival):
     """A graph neural network that predicts risk."""
+
+
+class GraphSurvival(Graph, Survival):
+    """A standard PyG architecture, or your own module, trained end to end to predict risk."""

@@ -1,108 +1,137 @@
-"""The edges of any PyG model, reached through hooks on its messages."""
+"""The edges of any PyG model, reached through its messages.
+
+An edge is known by its two ends. PyG's own masks go by position, which is lost when a layer adds or drops edges.
+"""
 
 from contextlib import ExitStack
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import MessagePassing
 
 from gxai.core.errors import InputError
-from gxai.probes.messages import Change, along, changed_messages, edge_keys
+from gxai.core.memory import blocks
+from gxai.models.foreign import ForeignNetwork
+from gxai.models.graph_model import GraphModel
+from gxai.models.propagation import Sent, Terms, is_same, positions_of
 from gxai.probes.probe import Score
-from gxai.probes.quadrature import gauss_legendre
 from gxai.probes.removal import Removal
+
+_GENE_STEPS_PER_PIECE, _PIECES_AT_ONCE = 4, 4
 
 
 class AnyGraph:
-    """The general path: whole passes through the network, one sample at a time."""
+    """The general path: whole passes through the network."""
 
     is_linear = False
 
-    def __init__(self, network: nn.Module, edge_index: Tensor, n_genes: int) -> None:
-        self.network, self.n_genes = network, n_genes
-        self.layers = [module for module in network.modules() if isinstance(module, MessagePassing)]
-        self._keys = edge_keys(edge_index[:, edge_index[0] != edge_index[1]], n_genes).unique()
-        self.n_edges = len(self._keys)
-        self.pairs = torch.stack([self._keys // n_genes, self._keys % n_genes], dim=1)
+    def __init__(self, network: ForeignNetwork) -> None:
+        body, *others = network
+        assert isinstance(body, GraphModel)
+        self.network, self.body, self.head = network, body, nn.Sequential(*others)
+        self.pairs, self.n_edges = body.pairs, len(body.pairs)
+        self._known: dict[int, tuple[Tensor, Tensor]] = {}
 
-    def _run(self, x: Tensor, change: Change) -> Tensor:
-        """One sample's logits, with every round's messages changed."""
-        with changed_messages(self.layers, self._keys, self.n_genes, change) as rounds:
-            logits = self.network(x[None])
+    def _slots(self, number: int, sent: Sent) -> Tensor | None:
+        """Each message's edge, or `n_edges` if it has none. None after pooling, when the same numbers mean other nodes."""
+        if sent.n_nodes is not None and sent.n_nodes < self.body.n_genes:
+            return None
+        if number not in self._known or not is_same(self._known[number][0], sent.edge_index):
+            self._known[number] = sent.edge_index, positions_of(sent.edge_index, self.pairs, self.body.n_genes)
+        return self._known[number][1]
+
+    def _messages(self, x: Tensor) -> list[Sent]:
+        rounds: list[Sent] = []
+
+        def keep(_: int, sent: Sent) -> Terms:
+            rounds.append(sent)
+            return [(None, sent)]
+
+        with torch.no_grad():
+            self.body.one(x, keep)
         if not rounds:
             raise InputError("The model has no PyG message passing to explain. Wrap it without `edge_index`.")
-        return logits
+        return rounds
 
-    def _messages(self, x: Tensor) -> list[Tensor]:
-        sent: list[Tensor] = []
+    def _moved(self, x: Tensor, shares: Tensor, to: list[Sent], away: list[Sent] | None = None) -> Tensor:
+        """One sample's outputs, with a share of (`to` less `away`) added to each edge's messages. By default `away` is its own."""
+        shares = torch.cat([shares, shares.new_zeros(1)])
 
-        def keep(_: int, messages: Tensor, __: Tensor) -> Tensor:
-            sent.append(messages.detach())
-            return messages
+        def change(number: int, sent: Sent) -> Terms:
+            slots, others = self._slots(number, sent), [each[number] for each in (to, away or to)]
+            if slots is None or not all(is_same(sent.edge_index, each.edge_index) for each in others):
+                return [(None, sent)]
+            own = shares.index_select(0, slots)
+            if away is None:
+                return [(1 - own, sent), (own, others[0])]
+            return [(None, sent), (own, others[0]), (-own, others[1])]
 
-        self._run(x, keep)
-        return sent
-
-    def _masked(self, x: Tensor, others: list[Tensor], kept: Tensor) -> Tensor:
-        kept = torch.cat([kept, kept.new_ones(1)])
-        return self._run(x, lambda at, sent, edges: others[at].lerp(sent, along(kept[edges], sent)))
+        return self.body.one(x, change)
 
     def removal(self, x: Tensor, baseline: Tensor) -> Removal:
-        others, edges = self._messages(baseline), torch.arange(self.n_edges, device=x.device)
+        work = partial(self._moved, x, to=self._messages(baseline))
+        edges = torch.arange(self.n_edges, device=x.device)
+        nowhere = torch.zeros_like(edges)[:, None]
 
         def finish(states: Tensor) -> Tensor:
-            return torch.cat([self._masked(x, others, 1 - removed) for removed in states])
+            return self.head(self.body.each(work, states))
 
-        nowhere = torch.zeros_like(edges)[:, None]
-        return Removal(x.new_empty(1, 0), nowhere, nowhere.float(), edges, finish, 4 * self.n_edges)
+        return Removal(x.new_empty(1, 0), nowhere, nowhere.float(), edges, finish, self.body.row_values)
 
     def masked_logits(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
-        samples = zip(drawn, change.T, edges.T, strict=True)
-        return torch.cat(
-            [self._masked(start + way, self._messages(start), kept) for start, way, kept in samples]
-        )
+        inputs, removed = drawn + change.T, (1 - edges.T).contiguous()
+        if (drawn == drawn[0]).all():
+            return self.head(self.body.each(partial(self._moved, to=self._messages(drawn[0])), inputs, removed))
 
-    def conductance(
-        self, start: Tensor, change: Tensor, slope: Tensor, score: Score, steps: Tensor
-    ) -> Tensor:
+        def work(x: Tensor, shares: Tensor, start: Tensor) -> Tensor:
+            return self._moved(x, shares, self._messages(start))
+
+        return self.head(self.body.each(work, inputs, removed, drawn))
+
+    def conductance(self, start: Tensor, change: Tensor, slope: Tensor, score: Score, steps: Tensor) -> Tensor:
+        """Over pieces of the way: the gradient in an edge's messages at the middle, times their move from end to end."""
         credit = change.new_zeros(len(change), self.n_edges)
-        for row, way in enumerate(change):
-            times, weights = gauss_legendre(int(steps[row]), start.device)
-            earlier = self._messages(start)
-            for time, end in zip(times, weights.cumsum(dim=0), strict=True):
-                later = self._messages(start + end * way)
-                moves = [after - before for after, before in zip(later, earlier, strict=True)]
-                credit[row] += self._credit(start + time * way, moves, score)
-                earlier = later
+        for n_steps in steps.unique().tolist():
+            n_pieces = max(min(n_steps, _PIECES_AT_ONCE), n_steps // _GENE_STEPS_PER_PIECE)
+            rows, ends = (steps == n_steps).nonzero()[:, 0], torch.linspace(0, 1, n_pieces + 1).tolist()
+            for part in blocks(n_pieces, 1, _PIECES_AT_ONCE):
+                work = partial(self._pieces, start, ends[part.start : part.stop + 1])
+                for some in (rows[each] for each in blocks(len(rows), self.body.row_values)):
+                    shares = torch.zeros_like(credit[some], requires_grad=True)
+                    total = score(self.head(self.body.each(work, change[some], shares).flatten(0, 1))).sum()
+                    if total.requires_grad:
+                        credit[some] += torch.autograd.grad(total, shares)[0]
         return credit
 
-    def _credit(self, x: Tensor, moves: list[Tensor], score: Score) -> Tensor:
-        """For each edge, the gradient in its messages times their moves."""
-        shares = x.new_zeros(self.n_edges + 1).requires_grad_()
-        logits = self._run(x, lambda at, sent, edges: sent + along(shares[edges], sent) * moves[at])
-        return torch.autograd.grad(score(logits).sum(), shares)[0][:-1]
+    def _pieces(self, start: Tensor, ends: list[float], way: Tensor, shares: Tensor) -> Tensor:
+        knots = [(time, self._messages(start + time * way)) for time in ends]
+        return torch.stack(
+            [self._moved(start + (t + u) / 2 * way, shares, later, earlier) for (t, earlier), (u, later) in pairwise(knots)]
+        )
 
     def activation_scores(self, x: Tensor, baseline: Tensor, score: Score) -> Tensor:
         seen: list[Tensor] = []
+        n_genes = self.body.n_genes
 
         def keep(_: nn.Module, __: Any, output: Tensor) -> Tensor:
-            if output.shape[0] == self.n_genes:  # not after pooling
+            if output.shape[0] == n_genes:  # not after pooling
                 seen.append(output)
             return output.clone()  # which the model may change in place
 
         with ExitStack() as hooks:
-            for layer in self.layers:
+            for layer in self.body.layers:
                 hooks.enter_context(layer.register_forward_hook(keep))
             self.network(baseline[None])
             if not seen:
                 raise InputError(
                     "No message-passing layer of the model gives a row per gene, as Grad-CAM needs."
                 )
-            start, result = seen[-1], torch.empty_like(x)
+            start, result = seen[-1], x.new_empty(len(x), n_genes)
             for row in range(len(x)):
                 seen.clear()
                 output = score(self.network(x[row, None].clone().requires_grad_())).sum()
                 (slope,) = torch.autograd.grad(output, seen[-1])
-                result[row] = (slope * (seen[-1].detach() - start)).reshape(self.n_genes, -1).sum(dim=1)
+                result[row] = (slope * (seen[-1].detach() - start)).reshape(n_genes, -1).sum(dim=1)
         return result

@@ -7,7 +7,8 @@ import torch
 from torch import nn
 
 from gxai.core.device import CPU
-from gxai.models.adapters import GraphModel
+from gxai.models.adapters import has_hooks
+from gxai.models.foreign import ForeignNetwork
 from gxai.models.network import GeneNetwork
 from gxai.probes.own_graph import OwnGraph
 from gxai.probes.probe import Probe
@@ -35,14 +36,12 @@ def _by_structure(network: nn.Module, n_genes: int, device: torch.device) -> Pro
     if type(network) is GeneNetwork and network.graph_layer is not None:
         return OwnGraph(network).probe
     first, *others = _steps(network)
-    if isinstance(first, GraphModel):
+    if isinstance(network, ForeignNetwork) and network.has_graph:
         from gxai.probes.any_graph import AnyGraph  # PyG takes seconds to import
 
-        # A guess at the memory of a pass: a few layers of a few dozen channels.
-        row_values = 256 * (n_genes + first.edge_index.shape[1])
-        graph = AnyGraph(network, first.edge_index, n_genes)
-        return replace(plain_probe(network, n_genes, device), row_values=row_values, graph=graph)
-    if type(first) is nn.Linear and not _has_hooks(first):
+        graph = AnyGraph(network)
+        return replace(plain_probe(network, n_genes, device), row_values=graph.body.row_values, graph=graph)
+    if type(first) is nn.Linear and not has_hooks(first):
         rest, bias = nn.Sequential(*others), 0 if first.bias is None else first.bias.detach()
         widest = max(len(parameter) for parameter in network.parameters() if parameter.ndim)
         none = torch.empty(0, dtype=torch.long, device=device)
@@ -60,19 +59,16 @@ def plain_probe(network: nn.Module, n_genes: int, device: torch.device = CPU) ->
         row_values,
         None,
         network,
+        network.n_kinds if isinstance(network, ForeignNetwork) else 1,
     )
 
 
 def _steps(network: nn.Module) -> list[nn.Module]:
     """The modules that the network applies in turn, as far as that is certain."""
-    if _has_hooks(network):
+    if has_hooks(network):
         return [network]
     if type(network) is GeneNetwork and network.graph_layer is None:
         return [network.readout, network.head]
-    if type(network) is nn.Sequential and len(network):
+    if type(network) in (nn.Sequential, ForeignNetwork) and len(network):
         return [*_steps(network[0]), *list(network)[1:]]
     return [network]
-
-
-def _has_hooks(module: nn.Module) -> bool:
-    return bool(module._forward_hooks or module._forward_pre_hooks)  # noqa: SLF001 (torch has no other way)

@@ -57,6 +57,12 @@ class Probe:
     row_values: int  # the memory that `finish` needs per row
     graph: GraphProbe | None = None
     network: torch.nn.Module | None = None  # whose layers `finish` calls
+    n_kinds: int = 1  # of feature; a row has each gene's in turn
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether every question takes a whole pass through the network."""
+        return not self.weights.shape[1]
 
     @property
     def device(self) -> torch.device:
@@ -103,7 +109,14 @@ class Probe:
             lambda state: self.finish(torch.addcmul(start, state, scale)),
             self.row_values,
         )
+        if self.n_kinds > 1:  # a gene takes all of its features with it
+            genes = _grouped(genes, _each_gene(len(x), self.n_kinds, self.device))
         return genes if shares is None else _grouped(genes, shares)
+
+
+def _each_gene(n_features: int, n_kinds: int, device: torch.device) -> SparseRows:
+    features = torch.arange(n_features, device=device)
+    return SparseRows(features, torch.ones(n_features, device=device), features[::n_kinds])
 
 
 def _grouped(genes: Removal, shares: SparseRows) -> Removal:

@@ -1,0 +1,181 @@
+"""Training a PyG model on the outcome, until samples that are held out of the training ones stop improving."""
+
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass
+from itertools import islice
+from math import ceil
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gxai.core.device import seeded
+from gxai.core.errors import InputError, check_counts, check_size, known_names
+from gxai.core.gene_graph import GeneGraph
+from gxai.core.messages import track
+from gxai.core.seeds import derive
+from gxai.models.foreign import OWN, ForeignNetwork, to_sides
+from gxai.models.graph_call import takes_edge_values
+from gxai.models.graph_model import GraphModel
+from gxai.models.standard import LAYERS, StandardNetwork
+from gxai.tasks.task import Task
+
+Build = Callable[[int, int], nn.Module]
+
+_WATCHED = 0.15  # of the training samples
+_LEAST_STEPS = 8  # in an epoch, so that a small cohort is not judged after every step
+_LEAST_GAIN = 0.005  # in the loss
+_UNWATCHED_EPOCHS = 10
+_MOST_VALUES = 20_000_000  # in a batch
+_MOST_LAYERS, _MOST_WIDTH = 16, 256
+_MOMENTUM, _N_SURVEYED = 0.8, 64
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`architecture` is the name of a standard one, or builds the user's."""
+
+    architecture: str | Build
+    layers: int
+    width: int
+    epochs: int = 1
+    batch_size: int = 1
+    learning_rate: float = 1.0
+    penalty: float | None = None
+
+    def __post_init__(self) -> None:
+        if not callable(self.architecture):
+            known_names("architecture", [self.architecture], LAYERS)
+        check_counts(**{name: getattr(self, name) or 0 for name in ("layers", "width", "epochs", "batch_size")})
+        check_size(learning_rate=self.learning_rate or 0)
+        if self.layers > _MOST_LAYERS or self.width > _MOST_WIDTH:
+            raise InputError(f"Ask for at most {_MOST_LAYERS} layers, of a width of {_MOST_WIDTH}.")
+
+    def blank(self, graph: GeneGraph, n_outputs: int) -> ForeignNetwork:
+        n_genes, edges = len(graph.genes), graph.to_pyg()
+        if isinstance(self.architecture, str):
+            shape: dict[str, Any] = {name: getattr(self, name) for name in ("architecture", "layers", "width")}
+            model, configuration = StandardNetwork(n_genes, n_outputs, **shape), {"kind": "standard"} | shape
+        else:
+            model, configuration = _built(self.architecture, n_genes, n_outputs), OWN
+        on_edges = {"edge_weight": edges.edge_weight} if takes_edge_values(model) else {}
+        body = GraphModel(model, edges.edge_index, n_genes, **on_edges).eval()
+        if (count := body.check(torch.linspace(-1, 2, 2 * n_genes).sin().view(2, -1)).shape[1]) != n_outputs:
+            raise InputError(f"Your module gives {count} outputs for a graph, and was built with n_outputs={n_outputs}.")
+        return ForeignNetwork(body, to_sides(n_outputs), configuration=configuration)
+
+    def trained(
+        self, graph: GeneGraph, rows: Tensor, task: Task, seed: int, device: torch.device
+    ) -> tuple[ForeignNetwork, int]:
+        """The network at its best epoch, on the CPU, and that epoch."""
+        with seeded(derive(seed, "training"), device):
+            network = self.blank(graph, len(task.contrasts))
+            epoch = _Training(self, network.to(device), rows.to(device), task, _watched(task, seed)).run()
+        if not network.cpu()(rows[:2]).isfinite().all():
+            raise InputError("Training diverged. Lower `learning_rate`, or check --scale.")
+        return network, epoch
+
+
+def _built(build: Build, n_genes: int, n_outputs: int) -> Any:
+    cure = "Give a class or a function that makes a new module from (n_genes, n_outputs), as every fold needs its own."
+    if isinstance(build, nn.Module):
+        raise InputError(f"The module is built already. {cure} To explain a trained one, use `gxai.wrap`.")
+    try:
+        model = build(n_genes, n_outputs)
+    except TypeError as error:
+        raise InputError(f"The module cannot be built: {error}. {cure}") from error
+    if not isinstance(model, nn.Module) or not list(model.parameters()):
+        raise InputError(f"What was built is no torch module with weights. {cure}")
+    return deepcopy(model)  # or a function that always gives the same one would carry one fold's labels to the next
+
+
+def _watched(task: Task, seed: int) -> np.ndarray:
+    try:
+        return task.split([_WATCHED, 1 - _WATCHED], derive(seed, "stopping")) == 0
+    except InputError:  # too few samples to spare any
+        return np.zeros(len(task.outcome), bool)
+
+
+class _Training:
+    """A batch's loss is the task's, with every other sample at its last outputs. So Cox's risk sets stay whole."""
+
+    def __init__(self, plan: Plan, network: Any, rows: Tensor, task: Task, watched: np.ndarray) -> None:
+        self.plan, self.network, self.rows, self.task = plan, network, rows, task
+        self.model, self.offsets = network[0].model, task.offsets
+        # By the values themselves, so that the order of the file does not matter.
+        order = rows.norm(dim=1).argsort().cpu()
+        self.seen, self.watched = (order[torch.from_numpy(each)[order]] for each in (~watched, watched))
+        self.is_standard = isinstance(self.model, StandardNetwork)
+
+    def run(self) -> int:
+        optimisers, patience = (self._standard(), 3) if self.is_standard else (self._plain(), 10)
+        size = min(self.plan.batch_size, max(4, _MOST_VALUES // self.network[0].row_values))
+        n_batches, latest = ceil(len(self.seen) / size), torch.zeros_like(self.offsets)
+        batches, best, kept, state = self._batches(n_batches), np.inf, 0, {}
+        most = self.plan.epochs if len(self.watched) else min(self.plan.epochs, _UNWATCHED_EPOCHS)
+        for epoch in track(range(1, most + 1), "Training, until held-out samples stop improving"):
+            self.network.train()
+            for batch in islice(batches, max(n_batches, _LEAST_STEPS)):
+                self._step(batch, latest, optimisers)
+            self.network.eval()
+            if (loss := self._held_out_loss()) < best - _LEAST_GAIN or not len(self.watched) or not state:
+                best, kept, state = loss, epoch, deepcopy(self.network.state_dict())
+            elif epoch >= kept + patience:
+                break
+        self.network.load_state_dict(state)
+        self.network.requires_grad_(False).zero_grad()
+        if self.is_standard:
+            self.network[1].bias -= self.network.logits(self.rows).mean(dim=0) - self.network[1].bias
+        return kept
+
+    def _batches(self, count: int) -> Iterator[Tensor]:
+        while True:
+            yield from self.seen[torch.randperm(len(self.seen))].tensor_split(count)
+
+    def _logits(self, samples: Tensor) -> Tensor:
+        """A standard network's are centred, as if its states were: their means would swamp every other direction."""
+        logits = self.network(self.rows[samples])
+        return (logits - logits.mean(dim=0) + self.network[1].bias if self.is_standard else logits).cpu()
+
+    def _loss(self, samples: Tensor, logits: Tensor, others: Tensor) -> Tensor:
+        return self.task.loss(others.index_put((samples,), logits) + self.offsets) * len(others) / len(samples)
+
+    @torch.enable_grad()
+    def _step(self, batch: Tensor, latest: Tensor, optimisers: list[torch.optim.Optimizer]) -> None:
+        self.network.zero_grad()
+        self._loss(batch, logits := self._logits(batch), latest).backward()
+        latest[batch] = logits.detach()
+        for optimiser in optimisers:
+            optimiser.step()
+
+    @torch.no_grad()
+    def _held_out_loss(self) -> float:
+        if not len(self.watched):
+            return 0.0
+        return float(self._loss(self.watched, self._logits(self.watched), torch.zeros_like(self.offsets)))
+
+    def _plain(self) -> list[torch.optim.Optimizer]:
+        weights = self.model.requires_grad_().parameters()
+        return [torch.optim.AdamW(weights, self.plan.learning_rate, weight_decay=self.plan.penalty or 0)]
+
+    def _standard(self) -> list[torch.optim.Optimizer]:
+        """The readout takes plain gradient steps. Adam's would be as long for a gene of noise as for a marker."""
+        self._scale_readout()
+        shared = [*self.model.convs.requires_grad_().parameters(), self.network[1].bias.requires_grad_()]
+        rate = float(__import__("os").environ.get("LR", 1.0))
+        return [
+            torch.optim.AdamW(shared, self.plan.learning_rate, weight_decay=0),
+            torch.optim.SGD([self.model.readout.requires_grad_()], rate, _MOMENTUM, weight_decay=self.plan.penalty or 0),
+        ]
+
+    @torch.no_grad()
+    def _scale_readout(self) -> None:
+        """Give every gene's first states the same spread, and their leading component a variance of 1."""
+        surveyed = self.rows[self.seen[:: ceil(len(self.seen) / _N_SURVEYED)]]
+        states = torch.stack([self.model.states(row[:, None], self.network[0].edge_index) for row in surveyed])
+        spreads = states.sub_(states.mean(dim=0)).square().mean(dim=0).sum(dim=1).sqrt()
+        scale = 1 / (spreads + 0.1 * spreads.median() + 1e-12)
+        rows = states.mul_(scale[:, None]).flatten(1)
+        self.model.scale = scale / (torch.linalg.eigvalsh(rows @ rows.T)[-1] / len(rows) + 1e-12).sqrt()

@@ -1,0 +1,41 @@
+"""The standard architectures, from PyG's own layers."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import ChebConv, GATConv, GCNConv, GINConv, SAGEConv
+
+LAYERS: dict[str, Callable[[int, int], nn.Module]] = {
+    "gcn": GCNConv,
+    "gat": GATConv,
+    "sage": SAGEConv,
+    "gin": lambda n_in, n_out: GINConv(nn.Sequential(nn.Linear(n_in, n_out), nn.ReLU(), nn.Linear(n_out, n_out))),
+    "cheb": lambda n_in, n_out: ChebConv(n_in, n_out, K=2),
+}
+
+
+class StandardNetwork(nn.Module):
+    """h = relu(layer(h)) for each layer, and then outputs = the sum over genes of scale_g h_g W_g, + bias.
+
+    Each gene has its own W. With pooling in its place, two groups of the same shape would be interchangeable.
+    """
+
+    scale: Tensor
+
+    def __init__(self, n_genes: int, n_outputs: int, architecture: str, layers: int, width: int) -> None:
+        super().__init__()
+        self.convs = nn.ModuleList(LAYERS[architecture](*sizes) for sizes in pairwise([1, *[width] * layers]))
+        self.readout = nn.Parameter(torch.zeros(n_genes, width, n_outputs))
+        self.bias = nn.Parameter(torch.zeros(n_outputs))
+        self.register_buffer("scale", torch.ones(n_genes))
+
+    def states(self, x: Tensor, edge_index: Tensor) -> Tensor:
+        for conv in self.convs:
+            x = conv(x, edge_index).relu()
+        return x
+
+    def forward(self, x: Tensor, edge_index: Tensor, batch: Tensor | None = None) -> Tensor:
+        weights = (self.readout * self.scale[:, None, None]).flatten(0, 1)
+        return self.states(x, edge_index).reshape(-1, len(weights)) @ weights + self.bias
