@@ -51,7 +51,7 @@ def test_kidney_tumours_against_their_normal_tissue(shared_data, tmp_path, sourc
     assert predictions.groupby(data.groups[predictions["sample"]].to_numpy())["split"].nunique().max() == 1
     tumour = predictions.query("split == 'test' and label == 'tumour'")["sample"].iloc[0]
     entries = run.explain(tumour, models=["gnn"])["explanations"]
-    assert len(entries) == 2 and all(each["edges"] and each["pgi"] > each["pgr"] for each in entries)
+    assert len(entries) == 2 and all(each["edge_gaps"] and each["pgi"] > each["pgr"] for each in entries)
 
 
 def run_mlp(cli, out, *arguments):

@@ -19,7 +19,7 @@ from gxai.analysis.settings import Settings, suitable
 from gxai.analysis.tables import GROUP, listed_modules, ranked, records
 from gxai.analysis.verdict import agreement, predicted_by_all, prediction_parts, without_level
 from gxai.attribute.baselines import default_baseline
-from gxai.attribute.registry import method_names
+from gxai.attribute.registry import method_class, method_names
 from gxai.biology.pathways import RANKS
 from gxai.core.errors import InputError, check_counts, known_names, some, unknown
 from gxai.core.messages import recording, warn, warnings_of
@@ -27,6 +27,7 @@ from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.tasks.classification import Classification
 
 _N_RELATED = 3  # times as many pathways as are listed can be named as their relatives
+_LEAST_LINK = 0.01  # of the best gene's score
 
 
 def explaining_models(
@@ -189,6 +190,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "genes": best(table),
         "against": [each for each in best(table.assign(score=-scores)) if each["score"] > 0],
         "edges": [],
+        "uses_edges": None,
         "edge_gaps": None,
         "subgraph": None,
         "pathways": best(pathways),
@@ -199,16 +201,24 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
     )
     _add_values(entry, explained)
     if fit.graph is not None and explained.edges is not None:
+        least = _least_link(explained)
         entry["edges"] = [
             edge | {f"{end}_direction": str(direction[edge[end]]) for end in ("source", "target")}
             for edge in best(fit.graph.edges.to_frame(index=False).assign(score=explained.edges[0]))
+            if edge["score"] > least
         ]
+        entry["uses_edges"] = bool((np.abs(explained.edges[0]) > least).any())
         entry["edge_gaps"] = gaps(unit="edge", n_points=N_POINTS)
     if "share_kept" in first.why.diagnostics:
         (entry["subgraph"],) = records(
             pd.concat(p.why.diagnostics for p in explained.parts).mean().to_frame().T
         )
     return entry
+
+
+def _least_link(explained: Explained) -> float:
+    """A link carries something if it scores above this."""
+    return max(method_class(explained.method).neutral, _LEAST_LINK * float(np.abs(explained.genes[0]).max()))
 
 
 def _add_values(entry: dict[str, Any], explained: Explained) -> None:
@@ -248,7 +258,10 @@ def _resemblance(explained: Explained, findings: Findings, position: int | None)
     result: dict[str, Any] = {"genes": None, "edges": None}
     for unit in explained.units:
         columns = findings.keys[unit].searchsorted(getattr(explained.fit, f"{unit}_keys"))
-        result[f"{unit}s"] = correlation(getattr(explained, f"{unit}s")[0], findings.prototype[unit][columns])
+        pair = getattr(explained, f"{unit}s")[0], findings.prototype[unit][columns]
+        # Links that carry nothing are constant, or differ by rounding alone.
+        if unit == "gene" or all((np.abs(each) > _least_link(explained)).any() for each in pair):
+            result[f"{unit}s"] = correlation(*pair)
     if len(own := members[findings.samples == position]):  # computed without the sample itself
         result["genes"] = float(own[0])
     low, high = np.quantile(members, [0.05, 0.95]).tolist()

@@ -84,16 +84,21 @@ def _show_entry(entry: dict[str, Any]) -> None:
     say(f"\n{sample_words.ranking_of(entry).short}", "bold")
     say(f"Predicted:   {sample_words.prediction(entry)}")
     if entry["predicted"] not in (None, entry["target"]):
-        say(f"Explained:   {entry['target']}, with probability {entry['target_probability']:.3f}")
+        shown = sample_words.probability(entry["target_probability"])
+        say(f"Explained:   {entry['target']}, with probability {shown}")
     say(f"Baseline:    {entry['baseline']}")
-    for title, gaps in (("Gene gaps:", entry), ("Link gaps:", entry["edge_gaps"])):
+    say(f"Units:       {sample_words.units(entry)} Gaps are falls in the probability of {entry['target']}.")
+    link_gaps = entry["edge_gaps"] if sample_words.uses_links(entry) else None
+    for title, gaps in (("Gene gaps:", entry), ("Link gaps:", link_gaps)):
         if gaps:
             verdict = (
                 " (no better than a random order)" if sample_words.is_no_better_than_random(gaps) else ""
             )
             say(f"{title}   PGI {gaps['pgi']:.3f}, random {gaps['pgr']:.3f}, PGU {gaps['pgu']:.3f}{verdict}")
+    if entry["edge_gaps"] and not entry["edges"]:
+        say(f"Links:       {sample_words.no_links(entry)}")
     if entry["subgraph"]:
-        say(f"Subgraph:    {_subgraph(entry['subgraph'])}")
+        say(f"Subgraph:    {sample_words.subgraph(entry)}")
     say(f"Resemblance: {_resemblance(entry)}")
     scored = {"score": "score", "direction": "against baseline"}
     agreeing = {}
@@ -116,14 +121,6 @@ def _show_entry(entry: dict[str, Any]) -> None:
             if row.get("holds", True)
         ]
         show_records("", rows, **headers)
-
-
-def _subgraph(found: dict[str, Any]) -> str:
-    size = "{n_genes:.0f} genes and {n_edges:.0f} links" if "n_genes" in found else "the masks"
-    text = f"{size.format(**found)} alone give a probability of {found['masked_probability']:.3f}"
-    if found["share_kept"] is not None:
-        text += f", or {found['share_kept']:.0%} of its rise from the baseline in log-odds"
-    return text
 
 
 def _resemblance(entry: dict[str, Any]) -> str:

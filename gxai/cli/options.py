@@ -140,7 +140,7 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--output",
         type=choice("log-odds", "value", "logit", "probability", "log-probability"),
-        help="What to explain; by default the log-odds, and for ig the probability; or the predicted value.",
+        help="What to explain; by default the log-odds, or the predicted value. Under the paper's recipes, ig explains the probability.",
     )
     @click.option("--n-draws", type=int, help="Random draws; by default they follow the number of units.")
     @click.option(

@@ -4,12 +4,16 @@ It has the facts, and no sentences. The terminal, the pages, the figures and the
 """
 
 from functools import cache, cached_property, partial
+from math import ceil
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
 from gxai.analysis.comparisons import in_order
+from gxai.analysis.findings import Findings as Scores
+from gxai.analysis.findings import Key
 from gxai.analysis.risk import RiskGroups
 from gxai.analysis.tables import records
 from gxai.evidence.multiplicity import LEVEL
@@ -23,6 +27,8 @@ from gxai.tasks.metrics import Metric
 
 _N_BEST = 100
 _LEAST_RELIANCE = 0.02
+_LEAST_RESEMBLANCE, _LEAST_SAMPLES = 0.1, 8  # real cohorts' classes have a median of 0.4 or more
+_FEW_GENES = 0.05
 
 
 class Replication(NamedTuple):
@@ -52,6 +58,19 @@ class Cohort(NamedTuple):
     replication: list[Replication]
 
 
+def _each_has_its_own(found: Scores | None) -> bool:
+    if (
+        found is None
+        or len(found.samples) < _LEAST_SAMPLES
+        or np.median(found.resemblance) >= _LEAST_RESEMBLANCE
+    ):
+        return False
+    # A weak signal that all share gives no resemblance either, but its scores are spread over many genes.
+    sizes = np.sort(np.abs(found.scores))
+    best = sizes[:, -ceil(_FEW_GENES * sizes.shape[1]) :]
+    return bool(np.median(2 * best.sum(axis=1) - sizes.sum(axis=1)) > 0)
+
+
 class Account:
     """Each part is worked out when it is first asked for."""
 
@@ -60,6 +79,7 @@ class Account:
         self.table = cache(partial(table_of, saved))
         self.options: dict[str, Any] = saved.manifest["options"]
         self.has_models, self.is_cohort = saved.has_models, saved.manifest["kind"] == COHORT
+        self._differs = cache(lambda name, ranking: _each_has_its_own(self.scores(name, ranking)))
         self._findings = cache(lambda name, ranking: Findings(self, self.marks, name, ranking))
 
     @classmethod
@@ -249,6 +269,17 @@ class Account:
 
     def findings(self, name: str, ranking: Ranking) -> Findings:
         return self._findings(name, ranking)
+
+    def scores(self, name: str, ranking: Ranking) -> Scores | None:
+        """The explained samples' own, before they are scaled and averaged."""
+        analysis = self.saved.analysis
+        return analysis.findings.get(Key(*ranking, analysis.problem.contrast(name).output))
+
+    def differing(self, ranking: Ranking) -> list[str]:
+        """The classes that a model gets right by different genes in each sample."""
+        if not (ranking.has_model and self.is_believed(ranking)):
+            return []
+        return [name for name in self.classes if self._differs(name, ranking)]
 
     @cached_property
     def validation(self) -> dict[str, Any] | None:

@@ -194,8 +194,9 @@ def _gnn(account: Account) -> Iterator[str]:
         " to ".join(f"{each:,.0f}" for each in dict.fromkeys([decisions[name].min(), decisions[name].max()]))
         for name in ("n_factors", "n_links")
     )
+    is_split_once = not account.options["folds"]
     yield (
-        f"In every fold, the GNN weighed genes by their posterior effects, after taking off the noise of {factors} "
+        f"{'The' if is_split_once else 'In every fold, the'} GNN weighed genes by their posterior effects, after taking off the noise of {factors} "
         "factors (frozen surrogate variable analysis; Parker, Corrada Bravo and Leek, 2014), to a degree that was chosen in the training samples."
     )
     is_current = decisions["n_averaged"].count() > 0
@@ -207,8 +208,13 @@ def _gnn(account: Account) -> Iterator[str]:
         yield "Linked genes whose residuals correlated closely were averaged, by fixed weights."
     shares = decisions.loc[decisions["n_averaged"].notna(), "message_share"]
     if count := (shares > 0).sum():
+        start = (
+            "A"
+            if len(shares) == 1
+            else f"In {count} of {len(shares)} {'splits' if is_split_once else 'folds'}, a"
+        )
         yield (
-            f"In {count} of {len(shares)} folds, a network of each sample's outlying genes, with two layers of message passing and trained on "
+            f"{start} network of each sample's outlying genes, with two layers of message passing and trained on "
             f"the outcome by Adam, improved on that in held-out training samples, and had {shares[shares > 0].mean():.0%} of the score."
         )
     elif shares.count():

@@ -10,12 +10,13 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from gxai.analysis.tables import CORE, EVIDENCE, joining_best
+from gxai.attribute.registry import METHODS
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.explanation import Explanation
 from gxai.report.account import Account
 from gxai.report.entries import entry_of
 from gxai.report.layout import place
-from gxai.report.results import Results, narrowed
+from gxai.report.results import Ranking, Results, narrowed
 from gxai.report.style import DIRECTIONS, GREY, INK, axes_or_new, label, on_hover, styled
 from gxai.report.words import q_text
 
@@ -41,6 +42,7 @@ def prototype(
     )
     model, method = edges.iloc[0][["model", "method"]]
     genes = narrowed(run.table("genes"), "genes", model=model, target=target, method=method, subtype=subtype)
+    edges = _of_class(run, edges)
     return network(joining_best(genes, edges, top), genes.set_index("gene"), ax)
 
 
@@ -75,6 +77,8 @@ def module_parts(
         )
     if method == EVIDENCE or not Account.of(run).links_hold:
         edges = edges[["source", "target"]]
+    else:
+        edges = _of_class(run, edges)
     links = edges[edges[["source", "target"]].isin(list(genes["gene"])).all(axis=1)]
     graph = nx.from_pandas_edgelist(links)
     core = max(
@@ -103,7 +107,24 @@ def subgraph(
     found = entry_of(explanation, sample, "edges", rows)
     directions = {row[end]: row[f"{end}_direction"] for row in found for end in ("source", "target")}
     edges = narrowed(pd.DataFrame(found), "edge scores").drop(columns="direction", errors="ignore")
-    return network(edges, pd.DataFrame({"direction": directions}), ax)
+    method = explanation.method if isinstance(explanation, Explanation) else explanation.get("method")
+    best = max((abs(row["score"]) for row in entry_of(explanation, sample, "genes", 1)), default=0)
+    return network(_with_strength(edges, method, best), pd.DataFrame({"direction": directions}), ax)
+
+
+def _of_class(run: Results, edges: pd.DataFrame) -> pd.DataFrame:
+    """A class's gene scores are rescaled and its edges' are not, so its samples' own best genes set the scale."""
+    model, method, name = edges.iloc[0][["model", "method", "class"]]
+    found = Account.of(run).scores(name, Ranking(model, method))
+    best = 0 if found is None else float(np.median(np.abs(found.scores).max(axis=1)))
+    return _with_strength(edges, method, best)
+
+
+def _with_strength(edges: pd.DataFrame, method: str | None, best_gene: float) -> pd.DataFrame:
+    """From 0 to 1. Against the best edge alone, edges that all carry nothing would look strong."""
+    is_mask = method in METHODS and not METHODS[method].signed
+    full = max(1 if is_mask else best_gene, edges["score"].abs().max())
+    return edges.assign(strength=edges["score"].clip(lower=0) / (full or 1))
 
 
 def label_positions(
@@ -130,8 +151,7 @@ def network(edges: pd.DataFrame, genes: pd.DataFrame, ax: Axes | None = None) ->
     ax, genes = axes_or_new(ax, *size / 72), genes.loc[list(texts)]
     room = size if given is None else given
     (width, height), zoom = size, min(1.0, *room / size)
-    scores = edges.get("score", pd.Series(0, edges.index))
-    widths = 0.4 + 3 * scores.clip(lower=0) / scores.abs().max() if scores.any() else scores + 0.9
+    widths = 0.4 + 3 * edges["strength"] if "strength" in edges else [0.9] * len(edges)
     for row, thickness in zip(edges.to_dict("records"), widths, strict=True):
         ends = zip(centres[row["source"]], centres[row["target"]], strict=True)
         (line,) = ax.plot(*ends, color=GREY, linewidth=zoom * thickness, alpha=0.7)

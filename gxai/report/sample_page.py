@@ -73,11 +73,12 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
     if account.is_survival and not result["lacking"] and not result["refitted"]:
         title = f"Survival in the cohort, by the risk that {words.model_name(lead['model'])} predicts"
         drawn["survival"] = title, survival(account, model=lead["model"]), survival_key(account)
-    if lead["edges"] and account.links_hold and not sample_words.is_no_better_than_random(lead["edge_gaps"]):
-        drawn["links"] = (
-            f"This sample's best links, {by}",
-            subgraph(lead),
-            f"{ARROWS_KEY} A line is wider the more the model relies on it.",
-        )
+    if lead["edges"] and not sample_words.no_links(lead):
+        key = f"{ARROWS_KEY} A line is wider the more the model relies on it."
+        if account.only_averages:
+            key += (
+                " These links only average closely correlated genes, so they say no more than their genes do."
+            )
+        drawn["links"] = (f"This sample's best links, {by}", subgraph(lead), key)
     figures = Figures()
     return {name: figures.add(name, title, lambda: ax, key) for name, (title, ax, key) in drawn.items()}  # noqa: B023

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gxai.attribute.registry import method_class
 from gxai.biology.pathways import ONE_WAY
 from gxai.report.results import Ranking
 from gxai.report.words import listed
@@ -11,6 +12,7 @@ from gxai.tasks.metrics import METRICS
 
 N_NAMED = 8
 _NO_CHANGE = 0.1  # in the logarithm of the hazard
+_LEAST_GAP = 0.01
 _SPLITS = {"train": "A training sample", "test": "A test sample", "new": "A new sample"}
 
 
@@ -174,7 +176,59 @@ def own_class(found: dict[str, Any] | None) -> dict[str, str]:
 
 
 def is_no_better_than_random(gaps: dict[str, Any]) -> bool:
-    return bool(gaps["pgi"] <= gaps["pgr"] + 0.01)
+    return bool(gaps["pgi"] <= gaps["pgr"] + _LEAST_GAP)
+
+
+def units(entry: dict[str, Any]) -> str:
+    """What the scores of genes and links measure. A pathway's is another matter."""
+    is_signed = method_class(entry["method"]).signed
+    if (output := entry["options"].get("output")) is None:
+        return (
+            "A gene's score is in the method's own units."
+            if is_signed
+            else "A gene's score is a mask, from 0 to 1."
+        )
+    what = f"the {output} of {entry['target']}"
+    if output == "value":
+        what = "the log hazard" if "hazard_ratio" in entry else "the predicted value"
+    return f"A gene's score is {'on the scale of' if is_signed else 'how far it can sway'} {what}."
+
+
+def uses_links(entry: dict[str, Any]) -> bool:
+    """Many links may count together, though none does alone."""
+    return bool(entry["uses_edges"] or (entry["edge_gaps"] and entry["edge_gaps"]["pgi"] > _LEAST_GAP))
+
+
+def no_links(entry: dict[str, Any]) -> str:
+    """Why a graph model's links are not shown; nothing where the sample's own gaps show that they are needed."""
+    if entry["edges"]:
+        is_idle = is_no_better_than_random(entry["edge_gaps"])
+        return (
+            "Removing the best links changes the prediction no more than removing random ones."
+            if is_idle
+            else ""
+        )
+    if uses_links(entry) or entry["predicted"] not in (None, entry["target"]):
+        return f"No single link does much to {sides(entry)[0]} in this sample."
+    return "The model does not use its links for this sample."
+
+
+def subgraph(entry: dict[str, Any]) -> str:
+    """Whether the subgraph is enough, with all else at the baseline."""
+    found, target = entry["subgraph"], entry["target"]
+    size = "{n_genes:.0f} genes and {n_edges:.0f} links" if "n_genes" in found else "The masks"
+    alone = found["masked_probability"]
+    if entry["predicted"] in (None, target):  # of many classes, one can win with under a half
+        does = "keep" if alone >= min(0.5, entry["target_probability"]) else "do not keep"
+        does += " the prediction"
+    else:
+        does = f"{'are' if alone >= 0.5 else 'are not'} enough for {target}"
+    text = f"{size.format(**found)} alone {does}: the probability of {target} is then {probability(alone)}."
+    if found["share_kept"] is not None:
+        text += (
+            f" In log-odds, they go {found['share_kept']:.0%} of the way from the baseline to this sample."
+        )
+    return text
 
 
 def shown_direction(row: dict[str, Any]) -> str | None:

@@ -237,6 +237,8 @@ def caveats(account: Account) -> Iterator[str]:
                 for each in failed
             )
             yield f"{other.name} does not confirm the findings: of the best genes that it measured, not clearly more replicate than chance would give ({counts})."
+    if differing := account.differing(account.rankings[0]):
+        yield patients_differ(account, differing)
     others = [each for each in account.checked_covariates if each not in options["adjust"]]
     if others and account.has("differences"):
         yield f"What differs was tested without allowing for {listed(others)}."
@@ -254,6 +256,14 @@ def caveats(account: Account) -> Iterator[str]:
     yield "What differs or predicts need not be a cause, and a pathway's genes may differ without its being more or less active."
 
 
+def patients_differ(account: Account, names: list[str]) -> str:
+    who = f"The {account.people}" + (f" of {listed(names)}" if account.of_classes else "")
+    return (
+        f"{who} differ from one another: the model beats chance, but relies on different genes in each, so no one list describes them. "
+        "Read them one by one, with gxai explain."
+    )
+
+
 def graph(account: Account) -> str:
     if not account.graph_models:
         return ""
@@ -261,10 +271,8 @@ def graph(account: Account) -> str:
         account.validation["verdict"] if account.validation else "Whether the graph helped is not tested yet."
     )
     if account.ignores_edges:
-        return (
-            f"The GNN hardly uses its edges: without them all, its probability falls by {max(account.edge_reliance, 0):.3f} at most, "
-            f"so their scores are near 0. {verdict}"
-        )
+        fall = "less than 0.001" if account.edge_reliance < 0.001 else f"{account.edge_reliance:.3f} at most"
+        return f"The GNN hardly uses its edges: without them all, its probability falls by {fall}, so their scores are near 0. {verdict}"
     if account.only_averages:
         return f"The GNN's edges only average closely correlated genes, so a link's score says no more than its two genes' do. {verdict}"
     return (

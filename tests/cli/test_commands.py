@@ -28,10 +28,10 @@ def test_explain_gives_every_model_and_method(cli, finished_run, halves):
     result = explained(cli, finished_run, sample, "--top", 4)
     assert (result["predicted"], result["split"]) == ("case", "test")
     entries = result["explanations"]
-    assert [(each["model"], each["method"], len(each["edges"])) for each in entries] == [
-        ("mlp", "ig", 0),
-        ("gnn", "ig", 4),
-        ("gnn", "gnnexplainer", 4),
+    assert [(each["model"], each["method"], bool(each["edge_gaps"])) for each in entries] == [
+        ("mlp", "ig", False),
+        ("gnn", "ig", True),
+        ("gnn", "gnnexplainer", True),
     ]
     assert all(
         each["pgi"] > each["pgr"] > each["pgu"] and each["resemblance"]["genes"] > 0.4 for each in entries

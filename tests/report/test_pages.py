@@ -69,7 +69,8 @@ def test_a_samples_page_says_when_the_label_differs(opened, simulation, tmp_path
         assert all(
             words in page.inner_text("#verdict") for words in ("That is not its label", "had another label")
         )
-        assert "No links are drawn" in page.inner_text("#genes") and page.locator(".network").count() == 0
+        assert entry["edge_gaps"]["pgi"] > entry["edge_gaps"]["pgr"] + 0.01
+        assert "only average" in page.inner_text("#genes") and page.locator(".network").count() == 1
 
 
 def test_names_stay_text_and_labels_apart(opened, awkward, cli, tmp_path):
