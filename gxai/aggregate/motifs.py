@@ -5,6 +5,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import torch
 from scipy.optimize import quadratic_assignment
 
 from gxai.core.errors import InputError
@@ -50,7 +51,8 @@ def _neighbourhood(explanation: Any, n_nodes: int) -> np.ndarray:
     links = zip(*explanation.edge_index.cpu()[:, masks > 0].tolist(), masks[masks > 0].tolist(), strict=True)
     # Weakest first, so that of two directions the stronger stays.
     graph.add_weighted_edges_from(sorted(links, key=lambda link: link[2]))
-    nodes = [int(explanation.index)]
+    index, x = explanation.index, explanation.get("x")
+    nodes = [int(index if x is None else torch.arange(len(x), device=x.device)[index])]  # it may be negative
     graph.add_nodes_from(nodes)
     while len(nodes) < n_nodes and (border := list(nx.edge_boundary(graph, nodes, data="weight"))):
         nodes.append(max(border, key=lambda link: link[2])[1])
