@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError
+from gxai.io.priors.directions import note_directions
 from gxai.io.priors.network_columns import find_columns, looks_like_network
 from gxai.io.text.limits import check_prior_rows
 from gxai.io.text.lines import FilePath
@@ -27,6 +28,8 @@ def read_edge_list(path: FilePath, signed: bool = False) -> pd.DataFrame:
     head = list(islice(table.rows, _HEAD_ROWS))
     first_cells = replace(table, rows=iter(head)).text()
     source, target, weight = find_columns(path, table.header.cells, first_cells, signed)
+    if not signed and looks_like_network(table.header.cells):
+        note_directions((name, first_cells[at][1:]) for at, name in enumerate(table.header.cells))
     rows = chain([] if looks_like_network(table.header.cells) else [table.header], head, table.rows)
     reader, name = NumberReader(np.float64), cache(tidy)
     sources: list[str] = []

@@ -6,6 +6,7 @@ import pandas as pd
 
 from gxai.core.errors import InputError
 from gxai.core.messages import note
+from gxai.io.priors.directions import note_graph_directions
 from gxai.io.priors.network_columns import WEIGHT_NAME
 from gxai.io.text.lines import FilePath, read_lines
 from gxai.io.text.names import name_key, tidy
@@ -38,4 +39,5 @@ def read_graphml(path: FilePath) -> pd.DataFrame:
         raise InputError(f"Some edges of {path} have no number as their {weight!r}. Give every edge one.")
     weighted = f"weights from {weight!r}" if weight else "no weights"
     note(f"Genes in {path} are named by {key or 'id'!r}, with {weighted}.")
+    note_graph_directions(graph)
     return edges

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError
-from gxai.core.messages import METHODS, note
+from gxai.core.messages import METHODS, note, recording
+from gxai.io.priors.directions import note_directions
 from gxai.io.priors.edge_list import read_edge_list
 from gxai.io.priors.graphml import read_graphml
 from gxai.io.priors.network_columns import looks_like_network
@@ -19,7 +20,9 @@ _STRING_UNIT = 1000
 def read_network(path: FilePath) -> pd.DataFrame:
     """Source, target and weight, with each undirected edge once. The weight is 1 where the file has none."""
     reader = {".sif": _read_sif, ".graphml": read_graphml, ".xml": read_graphml}
-    edges = reader.get(suffix_of(path), read_edge_list)(path)
+    with recording():  # the reader may have said it already
+        edges = reader.get(suffix_of(path), read_edge_list)(path)
+        note_directions(edges.items())
     if edges.empty:
         raise InputError(f"{path} has no edges. Add one row per pair of genes.")
     distinct = distinct_edges(edges)
@@ -74,5 +77,6 @@ def _read_sif(path: FilePath) -> pd.DataFrame:
                 "If this is a plain edge list, end its name in .txt."
             )
     check_prior_rows(path, sum(len(cells[2:]) for _, cells in rows))
+    note_directions([("kind", pd.Series([cells[1] for _, cells in rows if cells[2:]]))])
     pairs = [(cells[0], target) for _, cells in rows for target in cells[2:]]
     return pd.DataFrame(pairs, columns=["source", "target"]).assign(weight=1.0)

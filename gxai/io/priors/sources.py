@@ -9,6 +9,7 @@ import pandas as pd
 from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.gene_sets import GeneSets
+from gxai.io.priors.directions import note_directions, note_graph_directions
 from gxai.io.priors.gene_sets import long_columns, read_gene_sets
 from gxai.io.priors.network import read_network
 
@@ -33,9 +34,12 @@ def as_network(source: NetworkLike) -> pd.DataFrame:
     if isinstance(source, GeneGraph):
         source = source.to_frame()
     if hasattr(source, "adj") and hasattr(source, "edges"):
+        note_graph_directions(source)
         links = list(source.edges(data="weight", default=1.0))
         source = pd.DataFrame(links, columns=["source", "target", "weight"])
-    if not isinstance(source, pd.DataFrame):
+    elif isinstance(source, pd.DataFrame):
+        note_directions(source.items())
+    else:
         return read_network(source)
     if source.shape[1] < 2:
         raise InputError("A network needs two columns of genes, `source` and `target`.")
