@@ -8,7 +8,6 @@ import numpy as np
 from gxai.analysis.explained import Explained, explain_members
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit
-from gxai.analysis.settings import suitable
 from gxai.attribute.driver import prepare
 from gxai.core.messages import note
 
@@ -27,7 +26,7 @@ def explain_each(
     """What `keep` makes of each contrast that has samples to explain. Only one's edge scores are held at a time."""
     check_methods(fit, methods)
     frame, samples = fit.problem.inputs, fit.explained if samples is None else samples
-    for method in suitable(methods, fit.model):
+    for method in fit.problem.settings.suitable(methods, fit.model):
         note(f"Explaining the {fit.model} model with {method}.")
         for contrast in fit.problem.task.contrasts:
             if (rows := samples & contrast.samples).any():
@@ -38,6 +37,6 @@ def explain_each(
 
 def check_methods(fit: Fit, methods: Sequence[str]) -> None:
     """Refuse a method that cannot work on this model, before any time goes into the others."""
-    for method in suitable(methods, fit.model):
+    for method in fit.problem.settings.suitable(methods, fit.model):
         for member in fit.members:
             prepare(member.estimator, method, **fit.problem.method_options(method))

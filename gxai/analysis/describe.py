@@ -14,7 +14,6 @@ from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Key
 from gxai.analysis.fit import Fit, Member
 from gxai.analysis.measures import measure, pool
-from gxai.analysis.settings import suitable
 from gxai.analysis.tables import Parts, ranked
 from gxai.biology.modules import modules_table
 from gxai.core.messages import CHANCE, warn
@@ -116,7 +115,7 @@ def findings_tables(fit: Fit, methods: Sequence[str], described: Mapping[Key, De
         name: [part for each in described.values() for part in each.parts[name]] for name in _BY_CONTRAST
     }
     parts |= {"methods": [], "metrics": [], "recovery": []}
-    for method in suitable(methods, fit.model):
+    for method in fit.problem.settings.suitable(methods, fit.model):
         keys = {"model": fit.model, "method": method}
         own = [each for key, each in described.items() if key.method == method]
         seconds = sum(each.seconds for each in own) / max(1, fit.explained.sum())

@@ -25,6 +25,7 @@ from gxai.tasks.patients import patient_weights
 from gxai.tasks.task import Contrast
 
 N_MEASURED, _LEAST_MEASURED, _N_POINTS = 100, 5, 500
+_COSTLY_MEASURED, COSTLY_POINTS = 25, 24  # where each point is a pass through the whole model
 CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 
 
@@ -79,6 +80,10 @@ class Explained:
             shifts -= part.why.baseline.to_numpy()
             total[self.fit.columns("gene", part.estimator)] += weights[own] @ shifts
         return total
+
+    @property
+    def is_costly(self) -> bool:
+        return self.fit.problem.settings.model(self.fit.model).is_costly
 
     @property
     def units(self) -> list[str]:
@@ -142,7 +147,8 @@ class Explained:
 
         Of a large cohort, the class has its share of `N_MEASURED` samples.
         """
-        count = max(_LEAST_MEASURED, ceil(N_MEASURED * len(self.samples) / self.fit.explained.sum()))
+        total = _COSTLY_MEASURED if self.is_costly else N_MEASURED
+        count = max(_LEAST_MEASURED, ceil(total * len(self.samples) / self.fit.explained.sum()))
         chosen = generator(self.fit.problem.settings.seed, "measured").permutation(
             self.samples.sort_values()
         )[:count]
@@ -151,10 +157,11 @@ class Explained:
     def _gaps(self, unit: str, chosen: np.ndarray) -> tuple[pd.Series, pd.DataFrame]:
         shared = self.whole.edges if unit == "edge" and self.whole.edges is not None else self.whole.genes
         device, tables, curves = self.fit.problem.settings.device, [], 0
+        n_points = COSTLY_POINTS if self.is_costly else _N_POINTS
         for part in self.parts:
             if len(frame := part.frame[part.frame.index.isin(chosen)]):
                 own = shared[self.fit.columns(unit, part.estimator)]
-                table, curve = measure_gaps(part.estimator, frame, part.why, unit, _N_POINTS, device, own)
+                table, curve = measure_gaps(part.estimator, frame, part.why, unit, n_points, device, own)
                 tables.append(table)
                 chosen = np.setdiff1d(chosen, frame.index)  # repeated cross-validation explains it again
                 curves += len(table) * pd.DataFrame(

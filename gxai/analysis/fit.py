@@ -33,6 +33,7 @@ class Fit:
     model: str
     problem: Problem
     members: list[Member]
+    saved_predictions: np.ndarray | None = None  # of a model whose code may not be at hand
 
     @cached_property
     def gene_keys(self) -> np.ndarray:
@@ -84,12 +85,12 @@ class Fit:
     def for_sample(self, position: int | None) -> Self:
         """The members that never saw it; failing those, and for a new sample, all."""
         members = [each for each in self.members if position is None or each.unseen[position]]
-        return replace(self, members=members or self.members)
+        return replace(self, members=members or self.members, saved_predictions=None)
 
     @cached_property
     def predicted(self) -> np.ndarray:
         """For each sample, the mean over the members that `for_sample` gives."""
-        return self._mean(predicted_by)
+        return self._mean(predicted_by) if self.saved_predictions is None else self.saved_predictions
 
     @property
     def predicted_by_covariates(self) -> np.ndarray:

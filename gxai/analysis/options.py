@@ -55,6 +55,8 @@ class Options:
         (*MODELS, NO_MODEL),
         flag="--model",
     )
+    layers: int | None = _option(None, "The depth of gcn, gat, sage, gin and cheb; by default 2.", int)
+    width: int | None = _option(None, "Their channels; by default 16.", int)
     methods: list[str] = _option(
         [],
         "Methods of explanation; by default ig and gnnexplainer.",

@@ -1,6 +1,7 @@
 """What an analysis is computed from. A simulation's truth is no part of it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -15,9 +16,9 @@ from gxai.core.gene_sets import GeneSets
 from gxai.core.messages import muted
 from gxai.core.seeds import derive
 from gxai.evidence.scaling import Scaling
+from gxai.models.foreign import needs_code
 from gxai.models.groundwork import Groundwork
 from gxai.models.preparation import fit_scaling
-from gxai.models.registry import MODELS
 from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.covariates import encoded
 from gxai.tasks.dataset import Dataset, task_of
@@ -51,6 +52,7 @@ class Problem:
     pathways: GeneSets | None = None
     regulators: pd.DataFrame | None = None
     asked: Comparisons | None = None  # by a design
+    estimators: Mapping[str, Any] = field(default_factory=dict)  # the user's own, unfitted
     given_folds: np.ndarray | None = None
     # Members' groundwork, kept where many outcomes are to be learned from the same samples.
     groundworks: dict[tuple[bytes, int], Groundwork] | None = None
@@ -156,12 +158,18 @@ class Problem:
                 f"This would train the run's {some(retired)} again, but an earlier release trained it in another way. "
                 "Run the analysis again."
             )
+        if absent := [name for name in models if name in self.settings.own and name not in self.estimators]:
+            raise needs_code(absent[0])
 
     def estimator(self, model: str) -> Any:
         knowledge = {"gene_sets": self.gene_sets, "network": self.network}
-        return MODELS[model].make(
-            self.task.kind, **vars(self.settings), **knowledge, random_state=self.settings.seed
-        )
+        run = vars(self.settings) | knowledge | {"random_state": self.settings.seed}
+        if model not in self.settings.own:
+            return self.settings.model(model).make(self.task.kind, **run)
+        from gxai.models.own import for_run  # scikit-learn is slow to import
+
+        self.check_trainable(model)
+        return for_run(self.estimators[model], self.task.kind, run)
 
     def groundwork(self, seen: np.ndarray) -> Groundwork:
         """What a member learns from these samples before it looks at their outcomes."""

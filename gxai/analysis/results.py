@@ -17,15 +17,13 @@ from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.fit import Fit, fit_model
 from gxai.analysis.problem import Problem
-from gxai.analysis.settings import suitable
 from gxai.analysis.tables import Parts, joined, records, without_tests
 from gxai.analysis.whole_cohort import WholeCohort
 from gxai.attribute.registry import method_names
-from gxai.core.errors import InputError, some
+from gxai.core.errors import InputError
 from gxai.core.messages import CHANCE, WARNING, Message, note, recording, warn
 from gxai.core.truth import Truth
 from gxai.evaluate.significance import chance_warning
-from gxai.models.registry import MODELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +50,8 @@ class Analysis:
         """Those above chance come first, and among them the GNN, whose genes repeat best."""
         doubts = self.doubts()
         return sorted(
-            self.problem.settings.models, key=lambda name: (name in doubts, not MODELS[name].has_graph)
+            self.problem.settings.models,
+            key=lambda name: (name in doubts, not self.problem.settings.model(name).has_graph),
         )
 
     @property
@@ -119,14 +118,11 @@ def with_methods(
     wanted, before = method_names(methods), analysis.problem.settings
     if options and not wanted:
         raise InputError("Options apply to the methods that are named. Add --method.")
-    if unfit := set(wanted) - set(suitable(wanted, *before.models)):
-        raise InputError(f"{some(sorted(unfit))} needs a gene graph, and this run has no GNN. Leave it out.")
-    problem = replace(analysis.problem, settings=(after := before.with_methods(wanted, options)))
-    new = [
-        name
-        for name in wanted
-        if name not in before.methods or after.options_of(name) != before.options_of(name)
-    ]
+    after = before.with_methods(wanted, options)
+    if unfit := set(wanted) - set(after.suitable(wanted, *before.models)):
+        raise after.unsuitable(unfit)
+    problem, whole = replace(analysis.problem, settings=after), set(before.methods) - set(before.stand_ins)
+    new = [name for name in wanted if name not in whole or after.options_of(name) != before.options_of(name)]
     if not new:
         return None
     fits = [replace(fit, problem=problem.but(device=device)) for fit in analysis.fits.values()]

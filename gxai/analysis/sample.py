@@ -10,18 +10,18 @@ import pandas as pd
 from gxai.aggregate.class_scores import directions
 from gxai.aggregate.prototypes import correlation
 from gxai.analysis.experiment import is_small
-from gxai.analysis.explained import Explained, explain_members
+from gxai.analysis.explained import COSTLY_POINTS, Explained, explain_members
 from gxai.analysis.findings import Findings, Key
 from gxai.analysis.own_class import against_own_class, ranges_of
 from gxai.analysis.own_regulators import own_regulators
 from gxai.analysis.results import Analysis
-from gxai.analysis.settings import Settings, suitable
+from gxai.analysis.settings import Settings
 from gxai.analysis.tables import GROUP, listed_modules, ranked, records
 from gxai.analysis.verdict import agreement, predicted_by_all, prediction_parts, without_level
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_class, method_names
 from gxai.biology.pathways import RANKS
-from gxai.core.errors import InputError, check_counts, known_names, some, unknown
+from gxai.core.errors import check_counts, known_names, unknown
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.tasks.classification import Classification
@@ -35,10 +35,9 @@ def explaining_models(
 ) -> list[str]:
     wanted = method_names(methods or settings.methods)
     names = known_names("model", models or settings.models, settings.models)
-    if not (names := [name for name in names if suitable(wanted, name)]):
-        raise InputError(
-            f"{some(wanted)} needs a gene graph. Choose another --method, or a run with --model gnn."
-        )
+    settings = replace(settings, stand_ins=[]) if methods else settings
+    if not (names := [name for name in names if settings.suitable(wanted, name)]):
+        raise settings.unsuitable(wanted)
     return names
 
 
@@ -64,6 +63,7 @@ def explain_sample(
     wanted = method_names(methods or before.methods)
     if options:
         problem = replace(problem, settings=problem.settings.with_methods(wanted, options))
+    problem = problem.but(stand_ins=[] if methods else before.stand_ins)
     names = explaining_models(before, models, methods)
     table = problem.inputs if new is None else new
     found = np.flatnonzero(table.index.astype(str) == str(sample))
@@ -77,7 +77,7 @@ def explain_sample(
         (name, method)
         for name in analysis.leading_models
         if name in names
-        for method in suitable(wanted, name)
+        for method in problem.settings.suitable(wanted, name)
     ]
     lead = next((pair for pair in analysis.rankings if pair in pairs), pairs[0])
     entries, concepts = [], []
@@ -96,7 +96,7 @@ def explain_sample(
             contrast = side if target is None else problem.contrast(target)
             # "Low" rests on the same genes as "high", and has no findings of its own.
             reported = problem.task.contrasts[min(contrast.output, len(problem.names) - 1)]
-            for method in suitable(wanted, name):
+            for method in problem.settings.suitable(wanted, name):
                 explained = explain_members(fit, method, contrast, [frame] * len(fit.members))
                 is_as_in_run = problem.settings.options_of(method) == before.options_of(method)
                 findings = analysis.findings.get(Key(name, method, reported.output)) if is_as_in_run else None
@@ -186,7 +186,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         "target": contrast.name,
         "target_probability": float(fit.problem.task.probability(predicted, contrast.output)[0]),
         "baseline": baseline,
-        **gaps(),
+        **gaps(n_points=COSTLY_POINTS if explained.is_costly else None),
         "genes": best(table),
         "against": [each for each in best(table.assign(score=-scores)) if each["score"] > 0],
         "edges": [],
@@ -208,7 +208,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
             if edge["score"] > least
         ]
         entry["uses_edges"] = bool((np.abs(explained.edges[0]) > least).any())
-        entry["edge_gaps"] = gaps(unit="edge", n_points=N_POINTS)
+        entry["edge_gaps"] = gaps(unit="edge", n_points=COSTLY_POINTS if explained.is_costly else N_POINTS)
     if "share_kept" in first.why.diagnostics:
         (entry["subgraph"],) = records(
             pd.concat(p.why.diagnostics for p in explained.parts).mean().to_frame().T

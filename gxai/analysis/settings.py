@@ -1,6 +1,6 @@
 """Every choice that shapes a run's results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -11,10 +11,11 @@ from gxai.core.device import device_named
 from gxai.core.errors import InputError, known_names, some
 from gxai.graph.recipe import GraphRecipe, as_graph_recipe
 from gxai.models.recipes import PAPER_IG_OUTPUT, PAPER_IG_STEPS, Recipe, recipe_named
-from gxai.models.registry import MODELS
+from gxai.models.registry import MODELS, Model
 
 DEFAULT_MODELS = ("mlp", "gnn")
 DEFAULT_METHODS = ("ig", "gnnexplainer")
+_STAND_IN = "occlusion"
 MOST_FOLDS = 20
 USUAL_HOLDOUT = 0.4
 
@@ -28,6 +29,8 @@ class Settings(Options):
     method_defaults: dict[str, dict[str, Any]] = field(default_factory=dict)
     method_options: dict[str, dict[str, Any]] = field(default_factory=dict)
     retired: list[str] = field(default_factory=list)  # models that an earlier release trained in another way
+    own: dict[str, dict[str, Any]] = field(default_factory=dict)  # the traits of the user's models
+    stand_ins: list[str] = field(default_factory=list)  # methods that are only for models with no gradient
     where: list[str] = field(default_factory=list)  # how the samples were chosen
     survival: dict[str, str] = field(default_factory=dict)  # the label table's words for `time` and `event`
     scale: str = "auto"
@@ -48,7 +51,10 @@ class Settings(Options):
         graph = None if given.graph is None else asdict(as_graph_recipe(given.graph))
         device = device_named(given.device).type
         given = replace(given, normalise=given.training.normalise, graph=graph, device=device)
-        chosen = known_names("model", models or DEFAULT_MODELS, [*MODELS, NO_MODEL])
+        chosen = known_names("model", models or DEFAULT_MODELS, [*given.own, *MODELS, NO_MODEL])
+        has_shape = any(given.model(name).is_costly for name in chosen if name != NO_MODEL)
+        if (given.layers, given.width) != (None, None) and not has_shape:
+            raise InputError("--layers and --width are for gcn, gat, sage, gin and cheb. Add one as --model.")
         if NO_MODEL in chosen:
             if len(chosen) > 1 or methods or given.folds or given.holdout or given.search:
                 raise InputError(
@@ -56,11 +62,11 @@ class Settings(Options):
                 )
             return given
         wanted = method_names(methods or DEFAULT_METHODS)
-        usable = suitable(wanted, *chosen)
+        usable = given.suitable(wanted, *chosen)
         if methods and usable != wanted:
-            raise InputError(
-                f"{some(set(wanted) - set(usable))} needs a gene graph. Add --model gnn, or use 'ig'."
-            )
+            raise given.unsuitable(set(wanted) - set(usable))
+        if not methods and not all(given.model(name).has_gradients for name in chosen):
+            given, usable = replace(given, stand_ins=[_STAND_IN]), [*usable, _STAND_IN]
         if given.folds not in (None, *range(2, MOST_FOLDS + 1)):
             raise InputError(f"--folds must be a whole number from 2 to {MOST_FOLDS}, not {given.folds!r}.")
         if (share := given.holdout) is not None and (given.folds or not 0 < share < 1):
@@ -82,8 +88,37 @@ class Settings(Options):
         recipe = as_graph_recipe(self.graph)
         return replace(recipe, coexpression=recipe.coexpression or self.coexpression)
 
+    def model(self, name: str) -> Model:
+        return Model(short=name, estimator="", **self.own[name]) if name in self.own else MODELS[name]
+
+    @property
+    def graph_model(self) -> str | None:
+        """The first with a graph. The verdict on the graph is about it."""
+        return next((name for name in self.models if self.model(name).has_graph), None)
+
+    def suitable(self, methods: Sequence[str], *models: str) -> list[str]:
+        """The methods that explain one of the models."""
+
+        def suits(name: str, model: Model) -> bool:
+            method = method_class(name)
+            if model.has_gradients:
+                return name not in self.stand_ins and (model.has_graph or not method.needs_graph)
+            return not method.needs_gradients
+
+        return [name for name in methods if any(suits(name, self.model(model)) for model in models)]
+
+    @staticmethod
+    def unsuitable(methods: Collection[str]) -> InputError:
+        if any(method_class(name).needs_graph for name in methods):
+            return InputError(
+                f"{some(sorted(methods))} needs a gene graph. Use a run with --model gnn, or another --method."
+            )
+        return InputError(
+            f"{some(sorted(methods))} needs gradients, which only a torch model gives. Use 'occlusion' or 'lime'."
+        )
+
     def uses_posterior(self, model: str) -> bool:
-        return MODELS[model].uses_posterior and not self.training.is_published
+        return self.model(model).uses_posterior and not self.training.is_published
 
     def options_of(self, method: str) -> dict[str, Any]:
         """All of a method's options, and how its pathways are scored."""
@@ -106,10 +141,5 @@ class Settings(Options):
             for name, usual in defaults.items()
         }
         names = list(dict.fromkeys([*self.methods, *methods]))
-        return replace(self, methods=names, method_options=self.method_options | chosen)
-
-
-def suitable(methods: Sequence[str], *models: str) -> list[str]:
-    """The methods that can explain one of the models."""
-    has_graph = any(MODELS[model].has_graph for model in models)
-    return [name for name in methods if has_graph or not method_class(name).needs_graph]
+        stand_ins = [name for name in self.stand_ins if name not in methods]
+        return replace(self, methods=names, method_options=self.method_options | chosen, stand_ins=stand_ins)

@@ -54,7 +54,7 @@ COLUMNS = {
     "components": ["sample", "group", "x", "y", "x_share", "y_share"],
     "decisions": [
         *("model", "fold", "n_genes", "library_sizes", "n_factors", "cleaning"),
-        *("graph_gain", "n_subclasses", "n_links", "link_share", "n_averaged", "message_share"),
+        *("graph_gain", "n_subclasses", "n_links", "link_share", "n_averaged", "message_share", "epochs"),
     ],
     "genes": [*GROUP, "gene", "score", "direction"],
     "edges": [*GROUP, "source", "target", "score", "support", "link"],

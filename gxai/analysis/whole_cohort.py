@@ -14,7 +14,6 @@ from gxai.analysis.tables import EVIDENCE, GROUP
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.links import LinkChanges
 from gxai.evidence.multiplicity import LEVEL
-from gxai.models.registry import MODELS
 
 _MOVES = 2.0  # standard errors
 
@@ -27,7 +26,7 @@ class WholeCohort:
 
     @classmethod
     def of(cls, fits: Mapping[str, Fit]) -> Self:
-        return cls(fits[max(fits, key=lambda name: MODELS[name].has_graph)])
+        return cls(max(fits.values(), key=lambda fit: fit.problem.settings.model(fit.model).has_graph))
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -43,7 +43,8 @@ def explain(
 
     Args:
         model: a fitted estimator.
-        frame: samples x genes, in the units that the model was fitted on.
+        frame: samples x genes, in the units that the model was fitted on. For a wrapped model of several
+            features for each gene, a dict of such frames.
         method: the method's name; or one of Captum's attribution classes, such as `captum.attr.DeepLift`.
         reference: the class whose training samples are the baseline. Without one, and where it is
             itself the target, the baseline is the training samples outside the target class.
@@ -65,6 +66,7 @@ def explain(
     check_counts(batch_size=batch_size)
     check_seed(seed)
     explainer, units, perturbed = prepare(model, method, pathways, unit, rollup, **options)
+    frame = model.as_frame(frame)
     question = question_of(model, frame, reference, baseline, target, device)
     raised = np.empty(question.inputs.shape, bool)
     for code, start in question.baselines.items():
@@ -73,7 +75,10 @@ def explain(
     found = _compute(
         explainer, question, perturbed, 0 if graph is None else len(graph.pairs), seed, batch_size
     )
-    genes = found.pop("genes")
+    genes, kinds, n_kinds = found.pop("genes"), found.pop("kinds", None), question.probe.n_kinds
+    if genes.shape[1] > len(model.genes_):  # a score for each feature
+        features = genes.reshape(len(genes), -1, n_kinds)
+        genes, kinds = features.sum(axis=2), features.sum(axis=1)
     edges, by_pathway = found.pop("edges", None), found.pop("pathways", None)
     if units is not None and by_pathway is None:
         by_pathway = units.roll_up(genes, rollup)
@@ -87,11 +92,14 @@ def explain(
         method=explainer.name,
         options=asdict(explainer) | ({} if units is None else {"unit": unit, "rollup": rollup}),
         target=pd.Series(internals(model).sides[question.targets], frame.index, name="target"),
-        baseline=pd.DataFrame(means, internals(model).sides[list(question.baselines)], model.genes_),
+        baseline=pd.DataFrame(
+            means, internals(model).sides[list(question.baselines)], internals(model).preprocessor.genes
+        ),
         seed=seed,
         diagnostics=pd.DataFrame(found, frame.index),
         pathways=None if units is None else pd.DataFrame(by_pathway, frame.index, units.names),
-        raised=pd.DataFrame(raised, frame.index, model.genes_, copy=False),
+        raised=pd.DataFrame(raised[:, ::n_kinds], frame.index, model.genes_, copy=False),
+        kinds=None if kinds is None else pd.DataFrame(kinds, frame.index, model.kinds_),
     )
 
 
@@ -159,6 +167,7 @@ def _compute(
             "genes": scores.genes,
             "edges": scores.edges,
             "pathways": scores.pathways,
+            "kinds": scores.kinds,
         } | scores.diagnostics
         for name, part in parts.items():
             if part is not None:

@@ -16,7 +16,7 @@ from gxai.core.ranking import best_first
 from gxai.probes.own_graph import OwnGraph
 
 USUAL_GENES, USUAL_EDGES = 30, 60
-_MOST_STEPS = 100
+_MOST_STEPS, _KIND_STEPS = 100, 30
 _UNUSED = 0.01  # of a mask
 
 
@@ -59,10 +59,12 @@ class GeneGraphExplainer(Method):
 
     def compute(self, batch: Batch) -> Scores:
         if self.masks == "soft":
-            return self._soft(batch)
-        found, diagnostics = self._converged(batch)
-        scores = self._subgraph(batch, found)
-        return replace(scores, diagnostics=scores.diagnostics | diagnostics)
+            scores = self._soft(batch)
+        else:
+            found, diagnostics = self._converged(batch)
+            scores = self._subgraph(batch, found)
+            scores = replace(scores, diagnostics=scores.diagnostics | diagnostics)
+        return scores if batch.probe.n_kinds == 1 else replace(scores, kinds=_kinds_mask(batch))
 
     def concern(self, diagnostics: dict[str, np.ndarray]) -> str | None:
         if not (count := int((diagnostics.get("change", np.zeros(1)) > self.tolerance).sum())):
@@ -150,7 +152,7 @@ def _filled(batch: Batch, value: float) -> list[Tensor]:
     assert batch.probe.graph is not None
     return [
         batch.inputs.new_full((size, len(batch.inputs)), value)
-        for size in (batch.inputs.shape[1], batch.probe.graph.n_edges)
+        for size in (batch.n_genes, batch.probe.graph.n_edges)
     ]
 
 
@@ -203,7 +205,26 @@ def _correlations(first: Tensor, second: Tensor) -> Tensor:
 
 def _logits(batch: Batch, drawn: Tensor, genes: Tensor, edges: Tensor) -> Tensor:
     assert batch.probe.graph is not None
-    return batch.probe.graph.masked_logits(genes * (batch.inputs - drawn).T.contiguous(), drawn, edges)
+    features = genes if batch.probe.n_kinds == 1 else genes.repeat_interleave(batch.probe.n_kinds, dim=0)
+    return batch.probe.graph.masked_logits(features * (batch.inputs - drawn).T.contiguous(), drawn, edges)
+
+
+def _kinds_mask(batch: Batch) -> Tensor:
+    """The paper's feature mask, which all genes share. A kind opens if it does half as much for the target as the mean one."""
+    draws, start = _draws(batch, _KIND_STEPS), batch.inputs.new_zeros(batch.probe.n_kinds, len(batch.inputs))
+    is_used = torch.zeros_like(start, dtype=torch.bool)
+
+    def gain(step: int, masks: list[Tensor]) -> tuple[Tensor, Tensor]:
+        drawn = (
+            batch.baseline.take(draws[step]) if step else batch.baseline.mean
+        )  # the first step sets the price
+        odds = log_odds(
+            batch.probe.finish(drawn.lerp(batch.inputs, masks[0].T.repeat(1, batch.n_genes))), batch.target
+        )
+        is_used.logical_or_(torch.autograd.grad(odds.sum(), masks, retain_graph=True)[0])
+        return odds, torch.ones_like(odds)
+
+    return (learn_masks(gain, [start], _KIND_STEPS, 0.5)[0] * is_used).T
 
 
 def _kept(batch: Batch, genes: Tensor, edges: Tensor) -> dict[str, Tensor]:

@@ -22,6 +22,8 @@ _EPSILON = 0.5
 _LEANING = 1.05
 _LEAST_PRICE, _FLOOR = 1e-4, 1e-3
 _EXCHANGES = 6
+# A ReLU may be flat at the sample in the very genes that moved it there, so the first merits are taken part of the way.
+_ON_THE_WAY = 0.3
 _LEAST_EDGE_PRICE = 0.1  # of a gene's
 
 
@@ -76,6 +78,10 @@ def prune_masks(
     """
     masks, merits = starts, [torch.zeros_like(each) for each in starts]
     times_open = [torch.zeros_like(each) for each in starts]
+    for step in range(2 if in_pairs and steps > 1 else 0):
+        slopes = _slopes(gain, step, [_ON_THE_WAY * starts[0], starts[1]])
+        for merit, time_open, slope in zip(merits, times_open, slopes, strict=True):
+            merit.lerp_(slope, 1 / time_open.add_(1))
     for step in range(steps):
         slopes = _slopes(gain, step, masks)
         for mask, merit, time_open, slope in zip(masks, merits, times_open, slopes, strict=True):

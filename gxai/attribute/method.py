@@ -57,8 +57,12 @@ class Batch:
     unit: float = 1.0  # of the predicted value, per unit of log-odds
 
     @property
+    def n_genes(self) -> int:
+        return self.inputs.shape[1] // self.probe.n_kinds
+
+    @property
     def n_units(self) -> int:
-        return self.inputs.shape[1] if self.pathways is None else len(self.pathways)
+        return self.n_genes if self.pathways is None else len(self.pathways)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,7 @@ class Scores:
     edges: Tensor | None = None
     diagnostics: dict[str, Tensor] = field(default_factory=dict)
     pathways: Tensor | None = None
+    kinds: Tensor | None = None
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from gxai.attribute.masks import cross_entropy, distance, learn_masks
 from gxai.core.errors import InputError, check_counts, check_size
 from gxai.core.seeds import generator
 from gxai.models.adapters import AsLogits
-from gxai.probes.messages import along, edge_keys
+from gxai.models.propagation import along, is_dense
 
 # Masks start at 0.88. Here a mask scales a message, and halving them all is a graph like none the model has seen.
 _START = 2.0
@@ -77,7 +77,7 @@ class GNNExplainer(ExplainerAlgorithm):
         index: Any = None,
         **arguments: Any,
     ) -> Any:
-        if not (isinstance(x, Tensor) and _is_dense(edge_index)):
+        if not (isinstance(x, Tensor) and is_dense(edge_index)):
             raise InputError("gxai's GNNExplainer needs one kind of node, and `edge_index` as 2 x edges.")
         config, edge_index, target = self.explainer_config, edge_index.long(), target.ravel()
         if config.node_mask_type and not x.is_floating_point():
@@ -148,7 +148,7 @@ class GNNExplainer(ExplainerAlgorithm):
         kind = config.node_mask_type and config.node_mask_type.value
         by_node, by_feature = kind in ("object", "attributes"), kind in ("attributes", "common_attributes")
         shape = len(own) if by_node else 1, own.shape[1] if by_feature else 1
-        keys, slots = edge_keys(part.edge_index, len(own)).unique(return_inverse=True)
+        keys, slots = _edge_keys(part.edge_index, len(own)).unique(return_inverse=True)
         # PyG lets a layer opt out of masks.
         layers = [each for each in model.modules() if isinstance(each, MessagePassing)]
         layers = [each for each in layers if config.edge_mask_type and each.explain is not False]
@@ -220,7 +220,7 @@ def _masked(model: Any, layers: list[Any], keys: Tensor, n_nodes: int, mask: Ten
         if names is not every:
             is_lost = is_lost or bool((ends >= len(names)).any())
             ends = names[ends.clamp(max=len(names) - 1)]
-        slots = torch.searchsorted(keys, own := edge_keys(ends, n_nodes))
+        slots = torch.searchsorted(keys, own := _edge_keys(ends, n_nodes))
         is_known = padded[slots] == own
         if is_lost or (names is not every and not (is_known | (ends[0] == ends[1])).all()):
             raise InputError(
@@ -272,7 +272,7 @@ def _traced(
             raise InputError(
                 "The model is random: it gives another output when it is asked again. Switch off dropout and sampling that ignore `eval()`."
             )
-    masked = [layer for layer, edges in rounds if _is_dense(edges)]
+    masked = [layer for layer, edges in rounds if is_dense(edges)]
     silent = [each for each in called if set(masked).isdisjoint(each.modules()) and getattr(each, "K", 2) > 1]
     if needs_edges and (silent or not masked):
         raise InputError(
@@ -282,8 +282,9 @@ def _traced(
     return output, [layer.flow for layer, _ in rounds]
 
 
-def _is_dense(edge_index: Any) -> bool:
-    return isinstance(edge_index, Tensor) and edge_index.layout == torch.strided
+def _edge_keys(edge_index: Tensor, n_nodes: int) -> Tensor:
+    """One number for both directions of an edge."""
+    return edge_index.amin(dim=0) * n_nodes + edge_index.amax(dim=0)
 
 
 def _random_states(device: torch.device) -> list[Any]:

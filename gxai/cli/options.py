@@ -22,6 +22,11 @@ def choice(*names: str) -> click.Choice:
     return click.Choice(names, case_sensitive=False)
 
 
+def model_name(name: str) -> str:
+    """A run may have the user's own models too."""
+    return name.lower() if name.lower() in MODELS else name
+
+
 def together(*options: Option) -> Option:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
@@ -57,7 +62,7 @@ force = click.option("--force", is_flag=True, help="Replace an earlier run in th
 out = click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
 report = click.option("--report/--no-report", default=True, help="Write report.html, as by default.")
 run_folder = click.argument("folder", metavar="RUN", type=OUTPUT)
-models = repeatable("--model", "A model", "models", type=choice(*MODELS))
+models = repeatable("--model", "A model", "models", type=model_name, metavar="NAME")
 methods = repeatable("--method", "A method", "methods", type=str.lower, metavar="NAME")
 gene_map = _files("--gene-map", "A table from gene ids to symbols, such as HGNC's")
 layer = click.option(

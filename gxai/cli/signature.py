@@ -8,7 +8,6 @@ import click
 import gxai
 from gxai.cli import options
 from gxai.cli.terminal import emit, say, show_records, show_warnings
-from gxai.models.registry import MODELS
 from gxai.tasks.metrics import METRICS
 
 
@@ -23,7 +22,9 @@ from gxai.tasks.metrics import METRICS
 @click.option(
     "--among", type=options.INPUT, metavar="FILE", help="A list of the genes that your assay can measure."
 )
-@click.option("--model", type=options.choice(*MODELS), help="Whose explanations propose the genes.")
+@click.option(
+    "--model", type=options.model_name, metavar="NAME", help="Whose explanations propose the genes."
+)
 @options.as_json
 def signature(folder: Path, as_json: bool, **settings: Any) -> None:
     """Find a short panel of genes, with weights that work in a spreadsheet."""

@@ -11,7 +11,6 @@ from gxai.aggregate.class_scores import directions
 from gxai.analysis.explained import explain_members
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
-from gxai.analysis.settings import suitable
 from gxai.analysis.tables import Parts, ranked, records
 from gxai.analysis.verdict import predicted_by_all
 from gxai.cohorts.matching import SecondCohort, second_task
@@ -170,7 +169,7 @@ def _performance(judged: Judged, predicted: np.ndarray) -> dict[str, float]:
 def _by_model(analysis: Analysis, fit: Fit, cohort: SecondCohort) -> tuple[Applied, list[pd.DataFrame]]:
     model, shared, frame = fit.model, cohort.first.data.frame.columns, cohort.frame
     own, predicted = analysis.fits[model], predicted_by_all(fit, frame)
-    methods = suitable(analysis.problem.settings.methods, model)[:1]
+    methods = analysis.problem.settings.suitable(analysis.problem.settings.methods, model)[:1]
     genes = analysis.tables["genes"].query("model == @model and method in @methods and subtype == 0")
     evidence = genes["score"].clip(lower=0)
     present = (

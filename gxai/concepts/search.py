@@ -21,7 +21,6 @@ from gxai.core.gene_sets import GeneSets
 from gxai.core.seeds import derive
 from gxai.graph.correlation import profiles_of
 from gxai.graph.sources import coexpression_graph
-from gxai.models.registry import MODELS
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.tasks.task import Contrast
 
@@ -45,13 +44,13 @@ def with_concepts(
         crops = crops or ("communities" if problem.pathways is None else "pathways")
     layer, dictionary = layer or "hidden", dictionary or "nmf"
     search = Search(method, dictionary, n_concepts, layer, crops, n_subconcepts, problem.settings.seed)
-    with_hidden_layer = [name for name in own if MODELS[name].has_hidden_layer]
+    with_hidden_layer = [name for name in own if problem.settings.model(name).has_hidden_layer]
     names = known_names("model", models or with_hidden_layer or own, own)
     for member in (member for name in names for member in analysis.fits[name].members):
         known_names("layer", layer, member.estimator.network_.layer_names)
     segments: list[GeneSets | None] = [None] * len(problem.unseen)
     if crops:
-        with_graph = max(own, key=lambda name: MODELS[name].has_graph)
+        with_graph = max(own, key=lambda name: problem.settings.model(name).has_graph)
         segments = [_segments(problem, member, crops) for member in analysis.fits[with_graph].members]
     parts: list[Parts] = [{name: [] for name in CONCEPT_TABLES}]
     banks: dict[BankKey, Banks] = {}

@@ -20,7 +20,8 @@ class Explanation:
         seed: the seed of every random draw.
         diagnostics: the method's own checks, one row per sample.
         pathways: samples x pathways; None unless pathways were given.
-        raised: samples x genes, True where expression lies above the baseline's.
+        raised: samples x genes, True where expression lies above the baseline's. Of several features, the first counts.
+        kinds: samples x kinds of feature, where a gene has several: GNNExplainer's mask, or the sums of a gradient method's scores.
 
     Examples:
         >>> best = gxai.explain(model, data.frame[:3]).genes.mean().nlargest(5)
@@ -36,6 +37,7 @@ class Explanation:
     diagnostics: pd.DataFrame
     pathways: pd.DataFrame | None = None
     raised: pd.DataFrame | None = None
+    kinds: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         edges = "" if self.edges is None else f", {self.edges.shape[1]:,} edges"

@@ -23,6 +23,7 @@ class GeneGraph:
         pairs: edges x 2 positions in `genes`, the lower first, sorted.
         weights: from 0 to 1.
         origins: bit i is set where ORIGINS[i] gave the edge.
+        directed: True only for a wrapped model's directed graph, whose pairs are (source, target).
 
     Examples:
         >>> edges = model.graph_.to_frame()
@@ -32,6 +33,7 @@ class GeneGraph:
     pairs: np.ndarray
     weights: np.ndarray
     origins: np.ndarray
+    directed: bool = False
 
     def __repr__(self) -> str:
         return f"GeneGraph({len(self.genes):,} genes, {len(self.pairs):,} edges)"
@@ -53,21 +55,24 @@ class GeneGraph:
         return self.edges.to_frame(index=False).assign(weight=self.weights.astype(float), origin=origin)
 
     def to_networkx(self) -> "nx.Graph":
-        """An undirected graph with every gene, and each edge's weight and origin."""
+        """A graph with every gene, and each edge's weight and origin."""
         import networkx as nx
 
-        graph = nx.from_pandas_edgelist(self.to_frame(), edge_attr=True)
+        graph = nx.from_pandas_edgelist(
+            self.to_frame(), edge_attr=True, create_using=nx.DiGraph if self.directed else nx.Graph
+        )
         graph.add_nodes_from(self.genes)
         return graph
 
     def to_pyg(self) -> Any:
-        """A PyG `Data`: the edges in their order, then the same edges reversed."""
+        """A PyG `Data`: the edges in their order, then unless they are directed, the same edges reversed."""
         import torch
         from torch_geometric.data import Data
 
+        ways = [self.pairs] if self.directed else [self.pairs, self.pairs[:, ::-1]]
         return Data(
-            edge_index=torch.tensor(np.concatenate([self.pairs, self.pairs[:, ::-1]]).T.copy()),
-            edge_weight=torch.tensor(np.tile(self.weights, 2)),
+            edge_index=torch.tensor(np.concatenate(ways).T.copy()),
+            edge_weight=torch.tensor(np.tile(self.weights, len(ways))),
             num_nodes=len(self.genes),
             genes=list(self.genes),
         )

@@ -13,7 +13,7 @@ from gxai.core.messages import track
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
 from gxai.evaluate.walk import Walk
-from gxai.models.fitted import Fitted, internals
+from gxai.models.fitted import Fitted, check_fitted, internals
 from gxai.probes.choice import probe_of
 
 GAPS = ["pgi", "pgu", "pgr"]
@@ -49,7 +49,8 @@ def prediction_gaps(
     Examples:
         >>> gaps = gxai.prediction_gaps(model, data.frame[:3], gxai.explain(model, data.frame[:3]))
     """
-    return measure_gaps(model, frame, why, unit, n_points, device)[0]
+    check_fitted(model)
+    return measure_gaps(model, model.as_frame(frame), why, unit, n_points, device)[0]
 
 
 def measure_gaps(
@@ -99,7 +100,9 @@ def _scores_of(model: Fitted, why: Explanation, unit: str) -> np.ndarray:
     if scores is None:
         raise InputError("This explanation has no edge scores. Explain the GNN, or ask for unit='gene'.")
     units = model.genes_ if unit == "gene" or model.graph_ is None else model.graph_.edges
-    if not (scores.columns.equals(units) and why.baseline.columns.equals(model.genes_)):
+    if not (
+        scores.columns.equals(units) and why.baseline.columns.equals(internals(model).preprocessor.genes)
+    ):
         raise InputError(
             f"The explanation's {unit}s are not this model's. Give the model that was explained."
         )

@@ -51,7 +51,7 @@ class AsLogits(nn.Module):
 
 
 class EstimatorNetwork(nn.Module):
-    """A scikit-learn classifier. Its decision function is used where that gives its probabilities, as it never saturates."""
+    """A scikit-learn estimator. A classifier's decision function is used where that gives its probabilities, as it never saturates."""
 
     def __init__(self, estimator: Any, genes: pd.Index, rows: Tensor) -> None:
         super().__init__()
@@ -84,6 +84,8 @@ class EstimatorNetwork(nn.Module):
         return values if self._genes is None else pd.DataFrame(values, columns=self._genes, copy=False)
 
     def forward(self, x: Tensor) -> Tensor:
+        if not self._by_decision and not hasattr(self.estimator, "predict_proba"):  # a regressor
+            return x.new_tensor(self.estimator.predict(self._table(x))).reshape(-1, 1)
         if self._by_decision:
             return x.new_tensor(self.estimator.decision_function(self._table(x)))
         return x.new_tensor(np.log(self.estimator.predict_proba(self._table(x)) + _LEAST_PROBABILITY))
@@ -91,3 +93,7 @@ class EstimatorNetwork(nn.Module):
 
 def has_hooks(module: nn.Module) -> bool:
     return bool(module._forward_hooks or module._forward_pre_hooks)  # noqa: SLF001 (torch has no other way)
+
+
+def is_close(first: Tensor, second: Tensor) -> bool:
+    return torch.allclose(first, second, rtol=1e-3, atol=1e-3 * float(second.abs().max()))

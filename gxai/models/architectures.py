@@ -12,6 +12,7 @@ from gxai.core.gene_graph import GeneGraph
 from gxai.graph.build import GeneSetsLike, NetworkLike
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
 from gxai.models.estimator import Estimator, Seed
+from gxai.models.groundwork import Groundwork
 from gxai.models.learners import Learned, Learner
 from gxai.models.recipes import Recipe
 
@@ -106,23 +107,23 @@ class MLP(_Architecture):
         return replace(learner, search=self.search).mlp()
 
 
-class _OnGraph(Estimator):
+class OnGraph(Estimator):
     gene_sets: GeneSetsLike | None
     network: NetworkLike | None
     coexpression: bool
     graph: GraphRecipeLike | None
 
-    def _graph(self, learner: Learner) -> GeneGraph:
-        if learner.groundwork.rows.shape[1] == 1:
+    def _graph_on(self, work: Groundwork, seed: int) -> GeneGraph:
+        if work.rows.shape[1] == 1:
             raise InputError(
                 "A graph needs two genes that vary, and there is 1 feature(s). Use the linear model."
             )
         plan = as_graph_recipe(self.graph)
         plan = replace(plan, coexpression=plan.coexpression or self.coexpression)
-        return learner.groundwork.graph(self.gene_sets, self.network, plan, learner.seed)
+        return work.graph(self.gene_sets, self.network, plan, seed)
 
 
-class GNN(MLP, _OnGraph):
+class GNN(MLP, OnGraph):
     _parameters = MLP._parameters.rstrip() + _GRAPH_PARAMETERS  # noqa: SLF001
 
     def __init__(
@@ -157,10 +158,10 @@ class GNN(MLP, _OnGraph):
         self.graph = graph
 
     def _learn(self, learner: Learner) -> Learned:
-        return replace(learner, search=self.search).gnn(self._graph(learner))
+        return replace(learner, search=self.search).gnn(self._graph_on(learner.groundwork, learner.seed))
 
 
-class Graph(_Architecture, _OnGraph):
+class Graph(_Architecture, OnGraph):
     _parameters = (
         """
     Args:
@@ -200,12 +201,12 @@ class Graph(_Architecture, _OnGraph):
         random_state: Seed = 0,
         device: str = "cpu",
     ) -> None:
-        vars(self).update({name: each for name, each in locals().items() if name != "self"})
+        self.__dict__.update({name: each for name, each in locals().items() if name != "self"})
 
     def _learn(self, learner: Learner) -> Learned:
         from gxai.models.end_to_end import Plan  # PyG takes seconds to import
 
         plan = Plan(**{each.name: getattr(self, each.name) for each in fields(Plan)})
-        work, graph = learner.groundwork, self._graph(learner)
+        work, graph = learner.groundwork, self._graph_on(learner.groundwork, learner.seed)
         network, epochs = plan.trained(graph, work.rows, learner.task, learner.seed, learner.device)
         return Learned(network, work.preprocessor, work.rows, graph, {"epochs": epochs})

@@ -92,4 +92,6 @@ class _Sums(torch.autograd.Function):
     @staticmethod
     def vmap(_: Any, axes: Any, weights: Tensor, states: Tensor, edges: Edges) -> tuple[Tensor, int]:
         given = zip((weights, states), axes, strict=False)
-        return _Sums.apply(*(each if axis is None else each.movedim(axis, 0) for each, axis in given), edges), 0
+        return _Sums.apply(
+            *(each if axis is None else each.movedim(axis, 0) for each, axis in given), edges
+        ), 0

@@ -30,7 +30,7 @@ _LEAST_GAIN = 0.005  # in the loss
 _UNWATCHED_EPOCHS = 10
 _MOST_VALUES = 20_000_000  # in a batch
 _MOST_LAYERS, _MOST_WIDTH = 16, 256
-_MOMENTUM, _N_SURVEYED = 0.8, 64
+_READOUT_RATE, _MOMENTUM, _N_SURVEYED = 1.0, 0.8, 64
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class Plan:
     def __post_init__(self) -> None:
         if not callable(self.architecture):
             known_names("architecture", [self.architecture], LAYERS)
-        check_counts(**{name: getattr(self, name) or 0 for name in ("layers", "width", "epochs", "batch_size")})
+        check_counts(
+            **{name: getattr(self, name) or 0 for name in ("layers", "width", "epochs", "batch_size")}
+        )
         check_size(learning_rate=self.learning_rate or 0)
         if self.layers > _MOST_LAYERS or self.width > _MOST_WIDTH:
             raise InputError(f"Ask for at most {_MOST_LAYERS} layers, of a width of {_MOST_WIDTH}.")
@@ -56,14 +58,18 @@ class Plan:
     def blank(self, graph: GeneGraph, n_outputs: int) -> ForeignNetwork:
         n_genes, edges = len(graph.genes), graph.to_pyg()
         if isinstance(self.architecture, str):
-            shape: dict[str, Any] = {name: getattr(self, name) for name in ("architecture", "layers", "width")}
+            shape: dict[str, Any] = {
+                name: getattr(self, name) for name in ("architecture", "layers", "width")
+            }
             model, configuration = StandardNetwork(n_genes, n_outputs, **shape), {"kind": "standard"} | shape
         else:
             model, configuration = _built(self.architecture, n_genes, n_outputs), OWN
         on_edges = {"edge_weight": edges.edge_weight} if takes_edge_values(model) else {}
         body = GraphModel(model, edges.edge_index, n_genes, **on_edges).eval()
         if (count := body.check(torch.linspace(-1, 2, 2 * n_genes).sin().view(2, -1)).shape[1]) != n_outputs:
-            raise InputError(f"Your module gives {count} outputs for a graph, and was built with n_outputs={n_outputs}.")
+            raise InputError(
+                f"Your module gives {count} outputs for a graph, and was built with n_outputs={n_outputs}."
+            )
         return ForeignNetwork(body, to_sides(n_outputs), configuration=configuration)
 
     def trained(
@@ -78,6 +84,22 @@ class Plan:
         return network, epoch
 
 
+def rebuilt(
+    configuration: dict[str, Any], state: dict[str, Tensor], graph: GeneGraph, n_outputs: int
+) -> ForeignNetwork:
+    """A saved network. Of the user's own, the configuration holds the code that they gave again."""
+    plan = Plan(configuration["architecture"], configuration.get("layers", 1), configuration.get("width", 1))
+    with seeded(0):
+        network = plan.blank(graph, n_outputs)
+    try:
+        network.load_state_dict(state)
+    except RuntimeError as error:
+        raise InputError(
+            f"The module is not the one that the run trained: {error} Give the same code."
+        ) from None
+    return network
+
+
 def _built(build: Build, n_genes: int, n_outputs: int) -> Any:
     cure = "Give a class or a function that makes a new module from (n_genes, n_outputs), as every fold needs its own."
     if isinstance(build, nn.Module):
@@ -88,7 +110,9 @@ def _built(build: Build, n_genes: int, n_outputs: int) -> Any:
         raise InputError(f"The module cannot be built: {error}. {cure}") from error
     if not isinstance(model, nn.Module) or not list(model.parameters()):
         raise InputError(f"What was built is no torch module with weights. {cure}")
-    return deepcopy(model)  # or a function that always gives the same one would carry one fold's labels to the next
+    return deepcopy(
+        model
+    )  # or a function that always gives the same one would carry one fold's labels to the next
 
 
 def _watched(task: Task, seed: int) -> np.ndarray:
@@ -113,7 +137,7 @@ class _Training:
         optimisers, patience = (self._standard(), 3) if self.is_standard else (self._plain(), 10)
         size = min(self.plan.batch_size, max(4, _MOST_VALUES // self.network[0].row_values))
         n_batches, latest = ceil(len(self.seen) / size), torch.zeros_like(self.offsets)
-        batches, best, kept, state = self._batches(n_batches), np.inf, 0, {}
+        batches, best, kept, state = self._batches(n_batches), np.inf, 0, dict[str, Tensor]()
         most = self.plan.epochs if len(self.watched) else min(self.plan.epochs, _UNWATCHED_EPOCHS)
         for epoch in track(range(1, most + 1), "Training, until held-out samples stop improving"):
             self.network.train()
@@ -140,7 +164,9 @@ class _Training:
         return (logits - logits.mean(dim=0) + self.network[1].bias if self.is_standard else logits).cpu()
 
     def _loss(self, samples: Tensor, logits: Tensor, others: Tensor) -> Tensor:
-        return self.task.loss(others.index_put((samples,), logits) + self.offsets) * len(others) / len(samples)
+        return (
+            self.task.loss(others.index_put((samples,), logits) + self.offsets) * len(others) / len(samples)
+        )
 
     @torch.enable_grad()
     def _step(self, batch: Tensor, latest: Tensor, optimisers: list[torch.optim.Optimizer]) -> None:
@@ -164,17 +190,23 @@ class _Training:
         """The readout takes plain gradient steps. Adam's would be as long for a gene of noise as for a marker."""
         self._scale_readout()
         shared = [*self.model.convs.requires_grad_().parameters(), self.network[1].bias.requires_grad_()]
-        rate = float(__import__("os").environ.get("LR", 1.0))
         return [
             torch.optim.AdamW(shared, self.plan.learning_rate, weight_decay=0),
-            torch.optim.SGD([self.model.readout.requires_grad_()], rate, _MOMENTUM, weight_decay=self.plan.penalty or 0),
+            torch.optim.SGD(
+                [self.model.readout.requires_grad_()],
+                _READOUT_RATE,
+                _MOMENTUM,
+                weight_decay=self.plan.penalty or 0,
+            ),
         ]
 
     @torch.no_grad()
     def _scale_readout(self) -> None:
         """Give every gene's first states the same spread, and their leading component a variance of 1."""
         surveyed = self.rows[self.seen[:: ceil(len(self.seen) / _N_SURVEYED)]]
-        states = torch.stack([self.model.states(row[:, None], self.network[0].edge_index) for row in surveyed])
+        states = torch.stack(
+            [self.model.states(row[:, None], self.network[0].edge_index) for row in surveyed]
+        )
         spreads = states.sub_(states.mean(dim=0)).square().mean(dim=0).sum(dim=1).sqrt()
         scale = 1 / (spreads + 0.1 * spreads.median() + 1e-12)
         rows = states.mul_(scale[:, None]).flatten(1)

@@ -72,6 +72,7 @@ class Estimator(Fitted, BaseEstimator):
         """An array will do where the genes have no names anyway."""
         if not fitting:
             check_fitted(self)
+            values = self.as_frame(values)
         if isinstance(values, pd.DataFrame | pd.Series) or (
             not fitting and hasattr(self, "feature_names_in_")
         ):

@@ -37,6 +37,7 @@ class Fitted:
     recipe: Any
     graph_: GeneGraph | None
     network_: Any
+    kinds_: pd.Index | None = None  # of feature, where a gene has several
     _internals: Internals
 
     def _adopt(self, fitted: Internals) -> None:
@@ -45,6 +46,10 @@ class Fitted:
     @property
     def genes_(self) -> pd.Index:
         return self._internals.preprocessor.genes
+
+    def as_frame(self, values: Any) -> pd.DataFrame:
+        """One table of what the model reads."""
+        return values
 
     def preprocess(self, frame: pd.DataFrame) -> Tensor:
         """The float32 tensor that `network_` reads. Genes are matched by name."""

@@ -24,16 +24,24 @@ class Call:
         """`given` are those of EDGE_VALUES that there are. A model may well know them by another name."""
         every = list(signature(model.forward).parameters.values())
         named = [each for each in every if each.kind not in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)]
-        if len(named) == 1 or (named[1:] and all(each.default is not each.empty for each in named[1:]) and "data" in named[0].name):
+        if len(named) == 1 or (
+            named[1:]
+            and all(each.default is not each.empty for each in named[1:])
+            and "data" in named[0].name
+        ):
             return cls({name: name for name in [*given, "batch"]}, True)
         others = [each.name for each in named[2:]]
         needed = [each.name for each in named[2:] if each.default is each.empty]
-        names = {"batch": name for name in reversed(others) if "batch" in name and "size" not in name}
+        names = dict(
+            zip(["batch"], (name for name in others if "batch" in name and "size" not in name), strict=False)
+        )
         names |= {name: name for name in given if name in others}
         for name in (each for each in given if each not in names):
             free = [each for each in (*EDGE_VALUES, *needed) if each in others and each not in names.values()]
             if not free and len(named) == len(every):
-                raise InputError(f"The model's `forward` takes no `{name}`. Leave it out, or add that argument.")
+                raise InputError(
+                    f"The model's `forward` takes no `{name}`. Leave it out, or add that argument."
+                )
             names[name] = free[0] if free else name
         if missing := [name for name in needed if name not in names.values()]:
             raise InputError(

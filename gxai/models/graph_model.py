@@ -12,7 +12,7 @@ from torch_geometric.nn import MessagePassing
 
 from gxai.core.errors import InputError
 from gxai.core.memory import blocks
-from gxai.models.adapters import has_hooks, one_tensor
+from gxai.models.adapters import has_hooks, is_close, one_tensor
 from gxai.models.graph_call import EDGE_VALUES, Call
 from gxai.models.propagation import Change, is_linear, rerouted
 
@@ -31,7 +31,7 @@ class GraphModel(nn.Module):
     def __init__(self, model: nn.Module, edge_index: Tensor, n_genes: int, **on_edges: Tensor) -> None:
         super().__init__()
         self.model, self.n_genes, self._call = model, n_genes, Call.of(model, list(on_edges))
-        self.is_batched = False
+        self.is_batched = self._takes_batches = False
         self._pairs: Tensor | None = None
         self.register_buffer("edge_index", edge_index, persistent=False)
         for name in EDGE_VALUES:
@@ -46,9 +46,11 @@ class GraphModel(nn.Module):
         """Whether an edge lacks its opposite, or has other values than that."""
         values = [each.reshape(len(each), -1).double() for each in self._on_edges.values()]
         there, back = (
-            torch.cat([ends.T.double(), *values], dim=1).cpu().numpy() for ends in (self.edge_index, self.edge_index.flip(0))
+            torch.cat([ends.T.double(), *values], dim=1).cpu().numpy()
+            for ends in (self.edge_index, self.edge_index.flip(0))
         )
-        return not np.allclose(*(each[np.lexsort(each.T[::-1])] for each in (there, back)), rtol=0, atol=1e-6)
+        there, back = (each[np.lexsort(each.T[::-1])] for each in (there, back))
+        return not np.allclose(there, back, rtol=0, atol=1e-6)
 
     @property
     def pairs(self) -> Tensor:
@@ -63,7 +65,9 @@ class GraphModel(nn.Module):
     @property
     def row_values(self) -> int:
         """A guess at the memory that one sample takes."""
-        width = max([16, *(getattr(each, "out_channels", 0) * getattr(each, "heads", 1) for each in self.layers)])
+        width = max(
+            [16, *(getattr(each, "out_channels", 0) * getattr(each, "heads", 1) for each in self.layers)]
+        )
         per_edge = sum(1 if is_linear(each) else 3 * width for each in self.layers)
         return max(1, len(self.layers)) * width * self.n_genes + per_edge * self.edge_index.shape[1]
 
@@ -80,15 +84,14 @@ class GraphModel(nn.Module):
                 f"{rows.shape[1] // self.n_genes} features: {str(error).rstrip('.')}. It must take what it took in training. "
                 "For several features of each gene, give a frame for each, in a dict."
             ) from error
-        self.is_batched = True
-        try:
-            self.is_batched = is_close(self(rows[:2]), own)
-        except FAULTS:
-            self.is_batched = False
+        self.is_batched = True  # for the try
+        self.is_batched, self._takes_batches = (_gives(way, rows[:2], own) for way in (self, self.copied))
         return own
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.training and (not self.is_batched or any(isinstance(each, _BatchNorm) for each in self.modules())):
+        needs_batch = not self.is_batched or any(isinstance(each, _BatchNorm) for each in self.modules())
+        # Batch normalisation learns from a whole batch, and DeepLift lets a module be called only once.
+        if self._takes_batches and (self._is_hooked or (self.training and needs_batch)):
             return self.copied(x)
         try:
             return torch.cat([self.each(self.one, x[rows]) for rows in blocks(len(x), self.row_values)])
@@ -99,7 +102,7 @@ class GraphModel(nn.Module):
 
     def each(self, work: Callable[..., Tensor], *arguments: Tensor) -> Tensor:
         """What `work` gives for each row of the arguments."""
-        if self.is_batched and not any(map(has_hooks, self.modules())):  # a hook could keep one of vmap's tensors
+        if self.is_batched and not self._is_hooked:
             return torch.vmap(work, randomness="different")(*arguments)
         return torch.stack(list(map(work, *arguments)))
 
@@ -115,8 +118,15 @@ class GraphModel(nn.Module):
         nodes, batch = x.reshape(len(x) * self.n_genes, -1), samples.repeat_interleave(self.n_genes)
         output = one_tensor(self._call(self.model, nodes, edge_index, **extras, batch=batch))
         if len(output) != len(x):
-            raise InputError(f"The model gives {len(output):,} rows for a batch of {len(x)} graphs. It must give one each.")
+            raise InputError(
+                f"The model gives {len(output):,} rows for a batch of {len(x)} graphs. It must give one each."
+            )
         return output.reshape(len(x), -1)
+
+    @property
+    def _is_hooked(self) -> bool:
+        """A hook could keep one of vmap's tensors."""
+        return any(map(has_hooks, self.modules()))
 
     @property
     def _on_edges(self) -> dict[str, Any]:
@@ -130,5 +140,8 @@ class GraphModel(nn.Module):
         return output.ravel()
 
 
-def is_close(first: Tensor, second: Tensor) -> bool:
-    return torch.allclose(first, second, rtol=1e-3, atol=1e-3 * float(second.abs().max()))
+def _gives(way: Callable[[Tensor], Tensor], rows: Tensor, outputs: Tensor) -> bool:
+    try:
+        return is_close(way(rows), outputs)
+    except (*FAULTS, InputError):
+        return False

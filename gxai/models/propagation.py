@@ -48,7 +48,9 @@ def rerouted(layers: Iterable[MessagePassing], change: Change | None = None) -> 
     with ExitStack() as undo:
         for layer in layers:
             if is_linear(layer):
-                undo.enter_context(_setting(layer, "propagate", partial(_product, layer, terms, layer.propagate)))
+                undo.enter_context(
+                    _setting(layer, "propagate", partial(_product, layer, terms, layer.propagate))
+                )
             elif terms is not None:
                 undo.enter_context(_hooked(layer, terms))
         yield
@@ -101,7 +103,9 @@ def _edges_of(layer: MessagePassing, edge_index: Tensor, n_nodes: int) -> Edges:
     """Sorting edges is slow, and a layer nearly always gets the same again."""
     before, edges = _last_edges.get(layer, (edge_index, None))
     if edges is None or edges.n_nodes != n_nodes or not is_same(before, edge_index):
-        senders, receivers = edge_index.long() if layer.flow == "source_to_target" else edge_index.long().flip(0)
+        senders, receivers = (
+            edge_index.long() if layer.flow == "source_to_target" else edge_index.long().flip(0)
+        )
         _last_edges[layer] = edge_index, (edges := Edges(senders, receivers, n_nodes))
     return edges
 
@@ -113,7 +117,9 @@ def _hooked(layer: MessagePassing, terms: Callable[[Sent], Terms]) -> Iterator[N
     def before(_: MessagePassing, inputs: Any) -> None:
         edge_index, _, given = inputs
         if not is_dense(edge_index):
-            raise InputError("The model passes messages by a sparse matrix, so its edges cannot be explained.")
+            raise InputError(
+                "The model passes messages by a sparse matrix, so its edges cannot be explained."
+            )
         nodes = given.get("x", given.get("value"))
         nodes = nodes[0] if isinstance(nodes, tuple | list) else nodes
         seen[:] = edge_index, nodes.size(layer.node_dim) if isinstance(nodes, Tensor) else None

@@ -11,7 +11,9 @@ LAYERS: dict[str, Callable[[int, int], nn.Module]] = {
     "gcn": GCNConv,
     "gat": GATConv,
     "sage": SAGEConv,
-    "gin": lambda n_in, n_out: GINConv(nn.Sequential(nn.Linear(n_in, n_out), nn.ReLU(), nn.Linear(n_out, n_out))),
+    "gin": lambda n_in, n_out: GINConv(
+        nn.Sequential(nn.Linear(n_in, n_out), nn.ReLU(), nn.Linear(n_out, n_out))
+    ),
     "cheb": lambda n_in, n_out: ChebConv(n_in, n_out, K=2),
 }
 
@@ -27,13 +29,14 @@ class StandardNetwork(nn.Module):
     def __init__(self, n_genes: int, n_outputs: int, architecture: str, layers: int, width: int) -> None:
         super().__init__()
         self.convs = nn.ModuleList(LAYERS[architecture](*sizes) for sizes in pairwise([1, *[width] * layers]))
+        self.bends = nn.ModuleList(nn.ReLU() for _ in range(layers))
         self.readout = nn.Parameter(torch.zeros(n_genes, width, n_outputs))
         self.bias = nn.Parameter(torch.zeros(n_outputs))
         self.register_buffer("scale", torch.ones(n_genes))
 
     def states(self, x: Tensor, edge_index: Tensor) -> Tensor:
-        for conv in self.convs:
-            x = conv(x, edge_index).relu()
+        for conv, bend in zip(self.convs, self.bends, strict=True):
+            x = bend(conv(x, edge_index))
         return x
 
     def forward(self, x: Tensor, edge_index: Tensor, batch: Tensor | None = None) -> Tensor:

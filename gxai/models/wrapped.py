@@ -10,14 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from gxai.core.errors import InputError, known_names, some
-from gxai.core.gene_graph import graph_of
-from gxai.core.memory import blocks
+from gxai.core.gene_graph import ORIGINS, GeneGraph
 from gxai.core.messages import warn
 from gxai.evidence.scaling import Scaling
-from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, GraphModel
+from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, is_close
 from gxai.models.alignment import per_sample
 from gxai.models.classifier import Classifier
 from gxai.models.fitted import Internals, restore
+from gxai.models.foreign import ForeignNetwork
+from gxai.models.kinds import by_kind, side_by_side
 from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.training_set import TrainingSet
 from gxai.tasks.classification import Classification
@@ -28,19 +29,29 @@ _N_TRIED, _N_COMPARED = 16, 1000
 class Wrapped(Classifier):
     """A copy of a fitted model. Values reach it as they are, with the genes in its order."""
 
+    _genes: pd.Index
+
     def fit(self, X: pd.DataFrame, y: Any, groups: Any = None) -> Self:
         raise InputError("A wrapped model is not trained by gxai. Train your own, and wrap it again.")
 
-    def preprocess(self, frame: pd.DataFrame) -> Tensor:
-        return _complete(self._internals.preprocessor.align(frame), frame.index)
+    @property
+    def genes_(self) -> pd.Index:
+        return self._genes
 
-    def _logits(self, rows: Tensor) -> Tensor:
-        return torch.cat([self.network_(rows[part]) for part in blocks(len(rows), 16 * rows.shape[1])])
+    def as_frame(self, values: Any) -> pd.DataFrame:
+        columns = self._internals.preprocessor.genes
+        if self.kinds_ is None or (isinstance(values, pd.DataFrame) and values.columns.equals(columns)):
+            return values
+        return side_by_side(by_kind(values) or {}, self.kinds_, self._genes)
+
+    def preprocess(self, frame: pd.DataFrame) -> Tensor:
+        frame = self.as_frame(frame)
+        return _complete(self._internals.preprocessor.align(frame), frame.index)
 
 
 def wrap(
     model: Any,
-    frame: pd.DataFrame,
+    frame: Any,
     labels: Any = None,
     *,
     classes: Sequence[object] | None = None,
@@ -52,12 +63,14 @@ def wrap(
     """Make your own fitted model ready for `explain` and `prediction_gaps`. gxai works on a copy of it.
 
     Args:
-        model: a torch module from samples x genes to classes; a PyG model from one sample's genes x 1 features
+        model: a torch module from samples x genes to classes; a PyG model from one sample's genes x features
             to classes; or a scikit-learn classifier, which only the perturbation methods can explain.
         frame: training samples x genes, exactly as the model reads them. It names the genes, and gives baselines.
+            For several features of each gene, a dict with a frame for each, in the model's order.
         labels: those samples' classes. Without them, the baseline is the mean of all of them.
         classes: the names of the model's outputs; by default its `classes_`, or the sorted labels, or 0, 1, ...
         edge_index: for a PyG model, the 2 x edges positions of genes that it was trained with.
+            Unless every edge has an equal opposite, each direction gets its own score.
         edge_weight: those edges' weights, if it was trained with them.
         edge_attr: likewise their features.
         returns: "logits" (log-probabilities too), "probabilities", or "auto". One output stands for the second class.
@@ -67,14 +80,20 @@ def wrap(
         >>> wrapped = gxai.wrap(DecisionTreeClassifier().fit(data.frame, data.labels), data.frame, data.labels)
     """
     known_names("kind of output", returns, RETURNS)
-    values, genes = checked_values(frame)
     wrapped = Wrapped()
-    plain = np.zeros(len(genes), np.float32)
-    as_given = Preprocessor(genes, Scaling("log"), False, np.arange(len(genes)), plain, plain + 1)
-    rows = _complete(values, frame.index)
-    edges = None if edge_index is None else _checked_edges(edge_index, len(genes))
-    wrapped.network_ = _network(model, genes, edges, (edge_weight, edge_attr), returns, rows)
-    wrapped.graph_ = None if edges is None else graph_of(genes, edges.T.numpy(), "network")
+    if frames := by_kind(frame):
+        wrapped.kinds_, genes = (
+            pd.Index(list(frames), name="kind"),
+            checked_values(next(iter(frames.values())))[1],
+        )
+        frame = side_by_side(frames, wrapped.kinds_, genes)
+    values, columns = checked_values(frame)
+    wrapped._genes = genes if frames else columns  # noqa: SLF001 (its own module)
+    plain, rows = np.zeros(len(columns), np.float32), _complete(values, frame.index)
+    as_given = Preprocessor(columns, Scaling("log"), False, np.arange(len(columns)), plain, plain + 1)
+    on_edges = {"edge_weight": edge_weight, "edge_attr": edge_attr}
+    wrapped.network_ = _network(model, wrapped.genes_, edge_index, on_edges, returns, rows)
+    wrapped.graph_ = _graph(wrapped.genes_, wrapped.network_[0]) if wrapped.network_.has_graph else None
 
     n_outputs = wrapped.network_(rows[:1]).shape[1]
     given = None if labels is None else per_sample(labels, frame, "labels")
@@ -105,48 +124,80 @@ def _complete(values: np.ndarray, samples: pd.Index) -> Tensor:
     return torch.from_numpy(np.array(values, order="C"))
 
 
-def _checked_edges(edge_index: Any, n_genes: int) -> Tensor:
+def _graph(genes: pd.Index, body: Any) -> GeneGraph:
+    origins = np.full(len(body.pairs), 1 << ORIGINS.index("network"), np.uint8)
+    return GeneGraph(genes, body.pairs.numpy(), np.ones(len(origins), np.float32), origins, body.is_directed)
+
+
+def _on_graph(
+    model: nn.Module, edge_index: Any, on_edges: dict[str, Any], n_genes: int, rows: Tensor
+) -> nn.Module:
+    from gxai.models.graph_call import takes_edge_values  # PyG takes seconds to import
+    from gxai.models.graph_model import GraphModel
+
     edges = torch.as_tensor(edge_index).cpu().long().clone()
     if edges.ndim != 2 or len(edges) != 2 or not edges.numel() or edges.min() < 0 or edges.max() >= n_genes:
         raise InputError(
             f"`edge_index` must be 2 x edges, with positions among the frame's {n_genes:,} genes."
         )
-    return edges
+    given = {
+        name: torch.as_tensor(each).detach().cpu().clone()
+        for name, each in on_edges.items()
+        if each is not None
+    }
+    for name, each in given.items():
+        if each.shape[:1] != edges.shape[1:]:
+            raise InputError(f"`{name}` must have a row for each of the {edges.shape[1]:,} edges.")
+        # Whole numbers in `edge_attr` may be kinds of edge, for an embedding.
+        is_code = not each.is_floating_point() and any(
+            isinstance(part, nn.Embedding) for part in model.modules()
+        )
+        given[name] = each if is_code and name == "edge_attr" else each.float()
+    if not given and any(getattr(each, "edge_dim", None) for each in model.modules()):
+        raise InputError("The model has layers that read features of the edges. Give those as `edge_attr=`.")
+    body = GraphModel(model, edges, n_genes, **given).eval()
+    body.check(rows)
+    if not given and takes_edge_values(model):
+        warn(
+            "The model can take values for its edges, and gets none. If it was trained with some, give `edge_attr=` or `edge_weight=`."
+        )
+    return body
 
 
 def _network(
-    model: Any, genes: pd.Index, edges: Tensor | None, on_edges: tuple[Any, Any], returns: str, rows: Tensor
-) -> nn.Module:
-    if not isinstance(model, nn.Module) and not any(
-        hasattr(model, n) for n in ("predict_proba", "decision_function")
-    ):
+    model: Any, genes: pd.Index, edge_index: Any, on_edges: dict[str, Any], returns: str, rows: Tensor
+) -> ForeignNetwork:
+    is_torch, n_kinds = isinstance(model, nn.Module), rows.shape[1] // len(genes)
+    if not is_torch and not any(hasattr(model, name) for name in ("predict_proba", "decision_function")):
         raise InputError(
             f"gxai cannot wrap a {type(model).__name__}. Give a torch module, or a fitted scikit-learn classifier "
             "that has `predict_proba` or `decision_function`."
         )
+    if not is_torch and n_kinds > 1:
+        raise InputError("A scikit-learn model reads one table. Give that, with a column for each feature.")
+    rows = rows[:: max(1, len(rows) // (_N_TRIED if is_torch else _N_COMPARED))]
+    network: nn.Module
     try:
-        if isinstance(model, nn.Module):
-            rows = rows[:: max(1, len(rows) // _N_TRIED)]
-            network = deepcopy(model).cpu().float().eval().requires_grad_(False)
-            network = network if edges is None else GraphModel(network, edges, *on_edges)
+        if not is_torch:
+            network, returns = EstimatorNetwork(deepcopy(model), genes, rows), "logits"
         else:
-            rows = rows[:: max(1, len(rows) // _N_COMPARED)]
-            network = EstimatorNetwork(deepcopy(model), genes, rows)
-            returns = "logits"
+            network = deepcopy(model).cpu().float().eval().requires_grad_(False)
+            if edge_index is not None:
+                network = _on_graph(network, edge_index, on_edges, len(genes), rows)
+            elif n_kinds > 1:
+                network = nn.Sequential(nn.Unflatten(1, (len(genes), n_kinds)), network)
         outputs = network(rows)
     except InputError:
         raise
     except (RuntimeError, TypeError, ValueError, IndexError, AttributeError) as error:
         raise InputError(
             f"The model fails on the frame's {len(genes):,} genes: {error}. Give the genes that it was trained on, "
-            "in that order, and `edge_index=` for a PyG model."
+            "in that order; `edge_index=` for a PyG model; and for several features of each gene, a frame for each, in a dict."
         ) from error
     as_logits = AsLogits.of(outputs, len(rows), returns)
-    if not torch.allclose(
-        network(rows[:1]).ravel(), outputs[:1].ravel(), rtol=1e-3, atol=1e-3 * float(outputs.abs().max())
-    ):
+    if not is_close(network(rows[:1]).ravel(), outputs[:1].ravel()):
         raise InputError(
             "The model gives a sample another output when it is asked again, or alone. Switch off dropout that ignores `eval()`, "
             "and anything that mixes the samples of a batch."
         )
-    return nn.Sequential(network, as_logits)
+    return ForeignNetwork(network, as_logits, n_kinds=n_kinds)

@@ -39,7 +39,10 @@ class AnyGraph:
         if sent.n_nodes is not None and sent.n_nodes < self.body.n_genes:
             return None
         if number not in self._known or not is_same(self._known[number][0], sent.edge_index):
-            self._known[number] = sent.edge_index, positions_of(sent.edge_index, self.pairs, self.body.n_genes)
+            self._known[number] = (
+                sent.edge_index,
+                positions_of(sent.edge_index, self.pairs, self.body.n_genes),
+            )
         return self._known[number][1]
 
     def _messages(self, x: Tensor) -> list[Sent]:
@@ -71,26 +74,30 @@ class AnyGraph:
         return self.body.one(x, change)
 
     def removal(self, x: Tensor, baseline: Tensor) -> Removal:
-        work = partial(self._moved, x, to=self._messages(baseline))
+        work = partial(self._moved, to=self._messages(baseline))
         edges = torch.arange(self.n_edges, device=x.device)
         nowhere = torch.zeros_like(edges)[:, None]
 
         def finish(states: Tensor) -> Tensor:
-            return self.head(self.body.each(work, states))
+            return self.head(self.body.each(work, x.expand(len(states), -1), states))
 
         return Removal(x.new_empty(1, 0), nowhere, nowhere.float(), edges, finish, self.body.row_values)
 
     def masked_logits(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
         inputs, removed = drawn + change.T, (1 - edges.T).contiguous()
         if (drawn == drawn[0]).all():
-            return self.head(self.body.each(partial(self._moved, to=self._messages(drawn[0])), inputs, removed))
+            return self.head(
+                self.body.each(partial(self._moved, to=self._messages(drawn[0])), inputs, removed)
+            )
 
         def work(x: Tensor, shares: Tensor, start: Tensor) -> Tensor:
             return self._moved(x, shares, self._messages(start))
 
         return self.head(self.body.each(work, inputs, removed, drawn))
 
-    def conductance(self, start: Tensor, change: Tensor, slope: Tensor, score: Score, steps: Tensor) -> Tensor:
+    def conductance(
+        self, start: Tensor, change: Tensor, slope: Tensor, score: Score, steps: Tensor
+    ) -> Tensor:
         """Over pieces of the way: the gradient in an edge's messages at the middle, times their move from end to end."""
         credit = change.new_zeros(len(change), self.n_edges)
         for n_steps in steps.unique().tolist():
@@ -108,7 +115,10 @@ class AnyGraph:
     def _pieces(self, start: Tensor, ends: list[float], way: Tensor, shares: Tensor) -> Tensor:
         knots = [(time, self._messages(start + time * way)) for time in ends]
         return torch.stack(
-            [self._moved(start + (t + u) / 2 * way, shares, later, earlier) for (t, earlier), (u, later) in pairwise(knots)]
+            [
+                self._moved(start + (t + u) / 2 * way, shares, later, earlier)
+                for (t, earlier), (u, later) in pairwise(knots)
+            ]
         )
 
     def activation_scores(self, x: Tensor, baseline: Tensor, score: Score) -> Tensor:

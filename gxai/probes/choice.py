@@ -69,6 +69,10 @@ def _steps(network: nn.Module) -> list[nn.Module]:
         return [network]
     if type(network) is GeneNetwork and network.graph_layer is None:
         return [network.readout, network.head]
-    if type(network) in (nn.Sequential, ForeignNetwork) and len(network):
+    if (
+        isinstance(network, nn.Sequential)
+        and type(network) in (nn.Sequential, ForeignNetwork)
+        and len(network)
+    ):
         return [*_steps(network[0]), *list(network)[1:]]
     return [network]

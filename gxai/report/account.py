@@ -17,7 +17,6 @@ from gxai.analysis.findings import Key
 from gxai.analysis.risk import RiskGroups
 from gxai.analysis.tables import records
 from gxai.evidence.multiplicity import LEVEL
-from gxai.models.registry import MODELS
 from gxai.report.findings import Findings
 from gxai.report.marks import NOT_MEASURED, NOT_TESTED, REPLICATED, Marks
 from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking, table_of
@@ -141,7 +140,11 @@ class Account:
 
     @property
     def graph_models(self) -> list[str]:
-        return [name for name in self.options["models"] if MODELS[name].has_graph]
+        return [
+            name
+            for name in self.options["models"]
+            if self.saved.analysis.problem.settings.model(name).has_graph
+        ]
 
     def uses_posterior(self, model: str) -> bool:
         return bool(self.table("decisions").query("model == @model")["n_factors"].count())

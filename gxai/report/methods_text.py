@@ -128,23 +128,40 @@ def _graph(account: Account) -> str:
     return f"the graph of {listed(sources)}"
 
 
+def _model(account: Account, name: str) -> str:
+    settings = account.saved.analysis.problem.settings
+    model = settings.model(name)
+    title = f"our own model {name!r} ({model.title})" if name in settings.own else f"a {model.title}"
+    if not model.has_graph:
+        return title
+    return f"{title} on {'a graph of its own' if model.has_own_graph else _graph(account)}"
+
+
 def _models(account: Account) -> Iterator[str]:
     if not account.has_models:
         return
     options, sizes, metric = account.options, account.performance[0], account.metric
-    training = account.saved.analysis.problem.settings.training
-    models = listed(
-        f"a {MODELS[name].title} on {_graph(account)}"
-        if MODELS[name].has_graph
-        else f"a {MODELS[name].title}"
-        for name in options["models"]
-    )
-    yield f"We fitted {models}."
-    if plain := [model_name(name) for name in options["models"] if not account.uses_posterior(name)]:
+    settings = account.saved.analysis.problem.settings
+    training, given = settings.training, [name for name in settings.models if name not in settings.own]
+    yield f"We fitted {listed(_model(account, name) for name in settings.models)}."
+    if plain := [
+        model_name(name)
+        for name in settings.models
+        if settings.model(name).has_gradients and not account.uses_posterior(name)
+    ]:
         yield f"For {listed(plain)}, we minimised {metric.loss}."
+    if standard := [model_name(name) for name in given if MODELS[name].is_costly]:
+        yield (
+            f"{sentence_case(listed(standard))} had {settings.layers or 2} PyTorch Geometric layers of {settings.width or 16} channels, "
+            "and a linear readout with weights for each gene."
+        )
+    if account.table("decisions")["epochs"].count():
+        yield "PyTorch Geometric models were trained end to end, and stopped early on 15% of the training samples where so many could be spared."
+    if not account.of_classes and not all(settings.model(name).has_gradients for name in settings.models):
+        yield f"Other estimators were fitted to the {'martingale' if account.is_survival else 'standardised'} residuals of the outcome."
     if options["retired"]:
         yield f"{sentence_case(listed(map(model_name, options['retired'])))} had the settings of gxai {account.manifest['versions']['gxai']}, which later releases no longer offer."
-    elif any(MODELS[name].has_hidden_layer for name in options["models"]):
+    elif any(MODELS[name].has_hidden_layer for name in given):
         hidden = (
             "Depth and width were chosen by inner cross-validation"
             if options["search"]
@@ -244,7 +261,10 @@ def _validation(account: Account) -> Iterator[str]:
 
 def _other_cohorts(account: Account) -> Iterator[str]:
     for other in account.cohorts:
-        first, models = other.performance[0], [row for row in other.performance if row["model"] in MODELS]
+        first, models = (
+            other.performance[0],
+            [row for row in other.performance if row["model"] in account.options["models"]],
+        )
         yield f"The {'models were' if models else 'signature was'} applied to a second cohort, {other.name}, of {other.n_samples:,} samples. {first['scaling']}"
         if any(row["refitted"] for row in models):
             yield f"For that, the models were refitted on the first cohort, with the {first['n_genes']:,} genes that both measure."

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
 from gxai.core.errors import InputError
-from gxai.models.registry import MODELS
+from gxai.models.registry import short_name
 from gxai.report.account import Account
 from gxai.report.results import Results, narrowed
 from gxai.report.style import BLUE, GREY, RED, axes_or_new, label, styled
@@ -23,9 +23,7 @@ def _held_out(run: Results, model: str | None, metric: str, what: str) -> tuple[
     if performance["metric"] != metric:
         raise InputError(f"This figure is for a run that predicts {what}.")
     rows = narrowed(run.table("predictions").query("split == 'test'"), "predictions", model=model)
-    title = (
-        f"{MODELS[performance['model']].short}: {'R²' if metric == 'r2' else 'C'} = {interval(performance)}"
-    )
+    title = f"{short_name(performance['model'])}: {'R²' if metric == 'r2' else 'C'} = {interval(performance)}"
     return rows.astype({"label": float}), title
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gxai.models.registry import MODELS
+from gxai.models.registry import short_name
 from gxai.report.results import Ranking, Results, metric_of, narrowed
 from gxai.report.style import (
     BLUE,
@@ -53,7 +53,7 @@ def confusion(run: Results, *, model: str | None = None, ax: Axes | None = None)
     ax.set(
         xlabel="predicted",
         ylabel="true",
-        title=MODELS[rows["model"].iloc[0]].short,
+        title=short_name(rows["model"].iloc[0]),
         xlim=limits,
         ylim=limits[::-1],
         aspect=1,

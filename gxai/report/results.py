@@ -10,7 +10,7 @@ from gxai.analysis.derived import DERIVED, annotations
 from gxai.analysis.tables import COLUMNS, EVIDENCE
 from gxai.attribute.registry import method_class
 from gxai.core.errors import InputError, known_names, unknown
-from gxai.models.registry import MODELS
+from gxai.models.registry import short_name
 from gxai.report.codes import code_key
 from gxai.store.saved import Saved
 from gxai.tasks.metrics import METRICS, Metric
@@ -38,7 +38,7 @@ class Ranking(NamedTuple):
     @property
     def short(self) -> str:
         return (
-            f"{MODELS[self.model].short}, {method_class(self.method).title}"
+            f"{short_name(self.model)}, {method_class(self.method).title}"
             if self.has_model
             else "Expression alone"
         )
@@ -47,7 +47,7 @@ class Ranking(NamedTuple):
     def title(self) -> str:
         if not self.has_model:
             return "expression alone, with no model"
-        return f"the {MODELS[self.model].short}, explained by {method_class(self.method).title}"
+        return f"the {short_name(self.model)}, explained by {method_class(self.method).title}"
 
 
 BY_EXPRESSION = Ranking(EVIDENCE, EVIDENCE)

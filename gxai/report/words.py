@@ -10,7 +10,7 @@ from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.evidence.multiplicity import LEVEL
 from gxai.evidence.scaling import Scaling
 from gxai.models.recipes import recipe_named
-from gxai.models.registry import MODELS
+from gxai.models.registry import short_name
 from gxai.report.account import Account, Cohort
 from gxai.report.findings import Findings
 from gxai.tasks.metrics import sentence_case
@@ -36,7 +36,7 @@ def interval(row: dict[str, Any]) -> str:
 
 
 def model_name(name: str) -> str:
-    return f"the {MODELS[name].short if name in MODELS else name}"
+    return f"the {name if name in ('signature', 'covariates') else short_name(name)}"
 
 
 def headline(account: Account) -> dict[str, Any]:
@@ -142,7 +142,7 @@ def adjustment(account: Account, elsewhere: list[dict[str, Any]] | None = None) 
 
 
 def other_cohort(account: Account, other: Cohort) -> str:
-    models = [row for row in other.performance if row["model"] in MODELS]
+    models = [row for row in other.performance if row["model"] in account.options["models"]]
     judged = [row for row in other.performance if row["value"] is not None]
     if not judged:
         return f"{other.n_samples:,} samples were predicted, but could not be judged."

@@ -16,7 +16,6 @@ from gxai.core.errors import InputError
 from gxai.core.gene_sets import GeneSets, membership
 from gxai.io.files import file_names
 from gxai.io.safe_names import distinct, hdf5_key
-from gxai.models.registry import MODELS
 from gxai.store.saved import Saved
 from gxai.store.tables import prototype_graph
 
@@ -108,7 +107,7 @@ def _with_scores(analysis: Analysis) -> Any:
 
 def to_networkx(analysis: Analysis, target: str, method: str, subtype: int, top: int | None) -> nx.Graph:
     label = analysis.problem.contrast(target).name
-    model = max(analysis.leading_models, key=lambda name: MODELS[name].has_graph)  # noqa: F841
+    model = max(analysis.leading_models, key=lambda name: analysis.problem.settings.model(name).has_graph)  # noqa: F841
     group = "model == @model and method == @method and `class` == @label and subtype == @subtype"
     edges = analysis.tables["edges"].query(group)
     if edges.empty:

@@ -70,6 +70,8 @@ class Draft:
         for model, fit in new.fits.items():
             for at, member in enumerate(fit.members):
                 save_estimator(self.path, f"models/{model}/{at}", model, member.estimator)
+            if model in new.problem.settings.own:
+                write_json(self.path(f"models/{model}/predicted.json"), fit.predicted.tolist())
         self.save_findings([new])
         for bank, banks in new.banks.items():
             suffix = f".{bank.member}" if bank.member else ""

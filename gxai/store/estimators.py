@@ -13,6 +13,7 @@ from gxai.core.gene_graph import GeneGraph
 from gxai.evidence.scaling import Scaling
 from gxai.io.files import write_json
 from gxai.models.fitted import Fitted, Internals, internals, restore
+from gxai.models.foreign import Absent, ForeignNetwork
 from gxai.models.network import network_from, with_messages
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import RawRows, TrainingSet
@@ -60,19 +61,20 @@ def save_estimator(path: Callable[[str], Path], folder: str, kind: str, model: F
         "configuration": model.network_.configuration,
     }
     write_json(path(f"{folder}/classifier.json"), description, indent=2)
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
+    contiguous = {name: np.array(array, order="C") for name, array in arrays.items() if array is not None}
     path(f"{folder}/weights.safetensors").write_bytes(save(contiguous))
 
 
 def load_estimator(
     read: Callable[[str], bytes],
-    folder: str,
+    name: str,
+    fold: int,
     problem: Problem,
-    seen: np.ndarray,
     estimator: Fitted | None = None,
 ) -> Fitted:
-    """The model that was fitted on those samples. Given an estimator, it becomes that, with PyG's layer."""
+    """One fold's model. Given an estimator, it becomes that, with PyG's layer."""
     model, frame = estimator or Fitted(), problem.inputs
+    folder, seen = f"models/{name}/{fold}", ~problem.unseen[fold]
     if estimator is None:
         model.recipe = problem.settings.recipe
     arrays = load(read(f"{folder}/weights.safetensors"))
@@ -98,9 +100,20 @@ def load_estimator(
             units,
         ),
     )
-    model.graph_ = GeneGraph(model.genes_, **part("graph")) if part("graph") else None
-    state = {name: torch.from_numpy(array) for name, array in part("network").items()}
-    model.network_ = network_from(description["configuration"], state, len(model.genes_), model.graph_)
+    model.graph_ = GeneGraph(model.genes_, **part("graph"), directed=False) if part("graph") else None
+    state = {key: torch.from_numpy(array) for key, array in part("network").items()}
+    if (configuration := description["configuration"])["kind"] == "perceptron":
+        model.network_ = network_from(configuration, state, len(model.genes_), model.graph_)
+    elif configuration["kind"] == "own" and name not in problem.estimators:
+        model.network_ = ForeignNetwork(Absent(name))
+    else:
+        from gxai.models.end_to_end import rebuilt  # PyG takes seconds to import
+
+        assert model.graph_ is not None
+        architecture = configuration.get("architecture") or problem.estimators[name].architecture
+        model.network_ = rebuilt(
+            configuration | {"architecture": architecture}, state, model.graph_, len(problem.names)
+        )
     if estimator is not None:
         with_messages(model.network_)
     return model

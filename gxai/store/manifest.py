@@ -1,5 +1,6 @@
 """The manifest: what a run was made from, and what it holds."""
 
+import re
 from dataclasses import asdict, fields
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +13,7 @@ from gxai.core.messages import Message, notes_of, warnings_of
 from gxai.core.version import VERSION
 from gxai.io.files import WRITTEN, fingerprint, read_json
 from gxai.models.recipes import RECIPES
-from gxai.models.registry import MODELS
+from gxai.models.registry import MODELS, OWN_NAME, Model
 from gxai.store.shapes import Misshapen, check
 
 FORMAT, FORMAT_VERSION = "gxai-run", 4
@@ -81,7 +82,12 @@ def check_manifest(manifest: dict[str, Any]) -> None:
     if len(manifest["files"]) != manifest["n_files"]:
         raise Misshapen(f"lists {len(manifest['files']):,} files, not {manifest['n_files']:,}")
     options = manifest["options"]
-    if not set(options["models"]) <= set(MODELS) or options["recipe"] not in RECIPES:
+    traits = {
+        name: kind for name, kind in get_type_hints(Model).items() if name not in ("short", "estimator")
+    }
+    check(options["own"], dict.fromkeys(options["own"], traits), "options.own")
+    own = [name for name in options["own"] if re.fullmatch(OWN_NAME, name)]
+    if not set(options["models"]) <= {*MODELS, *own} or options["recipe"] not in RECIPES:
         raise Misshapen("has an unknown name in 'options.models' or 'options.recipe'")
     shapes = {name: _method_shape(kind) for name, kind in METHODS.items()}
     if options["models"]:

@@ -3,20 +3,22 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from gxai.analysis.findings import Key
-from gxai.analysis.fit import Fit, Member
+from gxai.analysis.fit import Fit, Member, fit_model
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import COLUMNS
 from gxai.concepts.kept import BankKey
 from gxai.core.errors import InputError, known_names
-from gxai.core.messages import Message, warnings_of
+from gxai.core.messages import Message, muted, warnings_of
 from gxai.io.files import fingerprint, read_json
 from gxai.io.priors.truth import read_truth
 from gxai.store.arrays import load_banks, load_findings
@@ -76,6 +78,7 @@ class Saved:
         self.folder, self._stage = folder, stage
         self.manifest, self.rewritten, self.unlisted_outputs = contents
         self.files: dict[str, dict[str, Any]] = self.manifest["files"]
+        self.estimators: Mapping[str, Any] = {}  # the user's own, if they were given again
         self.table = cache(self._table)
 
     @classmethod
@@ -137,21 +140,33 @@ class Saved:
         return read_table(name, "\t".join(COLUMNS[name]).encode())
 
     def fit(self, model: str) -> Fit:
-        problem = self.analysis.problem
-        members = [
-            Member(load_estimator(self.read, f"models/{model}/{at}", problem, ~unseen), unseen)
-            for at, unseen in enumerate(problem.unseen)
-        ]
-        return Fit(model, problem, members)
+        problem, then = self.analysis.problem, self.json(f"models/{model}/predicted.json")
+        if model in self.estimators and not problem.settings.model(model).has_gradients:
+            with muted():  # only a pickle could hold it, so it is fitted again
+                fit = fit_model(problem, model)
+        else:
+            folds = enumerate(problem.unseen)
+            fit = Fit(
+                model,
+                problem,
+                [Member(load_estimator(self.read, model, at, problem), each) for at, each in folds],
+            )
+        if model in self.estimators and not np.allclose(fit.predicted, then, rtol=1e-3, atol=1e-3):
+            raise InputError(
+                f"The model {model!r} no longer predicts what it did in the run. Give the same code, with the same "
+                "versions of its libraries, or run the analysis again."
+            )
+        return fit if then is None else replace(fit, saved_predictions=np.array(then))
 
     def estimator(self, model: str, fold: int) -> Any:
         """One member, as the scikit-learn estimator that it was."""
         problem = self.analysis.problem
         known_names("model", model, problem.settings.models)
         known_names("fold", str(fold), list(map(str, range(len(problem.unseen)))))
-        return load_estimator(
-            self.read, f"models/{model}/{fold}", problem, ~problem.unseen[int(fold)], problem.estimator(model)
-        )
+        blank = problem.estimator(model)
+        if not problem.settings.model(model).has_gradients:
+            return self.analysis.fits[model].members[int(fold)].estimator
+        return load_estimator(self.read, model, int(fold), problem, blank)
 
     @property
     def has_models(self) -> bool:
@@ -169,7 +184,8 @@ class Saved:
         self.check()
         if self.manifest["kind"] == RESULTS:
             return None
-        return load_problem(self.json, self.path("data/expression.npy"), settings_of(self.manifest))
+        problem = load_problem(self.json, self.path("data/expression.npy"), settings_of(self.manifest))
+        return replace(problem, estimators=self.estimators) if self.estimators else problem
 
     @cached_property
     def analysis(self) -> Analysis:

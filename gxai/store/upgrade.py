@@ -63,7 +63,10 @@ def _upgraded(folder: Path, manifest: dict[str, Any]) -> Upgraded:
     if number == 1:
         manifest["files"] = {name: file_record(folder / name) for name in matching(folder, _FORMAT_1_FILES)}
         steps = PAPER_IG_STEPS if options["recipe"].startswith("paper") else None
-        defaults = {"ig": {"steps": steps, "output": "probability"}, "gnnexplainer": {"steps": 30, "masks": "soft"}}
+        defaults = {
+            "ig": {"steps": steps, "output": "probability"},
+            "gnnexplainer": {"steps": 30, "masks": "soft"},
+        }
         options |= {"holdout": USUAL_HOLDOUT, "method_defaults": defaults, "training": {}}
     if number == 2 and "event" in (read_json(folder / "data/samples.json").get("outcome") or ()):
         manifest["warnings"].append(_CENSORED)

@@ -23,6 +23,7 @@ from gxai.io.dataset import OPTIONS
 from gxai.io.priors.gene_map import GeneMap, alias_table
 from gxai.io.priors.truth import read_truth
 from gxai.io.text.lines import by_role
+from gxai.models.own import described, named_estimators
 from gxai.store.data import save_problem
 from gxai.store.draft import creating
 from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
@@ -68,6 +69,8 @@ def analyse(
         id_map: a table from the ids in gene sets and networks to the data's, such as HGNC's.
         {settings}
 
+    `models` may hold your own unfitted estimators too, best in a dict of names. Each fold trains a copy.
+
     Examples:
         >>> cohort = gxai.simulate_cohort("simu-a", n_genes=200, subclass_size=30, reference_size=30)
         >>> run = gxai.analyse(cohort.data, "analysis", gene_sets=cohort.groups, holdout=0.4, report=False)
@@ -75,12 +78,15 @@ def analyse(
     """
     known_names("option", list(options), [*OPTIONS, *_PRIORS, *_SETTINGS])
     given = {name: value for name, value in options.items() if value is not None}
+    estimators: dict[str, Any] = {}
+    if not isinstance(given.get("models", ""), str):
+        given["models"], estimators = named_estimators(given["models"])
     chosen = Options(**{name: given[name] for name in given.keys() & _SETTINGS})
     priors = {name: given.get(name) for name in _PRIORS}
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
             samples = settled(data, {name: given[name] for name in given.keys() & OPTIONS}, chosen)
-            problem, aliases = _problem_of(samples, chosen, priors)
+            problem, aliases = _problem_of(samples, chosen, priors, estimators)
             files = source_of(problem.data).files | by_role(priors | {"graph": chosen.graph, "truth": truth})
             draft.spare(files.values())
             if problem.settings.models:
@@ -101,7 +107,7 @@ def analyse(
                 draft.save_tables(tables, problem.settings, new_manifest(files, messages, EXPERIMENT))
         if report:
             write_report(draft)
-    run = load(out)
+    run = load(out, models=estimators)
     if validate and problem.settings.models:
         run.validate(device=chosen.device)
     return run
@@ -113,7 +119,7 @@ analyse.__doc__ = (analyse.__doc__ or "").replace(
 
 
 def _problem_of(
-    samples: Samples, options: Options, priors: dict[str, Any]
+    samples: Samples, options: Options, priors: dict[str, Any], estimators: dict[str, Any]
 ) -> tuple[Problem, dict[str, pd.DataFrame]]:
     """Checked before any time goes into training. Also gives the table of the genes' other names."""
     data, source = samples.data, source_of(samples.data)
@@ -124,6 +130,7 @@ def _problem_of(
     settled: dict[str, Any] = samples.settings | {
         "models": [NO_MODEL] if samples.asked else affordable_models(task, options),
         "reference": reference,
+        "own": {name: described(each) for name, each in estimators.items()},
         "where": source.where,
         "survival": source.survival,
         "scale": source.stated_scale,  # or each model recognises it from its training samples
@@ -131,7 +138,9 @@ def _problem_of(
     settings = Settings.of(**vars(options) | settled, output=task.usual_output)
     genes, ids = data.frame.columns, GeneMap.of(priors["id_map"])
     knowledge = read_knowledge(genes, source.gene_map, settings, **priors | {"id_map": ids})
-    problem = Problem.of(data, settings, asked=samples.asked, **knowledge._asdict())
+    problem = Problem.of(data, settings, asked=samples.asked, estimators=estimators, **knowledge._asdict())
+    for model in settings.models:
+        problem.estimator(model)
     check_problem(problem, samples.check)
     return problem, {"aliases": alias_table(genes, source.gene_map or {}, [*source.synonyms, *ids.synonyms])}
 

@@ -42,8 +42,8 @@ class Run:
         >>> genes = run.table("genes")
     """
 
-    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
-        self.path, self.manifest = path, manifest
+    def __init__(self, path: Path, manifest: dict[str, Any], models: Mapping[str, Any] | None = None) -> None:
+        self.path, self.manifest, self._estimators = path, manifest, dict(models or {})
         self._last: Saved | None = None
 
     def __repr__(self) -> str:
@@ -55,7 +55,7 @@ class Run:
         return self._read(summary_html)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Run, (self.path, self.manifest)
+        return Run, (self.path, self.manifest, self._estimators)
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the result tables, such as "genes", "edges", "pathways" or "metrics".
@@ -72,7 +72,7 @@ class Run:
         """A fitted estimator, whatever the run predicts.
 
         Args:
-            name: "mlp", "gnn" or "linear".
+            name: one of the run's models, such as "mlp" or "gnn".
             fold: which fold's, from 0.
 
         Examples:
@@ -384,7 +384,7 @@ class Run:
         saved = _opened(self.path)
         self.manifest = deepcopy(saved.manifest)
         if self._last is None or self._last.manifest != saved.manifest:
-            self._last = saved
+            self._last, saved.estimators = saved, self._estimators
         try:
             return work(self._last)
         except (Damaged, FileNotFoundError):
@@ -395,6 +395,7 @@ class Run:
 
     def _change(self, work: Callable[[Saved], Analysis | None], gist: Callable[[Saved, Any], T]) -> T:
         with changing(self.path) as draft:
+            draft.saved.estimators = self._estimators
             if new := work(draft.saved):
                 draft.save(replace(new, tables=controls_last(new.tables, new.problem.task)))
                 if (self.path / REPORT).exists():  # it must not fall behind the tables
@@ -408,16 +409,22 @@ class Run:
         return result
 
 
-def load(path: str | PathLike[str]) -> Run:
+def load(path: str | PathLike[str], *, models: Any = None) -> Run:
     """Open a run folder. Nothing in it is executed.
 
     Args:
         path: the folder.
+        models: your own estimators, as `analyse` was given them. Only explaining, validating or applying them needs that.
 
     Examples:
         >>> again = gxai.load(run.path)
     """
-    return Run(Path(path).resolve(), _opened(Path(path)).manifest)
+    manifest, estimators = _opened(Path(path)).manifest, {}
+    if models:
+        from gxai.models.own import given_again
+
+        estimators = given_again(models, manifest["options"]["own"])
+    return Run(Path(path).resolve(), manifest, estimators)
 
 
 def _opened(folder: Path) -> Saved:

@@ -39,7 +39,9 @@ def against_itself(fit: Fit, method: str) -> pd.DataFrame:
         chosen = generator(problem.settings.seed, "checks").permutation(candidates)[
             : ceil(N_SAMPLES / len(fit.members))
         ]
-        others = {"random-weights": (_randomised(model, problem.settings.seed), options)}
+        others = {}
+        if problem.settings.model(fit.model).has_gradients:  # a forest has no weights
+            others["random-weights"] = _randomised(model, problem.settings.seed), options
         if method_class(method).random:
             others["other-seed"] = model, options | {"seed": derive(problem.settings.seed, "other")}
         for contrast in (each for each in problem.task.contrasts if each.samples[chosen].any()):

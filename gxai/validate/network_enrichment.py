@@ -22,7 +22,7 @@ def network_gains(problem: Problem, model: str, strata: list[int]) -> Arrays:
     gains: dict[str, list[float]] = {"real": [], "relabelled": [], "shuffled": []}
     for member, unseen in enumerate(problem.unseen):
         work = problem.groundwork(~unseen)
-        graph = work.graph(problem.gene_sets, problem.network, settings.graph_recipe, settings.seed)
+        graph = problem.estimator(model)._graph_on(work, settings.seed)  # noqa: SLF001 (it is no public method)
         real = work.evidence(problem.task.take(~unseen))
         gains["real"].append(real.posterior(graph).gain)
         for at in range(member, _N_CONTROLS, len(problem.unseen)):

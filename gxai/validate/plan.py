@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from gxai.analysis.problem import Problem
-from gxai.models.registry import MODELS
 from gxai.validate.jobs import Arrays, Finished, Job
 from gxai.validate.network_enrichment import network_gains
 from gxai.validate.nulls import nulls
@@ -56,7 +55,7 @@ class Plan:
             plan.shuffled_repeats = [job(repeat, number=at, strata=strata) for at in range(n_shuffled)]
             plan.shuffled_run = [job(unrepeated, strata=strata)]
             plan.removal = [job(removal, methods[:1])]
-        if MODELS[model].has_graph:
+        if model == problem.settings.graph_model:
             plan.enrichment = [job(network_gains, [], strata=strata)]
         return plan
 

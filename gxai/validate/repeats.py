@@ -12,7 +12,7 @@ from gxai.analysis.problem import Problem
 from gxai.analysis.settings import USUAL_HOLDOUT
 from gxai.core.seeds import derive
 from gxai.evaluate.significance import paired_interval
-from gxai.models.registry import MODELS
+from gxai.models.registry import short_name
 from gxai.tasks.metrics import METRICS
 from gxai.validate.jobs import Arrays
 from gxai.validate.network_enrichment import is_enriched
@@ -33,10 +33,13 @@ def repeat(problem: Problem, model: str, number: int, strata: list[int] | None =
         seed=seed, folds=None, holdout=held_out(problem)
     )
     arrays = snapshot(fit_model(split, model), places)
-    if MODELS[model].has_graph and strata is None:
+    if model == problem.settings.graph_model and strata is None:
         for control in _CONTROLS:
             spoiled = split.but(graph=(problem.settings.graph or {}) | _SPOILED.get(control, {}))
-            arrays[control] = np.array(fit_model(spoiled, model if control in _SPOILED else control).score)
+            fit = (
+                fit_model(spoiled, model) if control in _SPOILED else fit_model(spoiled.but(own={}), control)
+            )
+            arrays[control] = np.array(fit.score)
     return arrays
 
 
@@ -78,7 +81,7 @@ def _helped(table: pd.DataFrame, problem: Problem) -> tuple[bool, str]:
     def compared(control: str) -> str:
         row = rows.loc[control]
         return (
-            f"the GNN's {metric} is {row['value'] + row['difference']:.3f}, against "
+            f"the {short_name(str(problem.settings.graph_model))}'s {metric} is {row['value'] + row['difference']:.3f}, against "
             f"{row['value']:.3f} {against[control]} "
             f"(95% interval of the difference: {row['low']:+.3f} to {row['high']:+.3f})"
         )
@@ -86,7 +89,7 @@ def _helped(table: pd.DataFrame, problem: Problem) -> tuple[bool, str]:
     if rows.loc[weakest, "low"] > 0:
         caveat = "" if rows.loc["linear", "low"] > 0 else ", though the linear model may do as well"
         return True, f"The graph helped: {compared(weakest)}{caveat}."
-    if not problem.settings.training.is_published and rows.loc["no-edges", "low"] > 0:
+    if problem.settings.uses_posterior(str(problem.settings.graph_model)) and rows.loc["no-edges", "low"] > 0:
         return (
             True,
             f"The graph helped: {compared('no-edges')}. A rewired graph may do as well, by links that it has by chance.",

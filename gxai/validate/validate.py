@@ -11,12 +11,10 @@ from gxai.analysis.comparisons import t_of_each
 from gxai.analysis.experiment import is_small
 from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
-from gxai.analysis.settings import suitable
 from gxai.analysis.tables import Parts, joined, records
 from gxai.core.errors import InputError, check_counts, known_names, some
 from gxai.core.messages import CHANCE, WARNING, muted, note, recording, track, warn, warnings_of
 from gxai.evaluate.significance import chance_warning, permutation_p
-from gxai.models.registry import MODELS
 from gxai.validate import checks
 from gxai.validate.annotate import annotated, statistics
 from gxai.validate.covariates import covariate_tables
@@ -67,7 +65,7 @@ def validate(
     strata, models = strata_of(problem, levels), problem.settings.models
     distinct = distinct_shuffles(problem, strata, n_shuffles)
     plans = {
-        model: Plan.of(problem, model, suitable(wanted, model), strata, distinct, n_repeats)
+        model: Plan.of(problem, model, problem.settings.suitable(wanted, model), strata, distinct, n_repeats)
         for model in models
     }
     with recording() as messages:
@@ -160,6 +158,6 @@ def _tables(
     for model, plan in track(list(plans.items()), "Checking the explanations"):
         with muted():
             parts["checks"] += [checks.against_itself(fits[model], each) for each in plan.methods]
-        if MODELS[model].has_graph:
+        if model == problem.settings.graph_model:
             parts["controls"] = [controls_table(problem, [finished[job.key] for job in plan.repeats])]
     return parts
