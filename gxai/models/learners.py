@@ -30,7 +30,10 @@ from gxai.tasks.classification import Classification
 from gxai.tasks.minimise import minimise
 
 _LEAST_TRUST = 0.05
-_OPEN_AT_CENTRE = 1.0
+_OPEN_AT_CENTRE, _WIDE_OPEN = (
+    0.3,
+    1.0,
+)  # the second where held-out scores, which overlap, train the perceptron
 _RIDGE_PENALTY = 1 / 300  # per gene
 
 
@@ -146,7 +149,9 @@ class ClassLearner(Learner):
         found = Discriminant.of(work, own, graph, pattern, task.design, self.seed)
         # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
         recipe = replace(self.recipe, start_scale=1.0, slow_down_at=(0.5, 0.9))
-        if not n_subclasses or found.outliers is not None:  # a sharp bend gives each subclass its own genes
+        if found.outliers is not None:
+            recipe = replace(recipe, start_bias=_WIDE_OPEN)
+        elif not n_subclasses:  # a sharp bend gives each subclass its own genes
             recipe = replace(recipe, start_bias=_OPEN_AT_CENTRE)
         layers = self._perceptron(
             SampleSpace(found.scores, found.scores), recipe, smoothed_labels(found.scores, task, finer)
