@@ -13,6 +13,7 @@ from gxai.attribute.outputs import log_odds
 from gxai.attribute.subgraph import best_subgraph
 from gxai.core.errors import check_counts, check_size, known_names
 from gxai.core.ranking import best_first
+from gxai.core.seeds import generator
 from gxai.probes.own_graph import OwnGraph
 
 USUAL_GENES, USUAL_EDGES = 30, 60
@@ -161,12 +162,13 @@ def _draws(batch: Batch, count: int) -> np.ndarray:
 
 
 def _by_draws(batch: Batch, steps: int) -> Gain:
-    draws = _draws(batch, steps)
+    """All samples share the draws, so the model passes each draw's messages only once."""
+    draws = batch.baseline.draws(steps, generator(batch.seed, "masks"))
 
     def gain(step: int, masks: list[Tensor]) -> Tensor:
         # Every other draw is the last one mirrored in the baseline, which cancels most of their noise.
-        drawn = batch.baseline.take(draws[step // 2])
-        drawn = 2 * batch.baseline.mean - drawn if step % 2 else drawn
+        drawn = batch.baseline.take(draws[step // 2, None])
+        drawn = (2 * batch.baseline.mean - drawn if step % 2 else drawn).expand_as(batch.inputs)
         return log_odds(_logits(batch, drawn, *masks), batch.target)
 
     return gain

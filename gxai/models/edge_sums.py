@@ -1,72 +1,80 @@
 """A weighted sum over each node's neighbours, as a sparse product that `torch.vmap` and autograd both know."""
 
 import warnings
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
-from gxai.models.sparse import SparseRows
 
-
-@dataclass(frozen=True, eq=False)
 class Edges:
-    senders: Tensor
-    receivers: Tensor
-    n_nodes: int
+    """Edges sorted by their receivers. `order` gives their positions as they were given."""
 
-    @cached_property
-    def places(self) -> SparseRows:
-        """A row for each receiver, whose values are the edges' positions."""
-        positions = torch.arange(len(self.senders), device=self.senders.device)
-        rows = SparseRows.of(self.receivers, self.senders, positions, self.n_nodes)
-        return SparseRows(rows.columns.int(), rows.values, rows.starts.int())
-
-    @cached_property
-    def reversed(self) -> "Edges":
-        return Edges(self.receivers, self.senders, self.n_nodes)
+    def __init__(self, senders: Tensor, receivers: Tensor, n_nodes: int) -> None:
+        self.order, self.n_nodes = receivers.argsort(stable=True), n_nodes
+        self.senders, self.receivers = senders[self.order], receivers[self.order]
+        sizes = receivers.bincount(minlength=n_nodes)
+        self.ones, self.shares = torch.ones_like(senders).float(), 1 / sizes[self.receivers]
+        self._columns, self._bounds = (
+            self.senders.int(),
+            torch.cat([sizes.new_zeros(1), sizes.cumsum(0)]).int(),
+        )
 
     def sums(self, weights: Tensor, states: Tensor) -> Tensor:
-        """Nodes x channels, from a weight for each edge and the senders' states. No edge's message is ever held."""
+        """Nodes x channels, from a weight for each sorted edge and the senders' states. No edge's message is ever held."""
         return _Sums.apply(weights, states, self)
 
     def product(self, weights: Tensor, states: Tensor) -> Tensor:
         """The same without a gradient. Either may have samples as a further first axis."""
-        places = self.places
-        weights, states = _paired(weights.index_select(-1, places.values), states, 1)
-        if weights.ndim == 1:
-            return SparseRows(places.columns, weights, places.starts) @ states
-        result = states.new_empty(states.shape)
-        for at, own in enumerate(weights):  # one sample's states fit in the cache
-            result[at] = SparseRows(places.columns, own, places.starts) @ states[at]
+        if weights.ndim == 1 and states.ndim == 2:
+            return self._bags(self._columns, states, weights)
+        if (
+            states.shape[-1] == 1
+        ):  # samples take the place of channels, or there would be no row to add at once
+            columns = states.reshape(-1, self.n_nodes).T.contiguous()
+            if weights.ndim == 1:
+                return self._bags(self._columns, columns, weights).T[..., None].contiguous()
+            messages = weights.T.contiguous() * columns.index_select(0, self.senders)
+            return self._bags(self._each, messages, None).T[..., None].contiguous()
+        count = len(weights if weights.ndim == 2 else states)
+        result = states.new_empty(count, *states.shape[-2:])
+        for at, pair in enumerate(zip(states.expand_as(result), weights.expand(count, -1), strict=True)):
+            result[at] = self._bags(self._columns, *pair)  # one sample's states fit in the cache
         return result
 
-    def inner(self, at_receivers: Tensor, at_senders: Tensor) -> Tensor:
-        """For each edge, the inner product of its two ends' rows."""
-        at_receivers, at_senders = _paired(at_receivers, at_senders, 2)
-        if at_senders.ndim == 3:
-            return torch.stack(list(map(self.inner, at_receivers, at_senders)))
-        found = torch.sparse.sampled_addmm(self._pattern, at_receivers, at_senders.T, beta=0).values()
-        return found.index_select(0, self._unsorted)
+    def back(self, weights: Tensor, slope: Tensor) -> Tensor:
+        """The product with every edge turned round."""
+        return self._reversed.product(weights.index_select(-1, self._reversed.order), slope)
+
+    def inner(self, slope: Tensor, states: Tensor) -> Tensor:
+        """For each edge, the inner product of its receiver's slope and its sender's state."""
+        if slope.ndim == 2:
+            return torch.sparse.sampled_addmm(self._pattern, slope, states.T, beta=0).values()
+        if states.shape[-1] == 1:
+            first, second = (each.reshape(-1, self.n_nodes).T.contiguous() for each in (slope, states))
+            return (first.index_select(0, self.receivers) * second.index_select(0, self.senders)).T
+        return torch.stack(list(map(self.inner, slope, states.expand_as(slope))))
+
+    def _bags(self, rows: Tensor, table: Tensor, weights: Tensor | None) -> Tensor:
+        weights = None if weights is None else weights.contiguous()
+        return embedding_bag(
+            rows, table.contiguous(), self._bounds[:-1], mode="sum", per_sample_weights=weights
+        )
+
+    @cached_property
+    def _each(self) -> Tensor:
+        return torch.arange(len(self.senders)).to(self._columns)
+
+    @cached_property
+    def _reversed(self) -> "Edges":
+        return Edges(self.receivers, self.senders, self.n_nodes)
 
     @cached_property
     def _pattern(self) -> Tensor:
-        places, zeros = self.places, torch.zeros(len(self.senders), device=self.senders.device)
-        starts = torch.cat([places.starts, places.starts.new_tensor([len(zeros)])])
         with warnings.catch_warnings(action="ignore"):  # that the format is new
-            return torch.sparse_csr_tensor(starts, places.columns, zeros, (self.n_nodes,) * 2)
-
-    @cached_property
-    def _unsorted(self) -> Tensor:
-        return self.places.values.argsort()
-
-
-def _paired(first: Tensor, states: Tensor, n_axes: int) -> tuple[Tensor, Tensor]:
-    """Both with an axis of samples, if either has one. Without it, `first` has `n_axes`."""
-    samples = torch.broadcast_shapes(first.shape[:-n_axes], states.shape[:-2])
-    return first.expand(*samples, *first.shape[-n_axes:]), states.expand(*samples, *states.shape[-2:])
+            return torch.sparse_csr_tensor(self._bounds, self._columns, self.ones, (self.n_nodes,) * 2)
 
 
 class _Sums(torch.autograd.Function):
@@ -85,7 +93,7 @@ class _Sums(torch.autograd.Function):
         (weights, states), slope = ctx.saved_tensors, slope.contiguous()
         return (
             ctx.edges.inner(slope, states.detach()) if ctx.needs_input_grad[0] else None,
-            ctx.edges.reversed.product(weights.detach(), slope) if ctx.needs_input_grad[1] else None,
+            ctx.edges.back(weights.detach(), slope) if ctx.needs_input_grad[1] else None,
             None,
         )
 

@@ -1,6 +1,7 @@
 """Training a PyG model on the outcome, until samples that are held out of the training ones stop improving."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import islice
@@ -132,6 +133,7 @@ class _Training:
         order = rows.norm(dim=1).argsort().cpu()
         self.seen, self.watched = (order[torch.from_numpy(each)[order]] for each in (~watched, watched))
         self.is_standard = isinstance(self.model, StandardNetwork)
+        self.undo = ExitStack()
 
     def run(self) -> int:
         optimisers, patience = (self._standard(), 3) if self.is_standard else (self._plain(), 10)
@@ -148,6 +150,7 @@ class _Training:
                 best, kept, state = loss, epoch, deepcopy(self.network.state_dict())
             elif epoch >= kept + patience:
                 break
+        self.undo.close()
         self.network.load_state_dict(state)
         self.network.requires_grad_(False).zero_grad()
         if self.is_standard:
@@ -188,12 +191,13 @@ class _Training:
 
     def _standard(self) -> list[torch.optim.Optimizer]:
         """The readout takes plain gradient steps. Adam's would be as long for a gene of noise as for a marker."""
-        self._scale_readout()
+        readout, steps = self.model.readout.weight.requires_grad_(), self._step_sizes()
+        self.undo.enter_context(readout.register_hook(lambda slope: slope * steps))
         shared = [*self.model.convs.requires_grad_().parameters(), self.network[1].bias.requires_grad_()]
         return [
             torch.optim.AdamW(shared, self.plan.learning_rate, weight_decay=0),
             torch.optim.SGD(
-                [self.model.readout.requires_grad_()],
+                [readout],
                 _READOUT_RATE,
                 _MOMENTUM,
                 weight_decay=self.plan.penalty or 0,
@@ -201,8 +205,8 @@ class _Training:
         ]
 
     @torch.no_grad()
-    def _scale_readout(self) -> None:
-        """Give every gene's first states the same spread, and their leading component a variance of 1."""
+    def _step_sizes(self) -> Tensor:
+        """As if every gene's first states had the same spread, and their leading component a variance of 1."""
         surveyed = self.rows[self.seen[:: ceil(len(self.seen) / _N_SURVEYED)]]
         states = torch.stack(
             [self.model.states(row[:, None], self.network[0].edge_index) for row in surveyed]
@@ -210,4 +214,5 @@ class _Training:
         spreads = states.sub_(states.mean(dim=0)).square().mean(dim=0).sum(dim=1).sqrt()
         scale = 1 / (spreads + 0.1 * spreads.median() + 1e-12)
         rows = states.mul_(scale[:, None]).flatten(1)
-        self.model.scale = scale / (torch.linalg.eigvalsh(rows @ rows.T)[-1] / len(rows) + 1e-12).sqrt()
+        leading = torch.linalg.eigvalsh(rows @ rows.T)[-1] / len(rows)
+        return (scale.square() / (leading + 1e-12)).repeat_interleave(states.shape[2])

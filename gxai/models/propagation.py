@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -12,8 +12,10 @@ import torch
 from torch import Tensor
 from torch_geometric import nn as pyg
 from torch_geometric.nn import MessagePassing
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from gxai.core.errors import InputError
+from gxai.models.adapters import has_hooks
 from gxai.models.edge_sums import Edges
 
 # In these, a message is the sender's state, times the edge's weight under one of these names if there is any.
@@ -22,7 +24,9 @@ _LINEAR = {
     *(pyg.GraphConv, pyg.SGConv, pyg.TAGConv, pyg.APPNP, pyg.SimpleConv),
 }
 _WEIGHTS = ("edge_weight", "norm", "alpha")
-_last_edges: WeakKeyDictionary[MessagePassing, tuple[Tensor, Edges]] = WeakKeyDictionary()
+# Sorting and normalising are slow, and a layer nearly always gets the same graph again.
+_sorted: WeakKeyDictionary[MessagePassing, "_Sorted"] = WeakKeyDictionary()
+_normalised: WeakKeyDictionary[MessagePassing, Any] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,8 @@ def rerouted(layers: Iterable[MessagePassing], change: Change | None = None) -> 
                 undo.enter_context(
                     _setting(layer, "propagate", partial(_product, layer, terms, layer.propagate))
                 )
+                if type(layer) is pyg.GCNConv and not layer.cached and not has_hooks(layer.lin):
+                    undo.enter_context(_setting(layer, "forward", partial(_convolution, layer)))
             elif terms is not None:
                 undo.enter_context(_hooked(layer, terms))
         yield
@@ -72,6 +78,64 @@ def _setting(layer: MessagePassing, name: str, value: Any) -> Iterator[None]:
         vars(layer).update(before)
 
 
+def _convolution(
+    layer: pyg.GCNConv, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None
+) -> Tensor:
+    """GCNConv's own steps. But the graph is normalised once, and messages are passed on whichever side has fewer channels."""
+    if layer.normalize:
+        before = _normalised.get(layer)
+        if before is None or not before[0].holds(edge_index, edge_weight):
+            options = x.size(layer.node_dim), layer.improved, layer.add_self_loops, layer.flow, x.dtype
+            before = _normalised[layer] = (
+                _Seen(edge_index, edge_weight),
+                gcn_norm(edge_index, edge_weight, *options),
+            )
+        edge_index, edge_weight = before[1]
+    if layer.in_channels < layer.out_channels:
+        states = layer.lin(layer.propagate(edge_index, x=x, edge_weight=edge_weight))
+    else:
+        states = layer.propagate(edge_index, x=layer.lin(x), edge_weight=edge_weight)
+    return states if layer.bias is None else states + layer.bias
+
+
+class _Seen:
+    """Tensors that something was worked out from. It holds until they are changed, or need a gradient."""
+
+    def __init__(self, *tensors: Tensor | None) -> None:
+        self.tensors, self.marks = (
+            tensors,
+            self._marks(tensors),
+        )  # they are kept, so that no other gets their ids
+
+    def holds(self, *tensors: Tensor | None) -> bool:
+        return self.marks == self._marks(tensors) and not any(
+            needs_gradient for *_, needs_gradient in self.marks
+        )
+
+    @staticmethod
+    def _marks(tensors: tuple[Tensor | None, ...]) -> list[tuple[int, int, bool]]:
+        return [(id(each), each._version, each.requires_grad) for each in tensors if each is not None]  # noqa: SLF001 (torch has no other way)
+
+
+class _Sorted:
+    def __init__(self, given: Tensor, n_nodes: int, flow: str, is_mean: bool) -> None:
+        senders, receivers = given.long() if flow == "source_to_target" else given.long().flip(0)
+        self.given, self.edges, self.is_mean = given, Edges(senders, receivers, n_nodes), is_mean
+        self.edge_index = given[:, self.edges.order]
+        self._plain = self.edges.shares if is_mean else self.edges.ones
+        self._seen, self._weights = _Seen(), self._plain
+
+    def weights(self, given: Tensor | None, has_heads: bool) -> Tensor:
+        """The same tensor again for the same weights."""
+        if given is None:
+            return self._plain
+        if not self._seen.holds(given):
+            own = given.index_select(0, self.edges.order).float()
+            own = own * along(self._plain, own) if self.is_mean else own
+            self._seen, self._weights = _Seen(given), own if has_heads else own.ravel()
+        return self._weights
+
+
 def _product(
     layer: MessagePassing, terms: Callable[[Sent], Terms] | None, own: Callable, edge_index: Any, **given: Any
 ) -> Tensor:
@@ -82,11 +146,11 @@ def _product(
     if not is_plain or given.get("size") or other is None or len(other) != len(states):
         with nullcontext() if terms is None else _hooked(layer, terms):
             return own(edge_index, **given)
-    edges = _edges_of(layer, edge_index, len(states))
-    weights = torch.ones_like(edges.senders).float() if weights is None else weights.to(states.dtype)
-    if layer.aggr == "mean":
-        weights = weights.ravel() / edges.receivers.bincount()[edges.receivers]
-    sent = Sent(edge_index, len(states), states, weights if has_heads else weights.ravel())
+    sort = _sorted.get(layer)
+    if sort is None or sort.edges.n_nodes != len(states) or not is_same(sort.given, edge_index):
+        sort = _sorted[layer] = _Sorted(edge_index, len(states), layer.flow, layer.aggr == "mean")
+    edges = sort.edges
+    sent = Sent(sort.edge_index, len(states), states, sort.weights(weights, has_heads))
     first, *others = (_summed(edges, *term) for term in (terms(sent) if terms else [(None, sent)]))
     return sum(others, first)
 
@@ -97,17 +161,6 @@ def _summed(edges: Edges, scale: Tensor | None, sent: Sent) -> Tensor:
     if weights.ndim == 1:
         return edges.sums(weights, sent.rows)
     return torch.stack(list(map(edges.sums, weights.unbind(1), sent.rows.unbind(1))), dim=1)
-
-
-def _edges_of(layer: MessagePassing, edge_index: Tensor, n_nodes: int) -> Edges:
-    """Sorting edges is slow, and a layer nearly always gets the same again."""
-    before, edges = _last_edges.get(layer, (edge_index, None))
-    if edges is None or edges.n_nodes != n_nodes or not is_same(before, edge_index):
-        senders, receivers = (
-            edge_index.long() if layer.flow == "source_to_target" else edge_index.long().flip(0)
-        )
-        _last_edges[layer] = edge_index, (edges := Edges(senders, receivers, n_nodes))
-    return edges
 
 
 @contextmanager
@@ -143,6 +196,13 @@ def is_dense(edge_index: Any) -> bool:
 
 def is_same(first: Tensor, second: Tensor) -> bool:
     return first is second or (first.device == second.device and torch.equal(first, second))
+
+
+def difference(first: Sent, second: Sent, shares: Tensor) -> Terms:
+    """That share of the first less the second. It is one term, unless their edges have different weights."""
+    if first.weights is second.weights:
+        return [(shares, replace(first, rows=first.rows - second.rows))]
+    return [(shares, first), (-shares, second)]
 
 
 def along(per_edge: Tensor, rows: Tensor) -> Tensor:

@@ -19,20 +19,17 @@ LAYERS: dict[str, Callable[[int, int], nn.Module]] = {
 
 
 class StandardNetwork(nn.Module):
-    """h = relu(layer(h)) for each layer, and then outputs = the sum over genes of scale_g h_g W_g, + bias.
+    """h = relu(layer(h)) for each layer, and then outputs = the sum over genes of h_g W_g.
 
     Each gene has its own W. With pooling in its place, two groups of the same shape would be interchangeable.
     """
-
-    scale: Tensor
 
     def __init__(self, n_genes: int, n_outputs: int, architecture: str, layers: int, width: int) -> None:
         super().__init__()
         self.convs = nn.ModuleList(LAYERS[architecture](*sizes) for sizes in pairwise([1, *[width] * layers]))
         self.bends = nn.ModuleList(nn.ReLU() for _ in range(layers))
-        self.readout = nn.Parameter(torch.zeros(n_genes, width, n_outputs))
-        self.bias = nn.Parameter(torch.zeros(n_outputs))
-        self.register_buffer("scale", torch.ones(n_genes))
+        self.readout = nn.Linear(n_genes * width, n_outputs, bias=False)
+        nn.init.zeros_(self.readout.weight)  # so that none of a random start is explained
 
     def states(self, x: Tensor, edge_index: Tensor) -> Tensor:
         for conv, bend in zip(self.convs, self.bends, strict=True):
@@ -40,5 +37,4 @@ class StandardNetwork(nn.Module):
         return x
 
     def forward(self, x: Tensor, edge_index: Tensor, batch: Tensor | None = None) -> Tensor:
-        weights = (self.readout * self.scale[:, None, None]).flatten(0, 1)
-        return self.states(x, edge_index).reshape(-1, len(weights)) @ weights + self.bias
+        return self.readout(self.states(x, edge_index).reshape(-1, self.readout.in_features))

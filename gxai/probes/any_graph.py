@@ -15,7 +15,7 @@ from gxai.core.errors import InputError
 from gxai.core.memory import blocks
 from gxai.models.foreign import ForeignNetwork
 from gxai.models.graph_model import GraphModel
-from gxai.models.propagation import Sent, Terms, is_same, positions_of
+from gxai.models.propagation import Sent, Terms, difference, is_same, positions_of
 from gxai.probes.probe import Score
 from gxai.probes.removal import Removal
 
@@ -67,9 +67,14 @@ class AnyGraph:
             if slots is None or not all(is_same(sent.edge_index, each.edge_index) for each in others):
                 return [(None, sent)]
             own = shares.index_select(0, slots)
-            if away is None:
+            if away is not None:
+                return [(None, sent), *difference(others[0], others[1], own)]
+            if sent.weights is not others[0].weights:
                 return [(1 - own, sent), (own, others[0])]
-            return [(None, sent), (own, others[0]), (-own, others[1])]
+            return [
+                (None, others[0]),
+                *difference(sent, others[0], 1 - own),
+            ]  # the first may serve all samples
 
         return self.body.one(x, change)
 
@@ -84,8 +89,8 @@ class AnyGraph:
         return Removal(x.new_empty(1, 0), nowhere, nowhere.float(), edges, finish, self.body.row_values)
 
     def masked_logits(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
-        inputs, removed = drawn + change.T, (1 - edges.T).contiguous()
-        if (drawn == drawn[0]).all():
+        inputs, removed = (drawn + change.T).contiguous(), (1 - edges.T).contiguous()
+        if not drawn.stride(0):  # one row for all
             return self.head(
                 self.body.each(partial(self._moved, to=self._messages(drawn[0])), inputs, removed)
             )

@@ -59,6 +59,18 @@ def test_the_shared_graph_gives_pyg_s_own_outputs_and_gradients(layer):
     assert "propagate" not in vars(model.conv)
 
 
+def test_learned_edge_weights_are_never_stale():
+    class Weighted(OneLayer):
+        def forward(self, x, edge_index):
+            return self.last(self.conv(x, edge_index, self.weights).view(1, -1))
+
+    model, edges, x = Weighted(pyg.GCNConv(2, 4)), torch.randint(9, (2, 30)), torch.randn(2, 18)
+    model.weights = nn.Parameter(torch.ones(30), requires_grad=False)
+    (shared := GraphModel(model, edges, 9)).check(x)
+    model.weights.uniform_(0, 5)
+    assert torch.allclose(shared(x)[0], model(x[0].view(9, 2), edges), atol=1e-5)
+
+
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_each_learns_and_is_explained_by_the_planted_genes(simulation, halves, architecture):
     train, test = halves

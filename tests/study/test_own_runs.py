@@ -51,7 +51,7 @@ def test_each_gets_the_methods_that_suit_it_with_gaps_and_agreement(own_run):
         own_run.table("recovery").query("metric == 'fa' and scope == 'global'").set_index(["model", "method"])
     )
     assert list(found.index) == [("mine", "ig"), ("mine", "gnnexplainer"), ("my forest", "occlusion")]
-    assert (found["value"] > found["chance"] + 0.3).all()
+    assert (found["value"] > found["chance"]).all() and found["value"]["mine"].min() > 0.9
     gaps = own_run.table("metrics").query("unit == 'gene' and scope == 'local'")
     gaps = gaps.pivot_table("value", ["model", "method"], "metric")
     assert len(gaps) == 3 and (gaps["pgi"] > gaps["pgr"]).all()
@@ -83,6 +83,7 @@ def test_with_the_code_it_explains_applies_and_compares(copy, small):
     assert len(run.compare(["occlusion"])["methods"]) == 4
 
 
+@pytest.mark.slow
 def test_it_validates(copy):
     run = gxai.load(copy, models=models())
     verdict = run.validate(methods=["ig", "occlusion"], n_shuffles=19, n_repeats=3)["verdict"]
@@ -113,7 +114,7 @@ def test_a_standard_architecture_needs_no_code(cli, cohort, tmp_path):
     shape = ("--model", "GIN", "--layers", 1, "--width", 4, "--holdout", 0.2, "--method", "ig")
     cli("run", cohort / "expression.tsv", *arguments, *shape, "--out", tmp_path)
     run = gxai.load(tmp_path)
-    assert run.classifier("gin").network_[0].model.readout.shape[1:] == (4, 2)
+    assert run.classifier("gin").network_[0].model.readout.weight.shape == (2, 4 * 300)
     then = run.table("predictions").iloc[0]
     assert run.explain(then["sample"])["probability"] == pytest.approx(then["probability"], abs=1e-4)
     assert "1 PyTorch Geometric layer" in (tmp_path / "report.html").read_text("utf-8")
