@@ -25,7 +25,7 @@ from gxai.tasks.patients import patient_weights
 from gxai.tasks.task import Contrast
 
 N_MEASURED, _LEAST_MEASURED, _N_POINTS = 100, 5, 500
-_COSTLY_MEASURED, COSTLY_POINTS = 25, 24  # where each point is a pass through the whole model
+_COSTLY_MEASURED, COSTLY_POINTS = 20, 16  # where each point is a pass through the whole model
 CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 
 

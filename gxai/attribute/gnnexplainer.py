@@ -95,9 +95,17 @@ class GeneGraphExplainer(Method):
 
     def _pruned(self, batch: Batch, steps: int) -> list[Pruned]:
         assert batch.probe.graph is not None
-        by_draws = not batch.probe.graph.is_linear
-        gain = _by_draws(batch, steps) if by_draws else _on_average(batch)
-        return prune_masks(gain, _filled(batch, 1), self._budgets, steps, by_draws)
+        graph, starts = batch.probe.graph, _filled(batch, 1)
+        gain = (
+            _by_draws(batch, steps)
+            if graph.needs_draws
+            else _on_average(batch)
+            if graph.is_linear
+            else _at_the_mean(batch)
+        )
+        return prune_masks(
+            gain, starts, self._budgets, steps, in_pairs=graph.needs_draws, may_be_flat=not graph.is_linear
+        )
 
     def _converged(self, batch: Batch) -> tuple[list[Pruned], dict[str, Tensor]]:
         if self.tolerance >= 1:
@@ -122,7 +130,7 @@ class GeneGraphExplainer(Method):
     def _subgraph(self, batch: Batch, found: list[Pruned]) -> Scores:
         assert batch.probe.graph is not None
         limits, inside = (self.max_genes, self.max_edges), self._marks(batch, [each.merit for each in found])
-        if not batch.probe.graph.is_linear:  # genes may count only together, so the model judges a second try
+        if batch.probe.graph.needs_draws:  # genes may count only together, so the model judges a second try
             gain = _at_the_mean(batch)
             other = self._marks(batch, exchanged(gain, found, self._budgets))
             is_better = gain(0, other) > gain(0, inside)

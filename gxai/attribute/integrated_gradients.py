@@ -13,7 +13,7 @@ from gxai.probes.probe import Probe, Score
 from gxai.probes.quadrature import gauss_legendre
 
 TOLERANCE = 0.01
-_REFINEMENT = (16, 128, 512, 2048, 8192)
+_REFINEMENT = (16, 32, 128, 512, 2048, 8192)
 # A change below this is rounding error, and no share of it means anything.
 _NO_CHANGE = 1e-12
 
@@ -49,7 +49,8 @@ class IntegratedGradients(ScoringMethod):
         error = torch.full_like(expected, torch.inf)
         # Behind a linear map, steps cost next to nothing. A probability changes in a stretch that few would miss.
         is_cheap = len(probe.direct) < len(start)
-        refinement = _REFINEMENT[1 if is_cheap or self.output == "probability" else 0 :]
+        is_smooth = probe.graph is not None and not probe.graph.needs_draws  # a sum of very many small bends
+        refinement = _REFINEMENT[2 if is_cheap or self.output == "probability" else 0 if is_smooth else 1 :]
         for n_steps in refinement if self.steps is None else (self.steps,):
             rows = torch.nonzero(error >= TOLERANCE)[:, 0]
             if not len(rows):

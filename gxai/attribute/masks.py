@@ -23,7 +23,7 @@ _LEANING = 1.05
 _LEAST_PRICE, _FLOOR = 1e-4, 1e-3
 _EXCHANGES = 6
 # A ReLU may be flat at the sample in the very genes that moved it there, so the first merits are taken part of the way.
-_ON_THE_WAY = 0.3
+_ON_THE_WAY = (0.2, 0.4)
 _LEAST_EDGE_PRICE = 0.1  # of a gene's
 
 
@@ -69,7 +69,7 @@ def learn_masks(
 
 
 def prune_masks(
-    gain: Gain, starts: list[Tensor], budgets: list[int], steps: int, in_pairs: bool
+    gain: Gain, starts: list[Tensor], budgets: list[int], steps: int, *, in_pairs: bool, may_be_flat: bool
 ) -> list[Pruned]:
     """Raise the gain with masks on genes and on edges, a column per sample, whose budgets shrink from half of all entries to those given.
 
@@ -78,15 +78,16 @@ def prune_masks(
     """
     masks, merits = starts, [torch.zeros_like(each) for each in starts]
     times_open = [torch.zeros_like(each) for each in starts]
-    for step in range(2 if in_pairs and steps > 1 else 0):
-        slopes = _slopes(gain, step, [_ON_THE_WAY * starts[0], starts[1]])
+    for step, share in enumerate(_ON_THE_WAY[:steps] if may_be_flat else ()):
+        slopes = _slopes(gain, step, [share * starts[0], starts[1]])
+        weight = 1.0 if in_pairs else steps / 6  # so that it keeps its part, however many steps follow
         for merit, time_open, slope in zip(merits, times_open, slopes, strict=True):
-            merit.lerp_(slope, 1 / time_open.add_(1))
+            merit.lerp_(slope, weight / time_open.add_(weight))
     for step in range(steps):
         slopes = _slopes(gain, step, masks)
         for mask, merit, time_open, slope in zip(masks, merits, times_open, slopes, strict=True):
             merit.lerp_(slope, mask / time_open.add_(mask))
-            if not step and not in_pairs:  # or the open start would weigh more, the fewer steps follow
+            if not step and not may_be_flat:  # or the open start would weigh more, the fewer steps follow
                 time_open.fill_(_FLOOR)
         if not in_pairs or step % 2 or step == steps - 1:
             done = (step + 1) / steps if in_pairs else min((step + 0.5) / max(steps - 1, 0.5), 1)

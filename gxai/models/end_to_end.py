@@ -20,6 +20,7 @@ from gxai.core.seeds import derive
 from gxai.models.foreign import OWN, ForeignNetwork, to_sides
 from gxai.models.graph_call import takes_edge_values
 from gxai.models.graph_model import GraphModel
+from gxai.models.propagation import rerouted
 from gxai.models.standard import LAYERS, StandardNetwork
 from gxai.tasks.task import Task
 
@@ -136,7 +137,7 @@ class _Training:
         self.undo = ExitStack()
 
     def run(self) -> int:
-        optimisers, patience = (self._standard(), 3) if self.is_standard else (self._plain(), 10)
+        optimisers, patience = (self._standard(), 2) if self.is_standard else (self._plain(), 10)
         size = min(self.plan.batch_size, max(4, _MOST_VALUES // self.network[0].row_values))
         n_batches, latest = ceil(len(self.seen) / size), torch.zeros_like(self.offsets)
         batches, best, kept, state = self._batches(n_batches), np.inf, 0, dict[str, Tensor]()
@@ -208,9 +209,9 @@ class _Training:
     def _step_sizes(self) -> Tensor:
         """As if every gene's first states had the same spread, and their leading component a variance of 1."""
         surveyed = self.rows[self.seen[:: ceil(len(self.seen) / _N_SURVEYED)]]
-        states = torch.stack(
-            [self.model.states(row[:, None], self.network[0].edge_index) for row in surveyed]
-        )
+        body = self.network[0]
+        with rerouted(body.layers):
+            states = torch.stack([self.model.states(row[:, None], body.edge_index) for row in surveyed])
         spreads = states.sub_(states.mean(dim=0)).square().mean(dim=0).sum(dim=1).sqrt()
         scale = 1 / (spreads + 0.1 * spreads.median() + 1e-12)
         rows = states.mul_(scale[:, None]).flatten(1)

@@ -6,6 +6,7 @@ An edge is known by its two ends. PyG's own masks go by position, which is lost 
 from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
+from math import ceil
 from typing import Any
 
 import torch
@@ -19,7 +20,7 @@ from gxai.models.propagation import Sent, Terms, difference, is_same, positions_
 from gxai.probes.probe import Score
 from gxai.probes.removal import Removal
 
-_GENE_STEPS_PER_PIECE, _PIECES_AT_ONCE = 4, 4
+_GENE_STEPS_PER_PIECE, _PIECES_AT_ONCE = 6, 4
 
 
 class AnyGraph:
@@ -32,6 +33,7 @@ class AnyGraph:
         assert isinstance(body, GraphModel)
         self.network, self.body, self.head = network, body, nn.Sequential(*others)
         self.pairs, self.n_edges = body.pairs, len(body.pairs)
+        self.needs_draws = network.configuration["kind"] != "standard"
         self._known: dict[int, tuple[Tensor, Tensor]] = {}
 
     def _slots(self, number: int, sent: Sent) -> Tensor | None:
@@ -106,7 +108,7 @@ class AnyGraph:
         """Over pieces of the way: the gradient in an edge's messages at the middle, times their move from end to end."""
         credit = change.new_zeros(len(change), self.n_edges)
         for n_steps in steps.unique().tolist():
-            n_pieces = max(min(n_steps, _PIECES_AT_ONCE), n_steps // _GENE_STEPS_PER_PIECE)
+            n_pieces = ceil(n_steps / _GENE_STEPS_PER_PIECE)
             rows, ends = (steps == n_steps).nonzero()[:, 0], torch.linspace(0, 1, n_pieces + 1).tolist()
             for part in blocks(n_pieces, 1, _PIECES_AT_ONCE):
                 work = partial(self._pieces, start, ends[part.start : part.stop + 1])

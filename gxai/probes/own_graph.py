@@ -20,6 +20,7 @@ class OwnGraph:
     """
 
     is_linear = True  # but for a few links and the head, so that a mean can stand for its samples
+    needs_draws = False
 
     def __init__(self, network: GeneNetwork) -> None:
         self.network, self.layer = network, network.graph_layer

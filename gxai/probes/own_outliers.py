@@ -19,7 +19,7 @@ _EDGE_STEPS, _HEAD_STEPS = 24, 16
 class OwnOutliers(OwnGraph):
     """Every gene is direct. A removed edge carries what a gene that does not stand out would send, which is nothing."""
 
-    is_linear = False
+    is_linear, needs_draws = False, True
 
     def __init__(self, network: GeneNetwork) -> None:
         super().__init__(network)

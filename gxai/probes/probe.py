@@ -19,6 +19,7 @@ class GraphProbe(Protocol):
     """What can be asked of a model's edges. A removed edge carries the baseline's messages, both ways."""
 
     is_linear: bool
+    needs_draws: bool  # whether the mean of a population may be unlike any of its samples, to this model
     n_edges: int
     pairs: Tensor  # edges x 2 genes
 
@@ -58,11 +59,6 @@ class Probe:
     graph: GraphProbe | None = None
     network: torch.nn.Module | None = None  # whose layers `finish` calls
     n_kinds: int = 1  # of feature; a row has each gene's in turn
-
-    @property
-    def is_costly(self) -> bool:
-        """Whether every question takes a whole pass through the network."""
-        return not self.weights.shape[1]
 
     @property
     def device(self) -> torch.device:
