@@ -81,3 +81,7 @@ def test_the_experiments(script, shared_data):
 
 def test_the_own_patches(script, shared_data):
     assert all(name in script("own_patches").out for name in ("relabelled", "robust z", "flips"))
+
+
+def test_the_architectures(script, shared_data):
+    assert all(name in script("architectures").out for name in ("global FA", "training step", "GNNExplainer"))

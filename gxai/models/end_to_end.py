@@ -22,6 +22,7 @@ from gxai.models.graph_call import takes_edge_values
 from gxai.models.graph_model import GraphModel
 from gxai.models.propagation import rerouted
 from gxai.models.standard import LAYERS, StandardNetwork
+from gxai.tasks.outcomes import Outcome
 from gxai.tasks.task import Task
 
 Build = Callable[[int, int], nn.Module]
@@ -32,7 +33,8 @@ _LEAST_GAIN = 0.005  # in the loss
 _UNWATCHED_EPOCHS = 10
 _MOST_VALUES = 20_000_000  # in a batch
 _MOST_LAYERS, _MOST_WIDTH = 16, 256
-_READOUT_RATE, _MOMENTUM, _N_SURVEYED = 1.0, 0.8, 64
+_MOMENTUM, _N_SURVEYED = 0.8, 64
+_RATE_FOR_CLASSES, _RATE_FOR_OUTCOMES = 1.0, 0.2  # the readout's; their loss is steeper, and mostly noise
 
 
 @dataclass(frozen=True)
@@ -194,12 +196,13 @@ class _Training:
         """The readout takes plain gradient steps. Adam's would be as long for a gene of noise as for a marker."""
         readout, steps = self.model.readout.weight.requires_grad_(), self._step_sizes()
         self.undo.enter_context(readout.register_hook(lambda slope: slope * steps))
+        rate = _RATE_FOR_OUTCOMES if isinstance(self.task, Outcome) else _RATE_FOR_CLASSES
         shared = [*self.model.convs.requires_grad_().parameters(), self.network[1].bias.requires_grad_()]
         return [
             torch.optim.AdamW(shared, self.plan.learning_rate, weight_decay=0),
             torch.optim.SGD(
                 [readout],
-                _READOUT_RATE,
+                rate,
                 _MOMENTUM,
                 weight_decay=self.plan.penalty or 0,
             ),
