@@ -42,8 +42,9 @@ class Run:
         >>> genes = run.table("genes")
     """
 
-    def __init__(self, path: Path, manifest: dict[str, Any], models: Mapping[str, Any] | None = None) -> None:
-        self.path, self.manifest, self._estimators = path, manifest, dict(models or {})
+    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
+        self.path, self.manifest = path, manifest
+        self._estimators: dict[str, Any] = {}
         self._last: Saved | None = None
 
     def __repr__(self) -> str:
@@ -55,7 +56,7 @@ class Run:
         return self._read(summary_html)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Run, (self.path, self.manifest, self._estimators)
+        return Run, (self.path, self.manifest), {"_estimators": self._estimators}
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the result tables, such as "genes", "edges", "pathways" or "metrics".
@@ -419,12 +420,12 @@ def load(path: str | PathLike[str], *, models: Any = None) -> Run:
     Examples:
         >>> again = gxai.load(run.path)
     """
-    manifest, estimators = _opened(Path(path)).manifest, {}
+    run = Run(Path(path).resolve(), _opened(Path(path)).manifest)
     if models:
         from gxai.models.own import given_again
 
-        estimators = given_again(models, manifest["options"]["own"])
-    return Run(Path(path).resolve(), manifest, estimators)
+        run._estimators = given_again(models, run.manifest["options"]["own"])  # noqa: SLF001 (its own module)
+    return run
 
 
 def _opened(folder: Path) -> Saved:
