@@ -45,3 +45,9 @@ def test_second_cohort(tutorial):
     assert run.table("cohort_performance").set_index("model")["value"][["mlp", "signature"]].min() > 0.85
     genes = run.table("replication").query("unit == 'gene' and rank < 2000")
     assert genes["replicates"].mean() > 0.9 > 0.6 > genes["chance"].mean()
+
+
+def test_own_model(tutorial):
+    run = tutorial("own-model")
+    found = run.table("recovery").query("scope == 'global' and model == 'mine' and metric != 'ari'")
+    assert len(found) == 4 and found["value"].min() > 0.85 and (run.path.parent / "prototype.svg").exists()

@@ -12,7 +12,7 @@ from gxai.analysis.derived import annotations
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import joining_best
 from gxai.biology.pathways import Pathways
-from gxai.core.errors import InputError
+from gxai.core.errors import InputError, known_names
 from gxai.core.gene_sets import GeneSets, membership
 from gxai.io.files import file_names
 from gxai.io.safe_names import distinct, hdf5_key
@@ -105,15 +105,19 @@ def _with_scores(analysis: Analysis) -> Any:
     return result
 
 
-def to_networkx(analysis: Analysis, target: str, method: str, subtype: int, top: int | None) -> nx.Graph:
+def to_networkx(
+    analysis: Analysis, target: str, model: str | None, method: str, subtype: int, top: int | None
+) -> nx.Graph:
     label = analysis.problem.contrast(target).name
-    model = max(analysis.leading_models, key=lambda name: analysis.problem.settings.model(name).has_graph)  # noqa: F841
+    settings = analysis.problem.settings
+    model = model or max(analysis.leading_models, key=lambda name: settings.model(name).has_graph)
+    known_names("model", model, settings.models)
     group = "model == @model and method == @method and `class` == @label and subtype == @subtype"
     edges = analysis.tables["edges"].query(group)
     if edges.empty:
         raise InputError(
             f"The run has no edge scores by {method!r} for class {label!r}, subtype {subtype}. "
-            "They need the GNN, and 'ig' or 'gnnexplainer'."
+            "They need a model with a graph, and 'ig' or 'gnnexplainer'."
         )
     genes = analysis.tables["genes"].query(group)
     return prototype_graph(genes, edges if top is None else joining_best(genes, edges, top))

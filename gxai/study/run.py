@@ -351,12 +351,19 @@ class Run:
         return self._read(convert.to_anndata)
 
     def to_networkx(
-        self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None
+        self,
+        target: str,
+        *,
+        model: str | None = None,
+        method: str = "ig",
+        subtype: int = 0,
+        top: int | None = None,
     ) -> Any:
         """A class's prototype graph: the `top` edges that join its best genes, each with its score.
 
         Args:
             target: the class.
+            model: by default the first with a graph.
             method: "ig" or "gnnexplainer".
             subtype: 0 for the whole class.
             top: the number of edges; by default all that the table has.
@@ -364,13 +371,24 @@ class Run:
         Examples:
             >>> graph = run.to_networkx("case", top=50)
         """
-        return self._read(lambda saved: convert.to_networkx(saved.analysis, target, method, subtype, top))
+        return self._read(
+            lambda saved: convert.to_networkx(saved.analysis, target, model, method, subtype, top)
+        )
 
-    def to_pyg(self, target: str, *, method: str = "ig", subtype: int = 0, top: int | None = None) -> Any:
+    def to_pyg(
+        self,
+        target: str,
+        *,
+        model: str | None = None,
+        method: str = "ig",
+        subtype: int = 0,
+        top: int | None = None,
+    ) -> Any:
         """The same as a PyG `Data`: `x` is each gene's score, and `edge_attr` each edge's score and support.
 
         Args:
             target: the class.
+            model: by default the first with a graph.
             method: "ig" or "gnnexplainer".
             subtype: 0 for the whole class.
             top: the number of edges; by default all that the table has.
@@ -378,7 +396,7 @@ class Run:
         Examples:
             >>> graph = run.to_pyg("case", top=50)
         """
-        return convert.to_pyg(self.to_networkx(target, method=method, subtype=subtype, top=top))
+        return convert.to_pyg(self.to_networkx(target, model=model, method=method, subtype=subtype, top=top))
 
     def _read(self, work: Callable[[Saved], T]) -> T:
         """Readers take no lock. One that is overtaken by a change starts again."""

@@ -37,6 +37,7 @@ START = "import os, gxai; from gxai.cli.main import main; assert gxai.__file__.s
 
 
 RUNS = {
+    "own-model": "mine",
     "experiment": "airway",
     "results-table": "interpreted",
     "design": "bcells",
