@@ -21,7 +21,7 @@ from gxai.attribute.masks import cross_entropy, distance, learn_masks
 from gxai.core.errors import InputError, check_counts, check_size
 from gxai.core.seeds import generator
 from gxai.models.adapters import AsLogits
-from gxai.models.propagation import along, is_dense
+from gxai.models.propagation import along, forget, is_dense
 
 # Masks start at 0.88. Here a mask scales a message, and halving them all is a graph like none the model has seen.
 _START = 2.0
@@ -252,9 +252,7 @@ def _traced(
     called, rounds = list[Any](), list[tuple[Any, Any]]()
     with ExitStack() as hooks:
         for layer in layers:
-            if getattr(layer, "cached", False):  # or it would answer from its memory of the whole graph
-                memory = [name for name in vars(layer) if name.startswith("_cached")]
-                vars(layer).update(dict.fromkeys(memory), cached=False)
+            forget(layer)
             hooks.enter_context(layer.register_forward_pre_hook(lambda own, _: called.append(own)))
             hooks.enter_context(
                 layer.register_propagate_forward_pre_hook(lambda own, given: rounds.append((own, given[0])))

@@ -122,10 +122,13 @@ def _training_scores(fit: Fit, member: Member) -> np.ndarray:
     problem, seen = fit.problem, ~member.unseen
     task, frame = problem.task.take(seen), problem.inputs[seen]
     scores = np.zeros((len(task.contrasts), problem.data.frame.shape[1]), np.float32)
+    method = "ig" if problem.settings.model(fit.model).has_gradients else "occlusion"
     for contrast in task.contrasts:
         rows = generator(problem.settings.seed, "signature").permutation(np.flatnonzero(contrast.samples))
         own = frame.iloc[rows[:_MOST_EXPLAINED]]
-        why = explain(member.estimator, own, target=contrast.name, reference=problem.settings.reference)
+        why = explain(
+            member.estimator, own, method, target=contrast.name, reference=problem.settings.reference
+        )
         scores[contrast.output, internals(member.estimator).preprocessor.kept] = class_score(
             why.genes.to_numpy()
         )
@@ -154,7 +157,7 @@ def _panels(
 
 
 def _fitted(problem: Problem, work: Groundwork, seen: np.ndarray) -> Fitted:
-    model = problem.estimator("linear")
+    model = problem.but(own={}).estimator("linear")
     if isinstance(problem.task, Classification):  # any other outcome's penalty is tuned
         model.set_params(penalty=1 / (_FREEDOM * work.rows.shape[1] ** 0.5))
     return fit_on(model, work, problem.task.take(seen))

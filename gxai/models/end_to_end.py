@@ -18,7 +18,7 @@ from gxai.core.gene_graph import GeneGraph
 from gxai.core.messages import track
 from gxai.core.seeds import derive
 from gxai.models.foreign import OWN, ForeignNetwork, to_sides
-from gxai.models.graph_call import takes_edge_values
+from gxai.models.graph_call import Call, takes_edge_values
 from gxai.models.graph_model import GraphModel
 from gxai.models.propagation import rerouted
 from gxai.models.standard import LAYERS, StandardNetwork
@@ -31,6 +31,7 @@ _WATCHED = 0.15  # of the training samples
 _LEAST_STEPS = 8  # in an epoch, so that a small cohort is not judged after every step
 _LEAST_GAIN = 0.005  # in the loss
 _UNWATCHED_EPOCHS = 10
+_LEAST_BATCH = 4
 _MOST_VALUES = 20_000_000  # in a batch
 _MOST_LAYERS, _MOST_WIDTH = 16, 256
 _MOMENTUM, _N_SURVEYED = 0.8, 64
@@ -45,7 +46,7 @@ class Plan:
     layers: int
     width: int
     epochs: int = 1
-    batch_size: int = 1
+    batch_size: int = _LEAST_BATCH
     learning_rate: float = 1.0
     penalty: float | None = None
 
@@ -56,6 +57,10 @@ class Plan:
             **{name: getattr(self, name) or 0 for name in ("layers", "width", "epochs", "batch_size")}
         )
         check_size(learning_rate=self.learning_rate or 0)
+        if self.batch_size < _LEAST_BATCH and not callable(self.architecture):
+            raise InputError(
+                f"A standard architecture centres each batch, so `batch_size` must be {_LEAST_BATCH} or more."
+            )
         if self.layers > _MOST_LAYERS or self.width > _MOST_WIDTH:
             raise InputError(f"Ask for at most {_MOST_LAYERS} layers, of a width of {_MOST_WIDTH}.")
 
@@ -68,7 +73,11 @@ class Plan:
             model, configuration = StandardNetwork(n_genes, n_outputs, **shape), {"kind": "standard"} | shape
         else:
             model, configuration = _built(self.architecture, n_genes, n_outputs), OWN
-        on_edges = {"edge_weight": edges.edge_weight} if takes_edge_values(model) else {}
+        on_edges = (
+            {"edge_weight": edges.edge_weight}
+            if takes_edge_values(model) or Call.of(model, []).as_data
+            else {}
+        )
         body = GraphModel(model, edges.edge_index, n_genes, **on_edges).eval()
         if (count := body.check(torch.linspace(-1, 2, 2 * n_genes).sin().view(2, -1)).shape[1]) != n_outputs:
             raise InputError(
@@ -112,7 +121,7 @@ def _built(build: Build, n_genes: int, n_outputs: int) -> Any:
         model = build(n_genes, n_outputs)
     except TypeError as error:
         raise InputError(f"The module cannot be built: {error}. {cure}") from error
-    if not isinstance(model, nn.Module) or not list(model.parameters()):
+    if not isinstance(model, nn.Module) or not any(each.requires_grad for each in model.parameters()):
         raise InputError(f"What was built is no torch module with weights. {cure}")
     return deepcopy(
         model
@@ -121,9 +130,10 @@ def _built(build: Build, n_genes: int, n_outputs: int) -> Any:
 
 def _watched(task: Task, seed: int) -> np.ndarray:
     try:
-        return task.split([_WATCHED, 1 - _WATCHED], derive(seed, "stopping")) == 0
+        watched = task.split([_WATCHED, 1 - _WATCHED], derive(seed, "stopping")) == 0
     except InputError:  # too few samples to spare any
-        return np.zeros(len(task.outcome), bool)
+        watched = np.zeros(len(task.outcome), bool)
+    return watched & (watched.sum() >= _LEAST_BATCH)
 
 
 class _Training:
@@ -140,7 +150,7 @@ class _Training:
 
     def run(self) -> int:
         optimisers, patience = (self._standard(), 2) if self.is_standard else (self._plain(), 10)
-        size = min(self.plan.batch_size, max(4, _MOST_VALUES // self.network[0].row_values))
+        size = min(self.plan.batch_size, max(_LEAST_BATCH, _MOST_VALUES // self.network[0].row_values))
         n_batches, latest = ceil(len(self.seen) / size), torch.zeros_like(self.offsets)
         batches, best, kept, state = self._batches(n_batches), np.inf, 0, dict[str, Tensor]()
         most = self.plan.epochs if len(self.watched) else min(self.plan.epochs, _UNWATCHED_EPOCHS)
@@ -189,7 +199,7 @@ class _Training:
         return float(self._loss(self.watched, self._logits(self.watched), torch.zeros_like(self.offsets)))
 
     def _plain(self) -> list[torch.optim.Optimizer]:
-        weights = self.model.requires_grad_().parameters()
+        weights = [self.network.get_parameter(name).requires_grad_() for name in self.network.trainable]
         return [torch.optim.AdamW(weights, self.plan.learning_rate, weight_decay=self.plan.penalty or 0)]
 
     def _standard(self) -> list[torch.optim.Optimizer]:

@@ -20,6 +20,7 @@ class ForeignNetwork(nn.Sequential):
     def __init__(self, *steps: Any, configuration: dict[str, Any] = OWN, n_kinds: int = 1) -> None:
         super().__init__(*steps)
         self.configuration, self.n_kinds = configuration, n_kinds
+        self.trainable = [name for name, each in self.named_parameters() if each.requires_grad]
         self.requires_grad_(False).eval()
 
     @property

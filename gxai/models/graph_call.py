@@ -8,8 +8,10 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from gxai.core.errors import InputError, some
+from gxai.core.messages import warn
 
 EDGE_VALUES = ("edge_weight", "edge_attr")
+NO_VALUES = "The model can take values for its edges, and gets none. If it was trained with some, give `edge_attr=` or `edge_weight=`."
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,16 @@ class _Data(Data):
 
     @property
     def edge_weight(self) -> Tensor | None:
-        return self._store.get("edge_weight", self._store.get("edge_attr"))
+        return self._values("edge_weight", "edge_attr")
 
     @property
     def edge_attr(self) -> Tensor | None:
-        return self._store.get("edge_attr", self._store.get("edge_weight"))
+        return self._values("edge_attr", "edge_weight")
+
+    def _values(self, name: str, other: str) -> Tensor | None:
+        if (values := self._store.get(name, self._store.get(other))) is None:
+            warn(NO_VALUES)
+        return values
 
     @property
     def num_graphs(self) -> int:

@@ -14,7 +14,7 @@ from gxai.core.errors import InputError
 from gxai.core.memory import blocks
 from gxai.models.adapters import has_hooks, is_close, one_tensor
 from gxai.models.graph_call import EDGE_VALUES, Call
-from gxai.models.propagation import Change, is_linear, rerouted
+from gxai.models.propagation import Change, forget, is_linear, rerouted
 
 FAULTS = (RuntimeError, TypeError, ValueError, IndexError, AttributeError, AssertionError, KeyError)
 
@@ -32,6 +32,8 @@ class GraphModel(nn.Module):
         super().__init__()
         self.model, self.n_genes, self._call = model, n_genes, Call.of(model, list(on_edges))
         self.is_batched = self._takes_batches = False
+        for layer in self.layers:
+            forget(layer)
         self._pairs: Tensor | None = None
         self.register_buffer("edge_index", edge_index, persistent=False)
         for name in EDGE_VALUES:
@@ -93,10 +95,12 @@ class GraphModel(nn.Module):
         # Batch normalisation learns from a whole batch, and DeepLift lets a module be called only once.
         if self._takes_batches and (self._is_hooked or (self.training and needs_batch)):
             return self.copied(x)
+        if self.training and needs_batch:
+            return torch.stack(list(map(self.one, x)))
         try:
             return torch.cat([self.each(self.one, x[rows]) for rows in blocks(len(x), self.row_values)])
         except FAULTS:
-            if not self.training:
+            if not (self.training and self._takes_batches):
                 raise
             return self.copied(x)  # it may drop edges at random, which vmap cannot follow
 

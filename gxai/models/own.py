@@ -95,10 +95,20 @@ def described(estimator: Any) -> dict[str, Any]:
             "`RandomForestClassifier()`, or for a PyG module, `gxai.GraphClassifier(YourClass)`."
         )
     title, is_ours = type(estimator).__name__, isinstance(estimator, Estimator)
+    if is_ours and not type(estimator).__module__.startswith("gxai."):
+        raise InputError(
+            f"A run would not call what {title} adds to gxai's estimator. Give that estimator itself."
+        )
     if isinstance(estimator, Graph) and callable(estimator.architecture):
         title = getattr(estimator.architecture, "__name__", "PyG module")
+    own = estimator.get_params()
+    # Anything else is known by its kind: a table of gene sets, say, may come as a file or as a mapping.
     plain = {
-        name: each for name, each in estimator.get_params().items() if isinstance(each, str | int | float)
+        name: each if each is None or isinstance(each, str | int | float) else "given"
+        for name, each in own.items()
+    }
+    plain |= {
+        name: "given" for name in ("gene_sets", "network", "graph") if is_ours and own.get(name) is not None
     }
     return {
         "title": title,
@@ -122,8 +132,10 @@ def given_again(models: Any, saved: Mapping[str, dict[str, Any]]) -> dict[str, A
     for name, estimator in own.items():
         if name not in saved:
             raise InputError(f"The run has no model {name!r} of your own. It has {some(saved) or 'none'}.")
-        now, then = described(estimator)["settings"], saved[name]["settings"]
-        if changed := [f"{key}={value}" for key, value in then.items() if now.get(key) != value]:
+        now, then = (
+            {"class": each["title"]} | each["settings"] for each in (described(estimator), saved[name])
+        )
+        if changed := [f"{key}={value}" for key, value in then.items() if now.get(key, value) != value]:
             raise InputError(f"The run's model {name!r} had {', '.join(changed)}. Give it as it was.")
     return own
 
@@ -137,7 +149,7 @@ def for_run(estimator: Any, kind: str, run: dict[str, Any]) -> Estimator:
     """A new estimator for that kind of task. What the user left as it was follows the run, and so does the seed."""
     if not isinstance(estimator, Estimator):
         return _other(estimator, kind, run)
-    family = next(base for base in type(estimator).__mro__ if base.__module__.startswith("gxai."))
+    family = type(estimator)
     if not isinstance(estimator, _KINDS[kind]):
         family = resolve_name("gxai:" + re.sub("|".join(_KINDS), kind, family.__name__))
     usual, own = signature(family).parameters, estimator.get_params(deep=False)

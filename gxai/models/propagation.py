@@ -34,7 +34,7 @@ class Sent:
     """One round of messages: a row for each edge; or with `weights`, a row for each node, which its edges carry."""
 
     edge_index: Tensor
-    n_nodes: int | None
+    n_nodes: int | None  # 0 if the senders and the receivers are different sets
     rows: Tensor
     weights: Tensor | None = None
 
@@ -55,11 +55,19 @@ def rerouted(layers: Iterable[MessagePassing], change: Change | None = None) -> 
                 undo.enter_context(
                     _setting(layer, "propagate", partial(_product, layer, terms, layer.propagate))
                 )
-                if type(layer) is pyg.GCNConv and not layer.cached and not has_hooks(layer.lin):
+                if type(layer) is pyg.GCNConv and not has_hooks(layer.lin):
                     undo.enter_context(_setting(layer, "forward", partial(_convolution, layer)))
             elif terms is not None:
                 undo.enter_context(_hooked(layer, terms))
         yield
+
+
+def forget(layer: MessagePassing) -> None:
+    """Or a `cached` layer would answer from its memory of another graph, on another device."""
+    if getattr(layer, "cached", False):
+        vars(layer).update(
+            dict.fromkeys(name for name in vars(layer) if name.startswith("_cached")), cached=False
+        )
 
 
 def is_linear(layer: MessagePassing) -> bool:
@@ -168,14 +176,16 @@ def _hooked(layer: MessagePassing, terms: Callable[[Sent], Terms]) -> Iterator[N
     seen: list[Any] = []
 
     def before(_: MessagePassing, inputs: Any) -> None:
-        edge_index, _, given = inputs
+        edge_index, size, given = inputs
         if not is_dense(edge_index):
             raise InputError(
                 "The model passes messages by a sparse matrix, so its edges cannot be explained."
             )
         nodes = given.get("x", given.get("value"))
-        nodes = nodes[0] if isinstance(nodes, tuple | list) else nodes
-        seen[:] = edge_index, nodes.size(layer.node_dim) if isinstance(nodes, Tensor) else None
+        sides = nodes if isinstance(nodes, tuple | list) else [nodes]
+        counts = [each.size(layer.node_dim) for each in sides if isinstance(each, Tensor)]
+        counts += [each for each in size or () if each is not None]
+        seen[:] = edge_index, min(counts, default=None) if len(set(counts)) < 2 else 0
 
     def after(_: MessagePassing, __: Any, messages: Tensor) -> Tensor:
         parts = terms(Sent(seen[0], seen[1], messages.movedim(layer.node_dim, 0)))
@@ -216,4 +226,4 @@ def positions_of(edge_index: Tensor, pairs: Tensor, n_nodes: int) -> Tensor:
     for first, second in (edge_index.long().flip(0), edge_index.long()):
         slots = torch.searchsorted(keys, own := first * n_nodes + second).clamp(max=len(pairs))
         found = slots.where(keys[slots] == own, found)
-    return found
+    return found.where(edge_index.amax(dim=0) < n_nodes, len(pairs))

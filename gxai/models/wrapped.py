@@ -132,7 +132,7 @@ def _graph(genes: pd.Index, body: Any) -> GeneGraph:
 def _on_graph(
     model: nn.Module, edge_index: Any, on_edges: dict[str, Any], n_genes: int, rows: Tensor
 ) -> nn.Module:
-    from gxai.models.graph_call import takes_edge_values  # PyG takes seconds to import
+    from gxai.models.graph_call import NO_VALUES, takes_edge_values  # PyG takes seconds to import
     from gxai.models.graph_model import GraphModel
 
     edges = torch.as_tensor(edge_index).cpu().long().clone()
@@ -158,9 +158,7 @@ def _on_graph(
     body = GraphModel(model, edges, n_genes, **given).eval()
     body.check(rows)
     if not given and takes_edge_values(model):
-        warn(
-            "The model can take values for its edges, and gets none. If it was trained with some, give `edge_attr=` or `edge_weight=`."
-        )
+        warn(NO_VALUES)
     return body
 
 

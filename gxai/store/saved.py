@@ -164,8 +164,10 @@ class Saved:
         known_names("model", model, problem.settings.models)
         known_names("fold", str(fold), list(map(str, range(len(problem.unseen)))))
         blank = problem.estimator(model)
-        if not problem.settings.model(model).has_gradients:
-            return self.analysis.fits[model].members[int(fold)].estimator
+        if model in self.estimators:
+            checked = self.analysis.fits[model].members[int(fold)].estimator
+            if not problem.settings.model(model).has_gradients:
+                return checked
         return load_estimator(self.read, model, int(fold), problem, blank)
 
     @property

@@ -54,6 +54,8 @@ def validate(
         )
     problem, earlier = analysis.problem.but(device=device), analysis.validation
     problem.check_trainable(*problem.settings.models)
+    for model in problem.settings.own:  # which checks it, before any job is kept under its name
+        analysis.fits[model]
     wanted = known_names("method in this run", methods or problem.settings.methods, problem.settings.methods)
     if levels is None:
         levels = pd.DataFrame(analysis.levels, problem.data.frame.index)

@@ -161,3 +161,16 @@ def test_gnnexplainer_masks_the_kinds_and_every_method_works():
         assert list(gxai.explain(model, high, method).genes) == list(FRAME)
     with pytest.raises(gxai.InputError, match="'methylation' lacks the genes 'f'"):
         gxai.explain(model, KINDS | {"methylation": OTHER.iloc[:, :5]})
+
+
+def test_messages_to_other_nodes_count_for_no_edge_of_the_genes():
+    members = torch.tensor([[1, 2, 3], [0, 1, 1]])
+    network = called(lambda self, x, edge_index: self.conv((x, x.new_zeros(2, 1)), members).view(1, 2))
+    network.conv = pyg.SimpleConv()
+    why = gxai.explain(gxai.wrap(network, FRAME, edge_index=EDGES), FRAME[:2])
+    assert why.genes["b"].abs().min() > 0 and not why.edges.any(axis=None)
+
+
+def test_values_that_a_model_looks_for_in_vain_are_named():
+    with pytest.warns(gxai.GxaiWarning, match="values for its edges"):
+        gxai.wrap(called(SIGNATURES["data.edge_weight"]), FRAME, edge_index=EDGES)

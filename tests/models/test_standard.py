@@ -127,6 +127,7 @@ def test_deeplift_adds_up_on_it(halves):
     [
         ({"architecture": "gnc"}, "architecture"),
         ({"layers": 0}, "layers"),
+        ({"batch_size": 1}, "4 or more"),
         ({"width": 10**6}, "at most"),
         ({"architecture": nn.Linear(2, 2)}, "built already"),
         ({"architecture": lambda: None}, "n_genes, n_outputs"),
@@ -135,3 +136,25 @@ def test_deeplift_adds_up_on_it(halves):
 def test_bad_settings_are_named(halves, options, cause):
     with pytest.raises(gxai.InputError, match=cause):
         gxai.GraphClassifier(**options).fit(halves[0].frame, halves[0].labels)
+
+
+class Masked(nn.Module):
+    def __init__(self, n_genes, n_outputs):
+        super().__init__()
+        self.mask = nn.Parameter(torch.arange(n_genes)[:, None] % 2.0, requires_grad=False)
+        self.conv, self.norm = pyg.GCNConv(1, 2, cached=True), nn.BatchNorm1d(2)
+        self.last = nn.Linear(2 * n_genes, n_outputs)
+
+    def forward(self, data):
+        x = (data.x.view(-1, *self.mask.shape) * self.mask).view(-1, 1)
+        states = self.norm(self.conv(x, data.edge_index, data.edge_weight + 0))
+        return self.last(states.view(data.num_graphs, -1))
+
+
+def test_frozen_weights_stay_and_a_cached_layer_serves_every_sample(simulation, halves):
+    train, test = halves
+    model = gxai.GraphClassifier(Masked, gene_sets=simulation.groups, epochs=2).fit(train.frame, train.labels)
+    assert (
+        model.network_[0].model.mask.unique().tolist() == [0, 1]
+        and model.score(test.frame, test.labels) > 0.95
+    )

@@ -80,6 +80,7 @@ def test_with_the_code_it_explains_applies_and_compares(copy, small):
     ).data
     second = gxai.Dataset(other.frame.rename("N{}".format), other.labels.rename("N{}".format))
     assert min(each["value"] for each in run.apply(second, "second")["performance"]) > 0.9
+    assert run.signature(size=5, model="my forest")["signature"]
     assert len(run.compare(["occlusion"])["methods"]) == 4
 
 
@@ -96,10 +97,13 @@ def test_another_model_under_the_same_name_is_refused(copy):
         def forward(self, x, edge_index, batch):
             return super().forward(0.1 * x, edge_index, batch)
 
+    Changed.__name__ = "Mine"
+    with pytest.raises(gxai.InputError, match="max_depth=None"):
+        gxai.load(copy, models={"my forest": RandomForestClassifier(10, max_depth=1)})
     with pytest.raises(gxai.InputError, match="n_estimators=10"):
         gxai.load(copy, models={"my forest": RandomForestClassifier(11)})
     with pytest.raises(gxai.InputError, match="no longer predicts"):
-        gxai.load(copy, models={"mine": gxai.GraphClassifier(Changed, epochs=3)}).compare(["saliency"])
+        gxai.load(copy, models={"mine": gxai.GraphClassifier(Changed, epochs=3)}).classifier("mine")
 
 
 def test_a_standard_architecture_needs_no_code(cli, cohort, tmp_path):
