@@ -1,5 +1,6 @@
 """Foreign models as torch modules from samples x genes to logits."""
 
+import re
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from gxai.core.errors import InputError
 
 RETURNS = ("auto", "logits", "probabilities")
+_RESHAPING = "Cat|Stack|View|UnsafeView|Reshape|Squeeze|Unsqueeze|Slice|Alias"
 # A forest's probability may be exactly 0, whose logarithm would outweigh all else.
 _LEAST_PROBABILITY = 1e-4
 
@@ -97,3 +99,20 @@ def has_hooks(module: nn.Module) -> bool:
 
 def is_close(first: Tensor, second: Tensor) -> bool:
     return torch.allclose(first, second, rtol=1e-3, atol=1e-3 * float(second.abs().max()))
+
+
+@torch.enable_grad()
+def last_step(network: nn.Module, rows: Tensor) -> str:
+    """Such as "Sigmoid" or "Softmax". Outputs between 0 and 1 could be logits too, but autograd knows."""
+    step = network(rows.clone().requires_grad_()).grad_fn
+    while step is not None and re.match(_RESHAPING, step.name()):
+        step = step.next_functions[0][0]
+    return "" if step is None else step.name().partition("Backward")[0]
+
+
+def check_repeatable(network: nn.Module, rows: Tensor) -> None:
+    if not is_close(network(rows[:1]).ravel(), network(rows)[:1].ravel()):
+        raise InputError(
+            "The model gives a sample another output when it is asked again, or alone. Switch off dropout that ignores `eval()`, "
+            "and anything that mixes the samples of a batch."
+        )

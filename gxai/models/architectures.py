@@ -169,7 +169,7 @@ class Graph(_Architecture, OnGraph):
             (n_genes, n_outputs), whose `forward(x, edge_index, batch)` gives a row for each graph.
         layers: a standard architecture's depth.
         width: its channels.
-        epochs: the most. Training stops when 15% of the training samples, held out, stop improving.
+        epochs: the most, each of 8 steps or more. Training stops when 15% of the training samples, held out, stop improving.
         batch_size: the most samples in a step. A large graph gets fewer.
         learning_rate: Adam's.
         penalty: the weight decay; by default none.

@@ -17,6 +17,7 @@ from gxai.core.errors import InputError, check_counts, check_size, known_names
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.messages import track
 from gxai.core.seeds import derive
+from gxai.models.adapters import check_repeatable, last_step
 from gxai.models.foreign import OWN, ForeignNetwork, to_sides
 from gxai.models.graph_call import Call, takes_edge_values
 from gxai.models.graph_model import GraphModel
@@ -73,15 +74,20 @@ class Plan:
             model, configuration = StandardNetwork(n_genes, n_outputs, **shape), {"kind": "standard"} | shape
         else:
             model, configuration = _built(self.architecture, n_genes, n_outputs), OWN
-        on_edges = (
-            {"edge_weight": edges.edge_weight}
-            if takes_edge_values(model) or Call.of(model, []).as_data
-            else {}
-        )
+        on_edges = {}
+        if any(getattr(each, "edge_dim", None) for each in model.modules()):
+            on_edges["edge_attr"] = edges.edge_weight[:, None]
+        elif takes_edge_values(model) or Call.of(model, []).as_data:
+            on_edges["edge_weight"] = edges.edge_weight
         body = GraphModel(model, edges.edge_index, n_genes, **on_edges).eval()
-        if (count := body.check(torch.linspace(-1, 2, 2 * n_genes).sin().view(2, -1)).shape[1]) != n_outputs:
+        rows = torch.linspace(-1, 2, 2 * n_genes).sin().view(2, -1)
+        if (count := body.check(rows).shape[1]) != n_outputs:
             raise InputError(
                 f"Your module gives {count} outputs for a graph, and was built with n_outputs={n_outputs}."
+            )
+        if (last := last_step(body, rows)) in ("Sigmoid", "Softmax"):
+            raise InputError(
+                f"Your module ends in a {last.lower()}. Leave that out: gxai trains on the raw scores."
             )
         return ForeignNetwork(body, to_sides(n_outputs), configuration=configuration)
 
@@ -94,6 +100,7 @@ class Plan:
             epoch = _Training(self, network.to(device), rows.to(device), task, _watched(task, seed)).run()
         if not network.cpu()(rows[:2]).isfinite().all():
             raise InputError("Training diverged. Lower `learning_rate`, or check --scale.")
+        check_repeatable(network, rows[:2])
         return network, epoch
 
 

@@ -83,8 +83,8 @@ class GraphModel(nn.Module):
         except FAULTS as error:
             raise InputError(
                 f"The model fails when called as {self._call}, with x of {self.n_genes:,} genes x "
-                f"{rows.shape[1] // self.n_genes} features: {str(error).rstrip('.')}. It must take what it took in training. "
-                "For several features of each gene, give a frame for each, in a dict."
+                f"{rows.shape[1] // self.n_genes} features: {str(error).rstrip('.')}. "
+                "For several features of each gene, give `gxai.wrap` a dict with a frame for each."
             ) from error
         self.is_batched = True  # for the try
         self.is_batched, self._takes_batches = (_gives(way, rows[:2], own) for way in (self, self.copied))

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 
 from gxai.core.errors import InputError, some
@@ -42,10 +43,10 @@ class _Other(Estimator):
         # For survival, the martingale residuals over the loss's curvature are one step from the log hazard.
         wanted = task.codes if is_classifier(model) else task.design[:, 0] / task.curvature
         try:
-            model.fit(work.rows.numpy().copy(), wanted)
+            model.fit(pd.DataFrame(work.rows.numpy(), columns=work.preprocessor.genes, copy=True), wanted)
         except ValueError as error:
             raise InputError(
-                f"Your {type(model).__name__} cannot be fitted: {error} It is given normalised, standardised values."
+                f"Your {type(model).__name__} cannot be fitted: {error} It is given normalised, standardised values of the genes that each fold keeps."
             ) from error
         inner = EstimatorNetwork(model, work.preprocessor.genes, work.rows)
         steps = [AsLogits(False)] if is_classifier(model) else []

@@ -13,7 +13,7 @@ from gxai.core.errors import InputError, known_names, some
 from gxai.core.gene_graph import ORIGINS, GeneGraph
 from gxai.core.messages import warn
 from gxai.evidence.scaling import Scaling
-from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, is_close
+from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, check_repeatable, last_step
 from gxai.models.alignment import per_sample
 from gxai.models.classifier import Classifier
 from gxai.models.fitted import Internals, restore
@@ -193,9 +193,9 @@ def _network(
             "in that order; `edge_index=` for a PyG model; and for several features of each gene, a frame for each, in a dict."
         ) from error
     as_logits = AsLogits.of(outputs, len(rows), returns)
-    if not is_close(network(rows[:1]).ravel(), outputs[:1].ravel()):
+    check_repeatable(network, rows)
+    if returns == "auto" and last_step(network, rows[:1]) == "Sigmoid":
         raise InputError(
-            "The model gives a sample another output when it is asked again, or alone. Switch off dropout that ignores `eval()`, "
-            "and anything that mixes the samples of a batch."
+            "The model ends in a sigmoid. If its outputs are probabilities, say so with `returns='probabilities'`."
         )
     return ForeignNetwork(network, as_logits, n_kinds=n_kinds)

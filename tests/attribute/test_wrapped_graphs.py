@@ -57,6 +57,7 @@ def test_edges_values_reach_the_model_under_any_name(signature, name):
     ("forward", "options", "cause"),
     [
         (lambda self, x, edge_index: (Base.forward(self, x, edge_index), x), {}, "returns a tuple"),
+        (lambda self, x, edge_index: Base.forward(self, x, edge_index).sigmoid(), {}, "returns="),
         (lambda self, x, edge_index, age: x, {}, "needs 'age'"),
         (lambda self, x, edge_index: x, {"edge_weight": WEIGHTS}, "takes no `edge_weight`"),
         (Base.forward, {"edge_weight": WEIGHTS[:5]}, "each of the 10 edges"),

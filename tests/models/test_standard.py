@@ -122,9 +122,24 @@ def test_deeplift_adds_up_on_it(halves):
     assert np.allclose(by_ig.genes.sum(axis=1), by_deeplift.genes.sum(axis=1), rtol=0.02)
 
 
+def ending_in(last):
+    class Ending(nn.Module):
+        def __init__(self, n_genes, n_outputs):
+            super().__init__()
+            self.conv, self.readout = pyg.GINEConv(nn.Linear(1, 1), edge_dim=1), nn.Linear(n_genes, n_outputs)
+
+        def forward(self, x, edge_index, edge_attr):
+            return last(self.readout(self.conv(x, edge_index, edge_attr).view(-1, self.readout.in_features)))
+
+    return {"architecture": Ending, "epochs": 1}
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
+        (ending_in(nn.Softmax(1)), "ends in a softmax"),
+        (ending_in(torch.sigmoid), "ends in a sigmoid"),
+        (ending_in(lambda logits: logits + torch.rand_like(logits)), "asked again"),
         ({"architecture": "gnc"}, "architecture"),
         ({"layers": 0}, "layers"),
         ({"batch_size": 1}, "4 or more"),
