@@ -19,7 +19,7 @@ from gxai.core.messages import track
 from gxai.core.seeds import derive
 from gxai.models.adapters import check_repeatable, last_step
 from gxai.models.foreign import OWN, ForeignNetwork, to_sides
-from gxai.models.graph_call import Call, takes_edge_values
+from gxai.models.graph_call import Call, reads_edge_features, takes_edge_values
 from gxai.models.graph_model import GraphModel
 from gxai.models.propagation import rerouted
 from gxai.models.standard import LAYERS, StandardNetwork
@@ -75,7 +75,7 @@ class Plan:
         else:
             model, configuration = _built(self.architecture, n_genes, n_outputs), OWN
         on_edges = {}
-        if any(getattr(each, "edge_dim", None) for each in model.modules()):
+        if reads_edge_features(model):
             on_edges["edge_attr"] = edges.edge_weight[:, None]
         elif takes_edge_values(model) or Call.of(model, []).as_data:
             on_edges["edge_weight"] = edges.edge_weight

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from torch import Tensor, nn
 from torch_geometric.data import Data
+from torch_geometric.nn import GINEConv, NNConv
 
 from gxai.core.errors import InputError, some
 from gxai.core.messages import warn
@@ -84,3 +85,10 @@ class _Data(Data):
 
 def takes_edge_values(model: nn.Module) -> bool:
     return not set(EDGE_VALUES).isdisjoint(signature(model.forward).parameters)
+
+
+def reads_edge_features(model: nn.Module) -> bool:
+    """As a row for each edge, where a weight is one number."""
+    return any(
+        getattr(each, "edge_dim", None) or isinstance(each, GINEConv | NNConv) for each in model.modules()
+    )

@@ -132,7 +132,11 @@ def _graph(genes: pd.Index, body: Any) -> GeneGraph:
 def _on_graph(
     model: nn.Module, edge_index: Any, on_edges: dict[str, Any], n_genes: int, rows: Tensor
 ) -> nn.Module:
-    from gxai.models.graph_call import NO_VALUES, takes_edge_values  # PyG takes seconds to import
+    from gxai.models.graph_call import (
+        NO_VALUES,
+        reads_edge_features,
+        takes_edge_values,
+    )  # PyG takes seconds to import
     from gxai.models.graph_model import GraphModel
 
     edges = torch.as_tensor(edge_index).cpu().long().clone()
@@ -153,7 +157,7 @@ def _on_graph(
             isinstance(part, nn.Embedding) for part in model.modules()
         )
         given[name] = each if is_code and name == "edge_attr" else each.float()
-    if not given and any(getattr(each, "edge_dim", None) for each in model.modules()):
+    if not given and reads_edge_features(model):
         raise InputError("The model has layers that read features of the edges. Give those as `edge_attr=`.")
     body = GraphModel(model, edges, n_genes, **given).eval()
     body.check(rows)
