@@ -204,7 +204,7 @@ class Graph(_Architecture, OnGraph):
         self.__dict__.update({name: each for name, each in locals().items() if name != "self"})
 
     def _learn(self, learner: Learner) -> Learned:
-        from gxai.models.end_to_end import Plan  # PyG takes seconds to import
+        from gxai.models.graph_plan import Plan  # PyG takes seconds to import
 
         plan = Plan(**{each.name: getattr(self, each.name) for each in fields(Plan)})
         work, graph = learner.groundwork, self._graph_on(learner.groundwork, learner.seed)

@@ -1,6 +1,6 @@
 """Training a PyG model on the outcome, until samples that are held out of the training ones stop improving."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass
@@ -10,129 +10,32 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from gxai.core.device import seeded
-from gxai.core.errors import InputError, check_counts, check_size, known_names
-from gxai.core.gene_graph import GeneGraph
+from gxai.core.errors import InputError
 from gxai.core.messages import track
 from gxai.core.seeds import derive
-from gxai.models.adapters import check_repeatable, last_step
-from gxai.models.foreign import OWN, ForeignNetwork, to_sides
-from gxai.models.graph_call import Call, reads_edge_features, takes_edge_values
-from gxai.models.graph_model import GraphModel
 from gxai.models.propagation import rerouted
-from gxai.models.standard import LAYERS, StandardNetwork
+from gxai.models.standard import StandardNetwork
 from gxai.tasks.outcomes import Outcome
 from gxai.tasks.task import Task
-
-Build = Callable[[int, int], nn.Module]
 
 _WATCHED = 0.15  # of the training samples
 _LEAST_STEPS = 8  # in an epoch, so that a small cohort is not judged after every step
 _LEAST_GAIN = 0.005  # in the loss
 _UNWATCHED_EPOCHS = 10
-_LEAST_BATCH = 4
+LEAST_BATCH = 4
 _MOST_VALUES = 20_000_000  # in a batch
-_MOST_LAYERS, _MOST_WIDTH = 16, 256
 _MOMENTUM, _N_SURVEYED = 0.8, 64
 _RATE_FOR_CLASSES, _RATE_FOR_OUTCOMES = 1.0, 0.2  # the readout's; their loss is steeper, and mostly noise
 
 
-@dataclass(frozen=True)
-class Plan:
-    """`architecture` is the name of a standard one, or builds the user's."""
-
-    architecture: str | Build
-    layers: int
-    width: int
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
     epochs: int = 1
-    batch_size: int = _LEAST_BATCH
+    batch_size: int = LEAST_BATCH
     learning_rate: float = 1.0
     penalty: float | None = None
-
-    def __post_init__(self) -> None:
-        if not callable(self.architecture):
-            known_names("architecture", [self.architecture], LAYERS)
-        check_counts(
-            **{name: getattr(self, name) or 0 for name in ("layers", "width", "epochs", "batch_size")}
-        )
-        check_size(learning_rate=self.learning_rate or 0)
-        if self.batch_size < _LEAST_BATCH and not callable(self.architecture):
-            raise InputError(
-                f"A standard architecture centres each batch, so `batch_size` must be {_LEAST_BATCH} or more."
-            )
-        if self.layers > _MOST_LAYERS or self.width > _MOST_WIDTH:
-            raise InputError(f"Ask for at most {_MOST_LAYERS} layers, of a width of {_MOST_WIDTH}.")
-
-    def blank(self, graph: GeneGraph, n_outputs: int) -> ForeignNetwork:
-        n_genes, edges = len(graph.genes), graph.to_pyg()
-        if isinstance(self.architecture, str):
-            shape: dict[str, Any] = {
-                name: getattr(self, name) for name in ("architecture", "layers", "width")
-            }
-            model, configuration = StandardNetwork(n_genes, n_outputs, **shape), {"kind": "standard"} | shape
-        else:
-            model, configuration = _built(self.architecture, n_genes, n_outputs), OWN
-        on_edges = {}
-        if reads_edge_features(model):
-            on_edges["edge_attr"] = edges.edge_weight[:, None]
-        elif takes_edge_values(model) or Call.of(model, []).as_data:
-            on_edges["edge_weight"] = edges.edge_weight
-        body = GraphModel(model, edges.edge_index, n_genes, **on_edges).eval()
-        rows = torch.linspace(-1, 2, 2 * n_genes).sin().view(2, -1)
-        if (count := body.check(rows).shape[1]) != n_outputs:
-            raise InputError(
-                f"Your module gives {count} outputs for a graph, and was built with n_outputs={n_outputs}."
-            )
-        if (last := last_step(body, rows)) in ("Sigmoid", "Softmax"):
-            raise InputError(
-                f"Your module ends in a {last.lower()}. Leave that out: gxai trains on the raw scores."
-            )
-        return ForeignNetwork(body, to_sides(n_outputs), configuration=configuration)
-
-    def trained(
-        self, graph: GeneGraph, rows: Tensor, task: Task, seed: int, device: torch.device
-    ) -> tuple[ForeignNetwork, int]:
-        """The network at its best epoch, on the CPU, and that epoch."""
-        with seeded(derive(seed, "training"), device):
-            network = self.blank(graph, len(task.contrasts))
-            epoch = _Training(self, network.to(device), rows.to(device), task, _watched(task, seed)).run()
-        if not network.cpu()(rows[:2]).isfinite().all():
-            raise InputError("Training diverged. Lower `learning_rate`, or check --scale.")
-        check_repeatable(network, rows[:2])
-        return network, epoch
-
-
-def rebuilt(
-    configuration: dict[str, Any], state: dict[str, Tensor], graph: GeneGraph, n_outputs: int
-) -> ForeignNetwork:
-    """A saved network. Of the user's own, the configuration holds the code that they gave again."""
-    plan = Plan(configuration["architecture"], configuration.get("layers", 1), configuration.get("width", 1))
-    with seeded(0):
-        network = plan.blank(graph, n_outputs)
-    try:
-        network.load_state_dict(state)
-    except RuntimeError as error:
-        raise InputError(
-            f"The module is not the one that the run trained: {error} Give the same code."
-        ) from None
-    return network
-
-
-def _built(build: Build, n_genes: int, n_outputs: int) -> Any:
-    cure = "Give a class or a function that makes a new module from (n_genes, n_outputs), as every fold needs its own."
-    if isinstance(build, nn.Module):
-        raise InputError(f"The module is built already. {cure} To explain a trained one, use `gxai.wrap`.")
-    try:
-        model = build(n_genes, n_outputs)
-    except TypeError as error:
-        raise InputError(f"The module cannot be built: {error}. {cure}") from error
-    if not isinstance(model, nn.Module) or not any(each.requires_grad for each in model.parameters()):
-        raise InputError(f"What was built is no torch module with weights. {cure}")
-    return deepcopy(
-        model
-    )  # or a function that always gives the same one would carry one fold's labels to the next
 
 
 def _watched(task: Task, seed: int) -> np.ndarray:
@@ -140,13 +43,14 @@ def _watched(task: Task, seed: int) -> np.ndarray:
         watched = task.split([_WATCHED, 1 - _WATCHED], derive(seed, "stopping")) == 0
     except InputError:  # too few samples to spare any
         watched = np.zeros(len(task.outcome), bool)
-    return watched & (watched.sum() >= _LEAST_BATCH)
+    return watched & (watched.sum() >= LEAST_BATCH)
 
 
-class _Training:
+class Training:
     """A batch's loss is the task's, with every other sample at its last outputs. So Cox's risk sets stay whole."""
 
-    def __init__(self, plan: Plan, network: Any, rows: Tensor, task: Task, watched: np.ndarray) -> None:
+    def __init__(self, plan: Schedule, network: Any, rows: Tensor, task: Task, seed: int) -> None:
+        watched = _watched(task, seed)
         self.plan, self.network, self.rows, self.task = plan, network, rows, task
         self.model, self.offsets = network[0].model, task.offsets
         # By the values themselves, so that the order of the file does not matter.
@@ -157,7 +61,7 @@ class _Training:
 
     def run(self) -> int:
         optimisers, patience = (self._standard(), 2) if self.is_standard else (self._plain(), 10)
-        size = min(self.plan.batch_size, max(_LEAST_BATCH, _MOST_VALUES // self.network[0].row_values))
+        size = min(self.plan.batch_size, max(LEAST_BATCH, _MOST_VALUES // self.network[0].row_values))
         n_batches, latest = ceil(len(self.seen) / size), torch.zeros_like(self.offsets)
         batches, best, kept, state = self._batches(n_batches), np.inf, 0, dict[str, Tensor]()
         most = self.plan.epochs if len(self.watched) else min(self.plan.epochs, _UNWATCHED_EPOCHS)
@@ -187,9 +91,8 @@ class _Training:
         return (logits - logits.mean(dim=0) + self.network[1].bias if self.is_standard else logits).cpu()
 
     def _loss(self, samples: Tensor, logits: Tensor, others: Tensor) -> Tensor:
-        return (
-            self.task.loss(others.index_put((samples,), logits) + self.offsets) * len(others) / len(samples)
-        )
+        every = others.index_put((samples,), logits) + self.offsets
+        return self.task.loss(every) * len(others) / len(samples)
 
     @torch.enable_grad()
     def _step(self, batch: Tensor, latest: Tensor, optimisers: list[torch.optim.Optimizer]) -> None:
@@ -217,19 +120,15 @@ class _Training:
         shared = [*self.model.convs.requires_grad_().parameters(), self.network[1].bias.requires_grad_()]
         return [
             torch.optim.AdamW(shared, self.plan.learning_rate, weight_decay=0),
-            torch.optim.SGD(
-                [readout],
-                rate,
-                _MOMENTUM,
-                weight_decay=self.plan.penalty or 0,
-            ),
+            torch.optim.SGD([readout], rate, _MOMENTUM, weight_decay=self.plan.penalty or 0),
         ]
 
     @torch.no_grad()
     def _step_sizes(self) -> Tensor:
         """As if every gene's first states had the same spread, and their leading component a variance of 1."""
-        surveyed = self.rows[self.seen[:: ceil(len(self.seen) / _N_SURVEYED)]]
         body = self.network[0]
+        count = min(_N_SURVEYED, max(2 * LEAST_BATCH, 4 * _MOST_VALUES // body.row_values))
+        surveyed = self.rows[self.seen[:: ceil(len(self.seen) / count)]]
         with rerouted(body.layers):
             states = torch.stack([self.model.states(row[:, None], body.edge_index) for row in surveyed])
         spreads = states.sub_(states.mean(dim=0)).square().mean(dim=0).sum(dim=1).sqrt()

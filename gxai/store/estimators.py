@@ -107,7 +107,7 @@ def load_estimator(
     elif configuration["kind"] == "own" and name not in problem.estimators:
         model.network_ = ForeignNetwork(Absent(name))
     else:
-        from gxai.models.end_to_end import rebuilt  # PyG takes seconds to import
+        from gxai.models.graph_plan import rebuilt  # PyG takes seconds to import
 
         assert model.graph_ is not None
         architecture = configuration.get("architecture") or problem.estimators[name].architecture
