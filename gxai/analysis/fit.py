@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ import torch
 
 from gxai.analysis.problem import Problem
 from gxai.core.gene_graph import GeneGraph, pair_keys, union
-from gxai.core.messages import muted, note
+from gxai.core.messages import muted, note, track
 from gxai.models.fitted import Fitted, fit_on, internals, predicted_by, restore
 from gxai.models.preprocessing import Preprocessor
 from gxai.models.training_set import RawRows
@@ -124,7 +125,8 @@ def fit_model(problem: Problem, model: str) -> Fit:
     problem.check_trainable(model)
     note(f"Training the {model} model.")
     members, values = list[Member](), problem.inputs.to_numpy(np.float32)
-    for unseen in problem.unseen:
+    # The first fold shows its own notes and progress.
+    for unseen in chain(problem.unseen[:1], track(problem.unseen[1:], "Training the other folds")):
         with muted(bool(members)):
             estimator = fit_on(
                 problem.estimator(model), problem.groundwork(~unseen), problem.task.take(~unseen)
