@@ -36,17 +36,22 @@ class Choices(NamedTuple):
     trained: "Trained | None" = None
 
 
-def chosen(work: Groundwork, task: Task, outcome: np.ndarray, pairs: np.ndarray, seed: int) -> Choices:
-    """`task` may have subclasses. Any network could predict those, so `outcome`, the real task's design, judges the messages."""
+def chosen(work: Groundwork, task: Task, pairs: np.ndarray, seed: int, has_subclasses: bool) -> Choices:
+    """Subclasses give patients their own genes already. Inner folds underrate that, and messages would only blur it."""
     try:
         folds = _inner_folds(task, seed)
     except InputError:  # too few samples to validate anything
         return Choices(len(CLEANINGS) // 2)
-    inner, outcome = _Inner.of(work, task, pairs, folds), _standard(outcome)
+    inner = _Inner.of(work, task, pairs, folds)
     best = inner.linear()
-    if task.n_patients < _LEAST_PATIENTS or _unexplained(outcome, best) < _LEAST_LEFT:
+    assert best.held_out is not None
+    if (
+        has_subclasses
+        or task.n_patients < _LEAST_PATIENTS
+        or _left(inner.wanted, best.held_out).var() < _LEAST_LEFT
+    ):
         return best
-    return inner.with_messages(best, outcome, derive(seed, "messages")) or best._replace(message_share=0.0)
+    return inner.with_messages(best.held_out, derive(seed, "messages")) or best._replace(message_share=0.0)
 
 
 def _inner_folds(task: Task, seed: int) -> np.ndarray:
@@ -102,11 +107,11 @@ class _Inner:
         share = _share(genes, self.links, wanted, self.patients, _BY_CHANCE)
         return Choices(cleaning, (1 - share) * genes + share * self.links, link_share=share)
 
-    def with_messages(self, rival: Choices, outcome: np.ndarray, seed: int) -> Choices | None:
+    def with_messages(self, rival: np.ndarray, seed: int) -> Choices | None:
         """None unless genes and messages together beat the rival. A fold that gives no hope saves the later ones."""
         from gxai.models.outlier_training import CrossFitted, OutlierTrainer  # PyG is slow to import
 
-        assert rival.held_out is not None
+        outcome = self.wanted
         genes, messages = self.genes[_FULLY], np.zeros(outcome.shape)
         effects = torch.from_numpy(np.stack([each.effects for each in self.patterns]))
         linear = torch.from_numpy(outcome - _left(outcome, genes)).float()
@@ -115,15 +120,14 @@ class _Inner:
         for fold in range(_N_FOLDS):
             messages += trainer.held_out(fold)
             done, progress = self.folds <= fold, (fold + 1) / _N_FOLDS
-            before = _left(outcome[done], rival.held_out[done]).var()
+            before = _left(outcome[done], rival[done]).var()
             gain = 1 - _left(outcome[done], np.hstack([genes, messages])[done]).var() / before
             t = _t_beside(genes[done], messages[done], outcome[done], self.patients[done])
             if gain < progress * _LEAST_GAIN or t < progress * _LEAST_T:
                 return None
-        to_columns = np.linalg.lstsq(outcome, self.wanted, 1e-3)[0]
-        share = _share(genes, messages := messages @ to_columns, self.wanted, self.patients, 0.0)
+        share = _share(genes, messages, outcome, self.patients, 0.0)
         held_out = (1 - share) * genes + share * messages
-        return Choices(_FULLY, held_out, message_share=share, trained=trainer.final(to_columns))
+        return Choices(_FULLY, held_out, message_share=share, trained=trainer.trained())
 
     def _cleaned(self) -> torch.Tensor:
         """A sample's own factors would take off more of it than they can of a new one."""
@@ -144,11 +148,6 @@ def _standard(design: np.ndarray) -> np.ndarray:
 
 def _left(columns: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     return columns - inputs @ np.linalg.lstsq(inputs, columns, 1e-3)[0]
-
-
-def _unexplained(outcome: np.ndarray, choices: Choices) -> float:
-    assert choices.held_out is not None
-    return float(_left(outcome, choices.held_out).var())
 
 
 def _t_beside(first: np.ndarray, second: np.ndarray, wanted: np.ndarray, patients: np.ndarray) -> float:

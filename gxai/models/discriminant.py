@@ -35,9 +35,15 @@ class Discriminant:
 
     @classmethod
     def of(
-        cls, work: Groundwork, task: Task, graph: GeneGraph, pattern: Pattern, outcome: np.ndarray, seed: int
+        cls,
+        work: Groundwork,
+        task: Task,
+        graph: GeneGraph,
+        pattern: Pattern,
+        seed: int,
+        has_subclasses: bool = False,
     ) -> Self:
-        choices = chosen(work, task, outcome, graph.pairs, seed)
+        choices = chosen(work, task, graph.pairs, seed, has_subclasses)
         raw, share = work.rows.numpy(), choices.link_share
         links = LinkFeatures.of(raw, graph.pairs if share else graph.pairs[:0], task)
         factors = pattern.factors(CLEANINGS[choices.cleaning])

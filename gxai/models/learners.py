@@ -146,7 +146,7 @@ class ClassLearner(Learner):
             if finer.max() > task.codes.max():
                 own, pattern = of_codes(finer)
         n_subclasses = int(finer.max() - task.codes.max())
-        found = Discriminant.of(work, own, graph, pattern, task.design, self.seed)
+        found = Discriminant.of(work, own, graph, pattern, self.seed, n_subclasses > 0)
         # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
         recipe = replace(self.recipe, start_scale=1.0, slow_down_at=(0.5, 0.9))
         if found.outliers is not None:

@@ -68,16 +68,12 @@ class OutlierTrainer:
 
     def held_out(self, fold: int) -> np.ndarray:
         """Samples x columns: that fold's scores, by a network that was trained on the others. Other rows are 0."""
-        scores, own = self._trained(without=fold).scores.numpy(), self.known.folds == fold
+        scores, own = self.trained(without=fold).scores.numpy(), self.known.folds == fold
         return (scores - scores[own].mean(axis=0)) * own[:, None]
 
-    def final(self, to_columns: np.ndarray) -> Trained:
-        """On all samples, with its scores mapped to other columns."""
-        found, mapping = self._trained(), torch.from_numpy(to_columns)
-        return Trained(found.network, found.weights @ mapping, found.scores @ mapping)
-
     @torch.enable_grad()
-    def _trained(self, without: int | None = None) -> Trained:
+    def trained(self, without: int | None = None) -> Trained:
+        """On all samples, or on all but one fold's."""
         network, readout = self._blank()
         nn.init.zeros_(readout.weight)
         slope = torch.zeros(1, requires_grad=True)

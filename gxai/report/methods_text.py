@@ -237,7 +237,7 @@ def _gnn(account: Account) -> Iterator[str]:
     elif shares.count():
         yield "Trained message passing was not used: held-out training samples did not support it."
     elif is_current:
-        yield "Trained message passing was not tried: the patients were too few, or the weighted genes left little to explain."
+        yield "Trained message passing was not tried: the patients were too few, fell into subtypes, or left little for it to explain."
     if account.of_classes:
         targets = " on a logistic regression's probabilities" if is_current else ""
         yield f"A perceptron, trained by cross-entropy{targets}, turned the resulting scores into probabilities."
