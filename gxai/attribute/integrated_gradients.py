@@ -13,7 +13,7 @@ from gxai.probes.probe import Probe, Score
 from gxai.probes.quadrature import gauss_legendre
 
 TOLERANCE = 0.01
-_REFINEMENT = (16, 32, 128, 512, 2048, 8192)
+_REFINEMENT = (12, 32, 128, 512, 2048, 8192)
 # A change below this is rounding error, and no share of it means anything.
 _NO_CHANGE = 1e-12
 

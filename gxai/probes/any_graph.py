@@ -34,6 +34,7 @@ class AnyGraph:
         self.network, self.body, self.head = network, body, nn.Sequential(*others)
         self.pairs, self.n_edges = body.pairs, len(body.pairs)
         self.needs_draws = network.configuration["kind"] != "standard"
+        self._baseline: tuple[Tensor, list[Sent]] | None = None
         self._known: dict[int, tuple[Tensor, Tensor]] = {}
 
     def _slots(self, number: int, sent: Sent) -> Tensor | None:
@@ -60,6 +61,11 @@ class AnyGraph:
             raise InputError("The model has no PyG message passing to explain. Wrap it without `edge_index`.")
         return rounds
 
+    def _of_baseline(self, x: Tensor) -> list[Sent]:
+        if self._baseline is None or not torch.equal(self._baseline[0], x):
+            self._baseline = x.clone(), self._messages(x)
+        return self._baseline[1]
+
     def _moved(self, x: Tensor, shares: Tensor, to: list[Sent], away: list[Sent] | None = None) -> Tensor:
         """One sample's outputs, with a share of (`to` less `away`) added to each edge's messages. By default `away` is its own."""
         shares = torch.cat([shares, shares.new_zeros(1)])
@@ -81,7 +87,7 @@ class AnyGraph:
         return self.body.one(x, change)
 
     def removal(self, x: Tensor, baseline: Tensor) -> Removal:
-        work = partial(self._moved, to=self._messages(baseline))
+        work = partial(self._moved, to=self._of_baseline(baseline))
         edges = torch.arange(self.n_edges, device=x.device)
         nowhere = torch.zeros_like(edges)[:, None]
 
@@ -94,7 +100,7 @@ class AnyGraph:
         inputs, removed = (drawn + change.T).contiguous(), (1 - edges.T).contiguous()
         if not drawn.stride(0):  # one row for all
             return self.head(
-                self.body.each(partial(self._moved, to=self._messages(drawn[0])), inputs, removed)
+                self.body.each(partial(self._moved, to=self._of_baseline(drawn[0])), inputs, removed)
             )
 
         def work(x: Tensor, shares: Tensor, start: Tensor) -> Tensor:
