@@ -75,7 +75,7 @@ def probability(network: torch.nn.Module) -> Callable[[torch.Tensor], torch.Tens
 def ig_on_mlp(model: Any, frame: pd.DataFrame) -> Iterator[dict]:
     inputs = model.preprocess(frame)
     for steps, n_theirs, rows in ((3000, 4, 120), (50, 40, None), (50, 40, 120)):
-        ours = timed(partial(gxai.explain, model, steps=steps, **CASE), frame)
+        ours = timed(partial(gxai.explain, model, steps=steps, output="probability", **CASE), frame)
         baseline = torch.tensor(ours.result.baseline.to_numpy())
 
         attribute = partial(
@@ -100,7 +100,10 @@ def ig_on_mlp(model: Any, frame: pd.DataFrame) -> Iterator[dict]:
 
 def ig_on_gnn(model: Any, frame: pd.DataFrame) -> Iterator[dict]:
     """PyG's explainer moves genes and edge masks together, from zero: the same work, but other scores."""
-    ours, inputs = timed(partial(gxai.explain, model, steps=50, **CASE), frame), model.preprocess(frame)
+    ours, inputs = (
+        timed(partial(gxai.explain, model, steps=50, output="probability", **CASE), frame),
+        model.preprocess(frame),
+    )
     explainer = pyg_explainer(model.network_, CaptumExplainer("IntegratedGradients"))
     edge_index = model.network_.graph_layer.edge_index
     theirs = timed(lambda few: [explainer(x[:, None], edge_index) for x in inputs[: len(few)]], frame[:4])
