@@ -1,6 +1,7 @@
 """Shortcuts through gxai's own GNN, whose hidden values are linear in what each edge carries."""
 
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -69,9 +70,7 @@ class OwnGraph:
         return self.head(self.masked_hidden(change, drawn, edges))
 
     def masked_hidden(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
-        weights, nodes = edges * self.layer.edge_weight[:, None], self.layer.self_weight[:, None] * change
-        for receiver, sender in ((self.source, self.target), (self.target, self.source)):
-            nodes = nodes.index_add(0, receiver, weights * change.index_select(0, sender))
+        nodes = _Passing.apply(change, edges, self)
         hidden = self._hidden(self.probe.lift(drawn)) + (self.node_weights.T @ nodes).T
         if len(self.ends):
             products = self._products(drawn + change.T, self.ends) - self._products(drawn, self.ends)
@@ -104,6 +103,15 @@ class OwnGraph:
         return ((self.node_weights @ slope.T) * (self.averaging @ (x - baseline).T)).T
 
     @cached_property
+    def sums(self) -> tuple[SparseRows, SparseRows]:
+        """Genes x edges: they add weighted messages up at each edge's source, and at its target."""
+        edges, n_genes = torch.arange(self.n_edges, device=self.pairs.device), len(self.node_weights)
+        first, second = (
+            SparseRows.of(end, edges, self.layer.edge_weight, n_genes) for end in (self.source, self.target)
+        )
+        return first, second
+
+    @cached_property
     def _senders(self) -> Tensor:
         return self.pairs.flip(1)
 
@@ -113,3 +121,30 @@ def _factorised(weights: Tensor) -> tuple[Tensor, Tensor]:
     variances, directions = torch.linalg.eigh(weights.double().T @ weights.double())
     basis = directions[:, variances >= 1e-12 * variances[-1]].to(weights)
     return weights @ basis, basis.T
+
+
+class _Passing(torch.autograd.Function):
+    """The averaging with a mask per edge and sample. Autograd's own backward pass would scatter, which is slow."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, masks: Tensor, graph: OwnGraph) -> Tensor:
+        ends = x.index_select(0, graph.source), x.index_select(0, graph.target)
+        context.graph = graph
+        context.save_for_backward(masks, *ends)
+        return _gathered(graph, x, ends[0] * masks, ends[1] * masks)
+
+    @staticmethod
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor, Tensor, None]:
+        graph, (masks, x_source, x_target), slope = context.graph, context.saved_tensors, slope.contiguous()
+        at_source, at_target = slope.index_select(0, graph.source), slope.index_select(0, graph.target)
+        on_masks = (at_source * x_target).addcmul_(at_target, x_source).mul_(graph.layer.edge_weight[:, None])
+        return _gathered(graph, slope, at_source.mul_(masks), at_target.mul_(masks)), on_masks, None
+
+
+def _gathered(graph: OwnGraph, own: Tensor, from_source: Tensor, from_target: Tensor) -> Tensor:
+    at_source, at_target = graph.sums
+    return (
+        (at_target @ from_source)
+        .add_(at_source @ from_target)
+        .addcmul_(graph.layer.self_weight[:, None], own)
+    )
