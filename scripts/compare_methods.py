@@ -16,7 +16,6 @@ from studies import measured, only, pooled, real_study, study_of
 import gxai
 from gxai.analysis.fit import fit_model
 from gxai.analysis.problem import Problem
-from gxai.analysis.settings import suitable
 from gxai.attribute.registry import METHODS
 from gxai.io.priors.sources import as_gene_sets
 
@@ -34,7 +33,7 @@ def every_method(problem: Problem, truth, n_samples: int) -> pd.DataFrame:
     few = np.isin(np.arange(len(problem.folds)), np.random.default_rng(0).permutation(tested)[:n_samples])
     models, rows = [only(fit_model(problem, name), few) for name in ("mlp", "gnn")], []
     for method in METHODS:
-        for fit in (each for each in models if suitable([method], each.model)):
+        for fit in (each for each in models if problem.settings.suitable([method], each.model)):
             classes = measured(fit, method)
             metrics = pooled(classes, truth).query("unit == 'gene'")
             values = 100 * metrics.set_index(metrics["scope"] + " " + metrics["metric"])["value"]
