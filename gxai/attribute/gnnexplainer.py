@@ -96,13 +96,12 @@ class GeneGraphExplainer(Method):
     def _pruned(self, batch: Batch, steps: int) -> list[Pruned]:
         assert batch.probe.graph is not None
         graph, starts = batch.probe.graph, _filled(batch, 1)
-        gain = (
-            _by_draws(batch, steps)
-            if graph.needs_draws
-            else _on_average(batch)
-            if graph.is_linear
-            else _at_the_mean(batch)
-        )
+        if graph.needs_draws:
+            gain = _by_draws(batch, steps)
+        elif graph.is_linear:
+            gain = _on_average(batch)
+        else:
+            gain = _at_the_mean(batch)
         return prune_masks(
             gain, starts, self._budgets, steps, in_pairs=graph.needs_draws, may_be_flat=not graph.is_linear
         )

@@ -47,11 +47,7 @@ class IntegratedGradients(ScoringMethod):
         expected = score(torch.cat(ends)) - score(probe.finish(origin))
         slope, steps = torch.zeros_like(way), torch.zeros_like(expected, dtype=torch.long)
         error = torch.full_like(expected, torch.inf)
-        # Behind a linear map, steps cost next to nothing. A probability changes in a stretch that few would miss.
-        is_cheap = len(probe.direct) < len(start)
-        is_smooth = probe.graph is not None and not probe.graph.needs_draws  # a sum of very many small bends
-        refinement = _REFINEMENT[2 if is_cheap or self.output == "probability" else 0 if is_smooth else 1 :]
-        for n_steps in refinement if self.steps is None else (self.steps,):
+        for n_steps in self._refinement(probe) if self.steps is None else (self.steps,):
             rows = torch.nonzero(error >= TOLERANCE)[:, 0]
             if not len(rows):
                 break
@@ -61,6 +57,13 @@ class IntegratedGradients(ScoringMethod):
         if probe.graph and batch.with_edges:
             edges = probe.graph.conductance(start, change, slope, score, steps)
         return Scores(probe.pull(slope).mul_(change), edges, {"steps": steps, "completeness_error": error})
+
+    def _refinement(self, probe: Probe) -> tuple[int, ...]:
+        # Behind a linear map, steps cost next to nothing. A probability changes in a stretch that few would miss.
+        if len(probe.direct) < len(probe.weights) or self.output == "probability":
+            return _REFINEMENT[2:]
+        is_smooth = probe.graph is not None and not probe.graph.needs_draws  # a sum of very many small bends
+        return _REFINEMENT if is_smooth else _REFINEMENT[1:]
 
     def concern(self, diagnostics: dict[str, np.ndarray]) -> str | None:
         failed = int((diagnostics["completeness_error"] >= TOLERANCE).sum())
