@@ -1,5 +1,6 @@
 from . import plot as plot
 from .aggregate.motifs import motif_prototype as motif_prototype
+from .attribute.counterfactual import counterfactual as counterfactual
 from .attribute.driver import explain as explain
 from .attribute.pathway_pairs import pathway_interactions as pathway_interactions
 from .attribute.pyg_explainer import GNNExplainer as GNNExplainer
@@ -26,9 +27,12 @@ from .models.regressor import MLPSurvival as MLPSurvival
 from .models.wrapped import wrap as wrap
 from .simulate.generate import simulate_cohort as simulate_cohort
 from .study.analyse import analyse as analyse
+from .study.benchmark import benchmark as benchmark
 from .study.interpret import interpret as interpret
 from .study.run import Run as Run
 from .study.run import load as load
+from .study.scoring import feature_agreement as feature_agreement
+from .study.scoring import prototype as prototype
 from .tasks.dataset import Dataset as Dataset
 
 __version__: str

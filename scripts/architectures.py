@@ -30,7 +30,7 @@ from common import (
     results_folder,
     resumed,
 )
-from studies import measured, real_study, study_of
+from studies import measured, real_study
 from torch_geometric.explain import Explainer, GNNExplainer
 
 import gxai
@@ -38,6 +38,7 @@ from gxai.analysis.fit import fit_model
 from gxai.analysis.measures import pool, recovery
 from gxai.core.messages import muted
 from gxai.graph.build import as_network
+from gxai.trials.sources import problem_of
 
 ARCHITECTURES = ["gcn", "gat", "sage", "gin", "cheb"]
 COHORTS = {"BRCA": cache(brca), "kidney": cache(kirc), "GBM": cache(gbm)}
@@ -47,7 +48,7 @@ string = cache(partial(as_network, STRING))
 def recovered(model: str, seed: int, quick: bool) -> pd.DataFrame:
     size = {"n_genes": 200, "subclass_size": 30, "reference_size": 30} if quick else {"n_genes": 5000}
     cohort = gxai.simulate_cohort("simu-a", seed=seed, **size)
-    fit = fit_model(study_of(cohort, seed=seed), model)
+    fit = fit_model(problem_of(cohort, seed=seed), model)
     row = {"accuracy": fit.score}
     for method in ("ig", "gnnexplainer"):
         (rows,) = measured(fit, method, lambda each: list(recovery(each, cohort.truth)))

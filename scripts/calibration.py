@@ -13,7 +13,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 from common import REACTOME, brca, kirc, parser_for, part_of, print_table, results_folder, resumed
-from studies import real_study, study_of
+from studies import real_study
 
 import gxai
 from gxai.analysis.fit import fit_model
@@ -22,6 +22,7 @@ from gxai.core.messages import muted
 from gxai.evaluate.significance import chance_warning, permutation_p
 from gxai.evidence.multiplicity import LEVEL
 from gxai.graph.build import as_gene_sets
+from gxai.trials.sources import problem_of
 from gxai.validate import nulls, repeats
 from gxai.validate.network_enrichment import network_gains
 from gxai.validate.snapshots import by_output
@@ -70,7 +71,7 @@ def without_signal(design: str, seed: int, n_genes: int) -> tuple[Problem, pd.Da
         size = {"n_genes": n_genes, "subclass_size": 40, "reference_size": 40}
         simulation = gxai.simulate_cohort("simu-a", seed=seed, n_active=0, **size)
         return replace(
-            study_of(simulation, seed=seed, holdout=None), pathways=with_unions(simulation.groups, seed)
+            problem_of(simulation, seed=seed, holdout=None), pathways=with_unions(simulation.groups, seed)
         ), None
     sets, frame = reactome(), brca().frame
     known = frame.columns[frame.columns.isin([gene for genes in sets.values() for gene in genes])]
@@ -111,7 +112,7 @@ def planted_cohort(sets: str, seed: int, n_genes: int) -> pd.DataFrame:
     size = {"n_genes": n_genes, "subclass_size": 120, "reference_size": 120, "n_active": n_genes // 200}
     simulation = gxai.simulate_cohort("simu-a", seed=seed, overlap=sets == "overlapping", **size)
     problem, planted = (
-        study_of(simulation, seed=seed, holdout=None),
+        problem_of(simulation, seed=seed, holdout=None),
         simulation.truth.subclasses["subclass_1"],
     )
     if sets == "overlapping":
@@ -161,7 +162,7 @@ def small_cohort(labels: str, seed: int) -> pd.DataFrame:
 
 def verdict(preset: str, seed: int, size: dict, n_repeats: int) -> pd.DataFrame:
     graph = {"rewire": True} if preset == "simu-a" else None
-    problem = study_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph).but(
+    problem = problem_of(gxai.simulate_cohort(preset, seed=seed, **size), seed=seed, graph=graph).but(
         methods=[]
     )
     table = repeats.controls_table(problem, [repeats.repeat(problem, "gnn", at) for at in range(n_repeats)])

@@ -11,13 +11,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
-from studies import measured, only, pooled, real_study, study_of
+from studies import measured, only, pooled, real_study
 
 import gxai
 from gxai.analysis.fit import fit_model
 from gxai.analysis.problem import Problem
 from gxai.attribute.registry import METHODS
 from gxai.io.priors.sources import as_gene_sets
+from gxai.trials.sources import problem_of
 
 COLUMNS = {
     "local pgi": "PGI",
@@ -45,7 +46,7 @@ def every_method(problem: Problem, truth, n_samples: int) -> pd.DataFrame:
 
 def simulated(size: dict, seed: int, n_samples: int) -> pd.DataFrame:
     simulation = gxai.simulate_cohort("simu-a", seed=seed, **size)
-    return every_method(study_of(simulation, seed=seed), simulation.truth, n_samples)
+    return every_method(problem_of(simulation, seed=seed), simulation.truth, n_samples)
 
 
 def breast_cancer(quick: bool) -> pd.DataFrame:

@@ -16,13 +16,14 @@ import pandas as pd
 from common import ROOT, parser_for, print_table, results_folder, resumed
 from matplotlib.figure import Figure
 from peers import rescored, stock_masks, t_statistics
-from studies import measured, only, pooled, score_method, study_of
+from studies import measured, only, pooled, score_method
 
 import gxai
 from gxai.analysis.explained import Explained
 from gxai.analysis.fit import Fit, fit_model
 from gxai.analysis.measures import measure, pool
 from gxai.graph.recipe import as_graph_recipe
+from gxai.trials.sources import problem_of
 
 PRESETS = ["simu-a", "simu-b", "simu-c"]
 GRAPHS = ["planted", "decoys", "half-missing", "coexpression", "rewiring"]
@@ -84,7 +85,7 @@ def with_graph(gnn: Fit, truth, n_stock: int) -> Iterator[tuple[str, pd.DataFram
 def measure_setting(preset: str, graph: str, seed: int, size: dict, n_stock: int) -> pd.DataFrame:
     simulation = gxai.simulate_cohort(preset, seed=seed, **size)
     recipe = None if graph == "none" else asdict(as_graph_recipe(ROOT / "graphs" / f"{graph}.toml"))
-    problem, found = study_of(simulation, seed=seed, graph=recipe), []
+    problem, found = problem_of(simulation, seed=seed, graph=recipe), []
     if graph in ("planted", "none"):
         found += without_graph(fit_model(problem, "mlp"), simulation.truth)
     if graph != "none":

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from common import HALLMARK, brca, parser_for, print_table, results_folder, resumed
 from sklearn.metrics import adjusted_rand_score
-from studies import study_of
 
 import gxai
 from gxai.analysis.fit import Fit, fit_model
@@ -20,6 +19,7 @@ from gxai.concepts.discovery import Search
 from gxai.concepts.find import find_concepts
 from gxai.concepts.fitting import DICTIONARIES
 from gxai.concepts.kept import Banks
+from gxai.trials.sources import problem_of
 
 SEARCHES = [
     *(("craft", name, "hidden", None) for name in DICTIONARIES),
@@ -58,7 +58,7 @@ def judged(fit: Fit, search: Search, truth) -> dict:
 
 def recovery(seed: int, size: dict, searches: list) -> pd.DataFrame:
     simulation = gxai.simulate_cohort("simu-c", seed=seed, **size)
-    problem, rows = study_of(simulation, seed=seed), []
+    problem, rows = problem_of(simulation, seed=seed), []
     for fit in (fit_model(problem, name) for name in ("mlp", "gnn")):
         for method, dictionary, layer, crops in searches:
             search = Search(method, dictionary, 5, layer, crops, None, seed)

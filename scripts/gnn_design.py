@@ -17,11 +17,12 @@ import pandas as pd
 from common import brca, kirc, leukaemia, parser_for, print_table, results_folder, resumed
 from outcomes import class_scores, cohort, string
 from planted_modules import explained_by, planted
-from studies import real_study, study_of
+from studies import real_study
 
 import gxai
 from gxai.analysis.fit import fit_model
 from gxai.core.messages import muted
+from gxai.trials.sources import problem_of
 
 READERS = {"BRCA": cache(brca), "KIRC": kirc, "leukaemia": leukaemia, "glioma": partial(cohort, "glioma")}
 # Each constant's module, and the kind of planting that rests on it most.
@@ -73,7 +74,7 @@ def masks(name: str) -> pd.DataFrame:
 @cache
 def prepared(kind: str, seed: int):
     simulation = planted("BRCA", kind, seed)
-    return simulation, replace(study_of(simulation, seed=seed, holdout=0.25), groundworks={})
+    return simulation, replace(problem_of(simulation, seed=seed, holdout=0.25), groundworks={})
 
 
 def varied(kind: str, module: str, name: str | None) -> pd.DataFrame:

@@ -27,7 +27,7 @@ from common import (
     with_outcome,
 )
 from ridge_rivals import held_out_ridge
-from studies import measured, real_study, study_of
+from studies import measured, real_study
 
 import gxai
 from gxai.analysis.adjustment import added_value
@@ -36,6 +36,7 @@ from gxai.core.messages import muted
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import LEVEL
 from gxai.graph.build import as_gene_sets, as_network
+from gxai.trials.sources import problem_of
 
 MODELS = ("gnn", "mlp", "linear")
 OS = {"time_column": "os_days", "event_column": "os_event"}
@@ -114,7 +115,7 @@ def planted_in_luma(preset: str, seed: int, quick: bool):
 
 def planted(preset: str, seed: int, quick: bool) -> pd.DataFrame:
     simulation = planted_in_luma(preset, seed, quick)
-    study, true = study_of(simulation, seed=seed, holdout=None), simulation.truth.subclasses["case"].genes
+    study, true = problem_of(simulation, seed=seed, holdout=None), simulation.truth.subclasses["case"].genes
     fits = {model: fit_model(study, model) for model in MODELS[:2]}
     scores = {"one test per gene": plain_scores(study)} | {
         name: class_scores(fit) for name, fit in fits.items()
@@ -129,7 +130,7 @@ def batch(preset: str, seed: int, quick: bool) -> pd.DataFrame:
     moved = frame.columns[(frame - brca().frame.loc[frame.index, frame.columns]).abs().max() > 1e-4]
     rows = []
     for adjust in ([], ["batch"]):
-        study = study_of(simulation, seed=seed, holdout=None, adjust=adjust)
+        study = problem_of(simulation, seed=seed, holdout=None, adjust=adjust)
         scores = {"limma": plain_scores(study)} | {
             name: class_scores(fit_model(study, name)) for name in MODELS[:2]
         }

@@ -14,7 +14,7 @@ import torch
 from common import DATA, parser_for, part_of, print_table, results_folder, resumed
 from planted_modules import luminal
 from sklearn.metrics import roc_auc_score
-from studies import real_study, study_of
+from studies import real_study
 
 import gxai
 from gxai.analysis.fit import Fit, fit_model
@@ -22,6 +22,7 @@ from gxai.core.messages import muted
 from gxai.models.groundwork import robust_moments
 from gxai.models.sparse import SparseRows
 from gxai.probes.choice import probe_of
+from gxai.trials.sources import problem_of
 
 KINDS = ["private", "patches", "routes", "amplicons"]
 DRIVERS, NEAR = ["PDGFRA", "CDK4", "MDM2", "MDM4"], 2_000_000
@@ -37,7 +38,7 @@ def planted(kind: str, seed: int, quick: bool):
     cohort = gxai.simulate_cohort("module", kind=kind, background=data, network=network, seed=seed)
     truths = cohort.truth.subclasses
     own = {sample: truths[name].genes for sample, name in cohort.truth.samples.items() if name in truths}
-    return study_of(cohort, seed=seed, holdout=0.25), own, len(next(iter(own.values())))
+    return problem_of(cohort, seed=seed, holdout=0.25), own, len(next(iter(own.values())))
 
 
 @cache

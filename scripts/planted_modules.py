@@ -12,7 +12,7 @@ import pandas as pd
 from common import STRING, brca, parser_for, part_of, print_table, results_folder, resumed, scanb
 from r_peers import limma
 from scipy import sparse
-from studies import measured, study_of
+from studies import measured
 
 import gxai
 from gxai.analysis.fit import fit_model
@@ -25,6 +25,7 @@ from gxai.graph.build import as_network
 from gxai.graph.perturb import relabel
 from gxai.graph.sources import network_graph
 from gxai.tasks.dataset import task_of
+from gxai.trials.sources import problem_of
 
 BACKGROUNDS = {"BRCA": brca, "SCAN-B": scanb}
 KINDS = ("fixed", "activity", "quarter", "programme", "half-programme", "leading", "two-routes", "lost-links")
@@ -124,7 +125,7 @@ def explained_by(cohort, fit, method: str) -> dict:
 
 
 def by_models(cohort, seed: int) -> pd.DataFrame:
-    study = replace(study_of(cohort, seed=seed, holdout=None), groundworks={})
+    study = replace(problem_of(cohort, seed=seed, holdout=None), groundworks={})
     gnn, mlp = fit_model(study, "gnn"), fit_model(study, "mlp")
     rankings = {"MLP + IG": (mlp, "ig"), "GNN + IG": (gnn, "ig"), "GNN + GNNExplainer": (gnn, "gnnexplainer")}
     return pd.DataFrame([{"ranking": name} | explained_by(cohort, *each) for name, each in rankings.items()])

@@ -7,10 +7,11 @@ from functools import partial
 
 import pandas as pd
 from common import parser_for, print_table, results_folder, resumed
-from studies import score_method, study_of
+from studies import score_method
 
 import gxai
 from gxai.analysis.fit import fit_model
+from gxai.trials.sources import problem_of
 
 # The paper ranks each true subclass separately for global FA, which is gxai's scope "given".
 ROWS = {
@@ -36,7 +37,7 @@ QUICK = {"n_genes": 500, "subclass_size": 20}
 
 def measure(preset: str, seed: int, size: dict) -> pd.DataFrame:
     simulation = gxai.simulate_cohort(preset, seed=seed, **size)
-    study = study_of(simulation, recipe="paper", seed=seed)
+    study = problem_of(simulation, recipe="paper", seed=seed)
     return score_method(fit_model(study, "mlp"), "ig", simulation.truth)
 
 

@@ -13,28 +13,11 @@ from gxai.analysis.fit import Fit
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
-from gxai.simulate.presets import REFERENCE
-from gxai.simulate.simulation import Simulation
 from gxai.study.inputs import with_covariates_read, with_text_names
 from gxai.tasks.dataset import task_of
 
 # The comparisons of models and methods use one split, as the paper does. `holdout=None` tests every sample.
 SINGLE_SPLIT: dict[str, Any] = {"holdout": 0.4}
-
-
-def study_of(simulation: Simulation, **settings: Any) -> Problem:
-    """What `gxai run` would study, given the simulation's groups, network and reference class."""
-    reference = REFERENCE if REFERENCE in simulation.truth.samples.values() else None
-    chosen = Settings.of(
-        None,
-        None,
-        output=task_of(simulation.data).usual_output,
-        reference=reference,
-        **SINGLE_SPLIT | settings,
-    )
-    sets = simulation.groups or None
-    network = simulation.network if len(simulation.network) else None
-    return Problem.of(simulation.data, chosen, gene_sets=sets, network=network, pathways=sets)
 
 
 def real_study(

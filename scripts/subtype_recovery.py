@@ -9,20 +9,21 @@ from unittest.mock import patch
 import pandas as pd
 from common import brca, parser_for, print_table, results_folder, resumed
 from sklearn.metrics import adjusted_rand_score
-from studies import measured, real_study, study_of
+from studies import measured, real_study
 
 import gxai
 from gxai.analysis.fit import fit_model
 from gxai.analysis.problem import Problem
 from gxai.core.messages import muted
 from gxai.models.clusters import find_subtypes
+from gxai.trials.sources import problem_of
 
 
 def cohort(name: str, seed: int, quick: bool) -> tuple[Problem, pd.Series]:
     if name.startswith("simu"):
         size = {"n_genes": 200, "subclass_size": 40, "reference_size": 40} if quick else {"n_genes": 5000}
         simulation = gxai.simulate_cohort(name, seed=seed, **size)
-        return study_of(simulation, seed=seed), pd.Series(simulation.truth.samples)
+        return problem_of(simulation, seed=seed), pd.Series(simulation.truth.samples)
     data = brca()
     kept = data.labels.isin([*name.split(" and "), "LumA"])
     labels = data.labels[kept].where(data.labels == "LumA", "merged")

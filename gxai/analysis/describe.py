@@ -24,7 +24,7 @@ from gxai.models.fitted import internals
 
 N_TABLE_EDGES, _N_JOINING_EDGES = 50_000, 5_000
 _FEW_SAMPLES = 5
-_BY_CONTRAST = ("genes", "edges", "pathways", "modules", "subtypes", "curves")
+_BY_CONTRAST = ("genes", "edges", "pathways", "modules", "subtypes", "curves", "gaps")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,8 @@ def describe(explained: Explained, truth: Truth | None) -> Described:
     subtypes = pd.DataFrame({"sample": explained.samples, "subtype": explained.subtypes})
     parts["subtypes"].append(subtypes.sort_values("subtype", kind="stable"))
     if explained.contrast.measured:
-        for unit, (_, curves) in explained.gaps.items():
+        for unit, (gaps, curves) in explained.gaps.items():
+            parts["gaps"].append(gaps[GAPS].reset_index(names="sample").assign(unit=unit))
             parts["curves"].append(curves[GAPS].reset_index(names="share").assign(unit=unit))
     keys = {"model": fit.model, "method": explained.method, "class": explained.contrast.name}
     return Described(

@@ -24,7 +24,7 @@ from gxai.models.fitted import Fitted
 from gxai.tasks.patients import patient_weights
 from gxai.tasks.task import Contrast
 
-N_MEASURED, _LEAST_MEASURED, _N_POINTS = 100, 5, 500
+N_MEASURED, _LEAST_MEASURED, RUN_POINTS = 100, 5, 500
 _COSTLY_MEASURED, COSTLY_POINTS = 20, 16  # where each point is a pass through the whole model
 CURVE_SHARES = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
 
@@ -142,8 +142,8 @@ class Explained:
         return class_score(self.perturbed_pathways, patient_weights(self.patients, rows))
 
     @cached_property
-    def gaps(self) -> dict[str, tuple[pd.Series, pd.DataFrame]]:
-        """For each unit: the mean gaps, by each sample's own ranking and by the class's, and their mean curves.
+    def gaps(self) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+        """For each unit: each sample's gaps, by its own ranking and by the class's, and their mean curves.
 
         Of a large cohort, the class has its share of `N_MEASURED` samples.
         """
@@ -154,10 +154,10 @@ class Explained:
         )[:count]
         return {unit: self._gaps(unit, chosen) for unit in self.units}
 
-    def _gaps(self, unit: str, chosen: np.ndarray) -> tuple[pd.Series, pd.DataFrame]:
+    def _gaps(self, unit: str, chosen: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
         shared = self.whole.edges if unit == "edge" and self.whole.edges is not None else self.whole.genes
         device, tables, curves = self.fit.problem.settings.device, [], 0
-        n_points = COSTLY_POINTS if self.is_costly else _N_POINTS
+        n_points = COSTLY_POINTS if self.is_costly else RUN_POINTS
         for part in self.parts:
             if len(frame := part.frame[part.frame.index.isin(chosen)]):
                 own = shared[self.fit.columns(unit, part.estimator)]
@@ -167,7 +167,7 @@ class Explained:
                 curves += len(table) * pd.DataFrame(
                     {name: np.interp(CURVE_SHARES, curve.index, curve[name]) for name in curve}
                 )
-        return pd.concat(tables).mean(), pd.DataFrame(curves).set_axis(CURVE_SHARES) / sum(map(len, tables))
+        return pd.concat(tables), pd.DataFrame(curves).set_axis(CURVE_SHARES) / sum(map(len, tables))
 
     def _scores(self, unit: str) -> np.ndarray:
         """These are a run's largest arrays, so where it can, each part gives up its own and looks into the whole."""

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gxai.aggregate.prototypes import Prototype, prototype_of
+from gxai.aggregate.prototypes import prototype_of
 from gxai.analysis.explained import Explained
-from gxai.core.seeds import generator
 from gxai.core.truth import Truth
-from gxai.evaluate.agreement import true_edges, true_genes
+from gxai.evaluate.agreement import Judge
 
 KEYS = ["unit", "scope", "metric"]
-_GAPS = {
+GAP_COLUMNS = {
     **{("local", name): name for name in ("pgi", "pgu", "pgr")},
     ("global", "pgi"): "global_pgi",
     ("global", "pgu"): "global_pgu",
@@ -26,9 +25,15 @@ def measure(explained: Explained, truth: Truth | None) -> list[dict]:
     if not explained.contrast.measured:
         return []
     rows = [
-        {"unit": unit, "scope": scope, "metric": metric, "value": gaps[column], "n": len(explained.samples)}
+        {
+            "unit": unit,
+            "scope": scope,
+            "metric": metric,
+            "value": gaps[column].mean(),
+            "n": len(explained.samples),
+        }
         for unit, (gaps, _) in explained.gaps.items()
-        for (scope, metric), column in _GAPS.items()
+        for (scope, metric), column in GAP_COLUMNS.items()
     ]
     return rows if truth is None else [*rows, *recovery(explained, truth)]
 
@@ -65,38 +70,14 @@ def recovery(explained: Explained, truth: Truth) -> Iterator[dict]:
 
 
 def _recover(explained: Explained, truth: Truth, subclass: str, rows: np.ndarray) -> Iterator[dict]:
-    fit, planted = explained.fit, truth.subclasses[subclass]
-    graph = None if explained.edges is None else fit.graph
-    genes, edges = true_genes(planted, fit.genes), graph and true_edges(planted, graph)
-    random = generator(fit.problem.settings.seed, "agreement")
-    gene_ties = random.permutation(len(fit.genes))
-    edge_ties = random.permutation(len(graph.pairs) if graph else 0)
-
-    def judge(
-        scope: str, count: int, gene_scores: np.ndarray, edge_scores: np.ndarray | None
-    ) -> Iterator[dict]:
-        common = {"scope": scope, "n": count}
-        if genes.count:
-            value = genes.agreement(gene_scores, gene_ties)
-            yield common | {"unit": "gene", "metric": "fa", "value": value, "chance": genes.chance}
-        if graph and edges and edges.count and edge_scores is not None:
-            value = edges.agreement(edge_scores, edge_ties)
-            # What gene scores alone achieve: each edge ranked by the sum of its two ends.
-            endpoints = edges.agreement(
-                gene_scores[graph.pairs[:, 0]] + gene_scores[graph.pairs[:, 1]], edge_ties
-            )
-            result = {"value": value, "chance": edges.chance, "endpoint_baseline": endpoints}
-            yield common | {"unit": "edge", "metric": "ea"} | result
-
-    def judge_group(scope: str, count: int, prototype: Prototype) -> Iterator[dict]:
-        return judge(scope, count, prototype.genes, prototype.edges)
-
+    fit, edges = explained.fit, explained.edges
+    judge = Judge(
+        truth.subclasses[subclass], fit.genes, None if edges is None else fit.graph, fit.problem.settings.seed
+    )
     for row in rows:
-        yield from judge(
-            "local", 1, explained.genes[row], None if explained.edges is None else explained.edges[row]
-        )
+        yield from judge.rows("local", 1, explained.genes[row], None if edges is None else edges[row])
     for subtype, count in zip(*np.unique(explained.subtypes[rows], return_counts=True), strict=True):
-        yield from judge_group("global", count, explained.prototypes[subtype])
-    unused = np.zeros(len(fit.genes))  # the shifts, which are slow to find for a subclass of each patient
-    given = prototype_of(explained.genes, unused, explained.edges, rows, 0, explained.patients)
-    yield from judge_group("given", len(rows), given)
+        found = explained.prototypes[subtype]
+        yield from judge.rows("global", count, found.genes, found.edges)
+    given = prototype_of(explained.genes, np.empty(0), edges, rows, 0, explained.patients)
+    yield from judge.rows("given", len(rows), given.genes, given.edges)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gxai.aggregate.class_scores import directions
 from gxai.aggregate.prototypes import correlation
+from gxai.analysis.changes import counterfactual_of, n_keeping
 from gxai.analysis.experiment import is_small
 from gxai.analysis.explained import COSTLY_POINTS, Explained, explain_members
 from gxai.analysis.findings import Findings, Key
@@ -21,7 +22,7 @@ from gxai.analysis.verdict import agreement, predicted_by_all, prediction_parts,
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_class, method_names
 from gxai.biology.pathways import RANKS
-from gxai.core.errors import check_counts, known_names, unknown
+from gxai.core.errors import InputError, check_counts, known_names, unknown
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.tasks.classification import Classification
@@ -53,6 +54,7 @@ def explain_sample(
     target: str | None,
     top: int,
     device: str,
+    counterfactual: bool = False,
 ) -> dict[str, Any]:
     """The prediction, an entry for each model and method, and a summary by the ranking that leads the report.
 
@@ -80,7 +82,11 @@ def explain_sample(
         for method in problem.settings.suitable(wanted, name)
     ]
     lead = next((pair for pair in analysis.rankings if pair in pairs), pairs[0])
-    entries, concepts = [], []
+    entries, concepts, change = [], [], None
+    if counterfactual and not isinstance(problem.task, Classification):
+        raise InputError(
+            "A counterfactual changes a class, and this run predicts a number or survival. Leave it out."
+        )
     with recording() as messages:
         analysis.warn_if_at_chance(names)
         if is_small(problem.task):
@@ -114,6 +120,10 @@ def explain_sample(
                     summary |= prediction_parts(analysis, name, predicted) | agreement(
                         analysis, explained, frame, entries[-1]
                     )
+                    if counterfactual:
+                        change = counterfactual_of(
+                            fit, frame, None if contrast.name == side.name else contrast.name
+                        )
                     if isinstance(problem.task, Classification):
                         own = side if label is None else problem.contrast(label)
                         summary["own_class"] = against_own_class(analysis, lead, frame, position, own)
@@ -141,6 +151,7 @@ def explain_sample(
         "value": entries[0]["value"],
         "summary": summary,
         "explanations": entries,
+        "counterfactual": change,
         **regulators,
         "concepts": concepts,
         "warnings": warnings_of(messages),
@@ -213,6 +224,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         (entry["subgraph"],) = records(
             pd.concat(p.why.diagnostics for p in explained.parts).mean().to_frame().T
         )
+        entry["subgraph"] |= {"n_keeping": n_keeping(explained), "of": len(fit.genes)}
     return entry
 
 

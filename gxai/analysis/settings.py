@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from gxai.analysis.options import NO_MODEL, Options
+from gxai.attribute.method import LAYERS
 from gxai.attribute.registry import METHODS, method_class, method_names
 from gxai.biology.pathways import RANKS
 from gxai.core.device import device_named
@@ -101,6 +102,8 @@ class Settings(Options):
 
         def suits(name: str, model: Model) -> bool:
             method = method_class(name)
+            if method.needs_layers and not model.has_layers(method.needs_layers):
+                return False
             if model.has_gradients:
                 return name not in self.stand_ins and (model.has_graph or not method.needs_graph)
             return not method.needs_gradients
@@ -109,6 +112,11 @@ class Settings(Options):
 
     @staticmethod
     def unsuitable(methods: Collection[str]) -> InputError:
+        for name in sorted(methods):
+            if layers := method_class(name).needs_layers:
+                return InputError(
+                    f"{name!r} needs {LAYERS[layers]}. Use a run with such a --model, or another --method."
+                )
         if any(method_class(name).needs_graph for name in methods):
             return InputError(
                 f"{some(sorted(methods))} needs a gene graph. Use a run with --model gnn, or another --method."
@@ -123,10 +131,9 @@ class Settings(Options):
     def options_of(self, method: str) -> dict[str, Any]:
         """All of a method's options, and how its pathways are scored."""
         usual = {"unit": "gene", "rollup": "mean"} | asdict(method_class(method)())
-        if method not in METHODS:  # one of Captum's follows the run's other methods
-            usual |= {
-                name: self.method_defaults["saliency"].get(name, usual[name]) for name in ("output", "rollup")
-            }
+        if method not in METHODS:  # a peer follows the run's other methods
+            others = self.method_defaults["saliency"]
+            usual |= {name: others[name] for name in {"output", "rollup"} & usual.keys() & others.keys()}
         return usual | self.method_defaults.get(method, {}) | self.method_options.get(method, {})
 
     def with_methods(self, methods: list[str], options: Mapping[str, Any]) -> Self:

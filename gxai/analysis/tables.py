@@ -85,6 +85,7 @@ COLUMNS = {
     "subtypes": ["model", "method", "sample", "class", "subtype"],
     "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
     "curves": ["model", "method", "class", "unit", "share", "pgi", "pgu", "pgr"],
+    "gaps": ["model", "method", "class", "unit", "sample", "pgi", "pgu", "pgr"],
     "methods": ["model", "method", "seconds", "options"],
     "embedding": ["model", "method", "space", "sample", "class", "subtype", "x", "y"],
     "interactions": ["model", "class", "first", "second", "interaction", "support"],

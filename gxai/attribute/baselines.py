@@ -10,6 +10,7 @@ from gxai.attribute.method import Baseline
 from gxai.core.errors import InputError, unknown
 from gxai.models.fitted import Fitted, internals
 from gxai.models.recipes import recipe_named
+from gxai.models.training_set import TrainingSet
 
 
 def class_position(classes: Any, name: object) -> int:
@@ -40,6 +41,15 @@ def default_baseline(model: Fitted, target: int, reference: object | None) -> Ba
     else:
         classes = [code for code in range(len(sides)) if code != target]
         which = f"outside class {sides[target]}"
+    return _population(training, classes, which)
+
+
+def all_training(model: Fitted) -> Baseline:
+    training = internals(model).training
+    return _population(training, list(range(len(training.class_means))), "in all")
+
+
+def _population(training: TrainingSet, classes: list[int], which: str) -> Baseline:
     members = training.members_of(classes)
     return Baseline(
         mean=torch.from_numpy(training.mean_of(classes)),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gxai.attribute.method import Batch, Method, ScoringMethod
+from gxai.attribute.method import LAYERS, Batch, Method, ScoringMethod
 from gxai.attribute.question import Question, pathway_units, question_of
 from gxai.attribute.registry import METHODS, method_class
 from gxai.biology.pathways import ROLLUPS
@@ -19,6 +19,7 @@ from gxai.core.seeds import check_seed, generator
 from gxai.graph.build import GeneSetsLike
 from gxai.models.adapters import EstimatorNetwork
 from gxai.models.fitted import Fitted, check_fitted, internals
+from gxai.models.foreign import ForeignNetwork
 from gxai.models.recipes import PAPER_IG_OUTPUT, recipe_named
 from gxai.probes.pathway_units import PathwayUnits
 
@@ -26,7 +27,7 @@ from gxai.probes.pathway_units import PathwayUnits
 def explain(
     model: Fitted,
     frame: pd.DataFrame,
-    method: str | type = "ig",
+    method: Any = "ig",
     *,
     reference: object | None = None,
     baseline: pd.DataFrame | None = None,
@@ -45,7 +46,7 @@ def explain(
         model: a fitted estimator.
         frame: samples x genes, in the units that the model was fitted on. For a wrapped model of several
             features for each gene, a dict of such frames.
-        method: the method's name; or one of Captum's attribution classes, such as `captum.attr.DeepLift`.
+        method: the method's name; one of Captum's attribution classes, such as `captum.attr.DeepLift`; or a PyG `ExplainerAlgorithm`.
         reference: the class whose training samples are the baseline. Without one, and where it is
             itself the target, the baseline is the training samples outside the target class.
         baseline: one row in the input's units, in place of the above.
@@ -85,16 +86,15 @@ def explain(
     if concern := explainer.concern(found) or _blindness(genes):
         warn(f"{explainer.name}: {concern}", explainer.name)
 
-    means = np.stack([each.mean.numpy() for each in question.baselines.values()])
     return Explanation(
         genes=pd.DataFrame(genes, frame.index, model.genes_, copy=False),
-        edges=None if graph is None else pd.DataFrame(edges, frame.index, graph.edges, copy=False),
+        edges=None
+        if graph is None or edges is None
+        else pd.DataFrame(edges, frame.index, graph.edges, copy=False),
         method=explainer.name,
         options=asdict(explainer) | ({} if units is None else {"unit": unit, "rollup": rollup}),
         target=pd.Series(internals(model).sides[question.targets], frame.index, name="target"),
-        baseline=pd.DataFrame(
-            means, internals(model).sides[list(question.baselines)], internals(model).preprocessor.genes
-        ),
+        baseline=question.means(model),
         seed=seed,
         diagnostics=pd.DataFrame(found, frame.index),
         pathways=None if units is None else pd.DataFrame(by_pathway, frame.index, units.names),
@@ -105,7 +105,7 @@ def explain(
 
 def prepare(
     model: Fitted,
-    method: str | type,
+    method: Any,
     pathways: GeneSetsLike | None = None,
     unit: str = "gene",
     rollup: str = "mean",
@@ -122,18 +122,31 @@ def prepare(
     known_names("rollup", rollup, ROLLUPS)
     if explainer.needs_graph and not _has_edges(model):
         raise InputError(
-            f"Method {method!r} needs a gene graph, and this model has none. Use a GNN, or another method."
+            f"Method {explainer.name!r} needs a gene graph, and this model has none. Use a GNN, or another method."
         )
-    if explainer.needs_gradients and any(
-        isinstance(each, EstimatorNetwork) for each in model.network_.modules()
-    ):
+    if explainer.needs_gradients and not has_gradients(model):
         usable = [name for name, each in METHODS.items() if not each.needs_gradients]
         raise InputError(
-            f"Method {method!r} needs gradients, which only a torch model gives. Use {some(usable)}."
+            f"Method {explainer.name!r} needs gradients, which only a torch model gives. Use {some(usable)}."
+        )
+    if explainer.needs_layers and explainer.needs_layers not in _layers_of(model):
+        raise InputError(
+            f"Method {explainer.name!r} needs {LAYERS[explainer.needs_layers]}. Use such a model, or another method."
         )
     units = None if pathways is None and unit == "gene" else pathway_units(pathways, model)
     perturbed = units if unit == "pathway" and explainer.perturbs_pathways else None
     return explainer.sized(len(model.genes_ if perturbed is None else perturbed)), units, perturbed
+
+
+def has_gradients(model: Fitted) -> bool:
+    return not any(isinstance(each, EstimatorNetwork) for each in model.network_.modules())
+
+
+def _layers_of(model: Fitted) -> list[str]:
+    if not isinstance(model.network_, ForeignNetwork):
+        return []
+    attends = any(hasattr(each, "heads") or hasattr(each, "beta") for each in model.network_.modules())
+    return ["messages", "attention"] if attends else ["messages"]
 
 
 def _has_edges(model: Fitted) -> bool:
@@ -149,7 +162,7 @@ def _compute(
     batch_size: int | None,
 ) -> dict[str, np.ndarray]:
     """The scores and diagnostics by name, each with a row per sample."""
-    inputs, probe = question.inputs, question.probe
+    inputs, probe, training = question.inputs, question.probe, question.training.to(question.probe.device)
     found: dict[str, np.ndarray] = {}
     work = []
     for code in question.baselines:
@@ -161,7 +174,9 @@ def _compute(
         x, baseline = inputs[rows].to(probe.device), question.baselines[code].to(probe.device)
         with torch.enable_grad():
             scores = explainer.compute(
-                Batch(probe, x, code, baseline, generators, seed, n_edges > 0, pathways, question.unit)
+                Batch(
+                    probe, x, code, baseline, training, generators, seed, n_edges > 0, pathways, question.unit
+                )
             )
         parts = {
             "genes": scores.genes,

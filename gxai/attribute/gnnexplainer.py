@@ -10,20 +10,20 @@ from torch import Tensor
 from gxai.attribute.masks import Gain, Pruned, cross_entropy, exchanged, learn_masks, prune_masks
 from gxai.attribute.method import Batch, Method, Scores
 from gxai.attribute.outputs import log_odds
-from gxai.attribute.subgraph import best_subgraph
+from gxai.attribute.subgraph import best_subgraph, n_parts
 from gxai.core.errors import check_counts, check_size, known_names
 from gxai.core.ranking import best_first
 from gxai.core.seeds import generator
 from gxai.probes.own_graph import OwnGraph
 
 USUAL_GENES, USUAL_EDGES = 30, 60
-_MOST_STEPS, _KIND_STEPS = 100, 30
-_UNUSED = 0.01  # of a mask
+_MOST_STEPS, _KIND_STEPS, _N_COMPARED = 100, 30, 8
+_UNUSED, _NEAR = 0.01, 0.02  # of a mask
 
 
 @dataclass(frozen=True)
 class GeneGraphExplainer(Method):
-    """The small, connected subgraph that keeps the prediction best (Ying et al., 2019).
+    """The small subgraph that keeps the prediction best (Ying et al., 2019).
 
     A masked gene moves towards a training sample z from the baseline's population,
     x' = z + (x - z) * mask, and a masked edge moves towards carrying z's message. The subgraph's
@@ -36,6 +36,7 @@ class GeneGraphExplainer(Method):
         sparsity: divides the usual size of 30 genes and 60 edges; for soft masks, the size penalty.
         max_edges: K_M, the most edges that the subgraph may have.
         max_genes: K_F, the same for genes.
+        max_parts: the most connected parts that it may have. It has one where that keeps the prediction.
         masks: "subgraph", or "soft" for masks that stop short of 0 and 1 and need not be connected.
     """
 
@@ -50,11 +51,17 @@ class GeneGraphExplainer(Method):
     sparsity: float = 1.0
     max_edges: int | None = None
     max_genes: int | None = None
+    max_parts: int = 5
     masks: str = "subgraph"
     tolerance: float = 0.02
 
     def check(self) -> None:
-        check_counts(steps=self.steps or 0, max_edges=self.max_edges, max_genes=self.max_genes)
+        check_counts(
+            steps=self.steps or 0,
+            max_parts=self.max_parts or 0,
+            max_edges=self.max_edges,
+            max_genes=self.max_genes,
+        )
         check_size(sparsity=self.sparsity or 0, tolerance=self.tolerance or 0)
         known_names("kind of masks", self.masks, ("subgraph", "soft"))
 
@@ -96,14 +103,15 @@ class GeneGraphExplainer(Method):
     def _pruned(self, batch: Batch, steps: int) -> list[Pruned]:
         assert batch.probe.graph is not None
         graph, starts = batch.probe.graph, _filled(batch, 1)
-        if graph.needs_draws:
+        is_drawn = graph.needs_draws or not (graph.is_linear or _mean_is_typical(batch))
+        if is_drawn:
             gain = _by_draws(batch, steps)
         elif graph.is_linear:
             gain = _on_average(batch)
         else:
             gain = _at_the_mean(batch)
         return prune_masks(
-            gain, starts, self._budgets, steps, in_pairs=graph.needs_draws, may_be_flat=not graph.is_linear
+            gain, starts, self._budgets, steps, in_pairs=is_drawn, may_be_flat=not graph.is_linear
         )
 
     def _converged(self, batch: Batch) -> tuple[list[Pruned], dict[str, Tensor]]:
@@ -128,31 +136,59 @@ class GeneGraphExplainer(Method):
 
     def _subgraph(self, batch: Batch, found: list[Pruned]) -> Scores:
         assert batch.probe.graph is not None
-        limits, inside = (self.max_genes, self.max_edges), self._marks(batch, [each.merit for each in found])
+        merits = [[each.merit for each in found]]
         if batch.probe.graph.needs_draws:  # genes may count only together, so the model judges a second try
-            gain = _at_the_mean(batch)
-            other = self._marks(batch, exchanged(gain, found, self._budgets))
-            is_better = gain(0, other) > gain(0, inside)
-            inside = [new.where(is_better, old) for new, old in zip(other, inside, strict=True)]
-        kept = _kept(batch, *inside)
+            merits.append(exchanged(_at_the_mean(batch), found, self._budgets))
+        inside, odds = self._best_of(batch, merits, self.max_parts)
+        start, whole = _ends(batch)
+        enough = ((start + whole) / 2).clamp(min=0)
+        if (
+            self.max_parts > 1 and (odds > enough).any()
+        ):  # one part is better, where that keeps the prediction too
+            single, alone = self._best_of(batch, merits, 1)
+            inside = [
+                new.where(odds.minimum(alone) > enough, old) for new, old in zip(single, inside, strict=True)
+            ]
+        diagnostics = _kept(batch, *inside) | {
+            "n_genes": inside[0].sum(dim=0).long(),
+            "n_parts": _n_parts(batch, *inside),
+        }
         inside[1] *= found[1].mask > _UNUSED  # an edge that only joins two genes has earned nothing
-        genes, edges = (
-            mask.add_(marks).mul_(marks / 2 if limit else 0.5).T
-            for (mask, _), marks, limit in zip(found, inside, limits, strict=True)
-        )
-        sizes = {"n_genes": inside[0].sum(dim=0).long(), "n_edges": inside[1].sum(dim=0).long()}
-        return Scores(genes, edges, kept | sizes)
+        genes, edges = map(_scored, (each.mask for each in found), inside, (self.max_genes, self.max_edges))
+        return Scores(genes.T, edges.T, diagnostics | {"n_edges": inside[1].sum(dim=0).long()})
 
-    def _marks(self, batch: Batch, merits: list[Tensor]) -> list[Tensor]:
+    def _best_of(self, batch: Batch, merits: list[list[Tensor]], n_parts: int) -> tuple[list[Tensor], Tensor]:
+        """For each sample, the marks of the subgraph that leaves the highest log-odds, and those."""
+        gain, (best, *others) = _at_the_mean(batch), (self._marks(batch, each, n_parts) for each in merits)
+        odds = gain(0, best)
+        for other in others:
+            own = gain(0, other)
+            best, odds = (
+                [new.where(own > odds, old) for new, old in zip(other, best, strict=True)],
+                odds.maximum(own),
+            )
+        return best, odds
+
+    def _marks(self, batch: Batch, merits: list[Tensor], n_parts: int) -> list[Tensor]:
         """1 for the genes and the edges of each sample's subgraph."""
         assert batch.probe.graph is not None
         inside, pairs = _filled(batch, 0), batch.probe.graph.pairs.cpu().numpy()
-        genes, edges = (each.T.contiguous().cpu().numpy() for each in merits)
+        (most_genes, most_edges), (genes, edges) = (
+            self._budgets,
+            (each.T.contiguous().cpu().numpy() for each in merits),
+        )
         for sample in range(len(genes)):
-            found = best_subgraph(genes[sample], edges[sample], pairs, *self._budgets)
+            found = best_subgraph(genes[sample], edges[sample], pairs, most_genes, most_edges, n_parts)
             for marks, chosen in zip(inside, found, strict=True):
                 marks[chosen, sample] = 1
         return inside
+
+
+def _scored(mask: Tensor, marks: Tensor, limit: int | None) -> Tensor:
+    """Each mask, moved to its side of 0.5 and no further. Or the hubs that join the best genes would lead a class's ranking."""
+    near = _NEAR * mask + 0.5
+    outside = torch.zeros_like(mask) if limit else mask.minimum(near - _NEAR)
+    return mask.maximum(near).where(marks > 0, outside)
 
 
 def _filled(batch: Batch, value: float) -> list[Tensor]:
@@ -164,8 +200,23 @@ def _filled(batch: Batch, value: float) -> list[Tensor]:
     ]
 
 
+def _n_parts(batch: Batch, genes: Tensor, edges: Tensor) -> Tensor:
+    assert batch.probe.graph is not None
+    pairs, counts = batch.probe.graph.pairs, []
+    for own, links in zip(genes.T, edges.T, strict=True):
+        counts.append(n_parts(own.nonzero()[:, 0].cpu().numpy(), pairs[links > 0].cpu().numpy()))
+    return torch.tensor(counts)
+
+
 def _draws(batch: Batch, count: int) -> np.ndarray:
     return np.stack([batch.baseline.draws(count, each) for each in batch.generators], axis=1)
+
+
+def _mean_is_typical(batch: Batch) -> bool:
+    """Where a class has several states, its mean may be in none of them, and look like the target to the model."""
+    rows = torch.cat([batch.baseline.mean[None], batch.baseline.typical(batch.seed)[:_N_COMPARED]])
+    odds = log_odds(batch.probe.logits(rows), batch.target)
+    return not odds[0] > odds[1:].mean() + odds[1:].std(correction=0) + 1e-3
 
 
 def _by_draws(batch: Batch, steps: int) -> Gain:
@@ -236,11 +287,18 @@ def _kinds_mask(batch: Batch) -> Tensor:
     return (learn_masks(gain, [start], _KIND_STEPS, 0.5)[0] * is_used).T
 
 
+def _ends(batch: Batch) -> list[Tensor]:
+    """The log-odds at the baseline, and at the samples."""
+    return [
+        log_odds(batch.probe.logits(each), batch.target) for each in (batch.baseline.mean[None], batch.inputs)
+    ]
+
+
 def _kept(batch: Batch, genes: Tensor, edges: Tensor) -> dict[str, Tensor]:
     """With all else at the baseline: the probability, and the share of its rise from the baseline's in log-odds."""
     mean = batch.baseline.mean.expand_as(batch.inputs)
     masked = _logits(batch, mean, genes, edges)
-    start, whole = (log_odds(batch.probe.logits(each), batch.target) for each in (mean[:1], batch.inputs))
+    start, whole = _ends(batch)
     share = (log_odds(masked, batch.target) - start) / (whole - start).where(whole > start, torch.nan)
     return {"masked_probability": masked.softmax(dim=1)[:, batch.target], "share_kept": share}
 

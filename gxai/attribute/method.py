@@ -17,6 +17,11 @@ from gxai.core.seeds import generator
 from gxai.probes.pathway_units import PathwayUnits
 from gxai.probes.probe import Probe, Score
 
+LAYERS = {
+    "messages": "PyG's own layers, as in gcn or gat",
+    "attention": "layers with attention, as in gat",
+}
+
 
 @dataclass(frozen=True)
 class Baseline:
@@ -50,6 +55,7 @@ class Batch:
     inputs: Tensor
     target: int
     baseline: Baseline
+    training: Baseline  # all the training samples
     generators: list[np.random.Generator]
     seed: int
     with_edges: bool
@@ -85,10 +91,13 @@ class Method(ABC):
     source: ClassVar[str]  # the paper to cite
     needs_gradients: ClassVar[bool] = True
     needs_graph: ClassVar[bool] = False
+    needs_layers: ClassVar[str] = ""  # a key of LAYERS
     signed: ClassVar[bool] = True
     yields_edges: ClassVar[bool] = False
     random: ClassVar[bool] = False
     perturbs_pathways: ClassVar[bool] = False
+    tuning: ClassVar[dict[str, tuple[Any, ...]]] = {}  # the values that a benchmark tries for each option
+    stock: ClassVar[dict[str, Any]] = {}  # a peer's own defaults, which it tries too
     # A score above this speaks for the target class.
     neutral: ClassVar[float] = 0.0
 

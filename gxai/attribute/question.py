@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gxai.attribute.baselines import class_position, default_baseline, given_baseline
+from gxai.attribute.baselines import all_training, class_position, default_baseline, given_baseline
 from gxai.attribute.method import Baseline
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.device import device_named
@@ -28,7 +28,13 @@ class Question:
     probe: Probe
     targets: np.ndarray
     baselines: dict[int, Baseline]
+    training: Baseline
     unit: float
+
+    def means(self, model: Fitted) -> pd.DataFrame:
+        """Each target's baseline."""
+        means, fitted = np.stack([each.mean.numpy() for each in self.baselines.values()]), internals(model)
+        return pd.DataFrame(means, fitted.sides[list(self.baselines)], fitted.preprocessor.genes)
 
 
 def question_of(
@@ -48,7 +54,7 @@ def question_of(
         targets = np.full(len(inputs), class_position(internals(model).sides, target))
     given = None if baseline is None else given_baseline(model, baseline)
     baselines = {int(code): given or default_baseline(model, code, reference) for code in np.unique(targets)}
-    return Question(inputs, probe, targets, baselines, internals(model).units[1])
+    return Question(inputs, probe, targets, baselines, all_training(model), internals(model).units[1])
 
 
 def pathway_units(pathways: GeneSetsLike | None, model: Fitted) -> PathwayUnits:

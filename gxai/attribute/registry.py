@@ -1,11 +1,11 @@
 """The methods by name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from gxai.attribute import captum
+from gxai.attribute import captum, peers
 from gxai.attribute.gnnexplainer import GeneGraphExplainer
 from gxai.attribute.gradient_shap import GradientSHAP
 from gxai.attribute.gradients import GradCAM, GradientInput, Saliency
@@ -38,6 +38,7 @@ METHODS: dict[str, type[Method]] = {
         Sobol,
     )
 }
+NAMED = METHODS | peers.PEERS
 _TRAITS = ("needs_gradients", "needs_graph", "signed", "yields_edges", "random", "perturbs_pathways")
 
 
@@ -47,25 +48,34 @@ def describe_methods() -> list[dict[str, Any]]:
         {"name": name, "summary": (method.__doc__ or "").splitlines()[0]}
         | {trait: getattr(method, trait) for trait in _TRAITS}
         | {"options": asdict(method())}
-        for name, method in METHODS.items()
+        for name, method in NAMED.items()
     ]
 
 
-def method_class(method: str | type) -> type[Method]:
-    """From a name, such as "ig" or "captum-deeplift", or from one of Captum's classes."""
+def method_class(method: object) -> type[Method]:
+    """From a name, such as "ig" or "captum-deeplift", from one of Captum's classes, or from an algorithm of PyG's."""
     if isinstance(method, type) and captum.is_attribution(method):
         return captum.method_for(captum.PREFIX + method.__name__.lower(), method)
     if isinstance(method, str) and re.fullmatch(rf"{captum.PREFIX}\w+", method):
         return captum.method_for(method)
-    if not isinstance(method, str) or method not in METHODS:
-        raise unknown("method", method, METHODS)
-    return METHODS[method]
+    if peers.is_algorithm(method):
+        return peers.method_for(method)
+    if not isinstance(method, str) or method not in NAMED:
+        raise unknown("method", method, NAMED)
+    return NAMED[method]
 
 
 def method_names(methods: Sequence[str | type] | str | type) -> list[str]:
     """In order and each once, as a run records them."""
-    kinds = list(map(method_class, [methods] if isinstance(methods, str | type) else methods))
+    kinds = list(
+        map(
+            method_class,
+            [methods] if not isinstance(methods, Iterable) or isinstance(methods, str) else methods,
+        )
+    )
     for kind in kinds:
+        if issubclass(kind, peers.Peer) and kind not in NAMED.values():
+            raise InputError(f"A run cannot keep your {kind.name}. Use `gxai.explain` or `gxai.benchmark`.")
         if issubclass(kind, captum.Captum) and kind.given not in (None, captum.class_named(kind.name)):
             raise InputError(
                 f"A run can only name Captum's own classes, not {kind.given}. Use `gxai.explain`."

@@ -38,6 +38,7 @@ def _show(result: dict[str, Any]) -> None:
         headers |= {"fa": "local FA", "global_fa": "global FA", "chance_fa": "by chance"}
     title = "Best first. A faithful ranking has PGI above PGR, and PGU below; compare within one model"
     show_records(title, rows, "model", "method", "unit", **headers, time="ms per sample")
+    say("\n".join(each["sentence"] for each in result["faithfulness"]))
     for model in dict.fromkeys(row["model"] for row in result["agreement"]):
         names = [row["method"] for row in rows if row["model"] == model]
         shared = {

@@ -34,6 +34,11 @@ from gxai.cli.terminal import emit, say, show_records
 @click.option(
     "--top", type=click.IntRange(1), default=10, show_default=True, help="How many of each to list."
 )
+@click.option(
+    "--counterfactual",
+    is_flag=True,
+    help="Also find few genes, and few pathways, that would change the prediction: to --target, or to the next class.",
+)
 @click.option("--html", type=options.OUTPUT, metavar="FILE", help="Also write a page with figures.")
 @click.option("--force", is_flag=True, help="Replace an earlier page of that name.")
 @options.device
@@ -65,6 +70,14 @@ def _show(result: dict[str, Any], options: dict[str, Any]) -> None:
         say(f"Probabilities: {', '.join(each_class)}")
     for topic, sentence in sample_words.own_class(lead["own_class"]).items():
         say(f"{topic}: {sentence}")
+    if change := result["counterfactual"]:
+        say("\nWhat would change the prediction", "bold")
+        say("\n".join(sample_words.counterfactual(change)))
+        rows = [
+            row | {end: None if row[end] is None else f"{row[end]:,.5g}" for end in ("from", "to")}
+            for row in sample_words.changed_genes(change)[: len(lead["genes"])]
+        ]
+        show_records("", rows, "gene", "direction", "from", "to")
     _show_entry(lead)
     for entry in result["explanations"]:
         if sample_words.ranking_of(entry) != sample_words.ranking_of(lead):

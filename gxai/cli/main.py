@@ -11,7 +11,7 @@ from gxai.core.errors import InputError
 from gxai.core.memory import COPIES_IN_A_RUN
 from gxai.core.version import VERSION
 
-_NAMES = "demo inspect run interpret explain validate apply signature compare concepts interactions methods export report fetch simulate"
+_NAMES = "demo inspect run interpret explain validate apply signature compare concepts interactions methods export report fetch simulate benchmark"
 
 
 class _Mistake(click.ClickException):

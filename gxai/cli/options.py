@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import fields
 from functools import reduce, wraps
 from pathlib import Path
@@ -10,10 +9,12 @@ from typing import Any
 import click
 
 from gxai.analysis.options import Options
+from gxai.core.settings_text import parsed
 from gxai.models.registry import MODELS
 
 INPUT = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(path_type=Path)
+JOBS = 2
 
 Option = Callable[[Any], Any]
 
@@ -61,6 +62,16 @@ seed, device = of_a_run("seed"), of_a_run("device")
 force = click.option("--force", is_flag=True, help="Replace an earlier run in the same folder.")
 out = click.option("--out", type=OUTPUT, required=True, help="The run folder to write.")
 report = click.option("--report/--no-report", default=True, help="Write report.html, as by default.")
+workers = together(
+    click.option(
+        "--jobs",
+        type=click.IntRange(1, 256),
+        default=JOBS,
+        show_default=True,
+        help="Trainings at once; each needs a core, and the memory of a run.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Send the trainings to this Dask cluster instead."),
+)
 run_folder = click.argument("folder", metavar="RUN", type=OUTPUT)
 models = repeatable("--model", "A model", "models", type=model_name, metavar="NAME")
 methods = repeatable("--method", "A method", "methods", type=str.lower, metavar="NAME")
@@ -154,16 +165,9 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_options(others: tuple[str, ...], **settings: Any) -> None:
         given = {name: settings.pop(name) for name in ("unit", "rollup", "output", "n_draws")}
-        given |= {name.replace("-", "_"): _parsed(text) for name, text in pairs("--option", others)}
+        given |= {name.replace("-", "_"): parsed(text.lower()) for name, text in pairs("--option", others)}
         if taken := set(given) & set(settings):
             raise click.UsageError(f"{taken.pop()} is not an option of a method. See --help.")
         command(**settings, **{name: value for name, value in given.items() if value is not None})
 
     return with_options
-
-
-def _parsed(text: str) -> int | float | str:
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text)
-    return text.lower()

@@ -9,7 +9,6 @@ import gxai
 from gxai.cli import options
 from gxai.cli.options import INPUT
 from gxai.cli.summary import emit_run
-from gxai.cli.validate import JOBS
 from gxai.core.messages import warn
 
 
@@ -31,7 +30,7 @@ def run(expression: Path, out: Path, validate: bool, as_json: bool, **settings: 
     """
     result, validation = gxai.analyse(expression, out, **settings), {}
     if validate and result.manifest["options"]["models"]:
-        validation["validation"] = result.validate(jobs=JOBS, device=settings["device"])
+        validation["validation"] = result.validate(jobs=options.JOBS, device=settings["device"])
     elif validate:
         warn("This run has no models to validate. Its findings have their q already.")
     emit_run(result, as_json, **validation)

@@ -25,6 +25,7 @@ def _show(summary: dict[str, Any]) -> None:
     show_comparisons(summary["comparisons"])
     if summary["kind"] == "cohort":
         _show_gaps(summary["metrics"])
+        say("\n".join(each["sentence"] for each in summary["faithfulness"]))
     if summary["recovery"]:
         _show_recovery(summary["recovery"])
     if validation:

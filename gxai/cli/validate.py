@@ -11,8 +11,6 @@ from gxai.cli.lists import show_comparisons
 from gxai.cli.terminal import emit, say, show_records, show_table, show_warnings
 from gxai.tasks.metrics import METRICS, sentence_case
 
-JOBS = 2
-
 
 @click.command()
 @options.run_folder
@@ -27,14 +25,7 @@ JOBS = 2
 @options.methods
 @click.option("--n-shuffles", default=20, show_default=True, help="Trainings on shuffled labels.")
 @click.option("--n-repeats", default=10, show_default=True, help="Trainings on other splits.")
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 256),
-    default=JOBS,
-    show_default=True,
-    help="Trainings at once; each needs a core, and the memory of a run.",
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Send the trainings to this Dask cluster instead.")
+@options.workers
 @options.device
 @options.as_json
 def validate(

@@ -108,3 +108,10 @@ def union(graphs: list[GeneGraph]) -> GeneGraph:
 def clique_pairs(genes: np.ndarray) -> np.ndarray:
     """Every pair of the given genes."""
     return genes[np.stack(np.triu_indices(len(genes), 1), axis=1)]
+
+
+def mean_of_edges(scores: np.ndarray, pairs: np.ndarray, n_genes: int) -> np.ndarray:
+    """For each gene, the mean score of its edges. One with no edge gets the lowest."""
+    degrees = np.bincount(pairs.ravel(), minlength=n_genes)
+    sums = np.bincount(pairs.ravel(), scores.repeat(2), n_genes)
+    return np.where(degrees > 0, sums / degrees.clip(1), scores.min()).astype(np.float32)

@@ -1,6 +1,10 @@
 """Ranking by signed score."""
 
+from collections.abc import Callable
+
 import numpy as np
+
+_GRID = 16
 
 
 def best_first(scores: np.ndarray, shuffle: np.ndarray) -> np.ndarray:
@@ -14,3 +18,18 @@ def best_first(scores: np.ndarray, shuffle: np.ndarray) -> np.ndarray:
     keys = (bits ^ ((bits >> 31) & 0x7FFFFFFF)).astype(np.int64) << 32 | np.arange(len(shuffle))
     keys.sort()
     return shuffle[keys & 0xFFFFFFFF]
+
+
+def fewest(are_enough: Callable[[np.ndarray], np.ndarray], most: int) -> int | None:
+    """The first count from 1 up that is enough, by ever finer grids; None if no count of the first grid is."""
+    if most < 1:
+        return None
+    counts, found, too_few = np.unique(np.geomspace(1, most, _GRID).round().astype(int)), None, 0
+    while len(counts):
+        first = np.append(are_enough(counts), True).argmax()
+        found = int(counts[first]) if first < len(counts) else found
+        too_few = counts[first - 1] if first else too_few
+        if found is None:
+            break
+        counts = np.setdiff1d(np.linspace(too_few, found, _GRID // 2).round().astype(int), [too_few, found])
+    return found

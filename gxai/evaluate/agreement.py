@@ -1,14 +1,18 @@
 """Agreement of a ranking with planted genes (FA) or edges (EA)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from gxai.aggregate.prototypes import prototype_of
 from gxai.core.gene_graph import GeneGraph, pair_keys
 from gxai.core.genes import locate_genes
 from gxai.core.ranking import best_first
-from gxai.core.truth import Planted
+from gxai.core.scores import Frames
+from gxai.core.seeds import generator
+from gxai.core.truth import Planted, Truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,13 @@ class Answer:
             top = best_first(scores, shuffle)[:n_top]
         return float(self.is_true[top].sum() / self.count)
 
+    def auroc(self, scores: np.ndarray) -> float:
+        """The chance that a true unit outscores a false one, among those that were ranked. A tie counts half."""
+        false, true = np.sort(scores[~self.is_true]), scores[self.is_true]
+        if not len(false) or not len(true):
+            return np.nan
+        return float((false.searchsorted(true) + false.searchsorted(true, "right")).mean() / 2 / len(false))
+
 
 def true_genes(planted: Planted, genes: pd.Index) -> Answer:
     """A true gene that the model dropped counts as missed."""
@@ -43,3 +54,52 @@ def true_edges(planted: Planted, graph: GeneGraph) -> Answer:
     known = pair_keys(pairs[(pairs >= 0).all(axis=1)], len(graph.genes))
     is_true = np.isin(pair_keys(graph.pairs, len(graph.genes)), known)
     return Answer(is_true, int(is_true.sum()))
+
+
+class Judge:
+    """Scores of these genes and edges against one subclass's truth. Each row has the number of samples that it stands for."""
+
+    def __init__(
+        self, planted: Planted, genes: pd.Index, graph: GeneGraph | None, seed: int, with_auroc: bool = False
+    ) -> None:
+        self.graph, self.with_auroc = graph, with_auroc
+        self.genes, self.edges = true_genes(planted, genes), graph and true_edges(planted, graph)
+        random = generator(seed, "agreement")
+        self.gene_ties = random.permutation(len(genes))
+        self.edge_ties = random.permutation(len(graph.pairs) if graph else 0)
+
+    def rows(self, scope: str, count: int, genes: np.ndarray, edges: np.ndarray | None) -> Iterator[dict]:
+        def judged(
+            unit: str, metric: str, answer: Answer, scores: np.ndarray, ties: np.ndarray, **more: float
+        ) -> Iterator[dict]:
+            common = {"unit": unit, "scope": scope, "n": count}
+            yield (
+                common
+                | {"metric": metric, "value": answer.agreement(scores, ties), "chance": answer.chance}
+                | more
+            )
+            if self.with_auroc:
+                yield common | {"metric": "auroc", "value": answer.auroc(scores), "chance": 0.5}
+
+        if self.genes.count:
+            yield from judged("gene", "fa", self.genes, genes, self.gene_ties)
+        if self.graph and self.edges and self.edges.count and edges is not None:
+            # What gene scores alone achieve: each edge ranked by the sum of its two ends.
+            by_ends = self.edges.agreement(
+                genes[self.graph.pairs[:, 0]] + genes[self.graph.pairs[:, 1]], self.edge_ties
+            )
+            yield from judged("edge", "ea", self.edges, edges, self.edge_ties, endpoint_baseline=by_ends)
+
+
+def agreement_rows(scores: Frames, subclasses: np.ndarray, truth: Truth, seed: int) -> list[dict]:
+    """Of each sample, and of each true subclass's prototype."""
+    genes, graph, found = scores.genes.to_numpy(), scores.graph, list[dict]()
+    edges = None if scores.edges is None else scores.edges.to_numpy()
+    for subclass in sorted(set(subclasses) & set(truth.subclasses)):
+        judge = Judge(truth.subclasses[subclass], scores.genes.columns, graph, seed, with_auroc=True)
+        rows = np.flatnonzero(subclasses == subclass)
+        for row in rows:
+            found += judge.rows("local", 1, genes[row], None if edges is None else edges[row])
+        merged = prototype_of(genes, np.empty(0), edges, rows, 0, np.arange(len(genes)))
+        found += judge.rows("global", len(rows), merged.genes, merged.edges)
+    return found

@@ -6,11 +6,13 @@ import torch
 
 from gxai.attribute.baselines import class_position
 from gxai.attribute.driver import sample_generator
+from gxai.attribute.given import as_explanation
 from gxai.core.device import device_named
-from gxai.core.errors import InputError, check_counts, some, unknown
+from gxai.core.errors import InputError, check_counts, unknown
 from gxai.core.explanation import Explanation
 from gxai.core.messages import track
 from gxai.core.ranking import best_first
+from gxai.core.scores import ScoresLike, has_only_edges, rows_for
 from gxai.core.seeds import generator
 from gxai.evaluate.walk import Walk
 from gxai.models.fitted import Fitted, check_fitted, internals
@@ -24,10 +26,13 @@ N_POINTS = 2000
 def prediction_gaps(
     model: Fitted,
     frame: pd.DataFrame,
-    why: Explanation,
+    why: ScoresLike,
     *,
-    unit: str = "gene",
+    unit: str | None = None,
     n_points: int | None = None,
+    reference: object | None = None,
+    baseline: pd.DataFrame | None = None,
+    target: object | None = None,
     device: str = "cpu",
 ) -> pd.DataFrame:
     """For each sample of the frame, the mean fall in its target's probability over all numbers replaced.
@@ -40,8 +45,10 @@ def prediction_gaps(
     Args:
         model: the estimator that was explained.
         frame: the samples that were explained, or some of them.
-        why: what `explain` returned.
-        unit: "gene" or "edge".
+        why: what `explain` returned; or any tool's scores, as samples x genes, samples x (source, target), or both as a pair.
+            A Series is one ranking for all samples.
+        unit: "gene" or "edge"; by default genes, unless only edges have scores.
+        reference: for plain scores, as in `explain`. So are `baseline` and `target`.
         n_points: evaluate a grid of about this many values of p, closer at both ends, and interpolate.
             By default every p is evaluated.
         device: "cpu", "cuda" or "auto".
@@ -50,7 +57,14 @@ def prediction_gaps(
         >>> gaps = gxai.prediction_gaps(model, data.frame[:3], gxai.explain(model, data.frame[:3]))
     """
     check_fitted(model)
-    return measure_gaps(model, model.as_frame(frame), why, unit, n_points, device)[0]
+    frame, unit = model.as_frame(frame), unit or ("edge" if has_only_edges(why) else "gene")
+    if not isinstance(why, Explanation):
+        why = as_explanation(model, frame, why, reference=reference, baseline=baseline, target=target)
+    elif any(each is not None for each in (reference, baseline, target)):
+        raise InputError(
+            "An explanation has its own baseline and target. To choose others, give its `genes` or `edges`."
+        )
+    return measure_gaps(model, frame, why, unit, n_points, device)[0]
 
 
 def measure_gaps(
@@ -61,15 +75,19 @@ def measure_gaps(
     n_points: int | None,
     device: str,
     shared: np.ndarray | None = None,
+    size: int = 0,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The gaps, and the mean curve behind each, by the share replaced.
 
     With scores `shared` by all samples, their ranking's gaps are added as global_pgi and global_pgu.
+    The curves have a point at `size` units from either end.
     """
     check_counts(n_points=n_points)
-    values, rows, inputs = _scores_of(model, why, unit), _rows_of(frame, why), model.preprocess(frame)
+    values, inputs = _scores_of(model, why, unit), model.preprocess(frame)
+    rows = rows_for(pd.DataFrame(np.arange(len(values)), why.genes.index), frame.index)[0].to_numpy()
     n_units = values.shape[1]
-    probe, stops = probe_of(model.network_, inputs.shape[1], device_named(device)), _stops(n_units, n_points)
+    probe = probe_of(model.network_, inputs.shape[1], device_named(device))
+    stops = np.union1d(_stops(n_units, n_points), [size, n_units - size])
     baselines = torch.tensor(why.baseline.to_numpy(np.float32)).to(probe.device)
     names, common = GAPS, []
     if shared is not None:
@@ -92,8 +110,6 @@ def measure_gaps(
 
 
 def _scores_of(model: Fitted, why: Explanation, unit: str) -> np.ndarray:
-    if not isinstance(why, Explanation):
-        raise InputError(f"`why` must be what `gxai.explain` returned, not a {type(why).__name__}.")
     if unit not in ("gene", "edge"):
         raise unknown("unit", unit, ("gene", "edge"))
     scores = why.genes if unit == "gene" else why.edges
@@ -107,17 +123,6 @@ def _scores_of(model: Fitted, why: Explanation, unit: str) -> np.ndarray:
             f"The explanation's {unit}s are not this model's. Give the model that was explained."
         )
     return scores.to_numpy()
-
-
-def _rows_of(frame: pd.DataFrame, why: Explanation) -> np.ndarray:
-    if frame.index.equals(why.genes.index):
-        return np.arange(len(frame))
-    if not why.genes.index.is_unique:
-        raise InputError("The explanation's sample ids repeat. Give the very frame that was explained.")
-    rows = why.genes.index.get_indexer(frame.index)
-    if (rows < 0).any():
-        raise InputError(f"The explanation does not cover {some(frame.index[rows < 0])}. Explain them first.")
-    return rows
 
 
 def _stops(n_units: int, n_points: int | None) -> np.ndarray:

@@ -112,6 +112,14 @@ class Scaling:
         values += np.log2((1 - added) / sizes + added)
         return values if self.is_log2 else values / np.float32(self.unit)
 
+    def undone(self, applied: np.ndarray, sizes: np.ndarray, take_logarithm: bool = True) -> np.ndarray:
+        """The table's own values that `applied` would turn into these."""
+        if self.scale == "log":
+            logs = applied / np.float32(self.unit) if self.is_log2 else applied
+            return replace(self, base="log2").applied(logs, 1 / sizes) / np.float32(self.unit)
+        amounts = (np.exp2(applied) - 1 if take_logarithm else applied).clip(0) * sizes[:, None]
+        return amounts / (1e6 if self.scale == "counts" else self.unit)
+
     def for_tests(self, values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """A linear model wants a larger count added than a network does."""
         return log_cpm(values, sizes) if self.scale == "counts" else self.applied(values, sizes)

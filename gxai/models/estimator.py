@@ -112,9 +112,11 @@ class Estimator(Fitted, BaseEstimator):
         learned = self._learner(
             groundwork, task, self._resolved(), seed, device_named(self.device)
         ).beside_covariates(self._learn)
+        factors = learned.preprocessor.factors
+        latent = None if factors is None else groundwork.rows.numpy() @ factors[0].T
         fitted = Internals(
             learned.preprocessor,
-            TrainingSet.of(learned.rows.numpy(), task.baseline_groups),
+            TrainingSet.of(learned.rows.numpy(), task.baseline_groups, latent),
             type(task),
             task.side_names,
             None if task.covariates is None else task.covariate_effects.numpy(),

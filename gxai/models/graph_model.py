@@ -77,7 +77,7 @@ class GraphModel(nn.Module):
     def check(self, rows: Tensor) -> Tensor:
         """Two rows' outputs. Refuse a model that fails, and batch it if that gives what it gives by itself."""
         try:
-            own = torch.stack([self._as_it_is(row) for row in rows[:2]])
+            own = torch.stack([self.plain(row) for row in rows[:2]])
         except InputError:
             raise
         except FAULTS as error:
@@ -112,7 +112,16 @@ class GraphModel(nn.Module):
 
     def one(self, row: Tensor, change: Change | None = None) -> Tensor:
         with rerouted(self.layers, change):
-            return self._as_it_is(row)
+            return self.plain(row)
+
+    def plain(self, row: Tensor, edge_index: Tensor | None = None) -> Tensor:
+        """One sample's outputs, by the model as it is."""
+        nodes, batch = row.reshape(self.n_genes, -1), self.edge_index.new_zeros(self.n_genes)
+        edges = self.edge_index if edge_index is None else edge_index
+        output = one_tensor(self._call(self.model, nodes, edges, **self._on_edges, batch=batch))
+        if output.ndim > 1 and len(output) != 1:
+            raise InputError("The model must give one row of classes for the whole graph, not one per gene.")
+        return output.ravel()
 
     def copied(self, x: Tensor) -> Tensor:
         """On PyG's batch, which has a copy of the graph for each sample."""
@@ -135,13 +144,6 @@ class GraphModel(nn.Module):
     @property
     def _on_edges(self) -> dict[str, Any]:
         return {name: each for name in EDGE_VALUES if (each := getattr(self, name)) is not None}
-
-    def _as_it_is(self, row: Tensor) -> Tensor:
-        nodes, batch = row.reshape(self.n_genes, -1), self.edge_index.new_zeros(self.n_genes)
-        output = one_tensor(self._call(self.model, nodes, self.edge_index, **self._on_edges, batch=batch))
-        if output.ndim > 1 and len(output) != 1:
-            raise InputError("The model must give one row of classes for the whole graph, not one per gene.")
-        return output.ravel()
 
 
 def _gives(way: Callable[[Tensor], Tensor], rows: Tensor, outputs: Tensor) -> bool:

@@ -93,6 +93,16 @@ class Preprocessor:
                 row -= self.factors[0] @ row @ self.factors[1]
         return rows
 
+    def undone(self, row: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The kept genes' raw values that a standardised row stands for, at the depth and covariates of one aligned sample."""
+        if self.covariate_shifts is not None:
+            row = row + self.covariates(values)[0] @ self.covariate_shifts
+        own = values[:, : self.n_genes]
+        raw = self.scaling.undone(
+            (row * self.spread + self.centre)[None], self.scaling.sizes(own), self.take_logarithm
+        )[0]
+        return raw.round() if self.scale == "counts" and not np.nansum(own % 1) else raw
+
 
 def without(rows: Tensor, factors: Tensor) -> Tensor:
     """`factors` are two matrices: one reads the factors, and one takes them off."""

@@ -20,6 +20,11 @@ class Model:
     has_own_graph: bool = False
     settings: dict[str, str] = field(default_factory=dict)
 
+    def has_layers(self, kind: str) -> bool:
+        """PyG's, with "messages" or "attention". Whether a user's module attends shows only when it is built."""
+        architecture = self.settings.get("architecture", "").strip("'")
+        return self.has_graph and self.is_costly and (kind != "attention" or architecture in ("gat", "given"))
+
     def make(self, task: str, **settings: Any) -> Any:
         """The estimator for that kind of task, with those of the settings that it takes."""
         kind, settings = resolve_name(self.estimator + task), settings | self.settings

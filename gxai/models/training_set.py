@@ -1,6 +1,6 @@
 """The training samples that a classifier keeps, for baselines and random draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
 import numpy as np
@@ -33,11 +33,20 @@ class TrainingSet:
     rows: Rows
     codes: np.ndarray
     class_means: np.ndarray
+    latent: np.ndarray | None = None  # samples x the factors that were taken off the rows
 
     @classmethod
-    def of(cls, rows: np.ndarray, codes: np.ndarray) -> Self:
+    def of(cls, rows: np.ndarray, codes: np.ndarray, latent: np.ndarray | None = None) -> Self:
         means = [rows[codes == code].mean(axis=0, dtype=np.float64) for code in range(codes.max() + 1)]
-        return cls(rows, codes, np.stack(means).astype(np.float32))
+        return cls(rows, codes, np.stack(means).astype(np.float32), latent)
+
+    def as_measured(self, positions: np.ndarray, steps: Preprocessor) -> np.ndarray:
+        """Standardised rows with no factors taken off."""
+        if isinstance(self.rows, RawRows):
+            return replace(self.rows, preprocessor=replace(steps, factors=None))[positions]
+        if self.latent is None or steps.factors is None:
+            return self.rows[positions]
+        return self.rows[positions] + self.latent[positions] @ steps.factors[1]
 
     def mean_of(self, classes: list[int]) -> np.ndarray:
         """The mean of all samples of these classes."""

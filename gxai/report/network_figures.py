@@ -10,7 +10,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from gxai.analysis.tables import CORE, EVIDENCE, joining_best
-from gxai.attribute.registry import METHODS
+from gxai.attribute.registry import NAMED
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.explanation import Explanation
 from gxai.report.account import Account
@@ -122,7 +122,7 @@ def _of_class(run: Results, edges: pd.DataFrame) -> pd.DataFrame:
 
 def _with_strength(edges: pd.DataFrame, method: str | None, best_gene: float) -> pd.DataFrame:
     """From 0 to 1. Against the best edge alone, edges that all carry nothing would look strong."""
-    is_mask = method in METHODS and not METHODS[method].signed
+    is_mask = method in NAMED and not NAMED[method].signed
     full = max(1 if is_mask else best_gene, edges["score"].abs().max())
     return edges.assign(strength=edges["score"].clip(lower=0) / (full or 1))
 

@@ -29,8 +29,8 @@ def run_page(account: SharedAccount, figures: Figures) -> str:
     """Its figures are added to `figures`."""
     messages = by_urgency(account.messages)
     tables = {name: account.table(name) for name in _TABLES if account.has(name)}
-    if account.has_models:
-        comparison = compared(account.saved)
+    comparison = compared(account.saved) if account.has_models else {}
+    if comparison:
         tables |= {
             name: pd.DataFrame(comparison[name])
             .drop(columns="options", errors="ignore")
@@ -64,6 +64,7 @@ def run_page(account: SharedAccount, figures: Figures) -> str:
         lookup=lookup(account),
         methods=paragraphs(account),
         tables=tables,
+        faithfulness=comparison.get("faithfulness", []),
     )
 
 

@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from gxai.analysis.faithfulness import LEAST_GAP
 from gxai.attribute.registry import method_class
 from gxai.biology.pathways import ONE_WAY
 from gxai.report.results import Ranking
-from gxai.report.words import listed
-from gxai.tasks.metrics import METRICS
+from gxai.report.words import listed, model_name
+from gxai.tasks.metrics import METRICS, sentence_case
 
 N_NAMED = 8
 _NO_CHANGE = 0.1  # in the logarithm of the hazard
-_LEAST_GAP = 0.01
+_MANY_GENES = 100
 _SPLITS = {"train": "A training sample", "test": "A test sample", "new": "A new sample"}
 
 
@@ -176,7 +177,7 @@ def own_class(found: dict[str, Any] | None) -> dict[str, str]:
 
 
 def is_no_better_than_random(gaps: dict[str, Any]) -> bool:
-    return bool(gaps["pgi"] <= gaps["pgr"] + _LEAST_GAP)
+    return bool(gaps["pgi"] <= gaps["pgr"] + LEAST_GAP)
 
 
 def units(entry: dict[str, Any]) -> str:
@@ -196,7 +197,7 @@ def units(entry: dict[str, Any]) -> str:
 
 def uses_links(entry: dict[str, Any]) -> bool:
     """Many links may count together, though none does alone."""
-    return bool(entry["uses_edges"] or (entry["edge_gaps"] and entry["edge_gaps"]["pgi"] > _LEAST_GAP))
+    return bool(entry["uses_edges"] or (entry["edge_gaps"] and entry["edge_gaps"]["pgi"] > LEAST_GAP))
 
 
 def no_links(entry: dict[str, Any]) -> str:
@@ -216,19 +217,70 @@ def no_links(entry: dict[str, Any]) -> str:
 def subgraph(entry: dict[str, Any]) -> str:
     """Whether the subgraph is enough, with all else at the baseline."""
     found, target = entry["subgraph"], entry["target"]
-    size = "{n_genes:.0f} genes and {n_edges:.0f} links" if "n_genes" in found else "The masks"
+    size = "The masks"
+    if "n_genes" in found:
+        parts = f"{found['n_parts']:.0f} connected parts" if found["n_parts"] > 1.5 else "one connected part"
+        size = f"{found['n_genes']:.0f} genes in {parts}, with the {found['n_edges']:.0f} of their links that the model uses,"
     alone = found["masked_probability"]
     if entry["predicted"] in (None, target):  # of many classes, one can win with under a half
         does = "keep" if alone >= min(0.5, entry["target_probability"]) else "do not keep"
         does += " the prediction"
     else:
         does = f"{'are' if alone >= 0.5 else 'are not'} enough for {target}"
-    text = f"{size.format(**found)} alone {does}: the probability of {target} is then {probability(alone)}."
+    text = f"{size} alone {does}: the probability of {target} is then {probability(alone)}."
     if found["share_kept"] is not None:
         text += (
             f" In log-odds, they go {found['share_kept']:.0%} of the way from the baseline to this sample."
         )
+    if found["n_keeping"] == 0:
+        text += f" But the model takes the baseline itself for {target}, so that says little."
+    elif entry["predicted"] == target and found["n_keeping"]:
+        text += (
+            " Its best {n_keeping:,} of {of:,} genes would keep the prediction, with all their links.".format(
+                **found
+            )
+        )
     return text
+
+
+def changed_genes(change: dict[str, Any]) -> list[dict[str, Any]]:
+    return change["by_genes"]["genes"] if change["by_genes"] else []
+
+
+def counterfactual(change: dict[str, Any]) -> list[str]:
+    """How much it takes, and what that does not mean."""
+    model, target, found = model_name(change["model"]), change["target"], change["by_genes"]
+    if found is None:
+        return [
+            f"{sentence_case(model)} does not call this sample {target} even with all its genes at the values of similar samples of that class."
+        ]
+    count, donors = len(found["genes"]), found["n_neighbours"]
+    whose = (
+        f"their mean in the {donors} most similar training samples"
+        if donors > 1
+        else "the values of a similar training sample"
+    )
+    sentences = [
+        f"With {count:,} of its {change['n_genes']:,} genes moved to {whose} of class {target}, {model} calls this sample {target}, "
+        f"with probability {probability(found['probability'])}. That was checked on the model."
+    ]
+    if count >= _MANY_GENES:
+        amount = "hundreds of" if count < 1000 else "over a thousand"
+        sentences.append(
+            f"It takes {amount} genes: the prediction rests on a broad difference, and no short list explains it."
+        )
+    if whole := change["by_pathways"]:
+        names = whole["pathways"]
+        shown = listed([*names[:N_NAMED], *([f"{len(names) - N_NAMED:,} more"] if names[N_NAMED:] else [])])
+        sentences.append(
+            f"Moving whole pathways takes {len(names):,} of {change['n_pathways']:,}, with {len(whole['genes']):,} genes: {shown}."
+        )
+    elif change["n_pathways"]:
+        sentences.append("No choice of whole pathways was found that is enough.")
+    return [
+        *sentences,
+        "This describes the model, and is no treatment: the genes need not be causes, the sample would only just cross the line, and other genes may do as well.",
+    ]
 
 
 def shown_direction(row: dict[str, Any]) -> str | None:

@@ -13,6 +13,7 @@ from gxai.evaluate.similarity import similarity
 from gxai.evidence.multiplicity import LEVEL
 from gxai.report import words
 from gxai.report.account import Account
+from gxai.report.faithfulness import verdicts
 from gxai.report.findings import Findings
 from gxai.report.results import BY_EXPRESSION
 from gxai.store.manifest import REPORT
@@ -33,7 +34,9 @@ def summarise(run: Any) -> dict[str, Any]:
         **_told(account),
     }
     if not saved.has_models:
-        return common | {name: [] for name in ("performance", "metrics", "recovery", "classes", "findings")}
+        return common | {
+            name: [] for name in ("performance", "metrics", "recovery", "classes", "findings", "faithfulness")
+        }
     classes, tested = saved.table("classes"), saved.table("predictions").query("split == 'test'")
     findings: dict[tuple, dict[str, Any]] = {}
     sizes = classes.set_index(["model", "class"])["n_explained"]
@@ -57,6 +60,7 @@ def summarise(run: Any) -> dict[str, Any]:
         findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
     return common | {
         "chance": account.chance,
+        "faithfulness": verdicts(saved),
         "adjustment": words.adjustment(account) or None,
         **{name: records(saved.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
         "example": tested.loc[tested["label"] != control_of(saved.analysis.problem.task), "sample"].iloc[0],
@@ -110,7 +114,11 @@ def compared(saved: Saved, _: object = None) -> dict[str, Any]:
     table["chance_fa"] = tables["recovery"].query("metric == 'fa'")["chance"].max()
     table["options"] = table["options"].map(json.loads)
     table = table.sort_values(["model", "pgi"], ascending=False, kind="stable")
-    return _header(saved) | {"methods": records(table), "agreement": records(_agreement(tables["genes"]))}
+    return _header(saved) | {
+        "methods": records(table),
+        "agreement": records(_agreement(tables["genes"])),
+        "faithfulness": verdicts(saved),
+    }
 
 
 def _agreement(genes: pd.DataFrame) -> pd.DataFrame:

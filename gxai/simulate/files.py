@@ -2,15 +2,26 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from gxai.core.errors import InputError, some
+from gxai.core.gene_sets import GeneSets
+from gxai.io.dataset import read
 from gxai.io.files import WRITTEN, fingerprint, replacing, still_as_written, write_h5ad, write_json
-from gxai.io.priors.truth import write_truth
+from gxai.io.priors.sources import as_gene_sets, as_network
+from gxai.io.priors.truth import read_truth, write_truth
 from gxai.simulate.simulation import Simulation
 
 FILES = ("expression.h5ad", "samples.tsv", "groups.gmt", "network.tsv", "truth.json")
+_ROLES = {
+    "label_column": "class",
+    "outcome_column": "value",
+    "time_column": "time",
+    "event_column": "event",
+    "group_column": "patient",
+}
 
 
 def check_free(folder: Path, inputs: Collection[Path], *, force: bool) -> None:
@@ -56,3 +67,19 @@ def write_simulation(simulation: Simulation, folder: Path) -> list[str]:
     written = {name: fingerprint(folder / name)["sha256"] for name in FILES if name not in empty}
     write_json(folder / WRITTEN, written)
     return list(written)
+
+
+def read_simulation(folder: Path) -> Simulation:
+    expression, samples, groups, network, truth = (folder / name for name in FILES)
+    if lacking := [each.name for each in (expression, samples, truth) if not each.is_file()]:
+        raise InputError(
+            f"{folder} has no {some(lacking)}. Give a preset's name, or a folder that `gxai simulate` wrote."
+        )
+    known = pd.read_csv(samples, sep="\t", nrows=0).columns
+    columns: dict[str, Any] = {role: name for role, name in _ROLES.items() if name in known}
+    return Simulation(
+        read(expression, labels=samples, **columns),
+        as_gene_sets(groups) if groups.exists() else GeneSets({}),
+        as_network(network) if network.exists() else pd.DataFrame(columns=["source", "target"]),
+        read_truth(truth),
+    )

@@ -45,7 +45,7 @@ def plant_module(
     effect = EFFECTS[known_names("kind", kind or KINDS[0], KINDS)[0] if preset == MODULE else preset]
     size, shift = effect.size if size is None else size, effect.shift if shift is None else shift
     if background is None and preset != MODULE and network is None and gene_sets is None:
-        background, network = _made_up(seed)
+        background, network = made_up(seed)
     if background is None or (network is None and gene_sets is None):
         raise InputError("A module needs --background, and --network or --gene-sets to be planted in.")
     if not (isinstance(size, int) and size >= 2 and 0 <= shift < np.inf):
@@ -94,9 +94,11 @@ def plant_module(
     return Simulation(cohort, sets, edges[known], truth, genes[planting.bystanders].tolist())
 
 
-def _made_up(seed: int) -> tuple[Dataset, pd.DataFrame]:
+def made_up(seed: int, n_genes: int = 2000) -> tuple[Dataset, pd.DataFrame]:
     """Samples in which a few shared programmes make half of each gene's variance, and a small-world network."""
-    n_samples, n_genes, n_programmes = 300, 2000, 5
+    n_samples, n_programmes = 300, 5
+    if not 100 <= n_genes <= 100_000:
+        raise InputError(f"A made-up background has 100 to 100,000 genes, not {n_genes:,}.")
     random = generator(seed, "background")
     shared = random.normal(size=(n_samples, n_programmes)) @ random.normal(size=(n_programmes, n_genes))
     values = 8 + shared / n_programmes**0.5 + random.normal(size=shared.shape)

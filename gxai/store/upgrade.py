@@ -106,6 +106,7 @@ def _options(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
                 own["rollup"] = "ranks"
             if own.get("tolerance") is None:
                 own.pop("tolerance", None)
+        options["method_defaults"].setdefault("gnnexplainer", {})["max_parts"] = 1
         options["method_defaults"] = {
             name: asdict(kind()) | {"rollup": "mean"} | options["method_defaults"].get(name, {})
             for name, kind in METHODS.items()

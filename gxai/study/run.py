@@ -95,6 +95,7 @@ class Run:
         methods: Sequence[str | type] | None = None,
         target: str | None = None,
         top: int = 10,
+        counterfactual: bool = False,
         html: str | PathLike[str] | None = None,
         force: bool = False,
         device: str = "cpu",
@@ -111,6 +112,7 @@ class Run:
             methods: by default the run's.
             target: the class to explain; by default the predicted one.
             top: how many genes, links and pathways to list.
+            counterfactual: also find few genes, and few pathways, that would change the prediction: to `target`, or to the next class.
             html: also write a page with figures to this file.
             force: replace an earlier page of that name.
             device: "cpu", "cuda" or "auto".
@@ -120,7 +122,7 @@ class Run:
             >>> genes = run.explain("S120")["explanations"][0]["genes"]
         """
         reading = {each: value for each, value in locals().items() if each in OPTIONS}
-        asked = models, methods, options, target, top, device
+        asked = models, methods, options, target, top, device, counterfactual
         return self._read(
             lambda saved: explain_saved(saved, sample, data, reading, html, *asked, force=force)
         )

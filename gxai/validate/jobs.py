@@ -35,6 +35,14 @@ class Finished(Protocol):
     def __setitem__(self, key: str, arrays: Arrays, /) -> None: ...
 
 
+class Work(Protocol):
+    """`run` is given what all the jobs share."""
+
+    @property
+    def key(self) -> str: ...
+    def run(self, shared: Any, /) -> Arrays: ...
+
+
 @dataclass(frozen=True)
 class Job:
     """`work(problem, model, **arguments)`, with only these methods. The key holds every setting that matters."""
@@ -56,39 +64,52 @@ class Job:
         key = json.dumps([VERSION, work.__name__, model, asdict(settings), arguments], sort_keys=True)
         return cls(work, model, methods, arguments, key)
 
+    def run(self, problem: Problem) -> Arrays:
+        return self.work(problem.but(methods=self.methods), self.model, **self.arguments)
+
+
+def for_workers(problem: Problem) -> Problem:
+    """joblib scrambles a frame that is a view of a memory-mapped file, as a saved run's is."""
+    frame = problem.data.frame
+    frame = pd.DataFrame(np.array(frame, order="C"), frame.index, frame.columns, copy=False)
+    return replace(problem, data=replace(problem.data, frame=frame))
+
 
 def run_jobs(
-    jobs: Sequence[Job], problem: Problem, finished: Finished, n_workers: int, scheduler: str | None
+    jobs: Sequence[Work],
+    shared: Any,
+    finished: Finished,
+    n_workers: int,
+    scheduler: str | None,
+    description: str,
+    after_each: Callable[[], None] = lambda: None,
 ) -> None:
     pending = [job for job in jobs if job.key not in finished]
     if len(pending) < len(jobs):
         note(f"{len(jobs) - len(pending):,} of {len(jobs):,} jobs were finished earlier, and are kept.")
     if not pending:
         return
-    # joblib scrambles a frame that is a view of a memory-mapped file, as a saved run's is.
-    frame = problem.data.frame
-    frame = pd.DataFrame(np.array(frame, order="C"), frame.index, frame.columns, copy=False)
-    problem = replace(problem, data=replace(problem.data, frame=frame))
-    with _workers(n_workers, scheduler, problem):
-        results = pool()(delayed(_work)(at, job, problem) for at, job in enumerate(pending))
-        for _, (at, arrays) in zip(track(pending, "Training and explaining again"), results, strict=True):
+    with _workers(n_workers, scheduler, shared):
+        results = pool()(delayed(_work)(at, job, shared) for at, job in enumerate(pending))
+        for _, (at, arrays) in zip(track(pending, description), results, strict=True):
             finished[pending[at].key] = arrays
+            after_each()
 
 
-def _work(at: int, job: Job, problem: Problem) -> tuple[int, Arrays]:
+def _work(at: int, job: Work, shared: Any) -> tuple[int, Arrays]:
     """With one thread, since a sum's last digits depend on how many threads share it."""
     with _one_at_a_time, muted(), warnings.catch_warnings(action="ignore"):
         n_threads = torch.get_num_threads()
         try:
             with threadpool_limits(1):
                 torch.set_num_threads(1)
-                return at, job.work(problem.but(methods=job.methods), job.model, **job.arguments)
+                return at, job.run(shared)
         finally:
             torch.set_num_threads(n_threads)
 
 
 @contextmanager
-def _workers(n_workers: int, scheduler: str | None, problem: Problem) -> Iterator[None]:
+def _workers(n_workers: int, scheduler: str | None, shared: Any) -> Iterator[None]:
     if scheduler is None:
         with parallel_config(n_jobs=n_workers):
             yield
@@ -106,5 +127,5 @@ def _workers(n_workers: int, scheduler: str | None, problem: Problem) -> Iterato
     with client:
         if not client.nthreads():
             raise InputError(f"The Dask scheduler at {scheduler!r} has no workers. Start some first.")
-        with parallel_config("dask", n_jobs=-1, scatter=[problem]):
+        with parallel_config("dask", n_jobs=-1, scatter=[shared]):
             yield

@@ -18,7 +18,7 @@ from gxai.evaluate.significance import chance_warning, permutation_p
 from gxai.validate import checks
 from gxai.validate.annotate import annotated, statistics
 from gxai.validate.covariates import covariate_tables
-from gxai.validate.jobs import Finished, run_jobs
+from gxai.validate.jobs import Finished, for_workers, run_jobs
 from gxai.validate.nulls import check_freedom, distinct_shuffles, strata_of
 from gxai.validate.plan import Plan
 from gxai.validate.repeats import controls_table, verdict
@@ -80,7 +80,7 @@ def validate(
         )
         _note_slow_methods(analysis, wanted, n_shuffles + n_repeats)
         jobs = [job for plan in plans.values() for job in plan.jobs]
-        run_jobs(jobs, problem, finished, n_workers, scheduler)
+        run_jobs(jobs, for_workers(problem), finished, n_workers, scheduler, "Training and explaining again")
         tables = joined([parts, _tables(analysis, problem, plans, finished, kept)])
     record: dict[str, Any] = (
         dict.fromkeys(["options", "graph_helped", "signal_gathers", "verdict"])

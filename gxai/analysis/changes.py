@@ -1,0 +1,68 @@
+"""For one sample: how few genes would keep its prediction, and how few would change it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from gxai.analysis.explained import Explained
+from gxai.analysis.fit import Fit
+from gxai.attribute.counterfactual import Search
+from gxai.core.ranking import fewest
+from gxai.probes.pathway_units import PathwayUnits
+
+
+def n_keeping(explained: Explained) -> int | None:
+    """The fewest of the best genes that keep the prediction, with all the graph's edges, and other genes at the baseline.
+
+    It is 0 where the baseline itself has that prediction, and None for a number or survival.
+    """
+    if explained.fit.problem.task.usual_target is not None:
+        return None
+    ranks = np.argsort(-explained.genes[0], kind="stable").argsort()
+
+    def probabilities(counts: np.ndarray) -> np.ndarray:
+        found = []
+        for part in explained.parts:
+            model, start = part.estimator, torch.tensor(part.why.baseline.to_numpy())
+            is_kept = torch.from_numpy(ranks[explained.fit.columns("gene", model)] < counts[:, None])
+            logits = model.network_.logits(model.preprocess(part.frame).where(is_kept, start))
+            found.append(logits.softmax(dim=1)[:, explained.contrast.output].numpy())
+        return np.mean(found, axis=0)
+
+    start, whole = probabilities(np.array([0, len(ranks)]))
+    least = min(0.5, whole - 1e-6)
+    return 0 if start >= least else fewest(lambda counts: probabilities(counts) >= least, len(ranks))
+
+
+def counterfactual_of(fit: Fit, frame: pd.DataFrame, target: str | None) -> dict[str, Any]:
+    """By genes, and by the run's pathways. Either is None where no change of that kind is enough."""
+    models, problem = [each.estimator for each in fit.members], fit.problem
+    search, units = Search(models, frame, target), PathwayUnits(problem.pathways, models[0].genes_)
+
+    def described(pathways: PathwayUnits | None) -> dict[str, Any] | None:
+        if (change := search.smallest(pathways)) is None:
+            return None
+        before, after = (each.to_numpy()[0, change.columns].tolist() for each in (frame, change.row))
+        genes = [
+            {
+                "gene": gene,
+                "from": None if np.isnan(old) else old,
+                "to": new,
+                "direction": "down" if new < old else "up",
+            }
+            for gene, old, new in zip(frame.columns[change.columns], before, after, strict=True)
+        ]
+        return {name: getattr(change, name) for name in ("probability", "n_neighbours", "pathways")} | {
+            "genes": genes
+        }
+
+    return {
+        "model": fit.model,
+        "target": problem.task.sides[search.code].name,
+        "n_genes": len(models[0].genes_),
+        "n_pathways": len(units),
+        "by_genes": described(None),
+        "by_pathways": described(units) if len(units) else None,
+    }

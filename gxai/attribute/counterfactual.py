@@ -1,0 +1,207 @@
+"""What would change a prediction: few genes, moved to the values of similar patients of another class.
+
+It follows NICE (Brughmans, Leyman and Martens, 2024), with Integrated Gradients to order thousands of genes at once.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gxai.attribute.baselines import class_position
+from gxai.attribute.driver import explain, has_gradients
+from gxai.attribute.question import pathway_units
+from gxai.core.errors import InputError, check_counts, some
+from gxai.core.genes import locate_genes
+from gxai.core.messages import muted, track
+from gxai.core.ranking import fewest
+from gxai.graph.build import GeneSetsLike
+from gxai.models.fitted import Fitted, check_fitted, internals, predicted_by
+from gxai.probes.pathway_units import PathwayUnits
+
+N_NEIGHBOURS = 5
+_MARGIN = 1e-3  # in probability, so that no rounding undoes the change
+_ROUNDS = 3
+_NEVER = np.iinfo(np.int64).max
+
+
+def counterfactual(
+    model: Fitted,
+    frame: pd.DataFrame,
+    target: object | None = None,
+    *,
+    pathways: GeneSetsLike | None = None,
+    n_neighbours: int = N_NEIGHBOURS,
+) -> pd.DataFrame:
+    """The samples, each with few genes changed so that the model predicts `target`. It describes the model, and is no treatment.
+
+    A changed gene takes its mean in the most similar training samples of that class, at this sample's own depth.
+    The model itself confirms every row. A sample that is `target` already stays as it is.
+
+    Args:
+        model: a fitted classifier.
+        frame: samples x genes, in the units that the model was fitted on. The result has the same shape and units.
+        target: the class to reach; by default each sample's second most probable.
+        pathways: change whole gene sets in place of single genes. The result's `attrs["pathways"]` names each sample's.
+        n_neighbours: how many similar samples are averaged.
+
+    Examples:
+        >>> changed = gxai.counterfactual(model, data.frame[-2:], target="reference")
+        >>> n_genes = (changed != data.frame[-2:]).sum(axis=1)
+    """
+    check_fitted(model)
+    check_counts(n_neighbours=n_neighbours or 0)
+    frame = model.as_frame(frame)
+    model.preprocess(frame)  # which checks it
+    units = None if pathways is None else pathway_units(pathways, model)
+    found = [
+        Search([model], frame.iloc[[at]], target, n_neighbours).smallest(units)
+        for at in track(range(len(frame)), "Finding counterfactuals")
+    ]
+    if failed := [name for name, each in zip(frame.index, found, strict=True) if each is None]:
+        what = "all their genes" if units is None else "the genes of these pathways"
+        raise InputError(
+            f"The predictions of {some(failed)} do not change even if {what} move to those of similar samples. "
+            + (
+                "Leave those samples out."
+                if units is None
+                else "Give pathways that cover more genes, or none."
+            )
+        )
+    changes = [each for each in found if each is not None]
+    values = np.concatenate([each.row.to_numpy(np.float64) for each in changes])
+    result = pd.DataFrame(values, frame.index, frame.columns)
+    fits = (values == values.round()).all(axis=0) | [kind.kind == "f" for kind in frame.dtypes]
+    kinds = frame.dtypes[
+        fits & (frame.dtypes == np.float32).to_numpy() | fits & (frame.dtypes == np.int64).to_numpy()
+    ]
+    result = result.astype(
+        kinds.iloc[0] if len(kinds) == len(fits) and kinds.nunique() == 1 else kinds.to_dict()
+    )
+    if units is not None:
+        result.attrs["pathways"] = {
+            name: each.pathways for name, each in zip(frame.index, changes, strict=True)
+        }
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    row: pd.DataFrame
+    columns: np.ndarray  # of the row that changed, the most effective first
+    pathways: list[str]
+    probability: float
+    n_neighbours: int
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """For one sample. The prediction is the mean of the models', and the first of them proposes the genes."""
+
+    models: Sequence[Fitted]
+    row: pd.DataFrame
+    target: object | None
+    n_neighbours: int = N_NEIGHBOURS
+
+    @cached_property
+    def code(self) -> int:
+        fitted = internals(self.models[0])
+        if fitted.task.usual_target is not None:
+            raise InputError(
+                "A counterfactual changes a class, and this model predicts a number or survival."
+            )
+        if len(fitted.training.class_means) == 1:
+            raise InputError("A counterfactual needs the training samples' labels: give them to `gxai.wrap`.")
+        ranked = np.argsort(-self._predicted(self.row)[0])
+        return int(ranked[1]) if self.target is None else class_position(fitted.sides, self.target)
+
+    def smallest(self, pathways: PathwayUnits | None = None) -> Change | None:
+        """Towards the neighbours' mean; or where that is in no class, as if they differ among themselves, towards one of them."""
+        if (before := self._predicted(self.row)[0]).argmax() == self.code:
+            return Change(self.row, np.empty(0, int), [], float(before[self.code]), 0)
+        with muted():
+            if found := self._towards(self._neighbours, pathways):
+                return found
+            singly = (self._towards(each[None], pathways) for each in self._neighbours)
+            return min(filter(None, singly), key=lambda each: len(each.columns), default=None)
+
+    def _predicted(self, frame: pd.DataFrame) -> np.ndarray:
+        return np.mean([predicted_by(model, frame) for model in self.models], axis=0)
+
+    @cached_property
+    def _neighbours(self) -> np.ndarray:
+        """The nearest of the class's training samples, and first those that the model takes for that class."""
+        model, fitted = self.models[0], internals(self.models[0])
+        members = fitted.training.members_of([self.code])
+        rows = (own := model.preprocess(self.row)).new_tensor(fitted.training.rows[members])
+        is_other = (model.network_.logits(rows).argmax(dim=1) != self.code).numpy()
+        order = np.lexsort(((rows - own).norm(dim=1).numpy(), is_other))
+        return fitted.training.as_measured(members[order[: self.n_neighbours]], fitted.preprocessor)
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        """Genes x kinds of feature: where they stand in the row."""
+        model = self.models[0]
+        return locate_genes(internals(model).preprocessor.genes, self.row.columns.astype(str)).reshape(
+            len(model.genes_), -1
+        )
+
+    def _towards(self, neighbours: np.ndarray, pathways: PathwayUnits | None) -> Change | None:
+        model, own = self.models[0], self.row.to_numpy(np.float64)[0]
+        steps, goal = internals(model).preprocessor, own.copy()
+        goal[self._columns.ravel()] = steps.undone(neighbours.mean(axis=0), steps.align(self.row))
+
+        def moved(turns: np.ndarray, counts: np.ndarray) -> pd.DataFrame:
+            of_columns = np.full(len(own), _NEVER)
+            of_columns[self._columns] = turns[:, None]
+            return pd.DataFrame(np.where(of_columns < counts[:, None], goal, own), columns=self.row.columns)
+
+        found, most = None, _NEVER
+        for _ in range(_ROUNDS):  # among fewer genes, the order may be another
+            so_far = pd.DataFrame([goal], columns=self.row.columns) if found is None else found.row
+            turns, names = _turns(self._gains(so_far), pathways)
+            count = fewest(
+                self._judge(moved, turns), min(most - 1, turns[turns < _NEVER].max(initial=-1) + 1)
+            )
+            if count is None:
+                break
+            row, most = moved(turns, np.array([count])).set_axis(self.row.index), count
+            columns = self._columns[np.argsort(turns, kind="stable")[: (turns < count).sum()]].ravel()
+            probability = float(self._predicted(row)[0, self.code])
+            found = Change(
+                row, columns[goal[columns] != own[columns]], names[:count], probability, len(neighbours)
+            )
+        return found
+
+    def _gains(self, changed: pd.DataFrame) -> np.ndarray:
+        model = self.models[0]
+        method = "ig" if has_gradients(model) else "occlusion"
+        name = internals(model).sides[self.code]
+        gains = explain(
+            model, changed, method, baseline=self.row, target=name, output="log-odds"
+        ).genes.to_numpy()[0]
+        is_same = (changed.to_numpy()[0] == self.row.to_numpy()[0])[self._columns].all(axis=1)
+        return np.where(is_same, np.nan, gains)
+
+    def _judge(
+        self, moved: Callable[..., pd.DataFrame], turns: np.ndarray
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        def are_enough(counts: np.ndarray) -> np.ndarray:
+            predicted = self._predicted(moved(turns, counts))
+            return predicted[:, self.code] > np.delete(predicted, self.code, axis=1).max(axis=1) + _MARGIN
+
+        return are_enough
+
+
+def _turns(gains: np.ndarray, pathways: PathwayUnits | None) -> tuple[np.ndarray, list[str]]:
+    """When each gene changes, from 0; and the pathways in their order, each the one that adds most to those before."""
+    if pathways is None:
+        return np.where(np.isnan(gains), _NEVER, np.argsort(-gains, kind="stable").argsort()), []
+    turns, left, names = np.full(len(gains), _NEVER), np.nan_to_num(gains), list[str]()
+    while (totals := pathways.members @ left).max() > 0:
+        genes = pathways.members[[totals.argmax()]].indices
+        turns[genes], left[genes] = turns[genes].clip(max=len(names)), 0
+        names.append(pathways.names[totals.argmax()])
+    return turns, names

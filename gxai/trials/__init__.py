@@ -1,0 +1,1 @@
+"""A benchmark: simulations, models, methods and seeds, crossed."""

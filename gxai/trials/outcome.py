@@ -1,0 +1,160 @@
+"""Running a benchmark's jobs, and their results as tables."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from gxai.evaluate.lead import interval, lead_of
+from gxai.trials.trial import MODEL_ITSELF, Lineup, Trial, Tuning, forget
+from gxai.validate.jobs import Finished, run_jobs
+
+COLUMNS = ["data", "model", "method", "seed", "unit", "scope", "metric", "value"]
+_KEYS = [each for each in COLUMNS if each not in ("seed", "value")]
+_TUNING_SEED = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`finished` has each job's result by its key."""
+
+    lineup: Lineup
+    seeds: Sequence[int]
+    finished: Finished
+
+    @property
+    def tuning_seed(self) -> int:
+        return max(self.seeds) + 1 if _TUNING_SEED in self.seeds else _TUNING_SEED
+
+    @cached_property
+    def tunings(self) -> dict[tuple[str, str, str], Tuning]:
+        """A fixed cohort has no other seed with another truth, so nothing is tuned on it."""
+        lineup, seed = self.lineup, self.tuning_seed
+        return {
+            names: Tuning(*names, seed, lineup.key(*names, seed, "tuning"))
+            for names in product(lineup.sources, lineup.models, lineup.entrants)
+            if lineup.entrants[names[2]].tuning and lineup.sources[names[0]].fixed is None
+        }
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """Those of one model come together, so that a worker trains it once."""
+        lineup, found = self.lineup, []
+        for data, seed, model, method in product(
+            lineup.sources, self.seeds, lineup.models, [MODEL_ITSELF, *lineup.entrants]
+        ):
+            tuning = self.tunings.get((data, model, method))
+            options = self._result(tuning).get("best", {}) if tuning else {}
+            found.append(
+                Trial(data, model, method, seed, lineup.key(data, model, method, seed, options), options)
+            )
+        return found
+
+    def run(self, n_workers: int, scheduler: str | None, after_each: Callable[[], None]) -> None:
+        try:
+            run_jobs(
+                [*self.tunings.values()], self.lineup, self.finished, n_workers, scheduler, "Tuning the peers"
+            )
+            run_jobs(
+                self.trials,
+                self.lineup,
+                self.finished,
+                n_workers,
+                scheduler,
+                "Measuring the methods",
+                after_each,
+            )
+        finally:
+            forget()
+
+    @cached_property
+    def _read(self) -> dict[str, dict[str, Any]]:
+        return {}
+
+    def _result(self, job: Trial) -> dict[str, Any]:
+        if job.key not in self._read and job.key in self.finished:
+            self._read[job.key] = json.loads(str(self.finished[job.key]["result"]))
+        return self._read.get(job.key, {"rows": []})
+
+    def results(self) -> pd.DataFrame:
+        """Of the jobs that have finished."""
+        rows = [
+            (job.data, job.model, job.method, job.seed, *row)
+            for job in self.trials
+            for row in self._result(job)["rows"]
+        ]
+        return pd.DataFrame(rows, columns=COLUMNS).astype({"value": float})
+
+    def tried(self) -> pd.DataFrame:
+        """Every setting of the tuning."""
+        rows = [
+            vars(job)
+            | row
+            | {"options": as_text(row["options"]), "chosen": row["options"] == self._result(job)["best"]}
+            for job in self.tunings.values()
+            for row in self._result(job)["rows"]
+        ]
+        return pd.DataFrame(
+            rows, columns=["data", "model", "method", "seed", "options", "fa", "ea", "chosen"]
+        )
+
+    def notes(self) -> list[str]:
+        """What was skipped or left untuned, each once."""
+        skipped = {
+            (job.model, job.method, text): None
+            for job in self.trials
+            if (text := self._result(job).get("note"))
+        }
+        notes = [f"Skipped {method} on {model}. {text}" for model, method, text in skipped]
+        for job in self.tunings.values():
+            if (text := self._result(job).get("note")) and not any(
+                (job.model, job.method) == each[:2] for each in skipped
+            ):
+                notes.append(f"On {job.data}, the peers of {job.model} have their default settings. {text}")
+        if any(each.tuning for each in self.lineup.entrants.values()):
+            fixed = (name for name, each in self.lineup.sources.items() if each.fixed is not None)
+            notes += [
+                f"On {name}, the peers have their default settings: tuning would use its one truth."
+                for name in fixed
+            ]
+        return list(dict.fromkeys(notes))
+
+
+def as_text(options: dict[str, Any]) -> str:
+    return ",".join(f"{name}={value}" for name, value in options.items())
+
+
+def summary_of(results: pd.DataFrame) -> pd.DataFrame:
+    """The mean over the seeds, with its 95% interval."""
+    rows = [
+        (*key, values.mean(), *interval(values.to_numpy()), len(values))
+        for key, values in results.groupby(_KEYS, sort=False)["value"]
+    ]
+    return pd.DataFrame(rows, columns=[*_KEYS, "mean", "low", "high", "n_seeds"])
+
+
+def leads_of(results: pd.DataFrame, among: Sequence[str]) -> list[dict[str, Any]]:
+    """By local FA and EA, paired over the seeds: the best of those methods against the next, and against the best of the others."""
+    found = []
+    local = results[(results["scope"] == "local") & results["metric"].isin(["fa", "ea"])]
+    for (data, model, metric), rows in local.groupby(["data", "model", "metric"], sort=False):
+        values = rows.pivot(index="seed", columns="method", values="value")
+        own, others = (values.loc[:, values.columns.isin(among) == side] for side in (True, False))
+        if own.shape[1]:
+            first = own.mean().idxmax()
+            over_next = lead_of(own)._asdict() if own.shape[1] > 1 else None
+            over_dull = lead_of(values, first, others.mean().idxmax())._asdict()
+            found.append(
+                {
+                    "data": data,
+                    "model": model,
+                    "metric": metric,
+                    "over_next": over_next,
+                    "over_dull": over_dull,
+                }
+            )
+    return found
