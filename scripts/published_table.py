@@ -3,17 +3,11 @@
 Each training has its own cohort, split and start.
 """
 
-from functools import partial
-
 import pandas as pd
-from common import parser_for, print_table, results_folder, resumed
-from studies import score_method
+from common import parser_for, print_table, results_folder
 
 import gxai
-from gxai.analysis.fit import fit_model
-from gxai.trials.sources import problem_of
 
-# The paper ranks each true subclass separately for global FA, which is gxai's scope "given".
 ROWS = {
     "Balanced accuracy": ("global", "balanced_accuracy"),
     "Local PGI": ("local", "pgi"),
@@ -21,7 +15,7 @@ ROWS = {
     "Local FA": ("local", "fa"),
     "Global PGI": ("global", "pgi"),
     "Global PGU": ("global", "pgu"),
-    "Global FA": ("given", "fa"),
+    "Global FA": ("global", "fa"),
     "Random order (PGR)": ("local", "pgr"),
 }
 PUBLISHED = {
@@ -35,12 +29,6 @@ TRAININGS = {"simu-a": 10, "simu-b": 10, "simu-c": 10, "simu-1": 3, "simu-2": 3}
 QUICK = {"n_genes": 500, "subclass_size": 20}
 
 
-def measure(preset: str, seed: int, size: dict) -> pd.DataFrame:
-    simulation = gxai.simulate_cohort(preset, seed=seed, **size)
-    study = problem_of(simulation, recipe="paper", seed=seed)
-    return score_method(fit_model(study, "mlp"), "ig", simulation.truth)
-
-
 def column(results: pd.DataFrame, published: list) -> dict[str, str]:
     values = 100 * results.pivot(index="seed", columns=["scope", "metric"], values="value")
     figures, cells = dict(zip(ROWS, published, strict=False)), {}
@@ -48,8 +36,7 @@ def column(results: pd.DataFrame, published: list) -> dict[str, str]:
         if key in values:
             beside = "" if figures.get(name) is None else f" ({figures[name]})"
             cells[name] = f"{values[key].mean():.1f} ± {values[key].std():.1f}{beside}"
-    chance = 100 * results["chance"].max()
-    return cells if pd.isna(chance) else cells | {"FA by chance": f"{chance:.1f}"}
+    return cells
 
 
 def main() -> None:
@@ -59,11 +46,22 @@ def main() -> None:
     folder, size = results_folder(arguments), QUICK if arguments.quick else {}
     columns = {}
     for preset in arguments.presets:
-        parts = [
-            resumed(folder, {"preset": preset, "seed": seed}, partial(measure, preset, seed, size))
-            for seed in range(2 if arguments.quick else TRAININGS[preset])
-        ]
-        columns[preset] = column(pd.concat(parts), PUBLISHED[preset])
+        seeds = 2 if arguments.quick else TRAININGS[preset]
+        results = gxai.benchmark(
+            preset,
+            folder / preset,
+            models="mlp",
+            methods="ig",
+            seeds=seeds,
+            n_samples=10_000,
+            recipe="paper",
+            **size,
+        )
+        chance = results.query("method == 'random' and metric == 'fa' and scope == 'local'")["value"].mean()
+        columns[preset] = column(
+            results.query("method in ('ig', 'none') and metric != 'size'"), PUBLISHED[preset]
+        )
+        columns[preset]["FA of a random order"] = f"{100 * chance:.1f}"
     print_table("Mean ± standard deviation (published), %", pd.DataFrame(columns).rename_axis(""))
 
 

@@ -18,11 +18,10 @@ import psutil
 import torch
 from captum.attr import IntegratedGradients
 from common import parser_for, print_table, results_folder, resumed
-from peers import masking_gaps, pyg_explainer, stock_masks
 from torch_geometric.explain import CaptumExplainer
 
 import gxai
-from gxai.evaluate.agreement import true_edges, true_genes
+from gxai.attribute.peers import PyGGNNExplainer
 from gxai.evaluate.gaps import N_POINTS
 from gxai.evidence.normalisation import _known_ratios
 
@@ -104,9 +103,9 @@ def ig_on_gnn(model: Any, frame: pd.DataFrame) -> Iterator[dict]:
         timed(partial(gxai.explain, model, steps=50, output="probability", **CASE), frame),
         model.preprocess(frame),
     )
-    explainer = pyg_explainer(model.network_, CaptumExplainer("IntegratedGradients"))
-    edge_index = model.network_.graph_layer.edge_index
-    theirs = timed(lambda few: [explainer(x[:, None], edge_index) for x in inputs[: len(few)]], frame[:4])
+    theirs = timed(
+        partial(gxai.explain, model, method=CaptumExplainer("IntegratedGradients"), **CASE), frame[:4]
+    )
     baseline = torch.tensor(ours.result.baseline.to_numpy())
     plain = IntegratedGradients(probability(model.network_)).attribute(
         inputs[:1], baseline, 0, internal_batch_size=5
@@ -130,45 +129,49 @@ def gaps(name: str, n_points: int | None, model: Any, frame: pd.DataFrame) -> It
     yield row(work, "Masking every tenth gene", ours, theirs, agreement)
 
 
-def gnnexplainer(planted: Any, longer: list[int], model: Any, frame: pd.DataFrame) -> Iterator[dict]:
-    """PyG is given each number of steps in `longer`, until it finds as many planted genes as gxai."""
-    n_theirs = 8
-    ours = default = timed(partial(gxai.explain, model, method="gnnexplainer", **CASE), frame[:64])
-    theirs = timed(partial(stock_masks, model), frame[:n_theirs])
-    answers = true_genes(planted, model.genes_), true_edges(planted, model.graph_)
-
-    def shares(*scores: np.ndarray) -> list[float]:
-        return [
-            np.mean(
-                [
-                    answer.agreement(each, np.random.default_rng(0).permutation(len(each)))
-                    for each in rows[:n_theirs]
-                ]
-            )
-            for answer, rows in zip(answers, scores, strict=True)
-        ]
-
-    def recovered(*scores: np.ndarray) -> str:
-        return "{:.0%} and {:.0%}".format(*shares(*scores))
-
-    own = ours.result.genes.to_numpy(), ours.result.edges.to_numpy()
-    agreement = f"local FA and EA {recovered(*own)}, against {recovered(*theirs.result)}"
-    agreement += f" (chance {answers[0].chance:.0%})"
-    yield row("GNNExplainer", "PyG", ours, theirs, agreement)
-    n_steps = ours.result.options["steps"]
-    ours = timed(partial(gxai.explain, model, method="gnnexplainer", tolerance=1, **CASE), frame[:64])
-    theirs = timed(partial(stock_masks, model, epochs=n_steps), frame[:n_theirs])
-    agreement = f"PyG's local FA and EA are then {recovered(*theirs.result)}"
-    yield row(f"GNNExplainer, {n_steps} steps each", "PyG", ours, theirs, agreement)
-    for epochs in longer:
-        theirs = timed(partial(stock_masks, model, epochs=epochs), frame[:2])
-        agreement = f"PyG's local FA and EA are then {recovered(*theirs.result)}"
-        yield row("GNNExplainer, towards equal recovery", f"PyG, {epochs} steps", default, theirs, agreement)
-        if shares(*theirs.result)[0] >= shares(*own)[0]:
-            break
+def masking_gaps(model: Any, frame: pd.DataFrame, why: Any) -> np.ndarray:
+    """PGI the usual way: whole masked samples through the network, at every tenth gene."""
+    result, baseline = [], torch.tensor(why.baseline.to_numpy()[0])
+    for x, scores in zip(model.preprocess(frame), why.genes.loc[frame.index].to_numpy(), strict=True):
+        ranks, parts = (
+            torch.tensor(scores).argsort(descending=True).argsort(),
+            torch.arange(0, len(x) + 1, 10).split(20),
+        )
+        curve = torch.cat(
+            [probability(model.network_)(baseline.where(ranks < each[:, None], x))[:, 0] for each in parts]
+        )
+        result.append(float((curve[0] - curve[1:]).clamp(min=0).mean()))
+    return np.array(result)
 
 
-def measure(size: dict, longer: list[int]) -> pd.DataFrame:
+def gnnexplainer(truth: Any, model: Any, frame: pd.DataFrame) -> Iterator[dict]:
+    """PyG's has the settings that gxai tuned for it, and a size penalty for each edge that suits their number."""
+
+    def recovered(found: Timed) -> str:
+        why = found.result
+        shares = gxai.feature_agreement((why.genes[:4], why.edges[:4]), truth).query(
+            "scope == 'local' and metric != 'auroc'"
+        )
+        return "{:.0%} and {:.0%}".format(*shares["value"])
+
+    explain = partial(gxai.explain, model, **CASE)
+    ours = timed(partial(explain, method="gnnexplainer"), frame[:64])
+    peer = partial(explain, method="pyg-gnnexplainer", edge_size=1 / len(model.graph_.pairs))
+    for options in ({"epochs": 12, "lr": 1.0}, {"epochs": 30, "lr": 0.3}, {}, PyGGNNExplainer.stock):
+        theirs = timed(partial(peer, **options), frame[:4])
+        against = f"PyG, {theirs.result.options['epochs']} steps" + (
+            ", at its own defaults" if "towards" in options else ""
+        )
+        yield row(
+            "GNNExplainer",
+            against,
+            ours,
+            theirs,
+            f"local FA and EA {recovered(ours)}, against {recovered(theirs)}",
+        )
+
+
+def measure(size: dict) -> pd.DataFrame:
     simulation = gxai.simulate_cohort("simu-a", **size)
     train, test = simulation.data.split()
     frame = test.frame[test.labels == "case"]
@@ -178,7 +181,7 @@ def measure(size: dict, longer: list[int]) -> pd.DataFrame:
         (ig_on_mlp, mlp),
         (partial(gaps, "MLP", None), mlp),
         (ig_on_gnn, gnn),
-        (partial(gnnexplainer, simulation.truth.subclasses["subclass_1"], longer), gnn),
+        (partial(gnnexplainer, simulation.truth), gnn),
         (partial(gaps, "GNN", N_POINTS), gnn),
     ]
     return pd.DataFrame([each for work, model in works for each in work(model, frame)])
@@ -188,7 +191,7 @@ def main() -> None:
     arguments = parser_for(__doc__).parse_args()
     warnings.filterwarnings("ignore", category=gxai.GxaiWarning)  # that 50 steps are too few
     size = {"n_genes": 100, "subclass_size": 5, "reference_size": 20} if arguments.quick else {}
-    work = partial(measure, size, [20] if arguments.quick else [300, 1000, 3000])
+    work = partial(measure, size)
     table = resumed(results_folder(arguments), {"threads": torch.get_num_threads()}, work)
     print_table(
         f"Per sample, on {torch.get_num_threads()} threads", table.drop(columns="threads").set_index("work")

@@ -8,7 +8,6 @@ import pandas as pd
 
 import gxai
 from gxai.analysis.conduct import explain_fit
-from gxai.analysis.explained import Explained
 from gxai.analysis.fit import Fit
 from gxai.analysis.measures import measure, pool
 from gxai.analysis.problem import Problem
@@ -39,10 +38,6 @@ def measured(fit: Fit, method: str, keep=lambda explained: explained) -> list:
     """What `keep` makes of each contrast's explanations, but for the reference class's."""
     rows = np.any([each.samples for each in fit.problem.task.contrasts if each.measured], axis=0)
     return list(explain_fit(only(fit, rows), [method], keep).values())
-
-
-def pooled(classes: list[Explained], truth) -> pd.DataFrame:
-    return pool([row for each in classes for row in measure(each, truth)])
 
 
 def score_method(fit: Fit, method: str, truth) -> pd.DataFrame:

@@ -28,6 +28,7 @@ def run_examples(page, cli):
             quicker = {
                 "validate": ["--n-repeats", "3", "--method", "ig", "--jobs", "1"],
                 "run": ["--holdout", "0.4"],
+                "benchmark": ["--subclass-size", "60", "--reference-size", "60", "--jobs", "1"],
             }.get(command.split()[0], [])
             cli(*shlex.split(command, comments=True), *quicker)
     return names
@@ -50,6 +51,12 @@ def test_the_readme(cli, own_files):
 def test_the_library(cli, own_files):
     assert run_examples("docs/library.md", cli)["why"].edges.shape == (48, 1350)
     assert Path("tumour.svg").stat().st_size
+
+
+def test_comparing_explainers(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert {"mine", "short"} < set(run_examples("docs/comparing.md", cli)["results"]["method"])
+    assert "pgexplainer" in Path("bench/report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", gxai.__all__[1:])

@@ -5,16 +5,8 @@ import pytest
 pytestmark = pytest.mark.slow
 
 
-def test_the_published_table_resumes(script):
-    first, second = (script("published_table", "--presets", "simu-b", "simu-2") for _ in range(2))
-    assert "(69.1)" in first.out and first.out == second.out
-    assert "Measuring" in first.err and "Measuring" not in second.err
-
-
-def test_the_recovery_comparison(script, tmp_path):
-    printed = script("compare_recovery", "--parts", "graphs").out
-    assert all(name in printed for name in ("limma", "stock PyG", "rewired", "chance"))
-    assert (tmp_path / "quick" / "graphs.png").stat().st_size
+def test_the_published_table(script):
+    assert "(69.1)" in script("published_table", "--presets", "simu-b", "simu-2").out
 
 
 def test_the_calibration(script, shared_data):
@@ -27,11 +19,6 @@ def test_the_open_questions(script, shared_data):
 
 def test_the_motifs(script):
     assert script("motifs").out.count("| PyG |") == 2
-
-
-def test_the_method_comparison(script, shared_data):
-    printed = script("compare_methods").out
-    assert all(name in printed for name in ("kernelshap", "BRCA", "planted pairs"))
 
 
 def test_the_benchmarks(script):

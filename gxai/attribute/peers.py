@@ -1,5 +1,6 @@
 """PyG's explainers as methods. PyG does the work; their defaults are the settings that did best on gxai's simulations."""
 
+import warnings
 from abc import abstractmethod
 from copy import deepcopy
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ class Peer(Method):
         for row, seed in zip(batch.inputs, seeds, strict=True):
             model = OneGraph(batch.probe, self.origin(batch))
             try:
-                with seeded(seed, row.device):
+                with seeded(seed, row.device), warnings.catch_warnings(action="ignore"):
                     found = self._ready(model, batch)(
                         model, model.nodes(row), model.edge_index, **_target(batch)
                     )

@@ -1,6 +1,7 @@
 """The simulator's parameters, and the named settings of them."""
 
 from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
 from typing import Any
 
 from gxai.core.errors import InputError, some, unknown
@@ -76,6 +77,9 @@ def design_of(preset: str, **parameters: Any) -> Design:
     design = replace(base, **parameters)
     for name in known:
         value = getattr(design, name)
+        is_whole = not isinstance(getattr(Design, name), float)
+        if not isinstance(value, Integral if is_whole else Real):
+            raise InputError(f"`{name}` must be a {'whole ' if is_whole else ''}number, not {value!r}.")
         is_allowed = isinstance(value, bool) or (value == 0 and name in ("n_active", "reference_size"))
         if not is_allowed and not 0 < value < float("inf"):
             raise InputError(f"`{name}` must be above 0, not {value!r}.")

@@ -39,7 +39,7 @@ def test_the_limits_keep_the_best_of_soft_masks(fitted):
 
 @pytest.mark.parametrize(("most_genes", "most_edges"), [(4, 7), (8, 3), (8, 12), (None, None)])
 def test_the_subgraph_is_small_and_connected(fitted, most_genes, most_edges):
-    why = masks(fitted, "gnn", max_genes=most_genes, max_edges=most_edges)
+    why = masks(fitted, "gnn", max_genes=most_genes, max_edges=most_edges, max_parts=1)
     least = 0 if most_genes else 0.5
     for (_, genes), (_, edges) in zip(why.genes.iterrows(), why.edges.iterrows(), strict=True):
         graph = nx.Graph(list(edges.index[edges > least]))
@@ -74,3 +74,32 @@ def test_the_masks_have_converged(fitted, kind):
     )
     strict = masks(fitted, kind, slice(-2, None), steps=2, tolerance=1e-3).diagnostics
     assert (strict["steps"] > 2).all() and (strict["change"] < 1e-3).all()
+
+
+@pytest.mark.parametrize(("most_genes", "most_parts"), [(30, 5), (25, 3), (12, 2)])
+def test_the_subgraph_uses_its_size_in_a_few_parts(fitted, most_genes, most_parts):
+    """The graph's cliques have 10 genes."""
+    why, graph = (
+        masks(fitted, "gnn", max_genes=most_genes, max_parts=most_parts),
+        fitted["gnn"][0].graph_.to_networkx(),
+    )
+    parts = [
+        nx.number_connected_components(graph.subgraph(row.index[row > 0.5]))
+        for _, row in why.genes.iterrows()
+    ]
+    assert parts == why.diagnostics["n_parts"].tolist() and max(parts) <= most_parts
+    assert (why.genes > 0.5).sum(axis=1).median() == most_genes
+
+
+def test_a_standard_network_that_takes_the_mean_for_the_target_is_masked_towards_samples():
+    """In `rewired`, a group is on or off, and at the mean it is neither."""
+    cohort = gxai.simulate_cohort(
+        "rewired", seed=50, n_genes=400, n_active=3, subclass_size=400, reference_size=400
+    )
+    train, test = cohort.data.split()
+    model = gxai.GraphClassifier(gene_sets=cohort.groups, network=cohort.network, epochs=10).fit(
+        train.frame, train.labels
+    )
+    why = gxai.explain(model, test.frame[-6:], "gnnexplainer", target="case", reference="reference")
+    found = gxai.feature_agreement(why, cohort).iloc[0]
+    assert found["value"] > 2 * found["chance"]

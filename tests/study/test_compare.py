@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import gxai
-from gxai.attribute.registry import METHODS
+from gxai.attribute.registry import NAMED
 
 
 def test_compare_adds_methods_for_the_models_they_suit(cli, run_copy, finished_run):
@@ -47,9 +47,9 @@ def test_a_refused_comparison_changes_nothing(cli, run_copy, finished_run, argum
 
 
 def test_the_list_of_methods_and_the_docs_follow_the_registry(cli, request):
-    assert [each["name"] for each in json.loads(cli("methods", "--json").stdout)] == list(METHODS)
+    assert [each["name"] for each in json.loads(cli("methods", "--json").stdout)] == list(NAMED)
     page = (request.config.rootpath / "docs" / "methods.md").read_text(encoding="utf-8")
-    assert all(f"| `{name}` |" in page for name in METHODS)
+    assert all(f"| `{name}` |" in page for name in NAMED)
 
 
 @pytest.mark.slow
