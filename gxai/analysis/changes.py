@@ -16,24 +16,20 @@ from gxai.probes.pathway_units import PathwayUnits
 def n_keeping(explained: Explained) -> int | None:
     """The fewest of the best genes that keep the prediction, with all the graph's edges, and other genes at the baseline.
 
-    It is 0 where the baseline itself has that prediction, and None for a number or survival.
+    It is 0 where the baseline itself has that prediction.
     """
-    if explained.fit.problem.task.usual_target is not None:
-        return None
     ranks = np.argsort(-explained.genes[0], kind="stable").argsort()
 
-    def probabilities(counts: np.ndarray) -> np.ndarray:
+    def are_enough(counts: np.ndarray) -> np.ndarray:
         found = []
         for part in explained.parts:
             model, start = part.estimator, torch.tensor(part.why.baseline.to_numpy())
             is_kept = torch.from_numpy(ranks[explained.fit.columns("gene", model)] < counts[:, None])
             logits = model.network_.logits(model.preprocess(part.frame).where(is_kept, start))
-            found.append(logits.softmax(dim=1)[:, explained.contrast.output].numpy())
-        return np.mean(found, axis=0)
+            found.append(logits.softmax(dim=1).numpy())
+        return np.mean(found, axis=0).argmax(axis=1) == explained.contrast.output
 
-    start, whole = probabilities(np.array([0, len(ranks)]))
-    least = min(0.5, whole - 1e-6)
-    return 0 if start >= least else fewest(lambda counts: probabilities(counts) >= least, len(ranks))
+    return 0 if are_enough(np.array([0]))[0] else fewest(are_enough, len(ranks))
 
 
 def counterfactual_of(fit: Fit, frame: pd.DataFrame, target: str | None) -> dict[str, Any]:

@@ -224,7 +224,8 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         (entry["subgraph"],) = records(
             pd.concat(p.why.diagnostics for p in explained.parts).mean().to_frame().T
         )
-        entry["subgraph"] |= {"n_keeping": n_keeping(explained), "of": len(fit.genes)}
+        count = n_keeping(explained) if entry["predicted"] == contrast.name else None
+        entry["subgraph"] |= {"n_keeping": count, "of": len(fit.genes)}
     return entry
 
 

@@ -15,13 +15,13 @@ from gxai.attribute.driver import explain, has_gradients
 from gxai.attribute.question import pathway_units
 from gxai.core.errors import InputError, check_counts, some
 from gxai.core.genes import locate_genes
-from gxai.core.messages import muted, track
+from gxai.core.messages import muted, note, track
 from gxai.core.ranking import fewest
 from gxai.graph.build import GeneSetsLike
 from gxai.models.fitted import Fitted, check_fitted, internals, predicted_by
 from gxai.probes.pathway_units import PathwayUnits
 
-N_NEIGHBOURS = 5
+N_NEIGHBOURS, MANY_GENES = 5, 100
 _MARGIN = 1e-3  # in probability, so that no rounding undoes the change
 _ROUNDS = 3
 _NEVER = np.iinfo(np.int64).max
@@ -71,20 +71,24 @@ def counterfactual(
             )
         )
     changes = [each for each in found if each is not None]
-    values = np.concatenate([each.row.to_numpy(np.float64) for each in changes])
-    result = pd.DataFrame(values, frame.index, frame.columns)
-    fits = (values == values.round()).all(axis=0) | [kind.kind == "f" for kind in frame.dtypes]
-    kinds = frame.dtypes[
-        fits & (frame.dtypes == np.float32).to_numpy() | fits & (frame.dtypes == np.int64).to_numpy()
-    ]
-    result = result.astype(
-        kinds.iloc[0] if len(kinds) == len(fits) and kinds.nunique() == 1 else kinds.to_dict()
-    )
+    if n_broad := sum(len(each.columns) >= MANY_GENES for each in changes):
+        note(
+            f"For {n_broad:,} of the samples it takes {MANY_GENES} genes or more: their prediction rests on a broad difference."
+        )
+    result = _typed_like(frame, np.concatenate([each.row.to_numpy(np.float64) for each in changes]))
     if units is not None:
         result.attrs["pathways"] = {
             name: each.pathways for name, each in zip(frame.index, changes, strict=True)
         }
     return result
+
+
+def _typed_like(frame: pd.DataFrame, values: np.ndarray) -> pd.DataFrame:
+    """A column of whole numbers stays one, unless it has got fractions."""
+    is_whole, kinds = (values % 1 == 0).all(axis=0), frame.dtypes
+    kinds = kinds.where(is_whole | kinds.map(pd.api.types.is_float_dtype), np.dtype(float))
+    result = pd.DataFrame(values, frame.index, frame.columns)
+    return result.astype(kinds.iloc[0] if kinds.nunique() == 1 else kinds.to_dict())
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,8 +96,6 @@ class Method(ABC):
     yields_edges: ClassVar[bool] = False
     random: ClassVar[bool] = False
     perturbs_pathways: ClassVar[bool] = False
-    tuning: ClassVar[dict[str, tuple[Any, ...]]] = {}  # the values that a benchmark tries for each option
-    stock: ClassVar[dict[str, Any]] = {}  # a peer's own defaults, which it tries too
     # A score above this speaks for the target class.
     neutral: ClassVar[float] = 0.0
 

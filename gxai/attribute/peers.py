@@ -30,6 +30,9 @@ class Peer(Method):
     neutral = 0.5
     masks_genes: ClassVar[bool] = False  # or a gene gets the mean of its edges
 
+    tuning: ClassVar[dict[str, tuple[Any, ...]]] = {}  # the values that a benchmark tries for each option
+    stock: ClassVar[dict[str, Any]] = {}  # PyG's own defaults, which it tries too
+
     @abstractmethod
     def algorithm(self, model: Any) -> Any:
         """A new one, for this view of the model."""
@@ -51,9 +54,11 @@ class Peer(Method):
                     found = self._ready(model, batch)(
                         model, model.nodes(row), model.edge_index, **_target(batch)
                     )
-            except InputError:
+            except (InputError, torch.OutOfMemoryError):
                 raise
             except (TypeError, AssertionError, RuntimeError, AttributeError, ValueError) as error:
+                if "allocate memory" in str(error):  # which may pass, and says nothing of the model
+                    raise
                 raise InputError(f"{self.title} fails on this model: {error}") from error
             if found.get("edge_mask") is not None:
                 edges.append(
@@ -92,7 +97,7 @@ class Peer(Method):
                 )
                 rows = rows[(batch.probe.logits(rows).argmax(dim=1) != batch.target).argsort(stable=True)]
                 for epoch in range(algorithm.epochs):
-                    for row in rows[:_N_TRAINING]:
+                    for row in rows[: getattr(self, "n_training", _N_TRAINING)]:
                         algorithm.train(epoch, model, model.nodes(row), model.edge_index, **_target(batch))
                 self._trained[batch.target] = algorithm
         return algorithm
@@ -126,13 +131,13 @@ class PyGGNNExplainer(Peer):
         "edge_ent": 1.0,
     }
     tuning: ClassVar = {
-        "edge_size": (5e-6, 5e-5, 5e-4, 5e-3),
+        "towards": ("zero", "baseline"),
+        "edge_size": (5e-7, 5e-6, 5e-5, 5e-4, 5e-3),
         "node_feat_size": (0.1, 1.0, 10.0),
         "lr": (0.01, 0.1, 0.3),
-        "towards": ("zero", "baseline"),
         "node_feat_ent": (0.0, 0.1),
         "edge_ent": (0.0, 1.0),
-        "epochs": (30, 100, 300),
+        "epochs": (100, 200),
     }
 
     towards: str = "baseline"
@@ -162,7 +167,8 @@ class PGExplainer(Peer):
     """PyG's PGExplainer (Luo et al., 2020): a network that scores an edge from its two genes' last states.
 
     Options:
-        epochs, lr, edge_size, edge_ent: PyG's. An epoch has 10 training samples of the target class.
+        epochs, lr, edge_size, edge_ent: PyG's.
+        n_training: the training samples of the target class in an epoch.
     """
 
     name, title, source = "pgexplainer", "PGExplainer", "Luo et al., 2020"
@@ -170,17 +176,20 @@ class PGExplainer(Peer):
 
     tuning: ClassVar = {
         "edge_size": (1e-6, 1e-4, 0.05),
-        "lr": (0.003, 0.03),
+        "lr": (0.003, 0.03, 0.1),
         "edge_ent": (0.0, 1.0),
         "epochs": (10, 30),
+        "n_training": (10, 30),
     }
 
     epochs: int = 10
     lr: float = 0.003
+    n_training: int = 10
     edge_size: float = 1e-6
     edge_ent: float = 0.0
 
     def check(self) -> None:
+        check_counts(n_training=self.n_training or 0)
         _check_rates(self, "edge_size", "edge_ent")
 
     def algorithm(self, model: Any) -> Any:
@@ -202,8 +211,8 @@ class GraphMask(Peer):
 
     name, title, source = "graphmask", "GraphMask", "Schlichtkrull, De Cao and Titov, 2021"
     needs_layers = "messages"
-    stock: ClassVar = {"epochs": 100, "penalty_scaling": 5.0}
-    tuning: ClassVar = {"lr": (0.001, 0.01, 0.1), "penalty_scaling": (1.0, 5.0), "epochs": (20,)}
+    stock: ClassVar = {"penalty_scaling": 5.0}
+    tuning: ClassVar = {"lr": (0.01, 0.1), "penalty_scaling": (1.0, 5.0)}
 
     epochs: int = 20
     lr: float = 0.01
@@ -242,7 +251,7 @@ class Attention(Peer):
         return AttentionExplainer(self.reduce)
 
 
-PEERS: dict[str, type[Method]] = {
+PEERS: dict[str, type[Peer]] = {
     each.name: each for each in (PyGGNNExplainer, PGExplainer, GraphMask, Attention)
 }
 

@@ -67,12 +67,8 @@ def method_class(method: object) -> type[Method]:
 
 def method_names(methods: Sequence[str | type] | str | type) -> list[str]:
     """In order and each once, as a run records them."""
-    kinds = list(
-        map(
-            method_class,
-            [methods] if not isinstance(methods, Iterable) or isinstance(methods, str) else methods,
-        )
-    )
+    is_one = isinstance(methods, str) or not isinstance(methods, Iterable)
+    kinds = [method_class(methods)] if is_one else list(map(method_class, methods))  # type: ignore[arg-type]
     for kind in kinds:
         if issubclass(kind, peers.Peer) and kind not in NAMED.values():
             raise InputError(f"A run cannot keep your {kind.name}. Use `gxai.explain` or `gxai.benchmark`.")

@@ -36,11 +36,13 @@ class Answer:
         return float(self.is_true[top].sum() / self.count)
 
     def auroc(self, scores: np.ndarray) -> float:
-        """The chance that a true unit outscores a false one, among those that were ranked. A tie counts half."""
+        """The chance that a true unit outscores a false one. A tie counts half, and a true unit with no score loses."""
         false, true = np.sort(scores[~self.is_true]), scores[self.is_true]
         if not len(false) or not len(true):
             return np.nan
-        return float((false.searchsorted(true) + false.searchsorted(true, "right")).mean() / 2 / len(false))
+        return float(
+            (false.searchsorted(true) + false.searchsorted(true, "right")).sum() / 2 / len(false) / self.count
+        )
 
 
 def true_genes(planted: Planted, genes: pd.Index) -> Answer:
@@ -48,22 +50,29 @@ def true_genes(planted: Planted, genes: pd.Index) -> Answer:
     return Answer(np.isin(np.arange(len(genes)), locate_genes(planted.genes, genes)), len(set(planted.genes)))
 
 
-def true_edges(planted: Planted, graph: GeneGraph) -> Answer:
-    """Only edges of the graph can be ranked, so only they count."""
+def true_edges(planted: Planted, graph: GeneGraph, is_whole: bool = True) -> Answer:
+    """Of a model's whole graph, only its edges count. Where edges were merely listed, a true one that is not counts as missed."""
     pairs = locate_genes([gene for edge in planted.edges for gene in edge], graph.genes).reshape(-1, 2)
     known = pair_keys(pairs[(pairs >= 0).all(axis=1)], len(graph.genes))
     is_true = np.isin(pair_keys(graph.pairs, len(graph.genes)), known)
-    return Answer(is_true, int(is_true.sum()))
+    return Answer(is_true, int(is_true.sum()) if is_whole else len(set(map(frozenset, planted.edges))))
 
 
 class Judge:
     """Scores of these genes and edges against one subclass's truth. Each row has the number of samples that it stands for."""
 
     def __init__(
-        self, planted: Planted, genes: pd.Index, graph: GeneGraph | None, seed: int, with_auroc: bool = False
+        self,
+        planted: Planted,
+        genes: pd.Index,
+        graph: GeneGraph | None,
+        seed: int,
+        *,
+        with_auroc: bool = False,
+        is_whole: bool = True,
     ) -> None:
         self.graph, self.with_auroc = graph, with_auroc
-        self.genes, self.edges = true_genes(planted, genes), graph and true_edges(planted, graph)
+        self.genes, self.edges = true_genes(planted, genes), graph and true_edges(planted, graph, is_whole)
         random = generator(seed, "agreement")
         self.gene_ties = random.permutation(len(genes))
         self.edge_ties = random.permutation(len(graph.pairs) if graph else 0)
@@ -91,12 +100,16 @@ class Judge:
             yield from judged("edge", "ea", self.edges, edges, self.edge_ties, endpoint_baseline=by_ends)
 
 
-def agreement_rows(scores: Frames, subclasses: np.ndarray, truth: Truth, seed: int) -> list[dict]:
+def agreement_rows(
+    scores: Frames, subclasses: np.ndarray, truth: Truth, seed: int, is_whole: bool = True
+) -> list[dict]:
     """Of each sample, and of each true subclass's prototype."""
     genes, graph, found = scores.genes.to_numpy(), scores.graph, list[dict]()
     edges = None if scores.edges is None else scores.edges.to_numpy()
     for subclass in sorted(set(subclasses) & set(truth.subclasses)):
-        judge = Judge(truth.subclasses[subclass], scores.genes.columns, graph, seed, with_auroc=True)
+        judge = Judge(
+            truth.subclasses[subclass], scores.genes.columns, graph, seed, with_auroc=True, is_whole=is_whole
+        )
         rows = np.flatnonzero(subclasses == subclass)
         for row in rows:
             found += judge.rows("local", 1, genes[row], None if edges is None else edges[row])

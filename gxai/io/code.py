@@ -1,6 +1,8 @@
-"""Telling whether the user's code is still the same."""
+"""Telling whether code is still the same."""
 
 import inspect
+from importlib.metadata import version
+from pathlib import Path
 from pickle import PicklingError
 from typing import Any
 from uuid import uuid4
@@ -26,3 +28,9 @@ def code_digest(code: Any) -> str:
         return str(joblib.hash([cloudpickle.dumps(code), sources]))
     except (TypeError, OSError, RuntimeError, ValueError, PicklingError):
         return uuid4().hex
+
+
+def software_digest() -> str:
+    """Of gxai's own code, and the libraries that explain."""
+    sources = [each.read_bytes() for each in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    return str(joblib.hash([sources, version("torch"), version("torch-geometric")]))

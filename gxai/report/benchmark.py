@@ -10,12 +10,13 @@ from gxai.analysis.tables import records
 from gxai.core.version import VERSION
 from gxai.report.page import Figures, render
 from gxai.tasks.metrics import METRICS
-from gxai.trials.entrants import DULL
+from gxai.trials.entrants import DULL, OURS, PEER
 from gxai.trials.outcome import Outcome, leads_of, summary_of
 from gxai.trials.rivals import RIVALS
 from gxai.trials.trained import N_REPEATED
 from gxai.trials.trial import MODEL_ITSELF, N_TUNING
 
+_BEST = {OURS: "gxai's best", PEER: "the best peer", DULL: "the best dull rival"}
 _SHARED = {
     "AUROC": ("local", "auroc"),
     "PGI": ("local", "pgi"),
@@ -35,7 +36,7 @@ def account_of(outcome: Outcome) -> dict[str, Any]:
     """What `gxai benchmark --json` prints."""
     lineup, results = outcome.lineup, outcome.results()
     summary, groups = summary_of(results), {name: each.group for name, each in lineup.entrants.items()}
-    leads = leads_of(results, [name for name, group in groups.items() if group != DULL])
+    leads = leads_of(results, groups)
     verdicts = []
     for (data, model), rows in summary[summary["method"] == MODEL_ITSELF].groupby(
         ["data", "model"], sort=False
@@ -81,19 +82,19 @@ def _performance(rows: pd.DataFrame) -> str:
 
 
 def _lead(found: dict[str, Any]) -> str:
-    def against(lead: dict[str, Any], second: str) -> str:
-        by = f"{100 * abs(lead['difference']):.1f} points"
+    def against(group: str, lead: dict[str, Any]) -> str:
+        by, second = f"{100 * abs(lead['difference']):.1f} points", f"{_BEST[group]} ({lead['second']})"
         if lead["n_units"] < 2:
-            return f"is {by} {'ahead of' if lead['difference'] >= 0 else 'behind'} {second} on this one seed, which settles nothing"
-        spread = f"95% interval of its lead: {100 * lead['low']:+.1f} to {100 * lead['high']:+.1f}"
-        if abs(lead["difference"]) < LEAST_GAP or lead["low"] <= 0 <= lead["high"]:
+            return f"is {by} {'ahead of' if lead['difference'] >= 0 else 'behind'} {second} on this one seed"
+        spread = f"95% interval: {100 * lead['low']:+.1f} to {100 * lead['high']:+.1f}"
+        if lead["low"] <= 0 <= lead["high"]:
             return f"cannot be told from {second} ({spread})"
+        if abs(lead["difference"]) < LEAST_GAP:
+            return f"is within a point of {second}"
         return f"{'beats' if lead['difference'] > 0 else 'loses to'} {second} by {by} ({spread})"
 
-    over_next, over_dull = found["over_next"], found["over_dull"]
-    parts = [against(over_next, over_next["second"])] if over_next else []
-    parts.append(against(over_dull, f"the best dull rival, {over_dull['second']},").replace(", (", " ("))
-    return f"By local {found['metric'].upper()}, {over_dull['first']} {', and '.join(parts)}."
+    parts = [against(*each).replace(") (", "; ") for each in found["over"].items()]
+    return f"By local {found['metric'].upper()}, {found['first']} {', and '.join(parts)}."
 
 
 def table_of(account: dict[str, Any], data: str, model: str, unit: str) -> pd.DataFrame:
@@ -136,7 +137,7 @@ def benchmark_page(title: str, account: dict[str, Any], figure: Figure) -> tuple
         ),
         table_of=table_of,
         sizes=sizes,
-        tuning=tuning[tuning["chosen"].astype(bool)].drop(columns="chosen"),
+        tuning=tuning[tuning["chosen"] != ""].rename(columns={"chosen": "for"}),
         rivals={name: meaning for name, (_, meaning) in RIVALS.items()},
         n_repeated=min(N_REPEATED, account["n_samples"]),
         n_tuning=min(N_TUNING, account["n_samples"]),

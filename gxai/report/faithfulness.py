@@ -34,6 +34,6 @@ def _sentence(row: dict[str, Any]) -> str:
     return {
         "wins": f"{start}, {first} is more faithful than {second}, by {figures}.",
         "split": f"{start}, neither wins: {first} leads by {figures}, and {second} has the better PGU.",
-        "tie": f"{start}, {first} and {second} tie: they differ by {figures}{small}.",
+        "tie": f"{start}, {first} and {second} tie, as far as these patients show: they differ by {figures}{small}.",
         "idle": f"{start}, no method clearly beats a random order: {first} differs from it by {figures}{small}.",
     }[row["outcome"]]

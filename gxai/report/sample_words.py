@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gxai.analysis.faithfulness import LEAST_GAP
+from gxai.attribute.counterfactual import MANY_GENES
 from gxai.attribute.registry import method_class
 from gxai.biology.pathways import ONE_WAY
 from gxai.report.results import Ranking
@@ -13,7 +14,6 @@ from gxai.tasks.metrics import METRICS, sentence_case
 
 N_NAMED = 8
 _NO_CHANGE = 0.1  # in the logarithm of the hazard
-_MANY_GENES = 100
 _SPLITS = {"train": "A training sample", "test": "A test sample", "new": "A new sample"}
 
 
@@ -234,7 +234,7 @@ def subgraph(entry: dict[str, Any]) -> str:
         )
     if found["n_keeping"] == 0:
         text += f" But the model takes the baseline itself for {target}, so that says little."
-    elif entry["predicted"] == target and found["n_keeping"]:
+    elif found["n_keeping"]:
         text += (
             " Its best {n_keeping:,} of {of:,} genes would keep the prediction, with all their links.".format(
                 **found
@@ -264,10 +264,10 @@ def counterfactual(change: dict[str, Any]) -> list[str]:
         f"With {count:,} of its {change['n_genes']:,} genes moved to {whose} of class {target}, {model} calls this sample {target}, "
         f"with probability {probability(found['probability'])}. That was checked on the model."
     ]
-    if count >= _MANY_GENES:
+    if count >= MANY_GENES:
         amount = "hundreds of" if count < 1000 else "over a thousand"
         sentences.append(
-            f"It takes {amount} genes: the prediction rests on a broad difference, and no short list explains it."
+            f"It takes {amount} genes: the prediction rests on a broad difference, and no short list was found."
         )
     if whole := change["by_pathways"]:
         names = whole["pathways"]

@@ -81,7 +81,7 @@ def design_of(preset: str, **parameters: Any) -> Design:
         if not isinstance(value, Integral if is_whole else Real):
             raise InputError(f"`{name}` must be a {'whole ' if is_whole else ''}number, not {value!r}.")
         is_allowed = isinstance(value, bool) or (value == 0 and name in ("n_active", "reference_size"))
-        if not is_allowed and not 0 < value < float("inf"):
+        if not is_allowed and not 0 < float(value) < float("inf"):
             raise InputError(f"`{name}` must be above 0, not {value!r}.")
     more_genes = design.n_genes / base.n_genes
     more_groups = more_genes * base.group_size / design.group_size

@@ -19,9 +19,9 @@ from gxai.core.messages import note
 from gxai.core.seeds import check_seed
 from gxai.core.settings_text import with_settings
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
-from gxai.io.code import code_digest
+from gxai.io.code import code_digest, software_digest
 from gxai.io.dataset import read
-from gxai.io.files import replacing, write_json
+from gxai.io.files import read_json, replacing, write_json
 from gxai.io.priors.sources import as_gene_sets, as_network
 from gxai.models.own import described, named_estimators
 from gxai.models.recipes import recipe_named
@@ -37,6 +37,8 @@ from gxai.trials.sources import NAMES, Source, parameters_of
 from gxai.trials.trial import MODEL_ITSELF, Lineup
 
 RECORD = "benchmark.json"
+_MARK = {"format": "gxai-benchmark"}
+_DERIVED = ("summary.tsv", "tuning.tsv", "figure.pdf", "figure.png", "figure.svg", "report.html")
 _MOST_SEEDS = 1000
 _READERS = {
     "background": lambda each: each if isinstance(each, Dataset) else read(each),
@@ -91,7 +93,15 @@ def benchmark(
     model_keys = {name: code_digest(each) for name, each in estimators.items()}
     method_keys = {name: f"{code_digest(each.method)} {each.options}" for name, each in entrants.items()}
     lineup = Lineup(
-        sources, estimators, entrants, n_samples, recipe, device_named(device).type, model_keys, method_keys
+        sources,
+        estimators,
+        entrants,
+        n_samples,
+        recipe,
+        device_named(device).type,
+        model_keys,
+        method_keys,
+        software_digest(),
     )
     chosen = _seeds(seeds)
     if out is None:
@@ -100,7 +110,7 @@ def benchmark(
     else:
         with _claimed(folder := Path(out).expanduser()):
             outcome = Outcome(lineup, chosen, JobFolder(folder, {}))
-            outcome.run(jobs, scheduler, lambda: _write_table(folder / "results.tsv", outcome.results()))
+            outcome.run(jobs, scheduler, lambda: _write_so_far(folder, outcome))
             _write(folder, outcome)
     for text in outcome.notes():
         note(text)
@@ -201,12 +211,19 @@ def _seeds(seeds: Any) -> list[int]:
     return list(dict.fromkeys(map(int, chosen)))
 
 
+def _is_benchmark(folder: Path) -> bool:
+    try:
+        return read_json(folder / RECORD)["format"] == _MARK["format"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
 def _claimed(folder: Path) -> ExitStack:
     """A folder that is new, empty or a benchmark's, for this process alone."""
-    if folder.exists() and not (folder / RECORD).is_file() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} holds something else than a benchmark. Choose another --out.")
-    if not (folder / RECORD).exists():
-        write_json(folder / RECORD, {})
+    if not _is_benchmark(folder):
+        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise InputError(f"{folder} holds something else than a benchmark. Choose another --out.")
+        write_json(folder / RECORD, _MARK)
     try:
         (held := ExitStack()).enter_context(FileLock(folder / ".lock", timeout=0))
     except Timeout:
@@ -221,6 +238,14 @@ def _write_table(path: Path, table: pd.DataFrame) -> None:
         table.to_csv(temporary, sep="\t", index=False, float_format="%.7g", lineterminator="\n")
 
 
+def _write_so_far(folder: Path, outcome: Outcome) -> None:
+    """Without an earlier command's figure and page, which would no longer agree with the rows."""
+    for name in _DERIVED:
+        (folder / name).unlink(missing_ok=True)
+    write_json(folder / RECORD, _MARK)
+    _write_table(folder / "results.tsv", outcome.results())
+
+
 def _write(folder: Path, outcome: Outcome) -> None:
     from gxai.report.benchmark import account_of, benchmark_page  # matplotlib is slow to import
     from gxai.report.benchmark_figure import recovery, save
@@ -229,7 +254,7 @@ def _write(folder: Path, outcome: Outcome) -> None:
     account = account_of(outcome)
     for name, table in (("results", results), ("summary", summary_of(results)), ("tuning", outcome.tried())):
         _write_table(folder / f"{name}.tsv", table)
-    write_json(folder / RECORD, account, indent=1)
+    write_json(folder / RECORD, _MARK | account, indent=1)
     figure = recovery(account)
     for ending in ("pdf", "png"):
         with replacing(folder / f"figure.{ending}") as temporary:

@@ -30,6 +30,7 @@ def feature_agreement(
 
     Each row has a `unit`, `scope`, `metric`, `value` and `chance`. The scope "local" is the mean over samples, and "global" judges each
     true subclass's prototype. `endpoint_baseline` ranks the edges by their two genes. Samples with nothing planted do not count.
+    A true gene or edge with no score counts as missed; but an `Explanation` is judged on the edges that its model has.
 
     Args:
         explanation: what `explain` returned; or samples x genes, samples x (source, target), or both as a pair.
@@ -63,7 +64,13 @@ def feature_agreement(
         raise InputError(
             f"No true gene has a score. The truth has {some(planted)}, and the scores {some(scores.genes)}."
         )
-    return pool(agreement_rows(scores, np.array(subclasses), truth, seed))
+    if not (
+        rows := agreement_rows(
+            scores, np.array(subclasses), truth, seed, isinstance(explanation, Explanation)
+        )
+    ):
+        raise InputError("The truth has only edges, and none of them has a score. Give the edges' scores.")
+    return pool(rows)
 
 
 def _truth_of(truth: Any, samples: pd.Index) -> Truth:

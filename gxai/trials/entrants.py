@@ -39,7 +39,7 @@ class Entrant:
     @property
     def tuning(self) -> dict[str, tuple[Any, ...]]:
         """The values to try, for the options that the user left open."""
-        values = method_class(self.method).tuning if self.group == PEER else {}
+        values = PEERS[self.method].tuning if isinstance(self.method, str) and self.method in PEERS else {}
         return {name: each for name, each in values.items() if name not in self.options}
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from gxai.evaluate.lead import interval, lead_of
+from gxai.trials.entrants import DULL, OURS, PEER, YOURS
 from gxai.trials.trial import MODEL_ITSELF, Lineup, Trial, Tuning, forget
 from gxai.validate.jobs import Finished, run_jobs
 
@@ -25,6 +26,7 @@ class Outcome:
     lineup: Lineup
     seeds: Sequence[int]
     finished: Finished
+    _read: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def tuning_seed(self) -> int:
@@ -71,10 +73,6 @@ class Outcome:
         finally:
             forget()
 
-    @cached_property
-    def _read(self) -> dict[str, dict[str, Any]]:
-        return {}
-
     def _result(self, job: Trial) -> dict[str, Any]:
         if job.key not in self._read and job.key in self.finished:
             self._read[job.key] = json.loads(str(self.finished[job.key]["result"]))
@@ -90,35 +88,35 @@ class Outcome:
         return pd.DataFrame(rows, columns=COLUMNS).astype({"value": float})
 
     def tried(self) -> pd.DataFrame:
-        """Every setting of the tuning."""
-        rows = [
-            vars(job)
-            | row
-            | {"options": as_text(row["options"]), "chosen": row["options"] == self._result(job)["best"]}
-            for job in self.tunings.values()
-            for row in self._result(job)["rows"]
-        ]
+        """Every setting of the tuning, and the units that it was chosen for."""
+        rows = []
+        for job in self.tunings.values():
+            for row in (result := self._result(job))["rows"]:
+                units = [unit for unit, best in result["best"].items() if best == row["options"]]
+                rows.append(
+                    vars(job) | row | {"options": as_text(row["options"]), "chosen": " and ".join(units)}
+                )
         return pd.DataFrame(
             rows, columns=["data", "model", "method", "seed", "options", "fa", "ea", "chosen"]
         )
 
     def notes(self) -> list[str]:
         """What was skipped or left untuned, each once."""
-        skipped = {
-            (job.model, job.method, text): None
-            for job in self.trials
-            if (text := self._result(job).get("note"))
-        }
-        notes = [f"Skipped {method} on {model}. {text}" for model, method, text in skipped]
+        skipped: dict[tuple[str, str, str], list[str]] = {}
+        for job in self.trials:
+            if text := self._result(job).get("note"):
+                skipped.setdefault((job.method, job.model, text), []).append(f"{job.data} (seed {job.seed})")
+        notes, n_cohorts = [], len(self.seeds) * len(self.lineup.sources)
+        for (method, model, text), cohorts in skipped.items():
+            where = "" if len(cohorts) == n_cohorts else f", for {', '.join(cohorts)}"
+            notes.append(f"Skipped {method} on {model}{where}. {text}")
         for job in self.tunings.values():
-            if (text := self._result(job).get("note")) and not any(
-                (job.model, job.method) == each[:2] for each in skipped
-            ):
-                notes.append(f"On {job.data}, the peers of {job.model} have their default settings. {text}")
+            if (text := self._result(job).get("note")) and (job.method, job.model, text) not in skipped:
+                notes.append(f"On {job.data}, the peers of {job.model} have gxai's default settings. {text}")
         if any(each.tuning for each in self.lineup.entrants.values()):
             fixed = (name for name, each in self.lineup.sources.items() if each.fixed is not None)
             notes += [
-                f"On {name}, the peers have their default settings: tuning would use its one truth."
+                f"On {name}, the peers have gxai's default settings: tuning would use its one truth."
                 for name in fixed
             ]
         return list(dict.fromkeys(notes))
@@ -137,24 +135,17 @@ def summary_of(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*_KEYS, "mean", "low", "high", "n_seeds"])
 
 
-def leads_of(results: pd.DataFrame, among: Sequence[str]) -> list[dict[str, Any]]:
-    """By local FA and EA, paired over the seeds: the best of those methods against the next, and against the best of the others."""
+def leads_of(results: pd.DataFrame, groups: dict[str, str]) -> list[dict[str, Any]]:
+    """By local FA and EA, paired over the seeds: the user's best method, or else gxai's, against the best of each other group."""
     found = []
     local = results[(results["scope"] == "local") & results["metric"].isin(["fa", "ea"])]
     for (data, model, metric), rows in local.groupby(["data", "model", "metric"], sort=False):
         values = rows.pivot(index="seed", columns="method", values="value")
-        own, others = (values.loc[:, values.columns.isin(among) == side] for side in (True, False))
-        if own.shape[1]:
-            first = own.mean().idxmax()
-            over_next = lead_of(own)._asdict() if own.shape[1] > 1 else None
-            over_dull = lead_of(values, first, others.mean().idxmax())._asdict()
+        best = values.mean().groupby(groups).idxmax()
+        first, *others = (group for group in (YOURS, OURS, PEER, DULL) if group in best)
+        leads = {group: lead_of(values, best[first], best[group])._asdict() for group in others}
+        if leads:
             found.append(
-                {
-                    "data": data,
-                    "model": model,
-                    "metric": metric,
-                    "over_next": over_next,
-                    "over_dull": over_dull,
-                }
+                {"data": data, "model": model, "metric": metric, "first": best[first], "over": leads}
             )
     return found

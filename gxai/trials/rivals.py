@@ -45,7 +45,7 @@ class Rivals:
         return self._with_ends(np.abs(self._z(frame)))
 
     def t(self, frame: pd.DataFrame, seed: int) -> Scores:
-        return np.abs(self._t[self._sides(frame)]), None
+        return self._with_ends(np.abs(self._t[self._sides(frame)]))
 
     @property
     def _seen(self) -> np.ndarray:

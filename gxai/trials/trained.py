@@ -1,5 +1,6 @@
 """One model on one cohort, and the measures of any method on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
@@ -12,7 +13,7 @@ from gxai.aggregate.prototypes import prototype_of
 from gxai.analysis.explained import COSTLY_POINTS, N_MEASURED, RUN_POINTS
 from gxai.analysis.fit import Fit
 from gxai.analysis.measures import GAP_COLUMNS, pool
-from gxai.attribute.driver import explain
+from gxai.attribute.driver import explain, prepare
 from gxai.attribute.given import as_explanation
 from gxai.core.errors import InputError
 from gxai.core.explanation import Explanation
@@ -28,7 +29,7 @@ from gxai.trials.entrants import DULL, Entrant, named
 from gxai.trials.rivals import RIVALS, Rivals
 
 Row = tuple[str, str, str, float]  # unit, scope, metric and value
-N_REPEATED = 3  # samples, for the agreement between seeds
+N_REPEATED = 2  # samples, for the agreement between seeds
 
 
 class Unsuited(InputError):
@@ -62,6 +63,12 @@ class Trained:
             raise Unsuited("The model has no test sample right in which something was planted.")
         return problem.inputs.iloc[rows]
 
+    def check(self, entrant: Entrant) -> None:
+        try:
+            prepare(self.model, entrant.method)
+        except InputError as error:
+            raise Unsuited(str(error)) from None
+
     def about_model(self) -> list[Row]:
         """Its performance, and the sizes at which fidelity is measured."""
         return [
@@ -70,13 +77,19 @@ class Trained:
             *((unit, "local", "size", size) for unit, size in self._sizes.items() if size),
         ]
 
-    def measured(self, entrant: Entrant, options: dict[str, Any], n_samples: int) -> list[Row]:
+    def measured(
+        self,
+        entrant: Entrant,
+        options: dict[str, Any],
+        n_samples: int,
+        wanted: Sequence[str] = ("gene", "edge"),
+    ) -> list[Row]:
         frame, seed = self.samples(n_samples), self.fit.problem.settings.seed
         # This comes first, so that imports and caches are not timed.
         again, units = self.explained(entrant, options, frame[:N_REPEATED], derive(seed, "again"))
         if again is None:
             return []
-        start = perf_counter()
+        units, start = [unit for unit in units if unit in wanted], perf_counter()
         why, _ = self.explained(entrant, options, frame, seed)
         assert why is not None
         rows: list[Row] = [("sample", "local", "seconds", (perf_counter() - start) / len(frame))]

@@ -1,14 +1,15 @@
 """A benchmark's jobs: tuning a peer on a seed of its own, and measuring one method on one model."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from itertools import product
+from typing import Any, TypeVar
 
 import numpy as np
 
 from gxai.analysis.fit import fit_model
-from gxai.attribute.registry import method_class
-from gxai.core.version import VERSION
+from gxai.attribute.peers import PEERS
 from gxai.trials.entrants import Entrant
 from gxai.trials.sources import Source, problem_of
 from gxai.trials.trained import Trained, Unsuited
@@ -16,9 +17,25 @@ from gxai.validate.jobs import Arrays
 
 MODEL_ITSELF = "none"  # the `method` of the rows about a model
 N_TUNING = 3  # samples
+_SHARES = {"gene": "fa", "edge": "ea"}
+T = TypeVar("T")
 
-# A process keeps its last cohort and model, since the next job most likely needs them too.
-_kept: dict[str, tuple[Any, Any]] = {}
+
+@dataclass
+class _Last:
+    """What a process made last, since its next job most likely needs that too."""
+
+    key: Any = None
+    value: Any = None
+
+    def get(self, key: Any, make: Callable[[], T]) -> T:
+        if key != self.key:
+            self.key = self.value = None
+            self.key, self.value = key, make()
+        return self.value
+
+
+_cohort, _model = _Last(), _Last()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,32 +50,33 @@ class Lineup:
     device: str
     model_keys: dict[str, str]  # they change with the user's code
     method_keys: dict[str, str]
+    software: str
 
     def key(self, data: str, model: str, method: str, seed: int, *others: Any) -> str:
         own = self.sources[data].key, self.model_keys[model], self.method_keys.get(method), seed
-        return json.dumps([VERSION, *own, self.n_samples, self.recipe, self.device, *others], sort_keys=True)
+        return json.dumps(
+            [self.software, *own, self.n_samples, self.recipe, self.device, *others], sort_keys=True
+        )
 
     def trained(self, data: str, model: str, seed: int) -> Trained:
-        source, cohort = self.sources[data], (self.sources[data].key, seed)
-        if _kept.get("cohort", [None])[0] != cohort:
-            forget()
-            _kept["cohort"] = cohort, source.drawn(seed)
-        if _kept.get("model", [None])[0] != (
-            key := (model, self.model_keys[model], self.recipe, self.device)
-        ):
-            simulation, own = (
-                _kept["cohort"][1],
-                {} if isinstance(self.models[model], str) else {model: self.models[model]},
-            )
+        source, own = (
+            self.sources[data],
+            {} if isinstance(self.models[model], str) else {model: self.models[model]},
+        )
+
+        def train() -> Trained:
+            simulation = _cohort.get((source.key, seed), lambda: source.drawn(seed))
             problem = problem_of(
                 simulation, own, seed=seed, graph=source.graph, recipe=self.recipe, device=self.device
             )
-            _kept["model"] = key, Trained(fit_model(problem, model), simulation.truth)
-        return _kept["model"][1]
+            return Trained(fit_model(problem, model), simulation.truth)
+
+        return _model.get((model, self.key(data, model, MODEL_ITSELF, seed)), train)
 
 
 def forget() -> None:
-    _kept.clear()
+    for each in (_cohort, _model):
+        each.key = each.value = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +86,7 @@ class Trial:
     method: str
     seed: int
     key: str
-    options: dict[str, Any] = field(default_factory=dict)  # from the tuning
+    options: dict[str, dict[str, Any]] = field(default_factory=dict)  # for each unit, from the tuning
 
     def run(self, lineup: Lineup) -> Arrays:
         trained = lineup.trained(self.data, self.model, self.seed)
@@ -80,18 +98,32 @@ class Trial:
     def _result(self, lineup: Lineup, trained: Trained) -> dict[str, Any]:
         if self.method == MODEL_ITSELF:
             return {"rows": trained.about_model()}
-        return {"rows": trained.measured(lineup.entrants[self.method], self.options, lineup.n_samples)}
+        entrant, (genes, edges) = (
+            lineup.entrants[self.method],
+            (self.options.get(unit, {}) for unit in _SHARES),
+        )
+        if genes == edges:
+            return {"rows": trained.measured(entrant, genes, lineup.n_samples)}
+        by_edges = trained.measured(entrant, edges, lineup.n_samples, ["edge"])
+        return {
+            "rows": trained.measured(entrant, genes, lineup.n_samples, ["gene"])
+            + [row for row in by_edges if row[0] == "edge"]
+        }
 
 
 @dataclass(frozen=True)
 class Tuning(Trial):
-    """Coordinate ascent on the mean of local FA and EA: each option in turn takes its best value, with the others as they stand."""
+    """Coordinate ascent: each option in turn takes its best value, with the others as they stand.
+
+    A peer that masks genes gets one setting for local FA, and one for local EA. Any other gets one for their mean.
+    """
 
     def _result(self, lineup: Lineup, trained: Trained) -> dict[str, Any]:
         entrant, tried = lineup.entrants[self.method], list[dict[str, Any]]()
         if not trained.is_above_chance:
-            raise Unsuited("The model is no better than chance, so there is nothing to tune for.")
-        frame = trained.samples(min(N_TUNING, lineup.n_samples))
+            trained.check(entrant)
+            raise Unsuited("The model is no better than chance there, so there is nothing to tune for.")
+        frame, kind = trained.samples(min(N_TUNING, lineup.n_samples)), PEERS[entrant.method]
 
         def attempt(options: dict[str, Any]) -> None:
             if all(options != each["options"] for each in tried):
@@ -100,19 +132,18 @@ class Tuning(Trial):
                 found = {
                     metric: value for _, scope, metric, value in trained.agreement(why) if scope == "local"
                 }
-                shares: dict[str, float] = {
-                    metric: found[metric] for metric in ("fa", "ea") if metric in found
-                }
-                tried.append({"options": options, "score": np.mean([*shares.values()] or 0), **shares})
+                tried.append(
+                    {"options": options} | {metric: found.get(metric, 0) for metric in _SHARES.values()}
+                )
 
-        def best() -> dict[str, Any]:
-            return max(tried, key=lambda each: each["score"])["options"]
+        def best(unit: str) -> dict[str, Any]:
+            metrics = [_SHARES[unit]] if kind.masks_genes else _SHARES.values()
+            return max(tried, key=lambda each: sum(each[metric] for metric in metrics))["options"]
 
-        kind = method_class(entrant.method)
         usual = {name: value for name, value in asdict(kind()).items() if name in entrant.tuning}
         attempt(usual)
         attempt(usual | {name: value for name, value in kind.stock.items() if name in usual})
         for name, values in entrant.tuning.items():
-            for value in values:
-                attempt(best() | {name: value})
-        return {"rows": tried, "best": best()}
+            for unit, value in product(_SHARES, values):
+                attempt(best(unit) | {name: value})
+        return {"rows": tried, "best": {unit: best(unit) for unit in _SHARES}}

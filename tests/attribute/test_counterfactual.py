@@ -163,3 +163,5 @@ def test_explain_says_how_many_genes_would_keep_the_prediction(finished_run, sim
         is_kept = torch.tensor(model.genes_.isin([each["gene"] for each in entry["genes"][:size]]))
         assert model.network_(model.preprocess(row).where(is_kept, start)).argmax() == expected
     assert f"Its best {count} of 300 genes would keep" in sample_words.subgraph(entry)
+    (other,) = finished_run.explain(sample, methods=["gnnexplainer"], target="reference")["explanations"]
+    assert other["subgraph"]["n_keeping"] is None and "baseline itself" not in sample_words.subgraph(other)

@@ -38,6 +38,13 @@ def test_agreement_by_hand():
     )
 
 
+def test_a_true_edge_that_was_not_listed_is_missed():
+    found = values(
+        gxai.feature_agreement(pd.Series([3, 2, 1], EDGES), [("a", "b"), ("x", "y"), ("y", "z"), ("x", "z")])
+    )
+    assert found["edge", "local", "ea"] == found["edge", "local", "auroc"] == 0.25
+
+
 def test_equal_scores_are_at_chance_whatever_the_order_of_the_genes():
     genes = pd.Series(0.0, [f"G{at}" for at in range(2000)])
     found = values(gxai.feature_agreement(genes, genes.index[:400]))

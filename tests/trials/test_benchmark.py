@@ -36,7 +36,7 @@ def quick(cli, once):
             ),
             *("--model", "gnn", "gcn", "gat", "mlp", "--method", "ig", "gnnexplainer", "attention"),
             "pyg-gnnexplainer:epochs=10,lr=0.3,node_feat_ent=0,edge_ent=0,edge_size=1e-4",
-            *("pgexplainer:epochs=1,lr=0.01,edge_ent=0", "graphmask:epochs=1,lr=0.01"),
+            *("pgexplainer:epochs=1,lr=0.01,edge_ent=0,n_training=3", "graphmask:epochs=1,lr=0.01"),
             *("--n-genes", 100, "--seeds", 1, "--n-samples", 2, "--jobs", 1, "--out", out),
         )
         (out / "printed.txt").write_text(printed.output, "utf-8")
@@ -100,8 +100,11 @@ def test_a_peer_is_tuned_on_another_seed_and_gets_its_best_setting(quick):
     tried = pd.read_csv(quick / "tuning.tsv", sep="\t")
     assert set(tried["seed"]) == {1000} and not tried["options"].str.contains("epochs").any()
     for _, own in tried.groupby(["data", "model", "method"]):
-        scores = own["fa"] + own["ea"]
-        assert len(own) > 1 and scores[own["chosen"]].item() == pytest.approx(scores.max())
+        for unit, metric in (("gene", "fa"), ("edge", "ea")):
+            scores = own[metric] if own["method"].iloc[0].startswith("pyg-") else own["fa"] + own["ea"]
+            assert len(own) > 1 and scores[
+                own["chosen"].str.contains(unit, na=False)
+            ].item() == pytest.approx(scores.max())
 
 
 def test_the_rows_are_the_public_measures():
@@ -255,8 +258,9 @@ def test_mistakes_are_refused_before_anything_is_written(cli, tmp_path, argument
     assert not (tmp_path / "out").exists()
 
 
-def test_another_folder_is_left_alone(tmp_path):
-    (tmp_path / "results.tsv").write_text("mine")
+@pytest.mark.parametrize("name", ["results.tsv", "benchmark.json"])
+def test_another_folder_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text("{}")
     with pytest.raises(gxai.InputError, match="something else"):
         gxai.benchmark("simu-a", tmp_path, **ONE)
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["mine"]
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["{}"]
