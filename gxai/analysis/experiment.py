@@ -64,7 +64,7 @@ def experiment_tables(problem: Problem) -> dict[str, pd.DataFrame]:
     if asked is None:
         evidence, names = Evidence.of(values, task, trend=is_counts), problem.names
     else:
-        design = Design.of_columns(asked.matrix, asked.contrasts, task.patient_codes)
+        design = Design.of_columns(asked.matrix, asked.contrasts, task.patient_codes, asked.blocks)
         evidence, names = Evidence.under(design, values, trend=is_counts), asked.names
         evidence = evidence if asked.curve is None else evidence.with_curve(asked.curve)
     differing = Differing.of(problem, names, problem.data.frame.columns[expressed], evidence)

@@ -23,7 +23,7 @@ def _option(default: Any, meaning: str, kind: Any = str, **details: str) -> Any:
 class Options:
     reference: Any = _option(
         [],
-        "The class that the others are compared with; by default each is compared with all others. "
+        "The class that the others are compared with; by default one of three or more that is named like a control, or else, as with none, all others. "
         "With a design, each column's reference level, as genotype=WT.",
         metavar="CLASS",
     )

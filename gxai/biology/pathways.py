@@ -11,6 +11,7 @@ from scipy import sparse
 
 from gxai.core.errors import known_names
 from gxai.core.gene_sets import GeneSets, membership
+from gxai.core.memory import blocks
 
 # The score of fewer genes is one gene's under a pathway's name.
 MIN_GENES = 5
@@ -97,7 +98,7 @@ class Pathways:
             direction=np.where(is_up, "up", "down"),
             agreement=(1 + np.abs(balance)) / 2,
             leading_genes=names,
-            family=self.names[_families(leading @ self.members.T, scores)],
+            family=self.names[_families(leading, self.members, scores)],
         )
 
 
@@ -128,14 +129,16 @@ def listed(leading: sparse.csr_array, genes: pd.Index) -> list[str]:
     return [", ".join(names[start:stop][:_N_LISTED]) for start, stop in pairwise(starts)]
 
 
-def _families(held: sparse.csr_array, scores: np.ndarray) -> np.ndarray:
-    """`held` is the share of each set's leading score that each other set has."""
-    order, family = np.argsort(-scores, kind="stable"), np.arange(len(scores))
-    held.data[held.data < _KINSHIP] = 0
-    held.eliminate_zeros()
-    places, heads = np.argsort(order), np.full(len(scores), len(scores))
-    for at in order:
-        best = heads[held.indices[held.indptr[at] : held.indptr[at + 1]]].min(initial=places[at])
-        family[at] = order[best]
-        heads[at] = best if best == places[at] else len(scores)
+def _families(leading: sparse.csr_array, members: sparse.csr_array, scores: np.ndarray) -> np.ndarray:
+    """Each set's head. A block of sets at a time is compared with the heads so far, since all pairs would not fit in memory."""
+    order, family, heads = np.argsort(-scores, kind="stable"), np.arange(len(scores)), np.empty(0, int)
+    for block in (order[each] for each in blocks(len(order), len(order))):
+        candidates = np.r_[heads, block]
+        is_kin = (leading[block] @ members[candidates].T).toarray() >= _KINSHIP
+        is_head = np.arange(len(candidates)) < len(heads)
+        for place, (at, kin) in enumerate(zip(block, is_kin, strict=True), len(heads)):
+            kin &= is_head
+            is_head[place] = not kin.any()
+            family[at] = at if is_head[place] else candidates[kin.argmax()]
+        heads = candidates[is_head]
     return family

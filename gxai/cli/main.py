@@ -22,7 +22,7 @@ def _out_of_memory(error: Exception) -> _Mistake:
     return _Mistake(
         f"There is not enough memory{f' ({error})' if str(error) else ''}. A run needs at least "
         f"{4 * COPIES_IN_A_RUN} bytes for each sample and gene, which is {4 * COPIES_IN_A_RUN * 0.06:.1f} GB for "
-        "1,000 x 60,000. Allow more memory, or keep fewer samples, genes or edges."
+        "1,000 x 60,000. Allow more memory, or keep fewer samples, genes or edges. Single cells can be summed with --pseudobulk."
     )
 
 

@@ -72,7 +72,8 @@ def count_matches(source: str, names: Iterable[str], genes: pd.Index) -> int:
             + (
                 MOUSE_CURE
                 if are_mouse(genes) and not are_mouse(distinct)
-                else "Use the same kind of id in both; --gene-map translates the data's ids, and --id-map the others."
+                else "If those are different kinds of id, --gene-map translates the data's, and --id-map the others. If they are no ids, "
+                "check the file's separator and columns. Otherwise the two may be of different species, or share few genes."
             )
         )
     return matched

@@ -61,8 +61,27 @@ class Design:
         return design._blocked() if task.is_paired else design
 
     @classmethod
-    def of_columns(cls, matrix: pd.DataFrame, contrasts: np.ndarray, patients: np.ndarray) -> "Design":
-        """From samples x columns. If the contrasts only compare patients with each other, each patient counts once."""
+    def of_columns(
+        cls,
+        matrix: pd.DataFrame,
+        contrasts: np.ndarray,
+        patients: np.ndarray,
+        blocks: np.ndarray | None = None,
+    ) -> "Design":
+        """From samples x columns. If the contrasts only compare patients with each other, each patient counts once.
+
+        Each of the `blocks` has an effect of its own.
+        """
+
+        if blocks is not None:
+            units = matrix.groupby([patients, blocks, *matrix.to_numpy().T], sort=False).ngroup().to_numpy()
+            return cls(
+                units,
+                per_patient(matrix.to_numpy(), units),
+                contrasts,
+                blocks[np.unique(units, return_index=True)[1]],
+                1.0,
+            )
 
         def with_units(units: np.ndarray) -> "Design":
             return cls(

@@ -105,7 +105,14 @@ def read(
 
     described = [*columns, *(each.column for each in conditions), *sum_by]
     as_text = () if table else described
-    stored = read_matrix(expression, layer, as_text=as_text, labels=table, lazily=bool(sum_by))
+    stored = read_matrix(
+        expression,
+        layer,
+        as_text=as_text,
+        labels=table,
+        lazily=bool(sum_by),
+        is_whole=not (classes or conditions),
+    )
     if sum_by:
         keys = [*sum_by, *filter(None, [label_column, group_column])]
         stored, table, conditions = _summed(stored, table, samples_in, keys, conditions, scale)

@@ -39,6 +39,7 @@ def save_problem(path: Callable[[str], Path], problem: Problem, asked: Compariso
         "design": asked
         and {
             "matrix": asked.matrix.to_dict("list"),
+            "blocks": None if asked.blocks is None else asked.blocks.tolist(),
             "contrasts": dict(
                 zip(asked.names[-len(asked.contrasts) :], asked.contrasts.tolist(), strict=True)
             ),

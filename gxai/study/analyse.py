@@ -14,7 +14,6 @@ from gxai.analysis.problem import Problem
 from gxai.analysis.results import analysis_of
 from gxai.analysis.sample_checks import check_problem
 from gxai.analysis.settings import NO_MODEL, Settings
-from gxai.attribute.baselines import class_position
 from gxai.core.errors import InputError, known_names, some
 from gxai.core.genes import count_matches
 from gxai.core.messages import SAMPLES, note, recording, warn
@@ -28,7 +27,7 @@ from gxai.store.data import save_problem
 from gxai.store.draft import creating
 from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
 from gxai.study.inputs import (
-    one_reference,
+    reference_of,
 )
 from gxai.study.knowledge import read_knowledge
 from gxai.study.reporting import write_report
@@ -123,10 +122,8 @@ def _problem_of(
 ) -> tuple[Problem, dict[str, pd.DataFrame]]:
     """Checked before any time goes into training. Also gives the table of the genes' other names."""
     data, source = samples.data, source_of(samples.data)
-    task, reference = task_of(data), None if samples.asked else one_reference(options.reference)
-    if reference is not None:
-        task = task_of(data, reference)
-        reference = task.side_names[class_position(task.side_names, reference)]
+    reference = None if samples.asked else reference_of(data, options.reference)
+    task = task_of(data, reference)
     settled: dict[str, Any] = samples.settings | {
         "models": [NO_MODEL] if samples.asked else affordable_models(task, options),
         "reference": reference,

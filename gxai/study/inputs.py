@@ -6,8 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from gxai.analysis.experiment import is_small
 from gxai.analysis.problem import Problem
+from gxai.attribute.baselines import class_position
 from gxai.core.errors import InputError, some
+from gxai.core.messages import note
 from gxai.io.samples.covariates import (
     as_text,
     covariates_named,
@@ -15,11 +18,14 @@ from gxai.io.samples.covariates import (
     stated_kinds,
     with_plain_numbers,
 )
-from gxai.io.samples.formula import as_python, comparisons_of, design_table
+from gxai.io.samples.formula import comparisons_of, design_table
+from gxai.io.samples.patients import is_none
+from gxai.io.samples.r_syntax import as_python
 from gxai.models.preprocessing import checked_values
+from gxai.tasks.column_names import controls_among
 from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.covariates import levels_of
-from gxai.tasks.dataset import Dataset
+from gxai.tasks.dataset import Dataset, task_of
 
 
 def with_text_names(data: Dataset) -> Dataset:
@@ -68,14 +74,37 @@ def with_design(
     """The samples that have all of the design's columns, and what it asks of them."""
     design, test = as_python(design), as_python(test)
     table = design_table(data, design, test, numeric, categorical)
-    asked = comparisons_of(table, design, test, reference)
+    asked = comparisons_of(table, design, test, reference, data.groups)
     data = data.take(data.frame.index.isin(table.index))
     if data.labels is None:
         data = replace(data, labels=asked.groups.astype(str), outcome=None)
     return data, asked
 
 
-def one_reference(reference: Any) -> Any:
+def reference_of(data: Dataset, given: Any) -> str | None:
+    """The class that the others are compared with. Among three or more, it is by default the one that is named like a control."""
+    task, given = task_of(data), _one_reference(given)
+    names = list(task.side_names)
+    if given is not None:
+        if is_none(given) and "none" not in map(str.casefold, names):
+            return None
+        return names[class_position(task_of(data, given).side_names, given)]
+    if len(names) < 3:
+        return None
+    if len(controls := controls_among(names, len(names) == 3 or is_small(task))) == 1:
+        note(
+            f"Each class is compared with class {controls[0]!r}, which is named like a control.",
+            advice="--reference names another, and --reference none compares each with all the others.",
+        )
+        return controls[0]
+    note(
+        "Each class is compared with all the others together.",
+        advice="To compare each with one control, name that with --reference.",
+    )
+    return None
+
+
+def _one_reference(reference: Any) -> Any:
     if not isinstance(reference, list | tuple | Mapping):
         return reference
     if isinstance(reference, Mapping) or len(reference) > 1:

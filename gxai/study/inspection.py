@@ -21,7 +21,7 @@ from gxai.io.kinds import kind_of
 from gxai.io.priors.gene_map import read_gene_map
 from gxai.io.priors.gene_sets import read_gene_sets
 from gxai.io.priors.network import ends_of, read_network
-from gxai.io.results_table import read_results
+from gxai.io.results.table import read_results
 from gxai.io.samples.cells import are_missing, merge_spellings
 from gxai.io.text.id_types import gene_id_type
 from gxai.io.text.lines import FilePath

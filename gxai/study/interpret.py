@@ -12,7 +12,7 @@ from gxai.core.messages import recording, warn
 from gxai.io.priors.gene_map import GeneMap, GeneMapLike, alias_table
 from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
-from gxai.io.results_table import read_results
+from gxai.io.results.table import read_results
 from gxai.io.text.lines import by_role
 from gxai.store.draft import creating
 from gxai.store.manifest import RESULTS, new_manifest

@@ -12,8 +12,9 @@ from gxai.core.scale import resolve_scale
 from gxai.evidence.sample_check import SampleCheck
 from gxai.io.dataset import read
 from gxai.io.samples.batches import OPT_OUT, with_batches
-from gxai.io.samples.formula import as_python, first_tested, variables_in
+from gxai.io.samples.formula import first_tested
 from gxai.io.samples.patients import is_none, with_patients, without_patients
+from gxai.io.samples.r_syntax import as_python, variables_in
 from gxai.io.samples.single_cells import are_cells
 from gxai.io.text.lines import as_list
 from gxai.study.inputs import with_covariates_read, with_design, with_text_names

@@ -58,14 +58,21 @@ _OF_CELLS = re.compile(
 _FEW_STATES = 4
 _STATUS = re.compile(r"yes|no|y|n|true|false|case|patient|disease|[01]", re.IGNORECASE)
 _CONTROL = re.compile(
-    r"normal|control|ctrl?|ctl|healthy|untreated|unstimulated|wild.?type|wt|vehicle|dmso|mock|reference|baseline|no|neg(ative)?|0|false",
+    r"normal|control|ctrl?|ctl|healthy|untreated|unstimulated|wild.?type|wt|sham|placebo|naive|uninfected|scrambled?|si.?(ctrl|control|nc)|sh.?(ctrl|control|nc)|vehicle|dmso|mock|reference|baseline|no|neg(ative)?|0|false",
     re.IGNORECASE,
 )
+_OR_A_KIND = re.compile("normal|no|neg(ative)?|false", re.IGNORECASE)
 
 
 def likely_control(levels: Iterable[str]) -> str:
     """The first that is named like a control, or else the first."""
     return min(levels, key=lambda name: not _CONTROL.fullmatch(name))
+
+
+def controls_among(levels: Iterable[str], is_experiment: bool) -> list[str]:
+    """Among a cohort's many classes, Normal or 0 may be one subtype or cluster like any other."""
+    named = [name for name in levels if _CONTROL.fullmatch(name)]
+    return [name for name in named if name != "0" and (is_experiment or not _OR_A_KIND.fullmatch(name))]
 
 
 def names_codes(name: object) -> bool:

@@ -16,6 +16,7 @@ class Comparisons:
         meanings: in words, for those that are reported.
         groups: each sample's levels of the tested term, for figures.
         curve: for a spline, points x contrasts. The first name is then that of the whole curve, and has no contrast.
+        blocks: each sample's, where a term of very many levels is left out of the matrix and absorbed.
     """
 
     matrix: pd.DataFrame
@@ -25,3 +26,4 @@ class Comparisons:
     groups: pd.Series
     smallest_group: int
     curve: np.ndarray | None
+    blocks: np.ndarray | None = None

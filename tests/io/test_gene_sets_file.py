@@ -1,7 +1,9 @@
+import pandas as pd
 import pytest
 
-from gxai.core.errors import GxaiWarning, InputError
+from gxai.core.errors import InputError
 from gxai.io.priors.gene_sets import read_gene_sets
+from gxai.io.priors.regulators import as_regulators
 
 CLEAN = "One, two\tabout\tTP53\tNA\nThree\t\tMYC\n"
 
@@ -28,11 +30,6 @@ def test_layouts(write, text):
 def test_mistakes_are_named(write, text, message):
     with pytest.raises(InputError, match=message):
         read_gene_sets(write(text, "sets.gmt"))
-
-
-def test_a_missing_description_column_is_noticed(write):
-    with pytest.warns(GxaiWarning, match="look like genes"):
-        read_gene_sets(write("One\tTP53\tMYC\nTwo\tMYC\tTP53\n", "sets.gmt"))
 
 
 @pytest.mark.parametrize(
@@ -62,3 +59,100 @@ def test_columns_of_sets_and_long_tables(write, name, text):
 )
 def test_real_files(shared_data, name, n_sets):
     assert len(read_gene_sets(shared_data / name)) == n_sets
+
+
+SETS = {
+    "Hypoxia response": ("CA9", "VEGFA", "HK2", "LDHA", "ADM"),
+    "Cell cycle": ("MKI67", "TOP2A", "CDK1", "PLK1", "AURKA", "BUB1", "CCNB1"),
+    "Interferon": ("MX1", "ISG15", "OAS1", "IFIT1", "STAT1", "IRF7"),
+}
+
+
+def columns(sets, *second):
+    return pd.DataFrame({name: pd.Series([*second, *genes]) for name, genes in sets.items()})
+
+
+def lines(form, join):
+    return "".join(form.format(name, join(genes)) + "\n" for name, genes in SETS.items())
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("sets.csv", columns(SETS).to_csv(index=False)),
+        ("sets.txt", "My signatures\n\n" + columns(SETS, "na").to_csv(index=False, sep="\t")),
+        ("sets.gmx", columns(SETS).to_csv(index=False, sep="\t")),
+        ("sets.gmt", columns(SETS).to_csv(index=False, sep="\t")),
+        ("sets.csv", columns(SETS).T.to_csv(header=False)),
+        ("sets.gmt", lines("{}\t{}", "\t".join)),
+        ("sets.gmt", lines("{}\t\t{},1.0", ",1.0\t".join)),
+        ("sets.gmt", lines("{}\tabout\t{}:-0.5", ":2\t".join)),
+        *(("sets.gmt", lines("{}\tabout\t{}", mark.join)) for mark in ("/", ", ", " ")),
+        *(
+            ("sets.tsv", "Term\tGenes\n" + lines("{}\t{}", mark.join))
+            for mark in ("/", ";", "|", " ", " /// ")
+        ),
+        ("sets.tsv", "pathway\tgenes\n" + lines("{}\t{}", lambda genes: str(list(genes)))),
+        ("sets.tsv", "ID\tDescription\tpvalue\tgeneID\n" + lines("GO:1\t{}\t0.1\t{}", "/".join)),
+    ],
+)
+def test_as_people_keep_them(write, name, text):
+    assert dict(read_gene_sets(write(text, name))) == SETS
+
+
+def test_columns_of_one_length_or_from_the_longest_down_and_in_a_workbook(tmp_path):
+    for sets in (
+        {name: genes[:5] for name, genes in SETS.items()},
+        dict(sorted(SETS.items(), key=lambda each: -len(each[1]))),
+    ):
+        columns(sets).to_excel(tmp_path / "sets.xlsx", index=False)
+        assert dict(read_gene_sets(tmp_path / "sets.xlsx")) == sets
+
+
+def test_entrez_ids_with_weights_and_ids_as_descriptions(write):
+    assert dict(read_gene_sets(write("One\t\t7157,1\t1956,1\n", "sets.gmt"))) == {"One": ("7157", "1956")}
+    assert dict(read_gene_sets(write("One\tWP1\tCA9\tADM\nTwo\tWP22\tMX1\tTHRA1/BTR\n", "sets.gmt")))[
+        "Two"
+    ] == ("MX1", "THRA1/BTR")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("MYC,CA9,HK2\nTP53,MX1,ADM\nJUN,PLK1,OAS1\n", r"rows.*columns.*\.gmx"),
+        ("gene,a,b,c\n" + "".join(f"G{at},0,1,0\n" for at in range(9)), "matrix of memberships"),
+        (
+            "".join(f"{name},{gene}\n" for name, genes in SETS.items() for gene in genes),
+            "header 'source', 'target'",
+        ),
+    ],
+)
+def test_what_is_ambiguous_is_refused(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_gene_sets(write(text, "sets.csv"))
+
+
+@pytest.mark.parametrize(
+    ("case", "name"), [("sets_in_columns", "sets.csv"), ("genes_with_extras", "sets.gmt")]
+)
+def test_a_reported_case_equals_its_plain_twin(shared_data, case, name):
+    found, expected = (
+        read_gene_sets(shared_data / "misread_results" / case / each) for each in (name, "sets_ok.gmt")
+    )
+    assert dict(found) == dict(expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TFA\tA\tActivation\t123\nTFA\tB\tRepression\t12;34\nTFA\tC\tUnknown\t5\nTFB\tC\tActivation\t6\nTFB\tD\tRepression\t7\n",
+        "TF,Target,Mode of Regulation,PMID\nTFA,A,activation,1\nTFA,B,repression,2\nTFB,C,Activation,3\nTFB,D,inhibits,3\n",
+        "source,target,interaction\nTFA,A,+\nTFA,B,-\nTFB,C,+\nTFB,D,-\n",
+        "source,target,weight\nTFA,A,1\ntfa,B,-1\nTFA,a,1\nTFB,C,1\nTFB ,D,-1\n",
+    ],
+)
+def test_regulators(write, text):
+    expected = [["TFA", "A", 1], ["TFA", "B", -1], ["TFB", "C", 1], ["TFB", "D", -1]]
+    assert as_regulators(path := write(text, "regulators.txt")).to_numpy().tolist() == expected
+    if "\t" not in text:
+        assert as_regulators(pd.read_csv(path)).to_numpy().tolist() == expected

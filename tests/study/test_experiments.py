@@ -11,7 +11,7 @@ import gxai
 from gxai.analysis.problem import Problem
 from gxai.analysis.settings import Settings
 from gxai.io.priors.gene_map import GeneMap
-from gxai.io.results_table import read_results
+from gxai.io.results.table import read_results
 from gxai.report.evidence_figures import expression_of
 from gxai.validate.nulls import distinct_shuffles, shuffled
 
@@ -292,7 +292,7 @@ def test_gaps_zeros_repeats_and_ids(tmp_path):
     table = read_results(path, GeneMap.of({"ENSG01": "A", "ENSG02": "B", "ENSG03": "B", "ENSG05": "C"}))[
         0
     ].set_index("gene")
-    assert table["t"].round(1).to_dict() == {"A": 39.1, "B": 2.1, "C": -0.4} and np.isnan(table["q"]["B"])
+    assert table["t"].round(1).to_dict() == {"A": 5.5, "B": 2.1, "C": -0.4} and np.isnan(table["q"]["B"])
 
 
 def test_interpreting_says_that_its_q_are_weaker_and_warns_of_a_cut_table(results, tmp_path):

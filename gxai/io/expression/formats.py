@@ -1,8 +1,11 @@
 """Which reader expression data needs: binary formats are known by name, and text by its first rows."""
 
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.io.expression.count_file import as_count_table, read_count_table
@@ -14,10 +17,12 @@ from gxai.io.expression.in_memory import is_in_memory, matrix_in
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.tenx import MATRIX_ENDINGS, read_tenx, read_tenx_h5
 from gxai.io.expression.text_matrix import table_to_matrix
+from gxai.io.samples.cells import MISSING
 from gxai.io.samples.labels import LabelTable
 from gxai.io.text.excel import is_workbook
 from gxai.io.text.layers import refuse_layer
 from gxai.io.text.lines import existing_path
+from gxai.io.text.names import name_key
 from gxai.io.text.results_columns import refuse_results
 from gxai.io.text.rows import peek, read_rows
 from gxai.io.text.table import find_table
@@ -30,6 +35,7 @@ def read_matrix(
     as_text: Collection[str] = (),
     labels: LabelTable | None = None,
     lazily: bool = False,
+    is_whole: bool = False,
 ) -> Matrix:
     """Expression data of any format, as it is stored.
 
@@ -38,6 +44,7 @@ def read_matrix(
         as_text: the names of a plain table's columns or rows that describe samples.
         labels: the label table, which may lie in a folder of counts, or be its sample sheet.
         lazily: leave the values of an .h5ad file on disk.
+        is_whole: every labelled sample will be used.
     """
     if is_in_memory(path):
         return matrix_in(path, layer, list(as_text))
@@ -47,7 +54,9 @@ def read_matrix(
     if ".rnk" in map(str.lower, file.suffixes):
         raise InputError(f"{path} is a ranked list, with no samples. Give it to `gxai interpret`.")
     if file.suffix.lower() == ".h5ad":
-        return read_h5ad(path, layer, lazily=lazily)
+        return read_h5ad(
+            path, layer, lazily=lazily, n_wanted=partial(_n_labelled, labels, as_text) if is_whole else None
+        )
     if file.suffix.lower() == ".h5":
         refuse_layer(path, layer)
         return read_tenx_h5(path)
@@ -65,6 +74,11 @@ def read_matrix(
         return read_count_table(counts, layer)
     refuse_layer(path, layer)
     return table_to_matrix(table, as_text)
+
+
+def _n_labelled(labels: LabelTable | None, columns: Collection[str], obs: pd.DataFrame) -> int:
+    own = [name for name in obs if name_key(name) in map(name_key, columns)]
+    return min(len(obs), len(labels.cells)) if labels else int((~obs[own].isin(MISSING)).all(axis=1).sum())
 
 
 def _read_folder(folder: Path, layer: str | None, labels: LabelTable | None) -> Matrix:

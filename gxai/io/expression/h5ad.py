@@ -1,7 +1,7 @@
 """AnnData files."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -12,6 +12,7 @@ from scipy import sparse
 from gxai.core.errors import InputError, some
 from gxai.core.memory import blocks
 from gxai.core.messages import note
+from gxai.io.expression.dense import SMALL
 from gxai.io.expression.hdf5 import checked, opened
 from gxai.io.expression.matrix import Matrix, Piece, as_float32
 from gxai.io.text.layers import pick_layer
@@ -20,8 +21,17 @@ from gxai.io.text.lines import FilePath
 from gxai.io.text.names import tidy
 
 
-def read_h5ad(path: FilePath, layer: str | None = None, *, lazily: bool = False) -> Matrix:
-    """The file's X, raw or one of its layers, with obs and var. Sparse values stay sparse."""
+def read_h5ad(
+    path: FilePath,
+    layer: str | None = None,
+    *,
+    lazily: bool = False,
+    n_wanted: Callable[[pd.DataFrame], int] | None = None,
+) -> Matrix:
+    """The file's X, raw or one of its layers, with obs and var. Sparse values stay sparse.
+
+    `n_wanted` tells from obs how many samples will be made dense, so that too many are refused before any is loaded.
+    """
     with opened(path, ".h5ad") as store:
         places = {"X": "X"} | {name: f"layers/{name}" for name in store.get("layers", ())}
         places.setdefault("raw", "raw.X" if "raw.X" in store else "raw/X")
@@ -39,6 +49,14 @@ def read_h5ad(path: FilePath, layer: str | None = None, *, lazily: bool = False)
         obs, var = (as_text(each) for each in _tables(store, is_raw=offered[name].startswith("raw")))
         if stored.shape != (len(obs), len(var)):
             raise ValueError(f"{name} does not have the shape of obs and var")
+        if (
+            not lazily
+            and n_wanted
+            and stored is not item
+            and len(obs) * len(var) > SMALL
+            and 2 * (count := n_wanted(obs)) > len(obs)
+        ):
+            check_room(path, count, _n_common(item, stored))
         if not lazily:
             whole = item[:] if stored is item else checked(stored.to_memory())
             values = as_float32(whole, path, obs.index, var.index)
@@ -59,6 +77,14 @@ def read_obs(path: FilePath) -> pd.DataFrame:
     """What the file says of each sample, as text."""
     with opened(path, ".h5ad") as store:
         return as_text(_tables(store, is_raw=False)[0])
+
+
+def _n_common(item: Any, stored: Any) -> int:
+    """The genes that are found in a hundredth of the cells, and so would surely be kept. By the first cells, with a margin."""
+    if stored.format == "csc":
+        return int((np.diff(item["indptr"][:]) >= stored.shape[0] // 100).sum())
+    n_cells = min(stored.shape[0], 2000)
+    return int((np.bincount(item["indices"][: item["indptr"][n_cells]]) > n_cells // 50).sum())
 
 
 def _on_disk(item: Any) -> Any:

@@ -22,13 +22,13 @@ _HEAD_ROWS = 10_000
 _ROWS_AT_ONCE = 500
 
 
-def read_edge_list(path: FilePath, signed: bool = False) -> pd.DataFrame:
+def read_edge_list(path: FilePath) -> pd.DataFrame:
     """Source, target and weight, row for row. Only those columns are held, as STRING has millions of rows."""
     table = read_table(path)
     head = list(islice(table.rows, _HEAD_ROWS))
     first_cells = replace(table, rows=iter(head)).text()
-    source, target, weight = find_columns(path, table.header.cells, first_cells, signed)
-    if not signed and looks_like_network(table.header.cells):
+    source, target, weight = find_columns(path, table.header.cells, first_cells)
+    if looks_like_network(table.header.cells):
         note_directions((name, first_cells[at][1:]) for at, name in enumerate(table.header.cells))
     rows = chain([] if looks_like_network(table.header.cells) else [table.header], head, table.rows)
     reader, name = NumberReader(np.float64), cache(tidy)

@@ -2,12 +2,19 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice, zip_longest
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+import pandas as pd
 
 from gxai.core.errors import InputError, some
-from gxai.core.gene_sets import GeneSets, members
-from gxai.core.messages import note, warn
+from gxai.core.gene_sets import GeneSets
+from gxai.core.messages import note
+from gxai.io.priors.set_grid import Grid, has_descriptions, in_rows
+from gxai.io.priors.set_members import member_reader
+from gxai.io.samples.cells import merge_spellings
+from gxai.io.text.excel import is_workbook
 from gxai.io.text.limits import check_prior_rows
 from gxai.io.text.lines import FilePath, read_lines, suffix_of
 from gxai.io.text.names import name_key, names_gene_ids, tidy
@@ -15,20 +22,21 @@ from gxai.io.text.rows import read_rows
 from gxai.io.text.table import read_table
 
 _LAYOUT = "Each line of a GMT file has a set's name, a description and its genes, separated by tabs."
-_SET_NAME = re.compile(r"(geneset|gs|set|pathway|term|signature)(name)?")
+_SET_NAME = re.compile(r"(geneset|gs|set|pathway|term|signature|module)(name)?")
 _TITLE_ROWS = 10
-
-Entry = tuple[str, list[str]]  # where it is, then a set's name, description and genes
 
 
 def read_gene_sets(path: FilePath) -> GeneSets:
     """The sets, in the file's order."""
     suffix = suffix_of(path)
-    if suffix == ".gmx":
-        return _collect(path, _gmx_entries(path))
-    if suffix != ".gmt" and any(long_columns(row.cells) for row in islice(read_rows(path), _TITLE_ROWS)):
+    if suffix not in (".gmt", ".gmx") and any(
+        long_columns(row.cells) for row in islice(read_rows(path), _TITLE_ROWS)
+    ):
         return _read_long(path)
-    return _collect(path, _gmt_entries(path))
+    sets = in_rows(path, grid := _grid(path), suffix)
+    if sets is not grid:
+        note(f"The sets in {path} are its columns.")
+    return _collect(path, sets, "line" if sets is grid else "column")
 
 
 def looks_like_gene_sets(names: list[str]) -> bool:
@@ -40,6 +48,9 @@ def long_columns(names: list[str]) -> tuple[int, int] | None:
     keys = [name_key(name) for name in names]
     sets = [at for at, key in enumerate(keys) if _SET_NAME.fullmatch(key)]
     sets += [at for at, key in enumerate(keys) if key == "source"]
+    sets += [
+        at for at, key in enumerate(keys) if key == "description" and "geneid" in keys and "pvalue" in keys
+    ]  # clusterProfiler's
     genes = [at for at, key in enumerate(keys) if key in ("target", "genes") or names_gene_ids(key)]
     genes.sort(key=lambda at: "symbol" not in keys[at])
     return (sets[0], genes[0]) if sets and genes else None
@@ -50,74 +61,72 @@ def _read_long(path: FilePath) -> GeneSets:
     columns = long_columns(table.header.cells)
     if columns is None:
         raise InputError(f"Cannot tell the sets' column in {path}. Name the columns 'source' and 'target'.")
-    sets: dict[str, list[str]] = {}
+    names, genes, name = list[str](), list[str](), cache(tidy)
     for row in table.rows:
         check_prior_rows(path, row.line)
-        cells = table.cells(row)
-        name, gene = (tidy(cells[at]) for at in columns)
-        if not (name and gene):
+        own = [name(table.cells(row)[at]) for at in columns]
+        if not all(own):
             raise InputError(
                 f"{path}, line {row.line}: the row lacks its set or its gene. Complete or remove it."
             )
-        sets.setdefault(name, []).extend(filter(None, re.split(r"\s*[,;]\s*", gene)))
-    if not sets:
+        names.append(own[0])
+        genes.append(own[1])
+    if not names:
         raise InputError(f"{path} has a header but no gene sets. Add one row per set and gene.")
-    names = [table.header.cells[at] for at in columns]
-    note(f"Sets in {path} are named by {names[0]!r}, with genes from {names[1]!r}; any weights are not used.")
+    used = [table.header.cells[at] for at in columns]
+    note(f"Sets in {path} are named by {used[0]!r}, with genes from {used[1]!r}; any weights are not used.")
+    return sets_of_pairs(names, genes)
+
+
+def sets_of_pairs(names: list[str], cells: list[str]) -> GeneSets:
+    """From each row's set, in any letter case, and its gene or genes."""
+    sets, genes_in = dict[str, list[str]](), member_reader(cells)
+    for name, cell in zip(merge_spellings(pd.Series(names, dtype=object), "set"), cells, strict=True):
+        sets.setdefault(name, []).extend(genes_in(cell))
     return GeneSets(sets)
 
 
-def _gmt_entries(path: FilePath) -> Iterator[Entry]:
+def _grid(path: FilePath) -> Grid:
+    """Each line's cells. Comments are empty lines."""
+    clean, grid, n_cells = cache(lambda cell: tidy(cell.strip().strip('"'))), list[list[str]](), 0
+    for cells in (row.cells for row in read_rows(path)) if is_workbook(path) else _cells(path):
+        own = [] if cells and cells[0].lstrip('" ').startswith("#") else list(map(clean, cells))
+        while own and not own[-1]:
+            own.pop()
+        check_prior_rows(path, n_cells := n_cells + len(own))
+        grid.append(own)
+    return grid
+
+
+def _cells(path: FilePath) -> Iterator[list[str]]:
     head = "".join(islice(read_lines(path), 100))
     # Names hold commas, and rows differ in length, so the rules for tables would not find the separator.
-    separator = "\t" if "\t" in head else max(";,", key=head.count)
-    for number, line in enumerate(read_lines(path), start=1):
+    separator = "\t" if "\t" in head else max(";,|", key=re.sub(r'"[^"]*"', "", head).count)
+    for line in read_lines(path):
         # GMT has no quoting, but a spreadsheet adds it.
-        cells = line.split("\t") if separator == "\t" else next(csv.reader([line], delimiter=separator), [])
-        yield f"line {number}", [cell.strip().strip('"') for cell in cells] or [""]
+        yield line.split("\t") if separator == "\t" else next(csv.reader([line], delimiter=separator), [])
 
 
-def _gmx_entries(path: FilePath) -> Iterator[Entry]:
-    table = read_table(path)
-    rows = [table.header, *table.rows]
-    cells = [table.cells(row) for row in rows]
-    if len(rows) > 1 and rows[1].line > rows[0].line + 1:
-        second = rows[1].cells[: len(cells[0])]
-        if len(set(second)) == len(second):
-            cells.insert(1, [])  # the descriptions were an empty row
-    for number, column in enumerate(zip_longest(*cells, fillvalue=""), start=1):
-        yield f"column {number}", list(column)
-
-
-def _collect(path: FilePath, entries: Iterable[Entry]) -> GeneSets:
-    sets: dict[str, list[str]] = {}
-    descriptions, empty, n_members = [], [], 0
-    for place, cells in entries:
-        name, *rest = map(tidy, cells)
-        genes = list(filter(None, rest[1:]))
-        check_prior_rows(path, n_members := n_members + len(genes))
-        if name.startswith("#") or not (name or genes):
-            continue
-        if not name:
-            raise InputError(f"{path}, {place}: the set has no name. {_LAYOUT}")
-        if not genes:
+def _collect(path: FilePath, entries: Grid, place: str) -> GeneSets:
+    sets, empty, start = dict[str, list[str]](), [], 2 if has_descriptions(entries) else 1
+    genes_in = member_reader([cell for each in entries[:: 1 + len(entries) // 100] for cell in each[start:]])
+    if start == 1:
+        note(f"The sets in {path} have no descriptions: their genes follow their names.")
+    for number, cells in enumerate(entries, start=1):
+        name, genes = "".join(cells[:1]), [gene for cell in cells[start:] for gene in genes_in(cell)]
+        if genes and not name:
+            raise InputError(f"{path}, {place} {number}: the set has no name. Name it, or remove it.")
+        if name and not genes:
             empty.append(name[:60])
-        elif set(sets.setdefault(name, genes)) != set(genes):
+        elif name and set(sets.setdefault(name, genes)) != set(genes):
             raise InputError(
-                f"{path}, {place}: a different set is also named {name!r}. Rename one, or, if the file has a row "
+                f"{path}, {place} {number}: a different set is also named {name!r}. Rename one, or, if the file has a row "
                 "for each set and gene, head its columns 'source' and 'target'."
             )
-        else:
-            descriptions.append(rest[0])
     if not sets:
         raise InputError(
             f"{path} has no gene sets. {_LAYOUT} A long table needs the header 'source', 'target'."
         )
     if empty:
         note(f"Left out {len(empty):,} entries of {path} with no genes: {some(empty, 3)}.")
-    gene_sets = GeneSets(sets)
-    all_genes = set(members(gene_sets))
-    like_genes = [each for each in descriptions if each in all_genes]
-    if 2 * len(like_genes) > len(descriptions):
-        warn(f"The descriptions in {path} look like genes, and are not used: {some(like_genes)}. {_LAYOUT}")
-    return gene_sets
+    return GeneSets(sets)

@@ -10,7 +10,7 @@ from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.gene_sets import GeneSets
 from gxai.io.priors.directions import note_directions, note_graph_directions
-from gxai.io.priors.gene_sets import long_columns, read_gene_sets
+from gxai.io.priors.gene_sets import long_columns, read_gene_sets, sets_of_pairs
 from gxai.io.priors.network import read_network
 
 GeneSetsLike: TypeAlias = str | PathLike[str] | Mapping[str, Iterable[str]] | pd.DataFrame
@@ -25,7 +25,7 @@ def as_gene_sets(source: GeneSetsLike) -> GeneSets:
                 "A table of gene sets needs the columns `source`, for the set, and `target`, for the gene."
             )
         pairs = source.iloc[:, list(columns)].dropna().astype(str)
-        return GeneSets(dict(list(pairs.iloc[:, 1].groupby(pairs.iloc[:, 0].to_numpy(), sort=False))))
+        return sets_of_pairs(pairs.iloc[:, 0].tolist(), pairs.iloc[:, 1].tolist())
     return GeneSets(source) if isinstance(source, Mapping) else read_gene_sets(source)
 
 

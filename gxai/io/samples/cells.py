@@ -55,3 +55,21 @@ def merge_spellings(values: pd.Series, name: str) -> pd.Series:
         more = f" and {len(merged) - 5:,} more" if len(merged) > 5 else ""
         note(f"Merged spellings in column {name!r}: {', '.join(merged[:5])}{more}.")
     return values.map(spelling)
+
+
+def in_numeric_order(levels: list[str]) -> list[str] | None:
+    """Of levels that differ only in a number, such as 2 h and 10 h."""
+    found = [
+        re.fullmatch(r"(.*?)((?<!\w)-)?(\d*[.,]?\d+(?:e[-+]?\d+)?)(\D*)", each.casefold()) for each in levels
+    ]
+    parts = [each for each in found if each]
+    numbers = [float((each[2] or "") + each[3].replace(",", ".")) for each in parts]
+    # A dose of 0 needs no unit.
+    forms = {
+        (each[1].strip(), each[4].strip()) for each, number in zip(parts, numbers, strict=True) if number
+    }
+    return (
+        [levels[at] for at in np.argsort(numbers, kind="stable")]
+        if len(parts) == len(levels) and len(forms) < 2
+        else None
+    )

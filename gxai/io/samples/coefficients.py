@@ -17,10 +17,19 @@ class Coefficients:
     table: pd.DataFrame
     matrix: pd.DataFrame
     terms: dict[tuple, list[int]]
+    blocks: pd.Series | None = None  # the column of a term that is absorbed
 
     def check_estimable(self, tested: list[int]) -> None:
-        matrix = self.matrix
-        free = scipy.linalg.null_space(matrix.to_numpy() / np.linalg.norm(matrix, axis=0).clip(1e-12), 1e-7)
+        matrix, values, n_absorbed = self.matrix, self.matrix.to_numpy(), 0
+        if self.blocks is not None:
+            values, n_absorbed = (
+                values - matrix.groupby(self.blocks, observed=True).transform("mean").to_numpy(),
+                self.blocks.nunique(),
+            )
+        _, lengths, turn = scipy.linalg.svd(
+            np.linalg.qr(values / np.linalg.norm(matrix, axis=0).clip(1e-12), "r")
+        )
+        free = turn[np.count_nonzero(lengths > 1e-7) :].T
         ties = np.abs(free @ free.T) > 1e-6
         if lost := [at for at in tested if ties[at, at]]:
             partners = [
@@ -28,6 +37,8 @@ class Coefficients:
                 for each, own in self.terms.items()
                 if ties[np.ix_(lost, own)].any() and lost[0] not in own
             ]
+            if self.blocks is not None and not partners:
+                partners = [str(self.blocks.name)]
             cause = (
                 f"it is confounded with {some(partners)}. Take a term out of the design, or add samples that part them. "
                 "If each donor has only one of its levels, name the donors with --group-column instead"
@@ -36,7 +47,7 @@ class Coefficients:
                 "Merge levels, or lower a spline's df; cr() needs constraints='center'"
             )
             raise InputError(f"{some(matrix.columns[lost])} cannot be estimated: {cause}.")
-        if matrix.shape[1] - free.shape[1] >= len(matrix):
+        if matrix.shape[1] - free.shape[1] + n_absorbed >= len(matrix):
             raise InputError(
                 f"The design has a coefficient for each of the {len(matrix)} samples, so no replicate is left. Take a term out."
             )
@@ -54,13 +65,15 @@ class Coefficients:
         changes, places = [], []
         for factor in factors:
             found, column = self._levels(factor, [name]), self.column(factor)
-            if self.table[column].dtype != "category":
+            if self._is_condition(factor):
+                changes.append(f"{factor} true against false")
+            elif self.table[column].dtype != "category" and not any(mark for mark, _ in found):
                 changes.append(f"the change for each unit of {factor}")
             elif not found:
                 places.append(self._start(factor))
             elif found[0][0] and (reference := self._reference(factor)):
                 changes.append(f"{column} {found[0][1]} against {reference}")
-            elif not found[0][0] and found[0][1] in self.table[column].cat.categories:
+            elif not found[0][0] and found[0][1] in self._categories(column):
                 places.append(f"where {column} is {found[0][1]}")
             else:
                 changes.append(f"the contrast {found[0][1]} of {factor}")
@@ -76,13 +89,21 @@ class Coefficients:
         level = re.compile(rf"(?:^|:){re.escape(factor)}\[(T\.)?(.*?)\](?=:|$)")
         return [each for name in names for each in level.findall(name)]
 
+    def _is_condition(self, factor: str) -> bool:
+        return factor not in self.table and bool(re.search(r"[<>]|[=!]=|is_in\(", factor))
+
+    def _categories(self, column: str) -> set[str]:
+        return {each if isinstance(each, str) else f"{each:.12g}" for each in self.table[column].unique()}
+
     def _reference(self, factor: str) -> str | None:
         compared = {level for mark, level in self._levels(factor, list(self.matrix)) if mark}
-        left = set(self.table[self.column(factor)].cat.categories) - compared
+        left = self._categories(self.column(factor)) - compared
         return left.pop() if len(left) == 1 else None
 
     def _start(self, factor: str) -> str:
         values = self.table[column := self.column(factor)]
+        if self._is_condition(factor):
+            return f"where {factor} is false"
         if values.dtype == "category":
             reference = self._reference(factor)
             return f"where {column} is {reference}" if reference else f"averaged over {column}"

@@ -1,5 +1,6 @@
 """A design formula and its tested term, read with formulaic. That evaluates Python, so only a user's own formula comes here."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,9 +10,10 @@ import pandas as pd
 
 from gxai.core.errors import InputError, some, unknown
 from gxai.core.messages import note
-from gxai.io.samples.cells import are_unknown, numbers_of, spelling_key
+from gxai.io.samples.cells import are_unknown, in_numeric_order, numbers_of, spelling_key
 from gxai.io.samples.coefficients import Coefficients
 from gxai.io.samples.covariates import is_measurement, stated_kinds
+from gxai.io.samples.r_syntax import as_python, functions_in, variables_in
 from gxai.io.samples.tested_term import comparisons_for
 from gxai.io.text.numbers import is_number
 from gxai.tasks.column_names import likely_control
@@ -19,26 +21,9 @@ from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.covariates import covariate_named
 from gxai.tasks.dataset import Dataset
 
-# A name in backticks, or a bare one that is no function, keyword or text.
-_VARIABLE = re.compile(r"'[^']*'|\"[^\"]*\"|\[[^]]*\]|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*+)(?!\s*[(=])")
+_AS_LEVELS, _AS_EITHER = {"C", "relevel", "ordered", "is_in"}, {"I"}
+_MANY_BLOCKS, _MOST_COEFFICIENTS = 50, 1000
 _EXAMPLE = "as in --design '~ donor + treatment' --test treatment"
-
-
-def variables_in(text: str) -> list[str]:
-    found = dict.fromkeys(quoted or bare for quoted, bare in _VARIABLE.findall(text))
-    return [name for name in found if not re.fullmatch(r"|True|False|None|contr\..*", name)]
-
-
-def as_python(text: str) -> str:
-    """With what R users write, and formulaic does not take: factor(), and names with dots or, alone, with spaces."""
-    if re.fullmatch(r"\w+( \w+)+", text.strip()):
-        return f"`{text.strip()}`"
-
-    def quoted(found: re.Match[str]) -> str:
-        name = found[2] or ""
-        return f"`{name}`" if "." in name and not name.startswith("contr.") else found[0]
-
-    return _VARIABLE.sub(quoted, re.sub(r"\b(as\.)?factor\(", "C(", text))
 
 
 def first_tested(design: str | None, test: str | None) -> str:
@@ -65,8 +50,7 @@ def design_table(
         # Among words, None and +/- are levels.
         given = cells[~are_unknown(cells)]
         given = given if len(given) and given.map(is_number).all() else cells[cells != ""]
-        callers = set(re.findall(rf"([\w.]+)\(\s*`?{re.escape(variable)}(?!\w)", design))
-        stated = kinds.get(name, "C" not in callers if callers else None)
+        stated = kinds.get(name, _is_computed_with(design, variable, bool(given.map(is_number).all())))
         is_measured = is_measurement(cells, stated, variable in variables_in(test))
         columns[variable] = numbers_of(given) if is_measured else given
     table = pd.DataFrame(columns, data.frame.index).dropna()
@@ -75,21 +59,45 @@ def design_table(
     return table
 
 
-def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) -> Comparisons:
+def _is_computed_with(design: str, variable: str, has_numbers: bool) -> bool | None:
+    """Whether the formula takes the column as a number, if it shows that."""
+    callers = set()
+    for found in re.finditer(rf"(?<![\w.'\"]){re.escape(variable)}(?![\w.'\"(])", design):
+        before = design[: found.start()]
+        while (shorter := re.sub(r"[\w.]*\([^()]*\)", "", before)) != before:
+            before = shorter
+        callers |= set(functions_in(before)[-1:])
+    if callers - _AS_LEVELS - _AS_EITHER or (callers & _AS_EITHER and has_numbers):
+        return True
+    return False if callers else None
+
+
+def comparisons_of(
+    table: pd.DataFrame, design: str, test: str, reference: Any, patients: pd.Series | None = None
+) -> Comparisons:
     import formulaic  # it is slow to import
 
+    from gxai.io.samples.formula_functions import FUNCTIONS, check_functions
+
     table = _with_references(table, reference)
+    check_functions(functions_in(design))
     try:
-        matrix = formulaic.model_matrix(design, table, context={}, na_action="raise")
-        if not hasattr(matrix, "columns"):
+        if not isinstance(formula := formulaic.Formula(design), formulaic.SimpleFormula):
             raise ValueError("it has a left side")
+        block = _absorbed(table, list(map(_factors, formula)), test, patients)
+        formula = formulaic.Formula([each for each in formula if _factors(each) != block], _ordering="none")
+        _check_width(table, list(map(_factors, formula)))
+        matrix = formulaic.model_matrix(formula, table, context=FUNCTIONS, na_action="raise")
         terms = {_factors(term): at for term, at in matrix.model_spec.term_indices.items()}
         matrix = pd.DataFrame(matrix.to_numpy(float), table.index, list(matrix.columns))
         asked = [] if test in matrix else list(map(_factors, formulaic.Formula(f"0 + {test}")))
+    except InputError:
+        raise
     except (formulaic.errors.FormulaicError, SyntaxError, ValueError, TypeError, KeyError) as error:
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
         raise InputError(
-            f"Cannot read the design {design!r} with the test {test!r}: {str(error).splitlines()[0]}. Write them {_EXAMPLE}. "
-            "A spline is bs(x, df=3), and a name with spaces goes in backticks."
+            f"Cannot read the design {design!r} with the test {test!r}: {str(error).splitlines()[0].rstrip('.')}. {_cure(design)}"
         ) from None
     if terms.pop(("1",), None) is None:
         raise InputError(
@@ -100,9 +108,51 @@ def comparisons_of(table: pd.DataFrame, design: str, test: str, reference: Any) 
             f"{some(matrix.columns[~np.isfinite(matrix).all()])} is not finite for every sample, as the logarithm of 0 is not."
         )
     factors, tested = _tested(terms, matrix, test, asked)
-    coefficients = Coefficients(table, matrix, terms)
+    coefficients = Coefficients(
+        table, matrix, terms, None if block is None else table[variables_in(block[0])[0]]
+    )
     coefficients.check_estimable(tested)
     return comparisons_for(coefficients, factors, tested)
+
+
+def _cure(design: str) -> str:
+    if re.search("[&|!](?!=)", design):
+        return "Put each comparison in brackets, as in I((age > 50) & (age < 60)), and write ~ for !."
+    return f"Write them {_EXAMPLE}, with any name that has spaces in backticks."
+
+
+def _absorbed(
+    table: pd.DataFrame, terms: list[tuple[str, ...]], test: str, patients: pd.Series | None
+) -> tuple[str, ...] | None:
+    """A term of many blocks, such as donors, that stands by itself. Taking off their means does the same as a coefficient for each."""
+    used = [name for term in terms for name in variables_in(" + ".join(map(as_python, term)))]
+    for name in sorted(table.select_dtypes("category"), key=lambda name: -table[name].nunique())[:1]:
+        is_alone = used.count(name) == 1 and name not in variables_in(test)
+        # A patient who spans several blocks would need a correlation as well.
+        are_apart = (
+            patients is None
+            or patients.is_unique
+            or patients[table.index].groupby(table[name], observed=True).nunique().max() == 1
+        )
+        if table[name].nunique() > _MANY_BLOCKS and is_alone and are_apart:
+            return next((each for each in terms if each in ((name,), (f"C({name})",))), None)
+    return None
+
+
+def _check_width(table: pd.DataFrame, terms: list[tuple[str, ...]]) -> None:
+    for term in terms:
+        names = [
+            name
+            for each in term
+            for name in ([each] if each in table else variables_in(each))
+            if name in table
+        ]
+        sizes = [table[name].nunique() - 1 for name in set(names) if table[name].dtype == "category"]
+        if math.prod(sizes) > _MOST_COEFFICIENTS:
+            raise InputError(
+                f"The term {':'.join(term)!r} has {math.prod(sizes):,} coefficients, and gxai takes up to {_MOST_COEFFICIENTS:,}. "
+                "If its levels are donors, take it out and name them with --group-column. If it holds amounts, add --numeric."
+            )
 
 
 def _factors(term: Any) -> tuple[str, ...]:
@@ -127,7 +177,10 @@ def _tested(
 
 def _with_references(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
     """Each column of text as categories, with its reference level first."""
-    levels = {name: sorted(set(each)) for name, each in table.select_dtypes(exclude="number").items()}
+    levels = {
+        name: in_numeric_order(sorted(set(each))) or sorted(set(each))
+        for name, each in table.select_dtypes(exclude="number").items()
+    }
     if table.empty:
         raise InputError(
             "No sample has all of the design's columns. NA and null mean missing: rename such a level."

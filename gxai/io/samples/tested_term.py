@@ -1,5 +1,7 @@
 """A design's tested term as comparisons: its coefficients, its curve, and the samples' groups for figures."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,10 @@ def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> 
     matrix, own = design.matrix, design.table[list(dict.fromkeys(map(design.column, factors)))]
     names, contrasts = list(matrix.columns[tested]), np.eye(matrix.shape[1])[tested]
     levels, amounts, curve = own.select_dtypes("category"), own.select_dtypes("number"), None
-    if len(tested) > 1 and amounts.shape[1] == 1 and amounts.columns[0] not in factors:
+    is_of_levels = any(
+        re.match(r"(C|relevel|ordered)\(", each) and design.column(each) in amounts for each in factors
+    )
+    if len(tested) > 1 and amounts.shape[1] == 1 and amounts.columns[0] not in factors and not is_of_levels:
         columns, amount = matrix.iloc[:, tested], amounts.iloc[:, 0]
         cells = [levels[name] for name in levels] or np.zeros(len(own))
         starts = amount.groupby(cells, observed=True).transform("idxmin")
@@ -28,8 +33,10 @@ def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> 
         meanings = {name: design.meaning(name, factors) for name in names}
     for name, meaning in meanings.items():
         note(f"{name} is {meaning}.")
-    groups = _groups(own)
-    return Comparisons(matrix, names, contrasts, meanings, groups, int(groups.value_counts().min()), curve)
+    groups, blocks = _groups(own), None if design.blocks is None else pd.factorize(design.blocks)[0]
+    return Comparisons(
+        matrix, names, contrasts, meanings, groups, int(groups.value_counts().min()), curve, blocks
+    )
 
 
 def _groups(own: pd.DataFrame) -> pd.Series:

@@ -10,6 +10,7 @@ MOST_VALUES = 1_000_000_000
 MOST_SPARSE_VALUES = 500_000_000
 MOST_IDS = 2_000_000
 MOST_LABEL_CELLS = 50_000_000
+MOST_TEXT_CELLS = 20_000_000  # of a table that is held as text
 MOST_LINE_CHARACTERS = 50_000_000
 MOST_TEXT_BYTES = 20_000_000_000
 MOST_WORKBOOK_BYTES = 2_000_000_000
@@ -27,6 +28,7 @@ def check_limit(source: object, count: int, most: int, what: str) -> None:
         raise TooLarge(
             f"{source} is too large: it reaches {count:,} {what}, and gxai takes up to {most:,}. "
             "Keep fewer samples or genes."
+            + (" Single cells can be summed with --pseudobulk." if "values" in what else "")
         )
 
 
@@ -44,12 +46,14 @@ def check_shape(source: object, n_rows: int, n_columns: int, n_stored: int | Non
 
 
 def check_room(source: object, n_rows: int, n_columns: int, n_stored: int | None = None) -> None:
-    """Refuse also a matrix within the limits for which this process cannot get the memory."""
+    """Refuse also a matrix within the limits for which this process cannot get the memory: to analyse a dense one, or to read a sparse one."""
     check_shape(source, n_rows, n_columns, n_stored)
     # A sparse matrix has an index beside each value, and is held twice while its parts are joined.
     size = 4 * n_rows * n_columns if n_stored is None else 16 * n_stored
     try:
-        np.empty(size + size // 8, np.uint8)  # never written to, so it costs nothing
+        np.empty(
+            size * COPIES_IN_A_RUN if n_stored is None else size + size // 8, np.uint8
+        )  # never written to, so it costs nothing
     except MemoryError:
         raise TooLarge(
             f"{source} is too large for the memory at hand: its {n_rows:,} x {n_columns:,} values need "

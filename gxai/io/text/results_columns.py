@@ -1,45 +1,102 @@
-"""Telling a table of differential expression by its columns."""
+"""Telling a table of differential expression by its columns, and the comparisons that lie side by side in it."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from gxai.core.errors import InputError
+from gxai.core.errors import InputError, some
 from gxai.io.text.names import name_key, names_annotation
+from gxai.io.text.results_layouts import EFFECTS, roles_beside
 
-_ROLES = {
-    "log2_fold_change": re.compile(r"(avg)?log2?(fc|foldchanges?)"),
-    "p": re.compile(r"p(val|vals|value)?"),
-    "q": re.compile(r"padj|adjpval|fdr|pvalsadj|pvaladj|qval(ue)?"),
-    "t": re.compile(r"t|stat|z|scores"),
-    "level": re.compile(r"basemean|aveexpr|logcpm"),
-}
-# What else such tables have, and no sample is called.
-_OTHERS = r"b|f|lr|ci[lr]|names|group|cluster|pct.*|description"
-_RESULT = re.compile("|".join([_OTHERS, *(each.pattern for each in _ROLES.values())]))
-_LEAST_SAMPLES = 4
+_LEAST_SAMPLES, _MOST_COLUMNS, _MOST_WORDS = 4, 2000, 20
+
+Places = dict[str, list[int]]  # each role's columns
 
 
-def _keys(names: Sequence[object]) -> list[str]:
-    """None of a table that is too wide to be one of results."""
-    return [name_key(str(name)) for name in names] if len(names) <= 200 else []
+class Block(NamedTuple):
+    """One comparison's columns by role, with one of EFFECTS at most, and what their names have in common."""
+
+    label: str
+    places: dict[str, int]
 
 
-def _roles(keys: list[str]) -> dict[str, int]:
-    places = {role: [at for at, key in enumerate(keys) if _ROLES[role].fullmatch(key)] for role in _ROLES}
-    return {role: found[0] for role, found in places.items() if found}
+def _key(name: object) -> str:
+    return name_key(unicodedata.normalize("NFKC", str(name)))  # which makes log2 of a subscript
 
 
-def result_columns(names: Sequence[object]) -> dict[str, int]:
-    """Each role's position, or nothing unless there are a fold change and a p."""
-    found = _roles(_keys(names))
-    return found if {"log2_fold_change", "p"} <= set(found) else {}
+def _by_label(names: Sequence[object]) -> dict[str, Places]:
+    """In `day1_log2FC` the role is log2, and the label day1. Of a table that is too wide to be one of results, nothing."""
+    keys, found = list(map(_key, names)) if len(names) <= _MOST_COLUMNS else [], dict[str, Places]()
+    roles = roles_beside(keys)
+    for at, name in enumerate(map(str, names[: len(keys)])):
+        words = list(re.finditer(r"[^\W_]+", name))[:_MOST_WORDS]
+        spans = [(first.start(), last.end()) for start, first in enumerate(words) for last in words[start:]]
+        if known := [span for span in spans if _key(name[slice(*span)]) in roles]:
+            start, stop = max(known, key=lambda span: span[1] - span[0])
+            label = re.sub(r"^[\W_]+|[\W_]+$", "", name[:start] + name[stop:])
+            found.setdefault(label, {}).setdefault(roles[_key(name[start:stop])], []).append(at)
+    return found
+
+
+def _effects(places: Places) -> tuple[str, list[int]]:
+    return next(((kind, places[kind]) for kind in EFFECTS if kind in places), ("", []))
+
+
+def has_results(names: Sequence[object]) -> bool:
+    """Whether some comparison has a p, and something that gives a direction."""
+    return any("p" in each and (_effects(each)[1] or "t" in each) for each in _by_label(names).values())
+
+
+def blocks_of(source: str, names: Sequence[str]) -> list[Block]:
+    """No column that could be a comparison's is passed over: if it cannot be read, that is an error."""
+    labelled, blocks = _by_label(names), list[Block]()
+    for label, places in labelled.items():
+        kind, effects = _effects(places)
+        count, signed = len(places.get("p", ())), effects or places.get("t", [])
+        if count and signed:
+            if len(signed) != count:
+                raise InputError(
+                    f"{source} has {count} columns of p-values for {some(names[at] for at in signed)}, so it is not clear which go together. "
+                    "Keep one of each, or name each comparison's columns alike, as in day1_logFC and day1_pvalue."
+                )
+            own = {role: each for role, each in places.items() if len(each) == count or count == 1}
+            wanted = [role for role in own if role == kind or role not in (*EFFECTS, "other")]
+            blocks += [Block(label, {role: own[role][at] for role in wanted}) for at in range(count)]
+        elif effects and "q" in places:
+            raise InputError(
+                f"{source} has only adjusted p-values beside {names[effects[0]]!r}. Keep the plain p-values too, or give just the genes and a signed statistic."
+            )
+    effects = [at for places in labelled.values() for at in _effects(places)[1]]
+    if not blocks and len(effects) > 1 and any("p" in each for each in labelled.values()):
+        raise InputError(
+            f"{source} has several fold changes, {some(names[at] for at in effects)}, and no p-value for each, as after an F test. "
+            "Test one contrast at a time."
+        )
+    return sorted(blocks, key=lambda each: each.places["p"])
 
 
 def is_only_results(names: Sequence[object]) -> bool:
     """Counts may stand beside the results, and are then read as usual."""
-    keys = _keys(names)
-    samples = [key for key in keys if key and not names_annotation(key) and not _RESULT.fullmatch(key)]
-    return len(set(_roles(keys)) - {"t"}) > 1 and len(samples) < _LEAST_SAMPLES
+    labelled = _by_label(names)
+    telling = {
+        label: places
+        for label, places in labelled.items()
+        if bool(_effects(places)[1]) + len(places.keys() & {"p", "q", "level"}) > 1
+    }
+    used = {at for label in {"", *telling} for each in labelled.get(label, {}).values() for at in each}
+    others = (
+        [name for at, name in enumerate(map(str, names)) if at not in used and name_key(name)]
+        if telling
+        else []
+    )
+    samples = [
+        name
+        for name in others
+        if not names_annotation(name)
+        and not re.match(r"pct|(sample|value)_[12]$|locus|status|significant", name)
+    ]
+    return bool(telling) and len(samples) < _LEAST_SAMPLES
 
 
 def refuse_results(source: object, names: Sequence[object]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from statistics import median_high
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from gxai.core.errors import InputError
 from gxai.core.messages import note
-from gxai.io.text.limits import check_shape
+from gxai.io.text.limits import check_limit, check_shape
 from gxai.io.text.lines import FilePath
 from gxai.io.text.names import names_ids, tidy
 from gxai.io.text.numbers import is_number
@@ -46,10 +47,15 @@ class Table:
             )
         return self.cells(row)
 
-    def text(self) -> pd.DataFrame:
+    def text(self, most_cells: int | None = None) -> pd.DataFrame:
         """The header and the rows as text, indexed by line, with columns by position."""
-        rows = {row.line: list(map(tidy, self.cells(row))) for row in chain([self.header], self.rows)}
-        return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
+        lines, rows, name = [], [], lru_cache(2**16)(tidy)
+        for row in chain([self.header], self.rows):
+            lines.append(row.line)
+            rows.append(tuple(map(name, self.cells(row))))
+            if most_cells:
+                check_limit(self.source, len(rows) * len(self.header.cells), most_cells, "cells")
+        return pd.DataFrame(rows, index=lines, dtype=object)
 
 
 def read_table(path: FilePath) -> Table:
