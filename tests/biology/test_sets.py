@@ -201,3 +201,13 @@ def test_a_sign_in_words_is_refused_and_is_no_weight_of_a_network(tmp_path):
     with pytest.raises(gxai.InputError, match="line 2"):
         as_regulators(path)
     assert list(as_network(path)["weight"]) == [0.9, 0.5]
+
+
+def test_families_do_not_depend_on_how_many_sets_are_compared_at_once(monkeypatch):
+    random, genes = np.random.default_rng(0), pd.Index([f"g{at}" for at in range(60)])
+    pathways = Pathways(gxai.GeneSets({f"s{at}": random.choice(genes, 12) for at in range(80)}), genes)
+    merits = random.normal(size=60)
+    whole = pathways.table(pathways.enriched(merits), merits, merits)["family"]
+    monkeypatch.setattr("gxai.core.memory.BLOCK_VALUES", 7 * 80)
+    assert pathways.table(pathways.enriched(merits), merits, merits)["family"].equals(whole)
+    assert 5 < whole.nunique() < 60

@@ -138,3 +138,13 @@ def test_filtered_genes_leave_a_new_sample_as_it_was_in_training(tmp_path, monke
         np.testing.assert_array_equal(
             model.preprocess(new.loc[["c0"]]), model.preprocess(data.frame.loc[["c0"]])
         )
+
+
+def test_too_many_cells_are_refused_before_their_values_are_read(tmp_path, monkeypatch):
+    n_cells, each = 60_000, 500
+    genes = (np.arange(n_cells)[:, None] % 40 + 40 * np.arange(each)).astype(np.int32).ravel()
+    values = sparse.csr_matrix((np.ones(len(genes), np.int8), genes, np.arange(n_cells + 1) * each))
+    anndata.AnnData(values).write_h5ad(tmp_path / "atlas.h5ad")
+    monkeypatch.setattr("gxai.io.expression.h5ad.checked", lambda _: pytest.fail("The values were loaded"))
+    with pytest.raises(InputError, match=r"60,000 x 20,000.*--pseudobulk"):
+        read(tmp_path / "atlas.h5ad")
