@@ -8,7 +8,7 @@ from inspect import signature as _signature
 
 from gxai.report.expression_figures import heatmap, main_figure, values_by_class
 from gxai.report.finding_figures import concepts, contributions, embedding, pathway_map, stability
-from gxai.report.network_figures import module, prototype, subgraph
+from gxai.report.network_figures import module, prototype
 from gxai.report.outcome_figures import predicted_against_observed, survival
 from gxai.report.performance_figures import (
     confusion,
@@ -18,6 +18,7 @@ from gxai.report.performance_figures import (
     roc,
     signature_sizes,
 )
+from gxai.report.subgraph_figure import subgraph
 
 __all__ = [
     "concepts",
@@ -57,6 +58,8 @@ _MEANINGS = {
     "subtype": "0 for the whole class.",
     "of": '"explanations" or "expression".',
     "colour": "a column of the label table, or a Series by sample, in place of the class.",
+    "pathway": "the name of one of the pathways or gene sets, or a list of genes.",
+    "group": 'the third to mark as a patient\'s: "low", "middle" or "high".',
     "ax": "the axes to draw on.",
 }
 _EXAMPLES = {"run": "run", "target": '"case"', "explanation": "gxai.explain(model, data.frame[:1])"}

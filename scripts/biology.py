@@ -40,7 +40,7 @@ from sklearn.neighbors import NearestNeighbors
 from studies import measured, real_study
 
 import gxai
-from gxai.analysis.embedding import with_embedding
+from gxai.analysis.embedding import embedded
 from gxai.analysis.fit import fit_model
 from gxai.analysis.results import analysis_of
 from gxai.analysis.tables import CORE
@@ -286,7 +286,7 @@ def shared_folds(study: str) -> pd.DataFrame:
     )
     rows = []
     for model, method in analysis.rankings:
-        points = with_embedding(analysis, model, method).tables["embedding"].query("space == 'explanations'")
+        points = embedded(analysis, model, method, "explanations")
         folds = analysis.problem.folds[data.frame.index.get_indexer(points["sample"])]
         nearest = NearestNeighbors(n_neighbors=5).fit(points[["x", "y"]]).kneighbors()[1]
         rows.append({"ranking": f"{model} + {method}", "share": (folds[nearest] == folds[:, None]).mean()})

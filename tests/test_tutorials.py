@@ -1,6 +1,8 @@
 """The tutorials find what they say that they do."""
 
+import pandas as pd
 import pytest
+from scipy.stats import chi2_contingency
 
 
 @pytest.mark.parametrize("page", ["experiment", "results-table"])
@@ -38,6 +40,13 @@ def test_survival(tutorial):
     (row,) = run.table("performance").to_dict("records")
     assert row["value"] > 0.82 and row["added_low"] > 0 and not run.manifest["warnings"]
     assert run.table("genes").head(30).set_index("gene")["direction"]["WEE1"] == "up"
+
+
+def test_patients(tutorial):
+    folder = tutorial("patients").path.parent
+    grades = pd.read_csv(folder / "grades.csv", index_col=0)
+    assert (grades["G3"] / grades.sum(axis=1)).max() > 0.7 and chi2_contingency(grades).pvalue < 1e-6
+    assert (folder / "pathway.svg").exists()
 
 
 def test_second_cohort(tutorial):

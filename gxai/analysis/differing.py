@@ -19,10 +19,12 @@ from gxai.core.errors import InputError
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.messages import muted, warn
 from gxai.core.seeds import generator
-from gxai.evidence.evidence import Evidence
+from gxai.evidence.evidence import Evidence, hazard_ratios
 from gxai.evidence.multiplicity import q_values
 from gxai.graph.build import build_graph
 from gxai.graph.correlation import profiles_of
+from gxai.tasks.outcomes import TimeToEvent
+from gxai.tasks.task import Task
 
 TABLES = ("differences", "enrichment", "regulators")
 
@@ -75,6 +77,13 @@ class Differing:
         named = [part.assign(**{"class": label}) for label, part in zip(self.names, parts, strict=False)]
         return joined([{name: named}])[name]
 
+    def tables(self, task: Task, values: np.ndarray) -> dict[str, pd.DataFrame]:
+        """All of TABLES, from samples. Survival's genes also get hazard ratios."""
+        tables = {name: self.table(name) for name in TABLES}
+        if isinstance(task, TimeToEvent):
+            tables["differences"] = tables["differences"].assign(**hazard_ratios(values, task))
+        return tables
+
     @cached_property
     def posterior(self) -> np.ndarray:
         return self.evidence.posterior(self._graph).t
@@ -82,11 +91,12 @@ class Differing:
     @cached_property
     def differences(self) -> list[pd.DataFrame]:
         evidence, parts = self.evidence, []
-        for effect, se, p, shrunk in zip(
-            evidence.effect, evidence.se, evidence.p, self.posterior, strict=True
+        for effect, se, margin, p, shrunk in zip(
+            evidence.effect, evidence.se, evidence.margin, evidence.p, self.posterior, strict=True
         ):
             unit = "log2_fold_change" if self.is_log2 else "difference"
             table = pd.DataFrame({unit: effect, "t": effect / se, "se": se, "p": p, "posterior": shrunk})
+            table = table.assign(effect_low=effect - margin, effect_high=effect + margin)
             table = table[np.isfinite(se)].reindex(table.index)
             table["t_q"] = q_values(table["p"].to_numpy())
             table["t_rank"] = (

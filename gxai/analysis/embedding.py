@@ -9,54 +9,57 @@ import scipy
 from gxai.aggregate.class_scores import unit_rows
 from gxai.analysis.comparisons import controls_last
 from gxai.analysis.findings import Key
-from gxai.analysis.fit import Fit
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import joined
 from gxai.core.memory import blocks
 from gxai.core.seeds import derive, generator
 
+MOST_MAPS = 4
 _MOST_SAMPLES, _LEAST_SAMPLES, _N_COMPONENTS = 1500, 6, 30
 
 
-def leading_embedding(analysis: Analysis) -> Analysis | None:
-    """The map by the ranking that leads; None if the analysis has it already."""
-    if not (rankings := analysis.rankings):
+def with_maps(analysis: Analysis) -> Analysis | None:
+    """A map for each of the first rankings, with the leading one first; None if the analysis has them already."""
+    rankings, mapped = analysis.rankings[:MOST_MAPS], analysis.tables.get("embedding")
+    known = {} if mapped is None else dict(list(mapped.groupby(["model", "method", "space"], sort=False)))
+    wanted = [
+        *((*each, "expression") for each in rankings[:1]),
+        *((*each, "explanations") for each in rankings),
+    ]
+    if wanted == list(known):
         return None
-    mapped = analysis.tables.get("embedding")
-    if mapped is not None and rankings[0] in zip(mapped["model"], mapped["method"], strict=True):
-        return None
-    return with_embedding(analysis, *rankings[0])
+    parts = [known[key] if key in known else embedded(analysis, *key) for key in wanted]
+    return Analysis(analysis.problem, controls_last(joined([{"embedding": parts}]), analysis.problem.task))
 
 
-def with_embedding(analysis: Analysis, model: str, method: str) -> Analysis:
-    """PCA, then t-SNE."""
+def embedded(analysis: Analysis, model: str, method: str, space: str) -> pd.DataFrame:
+    """PCA, then t-SNE, of the samples' "expression" or their "explanations"."""
     problem = analysis.problem
     members = analysis.tables["subtypes"].query("model == @model and method == @method")
     members = members.iloc[
         np.sort(generator(problem.settings.seed, "embedding").permutation(len(members))[:_MOST_SAMPLES])
     ]
     if len(members) < _LEAST_SAMPLES:
-        return Analysis(problem, joined([{"embedding": []}]))
+        return members[:0]
     positions = problem.data.frame.index.get_indexer(members["sample"])
     seed = derive(problem.settings.seed, "embedding")
-    # One at a time, since each is as large as the table.
-    spaces = {"expression": _mapped(_components(_expression(analysis.fits[model], positions), seed), seed)}
-    spaces["explanations"] = map_of_explanations(
-        _scores(analysis, model, method, members["class"], positions),
-        members["class"].to_numpy(),
-        problem.rounds[:, positions],
-        seed,
-    )
-    parts = [members.assign(space=space, **points) for space, points in spaces.items()]
-    return Analysis(problem, controls_last(joined([{"embedding": parts}]), problem.task))
+    if space == "expression":
+        return members.assign(
+            space=space, **_mapped(_components(_expression(problem, positions), seed), seed)
+        )
+    scores = _scores(analysis, model, method, members["class"], positions)
+    points = map_of_explanations(scores, members["class"].to_numpy(), problem.rounds[:, positions], seed)
+    return members.assign(space=space, **points)
 
 
-def _expression(fit: Fit, positions: np.ndarray) -> np.ndarray:
+def _expression(problem: Problem, positions: np.ndarray) -> np.ndarray:
     """Standardised, and not what the model reads: the GNN takes batches off, which this map is there to show."""
-    frame, rows = fit.problem.data.frame, np.empty((len(positions), len(fit.genes)), np.float32)
-    for samples in blocks(len(positions), frame.shape[1]):
-        rows[samples] = fit.problem.logarithms(fit.genes, positions[samples])
-    for genes in blocks(len(fit.genes), len(positions)):
+    names = problem.data.frame.columns[problem.normalised.expressed]
+    rows = np.empty((len(positions), len(names)), np.float32)
+    for samples in blocks(len(positions), problem.data.frame.shape[1]):
+        rows[samples] = problem.logarithms(names, positions[samples])
+    for genes in blocks(len(names), len(positions)):
         block = pd.DataFrame(rows[:, genes], copy=False)
         rows[:, genes] = ((block - block.mean()) / block.std()).fillna(0)
     return rows
@@ -65,9 +68,10 @@ def _expression(fit: Fit, positions: np.ndarray) -> np.ndarray:
 def _scores(
     analysis: Analysis, model: str, method: str, classes: pd.Series, positions: np.ndarray
 ) -> np.ndarray:
-    rows = np.empty((len(positions), len(analysis.fits[model].genes)), np.float32)
+    rows = np.empty(0)
     for name in classes.unique():
         findings = analysis.findings[Key(model, method, analysis.problem.contrast(name).output)]
+        rows = rows if rows.size else np.empty((len(positions), findings.scores.shape[1]), np.float32)
         own = (classes == name).to_numpy()
         rows[own] = unit_rows(findings.scores[pd.Index(findings.samples).get_indexer(positions[own])])
     return rows

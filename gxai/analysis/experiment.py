@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.comparisons import as_shown, control_of
-from gxai.analysis.differing import TABLES, Differing, log_values
+from gxai.analysis.differing import Differing, log_values
 from gxai.analysis.options import Options
 from gxai.analysis.problem import Problem
 from gxai.analysis.settings import NO_MODEL, USUAL_HOLDOUT
@@ -14,6 +14,7 @@ from gxai.core.messages import note, warn
 from gxai.evidence.design import Design
 from gxai.evidence.evidence import Evidence
 from gxai.tasks.classification import Classification
+from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.splits import check_classes, grouping_hint, measurement_hint
 from gxai.tasks.task import Task
 
@@ -68,12 +69,30 @@ def experiment_tables(problem: Problem) -> dict[str, pd.DataFrame]:
         evidence, names = Evidence.under(design, values, trend=is_counts), asked.names
         evidence = evidence if asked.curve is None else evidence.with_curve(asked.curve)
     differing = Differing.of(problem, names, problem.data.frame.columns[expressed], evidence)
-    tables = {name: differing.table(name) for name in TABLES}
+    tables = differing.tables(task, values)
+    if asked is not None:
+        tables |= _effects_within(problem, asked, values, differing.genes)
+        if asked.curve is not None:  # the largest of a curve's departures has no interval of this kind
+            tests = tables["differences"]
+            tests.loc[tests["class"] == names[0], ["effect_low", "effect_high"]] = np.nan
     decided = {"library_sizes": scaling.method, "values": scaling.described()}
     decisions = pd.DataFrame([{"n_genes": len(expressed), "model": EVIDENCE, "fold": 0} | decided])
     tables |= leading_tables(problem, differing, values) | joined([{"decisions": [decisions]}])
     tables = tables if problem.has_replicates else without_tests(tables)
     return as_shown(tables, task) if asked is None else tables
+
+
+def _effects_within(
+    problem: Problem, asked: Comparisons, values: np.ndarray, genes: pd.Index
+) -> dict[str, pd.DataFrame]:
+    """An interaction is the difference between two effects, and says nothing of either."""
+    parts = []
+    for (name, group), contrast in asked.within.items():
+        design = Design.of_columns(asked.matrix, contrast[None], problem.task.patient_codes, asked.blocks)
+        found = Evidence.under(design, values, trend=False, moderate=False)
+        effects = np.where(np.isfinite(found.se[0]), found.effect[0], np.nan)
+        parts.append(pd.DataFrame({"class": name, "group": group, "gene": genes, "effect": effects}))
+    return joined([{"group_effects": parts}])
 
 
 def leading_tables(problem: Problem, differing: Differing, values: np.ndarray) -> dict[str, pd.DataFrame]:

@@ -30,6 +30,11 @@ def interpreted(results: pd.DataFrame, knowledge: Knowledge, settings: Settings)
             "t_q": q_values(p) if rows["q"].isna().all() else rows["q"].to_numpy(),
             "se": (rows["log2_fold_change"] / rows["t"].where(rows["t"] != 0)).abs().to_numpy(),
         }
+        margin = given["se"] * differing.evidence.margin[0]
+        given |= {
+            "effect_low": given["log2_fold_change"] - margin,
+            "effect_high": given["log2_fold_change"] + margin,
+        }
         tables = {each: differing.table(each) for each in ("enrichment", "regulators")} | differing.modules()
         tables["differences"] = differing.table("differences").assign(**given)
         tables["comparisons"] = pd.DataFrame(

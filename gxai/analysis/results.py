@@ -11,7 +11,6 @@ import pandas as pd
 from gxai.analysis.comparisons import as_shown
 from gxai.analysis.conduct import check_methods, explain_each
 from gxai.analysis.describe import Described, describe, findings_tables, performance_tables
-from gxai.analysis.differing import TABLES
 from gxai.analysis.experiment import is_small, leading_tables
 from gxai.analysis.explained import Explained
 from gxai.analysis.findings import Findings, Key
@@ -103,7 +102,7 @@ def analysis_of(problem: Problem, truth: Truth | None) -> Iterator[Analysis]:
             del findings  # before the next are made
         parts += [performance_tables(fit), findings_tables(fit, problem.settings.methods, described)]
     cohort = WholeCohort.of(fits)
-    tables = cohort.judged(joined(parts)) | {name: cohort.differing.table(name) for name in TABLES}
+    tables = cohort.judged(joined(parts)) | cohort.differing.tables(problem.task, cohort.values)
     if is_small(problem.task):
         leading = leading_tables(problem, cohort.differing, cohort.values)
         tables |= leading | joined([{"modules": [leading["modules"], tables["modules"]]}])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gxai.aggregate.class_scores import directions
 from gxai.aggregate.prototypes import correlation
+from gxai.analysis.activities import activities
 from gxai.analysis.changes import counterfactual_of, n_keeping
 from gxai.analysis.experiment import is_small
 from gxai.analysis.explained import COSTLY_POINTS, Explained, explain_members
@@ -23,6 +24,7 @@ from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_class, method_names
 from gxai.biology.pathways import RANKS
 from gxai.core.errors import InputError, check_counts, known_names, unknown
+from gxai.core.explanation import Entry, Explanation
 from gxai.core.messages import recording, warn, warnings_of
 from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.tasks.classification import Classification
@@ -82,7 +84,12 @@ def explain_sample(
         for method in problem.settings.suitable(wanted, name)
     ]
     lead = next((pair for pair in analysis.rankings if pair in pairs), pairs[0])
-    entries, concepts, change = [], [], None
+    entries, wholes, concepts, change = [], [], [], None
+    active = (
+        activities(problem, analysis.fits[names[0]].steps.align(frame)[0])
+        .get("pathway", pd.DataFrame([{}]))
+        .iloc[0]
+    )
     if counterfactual and not isinstance(problem.task, Classification):
         raise InputError(
             "A counterfactual changes a class, and this run predicts a number or survival. Leave it out."
@@ -98,6 +105,8 @@ def explain_sample(
         for name in names:
             fit = replace(analysis.fits[name].for_sample(position), problem=problem)
             predicted = predicted_by_all(fit, frame)
+            parts = prediction_parts(analysis, name, predicted)
+            place = {key: parts[key] for key in ("percentile", "risk_group") if key in parts}
             side = problem.task.sides[problem.task.side_of(predicted)[0]]
             contrast = side if target is None else problem.contrast(target)
             # "Low" rests on the same genes as "high", and has no findings of its own.
@@ -111,15 +120,18 @@ def explain_sample(
                     "resemblance": resemblance,
                     "modules": _modules(analysis, explained, reported.name)[:top],
                 }
+                pathways = _pathways(explained, active)
                 entries.append(
-                    _entry(explained, predicted, top) | in_class | _errors(analysis, name, predicted)
+                    _entry(explained, predicted, pathways, top)
+                    | in_class
+                    | _errors(analysis, name, predicted)
+                    | place
                 )
+                wholes.append((_whole(explained), pathways))
                 if (name, method) == lead:
                     summary = {"model": name, "method": method, "target": contrast.name, "own_class": None}
                     summary |= {key: entries[-1][key] for key in ("predicted", "probability", "value")}
-                    summary |= prediction_parts(analysis, name, predicted) | agreement(
-                        analysis, explained, frame, entries[-1]
-                    )
+                    summary |= parts | agreement(analysis, explained, frame, entries[-1])
                     if counterfactual:
                         change = counterfactual_of(
                             fit, frame, None if contrast.name == side.name else contrast.name
@@ -141,6 +153,9 @@ def explain_sample(
             warn(f"The models disagree on this sample: {', '.join(opinions)}.")
     if lacking:
         summary, entries = without_level(summary), [without_level(each) for each in entries]
+    explanations = list(map(Entry, entries))
+    for each, whole in zip(explanations, wholes, strict=True):
+        each.whole, each.pathways = whole
     return {
         "sample": str(sample),
         **({"label": None} if position is None else records(pd.DataFrame(problem.task.observed))[position]),
@@ -150,7 +165,7 @@ def explain_sample(
         "probability": entries[0]["probability"],
         "value": entries[0]["value"],
         "summary": summary,
-        "explanations": entries,
+        "explanations": explanations,
         "counterfactual": change,
         **regulators,
         "concepts": concepts,
@@ -158,11 +173,34 @@ def explain_sample(
     }
 
 
-def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, Any]:
+def _whole(explained: Explained) -> Explanation:
+    """The mean of the members' explanations."""
+    fit, sample = explained.fit, explained.samples
+    edges = (
+        None
+        if fit.graph is None or explained.edges is None
+        else pd.DataFrame(explained.edges, sample, fit.graph.edges)
+    )
+    return replace(
+        explained.parts[0].why,
+        genes=pd.DataFrame(explained.genes, sample, fit.genes),
+        edges=edges,
+        raised=pd.DataFrame([directions(explained.whole.shifts) == "up"], sample, fit.genes),
+        gene_sets=fit.problem.pathways,
+    )
+
+
+def _pathways(explained: Explained, active: pd.Series) -> pd.DataFrame:
+    sets, scores, rollup = explained.fit.pathways, explained.genes[0], explained.rollup
+    by_pathway = sets.roll_up(scores, rollup) if rollup else explained.perturbed_pathways[0]
+    table = sets.table(by_pathway, sets.merits(scores, rollup), explained.whole.shifts)
+    return table.assign(attribution=sets.members @ scores, activity=table["pathway"].map(active))
+
+
+def _entry(explained: Explained, predicted: np.ndarray, pathways: pd.DataFrame, top: int) -> dict[str, Any]:
     fit, contrast, (first, *others) = explained.fit, explained.contrast, explained.parts
     settings, scores, shifts = fit.problem.settings, explained.genes[0], explained.whole.shifts
-    rollup, direction = explained.rollup, pd.Series(directions(shifts), fit.genes, object)
-    by_pathway = fit.pathways.roll_up(scores, rollup) if rollup else explained.perturbed_pathways[0]
+    direction = pd.Series(directions(shifts), fit.genes, object)
 
     def best(table: pd.DataFrame) -> list[dict]:
         return records(ranked(table, settings.seed).head(top))
@@ -175,8 +213,7 @@ def _entry(explained: Explained, predicted: np.ndarray, top: int) -> dict[str, A
         return pd.concat(own).mean().to_dict()
 
     table = pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})
-    pathways = fit.pathways.table(by_pathway, fit.pathways.merits(scores, rollup), shifts)
-    if rollup == RANKS:  # or one programme's subsets would take every place
+    if explained.rollup == RANKS:  # or one programme's subsets would take every place
         is_head = pathways["pathway"] == pathways["family"]
         strong = ranked(pathways, settings.seed).head(_N_RELATED * top)
         relatives = strong[strong["pathway"] != strong["family"]].groupby("family")["pathway"].agg(list)

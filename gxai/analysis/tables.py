@@ -49,6 +49,7 @@ COLUMNS = {
     "enrichment": ["class", "pathway", "n_genes", "score", "direction", "p", "q", "leading_genes", "family"],
     "regulators": ["class", "regulator", "n_targets", "score", "direction", "p", "q", "leading_genes"],
     "comparisons": ["class", "meaning"],
+    "group_effects": ["class", "group", "gene", "effect"],
     "module_links": ["class", "source", "target", "score"],
     "expression": ["sample", "group", "gene", "value"],
     "components": ["sample", "group", "x", "y", "x_share", "y_share"],
@@ -130,7 +131,7 @@ OPTIONAL = {
         *("covariates_alone", "genes_alone", "added_low", "added_high"),
     ],
     "predictions": ["event"],
-    "differences": ["difference"],
+    "differences": ["difference", "effect_low", "effect_high", "hazard_ratio", "hazard_low", "hazard_high"],
     "decisions": ["values"],
     "samples": ["looks_like"],
     "cohort_predictions": ["event", "relative_risk"],
@@ -155,8 +156,8 @@ def joined(parts: Sequence[Parts]) -> dict[str, pd.DataFrame]:
 
 
 def without_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """With no p, no q, and no word on a link, which rests on one."""
-    blanks = {"p": float("nan"), "q": float("nan"), "t_q": float("nan"), "link": ""}
+    """With no p, no q, no interval, and no word on a link, which rests on one."""
+    blanks = dict.fromkeys(["p", "q", "t_q", "effect_low", "effect_high"], np.nan) | {"link": ""}
     return {
         name: table.assign(**{column: blanks[column] for column in table if column in blanks})
         for name, table in tables.items()

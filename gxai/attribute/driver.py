@@ -100,6 +100,7 @@ def explain(
         pathways=None if units is None else pd.DataFrame(by_pathway, frame.index, units.names),
         raised=pd.DataFrame(raised[:, ::n_kinds], frame.index, model.genes_, copy=False),
         kinds=None if kinds is None else pd.DataFrame(kinds, frame.index, model.kinds_),
+        gene_sets=getattr(model, "gene_sets", None) if pathways is None else pathways,
     )
 
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from gxai.biology.activity import targets_of
 from gxai.biology.pathways import MIN_GENES, Pathways, leading_genes, listed, with_mixed
 from gxai.biology.set_tests import SetTests
-from gxai.core.genes import locate_genes
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import q_values
 
@@ -44,20 +43,15 @@ def regulators(evidence: Evidence, network: pd.DataFrame | None, genes: pd.Index
     """
     if network is None or not np.isfinite(evidence.se).any():
         return []
-    (rows, names), columns = pd.factorize(network["source"]), locate_genes(network["target"], genes)
-    found = columns >= 0
-    weights = sparse.csr_array(
-        (network["weight"].to_numpy()[found], (rows[found], columns[found])), (len(names), len(genes))
-    )
-    weights.eliminate_zeros()
-    if not (is_tested := np.diff(weights.indptr) >= MIN_GENES).any():
+    names, weights = targets_of(network, genes)
+    if not len(names):
         return []
-    tests, tables = SetTests(evidence, weights[is_tested], TARGET_CORRELATION), []
+    tests, tables = SetTests(evidence, weights, TARGET_CORRELATION), []
     for contrast, t in enumerate(evidence.t):
         scores, signs, p = tests.one_way(contrast)
         pushes, counts = tests.weights.copy(), np.diff(tests.weights.indptr)
         pushes.data *= np.repeat(signs, counts)
-        table = pd.DataFrame({"regulator": names[is_tested], "n_targets": counts, "score": scores})
+        table = pd.DataFrame({"regulator": names, "n_targets": counts, "score": scores})
         table["direction"] = np.where(signs >= 0, "up", "down")
         table["leading_genes"] = listed(leading_genes(pushes, t, MIN_GENES), genes)
         tables.append(_best_first(table, p))

@@ -30,6 +30,8 @@ def apply(folder: Path, expression: Path, match: tuple[str, ...], as_json: bool,
 
 
 def _show(result: dict[str, Any]) -> None:
+    from gxai.report.words import OTHER_SYMBOLS
+
     rows = result["performance"]
     show_warnings([*result["warnings"], *dict.fromkeys(row["doubts"] for row in rows if row["doubts"])])
     say(f"{result['cohort']}: {result['account']['other_cohorts'][result['cohort']]}", "bold")
@@ -57,5 +59,7 @@ def _show(result: dict[str, Any]) -> None:
     title = "Each class's best genes that replicate at q < 0.05, beside the share of random genes that would"
     genes = {"n_best": "best genes", "n_measured": "measured", "n_replicated": "replicate"}
     show_records(title, result["best_genes"], name="class", **genes, chance="by chance")
+    if any(row["absent"] for row in result["best_genes"]):
+        say(OTHER_SYMBOLS)
     say(f"\n{result['account']['caveats'][0]}", "bold")
     say(f"Each sample and finding is in {Path(result['run']) / 'tables'}.")

@@ -78,7 +78,13 @@ def _show(result: dict[str, Any], options: dict[str, Any]) -> None:
             for row in sample_words.changed_genes(change)[: len(lead["genes"])]
         ]
         show_records("", rows, "gene", "direction", "from", "to")
+        if n_more := len(sample_words.changed_genes(change)) - len(rows):
+            say(
+                f"And {n_more:,} more, which --json and --html list. Values are in the units of the run's table."
+            )
     _show_entry(lead)
+    if lead["pathways"]:
+        say(sample_words.OF_PATHWAYS)
     for entry in result["explanations"]:
         if sample_words.ranking_of(entry) != sample_words.ranking_of(lead):
             _show_entry(entry)
@@ -123,7 +129,9 @@ def _show_entry(entry: dict[str, Any]) -> None:
         "against": {"gene": f"genes that {second}"} | scored | agreeing,
         "modules": {"module": "module", "name": "name", "score": "score"},
         "edges": {"source": "link from", "target": "to", "score": "score"},
-        "pathways": {"pathway": "pathway", "n_genes": "genes"} | scored,
+        "pathways": {"pathway": "pathway", "n_genes": "genes"}
+        | scored
+        | {"attribution": "attribution", "activity": "activity"},
     }
     for name, headers in tables.items():
         rows = [

@@ -10,15 +10,16 @@ _N_RELATIVES = 6
 def listed(items: list[dict[str, Any]], key: str) -> str:
     """Genes or pathways with their directions, and what other cohorts say of them."""
     return ", ".join(
-        f"{item[key]} ({', '.join([item['direction'], *item.get('marks', ())])})" for item in items
+        f"{item[key]} ({', '.join(filter(None, [item['direction'], item.get('within'), *item.get('marks', ())]))})"
+        for item in items
     )
 
 
 def show_comparisons(comparisons: list[dict[str, Any]]) -> None:
     for comparison in comparisons:
-        say("\n" + ": ".join(filter(None, [comparison["title"], comparison["meaning"]])), "bold")
-        if comparison["counts"]:
-            say(f"  {comparison['counts']}")
+        say(f"\n{comparison['title']}", "bold")
+        for sentence in filter(None, [comparison["meaning"], comparison["counts"]]):
+            say(f"  {sentence}")
         _show_pathways(comparison["pathways"], comparison["ranking"])
         show_regulators(comparison["regulators"])
         for held in comparison["models"] or [comparison]:

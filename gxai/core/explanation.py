@@ -22,6 +22,7 @@ class Explanation:
         pathways: samples x pathways; None unless pathways were given.
         raised: samples x genes, True where expression lies above the baseline's. Of several features, the first counts.
         kinds: samples x kinds of feature, where a gene has several: GNNExplainer's mask, or the sums of a gradient method's scores.
+        gene_sets: the `pathways` that were given, or else the model's gene sets, so that a figure can find one by name.
 
     Examples:
         >>> best = gxai.explain(model, data.frame[:3]).genes.mean().nlargest(5)
@@ -38,7 +39,15 @@ class Explanation:
     pathways: pd.DataFrame | None = None
     raised: pd.DataFrame | None = None
     kinds: pd.DataFrame | None = None
+    gene_sets: Any = None
 
     def __repr__(self) -> str:
         edges = "" if self.edges is None else f", {self.edges.shape[1]:,} edges"
         return "Explanation({}: {:,} samples, {:,} genes{})".format(self.method, *self.genes.shape, edges)
+
+
+class Entry(dict[str, Any]):
+    """The best of one sample's explanation, as JSON holds it. Figures and pages find the rest in its attributes."""
+
+    whole: Explanation
+    pathways: pd.DataFrame

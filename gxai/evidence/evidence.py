@@ -14,7 +14,7 @@ from gxai.evidence.factors import Factors
 from gxai.evidence.moderation import moderated
 from gxai.evidence.prior import GraphPrior
 from gxai.evidence.shrinkage import Mixture
-from gxai.evidence.survival import score_test
+from gxai.evidence.survival import log_hazard_ratios, score_test
 from gxai.tasks.outcomes import TimeToEvent
 from gxai.tasks.task import Task
 
@@ -139,6 +139,11 @@ class Evidence:
         return 2 * scipy.special.stdtr(self.freedom.clip(1), -np.abs(self.t))
 
     @property
+    def margin(self) -> np.ndarray:
+        """Half the width of each effect's 95% interval."""
+        return self.se * scipy.special.stdtrit(self.freedom.clip(1, _AS_NORMAL), 0.975)
+
+    @property
     def z(self) -> np.ndarray:
         """The normal score with the same p."""
         return _normal(self.t.astype(np.float32), self.freedom)
@@ -182,6 +187,19 @@ class Evidence:
         return Posterior(
             np.where(np.isfinite(self.se), np.vstack([-t, t]) if self._is_mirrored else t, 0), gain
         )
+
+
+def hazard_ratios(values: np.ndarray, task: TimeToEvent) -> dict[str, np.ndarray]:
+    """For one standard deviation of each gene, allowing for the covariates, with Wald's 95% interval."""
+    design = Design.of(task := task.once_per_patient)
+    firsts, frame = np.unique(design.units, return_index=True)[1], pd.DataFrame(design.averaged(values))
+    times, events = task.outcome.to_numpy(float)[firsts], task.events.to_numpy(bool)[firsts]
+    standardised = ((frame - frame.mean()) / frame.std()).fillna(0).to_numpy()
+    slopes, errors = log_hazard_ratios(standardised, times, events, design.matrix[:, 2:])
+    ratios = np.exp((slopes + scipy.special.ndtri([[0.5], [0.025], [0.975]]) * errors).clip(-50, 50))
+    return dict(
+        zip(("hazard_ratio", "hazard_low", "hazard_high"), np.where(errors > 0, ratios, np.nan), strict=True)
+    )
 
 
 def _normal(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ from gxai.report.marks import NOT_MEASURED, NOT_TESTED, REPLICATED, Marks
 from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking, table_of
 from gxai.store.manifest import COHORT, VALIDATION
 from gxai.store.saved import Saved
-from gxai.tasks.metrics import Metric
+from gxai.tasks.metrics import Metric, sentence_case
 
 _N_BEST = 100
 _LEAST_RELIANCE = 0.02
@@ -132,11 +132,30 @@ class Account:
     def classes(self) -> dict[str, str]:
         """Those that are reported, with their titles. Two classes are one comparison, told from the side that is not the reference."""
         if not self.is_cohort:
-            return {name: name for name in self.table("comparisons")["class"]}
+            return {
+                name: sentence_case(meaning.partition(", by an F test")[0])
+                if self.options["design"]
+                else name
+                for name, meaning in self.meanings.items()
+            }
         names = in_order(self.saved.analysis.problem.task)
         if len(names) != 2:
             return {name: self.metric.group.format(name) for name in names}
         return {names[0]: "{} against {}".format(*names)}
+
+    @cached_property
+    def meanings(self) -> dict[str, str]:
+        """What each comparison of an experiment compares."""
+        return dict(self.table("comparisons")[["class", "meaning"]].to_numpy())
+
+    @cached_property
+    def groups(self) -> pd.Series:
+        """Each sample's class, side of the outcome, or levels of a design's tested term; in the groups' order."""
+        if len(rows := table_of(self.saved, "expression")):
+            return rows.drop_duplicates("sample").set_index("sample")["group"]
+        return (
+            self.saved.problem.task.labels.sort_values(kind="stable") if self.saved.problem else pd.Series()
+        )
 
     @property
     def graph_models(self) -> list[str]:
@@ -296,6 +315,12 @@ class Account:
         if self.validation is None:
             return None
         return bool(self.validation["graph_helped"] or self.validation["signal_gathers"])
+
+    @property
+    def tested_units(self) -> list[str]:
+        """What was tested, besides genes."""
+        tables = {"pathways": "enrichment", "regulators": "regulators", "modules": "modules"}
+        return [unit for unit, name in tables.items() if self.table(name)["q"].count()]
 
     # What is open.
 

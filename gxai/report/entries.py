@@ -18,7 +18,7 @@ def entry_of(
     """`source` is what `gxai.explain` returns, or one of the `explanations` that `Run.explain` does."""
     known_names("unit", units, ("genes", "edges", "pathways"))
     if isinstance(source, Explanation):
-        table, rows = _ranked(source, sample, units), rows or _N_ROWS
+        table, rows = table_of_scores(source, sample, units), rows or _N_ROWS
     elif isinstance(source, dict):
         table = pd.DataFrame(source.get(units))
     else:
@@ -29,11 +29,20 @@ def entry_of(
     return table.set_index(units[:-1]).loc[names].reset_index().to_dict("records")
 
 
-def _ranked(why: Explanation, sample: str | None, units: str) -> pd.DataFrame:
+def table_of_scores(
+    why: Explanation, sample: str | None, units: str, target: str | None = None
+) -> pd.DataFrame:
+    """One sample's, or the mean of all that are explained for the `target`; best first."""
     if (scores := getattr(why, units)) is None:
         return pd.DataFrame()
     ids = why.genes.index.astype(str)
     chosen = ids.isin(ids if sample is None else known_names("sample", str(sample), list(ids)))
+    if target is not None:
+        chosen &= (
+            why.target.astype(str)
+            .isin(known_names("class", str(target), list(why.target.astype(str).unique())))
+            .to_numpy()
+        )
     ups = pd.Series(np.nan, why.genes.columns) if why.raised is None else why.raised[chosen].mean()
     directions = (ups >= 0.5).map({True: "up", False: "down"})
     table = (

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -14,13 +15,12 @@ from gxai.report.account import Account
 from gxai.report.finding_figures import bars, direction_key
 from gxai.report.findings import Findings
 from gxai.report.network_figures import label_positions, module_parts, network
-from gxai.report.results import Ranking, Results, metric_of, narrowed
+from gxai.report.results import Ranking, Results, narrowed, side_names
 from gxai.report.style import BLUE, COLOURS, INK, RED, axes_or_new, label, legend_beside, readable, styled
 from gxai.tasks.metrics import METRICS
-from gxai.tasks.outcomes import SIDES
 
 COLUMN_WIDTH = 3.5  # inches, or 89 mm
-_MODULE_WIDTH = 3.4
+_MODULE_WIDTH, _N_SHADES = 3.4, 21
 N_PANEL_GENES, N_PANEL_PATHWAYS, N_PANEL_NODES = 12, 5, 14
 _SIDE_COLOURS = {
     name: colour for each in METRICS.values() for name, colour in zip(each.sides, (RED, BLUE), strict=False)
@@ -39,11 +39,6 @@ def _values(run: Results, target: str, rows: int | Sequence[str], **ranking: str
     return values.rename(index=side_names(run), level=0)
 
 
-def side_names(run: Results) -> dict[str, str]:
-    """The tables' "high" and "low" are sides of the outcome, and must not be taken for groups by predicted risk."""
-    return dict(zip(SIDES, metric_of(run).sides, strict=False))
-
-
 @styled
 def heatmap(
     run: Results,
@@ -59,19 +54,31 @@ def heatmap(
 
 
 @styled
-def heatmap_of(values: pd.DataFrame, ax: Axes | None) -> Axes:
-    """From samples, under their classes, x genes."""
+def heatmap_of(values: pd.DataFrame, ax: Axes | None, *, is_named: bool = False) -> Axes:
+    """From samples, under their classes, x genes. Named samples have their classes above them."""
     z = (values - values.mean()) / values.std().replace(0, 1)
     ax = axes_or_new(ax, 3.2, 0.15 * z.shape[1])
-    image = ax.imshow(z.T, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none")
+    image = ax.imshow(
+        z.T,
+        cmap=colormaps["RdBu_r"].resampled(_N_SHADES),
+        vmin=-2.5,
+        vmax=2.5,
+        aspect="auto",
+        interpolation="none",
+    )
     sizes = values.groupby(level=0, sort=False).size()
     ax.vlines(sizes.cumsum()[:-1] - 0.5, -0.5, z.shape[1] - 0.5, INK, linewidth=0.6)
     lengths = sizes.index.to_series().str.len().clip(upper=18)
     is_crowded = ((sizes + sizes.shift()) / sizes.sum() < 0.026 * (lengths + lengths.shift())).any()
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    ax.set_xticks(
+    of_classes = ax.secondary_xaxis("top") if is_named else ax
+    if is_named:
+        slant |= {"ha": "left"} if slant else {}
+        ax.set_xticks(range(len(z)), [label(name, 20) for _, name in z.index], size=7, rotation=90)
+    of_classes.set_xticks(
         sizes.cumsum() - sizes / 2 - 0.5, [label(each, 18) for each in sizes.index], size=7, **slant
     )
+    of_classes.tick_params(length=0)
     ax.set_yticks(range(z.shape[1]), [label(each, 16) for each in z], size=7, style="italic")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
@@ -149,7 +156,7 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
     panels: dict[str, tuple] = {}
     for first in found.modules[:1]:
         parts = module_parts(run, found.name, first["module"], best["model"], best["method"], N_PANEL_NODES)
-        height = label_positions(*parts, 72 * _MODULE_WIDTH)[2][1] / 72
+        height = label_positions(parts, 72 * _MODULE_WIDTH)[2][1] / 72
         panels["module"] = f"Module: {label(readable(first['name']), 48)}", 0.05, _MODULE_WIDTH, height, 0.05
     if len(pathways):
         panels["pathways"] = "Pathways that differ", 2.55, 0.85, 0.17 * len(pathways), 0.42
@@ -164,7 +171,7 @@ def main_figure(run: Results, target: str, *, model: str | None = None, method: 
         axes[name] = figure.add_axes(tuple(np.array([left, top - 0.22 - height, width, height]) / whole))
         top -= 0.22 + height + below
     if "module" in axes:
-        network(*parts, axes["module"])
+        network(parts, axes["module"])
     if "pathways" in axes:
         names = [label(readable(each), 38) for each in pathways["pathway"]]
         bars(axes["pathways"], names, pathways, "score", list(pathways["leading_genes"])).tick_params(

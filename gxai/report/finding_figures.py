@@ -18,6 +18,7 @@ from gxai.report.results import Results, narrowed
 from gxai.report.style import (
     COLOURS,
     DIRECTIONS,
+    DOTS,
     GREY,
     MARKERS,
     axes_or_new,
@@ -92,10 +93,16 @@ def pathway_map(
 
 @styled
 def embedding(
-    run: Results, *, of: str = "explanations", colour: str | pd.Series | None = None, ax: Axes | None = None
+    run: Results,
+    *,
+    of: str = "explanations",
+    colour: str | pd.Series | None = None,
+    model: str | None = None,
+    method: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """t-SNE of the explained samples' "expression" or "explanations", by class and subtype."""
-    rows = narrowed(run.table("embedding"), "embedding", space=of)
+    rows = narrowed(run.table("embedding"), "embedding", space=of, model=model, method=method)
     if isinstance(colour, str):
         colour = run.table("annotations")[known_names("column", colour, run.table("annotations"))[0]]
     if colour is not None:
@@ -108,12 +115,19 @@ def embedding(
         # Shapes tell subtypes apart, and classes once the colours have run out.
         turn, at = divmod(classes.index(name), len(COLOURS))
         shade, marker = COLOURS[at], MARKERS[(turn + max(0, subtype - 1)) % len(MARKERS)]
-        size = 18 if len(rows) < 600 else 8
-        handles.append(ax.scatter(part["x"], part["y"], size, shade, marker=marker, linewidths=0, alpha=0.85))
+        size = 4.2 if len(rows) < 600 else 2.8
+        handles += ax.plot(
+            part["x"],
+            part["y"],
+            marker,
+            color=shade,
+            markersize=size,
+            markeredgewidth=0,
+            gid=f"{DOTS} {size}" if marker == "o" else None,
+        )
         names.append(label(name, 22) + (f", subtype {subtype}" if subtype else ""))
     ax.set(title=of, xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
-    if of == "explanations" or colour is not None:  # the pair shares one key
-        legend_beside(ax, handles, names, rows=17)
+    legend_beside(ax, handles, names, rows=17)
     return ax
 
 

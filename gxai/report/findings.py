@@ -36,10 +36,35 @@ class Findings:
     def genes(self) -> pd.DataFrame:
         """All of them, best first, with the ranking's q and the test of each one's expression."""
         tests = of_class(self.run.table("differences"), self.name).drop(columns="class")
+        for group, rows in self._within:
+            tests[f"in {group}"] = tests["gene"].map(rows.set_index("gene")["effect"])
         if self.ranking.has_model:
             return self._own("genes").reindex(columns=_OF_A_MODEL).merge(tests, how="left")
         tests = tests.dropna(subset="t").sort_values("t_rank", kind="stable")
         return tests.assign(direction=np.where(tests["t"] >= 0, "up", "down"), q=tests["t_q"])
+
+    @cached_property
+    def _within(self) -> list[tuple[str, pd.DataFrame]]:
+        return list(of_class(self.run.table("group_effects"), self.name).groupby("group", sort=False))
+
+    @property
+    def groups(self) -> list[str]:
+        """The two whose effects an interaction compares. `genes` has a column "in GROUP" for each."""
+        return [name for name, _ in self._within]
+
+    @cached_property
+    def effects(self) -> dict[str, str]:
+        """The columns of `genes` that give the effect and its interval, with their headings."""
+        if "hazard_ratio" in self.genes:
+            return {"hazard_ratio": "hazard ratio", "hazard_low": "95% from", "hazard_high": "95% to"}
+        column = "difference" if "difference" in self.genes else "log2_fold_change"
+        name = column.replace("_", " ")
+        within = {f"in {each}": f"in {each}" for each in self.groups}
+        return {
+            column: f"difference in {name}" if within else name,
+            "effect_low": "95% from",
+            "effect_high": "95% to",
+        } | within
 
     @property
     def is_tested(self) -> bool:

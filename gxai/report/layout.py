@@ -27,8 +27,8 @@ def place(graph: nx.Graph, widths: dict[str, float], room: float) -> tuple[dict[
 
 
 def _drawn(graph: nx.Graph, nodes: list[str]) -> np.ndarray:
-    if len(nodes) == 2:
-        return np.array([[0, 0], [0, 0.75 * _EDGE_LENGTH]])
+    if len(nodes) <= 2:
+        return np.array([[0, 0], [0, 0.75 * _EDGE_LENGTH]])[: len(nodes)]
     part = nx.relabel_nodes(graph.subgraph(nodes), {node: at for at, node in enumerate(nodes)})
     part = nx.compose(nx.empty_graph(len(nodes)), part)  # in a fixed order, so that the drawing repeats
     points = np.array(list(nx.kamada_kawai_layout(part, weight=None).values()))

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import pandas as pd
+
 from gxai.attribute.registry import method_class
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.models.registry import MODELS
@@ -50,14 +52,38 @@ def _data(account: Account) -> Iterator[str]:
         yield f"All tests and models allowed for {listed(names)}."
 
 
+def _of_a_table(account: Account) -> Iterator[str]:
+    tests, tested = account.table("differences"), account.tested_units
+    yield f"Each gene's statistic was taken from a table of results{_files(account, 'results')}, and shrunk by empirical Bayes (Stephens, 2017)."
+    if tests["t_q"].count():
+        yield "Its q was the table's false discovery rate or, where there was none, Benjamini and Hochberg's."
+    if tests.get("effect_low", pd.Series()).count():
+        yield "The interval of a fold change was worked out from its statistic and p, and is approximate."
+    if "pathways" in tested:
+        yield (
+            f"Pathways{_files(account, 'pathways') or _files(account, 'gene_sets')} were ranked by their genes' mean absolute statistic, and tested "
+            f"against other genes, assuming a correlation of {PATHWAY_CORRELATION} between their genes (Wu and Smyth, 2012)."
+        )
+    if "regulators" in tested:
+        yield f"Regulators{_files(account, 'regulators')} were tested by their targets' weighted statistics, assuming a correlation of {TARGET_CORRELATION}."
+    if "modules" in tested:
+        yield (
+            f"Modules of the graph{_files(account, 'network', 'gene_sets')} were tested by cluster mass (Bullmore et al., 1999), "
+            "against simulated noise that linked genes share."
+        )
+    yield from _corrections(account)
+
+
+def _corrections(account: Account) -> Iterator[str]:
+    if sets := [each for each in account.tested_units if each != "modules"]:
+        yield f"Within each comparison, the p of {listed(sets)} were corrected for many tests by Benjamini and Hochberg's method."
+    if "modules" in account.tested_units:
+        yield "A module's mass was compared with the largest that chance gave anywhere in the graph, which controls the family-wise error rate."
+
+
 def _differences(account: Account) -> Iterator[str]:
     if (problem := account.saved.problem) is None:
-        yield (
-            "Each gene's statistic was taken from a table of results, and shrunk by empirical Bayes (Stephens, 2017). Pathways"
-            f"{_files(account, 'pathways', 'gene_sets')} were ranked by their genes' mean absolute statistic. Pathways and regulators{_files(account, 'regulators')} "
-            f"were tested against other genes, allowing for correlations of {PATHWAY_CORRELATION} and {TARGET_CORRELATION} between their genes "
-            "(Wu and Smyth, 2012). Modules were tested by cluster mass (Bullmore et al., 1999), against noise that linked genes share."
-        )
+        yield from _of_a_table(account)
         return
     if account.has_models:
         scaling = next(iter(account.saved.analysis.fits.values())).steps.scaling
@@ -79,11 +105,16 @@ def _differences(account: Account) -> Iterator[str]:
     if account.has_groups:
         is_blocked = problem.task.unit_codes.max() >= problem.task.n_patients and not account.is_survival
         yield (
-            f"{account.people.capitalize()} were blocks."
+            f"The samples of one {account.people[:-1]} were paired, with {account.people} as blocks."
             if is_blocked
             else f"Each {account.people[:-1]} counted once."
         )
-    graph = ", under a prior fitted on the graph" if _prior_sources(account) else ""
+    if "hazard_ratio" in account.table("differences"):
+        yield "Hazard ratios are for one standard deviation of a gene, from a Cox model of that gene and any covariates, with Wald's 95% intervals."
+    elif account.table("differences").get("effect_low", pd.Series()).count():
+        yield "The 95% intervals of fold changes are from the moderated t distribution."
+    sources = _prior_sources(account)
+    graph = f", under a prior fitted on the graph of {listed(sources)}" if sources else ""
     yield (
         "For posterior effects, the shifts of the residuals' principal components were estimated by robust regression (Gagnon-Bartsch, Jacob and "
         f"Speed, 2013; Wang et al., 2017), and those and each gene's own part were shrunk by empirical Bayes (Stephens, 2017){graph}."
@@ -104,6 +135,7 @@ def _differences(account: Account) -> Iterator[str]:
             "of cluster mass against rotations of the residuals (Bullmore et al., 1999), and of "
             "their links against random genes of like degree (Guney et al., 2016) or, for gene sets, of their overlap with one set."
         )
+    yield from _corrections(account)
 
 
 def _prior_sources(account: Account) -> list[str]:
@@ -112,7 +144,11 @@ def _prior_sources(account: Account) -> list[str]:
         return []
     sources = []
     if problem.network is not None:
-        sources.append(f"known interactions{_files(account, 'network')}")
+        least = account.options["min_score"]
+        sources.append(
+            f"known interactions{_files(account, 'network')}"
+            + (f" with a score of {least:g} or more" if least else "")
+        )
     if problem.gene_sets is not None:
         sources.append(f"gene sets{_files(account, 'gene_sets')}")
     return sources
@@ -178,8 +214,14 @@ def _models(account: Account) -> Iterator[str]:
         split = f"in all {sizes['n_test']:,} samples, by stratified {options['folds']}-fold cross-validation{repeats}"
     else:
         split = f"in {sizes['n_test']:,} test samples, which a stratified split kept apart from {sizes['n_train']:,} training samples"
+    interval = (
+        "Jeffreys posteriors of the classes' sensitivities, and is no narrower than the exact binomial one"
+        if account.of_classes
+        else "a jackknife over patients"
+    )
     together = f", with each {account.people[:-1]}'s samples kept together" if account.has_groups else ""
-    yield f"Performance was measured as {metric.title} {split}{together}. Preprocessing and any graph were fitted on training samples alone."
+    yield f"Performance was measured as {metric.title} {split}{together}. Its 95% interval is from {interval}."
+    yield "Preprocessing and any graph were fitted on training samples alone."
     if account.is_survival:
         yield "Risk groups were the thirds of the held-out risk, and their survival was estimated by Kaplan and Meier's method."
     yield f"We explained the test {metric.explained}, by {listed(_method(account, name) for name in options['methods'])}."
@@ -282,8 +324,13 @@ def _signature(account: Account) -> Iterator[str]:
             "elimination in a ridge-penalised linear model. To measure its performance, the choice was repeated within each training set. "
             "Its final weights came from all samples."
         )
-        if found["elsewhere"]:
-            yield f"It was tested in {listed(row['cohort'] for row in found['elsewhere'])}."
+        for row in found["elsewhere"]:
+            how = (
+                "with stand-ins for the genes that it lacks, and weights that were refitted on the first cohort"
+                if row["refitted"]
+                else "with those weights"
+            )
+            yield f"It was tested in {row['cohort']}, {how}."
 
 
 def _selection(conditions: list[str]) -> str:

@@ -40,7 +40,9 @@ def predicted_against_observed(run: Results, *, model: str | None = None, ax: Ax
 
 
 @styled
-def survival(run: Results, *, model: str | None = None, ax: Axes | None = None) -> Axes:
+def survival(
+    run: Results, *, model: str | None = None, group: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Kaplan-Meier curves of the thirds of test patients by predicted risk, with 95% bands and numbers at risk."""
     rows, title = _held_out(run, model, "c_index", "survival")
     account = Account.of(run)
@@ -67,7 +69,15 @@ def survival(run: Results, *, model: str | None = None, ax: Axes | None = None) 
     for line, (name, own) in enumerate(thirds.groups.items(), 1):
         curve, colour = thirds.curve(name), _COLOURS[name]
         words = f"{name} risk: {own['event'].sum():,.0f} events in {len(own):,} patients"
-        ax.step(curve.index, curve["survival"], where="post", color=colour, linewidth=1.3, label=words)
+        words += " (this patient's)" if name == group else ""
+        ax.step(
+            curve.index,
+            curve["survival"],
+            where="post",
+            color=colour,
+            linewidth=2.8 if name == group else 1.2,
+            label=words,
+        )
         ax.fill_between(
             curve.index, curve["low"], curve["high"], step="post", color=colour, alpha=0.13, linewidth=0
         )

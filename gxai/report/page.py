@@ -1,5 +1,6 @@
 """Filling the page templates. Everything is escaped but the figures, which matplotlib has escaped already."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -29,13 +30,14 @@ class Figures(dict[str, str]):
     def __init__(self, kept: Mapping[str, str] | None = None) -> None:
         self._kept = kept or {}
 
-    def add(self, name: str, title: str, draw: Callable[[], Axes | Figure], key: str = "") -> Drawn:
+    def add(self, name: str, title: str, draw: Callable[[], Axes | Figure | str], key: str = "") -> Drawn:
         self[name] = self._kept.get(name) or to_svg(draw(), name, title)
         return Drawn(title, key, Markup(self[name]))
 
 
 def render(template: str, **content: Any) -> str:
-    return _templates().get_template(template).render(words=words, **content)
+    page = _templates().get_template(template).render(words=words, **content)
+    return re.sub(r"</td>(?=<td|</tr>)|\n\s*(?=\n)", "", page)  # HTML needs neither
 
 
 def _number(value: float) -> str:

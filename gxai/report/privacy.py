@@ -8,6 +8,7 @@ from ast import literal_eval
 from contextlib import suppress
 from functools import cache, cached_property
 
+import numpy as np
 import pandas as pd
 
 from gxai.core.messages import METHODS, OTHER, Message
@@ -149,16 +150,25 @@ class SharedAccount(Account):
                 for column in ("scaling", "doubts")
             }
             return table.assign(**told)
-        if self.names_samples:
-            return table
-        if name == "components":  # sorted, or the order of the points would be that of the ids
-            return table.assign(sample=table["sample"].map(self._sample)).sort_values("sample")
+        if name == "components":
+            problem = self.saved.problem
+            patients = (
+                table["sample"]
+                if problem is None or problem.data.groups is None
+                else table["sample"].map(problem.data.groups)
+            )
+            table = table.assign(patient=patients)
+        if name in ("components", "expression"):  # sorted, or the order would be that of the ids
+            table = table.assign(
+                sample=table["sample"].map({each: self.shown_name(each) for each in table["sample"].unique()})
+            )
+            return table.iloc[np.lexsort([table["sample"], pd.factorize(table["group"])[0]])]
         if name == "concepts":
             return table.assign(top_samples=table["top_samples"].map(self._samples))
         return table
 
-    def _sample(self, name: str) -> str:
-        return self._codes(name).get("sample", WITHHELD)
+    def shown_name(self, sample: str) -> str:
+        return sample if self.names_samples else self._codes(sample).get("sample", WITHHELD)
 
     def _samples(self, names: str) -> str:
-        return ", ".join(map(self._sample, filter(None, names.split(", "))))
+        return ", ".join(map(self.shown_name, filter(None, names.split(", "))))

@@ -14,6 +14,7 @@ from gxai.models.registry import short_name
 from gxai.report.codes import code_key
 from gxai.store.saved import Saved
 from gxai.tasks.metrics import METRICS, Metric
+from gxai.tasks.outcomes import SIDES
 
 
 class Results(Protocol):
@@ -68,6 +69,11 @@ def table_of(saved: Saved, name: str) -> pd.DataFrame:
 
 def metric_of(run: Results) -> Metric:
     return METRICS[run.table("performance")["metric"].iloc[0]]
+
+
+def side_names(run: Results) -> dict[str, str]:
+    """The tables' "high" and "low" are sides of the outcome, and must not be taken for groups by predicted risk."""
+    return dict(zip(SIDES, metric_of(run).sides, strict=False))
 
 
 def of_ranking(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:

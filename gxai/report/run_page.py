@@ -10,7 +10,7 @@ from gxai.analysis.explained import N_MEASURED
 from gxai.core.messages import METHODS, NOTE, SAMPLES, WARNING, by_urgency
 from gxai.report import evidence_figures, finding_figures, outcome_figures, performance_figures, words
 from gxai.report.account import Account
-from gxai.report.lookup import lookup
+from gxai.report.embedded import embedded_run
 from gxai.report.methods_text import paragraphs
 from gxai.report.page import Drawn, Figures, render
 from gxai.report.privacy import SharedAccount
@@ -19,6 +19,7 @@ from gxai.report.sections import sections
 from gxai.report.summary import compared
 
 _TABLES = ("covariates", "checks", "removal", "concept_quality")
+_MAP_KEY = "Each point is a test sample, placed by PCA and then t-SNE."
 _CURVES_KEY = (
     "If a ranking is faithful to its model, the prediction falls fastest when the best are replaced by the baseline's values first, "
     f"and slowest with the worst first. A random order is the control. Of a larger cohort, about {N_MEASURED} random samples are measured."
@@ -61,19 +62,25 @@ def run_page(account: SharedAccount, figures: Figures) -> str:
         sections=sections(account, figures),
         figures=_overview(account, figures),
         of_rankings=[_of_ranking(account, each, figures) for each in account.rankings],
-        lookup=lookup(account),
+        maps=[_map(account, each, figures) for each in account.rankings],
+        data=embedded_run(account),
         methods=paragraphs(account),
         tables=tables,
         faithfulness=comparison.get("faithfulness", []),
     )
 
 
-def survival_key(account: Account) -> str:
-    adjust = account.options["adjust"]
-    return (
+def survival_key(account: Account, model: str) -> str:
+    adjust, thirds = account.options["adjust"], account.risk_groups(model)
+    end, times = thirds.times[-1], thirds.patients["time"]
+    key = (
         "Kaplan-Meier curves with 95% bands; ticks are censored patients. The groups are the thirds by a risk that was predicted "
         f"without the patient's own outcome, from the genes{f' together with {words.listed(adjust)}' if adjust else ''}."
     )
+    if n_later := (times > end).sum():
+        when = f"{end:,.4g} {thirds.unit}" if thirds.unit else f"{thirds.column} = {end:,.4g}"
+        key += f" The figure stops at {when}: only {n_later:,} of {len(times):,} patients were followed for longer."
+    return key
 
 
 def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
@@ -81,11 +88,12 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
     drawn: dict[str, list[Drawn]] = defaultdict(list)
     if account.has("components"):
         key = "From the 500 most variable genes. Replicates should lie together, unless donors or batches differ more."
+        key += f" A line joins the samples of one {account.people[:-1]}." if account.has_groups else ""
         draw: Any = partial(evidence_figures.components, account.table("components"))
-        drawn["performance"].append(figures.add("components", "The samples' principal components", draw, key))
+        drawn["components"].append(figures.add("components", "The samples' principal components", draw, key))
     kinds: list[tuple]
     if account.is_survival:
-        kinds = [("survival", "Survival by predicted risk", outcome_figures.survival, survival_key(account))]
+        kinds = [("survival", "Survival by predicted risk", outcome_figures.survival, "")]
     elif account.of_classes:
         key = "Test samples, shaded by their share of the true class."
         kinds = [
@@ -98,8 +106,11 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
     for name, what, draw, key in kinds:
         for row in account.performance:
             title = f"{what}, by {words.model_name(row['model'])}"
+            own_key = key or survival_key(account, row["model"])
             drawn["performance"].append(
-                figures.add(f"{name}-{row['model']}", title, partial(draw, account, model=row["model"]), key)
+                figures.add(
+                    f"{name}-{row['model']}", title, partial(draw, account, model=row["model"]), own_key
+                )
             )
     for table, name, title, draw, key in (
         (
@@ -127,16 +138,22 @@ def _overview(account: Account, figures: Figures) -> dict[str, list[Drawn]]:
         if account.has(table):
             drawn[name].append(figures.add(name, title, partial(draw, account), key))
     if account.has("embedding"):
-        for of in ("expression", "explanations"):
-            ranking = Ranking(*account.table("embedding").iloc[0][["model", "method"]])
-            title, key = f"A map of the samples by their {of}", "By PCA and then t-SNE."
-            if of == "explanations":
-                title += f", by {ranking.title}"
-                key += " Each sample is explained for its own class, so that the classes part is no evidence. Differences between the folds' models are taken off."
-            drawn["embedding"].append(
-                figures.add(f"embedding-{of}", title, partial(finding_figures.embedding, account, of=of), key)
-            )
+        draw = partial(finding_figures.embedding, account, of="expression")
+        drawn["embedding"].append(
+            figures.add("embedding-expression", "A map of the samples by their expression", draw, _MAP_KEY)
+        )
     return drawn
+
+
+def _map(account: Account, ranking: Ranking, figures: Figures) -> list[Drawn]:
+    if not account.has("embedding") or of_ranking(account.table("embedding"), *ranking).empty:
+        return []
+    name = "embedding-explanations" + (
+        "" if ranking == account.saved.analysis.rankings[0] else ".{}-{}".format(*ranking)
+    )
+    key = f"{_MAP_KEY} Each is explained for its own class, so that the classes part is no evidence. Differences between the folds' models are taken off."
+    draw = partial(finding_figures.embedding, account, **ranking._asdict())
+    return [figures.add(name, f"A map of the samples by their explanations, by {ranking.title}", draw, key)]
 
 
 def _of_ranking(account: Account, ranking: Ranking, figures: Figures) -> list[Drawn]:

@@ -3,15 +3,22 @@
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
+from gxai.biology.pathways import with_mixed
 from gxai.report import sample_words, words
 from gxai.report.account import Account
-from gxai.report.expression_figures import against_ranges, side_names
+from gxai.report.embedded import Embedded, add_members
+from gxai.report.entries import table_of_scores
+from gxai.report.expression_figures import against_ranges
 from gxai.report.finding_figures import contributions
-from gxai.report.network_figures import subgraph
+from gxai.report.network_figures import network_svg
 from gxai.report.outcome_figures import survival
-from gxai.report.page import ARROWS_KEY, Drawn, Figures, render
+from gxai.report.page import ARROWS_KEY, Drawn, render
+from gxai.report.results import Ranking, side_names
 from gxai.report.run_page import survival_key
+from gxai.report.subgraph_figure import best_links
+from gxai.report.svg import to_svg
 
 _N_EACH = 5  # of the absent and the unusual genes, and of those against
 
@@ -39,7 +46,24 @@ def sample_page(account: Account, result: dict[str, Any]) -> str:
         others=[each for each in result["explanations"] if sample_words.ranking_of(each) != ranking],
         figures=_figures(account, result, lead),
         sample_words=sample_words,
+        data=_embedded(account, result, ranking),
     )
+
+
+def _embedded(account: Account, result: dict[str, Any], ranking: Ranking) -> dict[str, Any]:
+    """All of the sample's genes, with their pathways."""
+    (entry,) = (each for each in result["explanations"] if sample_words.ranking_of(each) == ranking)
+    page, genes = Embedded(), table_of_scores(entry.whole, None, "genes")
+    pathways = with_mixed(entry.pathways).sort_values("score", ascending=False, kind="stable")
+    page.add("gene", genes[["gene", "direction", "score"]], group=0, ranking=None)
+    page.add(
+        "pathway",
+        pathways[["pathway", "direction", "score", "attribution", "activity"]],
+        group=0,
+        ranking=None,
+    )
+    add_members(page, account, entry.whole.genes.columns, pathways["pathway"])
+    return page.content()
 
 
 def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> dict[str, Drawn]:
@@ -51,7 +75,7 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
     own, opposite = sample_words.sides(lead)
     right = opposite if sign < 0 else own
     bars.set_title("", loc="left")
-    drawn = {
+    drawn: dict[str, tuple] = {
         "genes": (f"The genes behind the prediction, {by}", bars, f"Those to the right {right}. {ARROWS_KEY}")
     }
     key = "The black bar is this sample. A line spans the middle 90% of all of a group's samples, and its dot is their median."
@@ -61,7 +85,7 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
         for row in genes
     ]
     drawn["values"] = (
-        f"Those genes' expression, {by}",
+        f"The expression of the genes behind the prediction, {by}",
         against_ranges(ranges, [lead["target"], result["label"]]),
         f"{key} The values are as measured, with the covariates' effects." if is_adjusted else key,
     )
@@ -72,13 +96,22 @@ def _figures(account: Account, result: dict[str, Any], lead: dict[str, Any]) -> 
         drawn["own"] = f"The unusual and the absent markers, {by}", against_ranges(rows, first), key
     if account.is_survival and not result["lacking"] and not result["refitted"]:
         title = f"Survival in the cohort, by the risk that {words.model_name(lead['model'])} predicts"
-        drawn["survival"] = title, survival(account, model=lead["model"]), survival_key(account)
+        drawn["survival"] = (
+            title,
+            survival(account, model=lead["model"], group=lead["risk_group"]),
+            survival_key(account, lead["model"]),
+        )
     if lead["edges"] and not sample_words.no_links(lead):
         key = f"{ARROWS_KEY} A line is wider the more the model relies on it."
         if account.only_averages:
             key += (
                 " These links only average closely correlated genes, so they say no more than their genes do."
             )
-        drawn["links"] = (f"This sample's best links, {by}", subgraph(lead), key)
-    figures = Figures()
-    return {name: figures.add(name, title, lambda: ax, key) for name, (title, ax, key) in drawn.items()}  # noqa: B023
+        drawn["links"] = (f"The best links, {by}", network_svg(best_links(lead, None, None)), key)
+    titles = {
+        name: f"{result['sample']}: {title[0].lower()}{title[1:]}" for name, (title, _, _) in drawn.items()
+    }
+    return {
+        name: Drawn(titles[name], key, Markup(to_svg(ax, name, titles[name])))
+        for name, (_, ax, key) in drawn.items()
+    }

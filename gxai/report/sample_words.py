@@ -13,7 +13,13 @@ from gxai.report.words import listed, model_name
 from gxai.tasks.metrics import METRICS, sentence_case
 
 N_NAMED = 8
+OF_PATHWAYS = (
+    "A pathway's score is how highly its genes rank in this sample, and its attribution the sum of their scores: what the model makes of it. "
+    "Its activity needs no model: it is above 0 where its genes are higher than in the cohort's average sample. None of them is a test."
+)
 _NO_CHANGE = 0.1  # in the logarithm of the hazard
+_CLOSE_ODDS, _NEAR_CUT_OFF = 2, 5  # the second in percentiles
+_CUT_OFFS = {100 / 3: "low and middle", 200 / 3: "middle and high"}
 _SPLITS = {"train": "A training sample", "test": "A test sample", "new": "A new sample"}
 
 
@@ -51,12 +57,38 @@ def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
             f"A predicted value of {lead['value']:,.4g}, at the {_ordinal(lead['percentile'])} percentile of the cohort",
             f"To the cohort's average of {lead['average']:,.4g}, {parts}.",
         ]
+    sentences[1:1] = [] if result["lacking"] else _doubts(result, lead)
+    if known := [f"{name} is {value}" for name, value in result["covariates"].items() if value]:
+        sentences.append(f"For this sample, {listed(known)}.")
     if result["refitted"]:
         sentences.append(
             "The models were refitted for its file, on the run's cohort, with the genes that both measure."
         )
     known = "" if result["label"] is None else f", {_observed(result, options)}"
     return list(filter(None, [*sentences, f"{_SPLITS[result['split']]}{known}. {track_record(lead)}"]))
+
+
+def _doubts(result: dict[str, Any], lead: dict[str, Any]) -> list[str]:
+    """Where the sample is near a cut-off, or another model puts it on the other side."""
+    found, key = [], "risk_group" if "risk_group" in lead else "predicted"
+    if "probabilities" in lead:
+        first, second = lead["probabilities"][:2]
+        if first["probability"] < _CLOSE_ODDS * second["probability"]:
+            found.append(
+                f"This is a close call: {second['class']} has probability {probability(second['probability'])}."
+            )
+    for cut, thirds in _CUT_OFFS.items() if key == "risk_group" else ():
+        if abs(lead["percentile"] - cut) <= _NEAR_CUT_OFF:
+            found.append(
+                f"That is near the cut-off between {thirds} risk, at the {_ordinal(cut)} percentile."
+            )
+    others = {each["model"]: each[key] for each in result["explanations"] if each[key] != lead[key]}
+    if others:
+        suffix = " risk" if key == "risk_group" else ""
+        found.append(
+            f"The models disagree: {listed(f'{model_name(name)} says {said}{suffix}' for name, said in others.items())}."
+        )
+    return found
 
 
 def _genes_only(lead: dict[str, Any], lacking: str) -> list[str]:

@@ -3,13 +3,15 @@
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,7 +20,7 @@ BLUE, RED, GREY, INK = "#0072B2", "#D55E00", "#8A8F98", "#1F2933"
 COLOURS = (BLUE, "#E69F00", "#009E73", RED, "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "o^sDvPX*<>"
 DIRECTIONS = {"up": RED, "down": BLUE, "mixed": GREY}
-HOVER = "hover"
+HOVER, PLOT_AREA, DOTS = "hover", "plot-area", "dots"  # what a figure's SVG treats specially
 
 _SETTINGS: Any = {
     "text.parse_math": False,  # a name with two dollar signs is no formula
@@ -58,6 +60,15 @@ def label(name: object, limit: int = 40) -> str:
     """A name that fits on an axis, and in XML."""
     text = re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", str(name))
     return text if len(text) <= limit else f"{text[: limit * 2 // 3]}…{text[-(limit // 3) :]}"
+
+
+@lru_cache(4096)
+def text_width(text: str, size: float) -> float:
+    """In points. A glyph that the font lacks is most likely a wide one."""
+    font = FontProperties(family=_SETTINGS["font.sans-serif"], size=size)
+    return text_to_path.get_text_width_height_descent(text, font, False)[0] + 3 * sum(
+        ord(c) > 0x2E80 for c in text
+    )
 
 
 def readable(name: str) -> str:

@@ -70,7 +70,7 @@ def summarise(run: Any) -> dict[str, Any]:
 
 def _told(account: Account) -> dict[str, Any]:
     """The headline, and for each class that is reported, what differs and what holds of each ranking."""
-    meanings, comparisons = account.table("comparisons").set_index("class")["meaning"], []
+    comparisons = []
     believed = [each for each in account.rankings if each.has_model and account.is_believed(each)]
     for name, title in account.classes.items():
         lead = account.findings(name, account.rankings[0])
@@ -78,7 +78,7 @@ def _told(account: Account) -> dict[str, Any]:
             {
                 "class": name,
                 "title": title,
-                "meaning": meanings.get(name),
+                "meaning": words.meaning(account, name),
                 "counts": words.counts(lead),
                 **_held(account, account.findings(name, BY_EXPRESSION)),
                 "ranking": lead.ranking.short if lead.ranking.has_model else None,
@@ -96,7 +96,10 @@ def _told(account: Account) -> dict[str, Any]:
 def _held(account: Account, found: Findings) -> dict[str, Any]:
     return {
         "remark": words.reliance(account, found),
-        "genes": found.marked(found.held.head(_N_GENES), "gene"),
+        "genes": [
+            row | {"within": words.within(found, row)}
+            for row in found.marked(found.held.head(_N_GENES), "gene")
+        ],
         "modules": found.modules[:_N_OTHERS],
         "links": records(found.held_links(account.links_hold).head(_N_OTHERS)),
         "subtype_sizes": [each["n_samples"] for each in found.subtypes],

@@ -8,12 +8,21 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gxai.report.style import HOVER, label, styled
+from gxai.report.style import DOTS, HOVER, PLOT_AREA, label, styled
+
+_FONT = "'DejaVu Sans', sans-serif"
+
+
+def to_svg(drawing: Axes | Figure | str, name: str, title: str) -> str:
+    """`name` keeps this figure's ids apart from the others' on a page. `title` is what a screen reader says."""
+    text = drawing if isinstance(drawing, str) else _saved(drawing, name)
+    return text.replace(
+        "<svg", f'<svg role="img" aria-label={quoteattr(label(title, 300))} data-name={quoteattr(name)}', 1
+    )
 
 
 @styled
-def to_svg(ax: Axes | Figure, name: str, title: str) -> str:
-    """`name` keeps this figure's ids apart from the others' on a page. `title` is what a screen reader says."""
+def _saved(ax: Axes | Figure, name: str) -> str:
     figure = ax.get_figure(root=True)
     titles: list[str] = []
     assert figure is not None
@@ -35,7 +44,29 @@ def to_svg(ax: Axes | Figure, name: str, title: str) -> str:
     )
     # The style sheet would apply to the whole page.
     text = re.sub(r'<style type="text/css">.*?</style>', "", text[text.index("<svg") :], count=1)
-    text = text.replace(
-        "<svg", f'<svg role="img" aria-label={quoteattr(label(title, 300))} data-name={quoteattr(name)}', 1
+    text = re.sub(rf'<g id="{PLOT_AREA} ([^"]*)"', r'<g data-limits="\1"', re.sub(r">\s*\n\s*<", "><", text))
+    text = re.sub(
+        rf'<g id="{DOTS} ([\d.]+)">((?:<defs>.*?</defs>)?<g[^>]*>)((?:<use[^>]*>)+)',
+        _as_one_path,
+        text,
+        flags=re.DOTALL,
     )
-    return re.sub(r'<g id="[^"]*"', "<g", text)
+    text = re.sub(r"<[^<>]*>", _shortened, re.sub(r'<g id="[^"]*"', "<g", text))
+    return text.replace("<svg", f'<svg font-family="{_FONT}"', 1)
+
+
+def _as_one_path(dots: re.Match[str]) -> str:
+    """Lines of no length with round ends take a sixth of the room of matplotlib's markers."""
+    points = "".join(
+        f"M{float(x):.1f} {float(y):.1f}h0" for x, y in re.findall(r'x="([^"]*)" y="([^"]*)"', dots[3])
+    )
+    (colour,) = re.findall(r"fill: (#\w+)", dots[3])[:1] or ["#000"]
+    return (
+        f'<g>{dots[2]}<path d="{points}" stroke="{colour}" stroke-width="{dots[1]}" stroke-linecap="round"/>'
+    )
+
+
+def _shortened(tag: re.Match[str]) -> str:
+    """A hundredth of a point is fine enough, but for a scale. The font is named once."""
+    text = re.sub(rf' transform="rotate\(-0 [^)]*\)"|; font-family: {_FONT}', "", re.sub(r"\s+", " ", tag[0]))
+    return text if re.search(r"scale\(|matrix\(|data-limits", text) else re.sub(r"(\.\d\d)\d+", r"\1", text)

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
+from gxai.evaluate.significance import chance_warning
 from gxai.evidence.multiplicity import LEVEL
 from gxai.evidence.scaling import Scaling
 from gxai.models.recipes import recipe_named
 from gxai.models.registry import short_name
 from gxai.report.account import Account, Cohort
 from gxai.report.findings import Findings
+from gxai.report.results import BY_EXPRESSION
 from gxai.tasks.metrics import sentence_case
 
 _MOST_CLASSES_NAMED = 8
+OTHER_SYMBOLS = "A gene that is not measured may be there under a newer or older symbol: give HGNC's table as --gene-map when you apply the run."
 
 
 def listed(items: Iterable[str]) -> str:
@@ -69,7 +72,9 @@ def question(account: Account) -> str:
     options, names = account.options, account.observed.get("label", pd.Series()).unique()
     beyond = f", beyond {listed(options['adjust'])}" if options["adjust"] else ""
     if account.observed.empty:
-        return "Which pathways, regulators and modules stand out in a table of results?"
+        return f"Which {listed(account.tested_units) or 'genes'} stand out in a table of results?"
+    if options["design"] and len(factors := options["test"].split(":")) > 1:
+        return f"In which genes does the effect of {factors[-1]} differ by {listed(factors[:-1])}, in the design {options['design']}?"
     if options["design"]:
         return f"Which genes change with {options['test']}, in the design {options['design']}?"
     if not account.of_classes:
@@ -97,6 +102,11 @@ def cohort(account: Account) -> str:
         named = account.options["survival"]
         event = "the event" + (" ({event}, timed by {time})".format(**named) if named else "")
         size += f", of whom {rows.loc[rows['event'] == 1, 'patient'].nunique():,} had {event}"
+    elif (
+        account.options["design"]
+        and len(sizes := account.groups.value_counts(sort=False)) <= 3 * _MOST_CLASSES_NAMED
+    ):
+        size += ": " + "; ".join(f"{count:,} {name}" for name, count in sizes.items())
     elif not account.of_classes:
         size += f", with values from {rows['label'].min():,.4g} to {rows['label'].max():,.4g}"
     elif len(sizes := rows["label"].value_counts()) <= _MOST_CLASSES_NAMED:
@@ -158,7 +168,7 @@ def other_cohort(account: Account, other: Cohort) -> str:
     if other.replication:
         n_best, n_measured, n_replicated = np.sum([each[1:4] for each in other.replication], axis=0)
         whose = f"the classes' {n_best:,}" if len(other.replication) > 1 else f"the {n_best:,}"
-        text += f" Of {whose} best genes, {n_replicated:,} replicate, {n_measured - n_replicated:,} do not, and {n_best - n_measured:,} were not measured."
+        text += f" Of {whose} best genes, {n_best - n_measured:,} were not measured, and {n_replicated:,} of the other {n_measured:,} replicate."
     return text
 
 
@@ -169,10 +179,17 @@ def signature(account: Account) -> str:
     for row in found["elsewhere"]:
         if row["value"] is not None:
             variant = ", as a variant with stand-ins and refitted weights" if row["refitted"] else ""
-            elsewhere.append(f"In {row['cohort']} it reaches {interval(row)}{variant}.")
+            doubt = " That is no better than chance." if row["low"] <= account.chance else ""
+            elsewhere.append(f"In {row['cohort']} it reaches {interval(row)}{variant}.{doubt}")
+    if chance_warning({"model": "signature"} | found, account.saved.analysis.problem.task):
+        elsewhere.insert(
+            0, f"That is no better than chance, which gives {account.chance:.2f}, so do not use it."
+        )
+    if not found["elsewhere"]:
+        elsewhere.append("It has not been tested in another cohort.")
     return (
         f"{len(found['genes']):,} genes reach {interval(found)} in {account.metric.title}, where a linear model of all {found['all']['size']:,} reaches "
-        f"{found['all']['value']:.2f}. {' '.join(elsewhere) or 'It has not been tested in another cohort.'}"
+        f"{found['all']['value']:.2f}. {' '.join(elsewhere)}"
     )
 
 
@@ -218,11 +235,16 @@ def caveats(account: Account) -> Iterator[str]:
     """What is open, the gravest first."""
     options = account.options
     if account.observed.empty:
-        yield (
-            "Without samples the genes' correlation is unknown, so the q of pathways, regulators and modules are weaker than those "
-            f"from expression data. A pathway's genes are taken to correlate at {PATHWAY_CORRELATION}, a regulator's targets at "
-            f"{TARGET_CORRELATION}, and a gene to share half of its noise with its neighbours."
-        )
+        assumed = {
+            "pathways": f"a pathway's genes are taken to correlate at {PATHWAY_CORRELATION}",
+            "regulators": f"a regulator's targets are taken to correlate at {TARGET_CORRELATION}",
+            "modules": "a gene is taken to share half of its noise with its neighbours",
+        }
+        if tested := account.tested_units:
+            yield (
+                f"Without samples the genes' correlation is unknown, so the q of {listed(tested)} are weaker than those "
+                f"from expression data: {listed(assumed[each] for each in tested)}."
+            )
         yield "The genes' own q are the table's."
     elif not account.is_cohort:
         yield f"These are tests of {len(account.observed):,} samples, and rest on no model. What is not called may still differ."
@@ -292,7 +314,28 @@ def baseline(account: Account) -> str:
     return "all classes" if recipe_named(options["recipe"]).is_published else "the other classes"
 
 
-def directions(account: Account) -> str:
+def meaning(account: Account, name: str) -> str | None:
+    """What a comparison's title leaves unsaid."""
+    if name not in account.meanings:
+        return None
+    if not account.options["design"]:
+        return f"This is {account.meanings[name]}."
+    if (found := account.findings(name, BY_EXPRESSION)).groups:
+        return directions(account, found)
+    return f"This is {account.meanings[name]}." if "F test" in account.meanings[name] else None
+
+
+def within(found: Findings, gene: dict[str, Any]) -> str:
+    """The two effects that an interaction compares."""
+    return ", ".join(
+        f"{gene[f'in {each}']:+.1f} in {each}" for each in found.groups if gene[f"in {each}"] is not None
+    )
+
+
+def directions(account: Account, found: Findings | None = None) -> str:
+    if found is not None and found.groups:
+        first, second = found.groups
+        return f"Up means a higher effect in {second} than in {first}, and down a lower one: a gene that is down may rise in both."
     if not account.is_cohort:
         return "Up and down follow the comparison that is named."
     if account.of_classes:
@@ -304,6 +347,18 @@ def directions(account: Account) -> str:
 def counts(found: Findings) -> str:
     each = [f"{n_called:,} of {n_tested:,} {unit}" for unit, (n_called, n_tested) in found.counts.items()]
     return f"{listed(each)} differ at q < {LEVEL}." if each else ""
+
+
+def no_modules(account: Account, found: Findings) -> str:
+    others = dict.fromkeys(
+        each.short for each in account.rankings if account.findings(found.name, each).modules
+    )
+    elsewhere = f" To see some, rank the genes by {' or by '.join(others)}." if others else ""
+    if found.ranking.has_model and found.ranking.model not in account.graph_models:
+        return (
+            f"{sentence_case(model_name(found.ranking.model))} has no graph, so it has no modules.{elsewhere}"
+        )
+    return f"This ranking has no modules.{elsewhere}"
 
 
 def reliance(account: Account, found: Findings) -> str:

@@ -7,26 +7,31 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from gxai.analysis.activities import activities
 from gxai.analysis.comparisons import in_order
 from gxai.analysis.derived import annotations
+from gxai.analysis.held_out import can_explain, held_out_scores
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import joining_best
+from gxai.attribute.registry import method_class
 from gxai.biology.pathways import Pathways
 from gxai.core.errors import InputError, known_names
 from gxai.core.gene_sets import GeneSets, membership
+from gxai.core.messages import track, warn
 from gxai.io.files import file_names
 from gxai.io.safe_names import distinct, hdf5_key
 from gxai.store.saved import Saved
 from gxai.store.tables import prototype_graph
+from gxai.tasks.task import Contrast
 
 
-def to_anndata(saved: Saved) -> Any:
+def to_anndata(saved: Saved, target: str | None = None) -> Any:
     """`varm` has each column of `differences`, as genes x `uns["compared"]`."""
     import anndata
 
     differences = saved.table("differences")
-    if saved.has_models:
-        result = _with_scores(saved.analysis)
+    if saved.has_models or target is not None:
+        result = _with_scores(saved.analysis, target)
     elif (problem := saved.problem) is not None:
         own = annotations(problem).assign(**{str(problem.task.outcome.name or "label"): problem.task.outcome})
         result = anndata.AnnData(
@@ -36,16 +41,18 @@ def to_anndata(saved: Saved) -> Any:
         )
     else:
         result = anndata.AnnData(var=pd.DataFrame(index=differences["gene"].unique()))
+    for unit, table in ({} if saved.problem is None else activities(saved.problem)).items():
+        result.obsm[f"{unit}_activity"] = table.set_axis(distinct(table, hdf5_key), axis=1)
     result.uns["compared"] = names = differences["class"].unique().tolist()
     for column in differences.columns.intersection(
-        ["log2_fold_change", "difference", "t", "t_q", "posterior"]
+        ["log2_fold_change", "difference", "t", "t_q", "posterior", "hazard_ratio"]
     ):
         wide = differences.pivot(index="gene", columns="class", values=column)
         result.varm[column] = wide.reindex(result.var_names, columns=names).to_numpy(np.float32)
     return result
 
 
-def _with_scores(analysis: Analysis) -> Any:
+def _with_scores(analysis: Analysis, target: str | None) -> Any:
     import anndata
 
     problem = analysis.problem
@@ -72,37 +79,60 @@ def _with_scores(analysis: Analysis) -> Any:
     result = anndata.AnnData(np.array(frame), obs=samples, var=pd.DataFrame(index=frame.columns))
     result.uns |= {"classes": classes, "class_keys": [keys[each] for each in classes]}
     for name in analysis.tables["methods"]["model"] + "_" + analysis.tables["methods"]["method"]:
-        result.layers[name] = np.full(result.shape, np.nan, np.float32)
         result.varm[name] = np.full((result.n_vars, len(keys)), np.nan, np.float32)
     for (model, method, output), findings in analysis.findings.items():
         name, genes, label = f"{model}_{method}", findings.keys["gene"], problem.names[output]
-        result.layers[name][np.ix_(findings.samples, genes)] = findings.scores
         result.varm[name][genes, classes.index(label)] = findings.prototype["gene"]
         if "edge" in findings.prototype:
             ends = np.divmod(findings.keys["edge"], result.n_vars)
             upper = sparse.csr_matrix((findings.prototype["edge"], ends), (result.n_vars,) * 2)
             result.varp[f"{name}_{keys[label]}"] = upper + upper.T
-    pathways = Pathways(problem.pathways, frame.columns)
-    for (model, method), _ in analysis.tables["methods"].groupby(["model", "method"]):
-        modules = analysis.tables["modules"].query("model == @model and method == @method")
-        by_name = modules.groupby(modules["class"] + " " + modules["module"].astype(str), sort=False)["gene"]
-        sets, scores = GeneSets(dict(list(by_name))), result.layers[f"{model}_{method}"]
-        kinds = {
-            "pathways": (pathways.names, pathways.members),
-            "modules": (list(sets), membership(sets, frame.columns)),
-        }
+    for model, method in track(
+        analysis.tables["methods"][["model", "method"]].to_numpy(), "Explaining every held-out sample"
+    ):
+        _add_samples(result, analysis, model, method, None if target is None else problem.contrast(target))
+    return result
+
+
+def _add_samples(result: Any, analysis: Analysis, model: str, method: str, asked: Contrast | None) -> None:
+    """The layer explains each sample's prediction. Sums of attributions have one target for all, so that samples compare."""
+    problem, stem, is_signed = analysis.problem, f"{model}_{method}", method_class(method).signed
+    keys, contrasts = file_names(problem.names), [problem.contrast(name) for name in in_order(problem.task)]
+    predicted = analysis.tables["predictions"].query("model == @model")["predicted"].to_numpy()
+    modules = analysis.tables["modules"].query("model == @model and method == @method")
+    by_name = modules.groupby(modules["class"] + " " + modules["module"].astype(str), sort=False)["gene"]
+    sets, pathways = GeneSets(dict(list(by_name))), Pathways(problem.pathways, result.var_names)
+    kinds = {
+        "pathways": (pathways.names, pathways.members),
+        "modules": (list(sets), membership(sets, result.var_names)),
+    }
+
+    def sums(scores: np.ndarray, suffix: str = "") -> None:
         for kind, (names, members) in kinds.items():
             if len(names):
-                sums = pd.DataFrame(
-                    (members @ np.nan_to_num(scores).T).T,
-                    frame.index,
-                    distinct(names, hdf5_key),
-                    np.float32,
+                totals = np.where(
+                    np.isnan(scores).all(axis=1)[:, None], np.nan, (members @ np.nan_to_num(scores).T).T
                 )
-                result.obsm[f"{model}_{method}_{kind}"] = sums[~np.isnan(scores).all(axis=1)].reindex(
-                    frame.index
+                result.obsm[f"{stem}_{kind}{suffix}"] = pd.DataFrame(
+                    totals, result.obs_names, distinct(names, hdf5_key), np.float32
                 )
-    return result
+
+    layer = result.layers[stem] = np.full(result.shape, np.nan, np.float32)
+    if not can_explain(analysis, model):
+        warn(
+            f"Without the code of {model!r}, only its rightly predicted samples have scores.",
+            advice="Give it to gxai.load again, as models=.",
+        )
+    for at, contrast in enumerate(contrasts if asked is None else [asked]):
+        is_own = (predicted == contrast.name) | (asked is not None or len(contrasts) == 1)
+        scores = held_out_scores(analysis, model, method, contrast, is_own | is_signed)
+        layer[is_own] = scores[is_own]
+        if is_signed:
+            sums(scores, f"_{keys.get(contrast.name, contrast.name)}")
+        if is_signed and not at:
+            sums(scores)
+    if not is_signed:
+        sums(layer)
 
 
 def to_networkx(

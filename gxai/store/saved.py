@@ -18,6 +18,7 @@ from gxai.analysis.results import Analysis
 from gxai.analysis.tables import COLUMNS
 from gxai.concepts.kept import BankKey
 from gxai.core.errors import InputError, known_names
+from gxai.core.gene_sets import GeneSets
 from gxai.core.messages import Message, muted, warnings_of
 from gxai.io.files import fingerprint, read_json
 from gxai.io.priors.truth import read_truth
@@ -188,6 +189,10 @@ class Saved:
             return None
         problem = load_problem(self.json, self.path("data/expression.npy"), settings_of(self.manifest))
         return replace(problem, estimators=self.estimators) if self.estimators else problem
+
+    @cached_property
+    def pathways(self) -> GeneSets | None:
+        return (sets := self.json("data/pathways.json")) and GeneSets(sets)
 
     @cached_property
     def analysis(self) -> Analysis:

@@ -9,6 +9,7 @@ import pandas as pd
 from gxai.analysis.interpretation import interpreted
 from gxai.analysis.settings import NO_MODEL, Settings
 from gxai.core.messages import recording, warn
+from gxai.io.files import write_json
 from gxai.io.priors.gene_map import GeneMap, GeneMapLike, alias_table
 from gxai.io.priors.regulators import RegulatorsLike
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike
@@ -74,6 +75,8 @@ def interpret(
                     advice="Give --pathways, --gene-sets, --network or --regulators.",
                 )
             tables = interpreted(table, knowledge, settings) | {"aliases": aliases}
+        if knowledge.pathways:
+            write_json(draft.path("data/pathways.json"), dict(knowledge.pathways))
         draft.save_tables(tables, settings, new_manifest(files, messages, RESULTS))
         if report:
             write_report(draft)

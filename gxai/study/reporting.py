@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gxai.analysis.embedding import leading_embedding
+from gxai.analysis.embedding import with_maps
 from gxai.core.errors import InputError
 from gxai.core.messages import note
 from gxai.core.version import VERSION
@@ -37,7 +37,7 @@ def write_report(draft: Draft, changed: Collection[str] | None = None) -> None:
     from gxai.report.run_page import run_page
 
     note("Writing the report.")
-    if draft.saved.has_models and (embedding := leading_embedding(draft.saved.analysis)):
+    if draft.saved.has_models and (embedding := with_maps(draft.saved.analysis)):
         draft.save(embedding)
     written = _written(draft.saved.folder)
     draft.stale.append("figures/*.svg")

@@ -344,13 +344,19 @@ class Run:
             return export_into_run(self.path, formats)
         return self._read(lambda saved: export(saved, Path(out), formats, force))
 
-    def to_anndata(self) -> Any:
+    def to_anndata(self, target: str | None = None) -> Any:
         """The expression values and your `obs`, with scores in `layers`, `obsm`, `varm` and `varp`; NaN where there is none.
+
+        `obsm["pathway_activity"]` is from expression alone. `obsm["gnn_ig_pathways"]` is what the model makes of each
+        pathway in each held-out sample, for the first of `uns["classes"]`; `obsm["gnn_ig_pathways_CLASS"]` is for another.
+
+        Args:
+            target: the one class to explain in every sample, in the layers too. By default a layer explains each sample's prediction.
 
         Examples:
             >>> by_pathway = run.to_anndata().obsm["gnn_ig_pathways"]
         """
-        return self._read(convert.to_anndata)
+        return self._read(lambda saved: convert.to_anndata(saved, target))
 
     def to_networkx(
         self,

@@ -25,6 +25,7 @@ def explain_saved(
     force: bool,
 ) -> dict[str, Any]:
     analysis, frame, lacking = saved.analysis, None, list[str]()
+    known = analysis.problem.data.covariates
     given = [name for name, value in reading.items() if value is not None]
     if data is None and (stray := [name for name in given if name != "scale" or reading[name] != "auto"]):
         raise InputError(f"--{stray[0].replace('_', '-')} describes new samples. Give those with --data.")
@@ -37,9 +38,14 @@ def explain_saved(
 
             names = explaining_models(analysis.problem.settings, models, methods)
             new = read_new_samples(analysis.problem, data, str(sample), reading)
+            known = new.covariates
             analysis, frame, lacking = for_new_sample(analysis, new, str(sample), names)
         result = explain_sample(analysis, active_concepts, sample, frame, lacking, models, methods, *asked)
     result["refitted"] = analysis is not saved.analysis
+    own = {} if known is None else known.rename(index=str, columns=str.casefold).loc[str(sample)].to_dict()
+    result["covariates"] = {
+        name: own.get(name.casefold()) or None for name in analysis.problem.settings.adjust
+    }
     if html is not None:
         write_sample_page(saved, result, Path(html))
     return result

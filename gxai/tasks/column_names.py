@@ -58,10 +58,10 @@ _OF_CELLS = re.compile(
 _FEW_STATES = 4
 _STATUS = re.compile(r"yes|no|y|n|true|false|case|patient|disease|[01]", re.IGNORECASE)
 _CONTROL = re.compile(
-    r"normal|control|ctrl?|ctl|healthy|untreated|unstimulated|wild.?type|wt|sham|placebo|naive|uninfected|scrambled?|si.?(ctrl|control|nc)|sh.?(ctrl|control|nc)|vehicle|dmso|mock|reference|baseline|no|neg(ative)?|0|false",
+    r"normal|control|ctrl?|ctl|healthy|untreated|unstimulated|wild.?type|wt|sham|placebo|naive|uninfected|scrambled?|si.?(ctrl|control|nc)|sh.?(ctrl|control|nc)|vehicle|dmso|mock|reference|baseline|none|no|neg(ative)?|0|false",
     re.IGNORECASE,
 )
-_OR_A_KIND = re.compile("normal|no|neg(ative)?|false", re.IGNORECASE)
+_OR_A_KIND = re.compile("normal|none|no|neg(ative)?|false", re.IGNORECASE)
 
 
 def likely_control(levels: Iterable[str]) -> str:

@@ -1,6 +1,6 @@
 """What a design formula asks, as numbers and words. Nothing of the formula is needed any more."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ class Comparisons:
         groups: each sample's levels of the tested term, for figures.
         curve: for a spline, points x contrasts. The first name is then that of the whole curve, and has no contrast.
         blocks: each sample's, where a term of very many levels is left out of the matrix and absorbed.
+        within: for an interaction and each of its two groups, the contrast of the effect in that group.
     """
 
     matrix: pd.DataFrame
@@ -27,3 +28,4 @@ class Comparisons:
     smallest_group: int
     curve: np.ndarray | None
     blocks: np.ndarray | None = None
+    within: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)

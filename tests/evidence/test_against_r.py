@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import ttest_ind, ttest_rel
 
 from gxai.evidence.design import Design
-from gxai.evidence.evidence import Evidence
+from gxai.evidence.evidence import Evidence, hazard_ratios
 from gxai.evidence.normalisation import TMM, log_cpm
 from gxai.tasks.classification import Classification
 from gxai.tasks.outcomes import TimeToEvent, outcome_task
@@ -121,3 +121,24 @@ def test_a_patient_whose_biopsies_have_different_times_counts_once():
     values = random.normal(size=(100, 2000))[patients] + 0.1 * random.normal(size=(200, 2000))
     found = Evidence.of(values, replace(task, patients=pd.Series(patients)))
     assert (found.p < 0.05).mean() == pytest.approx(0.05, abs=0.02)
+
+
+def test_hazard_ratios_are_those_of_a_cox_model_of_each_gene():
+    from lifelines import CoxPHFitter
+
+    random = np.random.default_rng(0)
+    age, values = random.normal(size=150), random.normal(size=(150, 3)) ** [1, 1, 3]
+    values[:, 1] += age
+    times = np.ceil(20 * random.exponential(np.exp(-1.2 * values[:, 0] - 0.7 * age)))  # with ties
+    known = pd.DataFrame({"time": times, "event": random.random(150) < 0.7, "age": age})
+    task = replace(outcome_task(known[["time", "event"]].astype(float), None), covariates=known[["age"]])
+    found = pd.DataFrame(hazard_ratios(values, task))
+    for at, gene in enumerate((values - values.mean(axis=0)).T / values.std(axis=0, ddof=1)[:, None]):
+        fit = CoxPHFitter().fit(known.assign(gene=gene), "time", "event").summary.loc["gene"]
+        expected = fit[["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%"]]
+        assert found.iloc[at].tolist() == pytest.approx(expected.tolist(), rel=2e-3)
+
+
+def test_an_effects_interval_is_that_of_the_t_test():
+    found, expected = Evidence.of(LOGS, TASKS["paired"], moderate=False), ttest_rel(LOGS[::2], LOGS[1::2])
+    assert (found.effect - found.margin)[0] == pytest.approx(expected.confidence_interval().low, abs=1e-3)

@@ -156,3 +156,30 @@ def test_regulators(write, text):
     assert as_regulators(path := write(text, "regulators.txt")).to_numpy().tolist() == expected
     if "\t" not in text:
         assert as_regulators(pd.read_csv(path)).to_numpy().tolist() == expected
+
+
+def test_a_strand_is_no_sign(write):
+    with pytest.warns(UserWarning, match="No weight"):
+        found = as_regulators(write("source,target,strand\nTFA,A,+\nTFA,B,-\nTFA,C,-\n", "regulators.csv"))
+    assert found["weight"].tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("sets.csv", "Gene,moduleColor\nCA9,up\nMX1,down\nADM,down\nHK2,down\nJUN,down\nFOS,down\n"),
+        ("sets.csv", "up,down\nCA9,MX1\n,ADM\n,HK2\n,JUN\n,FOS\n"),
+        ("sets.csv", '"","up","down"\n"1","CA9","MX1"\n"2",,"ADM"\n"3",,"HK2"\n"4",,"JUN"\n"5",,"FOS"\n'),
+    ],
+)
+def test_two_sets_of_unequal_size(write, name, text):
+    assert dict(read_gene_sets(write(text, name))) == {
+        "up": ("CA9",),
+        "down": ("MX1", "ADM", "HK2", "JUN", "FOS"),
+    }
+
+
+def test_a_regulator_as_a_sets_description_is_no_member(write):
+    assert dict(read_gene_sets(write("MYC_UP\tMYC\tCA9\tADM\nJUN_UP\tJUN\tMX1\tHK2\n", "sets.gmt")))[
+        "JUN_UP"
+    ] == ("MX1", "HK2")

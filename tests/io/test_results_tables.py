@@ -202,6 +202,26 @@ ROLES = ["log2FC", "stat", "pvalue", "padj"]
         (sides(A, B[ROLES], [list(A), ROLES]), ",a,a,a,a,b,b,b,b\n", ["a", "b"]),
         (sides(A, SHUFFLED, [list(A)] * 2), "Table 1\nfirst,,,,,second,,,,\n", ["first", "second"]),
         (sides(A, SHUFFLED, [[f"{at}_{each}" for each in ("names", *ROLES)] for at in "01"]), "", ["0", "1"]),
+        *(
+            (
+                sides(
+                    A,
+                    B[ROLES[::-1]],
+                    [
+                        ["gene", *(each.format(role) for role in ROLES)],
+                        [other.format(role) for role in ROLES[::-1]],
+                    ],
+                ),
+                "",
+                names,
+            )
+            for each, other, names in (
+                ("{}_CD4+", "{}_CD4-", ["CD4+", "CD4-"]),
+                ("p53-/-_{}", "p53+/+_{}", ["p53-/-", "p53+/+"]),
+                ("a-{}", "{} - b", ["a", "b"]),
+                ("cluster_1_{}", "group_A_{}", ["cluster_1", "group_A"]),
+            )
+        ),
         (pd.concat([A.assign(cell="T", contrast="c"), B.assign(cell="B", contrast="c")]), "", ["T", "B"]),
         (
             pd.concat([each.assign(up=each["stat"] > 0, which=name) for name, each in (("a", A), ("b", B))]),
@@ -288,3 +308,16 @@ def test_a_long_table_is_refused_before_it_is_held(read, monkeypatch):
     monkeypatch.setattr("gxai.io.results.table.read_rows", None)
     with pytest.raises(gxai.InputError, match="takes up to 100"):
         read(A)
+
+
+def test_a_short_comparison_after_a_long_one(read):
+    found = read(pd.concat([A.assign(tissue="liver"), B[:100].assign(tissue="brain")]))
+    check(found[found["class"] == "liver"], A)
+    check(found[found["class"] == "brain"], B[:100])
+    with pytest.raises(gxai.InputError, match=r"'brain'.*significant"):
+        read(pd.concat([A.assign(tissue="liver"), B.query("padj < 0.05").assign(tissue="brain")]))
+
+
+def test_samples_beside_the_results_and_masts_names(read):
+    check(read(A.assign(P_1=5, T_1=7, P_2=3, T_2=9)), A)
+    check(read(PLAIN.set_axis(["primerid", "logFC", "Pr(>Chisq)", "fdr"], axis=1)), A)

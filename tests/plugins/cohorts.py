@@ -44,6 +44,7 @@ RUNS = {
     "classes": "kidney",
     "survival": "glioma",
     "second-cohort": "receptor",
+    "patients": "patients",
 }
 
 

@@ -46,11 +46,14 @@ def test_every_gene_and_pathway_can_be_found(opened, validated_run):
     with opened(validated_run.path / "report.html") as page:
         page.fill("#search", (gene := genes["gene"].iloc[159]).lower())
         cells = page.locator("#found tbody tr").first.locator("td").all_inner_texts()
-        assert cells[:2] == [gene, "case against reference"] and cells[5] == f"160 of {len(genes)}"
+        assert cells[:4:3] == [gene, "case against reference"] and cells[6] == f"160 of {len(genes)}"
         page.fill("#search", "Group 07")
         assert page.locator("#found .pathway").first.inner_text() == "group_07"
         page.fill("#search", f"{gene}, NOSUCH1")
-        assert page.inner_text("#matches") == "1 found. Not found under that name: NOSUCH1."
+        assert (
+            page.inner_text("#matches")
+            == "1 found. Not among the data's genes or the tested sets, under that name: NOSUCH1."
+        )
         links = [each.get_attribute("href") for each in page.locator("nav a").all()]
         assert len(links) >= 4 and all(page.locator(link).count() == 1 for link in links)
 

@@ -61,7 +61,8 @@ def test_the_first_screen_and_the_words(opened, tutorial, name, phrases):
     assert has(first, *phrases) and box["y"] + box["height"] < 720 and "As a control" not in first
     assert all(f"{each:.2f} (" in first for each in run.table("performance").get("value", ()))
     assert not re.search(
-        r"--[a-z]|gxai (validate|apply|run)|log-likelihood|output: |\bnan\b|\bNone\b(?! is| of)", text
+        r"--(?!gene-map)[a-z]|gxai (validate|apply|run)|log-likelihood|output: |\bnan\b|\bNone\b(?! is| of)",
+        text,
     )
     assert not re.search(r"[a-z]{2}\.[A-Z][a-z]", text)  # sentences that run together
     assert ("Performance" in first) == (len(run.table("performance")) > 0)
@@ -156,7 +157,7 @@ def test_only_what_holds_is_drawn_and_search_agrees_with_the_tables(opened, tuto
         assert all(name in table.inner_text() for name in tested[tested < 0.05].index[:8])
         for row in table.locator("tbody tr").all():
             name, _, q, *_ = row.locator("td").all_inner_texts()
-            assert searched(page, name.split()[0])[0][4] == q
+            assert searched(page, name.split()[0])[0][2] == q
         assert has(
             page.inner_text("#answer-1"), "q is the expected share", "The score is", "Stability is how often"
         )
@@ -171,7 +172,10 @@ def test_saving_a_table_and_a_figure(opened, tutorial):
                 page.locator(f"{place}:visible").get_by_text(kind).click()
             assert re.fullmatch(rf"kidney-.*tumour.*GNN.*\.{kind.lower()}", download.value.suggested_filename)
             saved[kind] = download.value.path()
-        table, best = pd.read_csv(saved["CSV"]), run.table("genes").query("`class` == 'tumour'").head(50)
+        table, best = (
+            pd.read_csv(saved["CSV"]),
+            run.table("genes").query("`class` == 'tumour' and subtype == 0"),
+        )
         assert table[["gene", "direction"]].values.tolist() == best[["gene", "direction"]].values.tolist()
         assert table["score"].tolist() == pytest.approx(best["score"].tolist(), rel=0.01)
         with saved["PNG"].open("rb") as file:

@@ -64,6 +64,9 @@ STRAIGHT = [5**0.5, 0, 0]
         ('~ sex + relevel(factor(diet), ref = "Sugar")', "diet", DIETS, [-2, -1], "diet chow against sugar"),
         ("~ relevel(as.factor(dose), '10')", "dose", STEPS, [-2, -1, 1], "dose 0 against 10"),
         ("~ dose + I(dose^2)", "I(dose^2)", DOSES**2 / 100, [0.01], "each unit of I(dose ** 2)"),
+        ("~ log(dose + 1, 2)", "dose", np.log2(DOSES + 1), [1], "each unit"),
+        ("~ factor(dose > 5)", "dose", DOSES > 5, [1], "true against false"),
+        ("~ I(dose == '2')", "dose", DOSES == 2, [1], "true against false"),
         ("~ sqrt(dose)", "dose", DOSES**0.5, [1], "each unit of sqrt(dose)"),
         ("~ I(1 + 2 * dose)", "dose", DOSES / 10, [0.05], "each unit"),
         ("~ I(diet == 'fat')", "diet", DIETS == 1, [1], "true against false"),
@@ -92,6 +95,10 @@ def test_rs_value(tmp_path, design, test, response, expected, meaning):
         ("~ factor(diet, levels=c('chow', 'fat', 'sugr'))", "Did you mean 'sugar'"),
         ("~ relevel(diet, ref='lard')", "no level of diet"),
         ("~ diet + C(grade, contr.poly)", "in order"),
+        ("~ relevel(diet, ref=2)", "position"),
+        ("~ diet + as.numeric(factor(dose))", "positions"),
+        ("~ diet + as.integer(dose)", r"no function as.integer\(\)"),
+        ("~ diet + interaction(sex, grade)", "Write a:b"),
         ("~ diet + .", "Name the columns"),
         ("~ diet + (1 | sex)", "--group-column"),
         ("~ diet + splines::ns(dose, df=2)", r"cr\(x"),
@@ -137,6 +144,14 @@ def test_absorbed_donors_give_what_their_coefficients_would(tmp_path, monkeypatc
         "differences"
     )
     assert len(gxai.io.files.read_json(tmp_path / "data/design.json")["matrix"]) == 3
+    spaced = run(
+        tmp_path,
+        response,
+        samples.rename(columns={"donor": "Patient ID"}),
+        design="~ `Patient ID` + rin + treatment",
+        **options,
+    )
+    assert spaced.table("differences").equals(absorbed)
     with pytest.raises(gxai.InputError, match="confounded with 'donor'"):
         run(
             tmp_path,
@@ -185,3 +200,12 @@ def test_three_groups_are_set_against_the_one_that_is_named_like_a_control(
 def test_normal_is_one_subtype_among_a_cohorts_many():
     labels = pd.Series(np.repeat(["Basal", "Her2", "LumA", "Normal"], 10))
     assert gxai.study.inputs.reference_of(gxai.Dataset(pd.DataFrame(np.ones((40, 3))), labels), None) is None
+
+
+def test_an_interaction_comes_with_the_effect_in_each_group(tmp_path):
+    found = run(
+        tmp_path, DIETS * np.where(SAMPLES["sex"] == "m", 3, 1), design="~ sex * diet", test="sex:diet"
+    )
+    effects = found.table("group_effects").query("gene == 'G0'")
+    assert effects["group"].tolist() == ["f", "m"] * 2
+    assert effects["effect"].tolist() == pytest.approx([1, 3, 2, 6], abs=0.03)

@@ -147,7 +147,12 @@ def alias_table(
     for table in synonyms:
         names = table.fillna("").apply(lambda column: column.str.split(_SEVERAL))
         own = pd.concat([table["symbol"], names["previous"].explode()]).drop_duplicates()
-        pairs.append(own[own.isin(genes)].to_frame("gene").join(names.sum(axis=1).explode().rename("alias")))
+        aliases = names.sum(axis=1).explode().rename("alias")
+        # ARG1 is an alias of TINAGL1, but whoever asks for it means the gene whose symbol it is.
+        is_taken = aliases.str.upper().isin(table["symbol"].str.upper()) & (
+            aliases != table["symbol"][aliases.index].to_numpy()
+        )
+        pairs.append(own[own.isin(genes)].to_frame("gene").join(aliases[~is_taken], how="inner"))
     found = pd.concat(pairs).drop_duplicates()
     return found[found["gene"].isin(genes) & (found["alias"] != found["gene"]) & (found["alias"] != "")]
 

@@ -51,6 +51,9 @@ def long_columns(names: list[str]) -> tuple[int, int] | None:
     sets += [
         at for at, key in enumerate(keys) if key == "description" and "geneid" in keys and "pvalue" in keys
     ]  # clusterProfiler's
+    sets += [
+        at for at, key in enumerate(keys) if key in ("cluster", "modulecolor", "modulecolors", "modulecolour")
+    ]
     genes = [at for at, key in enumerate(keys) if key in ("target", "genes") or names_gene_ids(key)]
     genes.sort(key=lambda at: "symbol" not in keys[at])
     return (sets[0], genes[0]) if sets and genes else None

@@ -21,6 +21,7 @@ from gxai.io.text.table import read_table
 
 RegulatorsLike: TypeAlias = str | PathLike[str] | pd.DataFrame
 _LAYOUT = "Name the columns 'source' for the regulator, 'target' for the gene, and 'weight' for a number that is negative for repression."
+_OF_SIGNS = re.compile("sign|mo[dr]|regulation|effect|direction|action|type|weight|relation", re.IGNORECASE)
 _WORDS = {
     1: r"\+|->|up(.?regulat.*)?|pos(itive)?|(activat|stimulat|induc|increas).*",
     -1: r"-|-\||down(.?regulat.*)?|neg(ative)?|(repress|inhibit|suppress|decreas).*",
@@ -59,7 +60,11 @@ def _edges(name: str, cells: pd.DataFrame) -> pd.DataFrame:
     """`cells` start with the header, if there is one."""
     names = cells.iloc[0].tolist()
     rows = cells.iloc[int(looks_like_network(names)) :]
-    worded = {at: signs for at in rows if (signs := _signs(rows[at])) is not None}
+    # A strand has + and - too, so under a header the name must speak of signs.
+    candidates = (
+        [at for at in rows if _OF_SIGNS.search(names[at])] if looks_like_network(names) else list(rows)[2:]
+    )
+    worded = {at: signs for at in candidates if (signs := _signs(rows[at])) is not None}
     if worded and not looks_like_network(names):  # TRRUST's: regulator, target, mode and papers
         source, target, weight = *[at for at in rows if at not in worded][:2], None
     else:
@@ -86,7 +91,7 @@ def _edges(name: str, cells: pd.DataFrame) -> pd.DataFrame:
     if worded and not (edges["weight"] < 0).any():
         signs = next(iter(worded.values()))
         note(
-            f"The signs in {name} are from its words. Left out {(signs == 0).sum():,} targets whose sign is not known."
+            f"The signs in {name} are from the words in its column {next(iter(worded)) + 1}. Left out {(signs == 0).sum():,} targets whose sign is not known."
         )
         edges = edges.assign(weight=edges["weight"] * signs)[signs != 0]
     return edges

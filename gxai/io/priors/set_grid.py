@@ -59,6 +59,12 @@ def _turned(grid: Grid) -> Grid:
 def in_rows(source: object, grid: Grid, suffix: str) -> Grid:
     """A row for each set. The suffix decides only where the cells do not."""
     start = next((at for at, row in enumerate(grid) if sum(map(bool, row)) > 1), 0)  # under any titles
+    if len(grid) > start + 2 and [row[:1] for row in grid[start : start + 3]] == [
+        [""],
+        ["1"],
+        ["2"],
+    ]:  # R's row numbers
+        return _turned([row[1:] for row in grid[start:]])
     rows = [row[:_HEAD] for row in grid[start : start + _HEAD] if row]
     columns, body = _turned(rows), [cell for row in rows[1:] for cell in row[1:] if cell]
     if len(body) > 20 and {cell.upper() for cell in body} <= {"0", "1", "TRUE", "FALSE", "0.0", "1.0"}:
@@ -66,17 +72,21 @@ def in_rows(source: object, grid: Grid, suffix: str) -> Grid:
             f"{source} is a matrix of memberships. Give a row for each set and gene, headed 'source' and 'target'."
         )
     lead = _likeness(columns[0][1:], body) - _likeness(rows[0][1:], body) if columns else 0
-    is_long = len(columns) == 2 and len(set(columns[0])) < 0.7 * len(rows)
+    is_long = len(columns) == 2 and len(set(firsts := list(filter(None, columns[0])))) < 0.7 * len(firsts)
     if is_long or _has_gaps(rows) != _has_gaps(columns):  # a set's genes follow each other with no empty cell
         is_turned = not is_long and _has_gaps(rows) and lead > (0.5 if suffix == ".gmt" else -0.5)
     elif abs(lead) > 0.5 and (suffix not in (".gmt", ".gmx") or len(body) > 20):
         is_turned = lead > 0
     elif suffix in (".gmt", ".gmx") or len(rows) < 2:
         is_turned = suffix == ".gmx"
+    elif len(columns) == 1:
+        raise InputError(
+            f"{source} is one list, and its first line may be a name or a gene. Put the set's name there, and end the file's name in .gmx."
+        )
     else:
         raise InputError(
             f"Cannot tell whether the sets in {source} are rows, named {some(columns[0], 3)}, or columns, named {some(rows[0], 3)}. "
-            "End the file's name in .gmt for rows, or in .gmx for columns."
+            "End the file's name in .gmt for rows, or in .gmx for columns. With a row for each set and gene, head those columns 'source' and 'target'."
         )
     return _turned(grid[start:]) if is_turned or (suffix == ".gmx" and lead > -0.5) else grid
 
@@ -84,7 +94,7 @@ def in_rows(source: object, grid: Grid, suffix: str) -> Grid:
 def has_descriptions(sets: Grid) -> bool:
     """Without them, a set's second cell is its first gene."""
     head = [each for each in sets[:_HEAD] if len(each) > 2]
-    seconds = [each[1] if each[1] != each[0] and not each[1].isdigit() else "" for each in head]
+    seconds = [each[1] if each[1] not in each[0] and not each[1].isdigit() else "" for each in head]
     body = [cell for each in head for cell in each[2:] if cell]
     if head and all(each[1].isdigit() for each in head):  # a size, or an Entrez id
         return not all(map(str.isdigit, body)) or all(

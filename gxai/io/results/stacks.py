@@ -15,7 +15,7 @@ from gxai.io.text.numbers import is_missing, is_number
 
 _NAMING = re.compile(r"cluster(id)?|group|contrast|comparison|celltype|coef|condition|sample[12]")
 _MANY_REPEATS, _FEW_REPEATS = 0.3, 0.02  # of the rows
-_MOST_CANDIDATES, _MOST_TOGETHER = 8, 3
+_MOST_CANDIDATES, _MOST_TOGETHER, _ENOUGH_REPEATS = 8, 3, 15
 
 
 def id_column(name: str, cells: pd.DataFrame) -> int:
@@ -83,15 +83,21 @@ def without_copy_marks(genes: pd.Series) -> pd.Series:
 def stacked(name: str, cells: pd.DataFrame, genes: pd.Series, taken: Collection[int]) -> pd.Series | None:
     """Each row's comparison, if there are several. They have the same genes again, under columns that tell them apart."""
     has_name = ~genes.str.casefold().isin(NO_SYMBOL)
-    if (repeats := genes[has_name].duplicated().mean()) < _FEW_REPEATS:
+    repeats = genes[has_name].duplicated().mean()
+    if not repeats >= min(_FEW_REPEATS, _ENOUGH_REPEATS / max(len(cells), 1)):
         return None
     others = [at for at in range(cells.shape[1]) if at not in taken]
     codes = pd.DataFrame({at: pd.factorize(cells.iloc[:, at])[0] for at in others}, cells.index)
     is_naming = {at: bool(_NAMING.fullmatch(name_key(cells.columns[at]))) for at in others}
+    # A short comparison may follow a long one.
+    is_in_blocks = {
+        at: codes[at].is_monotonic_increasing and repeats * len(cells) >= _ENOUGH_REPEATS for at in others
+    }
     few = [
         at
         for at in others
-        if 0 < codes[at].max() < len(cells) / 10 and (is_naming[at] or repeats >= _MANY_REPEATS)
+        if 0 < codes[at].max() < len(cells) / 10
+        and (is_naming[at] or is_in_blocks[at] or repeats >= _MANY_REPEATS)
     ]
     few = sorted(few, key=lambda at: not is_naming[at])[:_MOST_CANDIDATES]
     # Probes or transcripts, of which a gene may have several.

@@ -39,8 +39,7 @@ def checked(name: str, numbers: pd.DataFrame) -> pd.DataFrame:
     table = _with_t(name, table.assign(q=_false_discovery_rates(name, table["p"], table["q"])))
     if (table["p"] > 0.5).mean() < _LEAST_NULL_SHARE:
         raise _cut(name, "significant genes")
-    if table["log2_fold_change"].notna().all():
-        _check_whole(name, table["log2_fold_change"], "fold change")
+    _check_whole(name, table["log2_fold_change"].dropna(), "fold change")
     return table.drop(columns="sign")
 
 

@@ -164,7 +164,7 @@ def _ranking(name: str, cells: pd.DataFrame, ids: int) -> Block:
     if len(others) != 1:
         raise InputError(
             f"No fold change with a plain p-value was found in {name}, whose columns are {some(cells.columns, 8)}. Name them log2FoldChange and "
-            "pvalue; or give just two columns, of genes and of signed scores."
+            "pvalue; or give just two columns, of genes and of signed scores. The table of an F test has neither: test one contrast at a time."
         )
     return Block("", {"t": others[0]})
 

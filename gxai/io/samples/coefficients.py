@@ -84,6 +84,21 @@ class Coefficients:
         text = f"how the effect of {last} differs with {' and with '.join(earlier)}" if earlier else last
         return ", ".join([text, *places, *map(self._start, dict.fromkeys(others))])
 
+    def effects_within(self, name: str, factors: tuple) -> dict[str, np.ndarray]:
+        """Of an interaction: the contrasts of the other factors' effect, at the reference and the named level of the first that has levels."""
+        for factor in factors:
+            if (
+                (reference := self._reference(factor))
+                and (found := self._levels(factor, [name]))
+                and found[0][0]
+            ):
+                level = found[0][1]
+                lower = f":{name}:".replace(f":{factor}[T.{level}]:", ":").strip(":")
+                if lower in self.matrix:
+                    columns = self.matrix.columns
+                    return {reference: 1.0 * (columns == lower), level: 1.0 * columns.isin([lower, name])}
+        return {}
+
     def _levels(self, factor: str, names: list[str]) -> list[tuple[str, str]]:
         """In these coefficients' names: "T." if a level is set against the reference, and the level."""
         level = re.compile(rf"(?:^|:){re.escape(factor)}\[(T\.)?(.*?)\](?=:|$)")

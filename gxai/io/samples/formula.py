@@ -37,6 +37,9 @@ def design_table(
     data: Dataset, design: str, test: str, numeric: Sequence[str], categorical: Sequence[str]
 ) -> pd.DataFrame:
     """The formula's columns under its own spelling, as numbers or text, for the samples that have them all."""
+    from gxai.io.samples.formula_functions import check_functions  # which is slow to import
+
+    check_functions(functions_in(design))
     own = {
         each.name: each.astype(str)
         for each in (data.labels, data.groups, data.outcome)
@@ -62,6 +65,8 @@ def design_table(
 def _is_computed_with(design: str, variable: str, has_numbers: bool) -> bool | None:
     """Whether the formula takes the column as a number, if it shows that."""
     callers = set()
+    if has_numbers and re.search(rf"(?<![\w.]){re.escape(variable)}`?\s*[<>]", design):
+        return True
     for found in re.finditer(rf"(?<![\w.'\"]){re.escape(variable)}(?![\w.'\"(])", design):
         before = design[: found.start()]
         while (shorter := re.sub(r"[\w.]*\([^()]*\)", "", before)) != before:
@@ -77,15 +82,17 @@ def comparisons_of(
 ) -> Comparisons:
     import formulaic  # it is slow to import
 
-    from gxai.io.samples.formula_functions import FUNCTIONS, check_functions
+    from gxai.io.samples.formula_functions import FUNCTIONS
 
     table = _with_references(table, reference)
-    check_functions(functions_in(design))
     try:
         if not isinstance(formula := formulaic.Formula(design), formulaic.SimpleFormula):
             raise ValueError("it has a left side")
         block = _absorbed(table, list(map(_factors, formula)), test, patients)
-        formula = formulaic.Formula([each for each in formula if _factors(each) != block], _ordering="none")
+        formula = formulaic.Formula(
+            [each for each in formula if not block or _factors(each) not in ((block,), (f"C({block})",))],
+            _ordering="none",
+        )
         _check_width(table, list(map(_factors, formula)))
         matrix = formulaic.model_matrix(formula, table, context=FUNCTIONS, na_action="raise")
         terms = {_factors(term): at for term, at in matrix.model_spec.term_indices.items()}
@@ -108,9 +115,7 @@ def comparisons_of(
             f"{some(matrix.columns[~np.isfinite(matrix).all()])} is not finite for every sample, as the logarithm of 0 is not."
         )
     factors, tested = _tested(terms, matrix, test, asked)
-    coefficients = Coefficients(
-        table, matrix, terms, None if block is None else table[variables_in(block[0])[0]]
-    )
+    coefficients = Coefficients(table, matrix, terms, None if block is None else table[block])
     coefficients.check_estimable(tested)
     return comparisons_for(coefficients, factors, tested)
 
@@ -123,8 +128,8 @@ def _cure(design: str) -> str:
 
 def _absorbed(
     table: pd.DataFrame, terms: list[tuple[str, ...]], test: str, patients: pd.Series | None
-) -> tuple[str, ...] | None:
-    """A term of many blocks, such as donors, that stands by itself. Taking off their means does the same as a coefficient for each."""
+) -> str | None:
+    """A column of many blocks, such as donors, that is a term by itself. Taking off their means does the same as a coefficient for each."""
     used = [name for term in terms for name in variables_in(" + ".join(map(as_python, term)))]
     for name in sorted(table.select_dtypes("category"), key=lambda name: -table[name].nunique())[:1]:
         is_alone = used.count(name) == 1 and name not in variables_in(test)
@@ -135,11 +140,12 @@ def _absorbed(
             or patients[table.index].groupby(table[name], observed=True).nunique().max() == 1
         )
         if table[name].nunique() > _MANY_BLOCKS and is_alone and are_apart:
-            return next((each for each in terms if each in ((name,), (f"C({name})",))), None)
+            return name if {(name,), (f"C({name})",)} & set(terms) else None
     return None
 
 
 def _check_width(table: pd.DataFrame, terms: list[tuple[str, ...]]) -> None:
+    total = 0
     for term in terms:
         names = [
             name
@@ -148,9 +154,9 @@ def _check_width(table: pd.DataFrame, terms: list[tuple[str, ...]]) -> None:
             if name in table
         ]
         sizes = [table[name].nunique() - 1 for name in set(names) if table[name].dtype == "category"]
-        if math.prod(sizes) > _MOST_COEFFICIENTS:
+        if (total := total + math.prod(sizes)) > _MOST_COEFFICIENTS:
             raise InputError(
-                f"The term {':'.join(term)!r} has {math.prod(sizes):,} coefficients, and gxai takes up to {_MOST_COEFFICIENTS:,}. "
+                f"With the term {':'.join(term)!r} the design has {total:,} coefficients, and gxai takes up to {_MOST_COEFFICIENTS:,}. "
                 "If its levels are donors, take it out and name them with --group-column. If it holds amounts, add --numeric."
             )
 
@@ -178,7 +184,7 @@ def _tested(
 def _with_references(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
     """Each column of text as categories, with its reference level first."""
     levels = {
-        name: in_numeric_order(sorted(set(each))) or sorted(set(each))
+        name: in_numeric_order(sorted(set(each))) or sorted(sorted(set(each)), key=str.casefold)
         for name, each in table.select_dtypes(exclude="number").items()
     }
     if table.empty:
@@ -198,6 +204,10 @@ def _with_references(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
     for text in map(str, [reference] if isinstance(reference, str) else reference or ()):
         column, _, level = text.partition("=")
         keys = {spelling_key(text), f"{column.strip().casefold()}={spelling_key(level)}"}
+        if column.strip() in table.select_dtypes("number"):
+            raise InputError(
+                f"{column.strip()!r} is read as a measurement, which has no reference level. Add --categorical {column.strip()}."
+            )
         if len(found := [pair for pair, own in known.items() if keys & own]) != 1:
             raise unknown("reference level", text, [f"{name}={level}" for name, level in known])
         first[found[0][0]] = found[0][1]

@@ -56,6 +56,10 @@ def factor(column: Any, contrasts: Any = None, *, levels: Any = None, ordered: b
 
 def relevel(column: Any, ref: object) -> pd.Series:
     column = _levels_of(column)
+    if not isinstance(ref, str):
+        raise InputError(
+            f"R takes ref={ref} as a position among the levels. Name the level in quotes, as in ref='{ref}'."
+        )
     first = _named(column, ref)
     return column.cat.reorder_categories(sorted(column.cat.categories, key=lambda each: each != first))
 
@@ -90,6 +94,7 @@ FUNCTIONS: dict[str, Any] = {
     "relevel": relevel,
     "c": Levels,
     "is_in": is_in,
+    "log": lambda column, base=np.e: np.log(column) / np.log(base),
     **{name: getattr(np, name) for name in ("sqrt", "log1p", "abs")},
     **{name: _bounded(name) for name in ("bs", "cr", "cs", "cc", "poly", "hashed")},
 }
@@ -102,7 +107,7 @@ _OTHER_SPELLINGS = {
 
 def check_functions(names: list[str]) -> None:
     for name in names:
-        if "." not in name and name not in (
+        if not re.match(r"(np|contr)\.", name) and name not in (
             *FUNCTIONS,
             *TRANSFORMS,
             "min",
@@ -115,6 +120,6 @@ def check_functions(names: list[str]) -> None:
         ):
             cure = _OTHER_SPELLINGS.get(
                 name,
-                "Make it a column of the label table, or use factor, relevel, ordered, I, log, log2, sqrt, scale, poly or bs.",
+                "Make it a column of the label table, or use factor, as.numeric, relevel, ordered, I, log, log2, sqrt, scale, poly or bs.",
             )
             raise InputError(f"A design has no function {name}(). {cure}")

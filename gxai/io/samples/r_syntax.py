@@ -38,6 +38,13 @@ def as_python(text: str) -> str:
     """Inside a function, ^ is a power and %in% asks for membership. Among terms, they cross and nest."""
     if re.fullmatch(r"\w+( \w+)+", text.strip()):
         return f"`{text.strip()}`"
+    if re.search(r"as\.numeric\(\s*(as\.)?(factor|ordered)\(", text):
+        raise InputError(
+            "as.numeric() of a factor is its levels' positions. Put those in a column of the label table, or use ordered()."
+        )
+    text = re.sub(r"(?<![=!<>])=\s*([TF])(?=\s*[,)])", lambda found: f"={found[1] == 'T'}", text)
+    # R compares a column with a level as text, whatever it holds.
+    text = re.sub(r"""(`[^`]+`|[\w.]+)\s*==\s*(?:(TRUE|FALSE)|['"]([\d.]+)['"])""", r"\1 %in% '\2\3'", text)
     tokens, in_call = list[str](), [False]
     for token in _TOKEN.findall(text):
         if token.endswith("(") and not token.endswith(("'(", '"(')):

@@ -34,8 +34,13 @@ def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> 
     for name, meaning in meanings.items():
         note(f"{name} is {meaning}.")
     groups, blocks = _groups(own), None if design.blocks is None else pd.factorize(design.blocks)[0]
+    within = {
+        (name, group): each
+        for name in meanings
+        for group, each in design.effects_within(name, factors).items()
+    }
     return Comparisons(
-        matrix, names, contrasts, meanings, groups, int(groups.value_counts().min()), curve, blocks
+        matrix, names, contrasts, meanings, groups, int(groups.value_counts().min()), curve, blocks, within
     )
 
 

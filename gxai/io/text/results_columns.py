@@ -28,15 +28,33 @@ def _key(name: object) -> str:
 def _by_label(names: Sequence[object]) -> dict[str, Places]:
     """In `day1_log2FC` the role is log2, and the label day1. Of a table that is too wide to be one of results, nothing."""
     keys, found = list(map(_key, names)) if len(names) <= _MOST_COLUMNS else [], dict[str, Places]()
-    roles = roles_beside(keys)
+    roles, worded = roles_beside(keys), {""}
     for at, name in enumerate(map(str, names[: len(keys)])):
         words = list(re.finditer(r"[^\W_]+", name))[:_MOST_WORDS]
         spans = [(first.start(), last.end()) for start, first in enumerate(words) for last in words[start:]]
-        if known := [span for span in spans if _key(name[slice(*span)]) in roles]:
-            start, stop = max(known, key=lambda span: span[1] - span[0])
-            label = re.sub(r"^[\W_]+|[\W_]+$", "", name[:start] + name[stop:])
-            found.setdefault(label, {}).setdefault(roles[_key(name[start:stop])], []).append(at)
-    return found
+        known = {span: roles[key] for span in spans if (key := _key(name[slice(*span)])) in roles}
+        used = [span for span in known if known[span] != "other"]
+        # In cluster_1_logFC, a word that is not used is part of the label. In p_val_adj it overrules p_val.
+        rivals = [
+            span
+            for span in known
+            if not used or any(span[0] <= start and stop <= span[1] for start, stop in used)
+        ]
+        if rivals:
+            start, stop = max(rivals, key=lambda span: span[1] - span[0])
+            label = _label(name[:start], name[stop:])
+            found.setdefault(label, {}).setdefault(known[start, stop], []).append(at)
+            if stop - start > 1:
+                worded.add(label)
+    return {
+        label: places for label, places in found.items() if label in worded
+    }  # P_1 and T_1 alone are samples
+
+
+def _label(before: str, after: str) -> str:
+    """Signs stay, as in CD4+ and CD4-, but a dash that only joins the role goes."""
+    text = re.sub(r"-$| - *$", "", before) + re.sub(r"^ *-", "", after)
+    return re.sub(r"^(?:[^\w+-]|_)+|(?:[^\w+-]|_)+$", "", text)
 
 
 def _effects(places: Places) -> tuple[str, list[int]]:

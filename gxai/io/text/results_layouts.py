@@ -75,11 +75,12 @@ LAYOUTS = (
     ),
     Layout("Cuffdiff", {"status": "status"}, marks="sample_1 sample_2"),
     Layout("sleuth", {"ln": "b", "p": "pval", "q": "qval", "level": "mean_obs"}, marks="se_b"),
+    Layout("MAST", {"p": "Pr(>Chisq)"}),
     Layout("presto", {"difference": "logFC", "level": "avgExpr"}, marks="auc"),
     Layout(
         "a spreadsheet",
         {
-            "log2": "log2FC LFC L2FC log2Ratio log2FoldChanges logFoldChange",
+            "log2": "log2FC LFC L2FC log2Ratio log2FoldChanges logFoldChange FoldChange(log2)",
             "ln": "lnFC",
             "log10": "log10FC log10FoldChange",
             "ratio": "FC FoldChange",

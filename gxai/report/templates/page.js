@@ -1,7 +1,60 @@
 "use strict";
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const byId = (id) => document.getElementById(id);
+
+function make(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+// The embedded tables. A table's rows are unpacked when they are first asked for.
+
+const DATA = JSON.parse(byId("data")?.textContent ?? '{"tables":[]}');
+const tablesOf = (unit) => DATA.tables.filter((each) => each.unit === unit);
+const tableOf = (unit, group, ranking = null) => tablesOf(unit).find((each) => each.group === group && each.ranking === ranking);
+
+function rowsOf(table) {
+  if (!table) return [];
+  if (!table.rows) {
+    table.rows = Array.from({ length: table.size }, (_, at) => ({ rank: at + 1 }));
+    for (const [name, kind, packed] of table.columns) {
+      const width = packed.length / table.size;
+      table.rows.forEach((row, at) => {
+        const digits = [...packed.slice(at * width, (at + 1) * width)].map((each) => DATA.digits.indexOf(each));
+        row[name] = DATA.texts[kind][digits.reduceRight((sum, digit) => sum * DATA.digits.length + digit)];
+      });
+    }
+  }
+  return table.rows;
+}
+
+const rowFor = (table, name, key = table?.unit) => table && (table.byName ??= new Map(rowsOf(table).map((row) => [row[key], row]))).get(name);
+
+const ARROWS = { up: "↑", down: "↓", mixed: "↕" };
+
+function direction(way) {
+  return way ? make("span", { className: way }, `${ARROWS[way]}\u00a0${way}`) : "";
+}
+
+// A pathway's genes, in the order and with the directions of one comparison.
+function listMembers(details, pathway, group) {
+  if (details.children.length > 1) return;
+  const genes = tableOf("gene", group), members = rowsOf(tablesOf("members")[0]).filter((each) => each.pathway === pathway);
+  const rows = members.map((each) => rowFor(genes, each.gene) ?? each).sort((a, b) => (a.direction ? a.rank : 1e9) - (b.direction ? b.rank : 1e9));
+  const count = (way) => rows.filter((each) => each.direction === way).length;
+  const said = rows.length ? `${rows.length} genes, the strongest first: ${count("up")} up and ${count("down")} down. ` : "This page does not hold its genes. ";
+  const names = rows.flatMap((row) => [make("span", { className: "gene" }, `${row.gene} `, direction(row.direction)), ", "]);
+  details.append(make("p", { className: "members" }, said, ...names.slice(0, -1)));
+}
 
 function sortBy(header) {
   const descending = header.getAttribute("aria-sort") === "ascending";
@@ -25,14 +78,24 @@ function download(href, title, suffix) {
   make("a", { href, download: `${name}.${suffix}` }).click();
 }
 
-function saveTable(table) {
+// All rows of what a table shows the best of. A model's rows come with the tests of their expression.
+function wholeRows([unit, group, ranking]) {
+  const table = tableOf(unit, group, ranking), tests = ranking === null ? undefined : tableOf(unit, group);
+  const own = table.columns.map(([name]) => name);
+  const joined = (tests?.columns.map(([name]) => name) ?? []).filter((name) => !own.includes(name) || name === "q" || name === "score");
+  const header = [...own, ...joined.map((name) => (["p", "q", "score"].includes(name) ? `${name} by expression` : name))];
+  return [header, ...rowsOf(table).map((row) => [...own.map((name) => row[name]), ...joined.map((name) => rowFor(tests, row[unit])?.[name] ?? "")])];
+}
+
+function saveTable(table, whole) {
+  const shown = (cell) => [...cell.childNodes].map((each) => (each.querySelector?.("summary") ?? each).textContent).join("").replace(/[↑↓↕]\u00a0/g, "");
   const field = (cell) => {
-    const text = cell.textContent.replace(/[↑↓↕]\u00a0/g, "").replace(/\s+/g, " ").trim();
+    const text = cell.replace(/\s+/g, " ").trim();
     if (/^-?[\d,]+(\.\d+)?(e[+-]\d+)?$/.test(text)) return text.replaceAll(",", "");
     return `"${(/^[=+@-]/.test(text) ? "'" : "") + text.replaceAll('"', '""')}"`; // a name must not become a formula
   };
-  const lines = [...table.rows].map((row) => [...row.cells].map(field).join(",") + "\r\n");
-  download(URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" })), table.getAttribute("aria-label"), "csv");
+  const lines = (whole ? wholeRows(whole) : [...table.rows].map((row) => [...row.cells].map(shown))).map((row) => row.map(field).join(",") + "\r\n");
+  download(URL.createObjectURL(new Blob(["\ufeff" + lines.join("")], { type: "text/csv" })), table.getAttribute("aria-label"), "csv");
 }
 
 function wrapped(text, font, width) {
@@ -46,29 +109,25 @@ function wrapped(text, font, width) {
   return lines.filter(Boolean);
 }
 
-// The figure between its title and its key, in points.
+// The figure between its title and its key, with what it is of. Lengths are in points.
 function captioned(figure) {
   const drawing = figure.querySelector("svg");
-  const element = (tag, attributes) => {
-    const made = document.createElementNS(drawing.namespaceURI, tag);
-    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-    return made;
-  };
   const box = drawing.viewBox.baseVal, margin = 6, width = Math.max(box.width, 240) + 2 * margin;
-  const whole = element("svg", { "font-family": "'DejaVu Sans', sans-serif", "font-size": 7.5 });
-  whole.append(element("rect", { width: "100%", height: "100%", fill: "white" }));
+  const whole = shape("svg", { "font-family": "'DejaVu Sans', sans-serif", "font-size": 7.5 });
+  whole.append(shape("rect", { width: "100%", height: "100%", fill: "white" }));
   let height = margin;
-  const write = (selector, weight) => {
-    for (const line of wrapped(figure.querySelector(selector).textContent, `${weight} 7.5px 'DejaVu Sans', sans-serif`, width - 2 * margin)) {
+  const write = (text, weight) => {
+    for (const line of wrapped(text, `${weight} 7.5px 'DejaVu Sans', sans-serif`, width - 2 * margin)) {
       height += 10;
-      whole.append(Object.assign(element("text", { x: margin, y: height - 2.5, "font-weight": weight }), { textContent: line.replace(/[\x00-\x1f]/g, " ") }));
+      whole.append(Object.assign(shape("text", { x: margin, y: height - 2.5, "font-weight": weight }), { textContent: line.replace(/[\x00-\x1f]/g, " ") }));
     }
   };
-  write("figcaption b", "bold");
+  write(figure.querySelector("figcaption b").textContent, "bold");
   const copy = whole.appendChild(drawing.cloneNode(true));
   for (const [name, value] of Object.entries({ x: margin, y: height + margin, width: box.width, height: box.height })) copy.setAttribute(name, value);
   height += box.height + 2 * margin;
-  write("figcaption span", "normal");
+  write(figure.querySelector("figcaption span").textContent, "normal");
+  write(document.body.dataset.source, "normal");
   height += margin;
   for (const [name, value] of Object.entries({ width: `${width}pt`, height: `${height}pt`, viewBox: `0 0 ${width} ${height}` })) whole.setAttribute(name, value);
   return { href: `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(whole))}`, width, height };
@@ -90,81 +149,31 @@ function offer(parent, textContent, what, onclick) {
   parent.append(make("button", { className: "save", textContent, ariaLabel: `${textContent}: ${what}`, onclick }));
 }
 
-// Searching
-
-const words = (text) => text.toLowerCase().split(/[^\p{L}\p{N}]+/u).filter(Boolean);
-const plain = (text) => words(text).join("");
-const MOST_CLOSE = 30, MOST_FOUND = 300;
-
-function indexed(lookup) {
-  const entries = Object.entries(lookup.names).flatMap(([unit, names]) => names.map((name, at) => ({ unit, name, number: at + 1, key: plain(name) })));
-  const exact = new Map(), aliases = new Map();
-  const add = (map, key, entry) => map.set(key, [...(map.get(key) ?? []).filter((each) => each.number !== entry.number || each.unit !== entry.unit), entry]);
-  for (const entry of entries) {
-    add(exact, entry.key, entry);
-    for (const alias of (entry.unit === "gene" && lookup.aliases[entry.number]?.split("|")) || []) add(aliases, plain(alias), { ...entry, alias });
-  }
-  for (const list of lookup.lists) list.places = new Map(list.order.map((each, at) => [Math.abs(each), at]));
-  return { entries, named: (term) => exact.get(plain(term)) ?? aliases.get(plain(term)) ?? [] };
+function offerFigure(figure) {
+  for (const suffix of ["png", "svg"]) offer(figure, `Save as ${suffix.toUpperCase()}`, figure.querySelector("svg").getAttribute("aria-label"), () => saveFigure(figure, suffix));
+  return figure;
 }
 
-// A list of names gives just those. One name also gives all that hold its words, the closest first.
-function matching(index, text) {
-  const close = (term) => index.entries.filter((each) => words(term).every((word) => each.key.includes(word))).sort((a, b) => a.key.length - b.key.length).slice(0, MOST_CLOSE);
-  const isList = (term) => !index.named(term).length && (term.split(/\s+/).every((each) => index.named(each).length) || !close(term).length);
-  const terms = text.split(/[,;]/).map((each) => each.trim()).filter(plain).flatMap((term) => (isList(term) ? term.split(/\s+/).filter(plain) : [term]));
-  const found = terms.map((term) => {
-    const named = index.named(term);
-    return terms.length > 1 && (named.length || words(term).length === 1) ? named : [...named, ...close(term).filter((each) => !named.some((other) => other.name === each.name && other.unit === each.unit))];
-  });
-  return { found: found.flat(), missing: terms.filter((_, at) => !found[at].length) };
-}
-
-function placeIn(list, number, lookup) {
-  const at = list?.places.get(number);
-  if (at === undefined) return list ? { rank: list.order.length < list.total ? `below ${list.order.length}` : "not tested" } : {};
-  const direction = list.unit === "module" ? "" : list.mixed.includes(number) ? "mixed" : list.order[at] > 0 ? "up" : "down";
-  return { rank: `${at + 1} of ${list.total}`, direction, q: lookup.q[list.q[at]], marks: list.marks.map((each) => lookup.marks[each[at]]) };
-}
-
-function update(lookup, index) {
-  const ranking = document.getElementById("ranking").value, text = document.getElementById("search").value;
-  for (const each of all("[data-ranking]")) each.hidden = each.dataset.ranking !== ranking;
-  const table = document.querySelector("#found table"), headers = all("th", table).map((each) => each.textContent);
-  const { found, missing } = plain(text) ? matching(index(), text) : { found: [], missing: [] };
-  table.tBodies[0].replaceChildren();
-  for (const { unit, name, number, alias } of found.slice(0, MOST_FOUND)) {
-    const lists = lookup.lists.filter((each) => each.unit === unit);
-    for (const group of new Set(lists.map((each) => each.group))) {
-      const [differs, model] = ["null", ranking].map((by) => placeIn(lists.find((each) => each.group === group && String(each.ranking) === by), number, lookup));
-      if (unit === "module" && !(differs.marks || model.marks)) continue;
-      const marks = model.marks ?? differs.marks ?? [], ofModel = [model.rank, model.q].slice(0, headers.length - 5 - lookup.n_cohorts);
-      const shown = name + (alias ? ` (also ${alias})` : "") + ({ regulator: " activity", module: " (module)" }[unit] ?? "");
-      const cells = [shown, group, differs.direction ?? model.direction, differs.rank, differs.q, ...ofModel, ...marks];
-      const row = table.tBodies[0].insertRow();
-      headers.forEach((_, at) => (row.insertCell().textContent = cells[at] ?? ""));
-      row.cells[0].className = unit === "gene" ? "gene" : "pathway";
-      row.cells[0].replaceChildren(...shown.split(/(?<=_)/).flatMap((part) => [part, make("wbr")]));
-    }
-  }
-  document.getElementById("found").hidden = !table.tBodies[0].rows.length;
-  const counted = found.length ? `${found.length} found${found.length > MOST_FOUND ? `; the first ${MOST_FOUND} are shown` : ""}. ` : "";
-  document.getElementById("matches").textContent = counted + (missing.length ? `Not found under that name: ${missing.join(", ")}.` : "");
+async function copyMethods() {
+  const paragraphs = all("#methods > p"), range = new Range();
+  range.setStartBefore(paragraphs[0]);
+  range.setEndAfter(paragraphs.at(-1));
+  getSelection().removeAllRanges();
+  getSelection().addRange(range); // so that it can be copied by hand, where the browser refuses
+  const copied = navigator.clipboard?.writeText(paragraphs.map((each) => each.textContent).join("\n\n")) ?? Promise.reject();
+  byId("copied").textContent = await copied.then(() => "Copied.", () => "It is selected: copy it with your keyboard.");
 }
 
 for (const header of all("th")) {
-  Object.assign(header, { tabIndex: 0, onclick: () => sortBy(header), onkeydown: (event) => event.key === "Enter" && sortBy(header) });
+  header.replaceChildren(make("button", {}, ...header.childNodes));
+  header.onclick = () => sortBy(header);
 }
-for (const table of all("table")) offer(table.closest(".table"), "Download as CSV", table.getAttribute("aria-label"), () => saveTable(table));
-for (const figure of all("figure")) {
-  for (const suffix of ["png", "svg"]) offer(figure, `Save as ${suffix.toUpperCase()}`, figure.querySelector("svg").getAttribute("aria-label"), () => saveFigure(figure, suffix));
+for (const table of all("table")) {
+  const asked = JSON.parse(table.dataset.whole ?? "null"), whole = asked && tableOf(...asked);
+  const rows = whole ? `${whole.size < whole.total ? "the best" : "all"} ${whole.size.toLocaleString("en")} ` : "";
+  offer(table.closest(".table"), `Download ${rows}as CSV`, table.getAttribute("aria-label"), () => saveTable(table, whole && asked));
 }
-if (document.getElementById("lookup")) {
-  const lookup = JSON.parse(document.getElementById("lookup").textContent);
-  let made;
-  const refresh = () => update(lookup, () => (made ??= indexed(lookup)));
-  for (const control of all("#ranking, #search")) control.addEventListener("input", refresh);
-  // After Back, the browser restores the controls without an event, and only once the page is shown.
-  addEventListener("pageshow", () => setTimeout(refresh));
-}
-addEventListener("beforeprint", () => all("details").forEach((each) => (each.open = true)));
+all("figure").forEach(offerFigure);
+for (const each of all("details[data-pathway]")) each.ontoggle = () => listMembers(each, each.dataset.pathway, Number(each.dataset.group));
+byId("copy")?.addEventListener("click", copyMethods);
+addEventListener("beforeprint", () => all("details:not([data-pathway])").forEach((each) => (each.open = true)));
