@@ -7,7 +7,7 @@ from gxai.analysis.comparisons import as_shown, control_of
 from gxai.analysis.differing import Differing, log_values
 from gxai.analysis.options import Options
 from gxai.analysis.problem import Problem
-from gxai.analysis.settings import NO_MODEL, USUAL_HOLDOUT
+from gxai.analysis.settings import NO_MODEL
 from gxai.analysis.tables import EVIDENCE, joined, without_tests
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note, warn
@@ -27,25 +27,23 @@ def is_small(task: Task) -> bool:
     return isinstance(task, Classification) and (task.patients_per_class > _MOST_REPLICATES).sum() < 2
 
 
-def affordable_models(task: Task, options: Options) -> list[str]:
-    """The models to train. Before any is, say what is odd about the classes."""
+def affordable_models(task: Task, options: Options, has_truth: bool) -> list[str]:
+    """The models to train: for a small experiment none, unless something asks for them. Before any is, say what is odd about the classes."""
     classes, models = task.side_names, options.models
     if len(classes) > _MANY_CLASSES and (hint := measurement_hint(classes)):
         warn(f"The labels are {len(classes):,} different numbers, and each is taken as a class.{hint}")
     if not is_small(task) or NO_MODEL in models:
         return models
-    try:
-        task.split([USUAL_HOLDOUT, 1 - USUAL_HOLDOUT], options.seed)
-    except InputError:
-        if not (models or options.methods or options.folds or options.holdout or options.search):
-            note("There are too few samples to train a model, so the run only tests what differs.")
-            return [NO_MODEL]
+    few = f"With {_MOST_REPLICATES} replicates or fewer, there are too few to test a classifier"
+    of_models = options.methods, options.folds, options.holdout, options.search, options.layers, options.width
+    if models or has_truth or any(of_models):
+        note(f"{few}, so the report leads with what differs.")
         return models
     note(
-        f"With {_MOST_REPLICATES} replicates or fewer, there are too few to test a classifier, so the report shows what differs. "
-        "Models are trained all the same; --model none saves that time."
+        f"{few}, so the run only tests what differs.",
+        advice="To train models all the same, add --model mlp --model gnn.",
     )
-    return models
+    return [NO_MODEL]
 
 
 def experiment_tables(problem: Problem) -> dict[str, pd.DataFrame]:

@@ -85,7 +85,7 @@ def analyse(
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
             samples = settled(data, {name: given[name] for name in given.keys() & OPTIONS}, chosen)
-            problem, aliases = _problem_of(samples, chosen, priors, estimators)
+            problem, aliases = _problem_of(samples, chosen, priors, estimators, truth is not None)
             files = source_of(problem.data).files | by_role(priors | {"graph": chosen.graph, "truth": truth})
             draft.spare(files.values())
             if problem.settings.models:
@@ -118,14 +118,14 @@ analyse.__doc__ = (analyse.__doc__ or "").replace(
 
 
 def _problem_of(
-    samples: Samples, options: Options, priors: dict[str, Any], estimators: dict[str, Any]
+    samples: Samples, options: Options, priors: dict[str, Any], estimators: dict[str, Any], has_truth: bool
 ) -> tuple[Problem, dict[str, pd.DataFrame]]:
     """Checked before any time goes into training. Also gives the table of the genes' other names."""
     data, source = samples.data, source_of(samples.data)
     reference = None if samples.asked else reference_of(data, options.reference)
     task = task_of(data, reference)
     settled: dict[str, Any] = samples.settings | {
-        "models": [NO_MODEL] if samples.asked else affordable_models(task, options),
+        "models": [NO_MODEL] if samples.asked else affordable_models(task, options, has_truth),
         "reference": reference,
         "own": {name: described(each) for name, each in estimators.items()},
         "where": source.where,

@@ -131,7 +131,10 @@ def test_hazard_ratios_are_those_of_a_cox_model_of_each_gene():
     values[:, 1] += age
     times = np.ceil(20 * random.exponential(np.exp(-1.2 * values[:, 0] - 0.7 * age)))  # with ties
     known = pd.DataFrame({"time": times, "event": random.random(150) < 0.7, "age": age})
-    task = replace(outcome_task(known[["time", "event"]].astype(float), None), covariates=known[["age"]])
+    task = replace(
+        outcome_task(known[["time", "event"]].astype(float), None),
+        covariates=known[["age"]].astype(np.float32),
+    )
     found = pd.DataFrame(hazard_ratios(values, task))
     for at, gene in enumerate((values - values.mean(axis=0)).T / values.std(axis=0, ddof=1)[:, None]):
         fit = CoxPHFitter().fit(known.assign(gene=gene), "time", "event").summary.loc["gene"]

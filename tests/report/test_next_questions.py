@@ -6,9 +6,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from pages import OVERLAPS, has, report, searched
 from playwright.sync_api import expect
-from test_pages import OVERLAPS
-from test_real_pages import has, report, searched
 
 import gxai
 
@@ -120,7 +119,7 @@ def test_tables_download_whole_and_pathways_open(opened, tutorial):
         first = page.locator(".pathways details").first
         first.locator("summary").click()
         expect(first.locator(".gene")).to_have_count(
-            pathways.set_index("pathway")["n_genes"][first.get_attribute("data-pathway")]
+            int(pathways.set_index("pathway")["n_genes"][first.get_attribute("data-pathway")])
         )
         shown = dict(each.split()[::2] for each in first.locator(".gene").all_text_contents())
         assert shown == found["direction"][list(shown)].to_dict() and set(shown.values()) == {"up", "down"}

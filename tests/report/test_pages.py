@@ -1,16 +1,12 @@
 """How the pages work, in real Chromium."""
 
 import pytest
+from pages import OVERLAPS
 from playwright.sync_api import expect
 
 import gxai
 
 CLASSES = {"case": "<img src=x onerror=alert(1)> $a$", "reference": "_</svg></script>&amp;\x07 {{ 7*7 }}"}
-OVERLAPS = """svg => {
-    const boxes = [...svg.querySelectorAll("text")].map(text => text.getBoundingClientRect());
-    const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-    return [boxes.length, boxes.filter((a, at) => boxes.slice(at + 1).some(b => meet(a, b))).length];
-}"""
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import matplotlib.image
 import pandas as pd
 import pytest
+from pages import has, report, searched
 from pypdf import PdfReader
 
 import gxai
@@ -13,19 +14,6 @@ import gxai
 LINES = "all => all.map(each => { const range = new Range(); range.selectNodeContents(each); return new Set([...range.getClientRects()].map(box => Math.round(box.bottom))).size })"
 LABEL_SIZES = "all => all.map(each => parseFloat(getComputedStyle(each).fontSize) * Math.hypot(each.getScreenCTM().a, each.getScreenCTM().b))"
 KIDNEY = pytest.param("classes", marks=pytest.mark.slow)
-
-
-def report(run):
-    return run.path / "report.html"
-
-
-def has(text, *phrases):
-    return [each for each in phrases if each not in " ".join(text.split())] == []
-
-
-def searched(page, text):
-    page.fill("#search", text)
-    return [row.locator("td").all_inner_texts() for row in page.locator("#found tbody tr").all()]
 
 
 @pytest.mark.parametrize(

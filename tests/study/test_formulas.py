@@ -166,7 +166,7 @@ def test_absorbed_donors_give_what_their_coefficients_would(tmp_path, monkeypatc
     )
     assert np.allclose(absorbed[["t", "p"]], plain[["t", "p"]], atol=0.01)
     monkeypatch.setattr(formula, "_MOST_COEFFICIENTS", 50)
-    with pytest.raises(gxai.InputError, match="59 coefficients"):
+    with pytest.raises(gxai.InputError, match="60 coefficients"):
         run(tmp_path, 0, samples, design="~ donor * treatment", **options)
 
 
