@@ -142,12 +142,11 @@ class GeneGraphExplainer(Method):
         inside, odds = self._best_of(batch, merits, self.max_parts)
         start, whole = _ends(batch)
         enough = ((start + whole) / 2).clamp(min=0)
-        if (
-            self.max_parts > 1 and (odds > enough).any()
-        ):  # one part is better, where that keeps the prediction too
+        # One part is better where it keeps the prediction too; or keeps more, as genes that count only together may.
+        if self.max_parts > 1 and (batch.probe.graph.needs_draws or (odds > enough).any()):
             single, alone = self._best_of(batch, merits, 1)
             inside = [
-                new.where(odds.minimum(alone) > enough, old) for new, old in zip(single, inside, strict=True)
+                new.where(alone > odds.minimum(enough), old) for new, old in zip(single, inside, strict=True)
             ]
         diagnostics = _kept(batch, *inside) | {
             "n_genes": inside[0].sum(dim=0).long(),

@@ -126,8 +126,8 @@ def _within(merits: list[Tensor], budgets: Sequence[float]) -> list[Tensor]:
 def _price(merits: Tensor, budget: float) -> Tensor:
     """For each column, the merit that just fills the budget."""
     sizes = merits.T.clone(memory_format=torch.contiguous_format).abs_().cpu().numpy()
-    sizes.partition(place := len(merits) - max(1, round(budget)), axis=1)
-    price = np.maximum(sizes[:, place], _LEAST_PRICE * sizes[:, place:].max(axis=1) + 1e-30)
+    sizes.sort(axis=1)  # most edges tie at 0, which makes a partition ten times slower
+    price = np.maximum(sizes[:, -max(1, round(budget))], _LEAST_PRICE * sizes[:, -1] + 1e-30)
     return torch.from_numpy(price).to(merits)
 
 

@@ -1,5 +1,6 @@
 """The `gxai` command. Commands import the library inside their bodies, so that help comes at once."""
 
+import atexit
 import gc
 from collections import Counter
 from pkgutil import resolve_name
@@ -66,3 +67,4 @@ class _Commands(click.Group):
 def main() -> None:
     """Find the genes, links and pathways that a model of gene expression uses."""
     gc.set_threshold(100_000)  # or a tenth of the time goes to scanning the libraries' objects
+    atexit.register(gc.freeze)  # and they would be scanned again on the way out

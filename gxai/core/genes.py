@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -21,14 +20,16 @@ MOUSE_CURE = (
 )
 
 
-@lru_cache(2**17, typed=True)  # each shuffle asks for the same names again
 def gene_key(name: object) -> str:
     """A name without the differences that do not matter: spaces around it, case, an Ensembl version."""
-    return _ENSEMBL_VERSION.sub(r"\1", plain_name(str(name).strip()).casefold())
+    key = plain_name(str(name).strip()).casefold()
+    return found[1] + key[found.end() :] if "." in key and (found := _ENSEMBL_VERSION.match(key)) else key
 
 
 def plain_name(name: str) -> str:
     """The gene in `A /// B`, `TP53 (7157)` and `A1BG|1`: the first symbol, or the id where that is `?`."""
+    if name.isalnum():
+        return name
     found = _WITH_ID.fullmatch(name := name.partition("///")[0].strip() or name)
     if not found:
         return name

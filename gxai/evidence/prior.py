@@ -1,13 +1,24 @@
 """A graph layer that learns, with genes as its examples, how much a gene's neighbours say about it."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from gxai.core.gene_graph import GeneGraph
 from gxai.evidence.shrinkage import Mixture
 
 _ROUNDS, _STEPS, _LEARNING_RATE = 6, 8, 0.25
+_ADAM: dict[str, Any] = {
+    "beta1": 0.7,
+    "beta2": 0.9,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": True,
+}
 
 
 class GraphPrior(nn.Module):
@@ -62,16 +73,20 @@ class GraphPrior(nn.Module):
         """Each gene's own weights on the sizes, and the log-likelihood that the graph adds."""
         heard = torch.zeros(len(self.sizes), len(self.log_degrees))
         sent = torch.zeros(len(self.sizes), len(self.edge_weight))
-        optimiser = torch.optim.Adam(self.parameters(), _LEARNING_RATE, betas=(0.7, 0.9), maximize=True)
-        schedule = torch.optim.lr_scheduler.StepLR(optimiser, _STEPS, 0.8)
+        parameters: list[Tensor] = list(self.parameters())
+        first, second = ([torch.zeros_like(each) for each in parameters] for _ in range(2))
+        counts = [torch.zeros(()) for _ in parameters]
         for step in range(_ROUNDS * _STEPS):
             if not step % _STEPS:
                 heard, sent = self(heard, sent)
-            optimiser.zero_grad()
             with torch.enable_grad():
-                self.log_likelihood(self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6)).backward()
-            optimiser.step()
-            schedule.step()
+                fit = self.log_likelihood(self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6))
+            # Adam as a function: its class imports torch's compiler, which takes a tenth of a small run.
+            slopes, rate = (
+                list(torch.autograd.grad(fit, parameters)),
+                _LEARNING_RATE * 0.8 ** (step // _STEPS),
+            )
+            adam(parameters, slopes, first, second, [], counts, lr=rate, **_ADAM)
         shares = self.log_odds(heard).sigmoid().clamp(1e-6, 1 - 1e-6)
         gain = self.log_likelihood(shares) - self.log_likelihood(shares.mean(dim=1, keepdim=True))
         quiet, moving = self.sizes.softmax(dim=2)[..., None].unbind(dim=1)

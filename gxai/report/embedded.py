@@ -154,7 +154,6 @@ def _aliases(account: Account, genes: pd.Index) -> pd.DataFrame:
     """The names that clinicians use, and then those that the user's gene maps have for these genes."""
     with (files("gxai.report") / "common_names.tsv").open(encoding="utf-8") as text:
         common, own = pd.read_csv(text, sep="\t"), account.table("aliases")
-    table = pd.concat(
-        [common[common["gene"].isin(account.genes)], own[own["gene"].isin(genes)].head(_MOST_ALIASES)]
-    )
-    return table.groupby("gene", sort=False)["alias"].agg("|".join).reset_index()
+    common, own = common[common["gene"].isin(account.genes)], own[own["gene"].isin(genes)]
+    table = pd.concat([common, own.head(_MOST_ALIASES)], ignore_index=True)
+    return (table["alias"] + "|").groupby(table["gene"], sort=False).sum().str[:-1].reset_index()

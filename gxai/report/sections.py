@@ -31,7 +31,7 @@ def sections(account: Account, figures: Figures) -> list[dict[str, Any]]:
     names, rankings = list(account.classes), account.rankings
     stems = file_names(sorted({*names, *account.table("classes")["class"]}))
     n_rows = max(5, min(_N_ROWS, _MOST_ROWS // (3 * len(names) * len(rankings))))
-    drawn_concepts = _concepts(account, stems, figures)
+    drawn_concepts = _concepts(account, {name: stems[name] for name in sorted(names)}, figures)
     found = []
     for at, name in enumerate(names):
         views = []

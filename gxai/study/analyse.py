@@ -22,7 +22,6 @@ from gxai.io.dataset import OPTIONS
 from gxai.io.priors.gene_map import GeneMap, alias_table
 from gxai.io.priors.truth import read_truth
 from gxai.io.text.lines import by_role
-from gxai.models.own import described, named_estimators
 from gxai.store.data import save_problem
 from gxai.store.draft import creating
 from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
@@ -77,15 +76,18 @@ def analyse(
     """
     known_names("option", list(options), [*OPTIONS, *_PRIORS, *_SETTINGS])
     given = {name: value for name, value in options.items() if value is not None}
-    estimators: dict[str, Any] = {}
-    if not isinstance(given.get("models", ""), str):
-        given["models"], estimators = named_estimators(given["models"])
+    estimators, own, models = dict[str, Any](), {}, given.get("models", ())
+    if not (isinstance(models, str | list | tuple) and all(isinstance(each, str) for each in models)):
+        from gxai.models.own import described, named_estimators  # scikit-learn is slow to import
+
+        given["models"], estimators = named_estimators(models)
+        own = {name: described(each) for name, each in estimators.items()}
     chosen = Options(**{name: given[name] for name in given.keys() & _SETTINGS})
     priors = {name: given.get(name) for name in _PRIORS}
     with creating(Path(out), force=force) as draft:
         with recording() as messages:
             samples = settled(data, {name: given[name] for name in given.keys() & OPTIONS}, chosen)
-            problem, aliases = _problem_of(samples, chosen, priors, estimators, truth is not None)
+            problem, aliases = _problem_of(samples, chosen, priors, estimators, own, truth is not None)
             files = source_of(problem.data).files | by_role(priors | {"graph": chosen.graph, "truth": truth})
             draft.spare(files.values())
             if problem.settings.models:
@@ -118,7 +120,12 @@ analyse.__doc__ = (analyse.__doc__ or "").replace(
 
 
 def _problem_of(
-    samples: Samples, options: Options, priors: dict[str, Any], estimators: dict[str, Any], has_truth: bool
+    samples: Samples,
+    options: Options,
+    priors: dict[str, Any],
+    estimators: dict[str, Any],
+    own: dict[str, Any],
+    has_truth: bool,
 ) -> tuple[Problem, dict[str, pd.DataFrame]]:
     """Checked before any time goes into training. Also gives the table of the genes' other names."""
     data, source = samples.data, source_of(samples.data)
@@ -127,7 +134,7 @@ def _problem_of(
     settled: dict[str, Any] = samples.settings | {
         "models": [NO_MODEL] if samples.asked else affordable_models(task, options, has_truth),
         "reference": reference,
-        "own": {name: described(each) for name, each in estimators.items()},
+        "own": own,
         "where": source.where,
         "survival": source.survival,
         "scale": source.stated_scale,  # or each model recognises it from its training samples

@@ -84,9 +84,10 @@ def test_the_default_settings_are_no_straw_man(fitted, simulation, cases):
 def test_pygs_mask_reaches_the_trained_messages():
     background, network = made_up(50)
     cohort = gxai.simulate_cohort("module", kind="private", background=background, network=network)
-    model = gxai.GNNClassifier(network=network).fit(cohort.data.frame, cohort.data.labels)
+    train, test = cohort.data.split()
+    model = gxai.GNNClassifier(network=network).fit(train.frame, train.labels)
     assert model.network_.outliers is not None
-    rows = model.preprocess(cohort.data.frame[cohort.data.labels == "case"])[:10]
+    rows = model.preprocess(test.frame[test.labels == "case"])[:10]
     view = OneGraph(probe_of(model.network_, rows.shape[1]), torch.zeros(rows.shape[1]))
     logits = torch.cat([view(view.nodes(row), view.edge_index) for row in rows])
     assert torch.allclose(logits, model.network_(rows), atol=1e-3)

@@ -196,10 +196,9 @@ def test_missing_values_and_one_strong_gene_make_no_call():
     assert evidence.null_z(200, np.random.default_rng(0))[:, :200].std() == pytest.approx(1, abs=0.1)
 
 
-def test_a_sign_in_words_is_refused_and_is_no_weight_of_a_network(tmp_path):
+def test_a_sign_in_words_counts_for_a_regulator_and_is_no_weight_of_a_network(tmp_path):
     (path := tmp_path / "links.csv").write_text("source,target,sign,score\nA,x,+,0.9\nA,y,-,0.5\n")
-    with pytest.raises(gxai.InputError, match="line 2"):
-        as_regulators(path)
+    assert np.sign(as_regulators(path)["weight"]).tolist() == [1, -1]
     assert list(as_network(path)["weight"]) == [0.9, 0.5]
 
 

@@ -1,5 +1,6 @@
 """What is said and drawn where the model needs its links, and where it does not."""
 
+import re
 from types import SimpleNamespace
 
 import networkx as nx
@@ -86,11 +87,18 @@ def test_only_patients_with_genes_of_their_own_are_said_to_differ(private, fixed
 
 def test_one_split_has_no_folds(private):
     text = " ".join(paragraphs(Account.of(private)))
-    assert "message passing and trained" in text and " fold" not in text
+    assert "message passing and trained" in text and not re.search(" fold(?! change)", text)
 
 
 def test_a_subgraph_can_go_half_of_the_way_and_lose_the_prediction():
-    found = {"n_genes": 14, "n_edges": 0, "masked_probability": 2e-4, "share_kept": 0.54}
+    found = {
+        "n_genes": 14,
+        "n_parts": 1,
+        "n_keeping": None,
+        "n_edges": 0,
+        "masked_probability": 2e-4,
+        "share_kept": 0.54,
+    }
     text = sample_words.subgraph(
         {"subgraph": found, "target": "a", "predicted": "a", "target_probability": 1}
     )

@@ -119,7 +119,7 @@ def test_colliding_names_keep_their_own_values_in_anndata(colliding):
     names = {"_index_": "_index", "a_b": "a_b", "a_b_2": "a/b", "split": "split", "split_gxai": "split_gxai"}
     assert [data.obs[key].iloc[0] for key in names] == [f"of {name}" for name in names.values()]
     assert set(data.obs["split_gxai_2"]) == {"train", "test"}
-    data = data[~np.isnan(data.layers["gnn_ig"]).all(axis=1)]
+    data = data[(data.obs["gnn_predicted"] == data.uns["classes"][0]) & (data.obs["split_gxai_2"] == "test")]
     for key, genes in {"p_q_2": slice(10), "p_q": slice(10, 20), "_index_": slice(20, 40)}.items():
         sums = np.nansum(data.layers["gnn_ig"][:, genes], axis=1)
         assert np.allclose(data.obsm["gnn_ig_pathways"][key], sums, atol=1e-5)

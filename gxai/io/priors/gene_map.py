@@ -145,14 +145,19 @@ def alias_table(
     """The genes' other names: their ids in the user's file, and all that a gene map lists for them."""
     pairs = [pd.DataFrame({"gene": list(symbols.values()), "alias": list(symbols)})]
     for table in synonyms:
-        names = table.fillna("").apply(lambda column: column.str.split(_SEVERAL))
-        own = pd.concat([table["symbol"], names["previous"].explode()]).drop_duplicates()
-        aliases = names.sum(axis=1).explode().rename("alias")
-        # ARG1 is an alias of TINAGL1, but whoever asks for it means the gene whose symbol it is.
-        is_taken = aliases.str.upper().isin(table["symbol"].str.upper()) & (
-            aliases != table["symbol"][aliases.index].to_numpy()
+        names = pd.concat(
+            column.dropna().str.split(_SEVERAL).explode() for _, column in table.items() if column.count()
         )
-        pairs.append(own[own.isin(genes)].to_frame("gene").join(aliases[~is_taken], how="inner"))
+        own = pd.concat(
+            [table["symbol"], table["previous"].fillna("").str.split(_SEVERAL).explode()]
+        ).drop_duplicates()
+        # ARG1 is an alias of TINAGL1, but whoever asks for it means the gene whose symbol it is.
+        is_taken = names.str.upper().isin(table["symbol"].str.upper()) & (
+            names != table["symbol"][names.index].to_numpy()
+        )
+        pairs.append(
+            own[own.isin(genes)].to_frame("gene").join(names[~is_taken].rename("alias"), how="inner")
+        )
     found = pd.concat(pairs).drop_duplicates()
     return found[found["gene"].isin(genes) & (found["alias"] != found["gene"]) & (found["alias"] != "")]
 
