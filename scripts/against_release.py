@@ -14,6 +14,7 @@ RELEASE = "85be1b2"
 BRCA, SCANB, KIDNEY = (
     DATA / "cohorts" / name for name in ("tcga_brca_pam50", "scanb_breast", "tcga_kirc_paired")
 )
+AIRWAY = DATA / "experiments" / "airway_dex"
 PRIORS = "--network", STRING, "--pathways", HALLMARK
 SMALL = "--n-genes", 600, "--subclass-size", 30, "--reference-size", 30
 
@@ -33,7 +34,19 @@ def commands(folder: Path, quick: bool) -> dict[str, list[object]]:
     tissues = "--labels", KIDNEY / "labels.tsv", "--label-column", "tissue", "--group-column", "patient"
     against_normal = KIDNEY / "expression.tsv.gz", *tissues, "--reference", "normal"
     subtypes = "--labels", SCANB / "clinical.csv.gz", "--label-column", "pam50"
+    treated = "--labels", AIRWAY / "samples.tsv", "--label-column", "treatment", "--group-column", "donor"
+    treated += "--gene-map", DATA / "gene_ids/hgnc.tsv.gz"
     return small | {
+        "airway": [
+            "run",
+            AIRWAY / "counts.tsv.gz",
+            *treated,
+            *PRIORS,
+            "--model",
+            "none",
+            "--out",
+            folder / "airway",
+        ],
         "kidney": ["run", *against_normal, *PRIORS, "--out", kidney],
         "validate": ["validate", kidney, "--jobs", 2],
         "brca": ["run", BRCA / "expression.csv.gz", "--labels", BRCA / "labels.csv", *PRIORS, "--out", brca],

@@ -1,26 +1,22 @@
-"""The README's picture: what gxai finds for Her2 tumours in TCGA's breast cancers, with STRING."""
+"""The README's picture: one Her2 tumour's subgraph beside its class's prototype, in TCGA's breast cancers with STRING."""
 
 import tempfile
 
-from common import HALLMARK, ROOT, STRING, brca
+from common import ROOT, STRING, brca
 from matplotlib.figure import Figure
 
 import gxai
 
 with tempfile.TemporaryDirectory() as folder:
-    run = gxai.analyse(
-        brca(), folder, network=STRING, pathways=HALLMARK, models=["gnn"], methods=["ig"], report=False
+    run = gxai.analyse(brca(), folder, network=STRING, models=["gnn"], methods=["gnnexplainer"], report=False)
+    right = run.table("predictions").query("label == predicted == 'Her2'").sort_values("probability")
+    sample = right["sample"].iloc[-1]  # the one of which the model is surest
+    best = run.explain(sample, top=30)["explanations"][0]["genes"]
+    figure = Figure((10, 3.2))
+    one, whole = (figure.add_axes((left, 0, 0.48, 0.92)) for left in (0, 0.52))
+    gxai.plot.subgraph(
+        run, sample=sample, pathway=[each["gene"] for each in best if each["score"] > 0.5], ax=one
     )
-    figure = Figure((10.5, 3.1))
-    boxes = [0.0, 0.02, 0.42, 0.86], [0.49, 0.2, 0.25, 0.68], [0.83, 0.2, 0.16, 0.68]
-    network, genes, curve = map(figure.add_axes, boxes)
-    gxai.plot.module(run, "Her2", top=22, ax=network).set_title(
-        "Her2 tumours: the first module", loc="left", size=9
-    )
-    gxai.plot.heatmap(run, "Her2", ax=genes).set_title("Their best genes", loc="left", size=9)
-    gxai.plot.roc(run, "Her2", ax=curve).set_title("Held out", loc="left", size=9)
-    curve.tick_params(labelsize=7)
-    for axis in (curve.xaxis, curve.yaxis):
-        axis.label.set_fontsize(8)
+    one.set_title("One patient's subgraph", loc="left", size=10)
+    gxai.plot.prototype(run, "Her2", ax=whole).set_title("The prototype of Her2 tumours", loc="left", size=10)
     figure.savefig(ROOT / "docs" / "images" / "her2.png", dpi=130, bbox_inches="tight")
-    print(run.table("genes").query("`class` == 'Her2'").head(15).merge(run.table("differences")))

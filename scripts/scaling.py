@@ -1,19 +1,17 @@
 """The time and peak memory of whole commands, each in a process of its own, as the data grows."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from common import DATA, HALLMARK, command, parser_for, print_table, results_folder, resumed
+from common import command, parser_for, print_table, results_folder, resumed
 
 import gxai
 
 # Samples, genes, classes, and random edges for each true one. The first is what ten times as much is compared with.
-SIZES = [(300, 2000, 2, 0), (3000, 2000, 2, 0), (300, 2000, 2, 9), (500, 20_000, 5, 0)]
+SIZES = [(300, 2000, 2, 0), (3000, 2000, 2, 0), (300, 2000, 2, 9)]
 
 
 def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
@@ -25,51 +23,13 @@ def run_and_explain(folder: Path, *arguments: object) -> pd.DataFrame:
     return pd.DataFrame([[*run, *explain, report]], columns=columns)
 
 
-def simulated(n_samples: int, n_genes: int, n_classes: int, decoys: int) -> pd.DataFrame:
+def simulated(model: str, n_samples: int, n_genes: int, n_classes: int, decoys: int) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as name:
         folder, sizes = Path(name), ("--n-subclasses", n_classes, "--subclass-size", n_samples // n_classes)
         command("simulate", "simu-a", "--out", folder, "--n-genes", n_genes, *sizes, "--reference-size", 0)
         inputs = folder / "expression.h5ad", "--label-column", "class", "--gene-sets", folder / "groups.gmt"
         (folder / "graph.toml").write_text(f"decoys = {decoys}")
-        return run_and_explain(folder / "run", *inputs, "--graph", folder / "graph.toml")
-
-
-def breast_cancer() -> pd.DataFrame:
-    cohort = DATA / "cohorts" / "tcga_brca_pam50"
-    graph = (
-        "--gene-sets",
-        DATA / "genesets/ReactomePathways.gmt",
-        "--network",
-        DATA / "networks/string_human_symbols.tsv.gz",
-    )
-    with tempfile.TemporaryDirectory() as name:
-        return run_and_explain(
-            Path(name), cohort / "expression.csv.gz", "--labels", cohort / "labels.csv", *graph
-        )
-
-
-def start_up() -> pd.DataFrame:
-    """`gxai explain` on a default run of BRCA, in turns with a bare `import torch`."""
-    cohort, rows = DATA / "cohorts" / "tcga_brca_pam50", []
-    with tempfile.TemporaryDirectory() as name:
-        command(
-            "run",
-            cohort / "expression.csv.gz",
-            "--labels",
-            cohort / "labels.csv",
-            "--gene-sets",
-            HALLMARK,
-            "--no-report",
-            "--out",
-            name,
-        )
-        for _ in range(7):
-            start = time.perf_counter()
-            subprocess.run([sys.executable, "-c", "import torch"], check=True)
-            rows.append(
-                (time.perf_counter() - start, command("explain", name, "--sample", "TCGA-3C-AAAU")[0])
-            )
-    return pd.DataFrame(rows, columns=["import torch", "gxai explain"]).median().to_frame().T
+        return run_and_explain(folder / "run", *inputs, "--graph", folder / "graph.toml", "--model", model)
 
 
 def coexpression(n_genes: int) -> pd.DataFrame:
@@ -87,16 +47,14 @@ def main() -> None:
     arguments = parser_for(__doc__).parse_args()
     folder, quick = results_folder(arguments), arguments.quick
     works = {
-        f"{n} samples x {genes} genes, {classes} classes, {1 + decoys} times the edges": partial(
-            simulated, n, genes, classes, decoys
+        f"{model}: {n} samples x {genes} genes, {1 + decoys} times the edges": partial(
+            simulated, model, n, genes, classes, decoys
         )
+        for model in ("gnn", "gcn")
         for n, genes, classes, decoys in ([(40, 100, 2, 0)] if quick else SIZES)
     }
-    works |= {} if quick else {"BRCA with Reactome and STRING": breast_cancer}
     table = pd.concat(resumed(folder, {"data": name}, work) for name, work in works.items())
     print_table("Default settings", table.set_index("data"))
-    if not quick:
-        print_table("Median seconds", resumed(folder, {"data": "start-up"}, start_up).set_index("data"), 2)
     sizes = [100] if quick else [5000, 50_000]
     table = pd.concat(resumed(folder, {"genes": size}, partial(coexpression, size)) for size in sizes)
     print_table("The co-expression search, on 720 training samples", table.set_index("genes"))

@@ -27,7 +27,7 @@ def held_out_scores(
     if not can_explain(analysis, model):
         return scores
     fit = analysis.fits[model]
-    counts = np.sum([each.unseen for each in fit.members], axis=0, dtype=np.float32)
+    counts = np.array([each.unseen for each in fit.members], np.float32).sum(axis=0)
     scores[np.ix_(left & fit.tested, fit.gene_keys)] = 0
     for member in fit.members:
         rows, genes = (

@@ -1,7 +1,7 @@
 """The kinds of model. Each is combined with each kind of outcome, and lends it the account of its parameters."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
 from inspect import cleandoc
 from typing import Any, ClassVar
 
@@ -11,7 +11,7 @@ from gxai.core.errors import InputError, check_counts
 from gxai.core.gene_graph import GeneGraph
 from gxai.graph.build import GeneSetsLike, NetworkLike
 from gxai.graph.recipe import GraphRecipeLike, as_graph_recipe
-from gxai.models.estimator import Estimator, Seed
+from gxai.models.estimator import Estimator
 from gxai.models.groundwork import Groundwork
 from gxai.models.learners import Learned, Learner
 from gxai.models.recipes import Recipe
@@ -20,6 +20,12 @@ _EXAMPLE = """Examples:
     >>> data = gxai.simulate_cohort({preset!r}{size}).data
     >>> model = gxai.{name}().fit(data.frame, data.{target})
     >>> predicted = model.predict(data.frame)"""
+_COMMON_PARAMETERS = """
+        scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
+        normalise: "tmm", "none", or for counts "total"; by default the recipe's.
+        recipe: how to preprocess and train: "default", "paper" or "paper-tcga".
+        random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
+        device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU."""
 _GRAPH_PARAMETERS = """
         gene_sets: a gene set file, a mapping from names to genes, or a decoupler table.
         network: an edge list file, a frame with `source`, `target` and perhaps `weight`, a networkx graph or a GeneGraph.
@@ -46,55 +52,30 @@ class _Architecture(Estimator):
 
 
 class Linear(_Architecture):
-    _parameters = """
+    _parameters = (
+        """
     Args:
-        penalty: the ridge penalty per gene; by default 1/300 for classes, and tuned for a number or survival.
-        scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
-        normalise: "tmm", "none", or for counts "total"; by default the recipe's.
-        recipe: how to preprocess and train: "default", "paper" or "paper-tcga".
-        random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
-        device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
-    """
+        penalty: the ridge penalty per gene; by default 1/300 for classes, and tuned for a number or survival."""
+        + _COMMON_PARAMETERS
+    )
 
     def _learn(self, learner: Learner) -> Learned:
         return learner.linear()
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MLP(_Architecture):
-    _parameters = """
+    _parameters = (
+        """
     Args:
         hidden: the widths of the hidden layers; by default one of 64. For a number or survival, only the first counts.
         search: for classes, choose the depth and width by 4-fold cross-validation in the training samples.
-        penalty: the weight decay for classes, by default 0.003; for a number or survival the ridge penalty per gene, by default tuned.
-        scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
-        normalise: "tmm", "none", or for counts "total"; by default the recipe's.
-        recipe: how to preprocess and train: "default", "paper" or "paper-tcga".
-        random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
-        device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU.
-    """
+        penalty: the weight decay for classes, by default 0.003; for a number or survival the ridge penalty per gene, by default tuned."""
+        + _COMMON_PARAMETERS
+    )
 
-    def __init__(
-        self,
-        *,
-        hidden: int | Sequence[int] | None = None,
-        penalty: float | None = None,
-        scale: str = "auto",
-        normalise: str | None = None,
-        recipe: str = "default",
-        search: bool = False,
-        random_state: Seed = 0,
-        device: str = "cpu",
-    ) -> None:
-        super().__init__(
-            penalty=penalty,
-            scale=scale,
-            normalise=normalise,
-            recipe=recipe,
-            random_state=random_state,
-            device=device,
-        )
-        self.hidden = hidden
-        self.search = search
+    hidden: int | Sequence[int] | None = None
+    search: bool = False
 
     def _resolved(self) -> Recipe:
         recipe = super()._resolved()
@@ -107,11 +88,12 @@ class MLP(_Architecture):
         return replace(learner, search=self.search).mlp()
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class OnGraph(Estimator):
-    gene_sets: GeneSetsLike | None
-    network: NetworkLike | None
-    coexpression: bool
-    graph: GraphRecipeLike | None
+    gene_sets: GeneSetsLike | None = None
+    network: NetworkLike | None = None
+    coexpression: bool = False
+    graph: GraphRecipeLike | None = None
 
     def _graph_on(self, work: Groundwork, seed: int) -> GeneGraph:
         if work.rows.shape[1] == 1:
@@ -123,44 +105,15 @@ class OnGraph(Estimator):
         return work.graph(self.gene_sets, self.network, plan, seed)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GNN(MLP, OnGraph):
-    _parameters = MLP._parameters.rstrip() + _GRAPH_PARAMETERS  # noqa: SLF001
-
-    def __init__(
-        self,
-        *,
-        gene_sets: GeneSetsLike | None = None,
-        network: NetworkLike | None = None,
-        coexpression: bool = False,
-        graph: GraphRecipeLike | None = None,
-        hidden: int | Sequence[int] | None = None,
-        penalty: float | None = None,
-        scale: str = "auto",
-        normalise: str | None = None,
-        recipe: str = "default",
-        search: bool = False,
-        random_state: Seed = 0,
-        device: str = "cpu",
-    ) -> None:
-        super().__init__(
-            hidden=hidden,
-            penalty=penalty,
-            scale=scale,
-            normalise=normalise,
-            recipe=recipe,
-            search=search,
-            random_state=random_state,
-            device=device,
-        )
-        self.gene_sets = gene_sets
-        self.network = network
-        self.coexpression = coexpression
-        self.graph = graph
+    _parameters = MLP._parameters + _GRAPH_PARAMETERS  # noqa: SLF001
 
     def _learn(self, learner: Learner) -> Learned:
         return replace(learner, search=self.search).gnn(self._graph_on(learner.groundwork, learner.seed))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Graph(_Architecture, OnGraph):
     _parameters = (
         """
@@ -172,36 +125,17 @@ class Graph(_Architecture, OnGraph):
         epochs: the most, each of 8 steps or more. Training stops when 15% of the training samples, held out, stop improving.
         batch_size: the most samples in a step. A large graph gets fewer.
         learning_rate: Adam's.
-        penalty: the weight decay; by default none.
-        scale: "counts", "linear" or "log"; "auto" recognises it from the training samples.
-        normalise: "tmm", "none", or for counts "total"; by default the recipe's.
-        recipe: how to preprocess: "default", "paper" or "paper-tcga".
-        random_state: the seed, or a NumPy `RandomState` or `Generator` to draw it from.
-        device: where to train: "cpu", "cuda" or "auto". The fitted model is on the CPU."""
+        penalty: the weight decay; by default none."""
+        + _COMMON_PARAMETERS
         + _GRAPH_PARAMETERS
     )
 
-    def __init__(
-        self,
-        architecture: str | Callable[[int, int], Any] = "gcn",
-        *,
-        layers: int = 2,
-        width: int = 16,
-        gene_sets: GeneSetsLike | None = None,
-        network: NetworkLike | None = None,
-        coexpression: bool = False,
-        graph: GraphRecipeLike | None = None,
-        epochs: int = 100,
-        batch_size: int = 32,
-        learning_rate: float = 0.003,
-        penalty: float | None = None,
-        scale: str = "auto",
-        normalise: str | None = None,
-        recipe: str = "default",
-        random_state: Seed = 0,
-        device: str = "cpu",
-    ) -> None:
-        self.__dict__.update({name: each for name, each in locals().items() if name != "self"})
+    architecture: str | Callable[[int, int], Any] = field(default="gcn", kw_only=False)
+    layers: int = 2
+    width: int = 16
+    epochs: int = 100
+    batch_size: int = 32
+    learning_rate: float = 0.003
 
     def _learn(self, learner: Learner) -> Learned:
         from gxai.models.graph_plan import Plan  # PyG takes seconds to import

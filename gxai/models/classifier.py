@@ -72,7 +72,19 @@ class MLPClassifier(MLP, Classifier):
 
 
 class GNNClassifier(GNN, Classifier):
-    """A graph neural network that tells classes apart."""
+    """A graph neural network that tells classes apart. For a sample's values x, less their latent factors::
+
+        linear  = weights @ average(x) + link weights @ links(x)
+        h       = ramp(|z|) * embed(z, effect)                   z is x in robust deviations; the ramp is 0 below 2
+        h       = A h * (b + B asinh(sum of the neighbours' h))  twice, as PyG layers of 8 channels
+        patches = readout @ log(1 + sum over the genes of h^2 / 30)
+        logits  = perceptron((1 - share) * linear + share * patches)
+
+    `weights` are posterior effects, by empirical Bayes. `average` is a fixed rule, for neighbours whose residuals correlate
+    beyond 0.5. `links` are log ratios of two bivariate normal densities. Adam fits `embed`, A, B, b and `readout`: about 300
+    weights that all genes share. Three inner folds set `share`, which is 0 unless the messages explain a tenth of what the
+    linear path leaves. Where they count, `links` are left out.
+    """
 
 
 class GraphClassifier(Graph, Classifier):

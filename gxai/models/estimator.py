@@ -1,6 +1,6 @@
 """What all of gxai's scikit-learn estimators share, whatever they predict."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from gxai.tasks.task import Task
 Seed = int | np.random.RandomState | np.random.Generator | None
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Estimator(Fitted, BaseEstimator):
     """All that is learned from data is learned inside `fit`, so cross-validation cannot leak.
 
@@ -35,22 +36,12 @@ class Estimator(Fitted, BaseEstimator):
 
     _learner: ClassVar[type[Learner]]
 
-    def __init__(
-        self,
-        *,
-        penalty: float | None = None,
-        scale: str = "auto",
-        normalise: str | None = None,
-        recipe: str = "default",
-        random_state: Seed = 0,
-        device: str = "cpu",
-    ) -> None:
-        self.penalty = penalty
-        self.scale = scale
-        self.normalise = normalise
-        self.recipe = recipe
-        self.random_state = random_state
-        self.device = device
+    penalty: float | None = None
+    scale: str = "auto"
+    normalise: str | None = None
+    recipe: str = "default"
+    random_state: Seed = 0
+    device: str = "cpu"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

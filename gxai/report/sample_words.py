@@ -58,8 +58,8 @@ def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
             f"To the cohort's average of {lead['average']:,.4g}, {parts}.",
         ]
     sentences[1:1] = [] if result["lacking"] else _doubts(result, lead)
-    if known := [f"{name} is {value}" for name, value in result["covariates"].items() if value]:
-        sentences.append(f"For this sample, {listed(known)}.")
+    if given := [f"{name} is {value}" for name, value in result["covariates"].items() if value]:
+        sentences.append(f"For this sample, {listed(given)}.")
     if result["refitted"]:
         sentences.append(
             "The models were refitted for its file, on the run's cohort, with the genes that both measure."
