@@ -48,10 +48,12 @@ def parts_of(graph: nx.Graph) -> list[set[int]]:
     """Connected components, with the large ones cut where their links are weakest (Blondel et al., 2008)."""
     parts = []
     for component in nx.connected_components(graph):
+        if len(component) <= LARGE_MODULE:
+            parts.append(component)
+            continue
         whole = graph.subgraph(component).copy()
-        is_large = len(whole) > LARGE_MODULE
-        groups = nx.community.louvain_communities(whole, resolution=0.7, seed=0) if is_large else []
-        if groups and nx.community.modularity(whole, groups) >= _LEAST_MODULARITY:
+        groups = nx.community.louvain_communities(whole, resolution=0.7, seed=0)
+        if nx.community.modularity(whole, groups) >= _LEAST_MODULARITY:
             parts += [part for group in groups for part in parts_of(whole.subgraph(group))]
         else:
             parts.append(component)

@@ -1,5 +1,6 @@
 """Fitting the readout and the head to features."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
+from torch.optim.sgd import sgd
 
 from gxai.core.device import seeded
 from gxai.core.errors import InputError
@@ -107,25 +109,30 @@ def _descend(stack: nn.Sequential, inputs: Tensor, targets: Targets, recipe: Rec
     side = None
     if subclasses.shape[1] > classes.shape[1]:
         side = nn.Linear(recipe.hidden[-1], subclasses.shape[1]).to(inputs.device)
-    optimiser = torch.optim.SGD(
-        nn.ModuleList([stack, side or nn.Identity()]).parameters(),
-        _LEARNING_RATE,
-        _MOMENTUM,
+    parameters: list[Tensor] = list(nn.ModuleList([stack, side or nn.Identity()]).parameters())
+    momenta: list[Tensor | None] = [None] * len(parameters)
+    # SGD as a function: its class imports torch's compiler, which takes a tenth of a small run.
+    step = partial(
+        sgd,
+        momentum=_MOMENTUM,
         weight_decay=recipe.penalty or recipe.weight_decay,
+        dampening=0,
+        nesterov=False,
+        maximize=False,
     )
-    milestones = [int(share * recipe.epochs) for share in recipe.slow_down_at]
-    schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, milestones)
-    for _ in range(recipe.epochs):
+    for epoch in range(recipe.epochs):
+        rate = _LEARNING_RATE * 0.1 ** sum(
+            epoch >= int(share * recipe.epochs) for share in recipe.slow_down_at
+        )
         for rows in _batches(len(inputs), recipe.batch_size):
             hidden = body(inputs[rows])
             losses = cross_entropy(last(hidden), classes[rows], reduction="none")
             loss = losses @ weights[rows] / weights[rows].sum()
             if side is not None:
                 loss = loss + _SUBCLASS_WEIGHT * cross_entropy(side(hidden), subclasses[rows])
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-        schedule.step()
+            slopes = list(torch.autograd.grad(loss, parameters))
+            with torch.no_grad():
+                step(parameters, slopes, momenta, lr=rate)
     if recipe.batch_size is None:
         # The running averages lag behind the weights; with one batch, the true statistics are at hand.
         torch.optim.swa_utils.update_bn([inputs], stack)

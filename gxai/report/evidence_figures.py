@@ -77,7 +77,10 @@ def _name_points(
     ax: Axes, points: np.ndarray, names: list[str], reaches: Sequence[float], style: str = "normal"
 ) -> None:
     """Each name goes beside its point, where it covers no other name and no named point. One with no such place is left out."""
-    limits, room = np.array([ax.get_xlim(), ax.get_ylim()]), np.array(ax.get_window_extent().size) * 72 / ax.figure.dpi
+    limits, room = (
+        np.array([ax.get_xlim(), ax.get_ylim()]),
+        np.array(ax.get_window_extent().size) * 72 / ax.figure.dpi,
+    )
     places = (points - limits[:, 0]) / np.ptp(limits, axis=1) * room
     taken = [(place, np.full(2, 2.0)) for place in places]  # centres, and half sizes
     for point, place, name in zip(points, places, (label(each, 16) for each in names), strict=True):
