@@ -5,9 +5,9 @@ from itertools import zip_longest
 from gxai.io.expression.count_file import as_count_table
 from gxai.io.expression.gct import is_gct
 from gxai.io.expression.geo import is_geo
+from gxai.io.priors.edge_list import looks_like_network
 from gxai.io.priors.gene_sets import looks_like_gene_sets
 from gxai.io.priors.geo_platform import is_platform
-from gxai.io.priors.network_columns import looks_like_network
 from gxai.io.text.excel import is_workbook
 from gxai.io.text.id_types import are_gene_ids, are_sample_ids, gene_id_type
 from gxai.io.text.lines import FilePath, existing_path
@@ -49,7 +49,7 @@ def kind_of(path: FilePath, layer: str | None = None) -> str:
     if is_gct(head) or is_geo(head):
         return "expression"
     table = find_table(path, rows)
-    names = table.header.cells
+    names = table.names
     if len(names) > _SURELY_VALUES:
         return "expression"
     if is_only_results(names):
@@ -60,7 +60,7 @@ def kind_of(path: FilePath, layer: str | None = None) -> str:
         return "network"
     if as_count_table(table):
         return "expression"
-    cells = zip_longest(*(row.cells for row in peek(table.rows)[0]), fillvalue="")
+    cells = zip_longest(*(row.cells for row in table.head()), fillvalue="")
     columns = [(name, [cell.strip() for cell in column]) for name, column in zip(names, cells, strict=False)]
     return _by_content([(name, column) for name, column in columns if name or any(column)])
 

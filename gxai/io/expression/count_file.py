@@ -1,7 +1,7 @@
 """One sample's counts, as HTSeq, STAR, the GDC and their like write them."""
 
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 import pandas as pd
 
@@ -21,7 +21,6 @@ from gxai.io.text.names import (
     tidy,
 )
 from gxai.io.text.numbers import NumberReader, is_number
-from gxai.io.text.rows import Row
 from gxai.io.text.table import Table
 
 # The GDC's names for STAR's three columns.
@@ -36,9 +35,9 @@ def as_count_table(table: Table, *, any_name: bool = False) -> Table | None:
 
     With `any_name`, a table of genes with one column of values counts too, whatever that column is called.
     """
-    first = list(filter(None, table.header.cells))
-    if not table.header.cells[0]:
+    if not table.names[0]:
         return None
+    first = list(filter(None, table.names))
     if is_number(first[-1]) and not names_ids(first[0]):
         if first[0] == "N_unmapped" and len(first) == 4:
             names = ["gene", *_STRANDS]
@@ -48,7 +47,7 @@ def as_count_table(table: Table, *, any_name: bool = False) -> Table | None:
             names = ["gene", "symbol", "counts"]
         else:
             return None
-        return replace(table, header=Row(table.header.line, names), rows=chain([table.header], table.rows))
+        return replace(table, names=names, rows=table.with_header())
     columns = _value_columns(first[:100])
     is_measures = bool(columns) and all(name_key(name) in _MEASURES for name in columns)
     is_one_column = any_name and len(columns) == 1 and names_gene_ids(first[0])
@@ -57,7 +56,7 @@ def as_count_table(table: Table, *, any_name: bool = False) -> Table | None:
 
 def read_count_table(table: Table, layer: str | None) -> Matrix:
     """Genes x one sample, which is named after the file."""
-    names = table.header.cells
+    names = table.names
     offered = _value_columns(names)
     if layer is not None:
         chosen = pick_layer(table.source, layer, offered)
@@ -88,7 +87,7 @@ def read_count_table(table: Table, layer: str | None) -> Matrix:
         "genes",
         pd.DataFrame({name: map(tidy, column(name)) for name in names[1:] if names_symbols(name)}),
         # Estimated counts are no whole numbers. A header that gxai supplied says nothing.
-        scale="counts" if name_key(chosen) in _COUNTS and rows[0].line != table.header.line else "auto",
+        scale="counts" if name_key(chosen) in _COUNTS and rows[0].line != table.line else "auto",
     )
 
 

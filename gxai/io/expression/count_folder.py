@@ -1,6 +1,7 @@
 """A folder with a file of counts for each sample, and perhaps the GDC's sheet that names them."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,26 +57,20 @@ def _read(file: Path, layer: str | None) -> Matrix:
 
 def _sort_files(folder: Path, files: Collection[Path]) -> tuple[list[Path], list[Path]]:
     """The files of counts and the sample sheets, told from logs and alignments by their first rows."""
-    counted: list[Path] = []
-    sheets: list[Path] = []
-    others: list[Path] = []
+    counted, sheets = list[Path](), list[Path]()
     for file in files:
-        try:
-            with muted():
-                table = read_table(file)
-        except InputError:
-            others.append(file)
-            continue
-        if is_sample_sheet(table.header.cells):
-            sheets.append(file)
-        else:
-            (counted if as_count_table(table, any_name=True) else others).append(file)
+        with muted(), suppress(InputError):
+            table = read_table(file)
+            if is_sample_sheet(table.names):
+                sheets.append(file)
+            elif as_count_table(table, any_name=True):
+                counted.append(file)
     if not counted:
         raise InputError(
             f"{folder} is a folder with no 10x matrix and no files of one sample's counts. "
             "Give the path of the expression table in it."
         )
-    if others:
+    if others := sorted(set(files) - {*counted, *sheets}):
         # A damaged file of counts must not pass for a log.
         endings = set(map(_ending, counted))
         say = warn if any(_ending(file) in endings for file in others) else note

@@ -54,22 +54,18 @@ def read_matrix(
     if ".rnk" in map(str.lower, file.suffixes):
         raise InputError(f"{path} is a ranked list, with no samples. Give it to `gxai interpret`.")
     if file.suffix.lower() == ".h5ad":
-        return read_h5ad(
-            path, layer, lazily=lazily, n_wanted=partial(_n_labelled, labels, as_text) if is_whole else None
-        )
-    if file.suffix.lower() == ".h5":
+        n_wanted = partial(_n_labelled, labels, as_text) if is_whole else None
+        return read_h5ad(path, layer, lazily=lazily, n_wanted=n_wanted)
+    if file.suffix.lower() == ".h5" or file.name.endswith(MATRIX_ENDINGS):
         refuse_layer(path, layer)
-        return read_tenx_h5(path)
-    if file.name.endswith(MATRIX_ENDINGS):
-        refuse_layer(path, layer)
-        return read_tenx(file)
+        return read_tenx(file) if file.name.endswith(MATRIX_ENDINGS) else read_tenx_h5(path)
     sheet, layer = (layer, None) if is_workbook(file) else (None, layer)
     head, rows = peek(read_rows(path, sheet))
     if is_gct(head) or is_geo(head):
         refuse_layer(path, layer)
         return (read_gct if is_gct(head) else read_geo)(str(path), rows)
     table = find_table(path, rows)
-    refuse_results(path, table.header.cells)
+    refuse_results(path, table.names)
     if counts := as_count_table(table):
         return read_count_table(counts, layer)
     refuse_layer(path, layer)

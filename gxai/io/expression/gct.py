@@ -35,10 +35,10 @@ def read_gct(source: str, rows: Iterator[Row]) -> Matrix:
     n_genes, n_samples, n_gene_fields, n_sample_fields = [*map(int, sizes), 1, 0][:4]
     check_shape(source, n_genes + n_sample_fields, n_samples + n_gene_fields)
     check_room(source, n_genes, n_samples)
-    table = Table(source, Row(top[1].line, [tidy(cell) for cell in top[1].cells]), rows)
+    table = Table(source, top[1].line, list(map(tidy, top[1].cells)), rows)
     fields = [[tidy(cell) for cell in table.whole(row)] for row in islice(rows, n_sample_fields)]
     first = 1 + n_gene_fields
-    matrix = read_numbers(table, 0, list(range(1, min(first, len(table.header.cells)))))
+    matrix = read_numbers(table, 0, list(range(1, min(first, len(table.names)))))
     if matrix.values.shape != (n_genes, n_samples):
         raise InputError(
             f"{source}, line {top[0].line}: {n_genes:,} genes and {n_samples:,} samples are stated, but "

@@ -35,13 +35,13 @@ def read_geo(source: str, rows: Iterator[Row]) -> Matrix:
             "from the series' supplementary files, and give this file as --labels."
         )
     header = next(rows)
-    matrix = read_numbers(Table(source, Row(header.line, list(map(tidy, header.cells))), rows), 0, [])
-    about_samples = samples.set_index("geo_accession").reindex(matrix.columns, fill_value="")
+    matrix = read_numbers(Table(source, header.line, list(map(tidy, header.cells)), rows), 0, [])
+    about_samples = samples.reindex(matrix.columns, fill_value="")
     return replace(matrix, rows_hold="genes", column_info=about_samples)
 
 
 def read_geo_samples(source: str, rows: Iterator[Row]) -> pd.DataFrame:
-    """One row per sample, from the lines above the table. Each characteristic is a column."""
+    """One row per sample, under its accession, from the lines above the table. Each characteristic is a column."""
     lines = [row for row in takewhile(lambda row: _key(row) != _BEGIN, rows) if "!Sample_" in _key(row)]
     accessions = next((row.cells[1:] for row in lines if _key(row) == "!Sample_geo_accession"), [])
     ids = list(filter(None, map(tidy, accessions)))
@@ -58,7 +58,7 @@ def read_geo_samples(source: str, rows: Iterator[Row]) -> pd.DataFrame:
             name, value = _field(_key(row).removeprefix("!Sample_"), tidy(cell))
             if value:
                 sample[name] = f"{sample[name]}; {value}" if name in sample else value
-    table = pd.DataFrame(samples).fillna("")
+    table = pd.DataFrame(samples).fillna("").set_index("geo_accession")
     if "title" in table:
         table = table.assign(full_title=table["title"], title=_without_replicates(table["title"]))
     return table

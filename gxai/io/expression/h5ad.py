@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,44 +34,38 @@ def read_h5ad(
     `n_wanted` tells from obs how many samples will be made dense, so that too many are refused before any is loaded.
     """
     with opened(path, ".h5ad") as store:
-        places = {"X": "X"} | {name: f"layers/{name}" for name in store.get("layers", ())}
-        places.setdefault("raw", "raw.X" if "raw.X" in store else "raw/X")
-        offered = {name: at for name, at in places.items() if at in store and _is_matrix(_on_disk(store[at]))}
-        name = "X" if layer is None else pick_layer(path, layer, list(offered))
-        others = [each for each in offered if each != name]
-        if name not in offered:
-            cure = f"Choose {some(others)} with --layer" if others else "Put the expression values there"
-            raise InputError(f"{path} has no numbers in {name}. {cure}.")
-        if others:
-            note(f"Values come from {name!r} of {path}; --layer can choose {some(others)}.")
-        stored = _on_disk(item := store[offered[name]])
+        name, place = _chosen_values(path, store, layer)
+        stored = _on_disk(item := store[place])
+        is_sparse = stored is not item
         if not lazily:
-            check_room(path, stored.shape[0], stored.shape[1], None if stored is item else item["data"].size)
-        obs, var = (as_text(each) for each in _tables(store, is_raw=offered[name].startswith("raw")))
+            check_room(path, stored.shape[0], stored.shape[1], item["data"].size if is_sparse else None)
+        obs, var = map(as_text, _tables(store, is_raw=place.startswith("raw")))
         if stored.shape != (len(obs), len(var)):
             raise ValueError(f"{name} does not have the shape of obs and var")
-        if (
-            not lazily
-            and n_wanted
-            and stored is not item
-            and len(obs) * len(var) > SMALL
-            and 2 * (count := n_wanted(obs)) > len(obs)
-        ):
+        if lazily:
+            blank = sparse.csr_array(stored.shape, dtype=np.float32)
+            pieces = partial(_pieces, path, place, obs.index, var.index)
+            return Matrix(str(path), blank, obs.index, var.index, "samples", obs, var, pieces=pieces)
+        is_filtered = is_sparse and len(obs) * len(var) > SMALL
+        if is_filtered and n_wanted and 2 * (count := n_wanted(obs)) > len(obs):
             check_room(path, count, _n_common(item, stored))
-        if not lazily:
-            whole = item[:] if stored is item else checked(stored.to_memory())
-            values = as_float32(whole, path, obs.index, var.index)
-            return Matrix(str(path), values, obs.index, var.index, "samples", obs, var)
+        values = as_float32(checked(stored.to_memory()) if is_sparse else item[:], path, obs.index, var.index)
+    return Matrix(str(path), values, obs.index, var.index, "samples", obs, var)
 
-    def pieces() -> Iterator[Piece]:
-        with opened(path, ".h5ad") as store:
-            stored = _on_disk(store[offered[name]])
-            for rows, columns in _parts(stored):
-                block = checked(stored[rows, columns])
-                yield rows, columns, as_float32(block, path, obs.index[rows], var.index[columns])
 
-    blank = sparse.csr_array((len(obs), len(var)), dtype=np.float32)
-    return Matrix(str(path), blank, obs.index, var.index, "samples", obs, var, pieces=pieces)
+def _chosen_values(path: FilePath, store: Any, layer: str | None) -> tuple[str, str]:
+    """Their name, and their place in the file."""
+    places = {"X": "X"} | {name: f"layers/{name}" for name in store.get("layers", ())}
+    places.setdefault("raw", "raw.X" if "raw.X" in store else "raw/X")
+    offered = [name for name, at in places.items() if at in store and _is_matrix(_on_disk(store[at]))]
+    name = "X" if layer is None else pick_layer(path, layer, offered)
+    others = [each for each in offered if each != name]
+    if name not in offered:
+        cure = f"Choose {some(others)} with --layer" if others else "Put the expression values there"
+        raise InputError(f"{path} has no numbers in {name}. {cure}.")
+    if others:
+        note(f"Values come from {name!r} of {path}; --layer can choose {some(others)}.")
+    return name, places[name]
 
 
 def read_obs(path: FilePath) -> pd.DataFrame:
@@ -99,11 +94,15 @@ def _is_matrix(stored: Any) -> bool:
     return len(shape) == 2 and all(shape) and stored.dtype.kind in "biuf"
 
 
-def _parts(stored: Any) -> list[tuple[slice, slice]]:
+def _pieces(path: FilePath, place: str, samples: pd.Index, genes: pd.Index) -> Iterator[Piece]:
     """Blocks of rows, or of columns where the file keeps those together."""
-    if getattr(stored, "format", None) == "csc":
-        return [(slice(None), columns) for columns in blocks(*stored.shape[::-1])]
-    return [(rows, slice(None)) for rows in blocks(*stored.shape)]
+    with opened(path, ".h5ad") as store:
+        stored = _on_disk(store[place])
+        by_column = getattr(stored, "format", None) == "csc"
+        for part in blocks(len(genes), len(samples)) if by_column else blocks(len(samples), len(genes)):
+            rows, columns = (slice(None), part) if by_column else (part, slice(None))
+            block = checked(stored[rows, columns])
+            yield rows, columns, as_float32(block, path, samples[rows], genes[columns])
 
 
 def _tables(store: Any, *, is_raw: bool) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -6,24 +6,16 @@ from typing import Any
 
 from scipy import sparse
 
-from gxai.core.errors import InputError
-from gxai.io.text.lines import FilePath, existing_file
+from gxai.io.text.lines import FilePath, existing_file, refusing_damage
 
 
 @contextmanager
 def opened(path: FilePath, kind: str) -> Iterator[Any]:
     import h5py
 
-    file = existing_file(path)
-    try:
-        with h5py.File(file) as store:
-            yield store
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # h5py and anndata raise a different type for each kind of damage
-        raise InputError(
-            f"{path} is not a readable {kind} file ({error}). Copy it again, or write it again."
-        ) from None
+    file, cure = existing_file(path), "Copy it again, or write it again."
+    with refusing_damage(path, f"{kind} file", cure), h5py.File(file) as store:
+        yield store
 
 
 def checked(values: Any) -> Any:

@@ -15,7 +15,7 @@ Column = tuple[str, ...]
 
 def find_columns(table: Table, first_rows: list[list[str]]) -> tuple[int, list[int]]:
     """The position of the ids, and of the other columns that hold no expression values."""
-    names, columns = table.header.cells, list(zip(*first_rows, strict=True))
+    names, columns = table.names, list(zip(*first_rows, strict=True))
     if all(map(is_number, names[1:])) and (are_ensembl(names[:1]) or any(map(_FRACTION.fullmatch, names))):
         raise InputError(f"{table.source} starts with values, not a header. Add a row of column names.")
     text = [at for at, column in enumerate(columns) if _is_text(column)]

@@ -21,19 +21,25 @@ from gxai.io.text.rows import peek, read_rows
 from gxai.io.text.table import find_table
 
 
-def read_labels(path: FilePath, sheet: str | None = None) -> LabelTable:
-    """What a file of any format says about samples."""
-    suffixes = [suffix.lower() for suffix in existing_file(path).suffixes]
+def read_labels(source: Any, sheet: str | None = None) -> LabelTable:
+    """What a file of any format, a Series or a DataFrame says about samples."""
+    if isinstance(source, pd.Series):
+        source = source.to_frame(source.name or "label")
+    if isinstance(source, pd.DataFrame):
+        return _from_info("the labels", as_text(source))
+    if is_in_memory(source):
+        raise InputError("The labels must be a file, or a Series or DataFrame with the samples' ids.")
+    suffixes = [suffix.lower() for suffix in existing_file(source).suffixes]
     if ".cls" in suffixes:
-        return read_cls(path)
+        return read_cls(source)
     if suffixes[-1:] == [".h5ad"]:
-        return _from_info(str(path), read_obs(path))
-    head, rows = peek(read_rows(path, sheet))
+        return _from_info(str(source), read_obs(source))
+    head, rows = peek(read_rows(source, sheet))
     if is_gct(head):
-        return labels_within(read_gct(str(path), rows).transposed(), None)
+        return labels_within(read_gct(str(source), rows).transposed(), None)
     if is_geo(head):
-        return _from_info(str(path), read_geo_samples(str(path), rows).set_index("geo_accession"))
-    return to_label_table(find_table(path, rows))
+        return _from_info(str(source), read_geo_samples(str(source), rows))
+    return to_label_table(find_table(source, rows))
 
 
 def separate_labels(
@@ -44,25 +50,16 @@ def separate_labels(
     if len(sources) == 1:
         table = _one_table(sources[0], expression, columns, layer)
     else:
-        table = joined_tables(
-            [_from_memory(each) if is_in_memory(each) else read_labels(each) for each in sources]
-        )
+        table = joined_tables(list(map(read_labels, sources)))
     if table:
         for name in columns:
             table.column(name)
     return table
 
 
-def _from_memory(labels: Any) -> LabelTable:
-    if not isinstance(labels, pd.Series | pd.DataFrame):
-        raise InputError("The labels must be a file, or a Series or DataFrame with the samples' ids.")
-    info = as_text(labels.to_frame(labels.name or "label") if isinstance(labels, pd.Series) else labels)
-    return _from_info("the labels", info)
-
-
 def _one_table(labels: Any, expression: Any, columns: Sequence[str], layer: str | None) -> LabelTable | None:
     if is_in_memory(labels):
-        return None if labels is expression else _from_memory(labels)
+        return None if labels is expression else read_labels(labels)
     is_same = not is_in_memory(expression) and existing_path(labels).samefile(existing_path(expression))
     besides = layer if is_same else None
     sheets = _label_sheets(labels, columns, besides) if is_workbook(labels) else []

@@ -10,7 +10,7 @@ from gxai.io.expression.gene_ids import symbols_of
 from gxai.io.expression.matrix import Matrix
 from gxai.io.expression.sample_rows import default_rows, under_other_ids
 from gxai.io.samples.labels import LabelTable
-from gxai.io.samples.sample_ids import best_id_column, check_unique
+from gxai.io.samples.sample_ids import best_id_column
 from gxai.io.text.id_types import are_gene_ids, are_sample_ids
 from gxai.io.text.names import ends_in_id, name_key, names_ids
 
@@ -103,7 +103,7 @@ def orient_alone(
     if max(matrix.values.shape) < _SURELY_GENES:
         warn(
             f"Nothing in {matrix.source} tells samples from genes, so its {_AXES[not in_rows]} are taken as "
-            f"the samples.",
+            "the samples.",
             advice=f"If that is wrong, use --samples-in {_AXES[in_rows]}.",
         )
     return _turn(matrix, in_rows, "with no labels to match, the longer axis is taken as the genes")
@@ -113,7 +113,11 @@ def _turn(matrix: Matrix, samples_in_rows: bool, reason: str) -> Matrix:
     statement = f"Samples are the {'rows' if samples_in_rows else 'columns'} of {matrix.source}"
     note(f"{statement}: {reason}." if reason else f"{statement}.")
     matrix = default_rows(matrix) if samples_in_rows else matrix.transposed()
-    check_unique(matrix.rows, matrix.source)
+    if len(repeated := matrix.rows[matrix.rows.duplicated()].unique()):
+        raise InputError(
+            f"Sample ids are repeated in {matrix.source}: {some(repeated)}. "
+            "Give each sample its own id, or remove the copies."
+        )
     return matrix
 
 

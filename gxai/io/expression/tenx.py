@@ -1,6 +1,5 @@
 """Cell Ranger's folders: a Matrix Market file, with its genes and barcodes beside it."""
 
-import zlib
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +10,7 @@ from gxai.core.errors import InputError
 from gxai.io.expression.hdf5 import checked, opened
 from gxai.io.expression.matrix import Matrix, as_float32
 from gxai.io.text.limits import check_room
-from gxai.io.text.lines import FilePath, read_lines
+from gxai.io.text.lines import FilePath, read_lines, refusing_damage
 from gxai.io.text.names import tidy
 
 MATRIX_ENDINGS = ("matrix.mtx", "matrix.mtx.gz")
@@ -20,25 +19,20 @@ MATRIX_ENDINGS = ("matrix.mtx", "matrix.mtx.gz")
 def read_tenx(file: Path) -> Matrix:
     """Genes x cells, sparse."""
     features = _beside(file, "features", "genes")
-    genes, cells = features[0], _beside(file, "barcodes")[0]
-    try:
+    genes, cells = pd.Index(features[0].to_numpy()), pd.Index(_beside(file, "barcodes")[0].to_numpy())
+    with refusing_damage(file, "Matrix Market file", "Copy it again."):
         n_rows, n_columns, n_stored, _, kind, _ = mminfo(file)
         check_room(file, n_rows, n_columns, n_stored)
         if kind not in ("integer", "real"):
             raise ValueError(f"its values are of type {kind}")
         values = mmread(file)
-    except InputError:
-        raise
-    except (ValueError, OverflowError, EOFError, OSError, zlib.error) as error:
-        raise InputError(f"{file} is not a readable Matrix Market file ({error}). Copy it again.") from None
     if values.shape != (len(genes), len(cells)):
         raise InputError(
             f"{file} has {n_rows:,} rows and {n_columns:,} columns, but {len(genes):,} genes and "
             f"{len(cells):,} barcodes are listed beside it. Use the three files of one run, with no headers."
         )
-    rows, columns = pd.Index(genes.to_numpy()), pd.Index(cells.to_numpy())
     about = features.iloc[:, 1:3].rename(columns={1: "symbol", 2: "feature_type"})
-    return Matrix(str(file.parent), as_float32(values, file, rows, columns), rows, columns, "genes", about)
+    return Matrix(str(file.parent), as_float32(values, file, genes, cells), genes, cells, "genes", about)
 
 
 def read_tenx_h5(path: FilePath) -> Matrix:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from gxai.io.expression.matrix import Matrix
 from gxai.io.text.limits import MOST_IDS, check_room, check_shape
 from gxai.io.text.names import name_key, names_annotation, names_gene_ids, names_sample_ids, tidy
 from gxai.io.text.numbers import NumberReader, is_number, not_a_number
-from gxai.io.text.rows import Row, count_rows, peek
+from gxai.io.text.rows import Row, count_rows
 from gxai.io.text.table import Table
 
 # A table that reaches this many values has its rows counted, so that a refusal need not wait for them all.
@@ -24,11 +23,12 @@ _LARGE = 10_000_000
 
 def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
     """A table of unknown layout. Columns and rows named in `as_text` describe samples, even in numbers."""
-    names, wanted = table.header.cells, set(map(name_key, as_text))
+    names, wanted = table.names, set(map(name_key, as_text))
     described: dict[str, list[str]] = {}
-    table, measure = _without_second_header(table)
-    head, rows = peek(_set_rows_aside(table, wanted, described) if wanted else table.rows)
-    if not head:
+    measure = _second_header(table)
+    if wanted:
+        table = replace(table, rows=_set_rows_aside(table, wanted, described))
+    if not (head := table.head()):
         raise InputError(f"{table.source} has a header but no rows. Export or download it again.")
     id_column, words = find_columns(table, list(map(table.whole, head)))
 
@@ -36,7 +36,7 @@ def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
         return names_annotation(name) or name_key(name) in wanted
 
     text = {*words, *(at for at, name in enumerate(names) if name and is_known(name))} - {id_column}
-    matrix = read_numbers(replace(table, rows=rows), id_column, sorted(text))
+    matrix = read_numbers(table, id_column, sorted(text))
     for name, column in matrix.row_info.items():
         if not is_known(name) and 2 * sum(map(is_number, column)) > len(column):
             raise not_a_number(f"{table.source}, top of column {name!r}", column.iloc[0])
@@ -53,24 +53,23 @@ def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
     )
 
 
-def _without_second_header(table: Table) -> tuple[Table, str | None]:
-    """Firehose names the measure under each sample. Gives its name too."""
-    head, rows = peek(table.rows)
-    is_firehose = name_key(table.header.cells[0]) == "hybridizationref"
-    if not head or not is_firehose or any(map(is_number, head[0].cells)):
-        return replace(table, rows=rows), None
-    first, *measures = dict.fromkeys(filter(None, head[0].cells[1:]))
+def _second_header(table: Table) -> str | None:
+    """Firehose names the measure under each sample. Takes that row from the table, and gives the name."""
+    head = table.head() if name_key(table.names[0]) == "hybridizationref" else []
+    if not head or any(map(is_number, head[0].cells)):
+        return None
+    first, *measures = dict.fromkeys(filter(None, next(table.rows).cells[1:]))
     if measures:
         raise InputError(
             f"{table.source} has several columns for each sample: {some([first, *measures])}. Use Firehose's file "
             "that has one, such as RSEM_genes_normalized."
         )
-    return replace(table, rows=islice(rows, 1, None)), name_key(first)
+    return name_key(first)
 
 
 def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matrix:
     """Read a table row by row, so that the text of its numbers is never held whole."""
-    names = table.header.cells
+    names = table.names
     set_aside = {id_column, *text_columns}
     numeric = [at for at, name in enumerate(names) if name and at not in set_aside]
     unnamed = [at for at, name in enumerate(names) if not name and at not in set_aside]
@@ -88,7 +87,7 @@ def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matri
         if stray := [at for at in unnamed if cells[at].strip()]:
             raise InputError(
                 f"{table.source}, line {row.line}: column {stray[0] + 1} has a value, but no name on line "
-                f"{table.header.line}. Name the column or remove it."
+                f"{table.line}. Name the column or remove it."
             )
         ids.append(tidy(cells[id_column]))
         check_shape(table.source, len(ids), len(numeric))

@@ -1,6 +1,5 @@
 """Tables that turn gene ids into symbols. Which column holds the ids is settled by the ids that are to be turned."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
@@ -13,7 +12,7 @@ from gxai.core.messages import note
 from gxai.io.priors.geo_platform import rows_without_remarks
 from gxai.io.text.id_types import are_ensembl, gene_id_type
 from gxai.io.text.lines import FilePath, as_list
-from gxai.io.text.names import describes_genes, name_key, names_gene_ids, tidy
+from gxai.io.text.names import describes_genes, find_column, name_key, name_test, names_gene_ids, tidy
 from gxai.io.text.table import find_table
 
 GeneMapLike: TypeAlias = FilePath | Mapping[str, str] | Sequence[FilePath]
@@ -29,57 +28,51 @@ _ID_NAMES = (
 )
 _PREVIOUS = ("prevsymbol", "previoussymbol", "previoussymbols")
 _ALIASES = ("aliassymbol", "aliassymbols", "alias", "synonyms", "genesynonym")
-_SEVERAL = r"\s*[|,]\s*"
-_NEVER_IDS = re.compile(r".*(alias|synonym|start|end|stop|support|length).*")
+_is_no_id = name_test(".*(alias|synonym|start|end|stop|support|length).*")
 # Taken as a symbol, R's NA would merge every unnamed gene into one.
 NO_SYMBOL = ("", "na", "nan", *PLACEHOLDERS)
 
 
 @dataclass(frozen=True, eq=False)
 class GeneTable:
-    """Each row's symbol, the columns that may hold ids with the likeliest first, and any former symbols and aliases."""
+    """For each row: its `symbol`, with any `previous` ones and `aliases`; and the columns that may hold ids, the likeliest first."""
 
     source: str
-    symbols: pd.Series
+    names: pd.DataFrame
     ids: pd.DataFrame
-    previous: pd.Series | None = None
-    aliases: pd.Series | None = None
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
         table = find_table(path, rows_without_remarks(path))
-        names, cells = table.header.cells, table.text()
-        keys = [name_key(name) for name in names]
-
-        def named(known: Sequence[str]) -> int | None:
-            return next((keys.index(name) for name in known if name in keys), None)
-
-        if named(_SYMBOL_NAMES + _ID_NAMES) is not None or not names[0] or describes_genes(names[0]):
+        header, cells = table.names, table.text()
+        id_at, symbol_at = find_column(header, *_ID_NAMES), find_column(header, *_SYMBOL_NAMES)
+        if (id_at, symbol_at) != (None, None) or not header[0] or describes_genes(header[0]):
             cells = cells.iloc[1:]
-        if (support := named(["supportn", "support"])) is not None:  # the orthologue that most databases name
+        # Of orthologues, the one that most databases name comes first.
+        if (support := find_column(header, "supportn", "support")) is not None:
             votes = pd.to_numeric(cells[support], errors="coerce").fillna(cells[support].str.count(","))
             cells = cells.loc[votes.sort_values(ascending=False, kind="stable").index]
-        id_at, symbol_at = _settle_columns(table.source, names, cells, named(_ID_NAMES), named(_SYMBOL_NAMES))
-        symbols, previous = cells[symbol_at], named(_PREVIOUS)
-        if keys[symbol_at] == "geneassignment":  # accession // symbol // description
+        id_at, symbol_at = _settle_columns(table.source, header, cells, id_at, symbol_at)
+        symbols = cells[symbol_at]
+        if name_key(header[symbol_at]) == "geneassignment":  # accession // symbol // description
             symbols = symbols.str.split("//").str[1].fillna("").str.strip()
         symbols = symbols[~symbols.str.casefold().isin(NO_SYMBOL)].map(plain_name)
         if symbols.empty:
             raise InputError(
                 f"{path} gives no id a symbol. It needs a column of ids and a column of symbols."
             )
-        taken = {id_at, previous, symbol_at}
-        others = [at for at in cells if at not in taken and not _NEVER_IDS.fullmatch(keys[at])]
         cells = cells.loc[symbols.index]
-        ids = pd.concat([cells[[id_at, *others]], symbols], axis=1)
-        return cls(table.source, symbols, ids, cells.get(previous), cells.get(named(_ALIASES)))
+        previous, aliases = find_column(header, *_PREVIOUS), find_column(header, *_ALIASES)
+        others = [at for at in cells if at not in (id_at, previous, symbol_at) and not _is_no_id(header[at])]
+        names = {"symbol": symbols, "previous": cells.get(previous), "aliases": cells.get(aliases)}
+        return cls(table.source, pd.DataFrame(names), pd.concat([cells[[id_at, *others]], symbols], axis=1))
 
     def fitted_to(self, *wanted: Collection[str]) -> dict[str, str]:
         """Each id's symbol, by the column that fits each collection best. An id with several gets the first."""
         columns = dict.fromkeys(at for ids in wanted if (at := self._best_column(ids)) is not None)
         found: dict[str, str] = {}
         for at in columns or self.ids.columns[:1]:
-            pairs = pd.DataFrame({"id": self.ids[at], "symbol": self.symbols}).drop_duplicates()
+            pairs = pd.DataFrame({"id": self.ids[at], "symbol": self.names["symbol"]}).drop_duplicates()
             pairs = pairs[~pairs["id"].str.casefold().isin(NO_SYMBOL)]
             if len(several := pairs["id"][is_later := pairs["id"].duplicated()].unique()):
                 note(
@@ -99,12 +92,12 @@ class GeneTable:
 
     def _renamed(self, ids: Collection[str]) -> dict[str, str]:
         """Former symbols that point to one gene, are no gene's now, and do not stand beside their successor."""
-        if self.previous is None:
+        previous, symbols = self.names["previous"], self.names["symbol"]
+        if not previous.any():
             return {}
-        pairs = pd.DataFrame({"old": self.previous.str.split(_SEVERAL), "new": self.symbols})
-        pairs = pairs.explode("old").drop_duplicates()
+        pairs = _listed(previous).to_frame("old").assign(new=symbols).drop_duplicates()
         keys = pairs["old"].str.casefold()
-        is_clear = (keys != "") & ~keys.duplicated(keep=False) & ~keys.isin(self.symbols.str.casefold())
+        is_clear = (keys != "") & ~keys.duplicated(keep=False) & ~keys.isin(symbols.str.casefold())
         pairs = pairs[is_clear]
         is_given = pairs["old"].isin(ids)
         successors = pairs["new"][is_given]
@@ -128,10 +121,7 @@ class GeneMap:
 
     @property
     def synonyms(self) -> list[pd.DataFrame]:
-        return [
-            pd.DataFrame({"symbol": each.symbols, "previous": each.previous, "aliases": each.aliases})
-            for each in self.tables
-        ]
+        return [each.names for each in self.tables]
 
     def fitted_to(self, *wanted: Collection[str]) -> dict[str, str]:
         return self.given | {
@@ -145,21 +135,20 @@ def alias_table(
     """The genes' other names: their ids in the user's file, and all that a gene map lists for them."""
     pairs = [pd.DataFrame({"gene": list(symbols.values()), "alias": list(symbols)})]
     for table in synonyms:
-        names = pd.concat(
-            column.dropna().str.split(_SEVERAL).explode() for _, column in table.items() if column.count()
-        )
-        own = pd.concat(
-            [table["symbol"], table["previous"].fillna("").str.split(_SEVERAL).explode()]
-        ).drop_duplicates()
+        current = table["symbol"]
+        names = pd.concat(_listed(column) for _, column in table.items() if column.count())
+        own = pd.concat([current, _listed(table["previous"].fillna(""))]).drop_duplicates()
         # ARG1 is an alias of TINAGL1, but whoever asks for it means the gene whose symbol it is.
-        is_taken = names.str.upper().isin(table["symbol"].str.upper()) & (
-            names != table["symbol"][names.index].to_numpy()
-        )
-        pairs.append(
-            own[own.isin(genes)].to_frame("gene").join(names[~is_taken].rename("alias"), how="inner")
-        )
+        is_symbol = names.str.upper().isin(current.str.upper())
+        aliases = names[~is_symbol | (names == current[names.index].to_numpy())].rename("alias")
+        pairs.append(own[own.isin(genes)].to_frame("gene").join(aliases, how="inner"))
     found = pd.concat(pairs).drop_duplicates()
     return found[found["gene"].isin(genes) & (found["alias"] != found["gene"]) & (found["alias"] != "")]
+
+
+def _listed(column: pd.Series) -> pd.Series:
+    """A row for each of a cell's names."""
+    return column.dropna().str.split(r"\s*[|,]\s*").explode()
 
 
 def read_gene_map(path: FilePath) -> dict[str, str]:

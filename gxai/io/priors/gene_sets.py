@@ -11,27 +11,27 @@ import pandas as pd
 from gxai.core.errors import InputError, some
 from gxai.core.gene_sets import GeneSets
 from gxai.core.messages import note
+from gxai.io.priors.pairs import read_pairs
 from gxai.io.priors.set_grid import Grid, has_descriptions, in_rows
 from gxai.io.priors.set_members import member_reader
 from gxai.io.samples.cells import merge_spellings
 from gxai.io.text.excel import is_workbook
 from gxai.io.text.limits import check_prior_rows
 from gxai.io.text.lines import FilePath, read_lines, suffix_of
-from gxai.io.text.names import name_key, names_gene_ids, tidy
+from gxai.io.text.names import find_column, name_key, names_gene_ids, tidy
 from gxai.io.text.rows import read_rows
 from gxai.io.text.table import read_table
 
 _LAYOUT = "Each line of a GMT file has a set's name, a description and its genes, separated by tabs."
-_SET_NAME = re.compile(r"(geneset|gs|set|pathway|term|signature|module)(name)?")
+_SET_NAME = "(geneset|gs|set|pathway|term|signature|module)(name)?"
 _TITLE_ROWS = 10
 
 
 def read_gene_sets(path: FilePath) -> GeneSets:
     """The sets, in the file's order."""
     suffix = suffix_of(path)
-    if suffix not in (".gmt", ".gmx") and any(
-        long_columns(row.cells) for row in islice(read_rows(path), _TITLE_ROWS)
-    ):
+    top = () if suffix in (".gmt", ".gmx") else islice(read_rows(path), _TITLE_ROWS)
+    if any(long_columns(row.cells) for row in top):
         return _read_long(path)
     sets = in_rows(path, grid := _grid(path), suffix)
     if sets is not grid:
@@ -41,44 +41,29 @@ def read_gene_sets(path: FilePath) -> GeneSets:
 
 def looks_like_gene_sets(names: list[str]) -> bool:
     """Whether these column names speak of sets and genes. `source` and `target` may as well be a network."""
-    return long_columns(names) is not None and any(_SET_NAME.fullmatch(name_key(name)) for name in names)
+    return long_columns(names) is not None and find_column(names, _SET_NAME) is not None
 
 
 def long_columns(names: list[str]) -> tuple[int, int] | None:
     keys = [name_key(name) for name in names]
-    sets = [at for at, key in enumerate(keys) if _SET_NAME.fullmatch(key)]
-    sets += [at for at, key in enumerate(keys) if key == "source"]
-    sets += [
-        at for at, key in enumerate(keys) if key == "description" and "geneid" in keys and "pvalue" in keys
-    ]  # clusterProfiler's
-    sets += [
-        at for at, key in enumerate(keys) if key in ("cluster", "modulecolor", "modulecolors", "modulecolour")
-    ]
+    described = ["description"] if "geneid" in keys and "pvalue" in keys else []  # clusterProfiler's
+    sets = find_column(names, _SET_NAME, "source", *described, "cluster|modulecolors?|modulecolour")
     genes = [at for at, key in enumerate(keys) if key in ("target", "genes") or names_gene_ids(key)]
     genes.sort(key=lambda at: "symbol" not in keys[at])
-    return (sets[0], genes[0]) if sets and genes else None
+    return (sets, genes[0]) if sets is not None and genes else None
 
 
 def _read_long(path: FilePath) -> GeneSets:
     table = read_table(path)
-    columns = long_columns(table.header.cells)
+    columns = long_columns(table.names)
     if columns is None:
         raise InputError(f"Cannot tell the sets' column in {path}. Name the columns 'source' and 'target'.")
-    names, genes, name = list[str](), list[str](), cache(tidy)
-    for row in table.rows:
-        check_prior_rows(path, row.line)
-        own = [name(table.cells(row)[at]) for at in columns]
-        if not all(own):
-            raise InputError(
-                f"{path}, line {row.line}: the row lacks its set or its gene. Complete or remove it."
-            )
-        names.append(own[0])
-        genes.append(own[1])
-    if not names:
+    pairs = read_pairs(table, *columns, None, "its set or its gene")
+    if pairs.empty:
         raise InputError(f"{path} has a header but no gene sets. Add one row per set and gene.")
-    used = [table.header.cells[at] for at in columns]
+    used = [table.names[at] for at in columns]
     note(f"Sets in {path} are named by {used[0]!r}, with genes from {used[1]!r}; any weights are not used.")
-    return sets_of_pairs(names, genes)
+    return sets_of_pairs(pairs["source"].tolist(), pairs["target"].tolist())
 
 
 def sets_of_pairs(names: list[str], cells: list[str]) -> GeneSets:

@@ -28,15 +28,13 @@ def _table_lines(path: FilePath) -> Iterator[str]:
     """Other lines are emptied, so that messages count lines as the file does."""
     has_remarks = is_other_table = False
     for line in read_lines(path):
-        if _REMARK.match(line):
+        if edge := _TABLE_EDGE.match(line):
+            is_own, begins = edge[1].lower() == "platform", edge[2].lower() == "begin"
+            if is_own and not begins:
+                return
+            is_other_table = begins and not is_own
+        if is_other_table or _REMARK.match(line):
             has_remarks = True
-            if edge := _TABLE_EDGE.match(line):
-                is_own, begins = edge[1].lower() == "platform", edge[2].lower() == "begin"
-                if is_own and not begins:
-                    return
-                is_other_table = begins and not is_own
-            yield "\n"
-        elif is_other_table:
             yield "\n"
         else:
             # GEO does not escape the quotation marks in a gene's description.

@@ -7,9 +7,9 @@ import pandas as pd
 from gxai.core.errors import InputError
 from gxai.core.messages import note
 from gxai.io.priors.directions import note_graph_directions
-from gxai.io.priors.network_columns import WEIGHT_NAME
+from gxai.io.priors.edge_list import WEIGHT
 from gxai.io.text.lines import FilePath, read_lines
-from gxai.io.text.names import name_key, tidy
+from gxai.io.text.names import name_key, name_test, tidy
 
 # igraph and Cytoscape number their nodes, and keep the gene in one of these.
 _NAME_KEYS = ("symbol", "genesymbol", "displayname", "name", "sharedname", "label")
@@ -33,7 +33,7 @@ def read_graphml(path: FilePath) -> pd.DataFrame:
     links = list(graph.edges(data=True))
     edges = pd.DataFrame([(names[a], names[b]) for a, b, _ in links], columns=["source", "target"])
     columns = pd.DataFrame([data for *_, data in links])
-    weight = next((name for name in columns if WEIGHT_NAME.fullmatch(name_key(name.split("::")[-1]))), None)
+    weight = next((name for name in columns if name_test(WEIGHT)(name.split("::")[-1])), None)
     edges["weight"] = 1.0 if weight is None else pd.to_numeric(columns[weight], errors="coerce").astype(float)
     if edges["weight"].hasnans:
         raise InputError(f"Some edges of {path} have no number as their {weight!r}. Give every edge one.")

@@ -6,12 +6,11 @@ import pandas as pd
 from gxai.core.errors import InputError
 from gxai.core.messages import METHODS, note, recording
 from gxai.io.priors.directions import note_directions
-from gxai.io.priors.edge_list import read_edge_list
+from gxai.io.priors.edge_list import looks_like_network, read_edge_list
 from gxai.io.priors.graphml import read_graphml
-from gxai.io.priors.network_columns import looks_like_network
 from gxai.io.text.limits import check_prior_rows
 from gxai.io.text.lines import FilePath, suffix_of
-from gxai.io.text.names import name_key, tidy
+from gxai.io.text.names import tidy
 from gxai.io.text.rows import read_rows
 
 _STRING_UNIT = 1000
@@ -68,7 +67,7 @@ def _read_sif(path: FilePath) -> pd.DataFrame:
     """Each line has a gene, a kind of link and the genes so linked; or a gene alone."""
     rows = [(row.line, list(filter(None, map(tidy, row.cells)))) for row in read_rows(path)]
     rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
-    if rows and looks_like_network([name_key(cell) for cell in rows[0][1]]):
+    if rows and looks_like_network(rows[0][1]):
         return read_edge_list(path)
     for line, cells in rows:
         if len(cells) == 2:

@@ -4,20 +4,20 @@ import re
 from os import PathLike
 from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from gxai.core.errors import InputError, some
 from gxai.core.genes import gene_key
 from gxai.core.messages import note, warn
-from gxai.io.priors.network_columns import find_columns, looks_like_network
+from gxai.io.priors.edge_list import find_columns, looks_like_network
+from gxai.io.priors.pairs import read_pairs
 from gxai.io.priors.set_members import member_reader
 from gxai.io.samples.cells import merge_spellings
 from gxai.io.text.limits import MOST_TEXT_CELLS
 from gxai.io.text.lines import suffix_of
 from gxai.io.text.names import tidy
-from gxai.io.text.numbers import NumberReader
-from gxai.io.text.table import read_table
+from gxai.io.text.rows import Row
+from gxai.io.text.table import Table, read_table
 
 RegulatorsLike: TypeAlias = str | PathLike[str] | pd.DataFrame
 _LAYOUT = "Name the columns 'source' for the regulator, 'target' for the gene, and 'weight' for a number that is negative for repression."
@@ -59,39 +59,22 @@ def as_regulators(source: RegulatorsLike) -> pd.DataFrame:
 def _edges(name: str, cells: pd.DataFrame) -> pd.DataFrame:
     """`cells` start with the header, if there is one."""
     names = cells.iloc[0].tolist()
-    rows = cells.iloc[int(looks_like_network(names)) :]
+    has_header = looks_like_network(names)
+    rows = cells.iloc[1:] if has_header else cells
     # A strand has + and - too, so under a header the name must speak of signs.
-    candidates = (
-        [at for at in rows if _OF_SIGNS.search(names[at])] if looks_like_network(names) else list(rows)[2:]
-    )
+    candidates = [at for at in rows if _OF_SIGNS.search(names[at])] if has_header else list(rows)[2:]
     worded = {at: signs for at in candidates if (signs := _signs(rows[at])) is not None}
-    if worded and not looks_like_network(names):  # TRRUST's: regulator, target, mode and papers
-        source, target, weight = *[at for at in rows if at not in worded][:2], None
+    if worded and not has_header:  # TRRUST's: regulator, target, mode and papers
+        source, target, weight = 0, 1, None
     else:
-        source, target, weight = find_columns(
-            name,
-            names,
-            cells.drop(columns=list(worded)).reindex(columns=cells.columns, fill_value=""),
-            signed=True,
-        )
-    if (is_blank := (rows[[source, target]] == "").any(axis=1)).any():
-        raise InputError(
-            f"{name}, line {rows.index[is_blank][0]}: the row lacks its regulator or its target. Complete or remove it."
-        )
-    edges = pd.DataFrame({"source": rows[source], "target": rows[target], "weight": 1.0})
-    if weight is not None:
-        edges["weight"] = (reader := NumberReader(np.float64)).read(
-            rows[weight].tolist(), lambda at: f"{name}, line {rows.index[at]}, weight"
-        )
-        reader.check_marks()
-        if edges["weight"].isna().any():
-            raise InputError(
-                f"{name}, line {edges['weight'].isna().idxmax()}: the row has no weight. Give every row one, or none."
-            )
+        unworded = cells.drop(columns=list(worded)).reindex(columns=cells.columns, fill_value="")
+        source, target, weight = find_columns(name, names, unworded, signed=True)
+    table = Table(name, cells.index[0], names, map(Row, rows.index, rows.to_numpy().tolist()))
+    edges = read_pairs(table, source, target, weight, "its regulator or its target").set_axis(rows.index)
     if worded and not (edges["weight"] < 0).any():
-        signs = next(iter(worded.values()))
+        at, signs = next(iter(worded.items()))
         note(
-            f"The signs in {name} are from the words in its column {next(iter(worded)) + 1}. Left out {(signs == 0).sum():,} targets whose sign is not known."
+            f"The signs in {name} are from the words in its column {at + 1}. Left out {(signs == 0).sum():,} targets whose sign is not known."
         )
         edges = edges.assign(weight=edges["weight"] * signs)[signs != 0]
     return edges

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise, zip_longest
 
 from gxai.core.errors import InputError, some
@@ -19,6 +20,7 @@ _SHAPES = [
         r"[a-z][a-z\d]{1,8}",
     )
 ]
+_unnumbered = partial(re.sub, r"\d+$", "")
 _HEAD = 200  # rows and columns that decide
 
 
@@ -32,10 +34,8 @@ def _likeness(cells: Iterable[str], body: list[str]) -> float:
     """The share of the cells that are found among the genes, or spelt as they are. A series such as WP1, WP2 is of ids."""
     given, known = [each for each in cells if each], set(body)
     usual = Counter(map(_shape, known)).most_common(1)[0][0] if known else -1
-    series = {re.sub(r"\d+$", "", each) for each in given}
-    is_series = (
-        len(given) > 1 and len(series) == 1 and not any(re.sub(r"\d+$", "", each) in series for each in known)
-    )
+    series = set(map(_unnumbered, given))
+    is_series = len(given) > 1 and len(series) == 1 and series.isdisjoint(map(_unnumbered, known))
     alike = [
         each
         for each in set(given)
@@ -59,11 +59,7 @@ def _turned(grid: Grid) -> Grid:
 def in_rows(source: object, grid: Grid, suffix: str) -> Grid:
     """A row for each set. The suffix decides only where the cells do not."""
     start = next((at for at, row in enumerate(grid) if sum(map(bool, row)) > 1), 0)  # under any titles
-    if len(grid) > start + 2 and [row[:1] for row in grid[start : start + 3]] == [
-        [""],
-        ["1"],
-        ["2"],
-    ]:  # R's row numbers
+    if [row[:1] for row in grid[start : start + 3]] == [[""], ["1"], ["2"]]:  # R's row numbers
         return _turned([row[1:] for row in grid[start:]])
     rows = [row[:_HEAD] for row in grid[start : start + _HEAD] if row]
     columns, body = _turned(rows), [cell for row in rows[1:] for cell in row[1:] if cell]
@@ -97,7 +93,6 @@ def has_descriptions(sets: Grid) -> bool:
     seconds = [each[1] if each[1] not in each[0] and not each[1].isdigit() else "" for each in head]
     body = [cell for each in head for cell in each[2:] if cell]
     if head and all(each[1].isdigit() for each in head):  # a size, or an Entrez id
-        return not all(map(str.isdigit, body)) or all(
-            int(each[1]) == sum(map(bool, each[2:])) for each in head
-        )
+        are_sizes = all(int(each[1]) == sum(map(bool, each[2:])) for each in head)
+        return are_sizes or not all(map(str.isdigit, body))
     return not (all(seconds) and _likeness(seconds, body) > 0.5)

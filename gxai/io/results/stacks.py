@@ -1,6 +1,5 @@
 """Which column of a results table holds the genes, and which name comparisons that are stacked."""
 
-import re
 from collections.abc import Collection
 from itertools import combinations
 
@@ -10,10 +9,11 @@ import pandas as pd
 from gxai.core.errors import InputError, some
 from gxai.core.messages import note
 from gxai.io.priors.gene_map import NO_SYMBOL
-from gxai.io.text.names import name_key, names_gene_ids, names_row_numbers, names_symbols
+from gxai.io.text.names import GENE_ID, SYMBOL, name_key, name_test, names_row_numbers
 from gxai.io.text.numbers import is_missing, is_number
 
-_NAMING = re.compile(r"cluster(id)?|group|contrast|comparison|celltype|coef|condition|sample[12]")
+_names_genes = name_test(GENE_ID, SYMBOL, "names|id|row|feature")
+_names_comparisons = name_test("cluster(id)?|group|contrast|comparison|celltype|coef|condition|sample[12]")
 _MANY_REPEATS, _FEW_REPEATS = 0.3, 0.02  # of the rows
 _MOST_CANDIDATES, _MOST_TOGETHER, _ENOUGH_REPEATS = 8, 3, 15
 
@@ -21,35 +21,26 @@ _MOST_CANDIDATES, _MOST_TOGETHER, _ENOUGH_REPEATS = 8, 3, 15
 def id_column(name: str, cells: pd.DataFrame) -> int:
     """R's corner, unless that holds row numbers or made-up names; or else a column that is named for genes; or else the first of words."""
     keys = list(map(name_key, cells))
-    named = [
-        at
-        for at, each in enumerate(cells)
-        if names_gene_ids(each) or names_symbols(each) or keys[at] in ("names", "id", "row", "feature")
-    ]
+    named = [at for at, each in enumerate(cells) if _names_genes(each)]
     if "testid" in keys:  # Cuffdiff's gene_id is its own
         named.sort(key=lambda at: keys[at] != "gene")
     first, head = cells.iloc[:, 0], cells.iloc[:: 1 + len(cells) // 200]
     is_numbered = first.str.isdigit().all() and (named or first.astype(float).max() <= len(first))
-    # To make row names unique, R adds to a gene's name.
-    is_made_up = any(
-        np.mean(
-            [gene in row for row, gene in zip(head.iloc[:, 0], head.iloc[:, at], strict=True) if gene] or 0
-        )
-        > 0.9
-        for at in named
-        if at
-    )
-    corner = (
-        [0]
-        if (not first.name or names_row_numbers(first.name)) and not is_numbered and not is_made_up
-        else []
-    )
+    is_made_up = any(_contain(head.iloc[:, 0], head.iloc[:, at]) for at in named if at)
+    is_unnamed = not first.name or names_row_numbers(first.name)
+    corner = [0] if is_unnamed and not is_numbered and not is_made_up else []
     for at in (*corner, *named, *_of_words(head)):
         if cells.iloc[:, at].nunique() > min(10, len(cells) / 2):
             return at
     raise InputError(
         f"{name} has no column of genes. Write the table with its row names, or name that column 'gene'."
     )
+
+
+def _contain(row_names: pd.Series, genes: pd.Series) -> bool:
+    """To make row names unique, R adds to a gene's name."""
+    found = [gene in name for name, gene in zip(row_names, genes, strict=True) if gene]
+    return bool(found) and sum(found) / len(found) > 0.9
 
 
 def _of_words(cells: pd.DataFrame) -> list[int]:
@@ -88,34 +79,24 @@ def stacked(name: str, cells: pd.DataFrame, genes: pd.Series, taken: Collection[
         return None
     others = [at for at in range(cells.shape[1]) if at not in taken]
     codes = pd.DataFrame({at: pd.factorize(cells.iloc[:, at])[0] for at in others}, cells.index)
-    is_naming = {at: bool(_NAMING.fullmatch(name_key(cells.columns[at]))) for at in others}
-    # A short comparison may follow a long one.
-    is_in_blocks = {
-        at: codes[at].is_monotonic_increasing and repeats * len(cells) >= _ENOUGH_REPEATS for at in others
-    }
-    few = [
-        at
-        for at in others
-        if 0 < codes[at].max() < len(cells) / 10
-        and (is_naming[at] or is_in_blocks[at] or repeats >= _MANY_REPEATS)
-    ]
-    few = sorted(few, key=lambda at: not is_naming[at])[:_MOST_CANDIDATES]
+    with_few = [at for at in others if 0 < codes[at].max() < len(cells) / 10]
+    naming = [at for at in with_few if _names_comparisons(cells.columns[at])]
+    unnamed = [at for at in with_few if at not in naming]
+    if repeats < _MANY_REPEATS:  # a short comparison may follow a long one
+        are_enough = repeats * len(cells) >= _ENOUGH_REPEATS
+        unnamed = [at for at in unnamed if are_enough and codes[at].is_monotonic_increasing]
+    few = [*naming, *unnamed][:_MOST_CANDIDATES]
     # Probes or transcripts, of which a gene may have several.
-    finer = [
-        at
-        for at in _of_words(cells.head(100))
-        if at in others and codes[at].max() > genes.nunique() and not _is_made_from(cells.iloc[:, at], genes)
-    ]
+    finer = [at for at in _of_words(cells.head(100)) if at in others and codes[at].max() > genes.nunique()]
+    finer = [at for at in finer if not _is_made_from(cells.iloc[:, at], genes)]
     for units in (genes, *(codes[at] for at in finer)):
         for chosen in (each for size in range(1, _MOST_TOGETHER + 1) for each in combinations(few, size)):
             if _tell_apart(units[has_name], codes.loc[has_name, list(chosen)]):
                 return _names(name, cells.iloc[:, sorted(chosen)])
-    differing = (
-        pd.concat([genes, cells.iloc[:, sorted(taken)]], axis=1)[has_name].drop_duplicates().iloc[:, 0]
-    )
-    if differing.duplicated().mean() >= _MANY_REPEATS and not any(
-        codes[at].duplicated().mean() < _FEW_REPEATS for at in finer
-    ):
+    results = pd.concat([genes, cells.iloc[:, sorted(taken)]], axis=1)
+    differing = results[has_name].drop_duplicates().iloc[:, 0]
+    has_own_ids = any(codes[at].duplicated().mean() < _FEW_REPEATS for at in finer)
+    if differing.duplicated().mean() >= _MANY_REPEATS and not has_own_ids:
         raise InputError(
             f"Many genes repeat in {name} with other results, such as {some(differing[differing.duplicated()].unique(), 3)}, and no column tells "
             "their rows apart. If there are several comparisons, add a column that names them. If the rows are probes or transcripts, add their ids."
@@ -138,10 +119,8 @@ def _tell_apart(units: pd.Series, levels: pd.DataFrame) -> bool:
 
 def _names(source: str, columns: pd.DataFrame) -> pd.Series:
     first, *others = (columns.iloc[:, at] for at in range(columns.shape[1]))
-    if list(map(name_key, columns)) == [
-        "sample1",
-        "sample2",
-    ]:  # Cuffdiff's fold change is the second over the first
+    # Cuffdiff's fold change is the second over the first.
+    if list(map(name_key, columns)) == ["sample1", "sample2"]:
         names = others[0] + " vs " + first
     else:
         names = first.str.cat(others, ", ") if others else first

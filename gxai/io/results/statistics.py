@@ -7,9 +7,8 @@ import scipy
 from gxai.core.errors import InputError
 from gxai.core.messages import note
 
-_LEAST_NULL_SHARE = (
-    0.005  # of the genes with p over 0.5. A whole table has a few in a hundred, however strong its effects
-)
+# Of the genes, with p over 0.5. A whole table has a few in a hundred, however strong its effects.
+_LEAST_NULL_SHARE = 0.005
 _MOST_UNSIGNED = 0.01
 _ENOUGH = 30  # genes, to judge a table by
 
@@ -21,14 +20,10 @@ def checked(name: str, numbers: pd.DataFrame) -> pd.DataFrame:
         _check_signs(name, table["t"], "scores")
         _check_whole(name, table["t"], "score")
         return table
-    table = _with_fold_changes(numbers).reindex(
-        columns=["class", "gene", "log2_fold_change", "sign", "t", "p", "q", "level"]
-    )
+    columns = ["class", "gene", "log2_fold_change", "sign", "t", "p", "q", "level"]
+    table = _with_fold_changes(numbers).reindex(columns=columns).dropna(subset="p")
     # For a gene with no reads, edgeR and scanpy write a p of 1.
-    table = table[
-        table["p"].notna()
-        & ~((table["p"] == 1) & (table["sign"].fillna(0) == 0) & (table["t"].fillna(0) == 0))
-    ]
+    table = table[(table["p"] != 1) | table[["sign", "t"]].any(axis=1)]
     if len(table) < 2:
         raise InputError(f"{name} has no tested genes: its p-values are missing.")
     for role in ("p", "q"):

@@ -20,11 +20,12 @@ from gxai.io.text.lines import existing_path
 from gxai.io.text.names import names_row_numbers, tidy
 from gxai.io.text.numbers import NumberReader, is_number
 from gxai.io.text.results_columns import Block, blocks_of, has_results
-from gxai.io.text.results_layouts import DESEQ2
 from gxai.io.text.rows import HEAD_ROWS, count_rows, peek, read_rows
 from gxai.io.text.table import find_table
 
 _MOST_COMPARISONS = 200
+_DESEQ2 = ["baseMean", "log2FoldChange", "lfcSE", "stat", "pvalue", "padj"]
+_INFINITE = {"inf": 1, "-inf": -1, "infinity": 1, "-infinity": -1}
 
 
 class _Sheet(NamedTuple):
@@ -38,30 +39,19 @@ def read_results(
     source: Any, gene_map: GeneMap | None = None, layer: str | None = None
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Class, gene, t, and what there is of log2_fold_change, p and q; and the gene map that was used."""
-    name, stem, cells, titles = (
-        _from_memory(source) if isinstance(source, pd.DataFrame | pd.Series) else _from_file(source, layer)
-    )
+    is_in_memory = isinstance(source, pd.DataFrame | pd.Series)
+    name, stem, cells, titles = _from_memory(source) if is_in_memory else _from_file(source, layer)
     if cells.empty:
         raise InputError(f"{name} has no rows. Export it again.")
     blocks = blocks_of(name, list(cells))
     ids = id_columns(name, cells, len(blocks) or 1)
     blocks = blocks or [_ranking(name, cells, ids[0])]
-    taken = {at for each in blocks for role, at in each.places.items() if role != "status"}
+    taken = {at for each in blocks for at in each.places.values()}
     labels, parts, symbols = _labels(name, blocks, titles), [], dict[str, str]()
     for block, label, at in zip(blocks, labels, ids, strict=True):
-        rows = (
-            cells[cells.iloc[:, block.places["status"]].str.upper() == "OK"]
-            if "status" in block.places
-            else cells
-        )
+        rows = cells if block.status is None else cells[cells.iloc[:, block.status].str.upper() == "OK"]
         genes = without_copy_marks(rows.iloc[:, at])
-        table = pd.DataFrame(
-            {
-                role: _numbers(name, rows.iloc[:, own])
-                for role, own in block.places.items()
-                if role != "status"
-            }
-        )
+        table = pd.DataFrame({role: _numbers(name, rows.iloc[:, own]) for role, own in block.places.items()})
         if (classes := stacked(name, rows, genes, taken | {at})) is None:
             table["class"] = label or stem
         else:
@@ -78,14 +68,9 @@ def read_results(
         raise InputError(
             f"{name} has {len(groups):,} comparisons with tested genes, and gxai takes 1 to {_MOST_COMPARISONS}."
         )
-    table = pd.concat(
-        (
-            checked(name if len(groups) == 1 else f"{name} (comparison {label!r})", rows)
-            for label, rows in groups
-        ),
-        ignore_index=True,
-    )
-    table = _each_gene_once(table)
+    is_one = len(groups) == 1
+    parts = [checked(name if is_one else f"{name} (comparison {label!r})", rows) for label, rows in groups]
+    table = _each_gene_once(pd.concat(parts, ignore_index=True))
     note(
         f"Read {table['gene'].nunique():,} tested genes from {name}, by its columns {some(cells.columns[sorted(taken)], 8)}."
     )
@@ -109,20 +94,14 @@ def _from_file(path: Any, layer: str | None) -> _Sheet:
     start, titles = next((at for at, row in enumerate(head) if has_results(row.cells)), 0), list[str]()
     if start:
         note(f"Skipped the text above line {head[start].line} of {path}.")
-        titles = (
-            pd.Series(map(tidy, head[start - 1].cells))
-            .mask(lambda each: each == "")
-            .ffill()
-            .fillna("")
-            .tolist()
-        )
+        above = pd.Series(map(tidy, head[start - 1].cells))
+        titles = above.mask(above == "").ffill().fillna("").tolist()
     table = find_table(path, dropwhile(lambda row: row.line < head[start].line, rows))
-    cells, names = table.text(MOST_TEXT_CELLS), table.header.cells
+    cells, names = table.text(MOST_TEXT_CELLS), table.names
     if has_results(names) or not any(map(is_number, names[1:])):
         cells = cells.iloc[1:]
-        cells = cells[
-            (cells.iloc[:, 1:] != names[1:]).any(axis=1)
-        ]  # files that were joined end to end repeat it
+        # Files that were joined end to end repeat the header.
+        cells = cells[(cells.iloc[:, 1:] != names[1:]).any(axis=1)]
     else:
         names = _missing_names(str(path), cells)
     titles += titles[-1:] * (len(names) - len(titles))
@@ -134,20 +113,15 @@ def _from_file(path: Any, layer: str | None) -> _Sheet:
 
 def _missing_names(name: str, cells: pd.DataFrame) -> list[str]:
     """Those of a ranked list, or of Galaxy's DESeq2, which is known by its Wald statistic having its p."""
-    width, deseq2 = int(np.flatnonzero((cells != "").any()).max()) + 1, DESEQ2.split()
-    names, numbers = (
-        ["gene", "score"],
-        cells.iloc[:, 1:7]
-        .head(1000)
-        .apply(lambda each: pd.to_numeric(each.str.replace(",", "."), errors="coerce")),
-    )
-    if width > len(deseq2):
-        z, p = numbers.iloc[:, 3:5].dropna().to_numpy().T
+    width, names = int(np.flatnonzero((cells != "").any()).max()) + 1, ["gene", "score"]
+    if width > len(_DESEQ2):
+        texts = cells.iloc[:1000, 4:6].map(lambda each: each.replace(",", "."))
+        z, p = texts.apply(pd.to_numeric, errors="coerce").dropna().to_numpy().T
         if len(z) and np.isclose(2 * scipy.special.ndtr(-np.abs(z)), p, 0.2, 0.01).mean() > 0.9:
             note(
-                f"{name} has no header. Its numbers fit DESeq2's columns, as Galaxy writes them: {', '.join(deseq2)}."
+                f"{name} has no header. Its numbers fit DESeq2's columns, as Galaxy writes them: {', '.join(_DESEQ2)}."
             )
-            names = ["gene", *deseq2]
+            names = ["gene", *_DESEQ2]
     if width > 2 and len(names) == 2:
         raise InputError(
             f"{name} has no header, so its columns cannot be told. Add a first row that names them, such as gene, log2FoldChange and pvalue."
@@ -174,36 +148,26 @@ def _labels(name: str, blocks: list[Block], titles: list[str]) -> list[str]:
     if len(blocks) == 1:
         return [blocks[0].label]
     above = [titles[each.places["p"]] if titles else "" for each in blocks]
-    for labels in (
-        [each.label for each in blocks],
-        above,
-        [f"comparison {at + 1}" for at in range(len(blocks))],
-    ):
-        if all(labels) and len(set(labels)) == len(labels):
-            break
+    numbered = [f"comparison {at + 1}" for at in range(len(blocks))]
+    choices = [each.label for each in blocks], above, numbered
+    labels = next(each for each in choices if all(each) and len(set(each)) == len(each))
     note(f"{name} holds {len(blocks)} comparisons side by side: {some(labels)}.")
     return labels
 
 
 def _numbers(name: str, cells: pd.Series) -> np.ndarray:
     """An infinite value, or Cuffdiff's 1.8e308, is as large as the largest other. "<0.001" is taken as 0.001."""
-    signs, reader = (
-        cells.str.casefold().str.lstrip("+").map({"inf": 1, "-inf": -1, "infinity": 1, "-infinity": -1}),
-        NumberReader(np.float64),
-    )
+    signs, reader = cells.str.casefold().str.lstrip("+").map(_INFINITE), NumberReader(np.float64)
     texts = cells.mask(signs.notna(), "").str.lstrip("< ").str.replace("\N{MINUS SIGN}", "-")
     values = reader.read(texts.tolist(), lambda at: f"{name}, line {cells.index[at]}, column {cells.name!r}")
     signs = np.where(np.abs(values) > 1e300, np.sign(values), signs)
-    return np.where(
-        np.isnan(signs), values, signs * np.fmax.reduce(np.abs(values[np.isnan(signs)]), initial=0)
-    )
+    largest = np.fmax.reduce(np.abs(values[np.isnan(signs)]), initial=0)
+    return np.where(np.isnan(signs), values, signs * largest)
 
 
 def _each_gene_once(table: pd.DataFrame) -> pd.DataFrame:
-    sizes, has_level = (
-        table["t"].abs().groupby([table["class"], table["gene"]]),
-        table.get("level", pd.Series()).notna().any(),
-    )
+    sizes = table["t"].abs().groupby([table["class"], table["gene"]])
+    has_level = "level" in table and table["level"].notna().any()
     # The largest t of several would be too large by chance.
     merit = table["level"] if has_level else -(sizes.rank() - sizes.transform("size") / 2 - 0.25).abs()
     best_first = table.assign(merit=merit).sort_values("merit", ascending=False, kind="stable")

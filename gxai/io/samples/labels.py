@@ -60,9 +60,9 @@ class LabelTable:
 
 def to_label_table(table: Table) -> LabelTable:
     """The rows under a table's header."""
-    width = len(table.header.cells)
+    width = len(table.names)
     cells = replace(table, rows=islice(table.rows, MOST_LABEL_CELLS // width + 1)).text().iloc[1:]
     check_limit(table.source, cells.size, MOST_LABEL_CELLS, "cells as a label table")
     if cells.empty:
         raise InputError(f"{table.source} has a header but no rows. Add one row per sample.")
-    return LabelTable(table.source, table.header.cells, cells)
+    return LabelTable(table.source, table.names, cells)

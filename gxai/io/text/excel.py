@@ -12,7 +12,7 @@ from typing import Any
 from gxai.core.errors import InputError, some
 from gxai.io.text.layers import pick_layer
 from gxai.io.text.limits import MOST_WORKBOOK_BYTES, check_limit
-from gxai.io.text.lines import FilePath, existing_file
+from gxai.io.text.lines import FilePath, existing_file, refusing_damage
 from gxai.io.text.numbers import StoredNumber
 
 _HEAD_ROWS = 100
@@ -50,21 +50,14 @@ def _opened(path: FilePath) -> Iterator[Any]:
     import openpyxl  # slow to import, and most runs read text
 
     file = existing_file(path)
-    try:
+    with refusing_damage(path, "Excel workbook", "Save it again as .xlsx, with no password."):
         with zipfile.ZipFile(file) as archive:
             size = sum(member.file_size for member in archive.infolist())
         check_limit(path, size, MOST_WORKBOOK_BYTES, "bytes when unpacked")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         with closing(book):
             yield book
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # zipfile, the XML parser and openpyxl each have their own
-        raise InputError(
-            f"{path} is not a readable Excel workbook ({error}). Save it again as .xlsx, with no password."
-        ) from None
 
 
 def _table_sheets(book: Any) -> list[str]:

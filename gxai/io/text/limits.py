@@ -50,10 +50,9 @@ def check_room(source: object, n_rows: int, n_columns: int, n_stored: int | None
     check_shape(source, n_rows, n_columns, n_stored)
     # A sparse matrix has an index beside each value, and is held twice while its parts are joined.
     size = 4 * n_rows * n_columns if n_stored is None else 16 * n_stored
+    needed = size * COPIES_IN_A_RUN if n_stored is None else size + size // 8
     try:
-        np.empty(
-            size * COPIES_IN_A_RUN if n_stored is None else size + size // 8, np.uint8
-        )  # never written to, so it costs nothing
+        np.empty(needed, np.uint8)  # never written to, so it costs nothing
     except MemoryError:
         raise TooLarge(
             f"{source} is too large for the memory at hand: its {n_rows:,} x {n_columns:,} values need "

@@ -3,6 +3,7 @@
 import gzip
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from io import BufferedReader, TextIOWrapper
 from os import PathLike
 from pathlib import Path
@@ -45,6 +46,17 @@ def existing_file(path: FilePath) -> Path:
 def suffix_of(path: FilePath) -> str:
     """In lower case, and without .gz."""
     return Path(existing_file(path).name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def refusing_damage(path: FilePath, kind: str, cure: str) -> Iterator[None]:
+    """Around a library that reads a file, and raises a different type for each kind of damage."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{path} is not a readable {kind} ({error}). {cure}") from None
 
 
 def read_lines(path: FilePath) -> Iterator[str]:

@@ -2,26 +2,24 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 
-_GENE_ID_NAME = re.compile(
+# The keys of columns' names.
+GENE_ID = (
     r"(gene|ensembl|ensemblgene|entrez|entrezgene|probe|probeset|hugo|hgnc|transcript)(id|name|symbol)?s?"
     r"|symbol|idref"
 )
-_SAMPLE_ID_NAME = re.compile(r"(sample|patient)(id|name)?")
-_SYMBOL_NAME = re.compile(r"(pr)?(gene|hugo|hgnc|mgi)?symbols?|(external)?genenames?|featurename")
-_GENE_ANNOTATION = re.compile(
+SYMBOL = r"(pr)?(gene|hugo|hgnc|mgi)?symbols?|(external)?genenames?|featurename"
+_SAMPLE_ID = r"(sample|patient)(id|name)?"
+_ID = f"{GENE_ID}|{_SAMPLE_ID}|id|name"
+_GENE_ANNOTATION = (
     r"(gene|transcript|exon|eff|effective)?(length|width|start|end|strand)(bp|position)?"
     r"|chr|chrom(osome)?(name|start|end)?|seqnames?|gccontent|percentgc|(ncbi|tax)(gene)?id"
     r"|(gene|transcript)(bio)?type|biotype|basemean|aveexpr|log2?f(old)?c(hange)?|logcpm|lfcse|[pq]val(ue)?|padj|adjpval|fdr"
 )
-_SAMPLE_ANNOTATION = re.compile(r"age|sex|gender|batch|stage|grade|purity|replicate|libsize|librarysize")
-_ID_NAME = re.compile(f"{_GENE_ID_NAME.pattern}|{_SAMPLE_ID_NAME.pattern}|id|name")
-_DEFAULT_FLAG = re.compile(r"isdefaultentry.*")
-# One pattern, as it is tried on every column of a wide table.
-_ANNOTATION = re.compile(
-    "|".join(each.pattern for each in (_ID_NAME, _GENE_ANNOTATION, _SAMPLE_ANNOTATION, _DEFAULT_FLAG))
-    + r"|unnamed0\d?"
-)
+_SAMPLE_ANNOTATION = r"age|sex|gender|batch|stage|grade|purity|replicate|libsize|librarysize"
+_DEFAULT_FLAG = r"isdefaultentry.*"
+
 _NOT_IN_KEY = re.compile(r"[\W_]")
 # What aligners and counters add to a sample's name.
 _FILE_ENDING = re.compile(
@@ -43,19 +41,28 @@ def name_key(name: str) -> str:
     return folded if folded.isalnum() else _NOT_IN_KEY.sub("", folded)
 
 
-def names_gene_ids(name: str) -> bool:
-    """Whether a column of this name holds gene ids."""
-    return bool(_GENE_ID_NAME.fullmatch(name_key(name)))
+def find_column(names: Iterable[str], *patterns: str) -> int | None:
+    """The first column whose name's key fits a pattern. The surest pattern comes first."""
+    keys = list(map(name_key, names))
+    return next((at for each in patterns for at, key in enumerate(keys) if re.fullmatch(each, key)), None)
 
 
-def names_sample_ids(name: str) -> bool:
-    """Whether a column of this name holds sample ids. Xena also writes "sample" above its genes."""
-    return bool(_SAMPLE_ID_NAME.fullmatch(name_key(name)))
+def name_test(*patterns: str) -> Callable[[str], bool]:
+    """Whether a name's key fits any of these. They become one pattern, as it is tried on every column of a wide table."""
+    pattern = re.compile("|".join(patterns))
+    return lambda name: bool(pattern.fullmatch(name_key(name)))
 
 
-def names_ids(name: str) -> bool:
-    """Whether a column of this name holds ids of any kind."""
-    return bool(_ID_NAME.fullmatch(name_key(name)))
+names_gene_ids = name_test(GENE_ID)
+names_sample_ids = name_test(_SAMPLE_ID)  # Xena also writes "sample" above its genes
+names_ids = name_test(_ID)
+names_symbols = name_test(SYMBOL)
+# The column marks, as DepMap does, which of a sample's rows to use.
+names_default_flag = name_test(_DEFAULT_FLAG)
+# It says something of each gene, such as its length or another id.
+describes_genes = name_test(GENE_ID, _GENE_ANNOTATION)
+# It is neither a sample nor a gene, even if it holds numbers.
+names_annotation = name_test(_ID, _GENE_ANNOTATION, _SAMPLE_ANNOTATION, _DEFAULT_FLAG, r"unnamed0\d?")
 
 
 def ends_in_id(name: str) -> bool:
@@ -66,26 +73,6 @@ def ends_in_id(name: str) -> bool:
 def names_row_numbers(name: str) -> bool:
     """Whether this is what pandas calls a first column that had no name."""
     return name.startswith("Unnamed: 0")
-
-
-def names_default_flag(name: str) -> bool:
-    """Whether a column of this name marks, as DepMap does, which of a sample's rows to use."""
-    return bool(_DEFAULT_FLAG.fullmatch(name_key(name)))
-
-
-def names_symbols(name: str) -> bool:
-    """Whether a column of this name holds gene symbols."""
-    return bool(_SYMBOL_NAME.fullmatch(name_key(name)))
-
-
-def describes_genes(name: str) -> bool:
-    """Whether a column of this name says something of each gene, such as its length or another id."""
-    return names_gene_ids(name) or bool(_GENE_ANNOTATION.fullmatch(name_key(name)))
-
-
-def names_annotation(name: str) -> bool:
-    """Whether a column of this name is neither a sample nor a gene, even if it holds numbers."""
-    return bool(_ANNOTATION.fullmatch(name_key(name)))
 
 
 def file_stem(name: str) -> str:

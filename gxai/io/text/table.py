@@ -17,44 +17,53 @@ from gxai.io.text.numbers import is_number
 from gxai.io.text.rows import Row, peek, read_rows
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
-    """Column names, "" where a column has none, and the rows below them. Rows can be read once."""
+    """A header's line and names, "" where a column has none, and the rows below it. Rows can be read once."""
 
     source: str
-    header: Row
+    line: int
+    names: list[str]
     rows: Iterator[Row]
+
+    def head(self) -> list[Row]:
+        """The first rows, which are not used up."""
+        head, self.rows = peek(self.rows)
+        return head
+
+    def with_header(self) -> Iterator[Row]:
+        """The rows, for a table whose first row is no header after all."""
+        return chain([Row(self.line, self.names)], self.rows)
 
     def cells(self, row: Row) -> list[str]:
         """A row's cells, as many as the header has. Absent ones are ""."""
-        width = len(self.header.cells)
+        width = len(self.names)
         if len(row.cells) == width:
             return row.cells
         if any(map(str.strip, row.cells[width:])):
             raise InputError(
                 f"{self.source}, line {row.line}: the row has {_span(row):,} cells, but the header on line "
-                f"{self.header.line} has {width:,}. Name every column, and quote cells that hold a separator."
+                f"{self.line} has {width:,}. Name every column, and quote cells that hold a separator."
             )
         return row.cells[:width] + [""] * (width - len(row.cells))
 
     def whole(self, row: Row) -> list[str]:
         """The same, where only separators at the row's very end may be absent."""
-        names = self.header.cells
-        if any(names[len(row.cells) :]):
+        if any(self.names[len(row.cells) :]):
             raise InputError(
                 f"{self.source}, line {row.line}: row {row.cells[0][:60]!r} ends after {len(row.cells):,} of "
-                f"{len(names):,} cells. Complete or remove it, and check that the file was not cut short."
+                f"{len(self.names):,} cells. Complete or remove it, and check that the file was not cut short."
             )
         return self.cells(row)
 
     def text(self, most_cells: int | None = None) -> pd.DataFrame:
         """The header and the rows as text, indexed by line, with columns by position."""
         lines, rows, name = [], [], lru_cache(2**16)(tidy)
-        for row in chain([self.header], self.rows):
+        for row in self.with_header():
             lines.append(row.line)
             rows.append(tuple(map(name, self.cells(row))))
             if most_cells:
-                check_limit(self.source, len(rows) * len(self.header.cells), most_cells, "cells")
+                check_limit(self.source, len(rows) * len(self.names), most_cells, "cells")
         return pd.DataFrame(rows, index=lines, dtype=object)
 
 
@@ -77,8 +86,8 @@ def find_table(path: FilePath, rows: Iterator[Row]) -> Table:
     start = next((at for at in range(len(head)) if _is_header(head, at, width)), head.index(body[0]))
     if start:
         note(f"Skipped the text above line {head[start].line} of {path}.")
-    header = Row(head[start].line, _column_names(path, head[start], head[start + 1 :], width))
-    return Table(str(path), header, islice(rows, start + 1, None))
+    names = _column_names(path, head[start], head[start + 1 :], width)
+    return Table(str(path), head[start].line, names, islice(rows, start + 1, None))
 
 
 def _span(row: Row) -> int:
