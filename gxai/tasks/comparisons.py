@@ -1,6 +1,6 @@
 """What a design formula asks, as numbers and words. Nothing of the formula is needed any more."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,10 @@ class Comparisons:
     contrasts: np.ndarray
     meanings: dict[str, str]
     groups: pd.Series
-    smallest_group: int
     curve: np.ndarray | None
-    blocks: np.ndarray | None = None
-    within: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)
+    blocks: np.ndarray | None
+    within: dict[tuple[str, str], np.ndarray]
+
+    @property
+    def smallest_group(self) -> int:
+        return int(self.groups.value_counts().min())

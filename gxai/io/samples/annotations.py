@@ -14,7 +14,7 @@ from gxai.io.samples.cells import are_missing, merge_spellings, numbers_of, spel
 from gxai.io.samples.conditions import Condition, chosen_rows
 from gxai.io.samples.labels import LabelTable
 from gxai.io.samples.outcomes import OutcomeColumns, survival_of
-from gxai.io.samples.sample_ids import SampleFinder
+from gxai.io.samples.sample_ids import find_samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ def _outcome(
 def rows_by_sample(samples: pd.Index, table: LabelTable, id_column: int) -> pd.DataFrame:
     """The table's rows under the ids of the samples that they describe."""
     ids = table.cells[id_column]
-    found = SampleFinder(samples).find(ids)
+    found = find_samples(samples, ids.to_frame())[id_column]
     pairs = [(row, at) for row, name in enumerate(ids) for at in found.get(name, ())]
     rows = table.cells.iloc[[row for row, _ in pairs]].set_axis(samples[[at for _, at in pairs]])
     if table.names[id_column] in samples.difference(rows.index):

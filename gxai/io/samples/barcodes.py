@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 _BARCODE = re.compile(r"tcga[-._]([a-z\d]{2})[-._]([a-z\d]{4})(?:[-._](\d\d.*))?")
 _PATIENT = re.compile(
@@ -28,20 +28,19 @@ def is_patient_barcode(name: str) -> bool:
     return parts is not None and not parts[1]
 
 
-class Barcodes:
-    """Finds samples by a barcode that is longer or shorter than theirs."""
+def barcode_finder(samples: Iterable[str]) -> Callable[[str], list[int]]:
+    """From a barcode, which may be longer or shorter than theirs, to the samples' positions, if they are all of one type."""
+    of_patient = defaultdict(list)
+    for at, name in enumerate(samples):
+        if parts := _parts(name):
+            of_patient[parts[0]].append((at, parts[1]))
 
-    def __init__(self, samples: Iterable[str]) -> None:
-        self._of_patient: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        for at, name in enumerate(samples):
-            if parts := _parts(name):
-                self._of_patient[parts[0]].append((at, parts[1]))
-
-    def find(self, name: str) -> list[int]:
-        """The positions of the samples, if they are all of one type."""
+    def find(name: str) -> list[int]:
         patient, rest = _parts(name) or ("", "")
-        found = {at: other for at, other in self._of_patient.get(patient, ()) if _agree(rest, other)}
+        found = {at: other for at, other in of_patient.get(patient, ()) if _agree(rest, other)}
         return list(found) if len({other[:2] for other in found.values()}) == 1 else []
+
+    return find
 
 
 def _agree(one: str, other: str) -> bool:

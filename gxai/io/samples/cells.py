@@ -1,6 +1,7 @@
 """What the cells of a label table say: nothing, a name in some spelling, or a number."""
 
 import re
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ _BRACKETED |= {"[not evaluated]", "[unknown]", "[not reported]"}
 _UNKNOWN = re.compile(
     r"[\W_]*(unknown|not[\W_]?(reported|available)|missing|null|none)?[\W_]*", re.IGNORECASE
 )
+_NUMBERED = re.compile(r"(.*?)((?<!\w)-)?(\d*[.,]?\d+(?:e[-+]?\d+)?)(\D*)")  # text, sign, number and unit
 
 
 def are_missing(cells: pd.Series) -> pd.Series:
@@ -59,17 +61,10 @@ def merge_spellings(values: pd.Series, name: str) -> pd.Series:
 
 def in_numeric_order(levels: list[str]) -> list[str] | None:
     """Of levels that differ only in a number, such as 2 h and 10 h."""
-    found = [
-        re.fullmatch(r"(.*?)((?<!\w)-)?(\d*[.,]?\d+(?:e[-+]?\d+)?)(\D*)", each.casefold()) for each in levels
-    ]
-    parts = [each for each in found if each]
+    parts = [found for each in levels if (found := _NUMBERED.fullmatch(each.casefold()))]
     numbers = [float((each[2] or "") + each[3].replace(",", ".")) for each in parts]
     # A dose of 0 needs no unit.
-    forms = {
-        (each[1].strip(), each[4].strip()) for each, number in zip(parts, numbers, strict=True) if number
-    }
-    return (
-        [levels[at] for at in np.argsort(numbers, kind="stable")]
-        if len(parts) == len(levels) and len(forms) < 2
-        else None
-    )
+    forms = {(each[1].strip(), each[4].strip()) for each in compress(parts, numbers)}
+    if len(parts) < len(levels) or len(forms) > 1:
+        return None
+    return [levels[at] for at in np.argsort(numbers, kind="stable")]

@@ -22,20 +22,16 @@ class Coefficients:
     def check_estimable(self, tested: list[int]) -> None:
         matrix, values, n_absorbed = self.matrix, self.matrix.to_numpy(), 0
         if self.blocks is not None:
-            values, n_absorbed = (
-                values - matrix.groupby(self.blocks, observed=True).transform("mean").to_numpy(),
-                self.blocks.nunique(),
-            )
-        _, lengths, turn = scipy.linalg.svd(
-            np.linalg.qr(values / np.linalg.norm(matrix, axis=0).clip(1e-12), "r")
-        )
+            values = values - matrix.groupby(self.blocks, observed=True).transform("mean").to_numpy()
+            n_absorbed = self.blocks.nunique()
+        triangle = np.linalg.qr(values / np.linalg.norm(matrix, axis=0).clip(1e-12), "r")
+        _, lengths, turn = scipy.linalg.svd(triangle)
         free = turn[np.count_nonzero(lengths > 1e-7) :].T
         ties = np.abs(free @ free.T) > 1e-6
         if lost := [at for at in tested if ties[at, at]]:
+            tied = set(np.flatnonzero(ties[lost].any(axis=0)))
             partners = [
-                ":".join(each)
-                for each, own in self.terms.items()
-                if ties[np.ix_(lost, own)].any() and lost[0] not in own
+                ":".join(each) for each, own in self.terms.items() if tied & set(own) and lost[0] not in own
             ]
             if self.blocks is not None and not partners:
                 partners = [str(self.blocks.name)]
@@ -87,11 +83,8 @@ class Coefficients:
     def effects_within(self, name: str, factors: tuple) -> dict[str, np.ndarray]:
         """Of an interaction: the contrasts of the other factors' effect, at the reference and the named level of the first that has levels."""
         for factor in factors:
-            if (
-                (reference := self._reference(factor))
-                and (found := self._levels(factor, [name]))
-                and found[0][0]
-            ):
+            reference, found = self._reference(factor), self._levels(factor, [name])
+            if reference and found and found[0][0]:
                 level = found[0][1]
                 lower = f":{name}:".replace(f":{factor}[T.{level}]:", ":").strip(":")
                 if lower in self.matrix:

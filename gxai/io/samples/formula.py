@@ -89,9 +89,9 @@ def comparisons_of(
         if not isinstance(formula := formulaic.Formula(design), formulaic.SimpleFormula):
             raise ValueError("it has a left side")
         block = _absorbed(table, list(map(_factors, formula)), test, patients)
+        absorbed = [(block,), (f"C({block})",)] if block else []
         formula = formulaic.Formula(
-            [each for each in formula if not block or _factors(each) not in ((block,), (f"C({block})",))],
-            _ordering="none",
+            [each for each in formula if _factors(each) not in absorbed], _ordering="none"
         )
         _check_width(table, list(map(_factors, formula)))
         matrix = formulaic.model_matrix(formula, table, context=FUNCTIONS, na_action="raise")
@@ -131,29 +131,22 @@ def _absorbed(
 ) -> str | None:
     """A column of many blocks, such as donors, that is a term by itself. Taking off their means does the same as a coefficient for each."""
     used = [name for term in terms for name in variables_in(" + ".join(map(as_python, term)))]
-    for name in sorted(table.select_dtypes("category"), key=lambda name: -table[name].nunique())[:1]:
-        is_alone = used.count(name) == 1 and name not in variables_in(test)
-        # A patient who spans several blocks would need a correlation as well.
-        are_apart = (
-            patients is None
-            or patients.is_unique
-            or patients[table.index].groupby(table[name], observed=True).nunique().max() == 1
-        )
-        if table[name].nunique() > _MANY_BLOCKS and is_alone and are_apart:
-            return name if {(name,), (f"C({name})",)} & set(terms) else None
-    return None
+    name = max(table.select_dtypes("category"), key=lambda name: table[name].nunique(), default=None)
+    if name is None or table[name].nunique() <= _MANY_BLOCKS or not {(name,), (f"C({name})",)} & set(terms):
+        return None
+    if used.count(name) != 1 or name in variables_in(test):
+        return None
+    if patients is None or patients.is_unique:
+        return name
+    # A patient who spans several blocks would need a correlation as well.
+    return name if patients[table.index].groupby(table[name], observed=True).nunique().max() == 1 else None
 
 
 def _check_width(table: pd.DataFrame, terms: list[tuple[str, ...]]) -> None:
     total = 0
     for term in terms:
-        names = [
-            name
-            for each in term
-            for name in ([each] if each in table else variables_in(each))
-            if name in table
-        ]
-        sizes = [table[name].nunique() - 1 for name in set(names) if table[name].dtype == "category"]
+        names = {name for each in term for name in ([each] if each in table else variables_in(each))}
+        sizes = [table[name].nunique() - 1 for name in table.select_dtypes("category") if name in names]
         if (total := total + math.prod(sizes)) > _MOST_COEFFICIENTS:
             raise InputError(
                 f"With the term {':'.join(term)!r} the design has {total:,} coefficients, and gxai takes up to {_MOST_COEFFICIENTS:,}. "

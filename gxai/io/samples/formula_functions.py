@@ -13,9 +13,8 @@ from gxai.core.errors import InputError, some, unknown
 from gxai.io.samples.cells import in_numeric_order, value_key
 
 _MOST_DEGREES = 30
-_IN_ORDER = re.compile(
-    "poly|helmert|diff", re.IGNORECASE
-)  # the contrasts whose meaning depends on the levels' order
+# The contrasts whose meaning depends on the levels' order.
+_IN_ORDER = re.compile("poly|helmert|diff", re.IGNORECASE)
 
 
 def _levels_of(column: Any) -> pd.Series:
@@ -98,6 +97,8 @@ FUNCTIONS: dict[str, Any] = {
     **{name: getattr(np, name) for name in ("sqrt", "log1p", "abs")},
     **{name: _bounded(name) for name in ("bs", "cr", "cs", "cc", "poly", "hashed")},
 }
+_KNOWN = {*FUNCTIONS, *TRANSFORMS, "min", "max", "int", "float", "range", "list", "round"}
+_CURE = "Make it a column of the label table, or use factor, as.numeric, relevel, ordered, I, log, log2, sqrt, scale, poly or bs."
 _OTHER_SPELLINGS = {
     "ns": "A natural spline is cr(x, df=3, constraints='center').",
     "interaction": "Write a:b, or a * b.",
@@ -107,19 +108,5 @@ _OTHER_SPELLINGS = {
 
 def check_functions(names: list[str]) -> None:
     for name in names:
-        if not re.match(r"(np|contr)\.", name) and name not in (
-            *FUNCTIONS,
-            *TRANSFORMS,
-            "min",
-            "max",
-            "int",
-            "float",
-            "range",
-            "list",
-            "round",
-        ):
-            cure = _OTHER_SPELLINGS.get(
-                name,
-                "Make it a column of the label table, or use factor, as.numeric, relevel, ordered, I, log, log2, sqrt, scale, poly or bs.",
-            )
-            raise InputError(f"A design has no function {name}(). {cure}")
+        if name not in _KNOWN and not name.startswith(("np.", "contr.")):
+            raise InputError(f"A design has no function {name}(). {_OTHER_SPELLINGS.get(name, _CURE)}")

@@ -10,7 +10,7 @@ from gxai.core.errors import InputError, some
 from gxai.core.messages import note
 from gxai.io.samples.cells import are_missing, value_key
 from gxai.io.samples.labels import LabelTable
-from gxai.io.samples.sample_ids import SampleFinder
+from gxai.io.samples.sample_ids import find_samples
 from gxai.io.text.names import name_key
 from gxai.io.text.numbers import is_number
 
@@ -64,15 +64,13 @@ def _links(many: LabelTable, one: LabelTable) -> Iterator[_Link]:
         if not ids.is_unique or 2 * len(ids) <= len(cells):
             continue
         name = name_key(one.names[key])
-        finder = SampleFinder(pd.Index(ids))
-        are_numbers = all(map(is_number, ids))
-        for column, wanted in many.cells.items():
-            # Row numbers and measurements meet by chance.
-            is_namesake = name and name == name_key(many.names[column])
-            if are_numbers and not (is_namesake and all(map(str.isdigit, ids))):
-                continue
-            if found := {text: ids.index[at[0]] for text, at in finder.find(wanted).items() if len(at) == 1}:
-                yield _Link(many, column, one, key, wanted.map(found).fillna(-1).to_numpy(int))
+        columns = list(many.cells)
+        if all(map(is_number, ids)):  # row numbers and measurements meet by chance
+            may_be_ids = name and all(map(str.isdigit, ids))
+            columns = [at for at in columns if may_be_ids and name_key(many.names[at]) == name]
+        for column, places in find_samples(ids, many.cells[columns]).items():
+            if found := {text: ids.index[at[0]] for text, at in places.items() if len(at) == 1}:
+                yield _Link(many, column, one, key, many.cells[column].map(found).fillna(-1).to_numpy(int))
 
 
 def _joined(link: _Link, source: str) -> LabelTable:

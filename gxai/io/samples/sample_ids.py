@@ -1,13 +1,12 @@
 """Matching the expression data's samples with the rows of a label table."""
 
 import re
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
 
 import pandas as pd
 
 from gxai.core.errors import InputError, some
-from gxai.io.samples.barcodes import Barcodes, is_patient_barcode
+from gxai.io.samples.barcodes import barcode_finder, is_patient_barcode
 from gxai.io.samples.labels import LabelTable
 from gxai.io.text.names import file_stem, file_stems
 
@@ -27,60 +26,42 @@ def _unique_positions(keys: Iterable[str]) -> dict[str, list[int]]:
     return positions
 
 
-class SampleFinder:
-    """Finds ids among samples: as written, else by ever looser rules, each only where it is unambiguous."""
+def _rules(samples: list[str]) -> Iterator[Callable[[str], list[int]]]:
+    """From an id to its samples' positions: as written, and then ever more loosely. Each is prepared only when it is needed."""
+    exact = {name: [at] for at, name in enumerate(samples)}
+    folded = _unique_positions(map(str.casefold, samples))
+    yield lambda name: exact.get(name) or folded.get(name.casefold(), [])
+    plain = _unique_positions(map(_plain, samples))
+    # R also puts an X before a digit.
+    plain = {key[1:]: plain[key] for key in plain if key[:1] == "x" and key[1:2].isdigit()} | plain
+    yield lambda name: plain.get(_plain(name), [])
+    stems = _unique_positions(map(_plain, file_stems(samples)))
+    yield lambda name: stems.get(_plain(file_stem(name)), [])
+    yield barcode_finder(samples)
 
-    def __init__(self, samples: pd.Index) -> None:
-        self._samples = samples.tolist()
-        self._exact = {name: [at] for at, name in enumerate(self._samples)}
 
-    def find(self, wanted: Iterable[str]) -> dict[str, list[int]]:
-        """The positions of the samples that each id names. An id that names none is absent."""
-        found: dict[str, list[int]] = {}
-        left = list(filter(None, dict.fromkeys(wanted)))
-        for rule in (self._by_name, self._by_plain_name, self._by_file_name, self._by_barcode):
-            taken = {at for positions in found.values() for at in positions}
-            for name in left:
+def find_samples(samples: Iterable[str], columns: pd.DataFrame) -> dict[int, dict[str, list[int]]]:
+    """For each column, the positions of the samples that each of its ids names, by the first rule that is unambiguous.
+
+    An id that names none is absent.
+    """
+    found: dict[int, dict[str, list[int]]] = {column: {} for column in columns}
+    left = {column: list(filter(None, dict.fromkeys(ids))) for column, ids in columns.items()}
+    for rule in _rules(list(samples)):
+        for column, own in found.items():
+            taken = {at for positions in own.values() for at in positions}
+            for name in left[column]:
                 if positions := [at for at in rule(name) if at not in taken]:
-                    found[name] = positions
-            left = [name for name in left if name not in found]
-        return found
-
-    def _by_name(self, name: str) -> list[int]:
-        return self._exact.get(name) or self._folded.get(name.casefold(), [])
-
-    def _by_plain_name(self, name: str) -> list[int]:
-        # R also puts an X before a digit.
-        prefix = "x" if name[0].isdigit() and _plain(name) not in self._plain else ""
-        return self._plain.get(prefix + _plain(name), [])
-
-    def _by_file_name(self, name: str) -> list[int]:
-        return self._stems.get(_plain(file_stem(name)), [])
-
-    def _by_barcode(self, name: str) -> list[int]:
-        return self._barcodes.find(name)
-
-    @cached_property
-    def _folded(self) -> dict[str, list[int]]:
-        return _unique_positions(map(str.casefold, self._samples))
-
-    @cached_property
-    def _plain(self) -> dict[str, list[int]]:
-        return _unique_positions(map(_plain, self._samples))
-
-    @cached_property
-    def _stems(self) -> dict[str, list[int]]:
-        return _unique_positions(map(_plain, file_stems(self._samples)))
-
-    @cached_property
-    def _barcodes(self) -> Barcodes:
-        return Barcodes(self._samples)
+                    own[name] = positions
+            left[column] = [name for name in left[column] if name not in own]
+        if not any(left.values()):
+            break
+    return found
 
 
 def best_id_column(table: LabelTable, ids: pd.Index) -> tuple[float, int]:
     """The share of `ids` in the column that has most of them, and that column's position."""
-    finder = SampleFinder(ids)
-    found = [finder.find(table.cells[at]) for at in table.cells]
+    found = find_samples(ids, table.cells)
     shares = [_share(found[at], table.cells[at], ids, name) for at, name in enumerate(table.names)]
     best = max(shares)
     tied = [at for at, share in enumerate(shares) if share == best]
@@ -109,12 +90,3 @@ def _share(found: dict[str, list[int]], column: pd.Series, ids: pd.Index, name: 
     is_chance = share < 0.5 and (all(map(str.isdigit, weights)) or all(map(str.isdigit, found)))
     is_classes = share < 0.5 and 2 * len(found) <= column.isin(found).sum()
     return 0.0 if (is_chance or is_classes) and not _ID_NAME.search(name) else share
-
-
-def check_unique(samples: pd.Index, source: str) -> None:
-    """Refuse repeated sample ids."""
-    if not samples.is_unique:
-        raise InputError(
-            f"Sample ids are repeated in {source}: {some(samples[samples.duplicated()].unique())}. "
-            "Give each sample its own id, or remove the copies."
-        )

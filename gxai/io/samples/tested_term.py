@@ -14,10 +14,8 @@ def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> 
     matrix, own = design.matrix, design.table[list(dict.fromkeys(map(design.column, factors)))]
     names, contrasts = list(matrix.columns[tested]), np.eye(matrix.shape[1])[tested]
     levels, amounts, curve = own.select_dtypes("category"), own.select_dtypes("number"), None
-    is_of_levels = any(
-        re.match(r"(C|relevel|ordered)\(", each) and design.column(each) in amounts for each in factors
-    )
-    if len(tested) > 1 and amounts.shape[1] == 1 and amounts.columns[0] not in factors and not is_of_levels:
+    as_levels = [design.column(each) for each in factors if re.match(r"(C|relevel|ordered)\(", each)]
+    if len(tested) > 1 and amounts.shape[1] == 1 and amounts.columns[0] not in (*factors, *as_levels):
         columns, amount = matrix.iloc[:, tested], amounts.iloc[:, 0]
         cells = [levels[name] for name in levels] or np.zeros(len(own))
         starts = amount.groupby(cells, observed=True).transform("idxmin")
@@ -31,17 +29,12 @@ def comparisons_for(design: Coefficients, factors: tuple, tested: list[int]) -> 
         names = [*meanings, *names]
     else:
         meanings = {name: design.meaning(name, factors) for name in names}
+    within: dict[tuple[str, str], np.ndarray] = {}
     for name, meaning in meanings.items():
         note(f"{name} is {meaning}.")
+        within |= {(name, group): each for group, each in design.effects_within(name, factors).items()}
     groups, blocks = _groups(own), None if design.blocks is None else pd.factorize(design.blocks)[0]
-    within = {
-        (name, group): each
-        for name in meanings
-        for group, each in design.effects_within(name, factors).items()
-    }
-    return Comparisons(
-        matrix, names, contrasts, meanings, groups, int(groups.value_counts().min()), curve, blocks, within
-    )
+    return Comparisons(matrix, names, contrasts, meanings, groups, curve, blocks, within)
 
 
 def _groups(own: pd.DataFrame) -> pd.Series:
