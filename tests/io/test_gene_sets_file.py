@@ -183,3 +183,10 @@ def test_a_regulator_as_a_sets_description_is_no_member(write):
     assert dict(read_gene_sets(write("MYC_UP\tMYC\tCA9\tADM\nJUN_UP\tJUN\tMX1\tHK2\n", "sets.gmt")))[
         "JUN_UP"
     ] == ("MX1", "HK2")
+
+
+def test_a_tie_between_spellings_goes_the_same_way_in_every_session(write):
+    """Python's order of a set changes with its strings as it does from one session to the next."""
+    for at in range(20):
+        sets = read_gene_sets(write(f"One\tMYC\tTP{at}\t{at}\n", "sets.gmt"))
+        assert sets["One"] == ("MYC", f"TP{at}", str(at))

@@ -32,7 +32,7 @@ def _shape(cell: str) -> int:
 
 def _likeness(cells: Iterable[str], body: list[str]) -> float:
     """The share of the cells that are found among the genes, or spelt as they are. A series such as WP1, WP2 is of ids."""
-    given, known = [each for each in cells if each], set(body)
+    given, known = [each for each in cells if each], dict.fromkeys(body)  # in order, to settle a tie
     usual = Counter(map(_shape, known)).most_common(1)[0][0] if known else -1
     series = set(map(_unnumbered, given))
     is_series = len(given) > 1 and len(series) == 1 and series.isdisjoint(map(_unnumbered, known))
