@@ -206,3 +206,8 @@ def test_a_binary_file_is_called_so(tmp_path, name):
     with pytest.raises(gxai.InputError, match="binary file") as error:
         gxai.read(tmp_path / name)
     assert "UTF-8" not in str(error.value)
+
+
+def test_an_empty_first_row_is_no_second_header_of_firehose(write):
+    table = write("Hybridization REF\tS1\tS2\nA1BG\t\t\nTP53\t1\t2\nMYC\t3\t4\n")
+    assert list(gxai.read(table, samples_in="columns").frame) == ["A1BG", "TP53", "MYC"]

@@ -56,7 +56,7 @@ def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
 def _second_header(table: Table) -> str | None:
     """Firehose names the measure under each sample. Takes that row from the table, and gives the name."""
     head = table.head() if name_key(table.names[0]) == "hybridizationref" else []
-    if not head or any(map(is_number, head[0].cells)):
+    if not head or not any(head[0].cells[1:]) or any(map(is_number, head[0].cells)):
         return None
     first, *measures = dict.fromkeys(filter(None, next(table.rows).cells[1:]))
     if measures:
