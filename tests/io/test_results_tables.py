@@ -321,3 +321,15 @@ def test_a_short_comparison_after_a_long_one(read):
 def test_samples_beside_the_results_and_masts_names(read):
     check(read(A.assign(P_1=5, T_1=7, P_2=3, T_2=9)), A)
     check(read(PLAIN.set_axis(["primerid", "logFC", "Pr(>Chisq)", "fdr"], axis=1)), A)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (A[["gene"]].assign(score=(A["stat"] * 1000).map("{:,.0f}".format)), "decimals or thousands"),
+        (A.assign(baseMean=[f"{10 * at:,}" for at in range(N)]), "both commas and points"),
+    ],
+)
+def test_thousands_are_not_taken_for_decimals(read, table, cause):
+    with pytest.raises(gxai.InputError, match=cause):
+        read(table)

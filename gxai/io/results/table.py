@@ -48,10 +48,12 @@ def read_results(
     blocks = blocks or [_ranking(name, cells, ids[0])]
     taken = {at for each in blocks for at in each.places.values()}
     labels, parts, symbols = _labels(name, blocks, titles), [], dict[str, str]()
+    reader = NumberReader(np.float64)
     for block, label, at in zip(blocks, labels, ids, strict=True):
         rows = cells if block.status is None else cells[cells.iloc[:, block.status].str.upper() == "OK"]
         genes = without_copy_marks(rows.iloc[:, at])
-        table = pd.DataFrame({role: _numbers(name, rows.iloc[:, own]) for role, own in block.places.items()})
+        numbers = {role: _numbers(name, rows.iloc[:, own], reader) for role, own in block.places.items()}
+        table = pd.DataFrame(numbers)
         if (classes := stacked(name, rows, genes, taken | {at})) is None:
             table["class"] = label or stem
         else:
@@ -63,6 +65,7 @@ def read_results(
         matrix = rename_genes(matrix, own_symbols)
         table = table.iloc[matrix.values[0]].assign(gene=matrix.columns)
         parts.append(table[~table["gene"].str.casefold().isin(NO_SYMBOL)])
+    reader.check_marks()
     groups = [group for part in parts for group in part.groupby("class", sort=False)]
     if not 0 < len(groups) <= _MOST_COMPARISONS:
         raise InputError(
@@ -155,9 +158,9 @@ def _labels(name: str, blocks: list[Block], titles: list[str]) -> list[str]:
     return labels
 
 
-def _numbers(name: str, cells: pd.Series) -> np.ndarray:
+def _numbers(name: str, cells: pd.Series, reader: NumberReader) -> np.ndarray:
     """An infinite value, or Cuffdiff's 1.8e308, is as large as the largest other. "<0.001" is taken as 0.001."""
-    signs, reader = cells.str.casefold().str.lstrip("+").map(_INFINITE), NumberReader(np.float64)
+    signs = cells.str.casefold().str.lstrip("+").map(_INFINITE)
     texts = cells.mask(signs.notna(), "").str.lstrip("< ").str.replace("\N{MINUS SIGN}", "-")
     values = reader.read(texts.tolist(), lambda at: f"{name}, line {cells.index[at]}, column {cells.name!r}")
     signs = np.where(np.abs(values) > 1e300, np.sign(values), signs)
