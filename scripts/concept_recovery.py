@@ -15,10 +15,9 @@ from sklearn.metrics import adjusted_rand_score
 import gxai
 from gxai.analysis.fit import Fit, fit_model
 from gxai.analysis.tables import joined
-from gxai.concepts.discovery import Search
 from gxai.concepts.find import find_concepts
 from gxai.concepts.fitting import DICTIONARIES
-from gxai.concepts.kept import Banks
+from gxai.concepts.kept import Banks, Search
 from gxai.trials.sources import problem_of
 
 SEARCHES = [

@@ -1,6 +1,6 @@
 """The members' concepts matched with each other, and turned into rows of the concept tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gxai.aggregate.class_scores import class_score, directions
 from gxai.analysis.fit import Fit, Member
-from gxai.analysis.tables import Parts, ranked
+from gxai.analysis.tables import ranked
 from gxai.tasks.task import Contrast
 
 N_TOP_SAMPLES, N_GENES, N_PATHWAYS = 10, 5000, 100
@@ -30,9 +30,8 @@ class Concept:
     parts: list["Concept"] = field(default_factory=list)
 
 
-def matched(by_member: list[list[Concept]]) -> list[list[Concept]]:
+def matched(by_member: Sequence[list[Concept]]) -> list[list[Concept]]:
     """Members have hidden units of their own, so their concepts are paired by the samples that have them."""
-
     longest, *others = sorted(by_member, key=len, reverse=True)
     groups = [[each] for each in longest]
     for concepts in filter(None, others):
@@ -45,7 +44,7 @@ def matched(by_member: list[list[Concept]]) -> list[list[Concept]]:
 
 def concept_tables(
     fit: Fit, contrast: Contrast, number: str, group: list[Concept], importance: float
-) -> Parts:
+) -> dict[str, pd.DataFrame]:
     """Each sample's value and genes come from the members that never saw it."""
     samples, seed = fit.problem.data.frame.index[contrast.samples], fit.problem.settings.seed
     speaks = np.stack([(each.member.unseen | ~fit.tested)[contrast.samples] for each in group])
@@ -70,4 +69,4 @@ def concept_tables(
         if len(pathways):
             row |= {"name": pathways["pathway"].iloc[0], **pathways.iloc[0][["direction", "agreement"]]}
     tables["concepts"] = pd.DataFrame([row])
-    return {name: [table.assign(concept=number)] for name, table in tables.items()}
+    return {name: table.assign(concept=number) for name, table in tables.items()}

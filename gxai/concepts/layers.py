@@ -1,32 +1,35 @@
-"""A network split at a named layer."""
+"""A network split at a named layer, as one class's concepts see it."""
 
-from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from gxai.core.errors import known_names
 from gxai.core.memory import blocks
 from gxai.models.network import GeneNetwork
 from gxai.probes.choice import probe_of
 from gxai.probes.pathway_units import PathwayUnits
-from gxai.probes.probe import Probe
 
 
-@dataclass(frozen=True, eq=False)
-class Split:
+class Layer:
     """logits = upper(activations), where `lower` gives the activations."""
 
-    lower: Probe
-    upper: nn.Module
+    def __init__(self, network: GeneNetwork, name: str, baseline: Tensor, segments: PathwayUnits | None):
+        self.network, self.name, self.baseline, self.segments = network, name, baseline, segments
+        lower, self.upper = network.split(name)
+        self.lower = probe_of(lower, len(baseline))
 
-    @classmethod
-    def at(cls, network: GeneNetwork, n_genes: int, layer: str) -> Self:
-        known_names("layer", layer, network.layer_names)
-        lower, upper = network.split(layer)
-        return cls(probe_of(lower, n_genes), upper)
+    @cached_property
+    def earlier(self) -> "Layer | None":
+        """The hidden layer before this one, if there is one."""
+        names = self.network.layer_names
+        depth = names.index(self.name)
+        return Layer(self.network, names[depth - 1], self.baseline, self.segments) if depth > 1 else None
+
+    @cached_property
+    def at_baseline(self) -> np.ndarray:
+        return self.activations(self.baseline[None])
 
     def activations(self, x: Tensor) -> np.ndarray:
         return self.lower.logits(x).double().numpy()
@@ -34,16 +37,25 @@ class Split:
     def logits(self, activations: np.ndarray) -> Tensor:
         return self.upper(torch.from_numpy(activations).float())
 
-    def replaced(self, x: Tensor, other: Tensor, units: PathwayUnits | None) -> np.ndarray:
-        """Activations with each gene, or each whole set, of `x` taken from `other` in turn."""
-        removal = self.lower.removal(x, other, units.rows(x.device, whole=True) if units else None)
+    def replaced(self, x: Tensor, other: Tensor) -> np.ndarray:
+        """Activations with each gene, or each whole segment, of `x` taken from `other` in turn."""
+        shares = self.segments.rows(x.device, whole=True) if self.segments else None
+        removal = self.lower.removal(x, other, shares)
         parts = blocks(removal.n_units, removal.row_values)
         return torch.cat([removal.finish(removal.singles(rows)) for rows in parts]).double().numpy()
 
-    def contributions(self, x: Tensor, baseline: Tensor, slopes: np.ndarray) -> np.ndarray:
+    def crops(self, x: Tensor) -> np.ndarray:
+        """One sample's segments x units. A crop is one segment of a sample, with the baseline elsewhere."""
+        return self.replaced(self.baseline, x)
+
+    def spread(self, scores: np.ndarray) -> np.ndarray:
+        """Samples x genes, from a score for each segment; or for each gene, where there are none."""
+        return self.segments.spread(torch.from_numpy(scores)).numpy() if self.segments else scores
+
+    def contributions(self, x: Tensor, slopes: np.ndarray) -> np.ndarray:
         """Gradient times departure from the baseline, given each sample's gradient in its activations."""
         upstream = torch.from_numpy(slopes).float()
         with torch.enable_grad():
             lifted = self.lower.lift(x).requires_grad_()
             (slope,) = torch.autograd.grad(self.lower.finish(lifted), lifted, upstream)
-        return (self.lower.pull(slope) * (x - baseline)).numpy()
+        return (self.lower.pull(slope) * (x - self.baseline)).numpy()

@@ -13,8 +13,8 @@ from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import CONCEPT, CONCEPT_TABLES, Parts, records
 from gxai.biology.pathways import MIN_GENES
-from gxai.concepts.discovery import BANKS, Search
-from gxai.concepts.kept import BankKey, Banks
+from gxai.concepts.bank import BANKS
+from gxai.concepts.kept import BankKey, Banks, Search
 from gxai.core.errors import InputError, known_names
 from gxai.core.gene_graph import GeneGraph
 from gxai.core.gene_sets import GeneSets
@@ -95,8 +95,8 @@ def active_concepts(
     for key in (key for key in analysis.banks if key.model == model):
         banks, member = analysis.banks[key], fit.members[key.member]
         if kept := banks.by_output.get(contrast.output):
-            context = banks.context(member.estimator, contrast.output, reference)
-            bank = BANKS[key.method](context, kept.dictionary, kept.concepts)
+            layer = banks.layer(member.estimator, contrast.output, reference)
+            bank = BANKS[key.method](layer, kept.dictionary, kept.concepts)
             values = bank.values(member.estimator.preprocess(frame))[0]
             by_search[key[:3]][member] = pd.Series(values, kept.rows + 1)
     for search, by_member in sorted(by_search.items()):

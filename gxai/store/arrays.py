@@ -13,8 +13,7 @@ import numpy as np
 
 from gxai.analysis.findings import Findings
 from gxai.concepts.dictionary import KINDS
-from gxai.concepts.discovery import Search
-from gxai.concepts.kept import Banks, Kept
+from gxai.concepts.kept import Banks, Kept, Search
 from gxai.core.gene_sets import GeneSets
 from gxai.io.files import write_arrays, write_json
 
