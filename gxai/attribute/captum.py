@@ -82,10 +82,8 @@ class Captum(ScoringMethod):
                 if "baselines" in takes and takes["baselines"].default is takes["baselines"].empty:
                     usual["baselines"] = batch.baseline.take(batch.baseline.draws(_N_BASELINES, random))
                 options = {name: each for name, each in usual.items() if name in takes} | self.arguments
-                with (
-                    _seeded(int(random.integers(2**31)), row.device),
-                    warnings.catch_warnings(action="ignore"),
-                ):
+                seed = int(random.integers(2**31))
+                with _seeded(seed, row.device), warnings.catch_warnings(action="ignore"):
                     rows.append(explainer.attribute(row[None].clone(), **options).detach().view(len(row)))
         except (TypeError, AssertionError, RuntimeError, AttributeError, ValueError) as error:
             raise InputError(
@@ -134,10 +132,9 @@ def _explainer(kind: type, probe: Probe, score: Score, row: Tensor) -> Any:
         logits = network(x)
         return (logits * _mean_slope(score, *logits.detach().chunk(2)).repeat(2, 1)).sum(dim=1)
 
-    function = (
-        by_lrp if _is(kind, "LRP") else by_deeplift if _is(kind, "DeepLift") else lambda x: score(network(x))
-    )
-    return kind(_Scored(function, layers))
+    if _is(kind, "LRP"):
+        return kind(_Scored(by_lrp, layers))
+    return kind(_Scored(by_deeplift if _is(kind, "DeepLift") else lambda x: score(network(x)), layers))
 
 
 def _mean_slope(score: Score, start: Tensor, end: Tensor) -> Tensor:

@@ -3,9 +3,9 @@
 It follows NICE (Brughmans, Leyman and Martens, 2024), with Integrated Gradients to order thousands of genes at once.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -56,30 +56,27 @@ def counterfactual(
     frame = model.as_frame(frame)
     model.preprocess(frame)  # which checks it
     units = None if pathways is None else pathway_units(pathways, model)
-    found = [
-        Search([model], frame.iloc[[at]], target, n_neighbours).smallest(units)
-        for at in track(range(len(frame)), "Finding counterfactuals")
-    ]
-    if failed := [name for name, each in zip(frame.index, found, strict=True) if each is None]:
+    changes, failed = [], []
+    for at in track(range(len(frame)), "Finding counterfactuals"):
+        if change := Search([model], frame.iloc[[at]], target, n_neighbours).smallest(units):
+            changes.append(change)
+        else:
+            failed.append(frame.index[at])
+    if failed:
         what = "all their genes" if units is None else "the genes of these pathways"
-        raise InputError(
-            f"The predictions of {some(failed)} do not change even if {what} move to those of similar samples. "
-            + (
-                "Leave those samples out."
-                if units is None
-                else "Give pathways that cover more genes, or none."
-            )
+        cure = (
+            "Leave those samples out." if units is None else "Give pathways that cover more genes, or none."
         )
-    changes = [each for each in found if each is not None]
+        raise InputError(
+            f"The predictions of {some(failed)} do not change even if {what} move to those of similar samples. {cure}"
+        )
     if n_broad := sum(len(each.columns) >= MANY_GENES for each in changes):
         note(
             f"For {n_broad:,} of the samples it takes {MANY_GENES} genes or more: their prediction rests on a broad difference."
         )
     result = _typed_like(frame, np.concatenate([each.row.to_numpy(np.float64) for each in changes]))
     if units is not None:
-        result.attrs["pathways"] = {
-            name: each.pathways for name, each in zip(frame.index, changes, strict=True)
-        }
+        result.attrs["pathways"] = {each.row.index[0]: each.pathways for each in changes}
     return result
 
 
@@ -148,13 +145,12 @@ class Search:
     def _columns(self) -> np.ndarray:
         """Genes x kinds of feature: where they stand in the row."""
         model = self.models[0]
-        return locate_genes(internals(model).preprocessor.genes, self.row.columns.astype(str)).reshape(
-            len(model.genes_), -1
-        )
+        found = locate_genes(internals(model).preprocessor.genes, self.row.columns.astype(str))
+        return found.reshape(len(model.genes_), -1)
 
     def _towards(self, neighbours: np.ndarray, pathways: PathwayUnits | None) -> Change | None:
-        model, own = self.models[0], self.row.to_numpy(np.float64)[0]
-        steps, goal = internals(model).preprocessor, own.copy()
+        steps, own = internals(self.models[0]).preprocessor, self.row.to_numpy(np.float64)[0]
+        goal = own.copy()
         goal[self._columns.ravel()] = steps.undone(neighbours.mean(axis=0), steps.align(self.row))
 
         def moved(turns: np.ndarray, counts: np.ndarray) -> pd.DataFrame:
@@ -162,41 +158,29 @@ class Search:
             of_columns[self._columns] = turns[:, None]
             return pd.DataFrame(np.where(of_columns < counts[:, None], goal, own), columns=self.row.columns)
 
-        found, most = None, _NEVER
+        def are_enough(turns: np.ndarray, counts: np.ndarray) -> np.ndarray:
+            predicted = self._predicted(moved(turns, counts))
+            return predicted[:, self.code] > np.delete(predicted, self.code, axis=1).max(axis=1) + _MARGIN
+
+        found, row, most = None, pd.DataFrame([goal], columns=self.row.columns), _NEVER
         for _ in range(_ROUNDS):  # among fewer genes, the order may be another
-            so_far = pd.DataFrame([goal], columns=self.row.columns) if found is None else found.row
-            turns, names = _turns(self._gains(so_far), pathways)
-            count = fewest(
-                self._judge(moved, turns), min(most - 1, turns[turns < _NEVER].max(initial=-1) + 1)
-            )
-            if count is None:
+            turns, names = _turns(self._gains(row), pathways)
+            n_turns = turns[turns < _NEVER].max(initial=-1) + 1
+            if (count := fewest(partial(are_enough, turns), min(most - 1, n_turns))) is None:
                 break
             row, most = moved(turns, np.array([count])).set_axis(self.row.index), count
             columns = self._columns[np.argsort(turns, kind="stable")[: (turns < count).sum()]].ravel()
+            changed = columns[goal[columns] != own[columns]]
             probability = float(self._predicted(row)[0, self.code])
-            found = Change(
-                row, columns[goal[columns] != own[columns]], names[:count], probability, len(neighbours)
-            )
+            found = Change(row, changed, names[:count], probability, len(neighbours))
         return found
 
     def _gains(self, changed: pd.DataFrame) -> np.ndarray:
         model = self.models[0]
-        method = "ig" if has_gradients(model) else "occlusion"
-        name = internals(model).sides[self.code]
-        gains = explain(
-            model, changed, method, baseline=self.row, target=name, output="log-odds"
-        ).genes.to_numpy()[0]
+        method, name = "ig" if has_gradients(model) else "occlusion", internals(model).sides[self.code]
+        why = explain(model, changed, method, baseline=self.row, target=name, output="log-odds")
         is_same = (changed.to_numpy()[0] == self.row.to_numpy()[0])[self._columns].all(axis=1)
-        return np.where(is_same, np.nan, gains)
-
-    def _judge(
-        self, moved: Callable[..., pd.DataFrame], turns: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
-        def are_enough(counts: np.ndarray) -> np.ndarray:
-            predicted = self._predicted(moved(turns, counts))
-            return predicted[:, self.code] > np.delete(predicted, self.code, axis=1).max(axis=1) + _MARGIN
-
-        return are_enough
+        return np.where(is_same, np.nan, why.genes.to_numpy()[0])
 
 
 def _turns(gains: np.ndarray, pathways: PathwayUnits | None) -> tuple[np.ndarray, list[str]]:

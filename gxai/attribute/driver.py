@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from gxai.attribute.baselines import all_training
 from gxai.attribute.method import LAYERS, Batch, Method, ScoringMethod
 from gxai.attribute.question import Question, pathway_units, question_of
 from gxai.attribute.registry import METHODS, method_class
@@ -22,6 +23,8 @@ from gxai.models.fitted import Fitted, check_fitted, internals
 from gxai.models.foreign import ForeignNetwork
 from gxai.models.recipes import PAPER_IG_OUTPUT, recipe_named
 from gxai.probes.pathway_units import PathwayUnits
+
+_SCORES = ("genes", "edges", "kinds", "pathways")
 
 
 def explain(
@@ -72,33 +75,26 @@ def explain(
     raised = np.empty(question.inputs.shape, bool)
     for code, start in question.baselines.items():
         raised[question.targets == code] = question.inputs[question.targets == code] >= start.mean
-    graph = model.graph_ if explainer.yields_edges and _has_edges(model) else None
-    found = _compute(
-        explainer, question, perturbed, 0 if graph is None else len(graph.pairs), seed, batch_size
-    )
-    genes, kinds, n_kinds = found.pop("genes"), found.pop("kinds", None), question.probe.n_kinds
+    found = _compute(explainer, question, perturbed, seed, batch_size)
+    genes, edges, kinds, by_pathway = (found.pop(name, None) for name in _SCORES)
     if genes.shape[1] > len(model.genes_):  # a score for each feature
-        features = genes.reshape(len(genes), -1, n_kinds)
+        features = genes.reshape(len(genes), len(model.genes_), -1)
         genes, kinds = features.sum(axis=2), features.sum(axis=1)
-    edges, by_pathway = found.pop("edges", None), found.pop("pathways", None)
     if units is not None and by_pathway is None:
         by_pathway = units.roll_up(genes, rollup)
     if concern := explainer.concern(found) or _blindness(genes):
         warn(f"{explainer.name}: {concern}", explainer.name)
-
-    return Explanation(
-        genes=pd.DataFrame(genes, frame.index, model.genes_, copy=False),
-        edges=None
-        if graph is None or edges is None
-        else pd.DataFrame(edges, frame.index, graph.edges, copy=False),
+    if edges is not None and model.graph_ is not None:
+        edges = pd.DataFrame(edges, frame.index, model.graph_.edges, copy=False)
+    return question.answered(
+        genes,
+        found,
+        edges=edges,
         method=explainer.name,
         options=asdict(explainer) | ({} if units is None else {"unit": unit, "rollup": rollup}),
-        target=pd.Series(internals(model).sides[question.targets], frame.index, name="target"),
-        baseline=question.means(model),
         seed=seed,
-        diagnostics=pd.DataFrame(found, frame.index),
         pathways=None if units is None else pd.DataFrame(by_pathway, frame.index, units.names),
-        raised=pd.DataFrame(raised[:, ::n_kinds], frame.index, model.genes_, copy=False),
+        raised=pd.DataFrame(raised[:, :: question.probe.n_kinds], frame.index, model.genes_, copy=False),
         kinds=None if kinds is None else pd.DataFrame(kinds, frame.index, model.kinds_),
         gene_sets=getattr(model, "gene_sets", None) if pathways is None else pathways,
     )
@@ -121,7 +117,7 @@ def prepare(
         explainer = replace(explainer, output=internals(model).task.usual_output or usual)
     known_names("unit", unit, ("gene", "pathway"))
     known_names("rollup", rollup, ROLLUPS)
-    if explainer.needs_graph and not _has_edges(model):
+    if explainer.needs_graph and not _n_edges(model):
         raise InputError(
             f"Method {explainer.name!r} needs a gene graph, and this model has none. Use a GNN, or another method."
         )
@@ -150,20 +146,17 @@ def _layers_of(model: Fitted) -> list[str]:
     return ["messages", "attention"] if attends else ["messages"]
 
 
-def _has_edges(model: Fitted) -> bool:
-    return model.graph_ is not None and len(model.graph_.pairs) > 0
+def _n_edges(model: Fitted) -> int:
+    return 0 if model.graph_ is None else len(model.graph_.pairs)
 
 
 def _compute(
-    explainer: Method,
-    question: Question,
-    pathways: PathwayUnits | None,
-    n_edges: int,
-    seed: int,
-    batch_size: int | None,
-) -> dict[str, np.ndarray]:
+    explainer: Method, question: Question, pathways: PathwayUnits | None, seed: int, batch_size: int | None
+) -> dict[str, Any]:
     """The scores and diagnostics by name, each with a row per sample."""
-    inputs, probe, training = question.inputs, question.probe, question.training.to(question.probe.device)
+    model, inputs, probe = question.model, question.inputs, question.probe
+    training, unit = all_training(model).to(probe.device), internals(model).units[1]
+    n_edges = _n_edges(model) if explainer.yields_edges else 0
     found: dict[str, np.ndarray] = {}
     work = []
     for code in question.baselines:
@@ -173,19 +166,10 @@ def _compute(
     for code, rows in track(work, f"Explaining with {explainer.name}"):
         generators = [sample_generator(seed, explainer.name, inputs[row]) for row in rows if explainer.random]
         x, baseline = inputs[rows].to(probe.device), question.baselines[code].to(probe.device)
+        batch = Batch(probe, x, code, baseline, training, generators, seed, n_edges > 0, pathways, unit)
         with torch.enable_grad():
-            scores = explainer.compute(
-                Batch(
-                    probe, x, code, baseline, training, generators, seed, n_edges > 0, pathways, question.unit
-                )
-            )
-        parts = {
-            "genes": scores.genes,
-            "edges": scores.edges,
-            "pathways": scores.pathways,
-            "kinds": scores.kinds,
-        } | scores.diagnostics
-        for name, part in parts.items():
+            scores = explainer.compute(batch)
+        for name, part in ({name: getattr(scores, name) for name in _SCORES} | scores.diagnostics).items():
             if part is not None:
                 if name not in found:
                     found[name] = np.empty((len(inputs), *part.shape[1:]), part[:0].cpu().numpy().dtype)

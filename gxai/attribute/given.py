@@ -9,14 +9,13 @@ from gxai.core.explanation import Explanation
 from gxai.core.gene_graph import GeneGraph, mean_of_edges, pair_keys
 from gxai.core.genes import locate_genes
 from gxai.core.scores import ScoresLike, frames_of, has_only_edges, rows_for
-from gxai.models.fitted import Fitted, internals
+from gxai.models.fitted import Fitted
 
 
 def as_explanation(
     model: Fitted,
     frame: pd.DataFrame,
     scores: ScoresLike,
-    name: str = "given scores",
     *,
     reference: object | None = None,
     baseline: pd.DataFrame | None = None,
@@ -34,16 +33,7 @@ def as_explanation(
         values = np.stack([mean_of_edges(row, graph.pairs, len(graph.genes)) for row in edges.to_numpy()])
     else:
         values = _taken(genes, locate_genes(model.genes_, genes.columns), model.genes_, "genes", "genes_")
-    return Explanation(
-        genes=pd.DataFrame(values, frame.index, model.genes_),
-        edges=edges,
-        method=name,
-        options={},
-        target=pd.Series(internals(model).sides[question.targets], frame.index, name="target"),
-        baseline=question.means(model),
-        seed=seed,
-        diagnostics=pd.DataFrame(index=frame.index),
-    )
+    return question.answered(values, {}, edges=edges, method="given scores", options={}, seed=seed)
 
 
 def _on_graph(edges: pd.DataFrame, graph: GeneGraph) -> pd.DataFrame:

@@ -1,17 +1,13 @@
 """KernelSHAP (Lundberg and Lee, 2017)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import comb
-from torch import Tensor
 
-from gxai.attribute.method import Batch
-from gxai.attribute.perturbation import Sampling, fitted_to_masks
-from gxai.attribute.regression import Regression, last_regression, most_regression_masks
+from gxai.attribute.perturbation import Masks, Sampling
+from gxai.attribute.regression import most_regression_masks, regression
 from gxai.core.seeds import generator
-from gxai.probes.removal import Removal
 
 
 @dataclass(frozen=True)
@@ -28,28 +24,27 @@ class KernelSHAP(Sampling):
         least = min(2 * n_units + 32, 2 ** min(n_units, 30))
         return least, 2 * n_units + 2048, most_regression_masks(n_units)
 
-    def unit_scores(self, batch: Batch, removals: Iterator[Removal]) -> Tensor:
-        regression = last_regression(_design, self.n_draws, batch.n_units, batch.seed)
-        shares = regression.masks.mean(axis=1, keepdims=True)
+    def draw(self, n_draws: int, n_units: int, seed: int) -> Masks:
+        masks, weights = _coalitions(n_draws, n_units, seed)
+        solve, shares = regression(masks, weights, sum_to_zero=True), masks.mean(axis=1, keepdims=True)
 
         def fit(outputs: np.ndarray) -> np.ndarray:
             falls = outputs[0] - outputs
-            return falls[-1] / batch.n_units + regression.solve(falls - shares * falls[-1])
+            return falls[-1] / n_units + solve(falls - shares * falls[-1])
 
-        return fitted_to_masks(batch, removals, regression.masks, self.score(batch), fit)
+        return masks, fit
 
 
-def _design(n_draws: int, n_units: int, seed: int) -> Regression:
-    """The first mask removes nothing, and the last everything. Both fit exactly, whatever their weight."""
+def _coalitions(n_draws: int, n_units: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Masks and their weights. The first removes nothing, and the last everything. Both fit exactly, whatever their weight."""
     sizes = np.arange(1, n_units)
     mass = 1 / (sizes * (n_units - sizes))
     if n_units < 30 and 2**n_units <= n_draws:
         masks = np.arange(2**n_units)[:, None] >> np.arange(n_units) & 1 == 1
-        weights = np.r_[1, mass / comb(n_units, sizes), 1][masks.sum(axis=1)]
-        return Regression(masks, weights, sum_to_zero=True)
+        return masks, np.r_[1, mass / comb(n_units, sizes), 1][masks.sum(axis=1)]
     random, n_pairs, inner = generator(seed, "kernelshap"), n_draws // 2 - n_units - 1, mass[1:-1]
     drawn_sizes = random.choice(sizes[1:-1], n_pairs, p=inner / inner.sum())
     drawn = np.stack([random.permutation(n_units) < size for size in drawn_sizes])
     half = np.concatenate([np.zeros((1, n_units), bool), np.eye(n_units, dtype=bool), drawn])
     weights = np.r_[0, np.full(n_units, mass[0] / n_units), np.full(n_pairs, inner.sum() / (2 * n_pairs))]
-    return Regression(np.concatenate([half, ~half[::-1]]), np.r_[weights, weights[::-1]], sum_to_zero=True)
+    return np.concatenate([half, ~half[::-1]]), np.r_[weights, weights[::-1]]

@@ -1,17 +1,14 @@
 """LIME (Ribeiro, Singh and Guestrin, 2016)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor
 
-from gxai.attribute.method import Batch
-from gxai.attribute.perturbation import Sampling, fitted_to_masks, random_masks
-from gxai.attribute.regression import Regression, last_regression, most_regression_masks
+from gxai.attribute.perturbation import Masks, Sampling, random_masks
+from gxai.attribute.regression import most_regression_masks, regression
 from gxai.core.errors import InputError, check_size, known_names
 from gxai.core.seeds import generator
-from gxai.probes.removal import Removal
 
 # A mask's distance from the one that keeps everything, from 0 to 1, by the share that it removes.
 KERNELS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -45,19 +42,13 @@ class LIME(Sampling):
     def draws_for(self, n_units: int) -> tuple[int, int, int]:
         return n_units + n_units // 4 + 16, 2 * n_units + 2048, most_regression_masks(n_units)
 
-    def unit_scores(self, batch: Batch, removals: Iterator[Removal]) -> Tensor:
-        regression = last_regression(
-            _design, self.n_draws, batch.n_units, self.kernel, self.width, batch.seed
-        )
-        return -fitted_to_masks(batch, removals, regression.masks, self.score(batch), regression.solve)
-
-
-def _design(n_draws: int, n_units: int, kernel: str, width: float, seed: int) -> Regression:
-    random = generator(seed, "lime")
-    masks = random_masks(random.random(n_draws), n_units, random)
-    weights = np.exp(-((KERNELS[kernel](masks.mean(axis=1)) / width) ** 2))
-    if (weights > 1e-3).sum() <= n_units:
-        raise InputError(
-            f"With a width of {width:g}, too few masks count to fit {n_units:,} units. Widen it."
-        )
-    return Regression(masks, weights, sum_to_zero=False)
+    def draw(self, n_draws: int, n_units: int, seed: int) -> Masks:
+        random = generator(seed, "lime")
+        masks = random_masks(random.random(n_draws), n_units, random)
+        weights = np.exp(-((KERNELS[self.kernel](masks.mean(axis=1)) / self.width) ** 2))
+        if (weights > 1e-3).sum() <= n_units:
+            raise InputError(
+                f"With a width of {self.width:g}, too few masks count to fit {n_units:,} units. Widen it."
+            )
+        solve = regression(masks, weights, sum_to_zero=False)
+        return masks, lambda outputs: -solve(outputs)

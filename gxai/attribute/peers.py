@@ -47,38 +47,33 @@ class Peer(Method):
         assert batch.probe.graph is not None
         pairs, genes, edges = batch.probe.graph.pairs, [], []
         seeds = [int(each.integers(2**31)) for each in batch.generators] or [0] * len(batch.inputs)
+        target = {"target": torch.tensor([batch.target], device=batch.probe.device), "index": None}
         for row, seed in zip(batch.inputs, seeds, strict=True):
             model = OneGraph(batch.probe, self.origin(batch))
             try:
                 with seeded(seed, row.device), warnings.catch_warnings(action="ignore"):
-                    found = self._ready(model, batch)(
-                        model, model.nodes(row), model.edge_index, **_target(batch)
-                    )
+                    algorithm = self._ready(model, batch, target)
+                    found = algorithm(model, model.nodes(row), model.edge_index, **target)
             except (InputError, torch.OutOfMemoryError):
                 raise
             except (TypeError, AssertionError, RuntimeError, AttributeError, ValueError) as error:
                 if "allocate memory" in str(error):  # which may pass, and says nothing of the model
                     raise
                 raise InputError(f"{self.title} fails on this model: {error}") from error
-            if found.get("edge_mask") is not None:
-                edges.append(
-                    on_pairs(found.edge_mask.detach().ravel(), model.edge_index, pairs, batch.n_genes)
-                )
-            if self.masks_genes and found.get("node_mask") is not None:
-                genes.append(found.node_mask.detach().sum(dim=1))
+            if (mask := found.get("edge_mask")) is not None:
+                edges.append(on_pairs(mask.detach().ravel(), model.edge_index, pairs, batch.n_genes))
+            if self.masks_genes and (mask := found.get("node_mask")) is not None:
+                genes.append(mask.detach().sum(dim=1))
             else:
-                genes.append(
-                    torch.from_numpy(
-                        mean_of_edges(edges[-1].cpu().numpy(), pairs.cpu().numpy(), batch.n_genes)
-                    )
-                )
+                means = mean_of_edges(edges[-1].cpu().numpy(), pairs.cpu().numpy(), batch.n_genes)
+                genes.append(torch.from_numpy(means))
         return Scores(torch.stack(genes).float(), torch.stack(edges).float() if edges else None)
 
     @cached_property
     def _trained(self) -> dict[int, Any]:
         return {}
 
-    def _ready(self, model: Any, batch: Batch) -> Any:
+    def _ready(self, model: Any, batch: Batch, target: dict[str, Any]) -> Any:
         """PGExplainer is trained once for a target, on training samples that the model gives that class."""
         from torch_geometric.explain import GraphMaskExplainer, PGExplainer
 
@@ -92,19 +87,14 @@ class Peer(Method):
             if isinstance(algorithm, GraphMaskExplainer):
                 model.show_widths(model.nodes(batch.inputs[0]))
             if isinstance(algorithm, PGExplainer):
-                rows = batch.training.take(
-                    generator(batch.seed, self.name).permutation(batch.training.size)[:200]
-                )
+                drawn = generator(batch.seed, self.name).permutation(batch.training.size)
+                rows = batch.training.take(drawn[:200])
                 rows = rows[(batch.probe.logits(rows).argmax(dim=1) != batch.target).argsort(stable=True)]
                 for epoch in range(algorithm.epochs):
                     for row in rows[: getattr(self, "n_training", _N_TRAINING)]:
-                        algorithm.train(epoch, model, model.nodes(row), model.edge_index, **_target(batch))
+                        algorithm.train(epoch, model, model.nodes(row), model.edge_index, **target)
                 self._trained[batch.target] = algorithm
         return algorithm
-
-
-def _target(batch: Batch) -> dict[str, Any]:
-    return {"target": torch.tensor([batch.target], device=batch.probe.device), "index": None}
 
 
 def _check_rates(method: Any, *penalties: str) -> None:
@@ -173,7 +163,6 @@ class PGExplainer(Peer):
 
     name, title, source = "pgexplainer", "PGExplainer", "Luo et al., 2020"
     stock: ClassVar = {"epochs": 30, "edge_size": 0.05, "edge_ent": 1.0}
-
     tuning: ClassVar = {
         "edge_size": (1e-6, 1e-4, 0.05),
         "lr": (0.003, 0.03, 0.1),
@@ -184,7 +173,7 @@ class PGExplainer(Peer):
 
     epochs: int = 10
     lr: float = 0.003
-    n_training: int = 10
+    n_training: int = _N_TRAINING
     edge_size: float = 1e-6
     edge_ent: float = 0.0
 

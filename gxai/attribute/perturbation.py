@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from functools import lru_cache
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -13,6 +14,9 @@ from gxai.attribute.method import Batch, Scores, ScoringMethod
 from gxai.core.errors import InputError, check_counts
 from gxai.core.memory import blocks
 from gxai.probes.removal import Removal
+
+# Masks x units, with True for those removed; and what turns their outputs, masks x samples, into units x samples.
+Masks = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,11 @@ class Perturbation(ScoringMethod):
 
 @dataclass(frozen=True)
 class Sampling(Perturbation):
-    """A perturbation method whose number of draws follows the number of units."""
+    """A perturbation method whose number of draws follows the number of units.
+
+    All samples share the draws, so that a regression is solved once. Each sample assigns their columns to
+    units in its own way, so that the errors cancel in a class's mean.
+    """
 
     random = True
 
@@ -50,6 +58,10 @@ class Sampling(Perturbation):
     @abstractmethod
     def draws_for(self, n_units: int) -> tuple[int, int, int]:
         """The least that mean anything, the default, and the most that would finish."""
+
+    @abstractmethod
+    def draw(self, n_draws: int, n_units: int, seed: int) -> Any:
+        """What all samples share: `Masks`, unless the method has its own `unit_scores`."""
 
     def sized(self, n_units: int) -> Self:
         least, default, most = self.draws_for(n_units)
@@ -66,6 +78,23 @@ class Sampling(Perturbation):
             )
         return replace(self, n_draws=self.n_draws or min(default, most))
 
+    def unit_scores(self, batch: Batch, removals: Iterator[Removal]) -> Tensor:
+        masks, fit = last_drawn(self, batch.n_units, batch.seed)
+        score, outputs = self.score(batch), np.empty((len(masks), len(batch.inputs)))
+        orders = [random.permutation(batch.n_units) for random in batch.generators]
+        for sample, (removal, order) in enumerate(zip(removals, orders, strict=True)):
+            states = removal.dense(torch.from_numpy(order).to(batch.probe.device))
+            for rows in blocks(len(masks), max(8 * batch.n_units, removal.row_values)):
+                removed = torch.from_numpy(masks[rows].view(np.uint8)).to(batch.probe.device).float()
+                outputs[rows, sample] = score(removal.finish(states(removed))).cpu().numpy()
+        return torch.from_numpy(np.take_along_axis(fit(outputs).T, np.argsort(orders, axis=1), axis=1))
+
+
+@lru_cache(maxsize=1)
+def last_drawn(method: Sampling, n_units: int, seed: int) -> Any:
+    """The latest draws are kept, since every batch and every class asks for the same."""
+    return method.draw(method.n_draws or 0, n_units, seed)
+
 
 def most_masks(n_units: int) -> int:
     """A mask takes a byte a unit. At 400 MB of them, a sample takes about a second."""
@@ -78,29 +107,6 @@ def random_masks(shares: np.ndarray, n_units: int, random: np.random.Generator) 
     for rows in blocks(*masks.shape):
         masks[rows] = random.random(masks[rows].shape, np.float32) < shares[rows, None]
     return masks
-
-
-def fitted_to_masks(
-    batch: Batch,
-    removals: Iterator[Removal],
-    masks: np.ndarray,
-    score: Callable[[Tensor], Tensor],
-    fit: Callable[[np.ndarray], np.ndarray],
-) -> Tensor:
-    """`fit` turns the outputs, masks x samples, into scores, columns of the masks x samples.
-
-    All samples share the masks, so that a regression is solved once. Each sample assigns their columns to
-    units in its own way, so that the errors cancel in a class's mean.
-    """
-    outputs = np.empty((len(masks), len(batch.inputs)))
-    orders = [random.permutation(masks.shape[1]) for random in batch.generators]
-    for sample, (removal, order) in enumerate(zip(removals, orders, strict=True)):
-        states = removal.dense(torch.from_numpy(order).to(batch.probe.device))
-        for rows in blocks(len(masks), max(8 * masks.shape[1], removal.row_values)):
-            removed = torch.from_numpy(masks[rows].view(np.uint8)).to(batch.probe.device).float()
-            outputs[rows, sample] = score(removal.finish(states(removed))).cpu().numpy()
-    by_column = fit(outputs).T
-    return torch.from_numpy(np.take_along_axis(by_column, np.argsort(orders, axis=1), axis=1))
 
 
 def masks_times(masks: np.ndarray, values: np.ndarray) -> np.ndarray:

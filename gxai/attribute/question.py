@@ -1,16 +1,18 @@
 """What every explanation starts from: preprocessed samples, a view of the model, targets and baselines."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gxai.attribute.baselines import all_training, class_position, default_baseline, given_baseline
+from gxai.attribute.baselines import class_position, default_baseline, given_baseline
 from gxai.attribute.method import Baseline
 from gxai.biology.pathways import MIN_GENES
 from gxai.core.device import device_named
 from gxai.core.errors import InputError
+from gxai.core.explanation import Explanation
 from gxai.core.gene_sets import members
 from gxai.core.genes import count_matches
 from gxai.graph.build import GeneSetsLike, as_gene_sets
@@ -24,17 +26,23 @@ from gxai.probes.probe import Probe
 class Question:
     """Targets are positions among the classes, and each has its baseline."""
 
+    model: Fitted
+    samples: pd.Index
     inputs: Tensor
     probe: Probe
     targets: np.ndarray
     baselines: dict[int, Baseline]
-    training: Baseline
-    unit: float
 
-    def means(self, model: Fitted) -> pd.DataFrame:
-        """Each target's baseline."""
-        means, fitted = np.stack([each.mean.numpy() for each in self.baselines.values()]), internals(model)
-        return pd.DataFrame(means, fitted.sides[list(self.baselines)], fitted.preprocessor.genes)
+    def answered(self, genes: np.ndarray, diagnostics: dict[str, np.ndarray], **others: Any) -> Explanation:
+        """With these scores for the model's genes, and the `others` of an explanation's fields."""
+        fitted, means = internals(self.model), np.stack([each.mean for each in self.baselines.values()])
+        return Explanation(
+            genes=pd.DataFrame(genes, self.samples, self.model.genes_, copy=False),
+            target=pd.Series(fitted.sides[self.targets], self.samples, name="target"),
+            baseline=pd.DataFrame(means, fitted.sides[list(self.baselines)], fitted.preprocessor.genes),
+            diagnostics=pd.DataFrame(diagnostics, self.samples),
+            **others,
+        )
 
 
 def question_of(
@@ -54,7 +62,7 @@ def question_of(
         targets = np.full(len(inputs), class_position(internals(model).sides, target))
     given = None if baseline is None else given_baseline(model, baseline)
     baselines = {int(code): given or default_baseline(model, code, reference) for code in np.unique(targets)}
-    return Question(inputs, probe, targets, baselines, all_training(model), internals(model).units[1])
+    return Question(model, frame.index, inputs, probe, targets, baselines)
 
 
 def pathway_units(pathways: GeneSetsLike | None, model: Fitted) -> PathwayUnits:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ import torch
 from torch import Tensor
 
 from gxai.attribute.method import Batch
-from gxai.attribute.perturbation import Sampling
+from gxai.attribute.perturbation import Sampling, last_drawn
 from gxai.core.errors import InputError, known_names
 from gxai.core.memory import blocks
 from gxai.core.seeds import generator
@@ -62,10 +61,14 @@ class Sobol(Sampling):
         n_rows = (super().sized(n_units).n_draws or 0) // (n_units + 2)
         return replace(self, design=design, n_draws=_power_above(n_rows + 1) // 2 * (n_units + 2))
 
+    def draw(self, n_draws: int, n_units: int, seed: int) -> Tensor:
+        """The matrices A and B, each rows x units, uniform from 0 to 1."""
+        kind = getattr(scipy.stats.qmc, DESIGNS[str(self.design)][0])
+        rows = kind(2 * n_units, rng=generator(seed, "sobol")).random(n_draws // (n_units + 2))
+        return torch.stack(torch.from_numpy(rows).float().chunk(2, dim=1))
+
     def unit_scores(self, batch: Batch, removals: Iterator[Removal]) -> Tensor:
-        n_rows = (self.n_draws or 0) // (batch.n_units + 2)
-        design = torch.tensor(paired_design(self.design, n_rows, batch.n_units, batch.seed))
-        # Each sample assigns the design's columns in its own way, so that errors cancel in a class's mean.
+        design = last_drawn(self, batch.n_units, batch.seed)
         orders = (random.permutation(batch.n_units) for random in batch.generators)
         designs = (design[..., order].to(batch.probe.device) for order in orders)
         indices = [self._indices(*pair, self.score(batch)) for pair in zip(removals, designs, strict=True)]
@@ -78,28 +81,17 @@ class Sobol(Sampling):
 
         at_a, at_b = map(removal.dense(torch.arange(removal.n_units, device=design.device)), design)
         step = (design[1] - design[0]).T
+        # For each unit, the outputs at A with that unit taken from B.
         mixed = [
             outputs(torch.addcmul(at_a, step[units, :, None], removal.singles(units)[:, None]).flatten(0, 1))
             for units in blocks(removal.n_units, len(at_a) * removal.row_values)
         ]
-        at_mixed = np.concatenate(mixed).reshape(step.shape)
-        return sobol_indices(outputs(at_a), outputs(at_b), at_mixed, self.order)
+        of_a, of_b = outputs(at_a), outputs(at_b)
+        both = np.concatenate([of_a, of_b]).astype(np.float64)
+        change = np.concatenate(mixed).reshape(step.shape).astype(np.float64) - of_a
+        explained = change**2 / 2 if self.order == "total" else (of_b - both.mean()) * change
+        return explained.mean(axis=1) / (both.var() or np.inf)
 
 
 def _power_above(count: int) -> int:
     return 1 << (count - 1).bit_length()
-
-
-@lru_cache(maxsize=1)
-def paired_design(design: str, n_rows: int, n_inputs: int, seed: int) -> np.ndarray:
-    """The matrices A and B, each rows x inputs, uniform from 0 to 1."""
-    engine = getattr(scipy.stats.qmc, DESIGNS[design][0])(2 * n_inputs, rng=generator(seed, "sobol"))
-    return np.stack(np.split(engine.random(n_rows).astype(np.float32), 2, axis=1))
-
-
-def sobol_indices(at_a: np.ndarray, at_b: np.ndarray, mixed: np.ndarray, order: str) -> np.ndarray:
-    """Each input's share of the variance. mixed[i] holds the outputs at A, with input i taken from B."""
-    both = np.concatenate([at_a, at_b]).astype(np.float64)
-    change = mixed.astype(np.float64) - at_a
-    explained = change**2 / 2 if order == "total" else (at_b - both.mean()) * change
-    return explained.mean(axis=1) / (both.var() or np.inf)
