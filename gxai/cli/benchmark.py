@@ -11,7 +11,8 @@ from gxai.cli.simulate import given_parameters, parameters
 from gxai.cli.terminal import emit, say, show_table
 from gxai.models.registry import MODELS
 
-_SHOWN = ["FA", "global FA", "EA", "global EA", "PGI", "PGU"]
+_SHOWN = ["FA", "global FA", "EA", "global EA", "PGI", "PGU", "ms"]
+Names = tuple[str, ...]
 
 
 @click.command()
@@ -31,14 +32,7 @@ _SHOWN = ["FA", "global FA", "EA", "global EA", "PGI", "PGU"]
 @options.workers
 @parameters
 @options.as_json
-def benchmark(
-    words: tuple[str, ...],
-    models: tuple[str, ...],
-    methods: tuple[str, ...],
-    out: Path,
-    as_json: bool,
-    **settings: Any,
-) -> None:
+def benchmark(words: Names, models: Names, methods: Names, out: Path, as_json: bool, **settings: Any) -> None:
     """Compare methods on simulations, beside PyG's explainers and the dull rivals.
 
     A SIMULATION is a preset, a kind of module such as private, or a folder that `gxai simulate` wrote.
@@ -50,28 +44,16 @@ def benchmark(
     from gxai.study.benchmark import RECORD
     from gxai.trials.rivals import RIVALS
 
-    lists: dict[str, list[str]] = {"simulations": [], "models": [*models], "methods": [*methods]}
+    simulations = []
     for word in words:
         name = word.partition(":")[0].lower()
         if name in MODELS:
-            lists["models"].append(word.lower())
+            models += (word.lower(),)
         elif name in NAMED or name in RIVALS or name.startswith("captum-"):
-            lists["methods"].append(word.lower())
+            methods += (word.lower(),)
         else:
-            lists["simulations"].append(word)
-    own = {
-        name: settings.pop(name)
-        for name in ("seeds", "n_samples", "graph", "recipe", "device", "jobs", "scheduler")
-    }
-    chosen = {name: each or None for name, each in lists.items()}
-    gxai.benchmark(
-        lists["simulations"],
-        out,
-        models=chosen["models"],
-        methods=chosen["methods"],
-        **own,
-        **given_parameters(settings),
-    )
+            simulations.append(word)
+    gxai.benchmark(simulations, out, models=models, methods=methods, **given_parameters(settings))
     emit({"out": str(out)} | read_json(out / RECORD), as_json, _show)
 
 
@@ -84,7 +66,7 @@ def _show(account: dict[str, Any]) -> None:
             table_of(account, each["data"], each["model"], unit).set_index("method")
             for unit in ("gene", "edge")
         )
-        table = genes.combine_first(edges.filter(["EA", "global EA", "ms"])).filter([*_SHOWN, "ms"])
+        table = genes.combine_first(edges.filter(["EA", "global EA", "ms"])).filter(_SHOWN)
         table = table.loc[[name for name in account["methods"] if name in table.index]].fillna("")
         show_table(["method", *table], table.itertuples())
         say("\n".join(each["sentences"]))

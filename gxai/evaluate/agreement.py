@@ -14,6 +14,8 @@ from gxai.core.scores import Frames
 from gxai.core.seeds import generator
 from gxai.core.truth import Planted, Truth
 
+AGREEMENTS = {"gene": "fa", "edge": "ea"}
+
 
 @dataclass(frozen=True, eq=False)
 class Answer:
@@ -40,9 +42,8 @@ class Answer:
         false, true = np.sort(scores[~self.is_true]), scores[self.is_true]
         if not len(false) or not len(true):
             return np.nan
-        return float(
-            (false.searchsorted(true) + false.searchsorted(true, "right")).sum() / 2 / len(false) / self.count
-        )
+        n_beaten = (false.searchsorted(true) + false.searchsorted(true, "right")).sum() / 2
+        return float(n_beaten / len(false) / self.count)
 
 
 def true_genes(planted: Planted, genes: pd.Index) -> Answer:
@@ -78,26 +79,21 @@ class Judge:
         self.edge_ties = random.permutation(len(graph.pairs) if graph else 0)
 
     def rows(self, scope: str, count: int, genes: np.ndarray, edges: np.ndarray | None) -> Iterator[dict]:
-        def judged(
-            unit: str, metric: str, answer: Answer, scores: np.ndarray, ties: np.ndarray, **more: float
-        ) -> Iterator[dict]:
-            common = {"unit": unit, "scope": scope, "n": count}
-            yield (
-                common
-                | {"metric": metric, "value": answer.agreement(scores, ties), "chance": answer.chance}
-                | more
-            )
+        def judged(unit: str, answer: Answer, scores: np.ndarray, ties: np.ndarray) -> list[dict]:
+            common, value = {"unit": unit, "scope": scope, "n": count}, answer.agreement(scores, ties)
+            found = [common | {"metric": AGREEMENTS[unit], "value": value, "chance": answer.chance}]
             if self.with_auroc:
-                yield common | {"metric": "auroc", "value": answer.auroc(scores), "chance": 0.5}
+                found.append(common | {"metric": "auroc", "value": answer.auroc(scores), "chance": 0.5})
+            return found
 
         if self.genes.count:
-            yield from judged("gene", "fa", self.genes, genes, self.gene_ties)
+            yield from judged("gene", self.genes, genes, self.gene_ties)
         if self.graph and self.edges and self.edges.count and edges is not None:
+            found = judged("edge", self.edges, edges, self.edge_ties)
             # What gene scores alone achieve: each edge ranked by the sum of its two ends.
-            by_ends = self.edges.agreement(
-                genes[self.graph.pairs[:, 0]] + genes[self.graph.pairs[:, 1]], self.edge_ties
-            )
-            yield from judged("edge", "ea", self.edges, edges, self.edge_ties, endpoint_baseline=by_ends)
+            by_ends = genes[self.graph.pairs[:, 0]] + genes[self.graph.pairs[:, 1]]
+            found[0]["endpoint_baseline"] = self.edges.agreement(by_ends, self.edge_ties)
+            yield from found
 
 
 def agreement_rows(

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from gxai.analysis.faithfulness import LEAST_GAP
 from gxai.analysis.tables import records
 from gxai.core.version import VERSION
+from gxai.evaluate.lead import Lead
 from gxai.report.page import Figures, render
 from gxai.tasks.metrics import METRICS
 from gxai.trials.entrants import DULL, OURS, PEER
@@ -36,34 +37,19 @@ def account_of(outcome: Outcome) -> dict[str, Any]:
     """What `gxai benchmark --json` prints."""
     lineup, results = outcome.lineup, outcome.results()
     summary, groups = summary_of(results), {name: each.group for name, each in lineup.entrants.items()}
-    leads = leads_of(results, groups)
     verdicts = []
-    for (data, model), rows in summary[summary["method"] == MODEL_ITSELF].groupby(
-        ["data", "model"], sort=False
-    ):
-        own = [_lead(each) for each in leads if (each["data"], each["model"]) == (data, model)]
-        is_learned = bool(rows.loc[rows["metric"] == "above_chance", "mean"].item() == 1)
-        verdicts.append(
-            {
-                "data": data,
-                "model": model,
-                "above_chance": is_learned,
-                "sentences": [_performance(rows), *own],
-            }
-        )
+    for (data, model), rows in results.groupby(["data", "model"], sort=False):
+        about = rows[(rows["method"] == MODEL_ITSELF) & (rows["unit"] == "sample")]
+        n_failed = int((about.loc[about["metric"] == "above_chance", "value"] == 0).sum())
+        leads = [_lead(metric, over) for metric, over in leads_of(rows, groups).items()]
+        sentences = [_performance(about, n_failed), *leads]
+        verdicts.append({"data": data, "model": model, "above_chance": not n_failed, "sentences": sentences})
     return {
         "version": VERSION,
         "seeds": list(outcome.seeds),
         "tuning_seed": outcome.tuning_seed,
         **{name: getattr(lineup, name) for name in ("n_samples", "recipe", "device")},
-        "simulations": {
-            name: {
-                key: value
-                for key, value in (each.parameters | each.graph).items()
-                if isinstance(value, str | int | float)
-            }
-            for name, each in lineup.sources.items()
-        },
+        "simulations": {name: _plain(each.parameters | each.graph) for name, each in lineup.sources.items()},
         "methods": groups,
         "notes": outcome.notes(),
         "verdicts": verdicts,
@@ -72,40 +58,40 @@ def account_of(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _performance(rows: pd.DataFrame) -> str:
-    values = rows.set_index(["unit", "metric"])["mean"]["sample"]
-    n_seeds, metric = int(rows["n_seeds"].max()), values.index[0]
-    text = f"The model's {METRICS[metric].title} is {values[metric]:.2f}."
-    if n_failed := round((1 - values["above_chance"]) * n_seeds):
-        text += f" It is no better than chance for {n_failed} of {n_seeds} seeds, so what a method finds there is no credit to the model."
+def _plain(parameters: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if isinstance(value, str | int | float)}
+
+
+def _performance(about: pd.DataFrame, n_failed: int) -> str:
+    metric = about["metric"].iloc[0]
+    values = about.loc[about["metric"] == metric, "value"]
+    text = f"The model's {METRICS[metric].title} is {values.mean():.2f}."
+    if n_failed:
+        text += f" It is no better than chance for {n_failed} of {len(values)} seeds, so what a method finds there is no credit to the model."
     return text
 
 
-def _lead(found: dict[str, Any]) -> str:
-    def against(group: str, lead: dict[str, Any]) -> str:
-        by, second = f"{100 * abs(lead['difference']):.1f} points", f"{_BEST[group]} ({lead['second']})"
-        if lead["n_units"] < 2:
-            return f"is {by} {'ahead of' if lead['difference'] >= 0 else 'behind'} {second} on this one seed"
-        spread = f"95% interval: {100 * lead['low']:+.1f} to {100 * lead['high']:+.1f}"
-        if lead["low"] <= 0 <= lead["high"]:
-            return f"cannot be told from {second} ({spread})"
-        if abs(lead["difference"]) < LEAST_GAP:
+def _lead(metric: str, over: dict[str, Lead]) -> str:
+    def against(group: str, lead: Lead) -> str:
+        by, second = f"{100 * abs(lead.difference):.1f} points", f"{_BEST[group]} ({lead.second})"
+        if lead.n_units < 2:
+            return f"is {by} {'ahead of' if lead.difference >= 0 else 'behind'} {second} on this one seed"
+        spread = f"95% interval: {100 * lead.low:+.1f} to {100 * lead.high:+.1f}"
+        if lead.low <= 0 <= lead.high:
+            return f"cannot be told from {_BEST[group]} ({lead.second}; {spread})"
+        if abs(lead.difference) < LEAST_GAP:
             return f"is within a point of {second}"
-        return f"{'beats' if lead['difference'] > 0 else 'loses to'} {second} by {by} ({spread})"
+        return f"{'beats' if lead.difference > 0 else 'loses to'} {second} by {by} ({spread})"
 
-    parts = [against(*each).replace(") (", "; ") for each in found["over"].items()]
-    return f"By local {found['metric'].upper()}, {found['first']} {', and '.join(parts)}."
+    first, parts = next(iter(over.values())).first, [against(*each) for each in over.items()]
+    return f"By local {metric.upper()}, {first} {', and '.join(parts)}."
 
 
 def table_of(account: dict[str, Any], data: str, model: str, unit: str) -> pd.DataFrame:
     """Methods x measures as text: percentages with half of their interval, and milliseconds for a sample."""
     cells: dict[str, dict[str, str]] = {}
-    own = [
-        row
-        for row in account["summary"]
-        if (row["data"], row["model"]) == (data, model) and row["method"] != MODEL_ITSELF
-    ]
     titles = {key: title for title, key in _COLUMNS[unit].items()}
+    own = [row for row in account["summary"] if (row["data"], row["model"]) == (data, model)]
     for row in own:
         if row["unit"] == unit and (title := titles.get((row["scope"], row["metric"]))):
             spread = "" if row["low"] is None else f" ± {100 * (row['high'] - row['mean']):.1f}"

@@ -36,16 +36,13 @@ def recovery(account: dict[str, Any]) -> Figure:
     figure = Figure((_WIDTH, 0.7 + len(simulations) * (0.62 + pitch * len(methods))), layout="constrained")
     for part, data in zip(figure.subfigures(len(simulations), squeeze=False)[:, 0], simulations, strict=True):
         part.suptitle(label(data, 80), x=0.01, ha="left", fontweight="bold", fontsize=9)
-        for ax, (scope, metric) in zip(
-            part.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels, strict=True
-        ):
-            own = rows[(rows["data"] == data) & (rows["scope"] == scope) & (rows["metric"] == metric)]
+        axes = part.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        for ax, (scope, metric) in zip(axes, panels, strict=True):
+            panel = rows[(rows["data"] == data) & (rows["scope"] == scope) & (rows["metric"] == metric)]
             for at, (model, (colour, marker)) in enumerate(styles.items()):
-                offset = 0.8 * ((at + 0.5) / len(styles) - 0.5)
+                own, offset = panel[panel["model"] == model], 0.8 * ((at + 0.5) / len(styles) - 0.5)
                 face = colour if is_learned[data, model] else "white"
-                _points(
-                    ax, own[own["model"] == model], methods, offset, color=colour, marker=marker, mfc=face
-                )
+                _points(ax, own, methods, offset, color=colour, marker=marker, mfc=face)
             _frame(ax, methods, [account["methods"][name] == DULL for name in methods])
             ax.set_xlabel(f"{_PANELS[scope, metric]} ({metric.upper()}, %)", fontsize=7.5)
     keys = {

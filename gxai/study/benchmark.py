@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from numbers import Integral
 from os import PathLike
@@ -90,20 +90,10 @@ def benchmark(
     recipe_named(recipe)
     sources = _sources(simulations, parameters, {} if graph is None else asdict(as_graph_recipe(graph)))
     estimators, entrants = _models(models), _entrants(methods)
-    model_keys = {name: code_digest(each) for name, each in estimators.items()}
+    software, device, chosen = software_digest(), device_named(device).type, _seeds(seeds)
+    model_keys = {name: f"{software} {code_digest(each)}" for name, each in estimators.items()}
     method_keys = {name: f"{code_digest(each.method)} {each.options}" for name, each in entrants.items()}
-    lineup = Lineup(
-        sources,
-        estimators,
-        entrants,
-        n_samples,
-        recipe,
-        device_named(device).type,
-        model_keys,
-        method_keys,
-        software_digest(),
-    )
-    chosen = _seeds(seeds)
+    lineup = Lineup(sources, estimators, entrants, n_samples, recipe, device, model_keys, method_keys)
     if out is None:
         outcome = Outcome(lineup, chosen, {})
         outcome.run(jobs, scheduler, lambda: None)
@@ -112,10 +102,10 @@ def benchmark(
             outcome = Outcome(lineup, chosen, JobFolder(folder, {}))
             outcome.run(jobs, scheduler, lambda: _write_so_far(folder, outcome))
             _write(folder, outcome)
-    for text in outcome.notes():
-        note(text)
     results = outcome.results()
     results.attrs["notes"] = outcome.notes()
+    for text in results.attrs["notes"]:
+        note(text)
     return results
 
 
@@ -132,17 +122,18 @@ def _by_name(given: Any, kind: str) -> dict[str, Any]:
         raise InputError(
             f"Two of {some(names)} have one name. From Python, give a dict with a name for each {kind}."
         )
-    if bad := [
-        name for name in names if not re.fullmatch(r"[\w<][^\x00-\x1f]*", name)
-    ]:  # or a spreadsheet might run it
+    # Or a spreadsheet might run it.
+    if bad := [name for name in names if not re.fullmatch(r"[\w<][^\x00-\x1f]*", name)]:
         raise InputError(f"A {kind} cannot be called {some(bad)}. Start with a letter or a digit.")
     return dict(zip(names, each, strict=True))
 
 
+def _is_folder(given: Any) -> bool:
+    return isinstance(given, str | PathLike) and given not in NAMES and Path(given).is_dir()
+
+
 def _name_of(given: Any) -> str:
-    if isinstance(given, PathLike) or (
-        isinstance(given, str) and given not in NAMES and Path(given).is_dir()
-    ):
+    if isinstance(given, PathLike) or _is_folder(given):
         return Path(given).resolve().name
     return given.strip() if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
 
@@ -157,11 +148,10 @@ def _sources(simulations: Any, parameters: dict[str, Any], graph: dict[str, Any]
             raise InputError(
                 f"A {type(each).__name__} is no simulation, and has no truth. To compare methods on your own data, use `Run.compare`."
             )
-        elif each not in NAMES and Path(each).is_dir():
+        elif _is_folder(each):
             sources[name] = Source(graph=graph, fixed=read_simulation(Path(each)))
         else:
             preset, own = with_settings(str(each))
-            known_names("simulation", preset, NAMES)
             shared = {key: parameters[key] for key in parameters_of(preset) if key in parameters}
             sources[name] = Source.of(preset, graph | shared | _with_files_read(own))
             unused -= set(shared)
@@ -172,15 +162,12 @@ def _sources(simulations: Any, parameters: dict[str, Any], graph: dict[str, Any]
 
 def _with_files_read(parameters: dict[str, Any]) -> dict[str, Any]:
     """Then a cluster needs no files, and a file that has changed is seen to have."""
-    return parameters | {
-        name: reader(parameters[name]) for name, reader in _READERS.items() if name in parameters
-    }
+    return {name: _READERS[name](each) if name in _READERS else each for name, each in parameters.items()}
 
 
 def _models(models: Any) -> dict[str, Any]:
-    names, own = named_estimators(
-        [models] if isinstance(models, str) else DEFAULT_MODELS if models is None or models == () else models
-    )
+    given = DEFAULT_MODELS if models in (None, ()) else models
+    names, own = named_estimators([given] if isinstance(given, str) else given)
     for estimator in own.values():
         described(estimator)
     return {name: own.get(name, name) for name in known_names("model", names, [*own, *MODELS])}
@@ -188,16 +175,12 @@ def _models(models: Any) -> dict[str, Any]:
 
 def _entrants(methods: Any) -> dict[str, Entrant]:
     entrants = {}
-    for name, each in _by_name(
-        DEFAULT_METHODS if methods is None or methods == () else methods, "method"
-    ).items():
-        if name in (*RIVALS, MODEL_ITSELF) and not (isinstance(each, str) and each in RIVALS):
+    for name, each in _by_name(DEFAULT_METHODS if methods in (None, ()) else methods, "method").items():
+        if name not in (*RIVALS, MODEL_ITSELF):
+            entrants[name] = Entrant.of(each)
+        elif not (isinstance(each, str) and each in RIVALS):
             raise InputError(
                 f"The benchmark has rows of its own called {name!r}. Give your method another name, in a dict."
-            )
-        if name not in RIVALS:
-            entrants[name] = (
-                Entrant.of(*with_settings(each)) if isinstance(each, str) else Entrant.of(each, {})
             )
     return entrants | {name: Entrant(name, DULL) for name in RIVALS}
 
@@ -218,19 +201,18 @@ def _is_benchmark(folder: Path) -> bool:
         return False
 
 
-def _claimed(folder: Path) -> ExitStack:
+def _claimed(folder: Path) -> AbstractContextManager:
     """A folder that is new, empty or a benchmark's, for this process alone."""
     if not _is_benchmark(folder):
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise InputError(f"{folder} holds something else than a benchmark. Choose another --out.")
         write_json(folder / RECORD, _MARK)
     try:
-        (held := ExitStack()).enter_context(FileLock(folder / ".lock", timeout=0))
+        return FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
         raise InputError(
             f"Another benchmark is writing to {folder}. Wait for it, or choose another --out."
         ) from None
-    return held
 
 
 def _write_table(path: Path, table: pd.DataFrame) -> None:

@@ -10,6 +10,7 @@ from torch import Tensor
 from gxai.attribute.peers import PEERS, is_algorithm
 from gxai.attribute.registry import method_class
 from gxai.core.errors import InputError
+from gxai.core.settings_text import with_settings
 from gxai.models.fitted import Fitted
 
 OURS, PEER, YOURS, DULL = "gxai", "peer", "yours", "dull"
@@ -24,7 +25,8 @@ class Entrant:
     options: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, method: Any, options: dict[str, Any]) -> Self:
+    def of(cls, given: Any) -> Self:
+        method, options = with_settings(given) if isinstance(given, str) else (given, {})
         if not isinstance(method, str | type) and not is_algorithm(method) and callable(method):
             return cls(method, YOURS)
         kind = method_class(method)
@@ -45,14 +47,12 @@ class Entrant:
 
 def named(scores: Any, model: Fitted, frame: pd.DataFrame) -> Any:
     """A function's plain arrays with their names. One row stands for every sample."""
+    genes = [model.genes_, frame.columns]
     if not isinstance(scores, tuple):
-        return _named(scores, frame, [model.genes_, frame.columns])
+        return _named(scores, frame, genes)
     if len(scores) != 2:
         raise InputError("A method's function returns the genes' scores, or a pair of those and the edges'.")
-    edges = [] if model.graph_ is None else [model.graph_.edges]
-    return _named(scores[0], frame, [model.genes_, frame.columns]), _named(
-        scores[1], frame, edges
-    ) if edges else None
+    return _named(scores[0], frame, genes), model.graph_ and _named(scores[1], frame, [model.graph_.edges])
 
 
 def _named(scores: Any, frame: pd.DataFrame, names: list[pd.Index]) -> Any:

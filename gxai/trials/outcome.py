@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from gxai.evaluate.lead import interval, lead_of
+from gxai.evaluate.lead import Lead, interval, lead_of
 from gxai.trials.entrants import DULL, OURS, PEER, YOURS
-from gxai.trials.trial import MODEL_ITSELF, Lineup, Trial, Tuning, forget
+from gxai.trials.trial import LAST, MODEL_ITSELF, Lineup, Trial, Tuning
 from gxai.validate.jobs import Finished, run_jobs
 
 COLUMNS = ["data", "model", "method", "seed", "unit", "scope", "metric", "value"]
@@ -46,32 +46,20 @@ class Outcome:
     def trials(self) -> list[Trial]:
         """Those of one model come together, so that a worker trains it once."""
         lineup, found = self.lineup, []
-        for data, seed, model, method in product(
-            lineup.sources, self.seeds, lineup.models, [MODEL_ITSELF, *lineup.entrants]
-        ):
-            tuning = self.tunings.get((data, model, method))
-            options = self._result(tuning).get("best", {}) if tuning else {}
-            found.append(
-                Trial(data, model, method, seed, lineup.key(data, model, method, seed, options), options)
-            )
+        methods = [MODEL_ITSELF, *lineup.entrants]
+        for data, seed, model, method in product(lineup.sources, self.seeds, lineup.models, methods):
+            names = data, model, method
+            options = self._result(self.tunings[names]).get("best", {}) if names in self.tunings else {}
+            found.append(Trial(*names, seed, lineup.key(*names, seed, options), options))
         return found
 
     def run(self, n_workers: int, scheduler: str | None, after_each: Callable[[], None]) -> None:
+        where = self.lineup, self.finished, n_workers, scheduler
         try:
-            run_jobs(
-                [*self.tunings.values()], self.lineup, self.finished, n_workers, scheduler, "Tuning the peers"
-            )
-            run_jobs(
-                self.trials,
-                self.lineup,
-                self.finished,
-                n_workers,
-                scheduler,
-                "Measuring the methods",
-                after_each,
-            )
+            run_jobs([*self.tunings.values()], *where, "Tuning the peers")
+            run_jobs(self.trials, *where, "Measuring the methods", after_each)
         finally:
-            forget()
+            LAST.clear()
 
     def _result(self, job: Trial) -> dict[str, Any]:
         if job.key not in self._read and job.key in self.finished:
@@ -93,12 +81,9 @@ class Outcome:
         for job in self.tunings.values():
             for row in (result := self._result(job))["rows"]:
                 units = [unit for unit, best in result["best"].items() if best == row["options"]]
-                rows.append(
-                    vars(job) | row | {"options": as_text(row["options"]), "chosen": " and ".join(units)}
-                )
-        return pd.DataFrame(
-            rows, columns=["data", "model", "method", "seed", "options", "fa", "ea", "chosen"]
-        )
+                options = ",".join(f"{name}={value}" for name, value in row["options"].items())
+                rows.append(vars(job) | row | {"options": options, "chosen": " and ".join(units)})
+        return pd.DataFrame(rows, columns=[*COLUMNS[:4], "options", "fa", "ea", "chosen"])
 
     def notes(self) -> list[str]:
         """What was skipped or left untuned, each once."""
@@ -122,10 +107,6 @@ class Outcome:
         return list(dict.fromkeys(notes))
 
 
-def as_text(options: dict[str, Any]) -> str:
-    return ",".join(f"{name}={value}" for name, value in options.items())
-
-
 def summary_of(results: pd.DataFrame) -> pd.DataFrame:
     """The mean over the seeds, with its 95% interval."""
     rows = [
@@ -135,17 +116,14 @@ def summary_of(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*_KEYS, "mean", "low", "high", "n_seeds"])
 
 
-def leads_of(results: pd.DataFrame, groups: dict[str, str]) -> list[dict[str, Any]]:
-    """By local FA and EA, paired over the seeds: the user's best method, or else gxai's, against the best of each other group."""
-    found = []
+def leads_of(results: pd.DataFrame, groups: dict[str, str]) -> dict[str, dict[str, Lead]]:
+    """On one model, by local FA and EA, paired over the seeds: the user's best method, or else gxai's, against the best of each other group."""
+    found = {}
     local = results[(results["scope"] == "local") & results["metric"].isin(["fa", "ea"])]
-    for (data, model, metric), rows in local.groupby(["data", "model", "metric"], sort=False):
+    for metric, rows in local.groupby("metric", sort=False):
         values = rows.pivot(index="seed", columns="method", values="value")
         best = values.mean().groupby(groups).idxmax()
         first, *others = (group for group in (YOURS, OURS, PEER, DULL) if group in best)
-        leads = {group: lead_of(values, best[first], best[group])._asdict() for group in others}
-        if leads:
-            found.append(
-                {"data": data, "model": model, "metric": metric, "first": best[first], "over": leads}
-            )
+        if others:
+            found[metric] = {group: lead_of(values, best[first], best[group]) for group in others}
     return found

@@ -9,7 +9,6 @@ import pandas as pd
 
 from gxai.analysis.fit import Fit
 from gxai.attribute.driver import explain
-from gxai.core.gene_graph import GeneGraph
 from gxai.core.seeds import generator
 from gxai.models.groundwork import Groundwork
 
@@ -30,11 +29,13 @@ class Rivals:
         return genes, None if graph is None else random.random((len(frame), len(graph.pairs)), np.float32)
 
     def degree(self, frame: pd.DataFrame, seed: int) -> Scores:
-        return self._with_ends(np.bincount(self._graph.pairs.ravel(), minlength=len(self.fit.genes))[None])
+        problem, settings = self.fit.problem, self.fit.problem.settings
+        graph = self.fit.graph or self._work.graph(
+            problem.gene_sets, problem.network, settings.graph_recipe, settings.seed
+        )
+        return self._with_ends(np.bincount(graph.pairs.ravel(), minlength=len(self.fit.genes))[None])
 
     def endpoints(self, frame: pd.DataFrame, seed: int) -> Scores:
-        if self.fit.graph is None:
-            return None, None
         why = explain(self.fit.members[0].estimator, frame, **self.fit.problem.explain_options("ig"))
         return None, self._with_ends(why.genes.to_numpy())[1]
 
@@ -59,13 +60,6 @@ class Rivals:
     def _t(self) -> np.ndarray:
         return self._work.evidence(self.fit.problem.task.take(self._seen)).t
 
-    @property
-    def _graph(self) -> GeneGraph:
-        problem, settings = self.fit.problem, self.fit.problem.settings
-        return self.fit.graph or self._work.graph(
-            problem.gene_sets, problem.network, settings.graph_recipe, settings.seed
-        )
-
     def _sides(self, frame: pd.DataFrame) -> np.ndarray:
         rows = self.fit.problem.inputs.index.get_indexer(frame.index)
         return np.argmax([each.samples[rows] for each in self.fit.problem.task.contrasts], axis=0)
@@ -75,9 +69,8 @@ class Rivals:
         rows, sides = self._work.rows.numpy(), self._sides(frame)
         contrasts = self.fit.problem.task.take(self._seen).contrasts
         means = {side: rows[contrasts[side].baseline].mean(axis=0) for side in set(sides)}
-        return self._work.preprocessor.transform(frame.to_numpy(np.float32)) - np.stack(
-            [means[side] for side in sides]
-        )
+        values = self._work.preprocessor.transform(frame.to_numpy(np.float32))
+        return values - np.stack([means[side] for side in sides])
 
     def _with_ends(self, genes: np.ndarray) -> Scores:
         graph = self.fit.graph

@@ -25,6 +25,7 @@ _OF_GRAPH = [each.name for each in fields(GraphRecipe)]
 
 def parameters_of(preset: str) -> list[str]:
     """The simulator's, and then a graph recipe's."""
+    known_names("simulation", preset, NAMES)
     if preset in PRESETS:
         return [*(each.name for each in fields(Design)), *_OF_GRAPH]
     own = list(signature(plant_module).parameters)[2:]
@@ -42,7 +43,6 @@ class Source:
 
     @classmethod
     def of(cls, preset: str, parameters: Mapping[str, Any]) -> Self:
-        known_names("simulation", preset, NAMES)
         known_names(f"parameter of {preset}:", list(parameters), parameters_of(preset))
         graph = {name: each for name, each in parameters.items() if name in _OF_GRAPH}
         own = {name: each for name, each in parameters.items() if name not in graph}

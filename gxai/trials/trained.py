@@ -1,6 +1,5 @@
 """One model on one cohort, and the measures of any method on it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
@@ -77,30 +76,22 @@ class Trained:
             *((unit, "local", "size", size) for unit, size in self._sizes.items() if size),
         ]
 
-    def measured(
-        self,
-        entrant: Entrant,
-        options: dict[str, Any],
-        n_samples: int,
-        wanted: Sequence[str] = ("gene", "edge"),
-    ) -> list[Row]:
+    def measured(self, entrant: Entrant, options: dict[str, Any], n_samples: int, *wanted: str) -> list[Row]:
+        """The time, and the measures of those `wanted` units that the method scores."""
         frame, seed = self.samples(n_samples), self.fit.problem.settings.seed
-        # This comes first, so that imports and caches are not timed.
-        again, units = self.explained(entrant, options, frame[:N_REPEATED], derive(seed, "again"))
-        if again is None:
+        if entrant.method == "endpoints" and self.fit.graph is None:
             return []
-        units, start = [unit for unit in units if unit in wanted], perf_counter()
+        # This comes first, so that imports and caches are not timed.
+        again, scored = self.explained(entrant, options, frame[:N_REPEATED], derive(seed, "again"))
+        units, start = [unit for unit in wanted if unit in scored], perf_counter()
         why, _ = self.explained(entrant, options, frame, seed)
-        assert why is not None
         rows: list[Row] = [("sample", "local", "seconds", (perf_counter() - start) / len(frame))]
         rows += [row for row in self.agreement(why) if row[0] in units]
         for unit in units:
             pairs = zip(*(getattr(each, f"{unit}s").to_numpy() for each in (again, why)), strict=False)
             shared = np.mean([similarity(*pair)["overlap"] for pair in pairs])
-            rows += [
-                *self._gaps(frame[:N_MEASURED], why, unit),
-                (unit, "local", "seed_agreement", float(shared)),
-            ]
+            rows += self._gaps(frame[:N_MEASURED], why, unit)
+            rows.append((unit, "local", "seed_agreement", float(shared)))
         return rows
 
     def agreement(self, why: Explanation) -> list[Row]:
@@ -110,18 +101,12 @@ class Trained:
 
     def explained(
         self, entrant: Entrant, options: dict[str, Any], frame: pd.DataFrame, seed: int
-    ) -> tuple[Explanation | None, list[str]]:
+    ) -> tuple[Explanation, list[str]]:
         """With the units that the method itself scores."""
-        problem = self.fit.problem
-        common: dict[str, Any] = {
-            "reference": problem.settings.reference,
-            "seed": seed,
-            "device": problem.settings.device,
-        }
+        problem, settings = self.fit.problem, self.fit.problem.settings
+        common: dict[str, Any] = {"reference": settings.reference, "seed": seed, "device": settings.device}
         if entrant.group == DULL:
             scores: Any = RIVALS[entrant.method][0](self._rivals, frame, seed)
-            if all(each is None for each in scores):
-                return None, []
         elif entrant.is_function:
             scores = entrant.method(self.model, frame.copy())
         else:
@@ -155,25 +140,17 @@ class Trained:
     def _gaps(self, frame: pd.DataFrame, why: Explanation, unit: str) -> list[Row]:
         settings, size, tables = self.fit.problem.settings, self._sizes[unit], []
         n_points = COSTLY_POINTS if settings.model(self.fit.model).is_costly else RUN_POINTS
-        genes, edges = (
-            why.genes.to_numpy(),
-            why.edges.to_numpy() if unit == "edge" and why.edges is not None else None,
-        )
-        for name in why.target[frame.index].unique():
+        genes, scores = why.genes.to_numpy(), getattr(why, f"{unit}s").to_numpy()
+        edges, targets = scores if unit == "edge" else None, why.target[frame.index]
+        for name in targets.unique():
             rows = np.flatnonzero(why.target == name)
             merged = prototype_of(genes, np.empty(0), edges, rows, 0, np.arange(len(genes)))
-            own, shared = (
-                frame[why.target[frame.index] == name],
-                merged.genes if edges is None else merged.edges,
-            )
+            own, shared = frame[targets == name], getattr(merged, f"{unit}s")
             gaps, curves = measure_gaps(self.model, own, why, unit, n_points, settings.device, shared, size)
-            at = curves.index.searchsorted(size / getattr(why, f"{unit}s").shape[1])
-            falls = curves.iloc[0] - curves
-            tables.append(
-                gaps.assign(fidelity_plus=falls["pgi"].iloc[at], fidelity_minus=falls["pgu"].iloc[-1 - at])
-            )
+            at, falls = curves.index.searchsorted(size / scores.shape[1]), curves.iloc[0] - curves
+            plus, minus = falls["pgi"].iloc[at], falls["pgu"].iloc[-1 - at]
+            tables.append(gaps.assign(fidelity_plus=plus, fidelity_minus=minus))
         means = pd.concat(tables).mean()
-        columns = GAP_COLUMNS | {
-            ("local", name): name for name in ("fidelity_plus", "fidelity_minus") if size
-        }
+        fidelity = {("local", name): name for name in ("fidelity_plus", "fidelity_minus") if size}
+        columns = GAP_COLUMNS | fidelity
         return [(unit, scope, metric, float(means[column])) for (scope, metric), column in columns.items()]

@@ -4,12 +4,13 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from gxai.analysis.fit import fit_model
 from gxai.attribute.peers import PEERS
+from gxai.evaluate.agreement import AGREEMENTS
 from gxai.trials.entrants import Entrant
 from gxai.trials.sources import Source, problem_of
 from gxai.trials.trained import Trained, Unsuited
@@ -17,25 +18,15 @@ from gxai.validate.jobs import Arrays
 
 MODEL_ITSELF = "none"  # the `method` of the rows about a model
 N_TUNING = 3  # samples
-_SHARES = {"gene": "fa", "edge": "ea"}
-T = TypeVar("T")
+# The cohort and the model that this process made last, with their keys: its next job most likely needs them too.
+LAST: dict[str, tuple[Any, Any]] = {}
 
 
-@dataclass
-class _Last:
-    """What a process made last, since its next job most likely needs that too."""
-
-    key: Any = None
-    value: Any = None
-
-    def get(self, key: Any, make: Callable[[], T]) -> T:
-        if key != self.key:
-            self.key = self.value = None
-            self.key, self.value = key, make()
-        return self.value
-
-
-_cohort, _model = _Last(), _Last()
+def _kept(kind: str, key: Any, make: Callable[[], Any]) -> Any:
+    if kind not in LAST or LAST[kind][0] != key:
+        LAST.pop(kind, None)  # or two would be held at once
+        LAST[kind] = key, make()
+    return LAST[kind][1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,35 +39,25 @@ class Lineup:
     n_samples: int
     recipe: str
     device: str
-    model_keys: dict[str, str]  # they change with the user's code
+    model_keys: dict[str, str]  # they change with the user's code, and with gxai's
     method_keys: dict[str, str]
-    software: str
 
     def key(self, data: str, model: str, method: str, seed: int, *others: Any) -> str:
         own = self.sources[data].key, self.model_keys[model], self.method_keys.get(method), seed
-        return json.dumps(
-            [self.software, *own, self.n_samples, self.recipe, self.device, *others], sort_keys=True
-        )
+        return json.dumps([*own, self.n_samples, self.recipe, self.device, *others], sort_keys=True)
 
     def trained(self, data: str, model: str, seed: int) -> Trained:
-        source, own = (
-            self.sources[data],
-            {} if isinstance(self.models[model], str) else {model: self.models[model]},
-        )
+        source = self.sources[data]
+        own = {} if isinstance(self.models[model], str) else {model: self.models[model]}
 
         def train() -> Trained:
-            simulation = _cohort.get((source.key, seed), lambda: source.drawn(seed))
+            simulation = _kept("cohort", (source.key, seed), lambda: source.drawn(seed))
             problem = problem_of(
                 simulation, own, seed=seed, graph=source.graph, recipe=self.recipe, device=self.device
             )
             return Trained(fit_model(problem, model), simulation.truth)
 
-        return _model.get((model, self.key(data, model, MODEL_ITSELF, seed)), train)
-
-
-def forget() -> None:
-    for each in (_cohort, _model):
-        each.key = each.value = None
+        return _kept("model", (model, self.key(data, model, MODEL_ITSELF, seed)), train)
 
 
 @dataclass(frozen=True)
@@ -91,24 +72,20 @@ class Trial:
     def run(self, lineup: Lineup) -> Arrays:
         trained = lineup.trained(self.data, self.model, self.seed)
         try:
-            return {"result": np.array(json.dumps(self._result(lineup, trained)))}
+            result = self._result(lineup, trained)
         except Unsuited as error:
-            return {"result": np.array(json.dumps({"rows": [], "note": str(error)}))}
+            result = {"rows": [], "note": str(error)}
+        return {"result": np.array(json.dumps(result))}
 
     def _result(self, lineup: Lineup, trained: Trained) -> dict[str, Any]:
         if self.method == MODEL_ITSELF:
             return {"rows": trained.about_model()}
-        entrant, (genes, edges) = (
-            lineup.entrants[self.method],
-            (self.options.get(unit, {}) for unit in _SHARES),
-        )
+        entrant, n_samples = lineup.entrants[self.method], lineup.n_samples
+        genes, edges = self.options.get("gene", {}), self.options.get("edge", {})
         if genes == edges:
-            return {"rows": trained.measured(entrant, genes, lineup.n_samples)}
-        by_edges = trained.measured(entrant, edges, lineup.n_samples, ["edge"])
-        return {
-            "rows": trained.measured(entrant, genes, lineup.n_samples, ["gene"])
-            + [row for row in by_edges if row[0] == "edge"]
-        }
+            return {"rows": trained.measured(entrant, genes, n_samples, "gene", "edge")}
+        of_edges = [row for row in trained.measured(entrant, edges, n_samples, "edge") if row[0] == "edge"]
+        return {"rows": trained.measured(entrant, genes, n_samples, "gene") + of_edges}
 
 
 @dataclass(frozen=True)
@@ -128,22 +105,18 @@ class Tuning(Trial):
         def attempt(options: dict[str, Any]) -> None:
             if all(options != each["options"] for each in tried):
                 why, _ = trained.explained(entrant, options, frame, self.seed)
-                assert why is not None
-                found = {
-                    metric: value for _, scope, metric, value in trained.agreement(why) if scope == "local"
-                }
-                tried.append(
-                    {"options": options} | {metric: found.get(metric, 0) for metric in _SHARES.values()}
-                )
+                found = {(scope, metric): value for _, scope, metric, value in trained.agreement(why)}
+                shares = {metric: found.get(("local", metric), 0) for metric in AGREEMENTS.values()}
+                tried.append({"options": options} | shares)
 
         def best(unit: str) -> dict[str, Any]:
-            metrics = [_SHARES[unit]] if kind.masks_genes else _SHARES.values()
+            metrics = [AGREEMENTS[unit]] if kind.masks_genes else AGREEMENTS.values()
             return max(tried, key=lambda each: sum(each[metric] for metric in metrics))["options"]
 
         usual = {name: value for name, value in asdict(kind()).items() if name in entrant.tuning}
         attempt(usual)
         attempt(usual | {name: value for name, value in kind.stock.items() if name in usual})
         for name, values in entrant.tuning.items():
-            for unit, value in product(_SHARES, values):
+            for unit, value in product(AGREEMENTS, values):
                 attempt(best(unit) | {name: value})
-        return {"rows": tried, "best": {unit: best(unit) for unit in _SHARES}}
+        return {"rows": tried, "best": {unit: best(unit) for unit in AGREEMENTS}}
