@@ -20,29 +20,23 @@ def _option_for(field: Field) -> options.Option:
     return click.option(declaration, type=field.type, default=None, help=field.metadata["help"])
 
 
+def _for_module(flag: str, meaning: str, **details: Any) -> options.Option:
+    return click.option(flag, help=f"For module: {meaning}.", **details)
+
+
 parameters = options.together(
-    click.option("--background", type=options.INPUT, help="For module: the real samples to plant it in."),
-    click.option("--labels", type=options.INPUT, help="For module: the background's sample table."),
-    click.option("--label-column", metavar="NAME", help="For module: its column of classes."),
-    click.option("--group-column", metavar="NAME", help="For module: its column of patients."),
-    click.option("--classes", multiple=True, metavar="A,B", help="For module: use only these classes."),
-    click.option("--gene-map", type=options.INPUT, help="For module: a table from gene ids to symbols."),
-    click.option("--network", type=options.INPUT, help="For module: the edge list in which it is connected."),
-    click.option(
-        "--gene-sets", type=options.INPUT, help="For module, with no network: it is half of one set."
-    ),
-    click.option(
-        "--kind", type=options.choice(*KINDS), help="For module: how it is planted; by default fixed."
-    ),
-    click.option(
-        "--size", type=int, help="For module: its genes; by default to suit the kind, and mostly 40."
-    ),
-    click.option(
-        "--shift",
-        type=float,
-        help="For module: how far they move, in deviations; by default to suit the kind.",
-    ),
-    click.option("--scattered", is_flag=True, default=None, help="For module: random genes, as a control."),
+    _for_module("--background", "the real samples to plant it in", type=options.INPUT),
+    _for_module("--labels", "the background's sample table", type=options.INPUT),
+    _for_module("--label-column", "its column of classes", metavar="NAME"),
+    _for_module("--group-column", "its column of patients", metavar="NAME"),
+    _for_module("--classes", "use only these classes", multiple=True, metavar="A,B"),
+    _for_module("--gene-map", "a table from gene ids to symbols", type=options.INPUT),
+    _for_module("--network", "the edge list in which it is connected", type=options.INPUT),
+    _for_module("--gene-sets", "with no network, it is half of one set", type=options.INPUT),
+    _for_module("--kind", "how it is planted; by default fixed", type=options.choice(*KINDS)),
+    _for_module("--size", "its genes; by default to suit the kind, and mostly 40", type=int),
+    _for_module("--shift", "how far they move, in deviations; by default to suit the kind", type=float),
+    _for_module("--scattered", "random genes, as a control", is_flag=True, default=None),
     *map(_option_for, fields(Design)),
 )
 

@@ -1,7 +1,7 @@
 """The ways of planting. Each changes a plot's values, and says what it planted."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -20,10 +20,11 @@ _CLOSE, _FEWEST_LINKS, _MOST_LINKS = 0.5, 3, 8
 
 @dataclass(frozen=True, eq=False)
 class Planting:
-    columns: dict[str, np.ndarray]  # the samples' outcomes and covariates
     parts: dict[str, Part]
     subclasses: np.ndarray | None = None  # where they are not the classes
     bystanders: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # untouched, and easily mistaken
+    outcome: dict[str, np.ndarray] | None = None  # in place of the classes
+    batch: np.ndarray | None = None
 
 
 class Effect(NamedTuple):
@@ -32,18 +33,10 @@ class Effect(NamedTuple):
     shift: float = 0.5
 
 
-def _classes(plot: Plot) -> dict[str, np.ndarray]:
-    return {"class": np.where(plot.is_case, "case", REFERENCE)}
-
-
-def _in_cases(plot: Plot, part: Part) -> Planting:
-    return Planting(_classes(plot), {"case": part})
-
-
 def _fixed(plot: Plot, size: int, shift: float) -> Planting:
     part = plot.module(size)
     plot.move(part.genes, shift * plot.is_case)
-    return _in_cases(plot, part)
+    return Planting({"case": part})
 
 
 def _activity(plot: Plot, size: int, shift: float) -> Planting:
@@ -51,25 +44,25 @@ def _activity(plot: Plot, size: int, shift: float) -> Planting:
     weights = plot.random.choice([-1, 1], len(part.genes)) * plot.random.uniform(0.5, 1.5, len(part.genes))
     activity = shift * plot.is_case + _NOISE * plot.per_patient(plot.random.standard_normal)
     plot.move(part.genes, activity, weights)
-    return _in_cases(plot, part)
+    return Planting({"case": part})
 
 
 def _quarter(plot: Plot, size: int, shift: float) -> Planting:
     part = plot.module(size)
     plot.move(part.genes, shift * (plot.parts_of_cases(4) == 0))
-    return _in_cases(plot, part)
+    return Planting({"case": part})
 
 
 def _programme(plot: Plot, size: int, shift: float) -> Planting:
     genes, signs = plot.programme(size)
     plot.move(genes, shift * plot.is_case, signs)
-    return _in_cases(plot, Part(genes, []))
+    return Planting({"case": Part(genes, [])})
 
 
 def _half_programme(plot: Plot, size: int, shift: float) -> Planting:
     genes, signs = plot.programme(2 * size)
     plot.move(genes[::2], shift * plot.is_case, signs[::2])
-    return replace(_in_cases(plot, Part(genes[::2], [])), bystanders=genes[1::2])
+    return Planting({"case": Part(genes[::2], [])}, bystanders=genes[1::2])
 
 
 def _leading(plot: Plot, size: int, shift: float) -> Planting:
@@ -78,7 +71,7 @@ def _leading(plot: Plot, size: int, shift: float) -> Planting:
     chosen = plot.random.integers(1, min(6, len(lengths)))
     loadings = lengths[chosen] * axes[chosen] * np.sign(axes[chosen] @ axes[chosen] ** 2)
     plot.move(np.arange(len(loadings)), shift * plot.is_case, loadings)
-    return _in_cases(plot, Part(np.argsort(-np.abs(loadings))[:size], []))
+    return Planting({"case": Part(np.argsort(-np.abs(loadings))[:size], [])})
 
 
 def _routes(plot: Plot, size: int, shift: float, count: int) -> Planting:
@@ -88,7 +81,7 @@ def _routes(plot: Plot, size: int, shift: float, count: int) -> Planting:
     routes = plot.parts_of_cases(count)
     for route, part in enumerate(parts.values()):
         plot.move(part.genes, shift * (routes == route))
-    return Planting(_classes(plot), parts, np.array([*parts, REFERENCE])[routes])
+    return Planting(parts, np.array([*parts, REFERENCE])[routes])
 
 
 def _patches(plot: Plot, size: int, shift: float) -> Planting:
@@ -108,15 +101,14 @@ def _private(plot: Plot, size: int, shift: float) -> Planting:
     genes, shifts = map(np.concatenate, zip(*moves.values(), strict=True))
     controls = np.unique(plot.patients[~plot.is_case])
     shares = np.resize(plot.random.permutation(len(genes)), (len(controls), size))
-    plot.move_each(
-        moves | {each: (genes[own], shifts[own]) for each, own in zip(controls, shares, strict=True)}
-    )
+    moves |= {each: (genes[own], shifts[own]) for each, own in zip(controls, shares, strict=True)}
+    plot.move_each(moves)
     return _for_each_case(plot, patches)
 
 
 def _for_each_case(plot: Plot, parts: dict[int, Part]) -> Planting:
     names = np.where(plot.is_case, [f"patient_{each + 1}" for each in plot.patients], REFERENCE)
-    return Planting(_classes(plot), {f"patient_{each + 1}": own for each, own in parts.items()}, names)
+    return Planting({f"patient_{each + 1}": own for each, own in parts.items()}, names)
 
 
 def _lost_links(plot: Plot, size: int, _: float) -> Planting:
@@ -134,7 +126,7 @@ def _lost_links(plot: Plot, size: int, _: float) -> Planting:
         )
     for gene in genes:
         plot.values[plot.is_case, gene] = plot.random.permutation(plot.values[plot.is_case, gene])
-    return _in_cases(plot, Part(genes, [], close[np.isin(close, genes).any(axis=1)]))
+    return Planting({"case": Part(genes, [], close[np.isin(close, genes).any(axis=1)])})
 
 
 def _confounded(plot: Plot, size: int, shift: float) -> Planting:
@@ -143,8 +135,7 @@ def _confounded(plot: Plot, size: int, shift: float) -> Planting:
     in_second = plot.is_case ^ (plot.random.random(len(plot.is_case)) > _BATCH_AGREEMENT)
     plot.move(others, _BATCH_SHIFT * in_second)
     plot.move(part.genes, shift * plot.is_case)
-    batch = {"batch": np.where(in_second, "second", "first")}
-    return Planting(_classes(plot) | batch, {"case": part}, bystanders=others)
+    return Planting({"case": part}, bystanders=others, batch=np.where(in_second, "second", "first"))
 
 
 def _driver(plot: Plot, size: int, shift: float) -> tuple[np.ndarray, dict[str, Part]]:
@@ -156,7 +147,9 @@ def _driver(plot: Plot, size: int, shift: float) -> tuple[np.ndarray, dict[str, 
 
 def _continuous(plot: Plot, size: int, shift: float) -> Planting:
     activity, parts = _driver(plot, size, shift)
-    return Planting({"value": activity + _NOISE * plot.per_patient(plot.random.standard_normal)}, parts)
+    return Planting(
+        parts, outcome={"value": activity + _NOISE * plot.per_patient(plot.random.standard_normal)}
+    )
 
 
 def _survival(plot: Plot, size: int, shift: float) -> Planting:
@@ -164,7 +157,7 @@ def _survival(plot: Plot, size: int, shift: float) -> Planting:
     due = plot.per_patient(plot.random.exponential) / (np.exp(activity) * np.log(2) / _MEDIAN_MONTHS)
     last_seen = _FOLLOW_UP_MONTHS * plot.per_patient(plot.random.random)
     columns = {"time": np.minimum(due, last_seen).round(1), "event": (due <= last_seen).astype(int)}
-    return Planting(columns, parts)
+    return Planting(parts, outcome=columns)
 
 
 # The kinds of `module`, and then the other presets.

@@ -49,22 +49,20 @@ def write_simulation(simulation: Simulation, folder: Path) -> list[str]:
         samples["patient"] = data.groups
     with replacing(folder / "expression.h5ad") as path:
         write_h5ad(path, anndata.AnnData(frame.to_numpy(), obs=known, var=pd.DataFrame(index=frame.columns)))
-    with replacing(folder / "samples.tsv") as path:
-        samples.to_csv(path, sep="\t", index_label="sample")
-    with replacing(folder / "groups.gmt") as path:
-        lines = ("\t".join([name, "simulated", *genes]) + "\n" for name, genes in simulation.groups.items())
-        path.write_text("".join(lines), encoding="utf-8")
-    with replacing(folder / "network.tsv") as path:
-        simulation.network.to_csv(path, sep="\t", index=False)
+    sets, network = simulation.groups, simulation.network
+    texts = {
+        "samples.tsv": samples.to_csv(sep="\t", index_label="sample", lineterminator="\n"),
+        "groups.gmt": "".join("\t".join([name, "simulated", *genes]) + "\n" for name, genes in sets.items()),
+        "network.tsv": network.to_csv(sep="\t", index=False, lineterminator="\n") if len(network) else "",
+    }
+    for name, text in texts.items():
+        if text:
+            with replacing(folder / name) as path:
+                path.write_text(text, encoding="utf-8")
+        else:
+            (folder / name).unlink(missing_ok=True)
     write_truth(folder / "truth.json", simulation.truth)
-    empty = [
-        name
-        for name, size in (("groups.gmt", len(simulation.groups)), ("network.tsv", len(simulation.network)))
-        if not size
-    ]
-    for name in empty:
-        (folder / name).unlink()
-    written = {name: fingerprint(folder / name)["sha256"] for name in FILES if name not in empty}
+    written = {name: fingerprint(folder / name)["sha256"] for name in FILES if (folder / name).exists()}
     write_json(folder / WRITTEN, written)
     return list(written)
 

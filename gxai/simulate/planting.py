@@ -18,7 +18,7 @@ from gxai.io.priors.network import ends_of
 from gxai.io.priors.sources import GeneSetsLike, NetworkLike, as_gene_sets, as_network
 from gxai.simulate.effects import EFFECTS
 from gxai.simulate.plot import Part, Plot
-from gxai.simulate.presets import KINDS, MODULE
+from gxai.simulate.presets import KINDS, MODULE, REFERENCE
 from gxai.simulate.simulation import Simulation
 from gxai.tasks.dataset import Dataset
 
@@ -83,12 +83,16 @@ def plant_module(
         true = genes.to_numpy()[inside if part.edges is None else part.edges]
         return Planted(part.sets, genes[own].tolist(), list(map(tuple, true.tolist())))
 
-    about = pd.DataFrame(planting.columns, frame.index)
-    labels, batch = about.get("class"), about[["batch"]] if "batch" in about else None
-    outcome = about.squeeze(axis=1) if labels is None else None
+    labels = outcome = None
+    if planting.outcome is None:
+        labels = pd.Series(np.where(is_case, "case", REFERENCE), frame.index, name="class")
+    else:
+        outcome = pd.DataFrame(planting.outcome, frame.index).squeeze(axis=1)
+    classes = "case" if labels is None else labels
+    subclasses = classes if planting.subclasses is None else planting.subclasses
+    batch = None if planting.batch is None else pd.DataFrame({"batch": planting.batch}, frame.index)
     frame = pd.DataFrame(values, frame.index, genes)
     cohort = Dataset(frame, labels, data.groups, "log", batch, outcome=outcome)
-    subclasses = about.get("class", "case") if planting.subclasses is None else planting.subclasses
     planted = {name: truth_of(part) for name, part in planting.parts.items()}
     truth = Truth(pd.Series(subclasses, frame.index).to_dict(), planted)
     return Simulation(cohort, sets, edges[known], truth, genes[planting.bystanders].tolist())
