@@ -39,6 +39,7 @@ def counterfactual(
 
     A changed gene takes its mean in the most similar training samples of that class, at this sample's own depth.
     The model itself confirms every row. A sample that is `target` already stays as it is.
+    If some samples cannot be changed, an `InputError` names them all.
 
     Args:
         model: a fitted classifier.
@@ -64,11 +65,14 @@ def counterfactual(
             failed.append(frame.index[at])
     if failed:
         what = "all their genes" if units is None else "the genes of these pathways"
-        cure = (
-            "Leave those samples out." if units is None else "Give pathways that cover more genes, or none."
+        cures = (
+            [f"Drop those from the frame, and the other {len(changes):,} will succeed."] if changes else []
         )
+        if units is not None:
+            cures.append("To change those, give pathways that cover more genes, or none.")
         raise InputError(
-            f"The predictions of {some(failed)} do not change even if {what} move to those of similar samples. {cure}"
+            f"The predictions of {some(failed, len(failed))} do not change even if {what} move to those of similar samples. "
+            + " ".join(cures or ["Choose another `target`, or other samples."])
         )
     if n_broad := sum(len(each.columns) >= MANY_GENES for each in changes):
         note(

@@ -124,6 +124,18 @@ def test_what_cannot_flip_is_refused(fitted, simulation):
         gxai.counterfactual(number, frame)
 
 
+def test_a_refusal_names_every_sample_to_drop(fitted, simulation):
+    model, stuck = cases(fitted, "gnn", 7)
+    others = simulation.data.frame[model.predict(simulation.data.frame) == "reference"][:2]
+    planted = simulation.truth.subclasses["subclass_1"].groups
+    idle = {name: genes for name, genes in simulation.groups.items() if name not in planted}
+    with pytest.raises(gxai.InputError, match="Drop those from the frame, and the other 2") as refusal:
+        gxai.counterfactual(model, frame := pd.concat([stuck, others]), "reference", pathways=idle)
+    named = [sample for sample in frame.index if repr(sample) in str(refusal.value)]
+    assert named == list(stuck.index) and len(named) == 7
+    assert gxai.counterfactual(model, frame.drop(named), "reference", pathways=idle).equals(others)
+
+
 @given(st.integers(1, 5000), st.integers(0, 5000))
 def test_the_search_finds_the_first_count_that_is_enough(least, most):
     assert fewest(lambda counts: counts >= least, most) == (least if least <= most else None)
