@@ -3,6 +3,7 @@
 It has the facts, and no sentences. The terminal, the pages, the figures and the methods are written from it.
 """
 
+from collections.abc import Callable
 from functools import cache, cached_property, partial
 from math import ceil
 from typing import Any, NamedTuple
@@ -58,11 +59,9 @@ class Cohort(NamedTuple):
 
 
 def _each_has_its_own(found: Scores | None) -> bool:
-    if (
-        found is None
-        or len(found.samples) < _LEAST_SAMPLES
-        or np.median(found.resemblance) >= _LEAST_RESEMBLANCE
-    ):
+    if found is None or len(found.samples) < _LEAST_SAMPLES:
+        return False
+    if np.median(found.resemblance) >= _LEAST_RESEMBLANCE:
         return False
     # A weak signal that all share gives no resemblance either, but its scores are spread over many genes.
     sizes = np.sort(np.abs(found.scores))
@@ -79,7 +78,7 @@ class Account:
         self.options: dict[str, Any] = saved.manifest["options"]
         self.has_models, self.is_cohort = saved.has_models, saved.manifest["kind"] == COHORT
         self._differs = cache(lambda name, ranking: _each_has_its_own(self.scores(name, ranking)))
-        self._findings = cache(lambda name, ranking: Findings(self, self.marks, name, ranking))
+        self.findings: Callable[[str, Ranking], Findings] = cache(partial(Findings, self, self.marks))
 
     @classmethod
     def of(cls, run: Any) -> "Account":
@@ -131,13 +130,11 @@ class Account:
     @cached_property
     def classes(self) -> dict[str, str]:
         """Those that are reported, with their titles. Two classes are one comparison, told from the side that is not the reference."""
+        if self.options["design"]:
+            meanings = self.meanings.items()
+            return {name: sentence_case(text.partition(", by an F test")[0]) for name, text in meanings}
         if not self.is_cohort:
-            return {
-                name: sentence_case(meaning.partition(", by an F test")[0])
-                if self.options["design"]
-                else name
-                for name, meaning in self.meanings.items()
-            }
+            return {name: name for name in self.meanings}
         names = in_order(self.saved.analysis.problem.task)
         if len(names) != 2:
             return {name: self.metric.group.format(name) for name in names}
@@ -153,17 +150,13 @@ class Account:
         """Each sample's class, side of the outcome, or levels of a design's tested term; in the groups' order."""
         if len(rows := table_of(self.saved, "expression")):
             return rows.drop_duplicates("sample").set_index("sample")["group"]
-        return (
-            self.saved.problem.task.labels.sort_values(kind="stable") if self.saved.problem else pd.Series()
-        )
+        problem = self.saved.problem
+        return problem.task.labels.sort_values(kind="stable") if problem else pd.Series()
 
     @property
     def graph_models(self) -> list[str]:
-        return [
-            name
-            for name in self.options["models"]
-            if self.saved.analysis.problem.settings.model(name).has_graph
-        ]
+        models = self.options["models"]
+        return [name for name in models if self.saved.analysis.problem.settings.model(name).has_graph]
 
     def uses_posterior(self, model: str) -> bool:
         return bool(self.table("decisions").query("model == @model")["n_factors"].count())
@@ -215,33 +208,21 @@ class Account:
     def cohorts(self) -> list[Cohort]:
         if not self.has("cohort_performance"):
             return []
-        return [
-            self._cohort(*each) for each in self.table("cohort_performance").groupby("cohort", sort=False)
-        ]
+        parts = self.table("cohort_performance").groupby("cohort", sort=False)
+        return [self._cohort(name, performance) for name, performance in parts]
 
     def _cohort(self, name: str, performance: pd.DataFrame) -> Cohort:
         rows = self.table("cohort_predictions").query("cohort == @name")
         is_given = (rows["predicted"] != "") | rows.filter(["value", "relative_risk"]).notna().any(axis=1)
         judged = rows[is_given & (rows["label"] != "") & (rows["shared_with"] == "")]
-        right = (
-            (judged["predicted"] == judged["label"])
-            .groupby([judged["label"], judged["model"]])
-            .mean()
-            .unstack()
-        )
-        samples = judged.drop_duplicates("sample")
-        by_class = (
-            right.assign(samples=samples["label"].value_counts()) if self.of_classes else pd.DataFrame()
-        )
-        tested = [self._replication(name, each) for each in self.classes if name in self.marks.cohorts]
-        return Cohort(
-            name,
-            rows["sample"].nunique(),
-            len(samples),
-            self._in_order(performance),
-            by_class,
-            list(filter(None, tested)),
-        )
+        labels, by_class = judged.drop_duplicates("sample")["label"], pd.DataFrame()
+        if self.of_classes:
+            is_right = judged["predicted"] == judged["label"]
+            by_class = is_right.groupby([judged["label"], judged["model"]]).mean().unstack()
+            by_class["samples"] = labels.value_counts().reindex(by_class.index)
+        tested = (self._replication(name, each) for each in self.classes if name in self.marks.cohorts)
+        n_samples, replication = rows["sample"].nunique(), list(filter(None, tested))
+        return Cohort(name, n_samples, len(labels), self._in_order(performance), by_class, replication)
 
     def _replication(self, cohort: str, name: str) -> Replication | None:
         found = self.findings(name, self.rankings[0])
@@ -252,15 +233,9 @@ class Account:
         tests = of_class(self.table("replication").query("cohort == @cohort and unit == 'gene'"), name)
         chance = (of_ranking(tests, *found.ranking) if found.ranking.has_model else tests)["chance"].mean()
         absent = best[marks == NOT_MEASURED].tolist()
-        n_tested = int((marks != NOT_TESTED).sum())
-        return Replication(
-            name,
-            n_tested,
-            n_tested - len(absent),
-            int((marks == REPLICATED).sum()),
-            0 if pd.isna(chance) else chance,
-            absent,
-        )
+        n_best, n_replicated = int((marks != NOT_TESTED).sum()), int((marks == REPLICATED).sum())
+        chance = 0 if pd.isna(chance) else chance
+        return Replication(name, n_best, n_best - len(absent), n_replicated, chance, absent)
 
     @cached_property
     def signature(self) -> dict[str, Any] | None:
@@ -268,12 +243,11 @@ class Account:
         if not self.has("signature"):
             return None
         sizes = records(self.table("signature_sizes"))
+        others = [row for each in self.cohorts for row in each.performance]
         return next(row for row in sizes if row["chosen"]) | {
             "all": sizes[-1],
             "genes": self.table("signature")["gene"].unique()[1:].tolist(),
-            "elsewhere": [
-                row for each in self.cohorts for row in each.performance if row["model"] == "signature"
-            ],
+            "elsewhere": [row for row in others if row["model"] == "signature"],
         }
 
     # What holds.
@@ -282,15 +256,11 @@ class Account:
     def rankings(self) -> list[Ranking]:
         """The first leads: a model's, unless none can be believed."""
         models = [Ranking(*each) for each in self.saved.analysis.rankings] if self.has_models else []
-        return (
-            [*models, BY_EXPRESSION] if models and self.is_believed(models[0]) else [BY_EXPRESSION, *models]
-        )
+        does_lead = models and self.is_believed(models[0])
+        return [*models, BY_EXPRESSION] if does_lead else [BY_EXPRESSION, *models]
 
     def is_believed(self, ranking: Ranking) -> bool:
         return not ranking.has_model or (self.is_cohort and ranking.model not in self.doubted)
-
-    def findings(self, name: str, ranking: Ranking) -> Findings:
-        return self._findings(name, ranking)
 
     def scores(self, name: str, ranking: Ranking) -> Scores | None:
         """The explained samples' own, before they are scaled and averaged."""
@@ -331,8 +301,5 @@ class Account:
     @property
     def untested(self) -> list[Ranking]:
         """The rankings whose genes have no q."""
-        return [
-            each
-            for each in self.rankings
-            if each.has_model and not any(self.findings(name, each).is_tested for name in self.classes)
-        ]
+        models = [each for each in self.rankings if each.has_model]
+        return [by for by in models if not any(self.findings(name, by).is_tested for name in self.classes)]

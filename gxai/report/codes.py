@@ -24,13 +24,11 @@ def code_key(saved: Saved) -> pd.DataFrame:
     parts = [pd.DataFrame({"cohort": "", "unit": "sample", "stem": stems.to_numpy(), "id": stems.index})]
     if data.groups is not None:
         stem = "patient" if "patient" in str(data.groups.name).casefold() else "donor"
-        parts.append(
-            pd.DataFrame({"cohort": "", "unit": "patient", "stem": stem, "id": data.groups.unique()})
-        )
+        parts.append(pd.DataFrame({"unit": "patient", "stem": stem, "id": data.groups.unique()}))
     if others is not None:
         rows = others[["cohort", "sample"]].drop_duplicates().rename(columns={"sample": "id"})
         parts.append(rows.assign(unit="sample", stem=rows["cohort"] + " sample"))
-    key = pd.concat(parts, ignore_index=True).astype(str)
+    key = pd.concat(parts, ignore_index=True).fillna({"cohort": ""}).astype(str)
     key["lot"] = [sha256(f"{secret} {name}".encode()).hexdigest() for name in key["id"]]
     key = key.sort_values(["cohort", "unit", "stem", "lot"], ignore_index=True)
     numbers, taken, start = key.groupby("stem").cumcount() + 1, set(map(_plain, key["id"])), 0

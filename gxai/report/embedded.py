@@ -12,16 +12,15 @@ from gxai.evidence.multiplicity import LEVEL
 from gxai.report.account import Account
 from gxai.report.findings import Findings
 from gxai.report.privacy import SharedAccount
-from gxai.report.results import BY_EXPRESSION, of_class, side_names
+from gxai.report.results import BY_EXPRESSION, side_names
 from gxai.report.words import q_text
 
 # These keep the page small, however many genes, classes and sets a run has.
 _MOST_ROWS, _LEAST_ROWS, _MOST_VALUES, _MOST_MEMBERS, _MOST_ALIASES = 400_000, 100, 600_000, 200_000, 80_000
 _FEW_SAMPLES, _N_LEADING = 24, 6
 _QUANTILES = 0.05, 0.5, 0.95
-_DIGITS = "".join(
-    each for each in map(chr, range(32, 127)) if each not in "\"'\\<>&"
-)  # which JSON in a page need not escape
+# Those that JSON in a page need not escape.
+_DIGITS = "".join(each for each in map(chr, range(32, 127)) if each not in "\"'\\<>&")
 
 
 class Embedded:
@@ -40,19 +39,15 @@ class Embedded:
         kind, text = _kind_of(unit, name, cells)
         places, values = pd.factorize(cells, use_na_sentinel=False)
         known = self._texts.setdefault(kind, {})
-        codes = np.array(
-            [known.setdefault(text(each) if each == each else "", len(known)) for each in values]
-        )
+        texts = (text(each) if each == each else "" for each in values)
+        codes = np.array([known.setdefault(each, len(known)) for each in texts])
         width = len(_DIGITS) ** np.arange(4)
         digits = codes[places, None] // width[: max(1, (width <= codes.max()).sum())] % len(_DIGITS)
         return [name, kind, np.frombuffer(_DIGITS.encode(), np.uint8)[digits].tobytes().decode()]
 
     def content(self, **others: Any) -> dict[str, Any]:
-        return {
-            "texts": {kind: list(each) for kind, each in self._texts.items()},
-            "tables": self._tables,
-            "digits": _DIGITS,
-        } | others
+        texts = {kind: list(each) for kind, each in self._texts.items()}
+        return {"texts": texts, "tables": self._tables, "digits": _DIGITS} | others
 
 
 def _kind_of(unit: str, name: str, cells: pd.Series) -> tuple[str, Callable[[Any], str]]:
@@ -73,9 +68,8 @@ def embedded_run(account: SharedAccount) -> dict[str, Any]:
         for group, name in enumerate(names):
             for unit, rows in _tables_of(account.findings(name, ranking)):
                 if len(rows):
-                    page.add(
-                        unit, rows, most := max(_LEAST_ROWS, left // len(names)), group=group, ranking=by
-                    )
+                    most = max(_LEAST_ROWS, left // len(names))
+                    page.add(unit, rows, most, group=group, ranking=by)
                     left -= min(most, len(rows))
     tests = account.table("differences").dropna(subset="t").sort_values("t_rank", kind="stable")
     tested = pd.Index(tests["gene"].unique())
@@ -98,27 +92,23 @@ def _tables_of(found: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
             table["leading genes"] = [", ".join(each.split(", ")[:_N_LEADING]) for each in leading]
         # A gene has one mark, whichever ranking lists it.
         for cohort in [] if unit == "gene" and found.ranking.has_model else found.marks.cohorts:
-            table[f"replication in {cohort}"] = found.marks.of(
-                cohort, found.name, unit, rows[unit], found.ranking
-            )
+            marks = found.marks.of(cohort, found.name, unit, rows[unit], found.ranking)
             if "leading genes" in table:  # those of a set that does not differ may well replicate
-                table[f"replication in {cohort}"] = table[f"replication in {cohort}"].where(
-                    table["q"] < LEVEL, ""
-                )
+                marks = np.where(table["q"] < LEVEL, marks, "")
+            table[f"replication in {cohort}"] = marks
         return unit, table
 
     modules = pd.DataFrame(found.modules, columns=["name", "q"]).rename(columns={"name": "module"})
     yield shown("module", modules.astype({"q": float}), "q")
     if found.ranking.has_model:
-        for unit, rows in (("gene", found.genes), ("pathway", found.relied_on)):
-            yield shown(
-                unit, rows, "score", "q", "stability", "stability_by_chance", stability_by_chance="by chance"
-            )
+        columns = "score", "q", "stability", "stability_by_chance"
+        yield shown("gene", found.genes, *columns, stability_by_chance="by chance")
+        yield shown("pathway", found.relied_on, *columns, stability_by_chance="by chance")
         return
     yield shown("gene", found.genes, *found.effects, "t", "p", "q", "posterior", **found.effects)
     names = {"n_genes": "genes", "n_targets": "targets", "leading_genes": "leading genes"}
     yield shown("pathway", found.tested_pathways, "n_genes", "score", "p", "q", "leading_genes", **names)
-    regulators = of_class(found.run.table("regulators"), found.name)
+    regulators = found.of_expression("regulators")
     yield shown("regulator", regulators, "n_targets", "score", "p", "q", "leading_genes", **names)
 
 
@@ -143,11 +133,8 @@ def add_members(page: Embedded, account: Account, genes: pd.Index, best_first: p
     places = pathways.names.get_indexer(best_first.unique())
     places = places[places >= 0]
     places = places[pathways.sizes[places].cumsum() <= _MOST_MEMBERS]
-    members = {
-        "pathway": pathways.names[places].repeat(pathways.sizes[places]),
-        "gene": genes[pathways.members[places].indices],
-    }
-    page.add("members", pd.DataFrame(members))
+    names = pathways.names[places].repeat(pathways.sizes[places])
+    page.add("members", pd.DataFrame({"pathway": names, "gene": genes[pathways.members[places].indices]}))
 
 
 def _aliases(account: Account, genes: pd.Index) -> pd.DataFrame:

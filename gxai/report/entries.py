@@ -38,24 +38,13 @@ def table_of_scores(
     ids = why.genes.index.astype(str)
     chosen = ids.isin(ids if sample is None else known_names("sample", str(sample), list(ids)))
     if target is not None:
-        chosen &= (
-            why.target.astype(str)
-            .isin(known_names("class", str(target), list(why.target.astype(str).unique())))
-            .to_numpy()
-        )
+        targets = why.target.astype(str)
+        chosen &= targets.isin(known_names("class", str(target), list(targets.unique()))).to_numpy()
     ups = pd.Series(np.nan, why.genes.columns) if why.raised is None else why.raised[chosen].mean()
     directions = (ups >= 0.5).map({True: "up", False: "down"})
-    table = (
-        scores[chosen]
-        .mean()
-        .rename_axis(["source", "target"] if units == "edges" else units[:-1])
-        .reset_index(name="score")
-    )
-    ends = {
-        "genes": {"direction": "gene"},
-        "edges": {"source_direction": "source", "target_direction": "target"},
-    }.get(units, {})
-    table = table.assign(direction="").assign(
-        **{name: table[end].map(directions) for name, end in ends.items()}
-    )
+    names = ["source", "target"] if units == "edges" else units[:-1]
+    table = scores[chosen].mean().rename_axis(names).reset_index(name="score")
+    table["direction"] = table["gene"].map(directions) if units == "genes" else ""
+    for end in names if units == "edges" else ():
+        table[f"{end}_direction"] = table[end].map(directions)
     return table.sort_values("score", ascending=False, kind="stable")

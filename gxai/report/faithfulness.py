@@ -20,16 +20,12 @@ def verdicts(saved: Saved) -> list[dict[str, Any]]:
 
 
 def _sentence(row: dict[str, Any]) -> str:
-    first, second = (
-        "a random order" if name == RANDOM else method_class(name).title
-        for name in (row["first"], row["second"])
-    )
+    names = row["first"], row["second"]
+    first, second = ("a random order" if name == RANDOM else method_class(name).title for name in names)
     start = f"On the {short_name(row['model'])}'s {row['unit']}s"
     if row["low"] is None:
         return f"{start}, one patient is too few to compare {first} with {second}."
-    figures = "{difference:.3f} in PGI (95% interval: {low:.3f} to {high:.3f}, paired over {n_units:,} patients)".format(
-        **row
-    )
+    figures = f"{row['difference']:.3f} in PGI (95% interval: {row['low']:.3f} to {row['high']:.3f}, paired over {row['n_units']:,} patients)"
     small = ", which is too little to matter" if row["low"] > 0 and row["difference"] < LEAST_GAP else ""
     return {
         "wins": f"{start}, {first} is more faithful than {second}, by {figures}.",

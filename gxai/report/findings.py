@@ -26,6 +26,10 @@ class Findings:
     name: str
     ranking: Ranking
 
+    def of_expression(self, table: str) -> pd.DataFrame:
+        """The class's rows of a table that needs no model."""
+        return of_class(self.run.table(table), self.name).drop(columns="class")
+
     def _own(self, table: str, subtype: int = 0) -> pd.DataFrame:
         return of_ranking(of_class(self.run.table(table), self.name, subtype), *self.ranking)
 
@@ -35,7 +39,7 @@ class Findings:
     @cached_property
     def genes(self) -> pd.DataFrame:
         """All of them, best first, with the ranking's q and the test of each one's expression."""
-        tests = of_class(self.run.table("differences"), self.name).drop(columns="class")
+        tests = self.of_expression("differences")
         for group, rows in self._within:
             tests[f"in {group}"] = tests["gene"].map(rows.set_index("gene")["effect"])
         if self.ranking.has_model:
@@ -45,7 +49,7 @@ class Findings:
 
     @cached_property
     def _within(self) -> list[tuple[str, pd.DataFrame]]:
-        return list(of_class(self.run.table("group_effects"), self.name).groupby("group", sort=False))
+        return list(self.of_expression("group_effects").groupby("group", sort=False))
 
     @property
     def groups(self) -> list[str]:
@@ -59,12 +63,9 @@ class Findings:
             return {"hazard_ratio": "hazard ratio", "hazard_low": "95% from", "hazard_high": "95% to"}
         column = "difference" if "difference" in self.genes else "log2_fold_change"
         name = column.replace("_", " ")
+        heading = f"difference in {name}" if self.groups else name
         within = {f"in {each}": f"in {each}" for each in self.groups}
-        return {
-            column: f"difference in {name}" if within else name,
-            "effect_low": "95% from",
-            "effect_high": "95% to",
-        } | within
+        return {column: heading, "effect_low": "95% from", "effect_high": "95% to"} | within
 
     @property
     def is_tested(self) -> bool:
@@ -88,12 +89,8 @@ class Findings:
 
     def held_links(self, links_hold: bool | None) -> pd.DataFrame:
         """One whose correlation is lost or gained is a finding of its own; any other must wait for the verdict on the graph."""
-        return self._links[self._links["link"].isin(["lost", "gained"]) | bool(links_hold)]
-
-    @cached_property
-    def _links(self) -> pd.DataFrame:
         links = self._own("edges").reindex(columns=["source", "target", "link", "q"])
-        return links[~(links["q"] >= LEVEL)]
+        return links[~(links["q"] >= LEVEL) & (links["link"].isin(["lost", "gained"]) | bool(links_hold))]
 
     @cached_property
     def relied_on(self) -> pd.DataFrame:
@@ -103,9 +100,9 @@ class Findings:
     @cached_property
     def tested_pathways(self) -> pd.DataFrame:
         """All pathways, by how far they differ, with their `model_rank` and `model_q`."""
-        rows, model = of_class(self.run.table("enrichment"), self.name), self.relied_on.set_index("pathway")
+        rows, model = self.of_expression("enrichment"), self.relied_on.set_index("pathway")
         ranks = pd.Series(np.arange(len(model)) + 1, model.index)
-        return rows.drop(columns="class").assign(
+        return rows.assign(
             model_rank=rows["pathway"].map(ranks).astype("Int64"), model_q=rows["pathway"].map(model["q"])
         )
 
@@ -116,49 +113,33 @@ class Findings:
     @cached_property
     def pathways(self) -> pd.DataFrame:
         """The best that differ, one of each family with its `relatives`; and those that the model is shown to rely on most."""
-        rows, called = self.tested_pathways, self.called_pathways
-        heads = called.drop_duplicates("family").head(_N_FAMILIES)
+        called = self.called_pathways
+        heads = called.drop_duplicates("family")["pathway"].head(_N_FAMILIES)
         relied_on = self.relied_on.reindex(columns=["pathway", "family", "stands_alone"])
         relied_on = relied_on[relied_on["stands_alone"].isin([True])].drop_duplicates("family")
-        shown = called[
-            called.index.isin(heads.index) | called["pathway"].isin(relied_on["pathway"][:_N_OF_THE_MODEL])
-        ]
-        relatives = called.drop(index=shown.index).groupby("family")["pathway"].agg(list)
-        firsts = shown.drop_duplicates("family").index
-        return rows.loc[shown.index].assign(
-            n_more=called["family"].nunique() - len(firsts),
-            relatives=[
-                relatives.get(family, []) if at in firsts else [] for at, family in shown["family"].items()
-            ],
-        )
+        is_shown = called["pathway"].isin([*heads, *relied_on["pathway"].head(_N_OF_THE_MODEL)])
+        shown, others = called[is_shown], called[~is_shown].groupby("family")["pathway"].agg(list).to_dict()
+        relatives = [others.pop(family, []) for family in shown["family"]]  # a family's first row has them
+        return shown.assign(n_more=len(others), relatives=relatives)
 
     @property
     def regulators(self) -> pd.DataFrame:
-        rows = of_class(self.run.table("regulators"), self.name).drop(columns="class")
+        rows = self.of_expression("regulators")
         return rows[rows["q"] < LEVEL].head(_N_REGULATORS)
 
     @cached_property
     def counts(self) -> dict[str, tuple[int, int]]:
         """How many genes, pathways and regulators differ, and how many were tested."""
-        columns = {
-            "genes": ("differences", "t_q"),
-            "pathways": ("enrichment", "q"),
-            "regulators": ("regulators", "q"),
-        }
         q = {
-            unit: of_class(self.run.table(table), self.name)[column]
-            for unit, (table, column) in columns.items()
+            "genes": self.of_expression("differences")["t_q"],
+            "pathways": self.of_expression("enrichment")["q"],
+            "regulators": self.of_expression("regulators")["q"],
         }
-        return {
-            unit: (int((each < LEVEL).sum()), int(each.count())) for unit, each in q.items() if each.count()
-        }
+        return {unit: ((each < LEVEL).sum(), each.count()) for unit, each in q.items() if each.count()}
 
     @cached_property
     def subtypes(self) -> list[dict[str, Any]]:
         rows = of_ranking(self.run.table("subtypes"), *self.ranking)
-        sizes = (
-            rows.loc[(rows["class"] == self.name) & (rows["subtype"] > 0), "subtype"]
-            .value_counts()
-            .sort_index()
-        )
+        numbers = rows.loc[rows["class"] == self.name, "subtype"]
+        sizes = numbers[numbers > 0].value_counts().sort_index()
         return [{"n_samples": size, "genes": self._own("genes", number)} for number, size in sizes.items()]

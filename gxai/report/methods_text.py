@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from gxai.analysis.problem import Problem
 from gxai.attribute.registry import method_class
 from gxai.biology.enrichment import PATHWAY_CORRELATION, TARGET_CORRELATION
 from gxai.models.registry import MODELS
@@ -27,10 +28,8 @@ def paragraphs(account: Account) -> list[str]:
 
 
 def _files(account: Account, *roles: str) -> str:
-    inputs = account.manifest["inputs"]
-    names = [
-        file["name"] for role, file in inputs.items() if re.fullmatch(rf"({'|'.join(roles)})(_\d+)?", role)
-    ]
+    inputs, pattern = account.manifest["inputs"], rf"({'|'.join(roles)})(_\d+)?"
+    names = [file["name"] for role, file in inputs.items() if re.fullmatch(pattern, role)]
     return f" ({listed(names)})" if names else ""
 
 
@@ -104,16 +103,15 @@ def _differences(account: Account) -> Iterator[str]:
     yield f"Each gene was tested by {'the score test of a Cox model (Cox, 1972)' if account.is_survival else test}, with Benjamini-Hochberg correction."
     if account.has_groups:
         is_blocked = problem.task.unit_codes.max() >= problem.task.n_patients and not account.is_survival
-        yield (
-            f"The samples of one {account.people[:-1]} were paired, with {account.people} as blocks."
-            if is_blocked
-            else f"Each {account.people[:-1]} counted once."
-        )
+        if is_blocked:
+            yield f"The samples of one {account.people[:-1]} were paired, with {account.people} as blocks."
+        else:
+            yield f"Each {account.people[:-1]} counted once."
     if "hazard_ratio" in account.table("differences"):
         yield "Hazard ratios are for one standard deviation of a gene, from a Cox model of that gene and any covariates, with Wald's 95% intervals."
     elif account.table("differences").get("effect_low", pd.Series()).count():
         yield "The 95% intervals of fold changes are from the moderated t distribution."
-    sources = _prior_sources(account)
+    sources = _prior_sources(account, problem)
     graph = f", under a prior fitted on the graph of {listed(sources)}" if sources else ""
     yield (
         "For posterior effects, the shifts of the residuals' principal components were estimated by robust regression (Gagnon-Bartsch, Jacob and "
@@ -131,32 +129,25 @@ def _differences(account: Account) -> Iterator[str]:
         )
     if account.table("modules")["q"].count():
         yield (
-            f"Modules were the parts of the best genes that {_graph(account)} connects, and had to pass two tests: "
+            f"Modules were the parts of the best genes that {_graph(account, problem)} connects, and had to pass two tests: "
             "of cluster mass against rotations of the residuals (Bullmore et al., 1999), and of "
             "their links against random genes of like degree (Guney et al., 2016) or, for gene sets, of their overlap with one set."
         )
     yield from _corrections(account)
 
 
-def _prior_sources(account: Account) -> list[str]:
-    problem = account.saved.problem
-    if problem is None or not problem.settings.graph_recipe.prior:
-        return []
-    sources = []
+def _prior_sources(account: Account, problem: Problem) -> list[str]:
+    sources, least = [], account.options["min_score"]
     if problem.network is not None:
-        least = account.options["min_score"]
-        sources.append(
-            f"known interactions{_files(account, 'network')}"
-            + (f" with a score of {least:g} or more" if least else "")
-        )
+        scored = f" with a score of {least:g} or more" if least else ""
+        sources.append(f"known interactions{_files(account, 'network')}{scored}")
     if problem.gene_sets is not None:
         sources.append(f"gene sets{_files(account, 'gene_sets')}")
-    return sources
+    return sources if problem.settings.graph_recipe.prior else []
 
 
-def _graph(account: Account) -> str:
-    assert account.saved.problem is not None
-    sources, recipe = _prior_sources(account), account.saved.problem.settings.graph_recipe
+def _graph(account: Account, problem: Problem) -> str:
+    sources, recipe = _prior_sources(account, problem), problem.settings.graph_recipe
     if recipe.coexpression or not sources:
         sources.append("co-expression")
     if recipe.missing or recipe.decoys or recipe.rewire or recipe.relabel:
@@ -170,7 +161,7 @@ def _model(account: Account, name: str) -> str:
     title = f"our own model {name!r} ({model.title})" if name in settings.own else f"a {model.title}"
     if not model.has_graph:
         return title
-    return f"{title} on {'a graph of its own' if model.has_own_graph else _graph(account)}"
+    return f"{title} on {'a graph of its own' if model.has_own_graph else _graph(account, account.saved.analysis.problem)}"
 
 
 def _models(account: Account) -> Iterator[str]:
@@ -180,11 +171,8 @@ def _models(account: Account) -> Iterator[str]:
     settings = account.saved.analysis.problem.settings
     training, given = settings.training, [name for name in settings.models if name not in settings.own]
     yield f"We fitted {listed(_model(account, name) for name in settings.models)}."
-    if plain := [
-        model_name(name)
-        for name in settings.models
-        if settings.model(name).has_gradients and not account.uses_posterior(name)
-    ]:
+    with_gradients = [name for name in settings.models if settings.model(name).has_gradients]
+    if plain := [model_name(name) for name in with_gradients if not account.uses_posterior(name)]:
         yield f"For {listed(plain)}, we minimised {metric.loss}."
     if standard := [model_name(name) for name in given if MODELS[name].is_costly]:
         yield (
@@ -193,16 +181,14 @@ def _models(account: Account) -> Iterator[str]:
         )
     if account.table("decisions")["epochs"].count():
         yield "PyTorch Geometric models were trained end to end, and stopped early on 15% of the training samples where so many could be spared."
-    if not account.of_classes and not all(settings.model(name).has_gradients for name in settings.models):
+    if not account.of_classes and len(with_gradients) < len(settings.models):
         yield f"Other estimators were fitted to the {'martingale' if account.is_survival else 'standardised'} residuals of the outcome."
     if options["retired"]:
         yield f"{sentence_case(listed(map(model_name, options['retired'])))} had the settings of gxai {account.manifest['versions']['gxai']}, which later releases no longer offer."
     elif any(MODELS[name].has_hidden_layer for name in given):
-        hidden = (
-            "Depth and width were chosen by inner cross-validation"
-            if options["search"]
-            else f"Networks had {listed(map(str, training.hidden))} hidden units"
-        )
+        hidden = f"Networks had {listed(map(str, training.hidden))} hidden units"
+        if options["search"]:
+            hidden = "Depth and width were chosen by inner cross-validation"
         yield f"{hidden}, and otherwise gxai's {options['recipe']} settings."
     if not training.take_logarithm and account.saved.analysis.problem.normalised.scaling.scale != "log":
         yield "The models were given the values with no logarithm."
@@ -214,11 +200,9 @@ def _models(account: Account) -> Iterator[str]:
         split = f"in all {sizes['n_test']:,} samples, by stratified {options['folds']}-fold cross-validation{repeats}"
     else:
         split = f"in {sizes['n_test']:,} test samples, which a stratified split kept apart from {sizes['n_train']:,} training samples"
-    interval = (
-        "Jeffreys posteriors of the classes' sensitivities, and is no narrower than the exact binomial one"
-        if account.of_classes
-        else "a jackknife over patients"
-    )
+    interval = "a jackknife over patients"
+    if account.of_classes:
+        interval = "Jeffreys posteriors of the classes' sensitivities, and is no narrower than the exact binomial one"
     together = f", with each {account.people[:-1]}'s samples kept together" if account.has_groups else ""
     yield f"Performance was measured as {metric.title} {split}{together}. Its 95% interval is from {interval}."
     yield "Preprocessing and any graph were fitted on training samples alone."
@@ -267,11 +251,8 @@ def _gnn(account: Account) -> Iterator[str]:
         yield "Linked genes whose residuals correlated closely were averaged, by fixed weights."
     shares = decisions.loc[decisions["n_averaged"].notna(), "message_share"]
     if count := (shares > 0).sum():
-        start = (
-            "A"
-            if len(shares) == 1
-            else f"In {count} of {len(shares)} {'splits' if is_split_once else 'folds'}, a"
-        )
+        parts = "splits" if is_split_once else "folds"
+        start = "A" if len(shares) == 1 else f"In {count} of {len(shares)} {parts}, a"
         yield (
             f"{start} network of each sample's outlying genes, with two layers of message passing and trained on "
             f"the outcome by Adam, improved on that in held-out training samples, and had {shares[shares > 0].mean():.0%} of the score."
@@ -303,10 +284,8 @@ def _validation(account: Account) -> Iterator[str]:
 
 def _other_cohorts(account: Account) -> Iterator[str]:
     for other in account.cohorts:
-        first, models = (
-            other.performance[0],
-            [row for row in other.performance if row["model"] in account.options["models"]],
-        )
+        first = other.performance[0]
+        models = [row for row in other.performance if row["model"] in account.options["models"]]
         yield f"The {'models were' if models else 'signature was'} applied to a second cohort, {other.name}, of {other.n_samples:,} samples. {first['scaling']}"
         if any(row["refitted"] for row in models):
             yield f"For that, the models were refitted on the first cohort, with the {first['n_genes']:,} genes that both measure."
@@ -325,12 +304,10 @@ def _signature(account: Account) -> Iterator[str]:
             "Its final weights came from all samples."
         )
         for row in found["elsewhere"]:
-            how = (
-                "with stand-ins for the genes that it lacks, and weights that were refitted on the first cohort"
-                if row["refitted"]
-                else "with those weights"
-            )
-            yield f"It was tested in {row['cohort']}, {how}."
+            if row["refitted"]:
+                yield f"It was tested in {row['cohort']}, with stand-ins for the genes that it lacks, and weights that were refitted on the first cohort."
+            else:
+                yield f"It was tested in {row['cohort']}, with those weights."
 
 
 def _selection(conditions: list[str]) -> str:

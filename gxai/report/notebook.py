@@ -27,16 +27,9 @@ def summary_html(saved: Saved) -> str:
             if len(each)
         }
     said = headline(account)
-    lines = [
-        said["cohort"],
-        said["performance"],
-        said["caveats"][0],
-        *(f"Warning: {each}" for each in warnings_of(account.messages)),
-    ]
+    lines = [said["cohort"], said["performance"], said["caveats"][0]]
+    lines += [f"Warning: {each}" for each in warnings_of(account.messages)]
+    paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines if line)
     with pd.option_context("display.max_colwidth", None):
         table = pd.DataFrame.from_dict(rows, orient="index").to_html(na_rep="")
-    return (
-        f"<h4>{escape(said['question'])}</h4>"
-        + "".join(f"<p>{escape(line)}</p>" for line in lines if line)
-        + table
-    )
+    return f"<h4>{escape(said['question'])}</h4>{paragraphs}{table}"

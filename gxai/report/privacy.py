@@ -52,9 +52,8 @@ class SharedAccount(Account):
 
     @property
     def messages(self) -> list[Message]:
-        return [
-            each._replace(text=self.told(each.text, each.kind), advice="") for each in self.saved.messages
-        ]
+        said = self.saved.messages
+        return [each._replace(text=self.told(each.text, each.kind), advice="") for each in said]
 
     def told(self, text: str, kind: str = OTHER, cohort: str = "") -> str:
         """A message about the run's own cohort, or about another."""
@@ -143,25 +142,14 @@ class SharedAccount(Account):
         """Those whose text reaches a page or a figure are rewritten."""
         table = table_of(self.saved, name)
         if name == "cohort_performance":
-            told = {
-                column: [
-                    self.told(text, OTHER, cohort) for text, cohort in table[[column, "cohort"]].to_numpy()
-                ]
-                for column in ("scaling", "doubts")
-            }
-            return table.assign(**told)
+            for column in ("scaling", "doubts"):
+                texts = table[[column, "cohort"]].to_numpy()
+                table = table.assign(**{column: [self.told(text, OTHER, cohort) for text, cohort in texts]})
         if name == "components":
-            problem = self.saved.problem
-            patients = (
-                table["sample"]
-                if problem is None or problem.data.groups is None
-                else table["sample"].map(problem.data.groups)
-            )
-            table = table.assign(patient=patients)
+            groups = self.saved.problem and self.saved.problem.data.groups
+            table = table.assign(patient=table["sample"] if groups is None else table["sample"].map(groups))
         if name in ("components", "expression"):  # sorted, or the order would be that of the ids
-            table = table.assign(
-                sample=table["sample"].map({each: self.shown_name(each) for each in table["sample"].unique()})
-            )
+            table = table.assign(sample=table["sample"].map(cache(self.shown_name)))
             return table.iloc[np.lexsort([table["sample"], pd.factorize(table["group"])[0]])]
         if name == "concepts":
             return table.assign(top_samples=table["top_samples"].map(self._samples))

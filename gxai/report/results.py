@@ -38,11 +38,9 @@ class Ranking(NamedTuple):
 
     @property
     def short(self) -> str:
-        return (
-            f"{short_name(self.model)}, {method_class(self.method).title}"
-            if self.has_model
-            else "Expression alone"
-        )
+        if not self.has_model:
+            return "Expression alone"
+        return f"{short_name(self.model)}, {method_class(self.method).title}"
 
     @property
     def title(self) -> str:

@@ -1,5 +1,6 @@
 """One sample's verdict in words, for the terminal and the page alike."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from gxai.report.results import Ranking
 from gxai.report.words import listed, model_name
 from gxai.tasks.metrics import METRICS, sentence_case
 
-N_NAMED = 8
+_N_NAMED = 8
 OF_PATHWAYS = (
     "A pathway's score is how highly its genes rank in this sample, and its attribution the sum of their scores: what the model makes of it. "
     "Its activity needs no model: it is above 0 where its genes are higher than in the cohort's average sample. None of them is a test."
@@ -41,21 +42,21 @@ def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
         sentences = [prediction(lead), f"That allows for {covariates}." if covariates else ""]
         if result["label"] not in (None, lead["predicted"]):
             sentences.append(f"That is not its label, {result['label']}. A high probability is no proof.")
-    elif result["lacking"]:
-        sentences = _genes_only(lead, listed(result["lacking"]))
-    elif "risk_group" in lead:
+    elif lacking := listed(result["lacking"]):
         sentences = [
-            f"{lead['risk_group'].capitalize()} risk, at the {_ordinal(lead['percentile'])} percentile of the cohort",
-            _hazard(lead, covariates),
-            _survival(lead),
+            f"No {'risk group' if 'risk_group' in lead else 'predicted value'}, since {lacking} must be given",
+            f"The genes below are those that would move the prediction for a patient who is average in {lacking}.",
         ]
-    else:
-        parts = f"the genes add {lead['from_genes']:+,.3g}" + (
-            f", and {covariates} {lead['from_covariates']:+,.3g}" if covariates else ""
+    elif "risk_group" in lead:
+        heading = (
+            f"{lead['risk_group'].capitalize()} risk, at {_percentile(lead['percentile'])} of the cohort"
         )
+        sentences = [heading, _hazard(lead, covariates), _survival(lead)]
+    else:
+        others = f", and {covariates} {lead['from_covariates']:+,.3g}" if covariates else ""
         sentences = [
-            f"A predicted value of {lead['value']:,.4g}, at the {_ordinal(lead['percentile'])} percentile of the cohort",
-            f"To the cohort's average of {lead['average']:,.4g}, {parts}.",
+            f"A predicted value of {lead['value']:,.4g}, at {_percentile(lead['percentile'])} of the cohort",
+            f"To the cohort's average of {lead['average']:,.4g}, the genes add {lead['from_genes']:+,.3g}{others}.",
         ]
     sentences[1:1] = [] if result["lacking"] else _doubts(result, lead)
     if given := [f"{name} is {value}" for name, value in result["covariates"].items() if value]:
@@ -68,41 +69,25 @@ def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
     return list(filter(None, [*sentences, f"{_SPLITS[result['split']]}{known}. {track_record(lead)}"]))
 
 
-def _doubts(result: dict[str, Any], lead: dict[str, Any]) -> list[str]:
+def _doubts(result: dict[str, Any], lead: dict[str, Any]) -> Iterator[str]:
     """Where the sample is near a cut-off, or another model puts it on the other side."""
-    found, key = [], "risk_group" if "risk_group" in lead else "predicted"
+    key, suffix = ("risk_group", " risk") if "risk_group" in lead else ("predicted", "")
     if "probabilities" in lead:
         first, second = lead["probabilities"][:2]
         if first["probability"] < _CLOSE_ODDS * second["probability"]:
-            found.append(
-                f"This is a close call: {second['class']} has probability {probability(second['probability'])}."
-            )
+            yield f"This is a close call: {second['class']} has probability {probability(second['probability'])}."
     for cut, thirds in _CUT_OFFS.items() if key == "risk_group" else ():
         if abs(lead["percentile"] - cut) <= _NEAR_CUT_OFF:
-            found.append(
-                f"That is near the cut-off between {thirds} risk, at the {_ordinal(cut)} percentile."
-            )
-    others = {each["model"]: each[key] for each in result["explanations"] if each[key] != lead[key]}
-    if others:
-        suffix = " risk" if key == "risk_group" else ""
-        found.append(
-            f"The models disagree: {listed(f'{model_name(name)} says {said}{suffix}' for name, said in others.items())}."
-        )
-    return found
+            yield f"That is near the cut-off between {thirds} risk, at {_percentile(cut)}."
+    if others := {each["model"]: each[key] for each in result["explanations"] if each[key] != lead[key]}:
+        opinions = (f"{model_name(name)} says {said}{suffix}" for name, said in others.items())
+        yield f"The models disagree: {listed(opinions)}."
 
 
-def _genes_only(lead: dict[str, Any], lacking: str) -> list[str]:
-    what = "risk group" if "risk_group" in lead else "predicted value"
-    return [
-        f"No {what}, since {lacking} must be given",
-        f"The genes below are those that would move the prediction for a patient who is average in {lacking}.",
-    ]
-
-
-def _ordinal(percentile: float) -> str:
+def _percentile(percentile: float) -> str:
     number = min(99, max(1, round(percentile)))
     endings = {} if number // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}
-    return f"{number}{endings.get(number % 10, 'th')}"
+    return f"the {number}{endings.get(number % 10, 'th')} percentile"
 
 
 def _hazard(lead: dict[str, Any], covariates: str) -> str:
@@ -112,19 +97,16 @@ def _hazard(lead: dict[str, Any], covariates: str) -> str:
     genes, others = lead["from_genes"], lead["from_covariates"]
     text += f": {np.exp(others):.2f} times from {covariates}, and {np.exp(genes):.2f} times from the genes."
     if genes * others < 0 and min(abs(genes), abs(others)) > _NO_CHANGE:
-        winner = "the genes weigh" if abs(genes) > abs(others) else "the covariates weigh"
-        text += (
-            f" The two disagree: the genes {'raise' if genes > 0 else 'lower'} the risk, and {winner} more."
-        )
+        does = "raise" if genes > 0 else "lower"
+        winner = "genes" if abs(genes) > abs(others) else "covariates"
+        text += f" The two disagree: the genes {does} the risk, and the {winner} weigh more."
     return text
 
 
 def _survival(lead: dict[str, Any]) -> str:
     if not (seen := lead["observed"]):
         return ""
-    when = (
-        f"{seen['time']:,.4g} {seen['unit']}" if seen["unit"] else f"{seen['column']} = {seen['time']:,.4g}"
-    )
+    when = ("{time:,.4g} {unit}" if seen["unit"] else "{column} = {time:,.4g}").format(**seen)
     spread = "" if seen["low"] is None else " (95% interval: {low:.0%} to {high:.0%})".format(**seen)
     return (
         f"In the cohort's {lead['risk_group']}-risk third, {seen['survival']:.0%}{spread} were free of the event at {when}. "
@@ -137,8 +119,7 @@ def _observed(result: dict[str, Any], options: dict[str, Any]) -> str:
         return f"labelled {result['label']}"
     time = options["survival"].get("time", "time")
     starts = {None: "with a value of", 1: f"with the event at {time} =", 0: f"censored at {time} ="}
-    start = starts[result.get("event")]
-    return f"{start} {result['label']:,.6g}"
+    return f"{starts[result.get('event')]} {result['label']:,.6g}"
 
 
 def probability(value: float) -> str:
@@ -170,10 +151,14 @@ def sides(entry: dict[str, Any]) -> tuple[str, str]:
     """What an entry's `genes` do, and what its `against` do. For a number or survival, that is not the whole verdict."""
     if entry["predicted"] is not None:
         return f"speak for {entry['target']}", f"speak against {entry['target']}"
-    raised, lowered = (
-        f"{verb} the {'risk' if 'hazard_ratio' in entry else 'value'}" for verb in ("raise", "lower")
-    )
+    what = "risk" if "hazard_ratio" in entry else "value"
+    raised, lowered = f"raise the {what}", f"lower the {what}"
     return (raised, lowered) if entry["target"] == "high" else (lowered, raised)
+
+
+def _first(names: list[str]) -> str:
+    others = [f"{len(names) - _N_NAMED:,} more"] if len(names) > _N_NAMED else []
+    return listed([*names[:_N_NAMED], *others])
 
 
 def own_class(found: dict[str, Any] | None) -> dict[str, str]:
@@ -182,22 +167,15 @@ def own_class(found: dict[str, Any] | None) -> dict[str, str]:
         return {}
     name, (least, most) = found["class"], found["peers_show"]
 
-    def named(rows: list[dict[str, Any]], remark: Any) -> str:
-        others = [f"{len(rows) - N_NAMED} more"] if len(rows) > N_NAMED else []
-        return listed([*(f"{row['gene']} ({remark(row)})" for row in rows[:N_NAMED]), *others])
-
     def how_unusual(row: dict[str, Any]) -> str:
-        remark = f"{row['direction']}, z = {row['z']:.1f}"
-        return remark if row["marker_of"] in (None, name) else f"{remark}, as in {row['marker_of']}"
+        like = "" if row["marker_of"] in (None, name) else f", as in {row['marker_of']}"
+        return f"{row['gene']} ({row['direction']}, z = {row['z']:.1f}{like})"
 
-    usual = named(found["usual"], lambda row: row["direction"])
-    absent = named(
-        found["absent"],
-        lambda row: f"usually {row['direction']}; {row['share_lacking']:.0%} of {name} lack that too",
-    )
-    unusual = (
-        named(found["unusual"], how_unusual) or f"No marker of any class is far from where {name} has it"
-    )
+    how_absent = "{gene} (usually {direction}; {share_lacking:.0%} of {name} lack that too)"
+    usual = _first(["{gene} ({direction})".format(**row) for row in found["usual"]])
+    absent = _first([how_absent.format(**row, name=name) for row in found["absent"]])
+    unusual = _first(list(map(how_unusual, found["unusual"])))
+    unusual = unusual or f"No marker of any class is far from where {name} has it"
     if not found["n_markers"]:
         return {"Unusual": f"{unusual}."}
     shown = f"It shows {len(found['usual'])} of the {found['n_markers']} best markers of {name}, where most of that class show {least} to {most}"
@@ -216,11 +194,7 @@ def units(entry: dict[str, Any]) -> str:
     """What the scores of genes and links measure. A pathway's is another matter."""
     is_signed = method_class(entry["method"]).signed
     if (output := entry["options"].get("output")) is None:
-        return (
-            "A gene's score is in the method's own units."
-            if is_signed
-            else "A gene's score is a mask, from 0 to 1."
-        )
+        return "A gene's score is " + ("in the method's own units." if is_signed else "a mask, from 0 to 1.")
     what = f"the {output} of {entry['target']}"
     if output == "value":
         what = "the log hazard" if "hazard_ratio" in entry else "the predicted value"
@@ -234,13 +208,10 @@ def uses_links(entry: dict[str, Any]) -> bool:
 
 def no_links(entry: dict[str, Any]) -> str:
     """Why a graph model's links are not shown; nothing where the sample's own gaps show that they are needed."""
+    if entry["edges"] and is_no_better_than_random(entry["edge_gaps"]):
+        return "Removing the best links changes the prediction no more than removing random ones."
     if entry["edges"]:
-        is_idle = is_no_better_than_random(entry["edge_gaps"])
-        return (
-            "Removing the best links changes the prediction no more than removing random ones."
-            if is_idle
-            else ""
-        )
+        return ""
     if uses_links(entry) or entry["predicted"] not in (None, entry["target"]):
         return f"No single link does much to {sides(entry)[0]} in this sample."
     return "The model does not use its links for this sample."
@@ -260,18 +231,12 @@ def subgraph(entry: dict[str, Any]) -> str:
     else:
         does = f"{'are' if alone >= 0.5 else 'are not'} enough for {target}"
     text = f"{size} alone {does}: the probability of {target} is then {probability(alone)}."
-    if found["share_kept"] is not None:
-        text += (
-            f" In log-odds, they go {found['share_kept']:.0%} of the way from the baseline to this sample."
-        )
+    if (share := found["share_kept"]) is not None:
+        text += f" In log-odds, they go {share:.0%} of the way from the baseline to this sample."
     if found["n_keeping"] == 0:
         text += f" But the model takes the baseline itself for {target}, so that says little."
     elif found["n_keeping"]:
-        text += (
-            " Its best {n_keeping:,} of {of:,} genes would keep the prediction, with all their links.".format(
-                **found
-            )
-        )
+        text += f" Its best {found['n_keeping']:,} of {found['of']:,} genes would keep the prediction, with all their links."
     return text
 
 
@@ -279,40 +244,28 @@ def changed_genes(change: dict[str, Any]) -> list[dict[str, Any]]:
     return change["by_genes"]["genes"] if change["by_genes"] else []
 
 
-def counterfactual(change: dict[str, Any]) -> list[str]:
+def counterfactual(change: dict[str, Any]) -> Iterator[str]:
     """How much it takes, and what that does not mean."""
     model, target, found = model_name(change["model"]), change["target"], change["by_genes"]
     if found is None:
-        return [
-            f"{sentence_case(model)} does not call this sample {target} even with all its genes at the values of similar samples of that class."
-        ]
-    count, donors = len(found["genes"]), found["n_neighbours"]
-    whose = (
-        f"their mean in the {donors} most similar training samples"
-        if donors > 1
-        else "the values of a similar training sample"
-    )
-    sentences = [
+        yield f"{sentence_case(model)} does not call this sample {target} even with all its genes at the values of similar samples of that class."
+        return
+    count, whose = len(found["genes"]), "the values of a similar training sample"
+    if found["n_neighbours"] > 1:
+        whose = f"their mean in the {found['n_neighbours']} most similar training samples"
+    yield (
         f"With {count:,} of its {change['n_genes']:,} genes moved to {whose} of class {target}, {model} calls this sample {target}, "
         f"with probability {probability(found['probability'])}. That was checked on the model."
-    ]
+    )
     if count >= MANY_GENES:
         amount = "hundreds of" if count < 1000 else "over a thousand"
-        sentences.append(
-            f"It takes {amount} genes: the prediction rests on a broad difference, and no short list was found."
-        )
+        yield f"It takes {amount} genes: the prediction rests on a broad difference, and no short list was found."
     if whole := change["by_pathways"]:
         names = whole["pathways"]
-        shown = listed([*names[:N_NAMED], *([f"{len(names) - N_NAMED:,} more"] if names[N_NAMED:] else [])])
-        sentences.append(
-            f"Moving whole pathways takes {len(names):,} of {change['n_pathways']:,}, with {len(whole['genes']):,} genes: {shown}."
-        )
+        yield f"Moving whole pathways takes {len(names):,} of {change['n_pathways']:,}, with {len(whole['genes']):,} genes: {_first(names)}."
     elif change["n_pathways"]:
-        sentences.append("No choice of whole pathways was found that is enough.")
-    return [
-        *sentences,
-        "This describes the model, and is no treatment: the genes need not be causes, the sample would only just cross the line, and other genes may do as well.",
-    ]
+        yield "No choice of whole pathways was found that is enough."
+    yield "This describes the model, and is no treatment: the genes need not be causes, the sample would only just cross the line, and other genes may do as well."
 
 
 def shown_direction(row: dict[str, Any]) -> str | None:

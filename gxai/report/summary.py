@@ -14,8 +14,7 @@ from gxai.evidence.multiplicity import LEVEL
 from gxai.report import words
 from gxai.report.account import Account
 from gxai.report.faithfulness import verdicts
-from gxai.report.findings import Findings
-from gxai.report.results import BY_EXPRESSION
+from gxai.report.results import BY_EXPRESSION, Ranking
 from gxai.store.manifest import REPORT
 from gxai.store.saved import Saved
 
@@ -33,73 +32,64 @@ def summarise(run: Any) -> dict[str, Any]:
         "warnings": run.manifest["warnings"],
         **_told(account),
     }
+    tables = "performance", "metrics", "recovery", "classes"
     if not saved.has_models:
-        return common | {
-            name: [] for name in ("performance", "metrics", "recovery", "classes", "findings", "faithfulness")
-        }
-    classes, tested = saved.table("classes"), saved.table("predictions").query("split == 'test'")
-    findings: dict[tuple, dict[str, Any]] = {}
-    sizes = classes.set_index(["model", "class"])["n_explained"]
-    for name, count in (("genes", _N_GENES), ("edges", _N_OTHERS), ("pathways", _N_OTHERS)):
-        table = saved.table(name).query("subtype == 0").drop(columns="subtype")
-        for key, rows in table.groupby(_KEYS).head(count).groupby(_KEYS, sort=False):
-            empty: dict = dict(
-                zip(_KEYS, key, strict=True),
-                n_samples=int(sizes[key[::2]]),
-                genes=[],
-                edges=[],
-                pathways=[],
-                modules=[],
-            )
-            findings.setdefault(key, empty)[name] = records(rows.drop(columns=_KEYS))
-    for key, rows in saved.table("modules").loc[lambda rows: rows["model"] != EVIDENCE].groupby(_KEYS):
-        findings[key]["modules"] = sorted(listed_modules(rows), key=lambda each: not each["holds"])[
-            :_N_OTHERS
-        ]
-    for key, subtypes in saved.table("subtypes").groupby(_KEYS)["subtype"]:
-        findings[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
+        return common | {name: [] for name in (*tables, "findings", "faithfulness")}
+    tested = saved.table("predictions").query("split == 'test'")
     return common | {
         "chance": account.chance,
         "faithfulness": verdicts(saved),
         "adjustment": words.adjustment(account) or None,
-        **{name: records(saved.table(name)) for name in ("performance", "metrics", "recovery", "classes")},
+        **{name: records(saved.table(name)) for name in tables},
         "example": tested.loc[tested["label"] != control_of(saved.analysis.problem.task), "sample"].iloc[0],
-        "findings": list(findings.values()),
+        "findings": _findings(saved),
     }
 
 
+def _findings(saved: Saved) -> list[dict[str, Any]]:
+    """The top of the tables, for each model, method and class."""
+    sizes, found = saved.table("classes").set_index(["model", "class"])["n_explained"], {}
+    for name, count in (("genes", _N_GENES), ("edges", _N_OTHERS), ("pathways", _N_OTHERS)):
+        table = saved.table(name).query("subtype == 0").drop(columns="subtype")
+        for key, rows in table.groupby(_KEYS).head(count).groupby(_KEYS, sort=False):
+            empty: dict = {"genes": [], "edges": [], "pathways": [], "modules": []}
+            found.setdefault(key, dict(zip(_KEYS, key, strict=True), n_samples=int(sizes[key[::2]]), **empty))
+            found[key][name] = records(rows.drop(columns=_KEYS))
+    for key, rows in saved.table("modules").loc[lambda rows: rows["model"] != EVIDENCE].groupby(_KEYS):
+        found[key]["modules"] = sorted(listed_modules(rows), key=lambda each: not each["holds"])[:_N_OTHERS]
+    for key, subtypes in saved.table("subtypes").groupby(_KEYS)["subtype"]:
+        found[key]["subtype_sizes"] = subtypes[subtypes > 0].value_counts().sort_index().tolist()
+    return list(found.values())
+
+
 def _told(account: Account) -> dict[str, Any]:
-    """The headline, and for each class that is reported, what differs and what holds of each ranking."""
-    comparisons = []
-    believed = [each for each in account.rankings if each.has_model and account.is_believed(each)]
-    for name, title in account.classes.items():
-        lead = account.findings(name, account.rankings[0])
-        comparisons.append(
-            {
-                "class": name,
-                "title": title,
-                "meaning": words.meaning(account, name),
-                "counts": words.counts(lead),
-                **_held(account, account.findings(name, BY_EXPRESSION)),
-                "ranking": lead.ranking.short if lead.ranking.has_model else None,
-                "pathways": lead.marked(lead.pathways, "pathway"),
-                "regulators": lead.marked(lead.regulators, "regulator"),
-                "models": [
-                    _held(account, account.findings(name, each)) | {"ranking": each.short}
-                    for each in believed
-                ],
-            }
-        )
+    comparisons = [_comparison(account, name) for name in account.classes]
     return {"account": words.headline(account), "comparisons": comparisons}
 
 
-def _held(account: Account, found: Findings) -> dict[str, Any]:
+def _comparison(account: Account, name: str) -> dict[str, Any]:
+    """What differs in one class, and what holds of each ranking."""
+    lead = account.findings(name, account.rankings[0])
+    believed = [each for each in account.rankings if each.has_model and account.is_believed(each)]
+    return {
+        "class": name,
+        "title": account.classes[name],
+        "meaning": words.meaning(account, name),
+        "counts": words.counts(lead),
+        **_held(account, name, BY_EXPRESSION),
+        "ranking": lead.ranking.short if lead.ranking.has_model else None,
+        "pathways": lead.marked(lead.pathways, "pathway"),
+        "regulators": lead.marked(lead.regulators, "regulator"),
+        "models": [_held(account, name, each) | {"ranking": each.short} for each in believed],
+    }
+
+
+def _held(account: Account, name: str, ranking: Ranking) -> dict[str, Any]:
+    found = account.findings(name, ranking)
+    genes = found.marked(found.held.head(_N_GENES), "gene")
     return {
         "remark": words.reliance(account, found),
-        "genes": [
-            row | {"within": words.within(found, row)}
-            for row in found.marked(found.held.head(_N_GENES), "gene")
-        ],
+        "genes": [row | {"within": words.within(found, row)} for row in genes],
         "modules": found.modules[:_N_OTHERS],
         "links": records(found.held_links(account.links_hold).head(_N_OTHERS)),
         "subtype_sizes": [each["n_samples"] for each in found.subtypes],
@@ -164,13 +154,11 @@ def validated(saved: Saved, _: object) -> dict[str, Any]:
             called = rows[rows["q"] < LEVEL].drop(columns=_KEYS)
             counts = {"n_listed": len(rows), "n_called": len(called), "best": records(called.head(_N_CALLED))}
             findings.setdefault(key, dict(zip(_KEYS, key, strict=True)))[name] = counts
-    small = {
-        name: records(tables[name]) for name in ("performance", "covariates", "controls", "checks", "removal")
-    }
+    small = "performance", "covariates", "controls", "checks", "removal"
     return {
         "run": str(saved.folder),
         **(saved.analysis.validation or {}),
-        **small,
+        **{name: records(tables[name]) for name in small},
         **_told(Account(saved)),
         "findings": list(findings.values()),
     }
@@ -178,12 +166,12 @@ def validated(saved: Saved, _: object) -> dict[str, Any]:
 
 def applied(saved: Saved, cohort: str) -> dict[str, Any]:
     """One cohort's performance, predictions and best genes, and the share of each class's findings that replicate."""
-    performance, predictions, genes, tested = (
-        table[table["cohort"] == cohort].drop(columns="cohort")
-        for table in map(
-            saved.table, ("cohort_performance", "cohort_predictions", "cohort_genes", "replication")
-        )
-    )
+
+    def own(table: str) -> pd.DataFrame:
+        return saved.table(table).loc[lambda rows: rows["cohort"] == cohort].drop(columns="cohort")
+
+    tests = own("replication").groupby([*_KEYS, "unit"], sort=False)
+    counts = tests.agg(n_tested=("p", "size"), n_replicated=("replicates", "sum"), chance=("chance", "mean"))
     account = Account(saved)
     (other,) = (each for each in account.cohorts if each.name == cohort)
     return _header(saved) | {
@@ -191,18 +179,11 @@ def applied(saved: Saved, cohort: str) -> dict[str, Any]:
         "account": words.headline(account),
         "by_class": records(other.by_class.reset_index(names="class")),
         "best_genes": [each._asdict() for each in other.replication],
-        "performance": records(performance),
-        "predictions": records(predictions),
-        "genes": records(genes.groupby(_KEYS).head(_N_GENES)),
-        "replication": records(_replicated(tested)),
+        "performance": records(own("cohort_performance")),
+        "predictions": records(own("cohort_predictions")),
+        "genes": records(own("cohort_genes").groupby(_KEYS).head(_N_GENES)),
+        "replication": records(counts.reset_index()),
     }
-
-
-def _replicated(table: pd.DataFrame) -> pd.DataFrame:
-    groups = table.groupby([*_KEYS, "unit"], sort=False)
-    return groups.agg(
-        n_tested=("p", "size"), n_replicated=("replicates", "sum"), chance=("chance", "mean")
-    ).reset_index()
 
 
 def signed(saved: Saved, _: object) -> dict[str, Any]:

@@ -38,6 +38,10 @@ def interval(row: dict[str, Any]) -> str:
     return "{value:.2f} ({low:.2f} to {high:.2f})".format(**row)
 
 
+def _scores(rows: list[dict[str, Any]]) -> str:
+    return listed(f"{interval(row)} for {model_name(row['model'])}" for row in rows)
+
+
 def model_name(name: str) -> str:
     return f"the {name if name in ('signature', 'covariates') else short_name(name)}"
 
@@ -54,22 +58,23 @@ def headline(account: Account) -> dict[str, Any]:
     }
 
 
+def _classes(account: Account) -> str:
+    names = sorted(set(account.observed["label"]))
+    return listed(names) if len(names) <= _MOST_CLASSES_NAMED else f"{len(names):,} classes"
+
+
 def outcome(account: Account) -> str:
     """What is predicted."""
     if account.is_survival:
-        named = account.options["survival"]
-        return "survival" + (
-            " (the time is {time}, and the event is {event})".format(**named) if named else ""
-        )
-    if not account.of_classes:
-        return account.outcome or "the outcome"
-    names = sorted(set(account.observed["label"]))
-    classes = listed(names) if len(names) <= _MOST_CLASSES_NAMED else f"{len(names):,} classes"
-    return f"{account.outcome or 'the class'} ({classes})"
+        named, text = account.options["survival"], "survival (the time is {time}, and the event is {event})"
+        return text.format(**named) if named else "survival"
+    if account.of_classes:
+        return f"{account.outcome or 'the class'} ({_classes(account)})"
+    return account.outcome or "the outcome"
 
 
 def question(account: Account) -> str:
-    options, names = account.options, account.observed.get("label", pd.Series()).unique()
+    options = account.options
     beyond = f", beyond {listed(options['adjust'])}" if options["adjust"] else ""
     if account.observed.empty:
         return f"Which {listed(account.tested_units) or 'genes'} stand out in a table of results?"
@@ -80,32 +85,24 @@ def question(account: Account) -> str:
     if not account.of_classes:
         what = "survival" if account.is_survival else outcome(account)
         return f"Which genes {'predict' if account.is_cohort else 'go with'} {what}{beyond}?"
-    classes = listed(sorted(names)) if len(names) <= _MOST_CLASSES_NAMED else f"{len(names):,} classes"
+    asked = "tell {} apart" if account.is_cohort else "differ between {}"
     of = f" ({account.outcome})" if account.outcome else ""
-    return (
-        f"Which genes tell {classes} apart{of}{beyond}?"
-        if account.is_cohort
-        else f"Which genes differ between {classes}{of}{beyond}?"
-    )
+    return f"Which genes {asked.format(_classes(account))}{of}{beyond}?"
 
 
 def cohort(account: Account) -> str:
     rows, n_genes = account.observed, account.table("differences").dropna(subset="t")["gene"].nunique()
     if rows.empty:
         return f"Another tool's results for {n_genes:,} genes, with no samples."
-    size = (
-        f"{len(rows):,} samples from {rows['patient'].nunique():,} {account.people}"
-        if account.has_groups
-        else f"{len(rows):,} {account.people}"
-    )
+    size = f"{rows['patient'].nunique():,} {account.people}"
+    if account.has_groups:
+        size = f"{len(rows):,} samples from {size}"
+    sizes = account.groups.value_counts(sort=False) if account.options["design"] else None
     if account.is_survival:
         named = account.options["survival"]
         event = "the event" + (" ({event}, timed by {time})".format(**named) if named else "")
         size += f", of whom {rows.loc[rows['event'] == 1, 'patient'].nunique():,} had {event}"
-    elif (
-        account.options["design"]
-        and len(sizes := account.groups.value_counts(sort=False)) <= 3 * _MOST_CLASSES_NAMED
-    ):
+    elif sizes is not None and len(sizes) <= 3 * _MOST_CLASSES_NAMED:
         size += ": " + "; ".join(f"{count:,} {name}" for name, count in sizes.items())
     elif not account.of_classes:
         size += f", with values from {rows['label'].min():,.4g} to {rows['label'].max():,.4g}"
@@ -117,17 +114,14 @@ def cohort(account: Account) -> str:
 def performance(account: Account) -> str:
     if not (rows := account.performance):
         return ""
-    metric, scores = account.metric, listed(f"{interval(row)} for {model_name(row['model'])}" for row in rows)
+    metric = account.metric
     text = (
-        f"{sentence_case(metric.title)}, with its 95% interval, is {scores}, on {rows[0]['n_test']:,} samples that the models "
+        f"{sentence_case(metric.title)}, with its 95% interval, is {_scores(rows)}, on {rows[0]['n_test']:,} samples that the models "
         f"had not seen. {metric.guessing} gives {account.chance:.2f}."
     )
     if "correlation" in rows[0]:
-        each = (
-            "{correlation:.2f} ({correlation_low:.2f} to {correlation_high:.2f})".format(**row)
-            for row in rows
-        )
-        text += f" Predicted and observed values correlate at {listed(each)}."
+        each = "{correlation:.2f} ({correlation_low:.2f} to {correlation_high:.2f})"
+        text += f" Predicted and observed values correlate at {listed(map(each.format_map, rows))}."
     return f"{text} {adjustment(account)}".strip()
 
 
@@ -141,9 +135,7 @@ def adjustment(account: Account, elsewhere: list[dict[str, Any]] | None = None) 
     if not n_gains:
         answer = "add nothing measurable to"
     gains = listed(
-        "{:+.2f} ({added_low:+.2f} to {added_high:+.2f}) for {}".format(
-            row["value"] - row["covariates_alone"], model_name(row["model"]), **row
-        )
+        f"{row['value'] - row['covariates_alone']:+.2f} ({row['added_low']:+.2f} to {row['added_high']:+.2f}) for {model_name(row['model'])}"
         for row in rows
     )
     text = f"The genes {answer} {listed(account.options['adjust'])}, which alone reach {alone:.2f}: the gain is {gains}."
@@ -159,8 +151,7 @@ def other_cohort(account: Account, other: Cohort) -> str:
     size = f"{other.n_judged:,}"
     if other.n_judged < other.n_samples:
         size += f" of its {other.n_samples:,}"
-    scores = listed(f"{interval(row)} for {model_name(row['model'])}" for row in judged)
-    text = f"In {size} samples, {account.metric.title} is {scores}. {adjustment(account, judged)}".strip()
+    text = f"In {size} samples, {account.metric.title} is {_scores(judged)}. {adjustment(account, judged)}".strip()
     if refitted := [row for row in models if row["refitted"]]:
         text += f" The models were refitted for it, on the first cohort alone, with the {refitted[0]['n_genes']:,} genes that both measure."
     elif models:
@@ -175,22 +166,18 @@ def other_cohort(account: Account, other: Cohort) -> str:
 def signature(account: Account) -> str:
     if not (found := account.signature):
         return ""
-    elsewhere = []
+    text = (
+        f"{len(found['genes']):,} genes reach {interval(found)} in {account.metric.title}, where a linear model of all "
+        f"{found['all']['size']:,} reaches {found['all']['value']:.2f}."
+    )
+    if chance_warning({"model": "signature"} | found, account.saved.analysis.problem.task):
+        text += f" That is no better than chance, which gives {account.chance:.2f}, so do not use it."
     for row in found["elsewhere"]:
         if row["value"] is not None:
             variant = ", as a variant with stand-ins and refitted weights" if row["refitted"] else ""
             doubt = " That is no better than chance." if row["low"] <= account.chance else ""
-            elsewhere.append(f"In {row['cohort']} it reaches {interval(row)}{variant}.{doubt}")
-    if chance_warning({"model": "signature"} | found, account.saved.analysis.problem.task):
-        elsewhere.insert(
-            0, f"That is no better than chance, which gives {account.chance:.2f}, so do not use it."
-        )
-    if not found["elsewhere"]:
-        elsewhere.append("It has not been tested in another cohort.")
-    return (
-        f"{len(found['genes']):,} genes reach {interval(found)} in {account.metric.title}, where a linear model of all {found['all']['size']:,} reaches "
-        f"{found['all']['value']:.2f}. {' '.join(elsewhere)}"
-    )
+            text += f" In {row['cohort']} it reaches {interval(row)}{variant}.{doubt}"
+    return text if found["elsewhere"] else f"{text} It has not been tested in another cohort."
 
 
 def formula(account: Account) -> str:
@@ -202,13 +189,9 @@ def formula(account: Account) -> str:
     else:
         use = "The sum is the predicted value."
     steps = next(iter(account.saved.analysis.fits.values())).steps
-    sentences = [
-        _value_of_a_gene(steps.scaling, steps.take_logarithm),
-        f"Subtract the gene's centre, divide by its scale, and multiply by its weight. Add these up, with the intercept. {use}",
-    ]
-    if account.options["adjust"]:
-        sentences.append("It uses no covariates.")
-    return " ".join(sentences)
+    text = _value_of_a_gene(steps.scaling, steps.take_logarithm)
+    text += f" Subtract the gene's centre, divide by its scale, and multiply by its weight. Add these up, with the intercept. {use}"
+    return f"{text} It uses no covariates." if account.options["adjust"] else text
 
 
 def _value_of_a_gene(scaling: Scaling, take_logarithm: bool) -> str:
@@ -260,7 +243,11 @@ def caveats(account: Account) -> Iterator[str]:
             )
             yield f"{other.name} does not confirm the findings: of the best genes that it measured, not clearly more replicate than chance would give ({counts})."
     if differing := account.differing(account.rankings[0]):
-        yield patients_differ(account, differing)
+        who = f"The {account.people}" + (f" of {listed(differing)}" if account.of_classes else "")
+        yield (
+            f"{who} differ from one another: the model beats chance, but relies on different genes in each, so no one list describes them. "
+            "Read them one by one, with gxai explain."
+        )
     others = [each for each in account.checked_covariates if each not in options["adjust"]]
     if others and account.has("differences"):
         yield f"What differs was tested without allowing for {listed(others)}."
@@ -278,30 +265,17 @@ def caveats(account: Account) -> Iterator[str]:
     yield "What differs or predicts need not be a cause, and a pathway's genes may differ without its being more or less active."
 
 
-def patients_differ(account: Account, names: list[str]) -> str:
-    who = f"The {account.people}" + (f" of {listed(names)}" if account.of_classes else "")
-    return (
-        f"{who} differ from one another: the model beats chance, but relies on different genes in each, so no one list describes them. "
-        "Read them one by one, with gxai explain."
-    )
-
-
 def graph(account: Account) -> str:
     if not account.graph_models:
         return ""
-    verdict = (
-        account.validation["verdict"] if account.validation else "Whether the graph helped is not tested yet."
-    )
+    tested = account.validation
+    verdict = str(tested["verdict"]) if tested else "Whether the graph helped is not tested yet."
     if account.ignores_edges:
         fall = "less than 0.001" if account.edge_reliance < 0.001 else f"{account.edge_reliance:.3f} at most"
         return f"The GNN hardly uses its edges: without them all, its probability falls by {fall}, so their scores are near 0. {verdict}"
     if account.only_averages:
         return f"The GNN's edges only average closely correlated genes, so a link's score says no more than its two genes' do. {verdict}"
-    return (
-        str(verdict)
-        if account.validation
-        else f"{verdict} Until it is, take a link to say no more than its two genes."
-    )
+    return verdict if tested else f"{verdict} Until it is, take a link to say no more than its two genes."
 
 
 def baseline(account: Account) -> str:
@@ -327,9 +301,8 @@ def meaning(account: Account, name: str) -> str | None:
 
 def within(found: Findings, gene: dict[str, Any]) -> str:
     """The two effects that an interaction compares."""
-    return ", ".join(
-        f"{gene[f'in {each}']:+.1f} in {each}" for each in found.groups if gene[f"in {each}"] is not None
-    )
+    columns = [f"in {each}" for each in found.groups]
+    return ", ".join(f"{gene[each]:+.1f} {each}" for each in columns if gene[each] is not None)
 
 
 def directions(account: Account, found: Findings | None = None) -> str:
@@ -350,14 +323,10 @@ def counts(found: Findings) -> str:
 
 
 def no_modules(account: Account, found: Findings) -> str:
-    others = dict.fromkeys(
-        each.short for each in account.rankings if account.findings(found.name, each).modules
-    )
-    elsewhere = f" To see some, rank the genes by {' or by '.join(others)}." if others else ""
-    if found.ranking.has_model and found.ranking.model not in account.graph_models:
-        return (
-            f"{sentence_case(model_name(found.ranking.model))} has no graph, so it has no modules.{elsewhere}"
-        )
+    others = [each.short for each in account.rankings if account.findings(found.name, each).modules]
+    elsewhere = f" To see some, rank the genes by {' or by '.join(dict.fromkeys(others))}." if others else ""
+    if found.ranking.has_model and (model := found.ranking.model) not in account.graph_models:
+        return f"{sentence_case(model_name(model))} has no graph, so it has no modules.{elsewhere}"
     return f"This ranking has no modules.{elsewhere}"
 
 
@@ -365,22 +334,15 @@ def reliance(account: Account, found: Findings) -> str:
     """What a model's findings rest on, and how many hold."""
     if not found.ranking.has_model:
         return ""
-    (sizes,) = (
-        account.table("classes")
-        .query("model == @found.ranking.model and `class` == @found.name")
-        .itertuples()
-    )
+    sizes = account.table("classes").set_index(["model", "class"]).loc[found.ranking.model, found.name]
     if not sizes.n_explained:
         return "The model got no test sample of this class right, so it has no findings."
     of = f" of the class's {sizes.n_test:,}" if account.of_classes else ""
     text = f"This ranking rests on the {sizes.n_explained:,}{of} test {account.metric.explained}."
+    if not account.is_cohort:
+        return f"The model could not be tested, so these are leads at most. {text}"
     if not account.is_believed(found.ranking):
-        doubt = (
-            "is no better than chance, so this is noise"
-            if account.is_cohort
-            else "could not be tested, so these are leads at most"
-        )
-        return f"The model {doubt}. {text}"
+        return f"The model is no better than chance, so this is noise. {text}"
     if not found.is_tested:
         return f"{text} Its genes have not been tested against chance."
     return f"{text} The model relies on {len(found.held):,} of {len(found.genes):,} genes at q < {LEVEL}."
