@@ -8,6 +8,7 @@ import torch
 
 from gxai.analysis.explained import Explained
 from gxai.analysis.fit import Fit
+from gxai.analysis.tables import records
 from gxai.attribute.counterfactual import Search
 from gxai.core.ranking import fewest
 from gxai.probes.pathway_units import PathwayUnits
@@ -40,19 +41,11 @@ def counterfactual_of(fit: Fit, frame: pd.DataFrame, target: str | None) -> dict
     def described(pathways: PathwayUnits | None) -> dict[str, Any] | None:
         if (change := search.smallest(pathways)) is None:
             return None
-        before, after = (each.to_numpy()[0, change.columns].tolist() for each in (frame, change.row))
-        genes = [
-            {
-                "gene": gene,
-                "from": None if np.isnan(old) else old,
-                "to": new,
-                "direction": "down" if new < old else "up",
-            }
-            for gene, old, new in zip(frame.columns[change.columns], before, after, strict=True)
-        ]
-        return {name: getattr(change, name) for name in ("probability", "n_neighbours", "pathways")} | {
-            "genes": genes
-        }
+        old, new = (each.to_numpy()[0, change.columns].astype(float) for each in (frame, change.row))
+        genes = pd.DataFrame({"gene": frame.columns[change.columns], "from": old, "to": new})
+        genes["direction"] = np.where(new < old, "down", "up")
+        found = {name: getattr(change, name) for name in ("probability", "n_neighbours", "pathways")}
+        return found | {"genes": records(genes)}
 
     return {
         "model": fit.model,

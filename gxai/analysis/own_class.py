@@ -13,14 +13,14 @@ from gxai.evidence.multiplicity import LEVEL
 from gxai.tasks.covariates import Standardiser
 from gxai.tasks.task import Contrast, regression_on
 
-N_MARKERS = 30
+_N_MARKERS = 30
 _SHOWN, _ABSENT = 0.5, 0.25  # of the way from the baseline's median to the class's
 _OUTLYING = 3  # robust deviations (Hampel, 1974)
 _MAD_TO_DEVIATION = 1.4826
 _LEAST_PEERS = 8
 
 
-def values_beside(fit: Fit, frame: pd.DataFrame, genes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
+def _values_beside(fit: Fit, frame: pd.DataFrame, genes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
     """The cohort's values and the sample's, on a log scale, less any covariates' part."""
     task, own = fit.problem.task, fit.steps.align(frame)[0]
     cohort, sample = fit.problem.logarithms(genes), fit.problem.logarithms_of(own, genes)
@@ -42,16 +42,16 @@ def against_own_class(
     analysis: Analysis, ranking: tuple[str, str], frame: pd.DataFrame, position: int | None, own: Contrast
 ) -> dict[str, Any] | None:
     """Markers are the ranking's best genes that also differ. Only those of some class can be unusual, or noise would be."""
-    genes = analysis.tables["genes"]
+    genes, task = analysis.tables["genes"], analysis.problem.task
     genes = genes[(genes["model"] == ranking[0]) & (genes["method"] == ranking[1]) & (genes["subtype"] == 0)]
     genes = genes[~(genes["q"] >= LEVEL)] if "q" in genes else genes
-    best = genes.groupby("class").head(N_MARKERS)[["class", "gene"]]
-    tests = t_of_each(analysis.tables["differences"], analysis.problem.task)
+    best = genes.groupby("class").head(_N_MARKERS)[["class", "gene"]]
+    tests = t_of_each(analysis.tables["differences"], task)
     markers = best.merge(tests.query("t_q < @LEVEL")[["class", "gene", "t"]])
     is_other = np.arange(len(own.samples)) != position
     if markers.empty or (own.samples & is_other).sum() < _LEAST_PEERS:
         return None
-    cohort, sample = values_beside(analysis.fits[ranking[0]], frame, markers["gene"].unique().tolist())
+    cohort, sample = _values_beside(analysis.fits[ranking[0]], frame, markers["gene"].unique().tolist())
     peers, baseline = cohort[own.samples & is_other], cohort[own.baseline & is_other].median()
     centre = peers.median()
     # A gene that is 0 in most samples has next to no median deviation.
@@ -70,19 +70,14 @@ def against_own_class(
     absent = mine[mine["reached"] < _ABSENT]
     is_outside = (sample < peers.quantile(0.05)) | (sample > peers.quantile(0.95))
     odd = table[(table["z"].abs() >= _OUTLYING) & is_outside].drop(index=absent.index, errors="ignore")
-    typical = (
-        markers[markers["gene"].map(odd["z"]) * markers["t"] > 0]
-        .drop_duplicates("gene")
-        .set_index("gene")["class"]
-    )
+    same_way = markers[markers["gene"].map(odd["z"]) * markers["t"] > 0]
+    typical = same_way.groupby("gene")["class"].first()
     odd = odd.assign(direction=np.where(odd["z"] > 0, "up", "down"), marker_of=typical.reindex(odd.index))
     counts = (reached[mine.index] >= _SHOWN).sum(axis=1).quantile([0.05, 0.95], interpolation="nearest")
 
     def listed(rows: pd.DataFrame, *columns: str) -> list[dict[str, Any]]:
         found = records(rows[["direction", "value", "z", *columns]].reset_index())
-        return [
-            row | {"ranges": ranges_of(cohort[row["gene"]], analysis.problem.task.labels)} for row in found
-        ]
+        return [row | {"ranges": ranges_of(cohort[row["gene"]], task.labels)} for row in found]
 
     return {
         "class": own.name,

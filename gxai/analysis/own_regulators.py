@@ -28,14 +28,11 @@ def own_regulators(
         return {"regulators": [], "regulators_against": None}
     own = steps.align(frame)[0]
     values = np.vstack([problem.logarithms_of(own, fit.genes), problem.logarithms(fit.genes, others)])
-    known = problem.task.covariates
-    covariates = (
-        None if known is None else pd.DataFrame(np.vstack([own[steps.n_genes :], known.iloc[others]]))
-    )
+    if (covariates := problem.task.covariates) is not None:
+        covariates = pd.DataFrame(np.vstack([own[steps.n_genes :], covariates.iloc[others]]))
     sides = Classification(pd.Series(np.arange(len(values)) > 0).astype(str), covariates=covariates)
-    found = regulators(
-        Evidence.of(values, sides, trend=steps.scale == "counts"), problem.regulators, fit.genes
-    )
+    evidence = Evidence.of(values, sides, trend=steps.scale == "counts")
+    found = regulators(evidence, problem.regulators, fit.genes)
     return {
         "regulators": records(found[0].head(top)) if found else [],
         "regulators_against": f"{len(others)} samples of {some(sorted(set(problem.task.labels.iloc[others])))}",

@@ -30,6 +30,7 @@ from gxai.evaluate.gaps import N_POINTS, prediction_gaps
 from gxai.tasks.classification import Classification
 
 _N_RELATED = 3  # times as many pathways as are listed can be named as their relatives
+_OF_THE_SUMMARY = "model", "method", "target", "predicted", "probability", "value"
 _LEAST_LINK = 0.01  # of the best gene's score
 
 
@@ -73,30 +74,22 @@ def explain_sample(
     found = np.flatnonzero(table.index.astype(str) == str(sample))
     if len(found) != 1:
         raise unknown("sample", sample, table.index)
-    frame, position = table.iloc[found], int(found[0]) if new is None else None
+    task, frame, position = problem.task, table.iloc[found], int(found[0]) if new is None else None
     split, label = "new", None
     if position is not None:
-        split, label = "train" if problem.folds[position] < 0 else "test", problem.task.outcome.iloc[position]
-    pairs = [
-        (name, method)
-        for name in analysis.leading_models
-        if name in names
-        for method in problem.settings.suitable(wanted, name)
-    ]
-    lead = next((pair for pair in analysis.rankings if pair in pairs), pairs[0])
-    entries, wholes, concepts, change = [], [], [], None
-    active = (
-        activities(problem, analysis.fits[names[0]].steps.align(frame)[0])
-        .get("pathway", pd.DataFrame([{}]))
-        .iloc[0]
-    )
-    if counterfactual and not isinstance(problem.task, Classification):
+        split, label = "train" if problem.folds[position] < 0 else "test", task.outcome.iloc[position]
+    if counterfactual and not isinstance(task, Classification):
         raise InputError(
             "A counterfactual changes a class, and this run predicts a number or survival. Leave it out."
         )
+    suitable = {name: problem.settings.suitable(wanted, name) for name in names}
+    pairs = [(name, method) for name in analysis.leading_models for method in suitable.get(name, ())]
+    lead = next((pair for pair in analysis.rankings if pair in pairs), pairs[0])
+    entries, concepts, change, first = [], [], None, analysis.fits[names[0]]
+    active = activities(problem, first.steps.align(frame)[0]).get("pathway", pd.DataFrame([{}])).iloc[0]
     with recording() as messages:
         analysis.warn_if_at_chance(names)
-        if is_small(problem.task):
+        if is_small(task):
             warn(
                 "There are too few replicates to test these models. Take their explanations as leads at most."
             )
@@ -106,66 +99,38 @@ def explain_sample(
             fit = replace(analysis.fits[name].for_sample(position), problem=problem)
             predicted = predicted_by_all(fit, frame)
             parts = prediction_parts(analysis, name, predicted)
-            place = {key: parts[key] for key in ("percentile", "risk_group") if key in parts}
-            side = problem.task.sides[problem.task.side_of(predicted)[0]]
+            side = task.sides[task.side_of(predicted)[0]]
             contrast = side if target is None else problem.contrast(target)
-            # "Low" rests on the same genes as "high", and has no findings of its own.
-            reported = problem.task.contrasts[min(contrast.output, len(problem.names) - 1)]
-            for method in problem.settings.suitable(wanted, name):
+            for method in suitable[name]:
                 explained = explain_members(fit, method, contrast, [frame] * len(fit.members))
-                is_as_in_run = problem.settings.options_of(method) == before.options_of(method)
-                findings = analysis.findings.get(Key(name, method, reported.output)) if is_as_in_run else None
-                resemblance = findings and _resemblance(explained, findings, position)
-                in_class = {
-                    "resemblance": resemblance,
-                    "modules": _modules(analysis, explained, reported.name)[:top],
-                }
-                pathways = _pathways(explained, active)
-                entries.append(
-                    _entry(explained, predicted, pathways, top)
-                    | in_class
-                    | _errors(analysis, name, predicted)
-                    | place
-                )
-                wholes.append((_whole(explained), pathways))
-                if (name, method) == lead:
-                    summary = {"model": name, "method": method, "target": contrast.name, "own_class": None}
-                    summary |= {key: entries[-1][key] for key in ("predicted", "probability", "value")}
-                    summary |= parts | agreement(analysis, explained, frame, entries[-1])
-                    if counterfactual:
-                        change = counterfactual_of(
-                            fit, frame, None if contrast.name == side.name else contrast.name
-                        )
-                    if isinstance(problem.task, Classification):
-                        own = side if label is None else problem.contrast(label)
-                        summary["own_class"] = against_own_class(analysis, lead, frame, position, own)
+                entry = _entry(explained, predicted, active, top)
+                entry |= _in_the_run(analysis, explained, entry["predicted"], position, top)
+                entry |= {key: parts[key] for key in ("percentile", "risk_group") if key in parts}
+                entries.append(entry)
+                if (name, method) != lead:
+                    continue
+                summary = {key: entry[key] for key in _OF_THE_SUMMARY} | {"own_class": None}
+                summary |= parts | agreement(analysis, explained, frame, entry)
+                if counterfactual:
+                    change = counterfactual_of(
+                        fit, frame, None if contrast.name == side.name else contrast.name
+                    )
+                if isinstance(task, Classification):
+                    own = side if label is None else problem.contrast(label)
+                    summary["own_class"] = against_own_class(analysis, lead, frame, position, own)
             concepts += active_concepts(analysis, name, contrast, frame, position)
-        regulators = own_regulators(
-            analysis.fits[names[0]], frame, position, problem.contrast(summary["target"]), top
-        )
-        for entry in entries:
-            if label is not None and entry["predicted"] not in (None, label):
-                warn(
-                    f"The {entry['model']} model calls this sample {entry['predicted']}, and its label is {label}. One of the two is wrong."
-                )
-        if len({entry["predicted"] for entry in entries}) > 1:
-            opinions = dict.fromkeys(f"{entry['model']} says {entry['predicted']}" for entry in entries)
-            warn(f"The models disagree on this sample: {', '.join(opinions)}.")
-    if lacking:
-        summary, entries = without_level(summary), [without_level(each) for each in entries]
-    explanations = list(map(Entry, entries))
-    for each, whole in zip(explanations, wholes, strict=True):
-        each.whole, each.pathways = whole
+        regulators = own_regulators(first, frame, position, problem.contrast(summary["target"]), top)
+        _warn_of_disagreement(entries, label)
+    for each in (summary, *entries) if lacking else ():
+        each.update(without_level(each))
     return {
         "sample": str(sample),
-        **({"label": None} if position is None else records(pd.DataFrame(problem.task.observed))[position]),
+        **({"label": None} if position is None else records(pd.DataFrame(task.observed))[position]),
         "split": split,
         "lacking": list(lacking),
-        "predicted": entries[0]["predicted"],
-        "probability": entries[0]["probability"],
-        "value": entries[0]["value"],
+        **{key: entries[0][key] for key in ("predicted", "probability", "value")},
         "summary": summary,
-        "explanations": explanations,
+        "explanations": entries,
         "counterfactual": change,
         **regulators,
         "concepts": concepts,
@@ -173,14 +138,24 @@ def explain_sample(
     }
 
 
+def _warn_of_disagreement(entries: list[Entry], label: object) -> None:
+    said = {entry["model"]: entry["predicted"] for entry in entries}
+    for model, name in said.items():
+        if label is not None and name not in (None, label):
+            warn(
+                f"The {model} model calls this sample {name}, and its label is {label}. One of the two is wrong."
+            )
+    if len(set(said.values())) > 1:
+        opinions = (f"{model} says {name}" for model, name in said.items())
+        warn(f"The models disagree on this sample: {', '.join(opinions)}.")
+
+
 def _whole(explained: Explained) -> Explanation:
     """The mean of the members' explanations."""
     fit, sample = explained.fit, explained.samples
-    edges = (
-        None
-        if fit.graph is None or explained.edges is None
-        else pd.DataFrame(explained.edges, sample, fit.graph.edges)
-    )
+    edges = None
+    if fit.graph is not None and explained.edges is not None:
+        edges = pd.DataFrame(explained.edges, sample, fit.graph.edges)
     return replace(
         explained.parts[0].why,
         genes=pd.DataFrame(explained.genes, sample, fit.genes),
@@ -197,36 +172,35 @@ def _pathways(explained: Explained, active: pd.Series) -> pd.DataFrame:
     return table.assign(attribution=sets.members @ scores, activity=table["pathway"].map(active))
 
 
-def _entry(explained: Explained, predicted: np.ndarray, pathways: pd.DataFrame, top: int) -> dict[str, Any]:
+def _entry(explained: Explained, predicted: np.ndarray, active: pd.Series, top: int) -> Entry:
     fit, contrast, (first, *others) = explained.fit, explained.contrast, explained.parts
-    settings, scores, shifts = fit.problem.settings, explained.genes[0], explained.whole.shifts
-    direction = pd.Series(directions(shifts), fit.genes, object)
+    settings, scores, entry = fit.problem.settings, explained.genes[0], Entry()
+    direction = pd.Series(directions(explained.whole.shifts), fit.genes, object)
+    entry.whole, entry.pathways = _whole(explained), _pathways(explained, active)
 
     def best(table: pd.DataFrame) -> list[dict]:
         return records(ranked(table, settings.seed).head(top))
 
-    def gaps(**options: Any) -> dict[str, float]:
-        own = (
-            prediction_gaps(p.estimator, p.frame, p.why, device=settings.device, **options)
-            for p in explained.parts
-        )
+    def gaps(n_points: int | None, unit: str = "gene") -> dict[str, float]:
+        asked: dict[str, Any] = {"unit": unit, "device": settings.device}
+        asked["n_points"] = COSTLY_POINTS if explained.is_costly else n_points
+        own = (prediction_gaps(each.estimator, each.frame, each.why, **asked) for each in explained.parts)
         return pd.concat(own).mean().to_dict()
 
     table = pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})
+    genes, against, pathways = best(table), best(table.assign(score=-scores)), entry.pathways
     if explained.rollup == RANKS:  # or one programme's subsets would take every place
-        is_head = pathways["pathway"] == pathways["family"]
         strong = ranked(pathways, settings.seed).head(_N_RELATED * top)
         relatives = strong[strong["pathway"] != strong["family"]].groupby("family")["pathway"].agg(list)
-        pathways = pathways[is_head].assign(
-            relatives=[relatives.get(each, []) for each in pathways["pathway"][is_head]]
-        )
+        heads = pathways[pathways["pathway"] == pathways["family"]]
+        pathways = heads.assign(relatives=[relatives.get(each, []) for each in heads["pathway"]])
     baseline = default_baseline(first.estimator, contrast.output, settings.reference).description
     if others:
         baseline += f", and likewise for each of {len(explained.parts)} models"
     if adjust := settings.adjust:
         verb = "is" if len(adjust) == 1 else "are"
         baseline += f", once {' and '.join(adjust)} {verb} allowed for (the prediction includes them; these scores do not)"
-    entry = {
+    entry |= {
         "model": fit.model,
         "method": explained.method,
         "options": first.why.options,
@@ -234,19 +208,16 @@ def _entry(explained: Explained, predicted: np.ndarray, pathways: pd.DataFrame, 
         "target": contrast.name,
         "target_probability": float(fit.problem.task.probability(predicted, contrast.output)[0]),
         "baseline": baseline,
-        **gaps(n_points=COSTLY_POINTS if explained.is_costly else None),
-        "genes": best(table),
-        "against": [each for each in best(table.assign(score=-scores)) if each["score"] > 0],
+        **gaps(None),
+        "genes": genes,
+        "against": [each | {"score": -each["score"]} for each in against if each["score"] > 0],
         "edges": [],
         "uses_edges": None,
         "edge_gaps": None,
         "subgraph": None,
         "pathways": best(pathways),
+        "share_listed": sum(max(each["score"], 0) for each in genes) / (float(scores.clip(0).sum()) or 1),
     }
-    entry["against"] = [each | {"score": -each["score"]} for each in entry["against"]]
-    entry["share_listed"] = sum(max(each["score"], 0) for each in entry["genes"]) / (
-        float(scores.clip(0).sum()) or 1
-    )
     _add_values(entry, explained)
     if fit.graph is not None and explained.edges is not None:
         least = _least_link(explained)
@@ -256,13 +227,11 @@ def _entry(explained: Explained, predicted: np.ndarray, pathways: pd.DataFrame, 
             if edge["score"] > least
         ]
         entry["uses_edges"] = bool((np.abs(explained.edges[0]) > least).any())
-        entry["edge_gaps"] = gaps(unit="edge", n_points=COSTLY_POINTS if explained.is_costly else N_POINTS)
+        entry["edge_gaps"] = gaps(N_POINTS, "edge")
     if "share_kept" in first.why.diagnostics:
-        (entry["subgraph"],) = records(
-            pd.concat(p.why.diagnostics for p in explained.parts).mean().to_frame().T
-        )
+        means = pd.concat(each.why.diagnostics for each in explained.parts).mean()
         count = n_keeping(explained) if entry["predicted"] == contrast.name else None
-        entry["subgraph"] |= {"n_keeping": count, "of": len(fit.genes)}
+        entry["subgraph"] = records(means.to_frame().T)[0] | {"n_keeping": count, "of": len(fit.genes)}
     return entry
 
 
@@ -282,15 +251,24 @@ def _add_values(entry: dict[str, Any], explained: Explained) -> None:
         row["ranges"] = ranges_of(cohort[row["gene"]], problem.task.labels)
 
 
-def _errors(analysis: Analysis, model: str, predicted: np.ndarray) -> dict[str, Any]:
-    """How the model did on test samples; for classes, also on those that it gave the same class."""
+def _in_the_run(
+    analysis: Analysis, explained: Explained, predicted: str | None, position: int | None, top: int
+) -> dict[str, Any]:
+    """The explanation beside the run's findings, and the prediction beside those of its test samples."""
+    problem, model, method = explained.fit.problem, explained.fit.model, explained.method
+    # "Low" rests on the same genes as "high", and has no findings of its own.
+    reported = problem.task.contrasts[min(explained.contrast.output, len(problem.names) - 1)]
+    is_as_in_run = problem.settings.options_of(method) == analysis.problem.settings.options_of(method)
+    findings = analysis.findings.get(Key(model, method, reported.output)) if is_as_in_run else None
     performance = next(row for row in records(analysis.tables["performance"]) if row["model"] == model)
     tested = analysis.tables["predictions"].query("model == @model and split == 'test'")
-    alike = tested[
-        tested["predicted"].isin(np.ravel(analysis.problem.task.predictions(predicted)["predicted"]))
-    ]
-    counts = {"n_alike": len(alike), "n_wrong": int((alike["predicted"] != alike["label"]).sum())}
-    return {"track_record": {name: performance[name] for name in ("metric", "value")} | counts}
+    labels = tested.loc[tested["predicted"] == predicted, "label"]
+    counts = {"n_alike": len(labels), "n_wrong": int((labels != predicted).sum())}
+    return {
+        "resemblance": findings and _resemblance(explained, findings, position),
+        "modules": _modules(analysis, explained, reported.name)[:top],
+        "track_record": {name: performance[name] for name in ("metric", "value")} | counts,
+    }
 
 
 def _modules(analysis: Analysis, explained: Explained, name: str) -> list[dict]:

@@ -120,10 +120,8 @@ def _name_swaps(check: SampleCheck, problem: Problem) -> None:
 
 def _less_covariates(values: np.ndarray, covariates: np.ndarray, labels: pd.Series) -> np.ndarray:
     """Their effects are estimated within the classes, or a batch that holds most of a class would take its difference."""
-    within = pd.DataFrame(covariates, dtype=float) - pd.DataFrame(covariates).groupby(
-        labels.to_numpy()
-    ).transform("mean")
+    table = pd.DataFrame(covariates)
+    within = table.astype(float) - table.groupby(labels.to_numpy()).transform("mean")
     solver = np.linalg.pinv(within.to_numpy().round(6), 1e-5).astype(np.float32)
-    return values - covariates.astype(np.float32) @ (
-        solver @ np.nan_to_num(values - np.nanmean(values, axis=0))
-    )
+    effects = solver @ np.nan_to_num(values - np.nanmean(values, axis=0))
+    return values - covariates.astype(np.float32) @ effects

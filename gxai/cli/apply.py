@@ -39,16 +39,9 @@ def _show(result: dict[str, Any]) -> None:
     if n_shared := rows[0]["n_shared"]:
         say(f"Samples shared with the run, and so not judged: {n_shared:,.0f}.")
     title = f"{sentence_case(METRICS[rows[0]['metric']].title)} here, and held out in the first cohort"
-    here = {
-        "value": "here",
-        "low": "from",
-        "high": "to",
-        "n_genes": "genes",
-        "evidence_present": "evidence present",
-    }
-    show_records(
-        title, rows, "model", **here, held_out="first cohort", held_out_shared="with the shared genes"
-    )
+    here = {"value": "here", "low": "from", "high": "to", "n_genes": "genes"}
+    before = {"held_out": "first cohort", "held_out_shared": "with the shared genes"}
+    show_records(title, rows, "model", **here, evidence_present="evidence present", **before)
     for row in rows:
         counts = Counter(each["predicted"] for each in result["predictions"] if each["model"] == row["model"])
         if any(counts):

@@ -1,5 +1,6 @@
 """`gxai demo`."""
 
+from itertools import count
 from pathlib import Path
 
 import click
@@ -17,12 +18,6 @@ def demo(out: Path | None, seed: int, force: bool, as_json: bool) -> None:
     """Analyse a small simulated cohort, with no download."""
     from gxai.study.demo import run_demo
 
-    emit_run(run_demo(out or _unused_folder(), seed=seed, force=force), as_json)
-
-
-def _unused_folder() -> Path:
-    folder, number = Path("gxai-demo"), 1
-    while folder.exists():
-        number += 1
-        folder = Path(f"gxai-demo-{number}")
-    return folder
+    folders = (Path(f"gxai-demo-{number}" if number > 1 else "gxai-demo") for number in count(1))
+    out = out or next(each for each in folders if not each.exists())
+    emit_run(run_demo(out, seed=seed, force=force), as_json)

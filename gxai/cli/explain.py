@@ -110,9 +110,8 @@ def _show_entry(entry: dict[str, Any]) -> None:
     link_gaps = entry["edge_gaps"] if sample_words.uses_links(entry) else None
     for title, gaps in (("Gene gaps:", entry), ("Link gaps:", link_gaps)):
         if gaps:
-            verdict = (
-                " (no better than a random order)" if sample_words.is_no_better_than_random(gaps) else ""
-            )
+            is_idle = sample_words.is_no_better_than_random(gaps)
+            verdict = " (no better than a random order)" if is_idle else ""
             say(f"{title}   PGI {gaps['pgi']:.3f}, random {gaps['pgr']:.3f}, PGU {gaps['pgu']:.3f}{verdict}")
     if entry["edge_gaps"] and not entry["edges"]:
         say(f"Links:       {sample_words.no_links(entry)}")
@@ -120,18 +119,16 @@ def _show_entry(entry: dict[str, Any]) -> None:
         say(f"Subgraph:    {sample_words.subgraph(entry)}")
     say(f"Resemblance: {_resemblance(entry)}")
     scored = {"score": "score", "direction": "against baseline"}
-    agreeing = {}
+    of_genes, (first, second) = scored.copy(), sample_words.sides(entry)
     if entry.get("n_models", 1) > 1:
-        agreeing["n_agreeing"] = "in the best {n_best}, of {n_models} models".format(**entry)
-    first, second = sample_words.sides(entry)
+        of_genes["n_agreeing"] = "in the best {n_best}, of {n_models} models".format(**entry)
+    of_pathways = scored | {"attribution": "attribution", "activity": "activity"}
     tables = {
-        "genes": {"gene": f"genes that {first}"} | scored | agreeing,
-        "against": {"gene": f"genes that {second}"} | scored | agreeing,
+        "genes": {"gene": f"genes that {first}"} | of_genes,
+        "against": {"gene": f"genes that {second}"} | of_genes,
         "modules": {"module": "module", "name": "name", "score": "score"},
         "edges": {"source": "link from", "target": "to", "score": "score"},
-        "pathways": {"pathway": "pathway", "n_genes": "genes"}
-        | scored
-        | {"attribution": "attribution", "activity": "activity"},
+        "pathways": {"pathway": "pathway", "n_genes": "genes"} | of_pathways,
     }
     for name, headers in tables.items():
         rows = [

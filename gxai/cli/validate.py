@@ -63,13 +63,8 @@ def show_checks(result: dict[str, Any]) -> None:
     keys = "model", "method", "unit", "against", "correlation"
     show_records(title, result["checks"], *keys, overlap="best 5% shared (chance 0.05)")
     title = f"{sentence_case(metric)} after training without some genes: if it stays high, other lists would do as well"
-    headers = {
-        "method": "ranked by",
-        "n_removed": "genes removed",
-        "top": "the best",
-        "random": "random ones",
-    }
-    show_records(title, result["removal"], "model", **headers)
+    headers = {"method": "ranked by", "n_removed": "genes removed"}
+    show_records(title, result["removal"], "model", **headers, top="the best", random="random ones")
 
 
 def _show_findings(findings: list[dict[str, Any]], comparisons: list[dict[str, Any]]) -> None:
