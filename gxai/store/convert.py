@@ -11,6 +11,7 @@ from gxai.analysis.activities import activities
 from gxai.analysis.comparisons import in_order
 from gxai.analysis.derived import annotations
 from gxai.analysis.held_out import can_explain, held_out_scores
+from gxai.analysis.problem import Problem
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import joining_best
 from gxai.attribute.registry import method_class
@@ -24,62 +25,65 @@ from gxai.store.saved import Saved
 from gxai.store.tables import prototype_graph
 from gxai.tasks.task import Contrast
 
+_TESTS = ["log2_fold_change", "difference", "t", "t_q", "posterior", "hazard_ratio"]
+
 
 def to_anndata(saved: Saved, target: str | None = None) -> Any:
     """`varm` has each column of `differences`, as genes x `uns["compared"]`."""
     import anndata
 
     differences = saved.table("differences")
-    if saved.has_models or target is not None:
-        result = _with_scores(saved.analysis, target)
-    elif (problem := saved.problem) is not None:
-        own = annotations(problem).assign(**{str(problem.task.outcome.name or "label"): problem.task.outcome})
-        result = anndata.AnnData(
-            np.array(problem.data.frame),
-            own.set_axis(distinct(own, hdf5_key), axis=1),
-            problem.data.frame.T[[]],
-        )
-    else:
+    analysis = saved.analysis if saved.has_models or target is not None else None
+    if (problem := saved.problem) is None:
         result = anndata.AnnData(var=pd.DataFrame(index=differences["gene"].unique()))
-    for unit, table in ({} if saved.problem is None else activities(saved.problem)).items():
-        result.obsm[f"{unit}_activity"] = table.set_axis(distinct(table, hdf5_key), axis=1)
+    else:
+        frame, samples = problem.data.frame, _with_safe_columns(_samples(problem, analysis))
+        result = anndata.AnnData(np.array(frame), obs=samples, var=pd.DataFrame(index=frame.columns))
+        for unit, table in activities(problem).items():
+            result.obsm[f"{unit}_activity"] = _with_safe_columns(table)
+    if analysis is not None:
+        _add_scores(result, analysis, target)
     result.uns["compared"] = names = differences["class"].unique().tolist()
-    for column in differences.columns.intersection(
-        ["log2_fold_change", "difference", "t", "t_q", "posterior", "hazard_ratio"]
-    ):
+    for column in differences.columns.intersection(_TESTS):
         wide = differences.pivot(index="gene", columns="class", values=column)
         result.varm[column] = wide.reindex(result.var_names, columns=names).to_numpy(np.float32)
     return result
 
 
-def _with_scores(analysis: Analysis, target: str | None) -> Any:
-    import anndata
+def _with_safe_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.set_axis(distinct(table, hdf5_key), axis=1)
 
-    problem = analysis.problem
-    predictions = analysis.tables["predictions"]
-    subtypes = analysis.tables["subtypes"]
-    frame, classes, keys = problem.data.frame, in_order(problem.task), file_names(problem.names)
-    samples = pd.DataFrame(
-        problem.task.observed | {"split": np.where(np.any(problem.unseen, axis=0), "test", "train")}
+
+def _samples(problem: Problem, analysis: Analysis | None) -> pd.DataFrame:
+    """The label table, with what any models make of each sample."""
+    own, outcome = annotations(problem), problem.task.outcome
+    if analysis is None:
+        return own.assign(**{str(outcome.name or "label"): outcome})
+    if outcome.name is not None and outcome.name not in own:
+        own[outcome.name] = outcome
+    predictions, subtypes = (
+        analysis.tables[name].set_index("sample") for name in ("predictions", "subtypes")
     )
+    samples = pd.DataFrame(problem.task.observed)
+    samples["split"] = np.where(np.any(problem.unseen, axis=0), "test", "train")
     if problem.data.groups is not None:
         samples["group"] = problem.data.groups
     filled = [name for name in ("predicted", "probability", "value") if predictions[name].any()]
-    for model, rows in predictions.set_index("sample").groupby("model", sort=False):
+    for model, rows in predictions.groupby("model", sort=False):
         samples = samples.join(rows[filled].add_prefix(f"{model}_"))
-    for (model, method), rows in subtypes.set_index("sample").groupby(["model", "method"], sort=False):
+    for (model, method), rows in subtypes.groupby(["model", "method"], sort=False):
         samples[f"{model}_{method}_subtype"] = rows["subtype"].astype(float)
-    own = annotations(problem)
-    if (column := problem.task.outcome.name) is not None and column not in own:
-        own[column] = problem.task.outcome
     # The user's columns keep their names, and gxai's give way.
-    samples = pd.concat([own, samples.rename(columns={name: f"{name}_gxai" for name in own})], axis=1)
-    samples.columns = pd.Index(distinct(samples, hdf5_key))
+    return pd.concat([own, samples.rename(columns={name: f"{name}_gxai" for name in own})], axis=1)
+
+
+def _add_scores(result: Any, analysis: Analysis, target: str | None) -> None:
+    problem, rankings = analysis.problem, analysis.tables["methods"][["model", "method"]].to_numpy()
     # Class names may hold a slash, which HDF5 would take for a path, so they are never keys.
-    result = anndata.AnnData(np.array(frame), obs=samples, var=pd.DataFrame(index=frame.columns))
+    classes, keys = in_order(problem.task), file_names(problem.names)
     result.uns |= {"classes": classes, "class_keys": [keys[each] for each in classes]}
-    for name in analysis.tables["methods"]["model"] + "_" + analysis.tables["methods"]["method"]:
-        result.varm[name] = np.full((result.n_vars, len(keys)), np.nan, np.float32)
+    for model, method in rankings:
+        result.varm[f"{model}_{method}"] = np.full((result.n_vars, len(keys)), np.nan, np.float32)
     for (model, method, output), findings in analysis.findings.items():
         name, genes, label = f"{model}_{method}", findings.keys["gene"], problem.names[output]
         result.varm[name][genes, classes.index(label)] = findings.prototype["gene"]
@@ -87,11 +91,8 @@ def _with_scores(analysis: Analysis, target: str | None) -> Any:
             ends = np.divmod(findings.keys["edge"], result.n_vars)
             upper = sparse.csr_matrix((findings.prototype["edge"], ends), (result.n_vars,) * 2)
             result.varp[f"{name}_{keys[label]}"] = upper + upper.T
-    for model, method in track(
-        analysis.tables["methods"][["model", "method"]].to_numpy(), "Explaining every held-out sample"
-    ):
+    for model, method in track(rankings, "Explaining every held-out sample"):
         _add_samples(result, analysis, model, method, None if target is None else problem.contrast(target))
-    return result
 
 
 def _add_samples(result: Any, analysis: Analysis, model: str, method: str, asked: Contrast | None) -> None:
@@ -110,12 +111,10 @@ def _add_samples(result: Any, analysis: Analysis, model: str, method: str, asked
     def sums(scores: np.ndarray, suffix: str = "") -> None:
         for kind, (names, members) in kinds.items():
             if len(names):
-                totals = np.where(
-                    np.isnan(scores).all(axis=1)[:, None], np.nan, (members @ np.nan_to_num(scores).T).T
-                )
-                result.obsm[f"{stem}_{kind}{suffix}"] = pd.DataFrame(
-                    totals, result.obs_names, distinct(names, hdf5_key), np.float32
-                )
+                totals = (members @ np.nan_to_num(scores).T).T.astype(np.float32)
+                totals[np.isnan(scores).all(axis=1)] = np.nan
+                table = pd.DataFrame(totals, result.obs_names, distinct(names, hdf5_key))
+                result.obsm[f"{stem}_{kind}{suffix}"] = table
 
     layer = result.layers[stem] = np.full(result.shape, np.nan, np.float32)
     if not can_explain(analysis, model):

@@ -25,7 +25,8 @@ _MOST_SHEET_ROWS = 100_000
 
 
 def export(saved: Saved, out: Path, formats: Sequence[str] | None, force: bool) -> list[Path]:
-    files = _files(saved, formats)
+    chosen = known_names("format", formats or list(_FORMATS), _FORMATS)
+    files = dict(file for name in chosen for file in _FORMATS[name](saved))
     if inputs := [out / name for name in files if saved.has_input(out / name)]:
         raise InputError(
             f"{inputs[0]} is an input of the run, so it is never replaced. Choose another --out."
@@ -46,27 +47,18 @@ def export_into_run(folder: Path, formats: Sequence[str] | None) -> list[Path]:
     return [folder / "export" / path.relative_to(out) for path in paths]
 
 
-def _files(saved: Saved, formats: Sequence[str] | None) -> dict[str, Callable[[Path], object]]:
-    chosen = known_names("format", formats or list(_FORMATS), _FORMATS)
-    return dict(file for name in chosen for file in _FORMATS[name](saved))
-
-
 def _h5ad(saved: Saved) -> Writers:
     yield "scores.h5ad", lambda path: write_h5ad(path, to_anndata(saved))
 
 
 def _rnk(saved: Saved) -> Writers:
+    tests = saved.table("differences").dropna(subset="t")
     for name, stem in file_names(saved.table("comparisons")["class"].tolist()).items():
-        genes = saved.table("differences").loc[lambda rows: rows["class"] == name].dropna(subset="t")  # noqa: B023
-        yield (
-            f"rnk/{EVIDENCE}.{stem}.rnk",
-            _ranked_list(genes.sort_values("t", ascending=False)[["gene", "t"]]),
-        )
+        genes = tests[tests["class"] == name].sort_values("t", ascending=False)
+        yield f"rnk/{EVIDENCE}.{stem}.rnk", _ranked_list(genes[["gene", "t"]])
     for group, genes in saved.table("genes").groupby(GROUP, sort=False):
-        yield (
-            f"rnk/{group_stem(saved.analysis.problem.names, *group)}.rnk",
-            _ranked_list(genes[["gene", "score"]]),
-        )
+        stem = group_stem(saved.analysis.problem.names, *group)
+        yield f"rnk/{stem}.rnk", _ranked_list(genes[["gene", "score"]])
 
 
 def _ranked_list(rows: pd.DataFrame) -> Callable[[Path], object]:
@@ -109,11 +101,8 @@ def _sheets(saved: Saved) -> dict[str, pd.DataFrame]:
     remarks, sheets = [f"Results of gxai {saved.manifest['versions']['gxai']}.", *saved.warnings], {}
     for name, table in saved.tables.items():
         if len(table) > _MOST_SHEET_ROWS:
-            table = (
-                table.iloc[np.lexsort([table["t_rank"], pd.factorize(table["class"])[0]])]
-                if name == "differences"
-                else table
-            )
+            if name == "differences":
+                table = table.iloc[np.lexsort([table["t_rank"], pd.factorize(table["class"])[0]])]
             keys = [each for each in (*GROUP, "dictionary", "concept") if each in table]
             groups = table.groupby(keys or (lambda _: 0), sort=False)
             table = groups.head(count := max(1, _MOST_SHEET_ROWS // groups.ngroups))

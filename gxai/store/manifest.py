@@ -39,6 +39,7 @@ _SHAPE = {
     "files": dict,
     "n_files": int,
 }
+_TRAITS = {name: kind for name, kind in get_type_hints(Model).items() if name not in ("short", "estimator")}
 
 
 def is_run(folder: Path) -> bool:
@@ -82,10 +83,7 @@ def check_manifest(manifest: dict[str, Any]) -> None:
     if len(manifest["files"]) != manifest["n_files"]:
         raise Misshapen(f"lists {len(manifest['files']):,} files, not {manifest['n_files']:,}")
     options = manifest["options"]
-    traits = {
-        name: kind for name, kind in get_type_hints(Model).items() if name not in ("short", "estimator")
-    }
-    check(options["own"], dict.fromkeys(options["own"], traits), "options.own")
+    check(options["own"], dict.fromkeys(options["own"], _TRAITS), "options.own")
     own = [name for name in options["own"] if re.fullmatch(OWN_NAME, name)]
     if not set(options["models"]) <= {*MODELS, *own} or options["recipe"] not in RECIPES:
         raise Misshapen("has an unknown name in 'options.models' or 'options.recipe'")

@@ -37,9 +37,8 @@ def hand_over(folder: Path, stage: Path, stale: list[str]) -> None:
             shutil.copy2(folder / name, stage / (kept := _free_name(folder, name)))
             note(f"{folder / name} is not as gxai wrote it, so your version is kept as {Path(kept).name}.")
     if new:
-        places = {name: folder / name for name in sorted(own - set(stale))} | {
-            name: stage / name for name in new
-        }
+        places = {name: folder / name for name in sorted(own - set(stale))}
+        places |= {name: stage / name for name in new}
         outputs = {name: path for name, path in places.items() if name.split("/")[0] not in _NO_OUTPUTS}
         write_json(stage / WRITTEN, {name: fingerprint(path)["sha256"] for name, path in outputs.items()})
 
