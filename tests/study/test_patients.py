@@ -66,7 +66,7 @@ def test_a_subtype_needs_patients_in_both_halves(n_apart, n_patients, n_found):
 
 @pytest.mark.slow
 def test_one_command_bounds_the_sets_and_validates(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("gxai.cli.run.JOBS", 1)
+    monkeypatch.setattr("gxai.cli.options.JOBS", 1)
     data = cohort("ab" * 35)
     data.frame.assign(kind=data.labels).to_csv(tmp_path / "table.csv", index_label="sample")
     lines = ("\t".join([f"of {size}", "", *data.frame.columns[:size]]) for size in (6, 12, 50))
