@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -112,9 +113,8 @@ def explain_sample(
                 summary = {key: entry[key] for key in _OF_THE_SUMMARY} | {"own_class": None}
                 summary |= parts | agreement(analysis, explained, frame, entry)
                 if counterfactual:
-                    change = counterfactual_of(
-                        fit, frame, None if contrast.name == side.name else contrast.name
-                    )
+                    other = None if contrast.name == side.name else contrast.name
+                    change = counterfactual_of(fit, frame, other)
                 if isinstance(task, Classification):
                     own = side if label is None else problem.contrast(label)
                     summary["own_class"] = against_own_class(analysis, lead, frame, position, own)
@@ -181,10 +181,10 @@ def _entry(explained: Explained, predicted: np.ndarray, active: pd.Series, top: 
     def best(table: pd.DataFrame) -> list[dict]:
         return records(ranked(table, settings.seed).head(top))
 
-    def gaps(n_points: int | None, unit: str = "gene") -> dict[str, float]:
-        asked: dict[str, Any] = {"unit": unit, "device": settings.device}
-        asked["n_points"] = COSTLY_POINTS if explained.is_costly else n_points
-        own = (prediction_gaps(each.estimator, each.frame, each.why, **asked) for each in explained.parts)
+    def gaps(n_points: int | None, unit: str | None = None) -> dict[str, float]:
+        count = COSTLY_POINTS if explained.is_costly else n_points
+        measure = partial(prediction_gaps, unit=unit, n_points=count, device=settings.device)
+        own = (measure(each.estimator, each.frame, each.why) for each in explained.parts)
         return pd.concat(own).mean().to_dict()
 
     table = pd.DataFrame({"gene": fit.genes, "score": scores, "direction": direction.to_numpy()})

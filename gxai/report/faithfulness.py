@@ -25,7 +25,8 @@ def _sentence(row: dict[str, Any]) -> str:
     start = f"On the {short_name(row['model'])}'s {row['unit']}s"
     if row["low"] is None:
         return f"{start}, one patient is too few to compare {first} with {second}."
-    figures = f"{row['difference']:.3f} in PGI (95% interval: {row['low']:.3f} to {row['high']:.3f}, paired over {row['n_units']:,} patients)"
+    spread = "95% interval: {low:.3f} to {high:.3f}, paired over {n_units:,} patients".format(**row)
+    figures = f"{row['difference']:.3f} in PGI ({spread})"
     small = ", which is too little to matter" if row["low"] > 0 and row["difference"] < LEAST_GAP else ""
     return {
         "wins": f"{start}, {first} is more faithful than {second}, by {figures}.",

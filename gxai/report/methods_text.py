@@ -304,10 +304,10 @@ def _signature(account: Account) -> Iterator[str]:
             "Its final weights came from all samples."
         )
         for row in found["elsewhere"]:
+            how = "those weights"
             if row["refitted"]:
-                yield f"It was tested in {row['cohort']}, with stand-ins for the genes that it lacks, and weights that were refitted on the first cohort."
-            else:
-                yield f"It was tested in {row['cohort']}, with those weights."
+                how = "stand-ins for the genes that it lacks, and weights that were refitted on the first cohort"
+            yield f"It was tested in {row['cohort']}, with {how}."
 
 
 def _selection(conditions: list[str]) -> str:

@@ -48,10 +48,8 @@ def verdict(result: dict[str, Any], options: dict[str, Any]) -> list[str]:
             f"The genes below are those that would move the prediction for a patient who is average in {lacking}.",
         ]
     elif "risk_group" in lead:
-        heading = (
-            f"{lead['risk_group'].capitalize()} risk, at {_percentile(lead['percentile'])} of the cohort"
-        )
-        sentences = [heading, _hazard(lead, covariates), _survival(lead)]
+        heading = f"{sentence_case(lead['risk_group'])} risk, at {_percentile(lead['percentile'])}"
+        sentences = [f"{heading} of the cohort", _hazard(lead, covariates), _survival(lead)]
     else:
         others = f", and {covariates} {lead['from_covariates']:+,.3g}" if covariates else ""
         sentences = [

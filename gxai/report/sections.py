@@ -136,7 +136,8 @@ class _Drawing:
 
 
 def _concepts(account: Account, name: str, stem: str, figures: Figures) -> Iterator[Drawn]:
-    key = f"Patterns that recur in the model's hidden layer, each named after its best pathway. They are descriptions, and have no q. {ARROWS_KEY}"
+    key = "Patterns that recur in the model's hidden layer, each named after its best pathway."
+    key += f" They are descriptions, and have no q. {ARROWS_KEY}"
     banks = of_class(account.table("concepts"), name)[["model", "method", "dictionary"]].drop_duplicates()
     for bank in banks.head(max(1, _MOST_CONCEPT_FIGURES // len(account.classes))).to_dict("records"):
         what = "concepts of the {model} model, by {method} with {dictionary}".format(**bank)

@@ -48,7 +48,8 @@ def summarise(run: Any) -> dict[str, Any]:
 
 def _findings(saved: Saved) -> list[dict[str, Any]]:
     """The top of the tables, for each model, method and class."""
-    sizes, found = saved.table("classes").set_index(["model", "class"])["n_explained"], {}
+    found: dict[tuple, dict[str, Any]] = {}
+    sizes = saved.table("classes").set_index(["model", "class"])["n_explained"]
     for name, count in (("genes", _N_GENES), ("edges", _N_OTHERS), ("pathways", _N_OTHERS)):
         table = saved.table(name).query("subtype == 0").drop(columns="subtype")
         for key, rows in table.groupby(_KEYS).head(count).groupby(_KEYS, sort=False):

@@ -134,9 +134,9 @@ def adjustment(account: Account, elsewhere: list[dict[str, Any]] | None = None) 
     answer = "add to" if n_gains == len(rows) else "add, in some models only, to"
     if not n_gains:
         answer = "add nothing measurable to"
+    gain = "{:+.2f} ({added_low:+.2f} to {added_high:+.2f}) for {}"
     gains = listed(
-        f"{row['value'] - row['covariates_alone']:+.2f} ({row['added_low']:+.2f} to {row['added_high']:+.2f}) for {model_name(row['model'])}"
-        for row in rows
+        gain.format(row["value"] - row["covariates_alone"], model_name(row["model"]), **row) for row in rows
     )
     text = f"The genes {answer} {listed(account.options['adjust'])}, which alone reach {alone:.2f}: the gain is {gains}."
     genes = listed(f"{row['genes_alone']:.2f}" for row in rows if "genes_alone" in row)

@@ -61,9 +61,7 @@ def _samples(problem: Problem, analysis: Analysis | None) -> pd.DataFrame:
         return own.assign(**{str(outcome.name or "label"): outcome})
     if outcome.name is not None and outcome.name not in own:
         own[outcome.name] = outcome
-    predictions, subtypes = (
-        analysis.tables[name].set_index("sample") for name in ("predictions", "subtypes")
-    )
+    predictions = analysis.tables["predictions"].set_index("sample")
     samples = pd.DataFrame(problem.task.observed)
     samples["split"] = np.where(np.any(problem.unseen, axis=0), "test", "train")
     if problem.data.groups is not None:
@@ -71,6 +69,7 @@ def _samples(problem: Problem, analysis: Analysis | None) -> pd.DataFrame:
     filled = [name for name in ("predicted", "probability", "value") if predictions[name].any()]
     for model, rows in predictions.groupby("model", sort=False):
         samples = samples.join(rows[filled].add_prefix(f"{model}_"))
+    subtypes = analysis.tables["subtypes"].set_index("sample")
     for (model, method), rows in subtypes.groupby(["model", "method"], sort=False):
         samples[f"{model}_{method}_subtype"] = rows["subtype"].astype(float)
     # The user's columns keep their names, and gxai's give way.
