@@ -41,7 +41,10 @@ def statistics(
     strata = nulls.strata_of(
         problem, pd.DataFrame(index=problem.data.frame.index) if levels is None else levels
     )
-    fit, shuffles = fit_model(problem, model), nulls.nulls(problem, model, strata, list(range(n_shuffles)))
+    fit = fit_model(problem, model)
+    shuffles = nulls.nulls(
+        problem, model, nulls.Shuffling(strata, fit.passes_messages), list(range(n_shuffles))
+    )
     found = tested(fit, lambda family: (by_output(shuffles, f"{at}/{family}") for at in range(n_shuffles)), 0)
     model_p = permutation_p(fit.score, np.array([shuffles[f"{at}/score"] for at in range(n_shuffles)]))
     return pd.concat(

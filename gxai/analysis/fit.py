@@ -48,6 +48,11 @@ class Fit:
         """The first member's, for what all have in common, such as the scale."""
         return internals(self.members[0].estimator).preprocessor
 
+    @property
+    def passes_messages(self) -> bool:
+        """Whether trained messages count in any member. If not, refits and shuffles need not try them."""
+        return any(getattr(each.estimator.network_, "outliers", None) for each in self.members)
+
     @cached_property
     def genes(self) -> pd.Index:
         return self.problem.data.frame.columns[self.gene_keys]

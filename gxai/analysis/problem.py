@@ -19,6 +19,7 @@ from gxai.evidence.scaling import Scaling
 from gxai.models.foreign import needs_code
 from gxai.models.groundwork import Groundwork
 from gxai.models.preparation import fit_scaling
+from gxai.models.preprocessing import Preprocessor
 from gxai.tasks.comparisons import Comparisons
 from gxai.tasks.covariates import encoded
 from gxai.tasks.dataset import Dataset, task_of
@@ -54,6 +55,7 @@ class Problem:
     asked: Comparisons | None = None  # by a design
     estimators: Mapping[str, Any] = field(default_factory=dict)  # the user's own, unfitted
     given_folds: np.ndarray | None = None
+    message_passing: bool = True  # whether the GNN tries it
     # Members' groundwork, kept where many outcomes are to be learned from the same samples.
     groundworks: dict[tuple[bytes, int], Groundwork] | None = None
 
@@ -163,7 +165,8 @@ class Problem:
 
     def estimator(self, model: str) -> Any:
         knowledge = {"gene_sets": self.gene_sets, "network": self.network}
-        run = vars(self.settings) | knowledge | {"random_state": self.settings.seed}
+        training = {"random_state": self.settings.seed, "message_passing": self.message_passing}
+        run = vars(self.settings) | knowledge | training
         if model not in self.settings.own:
             return self.settings.model(model).make(self.task.kind, **run)
         from gxai.models.own import for_run  # scikit-learn is slow to import
@@ -171,12 +174,12 @@ class Problem:
         self.check_trainable(model)
         return for_run(self.estimators[model], self.task.kind, run)
 
-    def groundwork(self, seen: np.ndarray) -> Groundwork:
-        """What a member learns from these samples before it looks at their outcomes."""
+    def groundwork(self, seen: np.ndarray, known: Preprocessor | None = None) -> Groundwork:
+        """What a member learns from these samples before it looks at their outcomes. `known` has learned from them already."""
         settings, task = self.settings, self.task.take(seen)
         kept = {} if self.groundworks is None else self.groundworks
         if (key := (seen.tobytes(), task.smallest_group)) not in kept:
-            kept[key] = Groundwork.of(self.inputs[seen], settings.scale, settings.training, task)
+            kept[key] = Groundwork.of(self.inputs[seen], settings.scale, settings.training, task, known)
         return kept[key]
 
     def method_options(self, method: str) -> dict[str, Any]:

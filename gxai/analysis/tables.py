@@ -149,10 +149,17 @@ def joined(parts: Sequence[Parts]) -> dict[str, pd.DataFrame]:
     tables = {}
     for name in dict.fromkeys(name for each in parts for name in each):
         own = [part for each in parts for part in each.get(name, [])]
-        filled = [part.dropna(axis=1, how="all") for part in own if len(part)]
+        filled = [_without_empty_columns(part) for part in own if len(part)]
         columns = dict.fromkeys([*COLUMNS[name], *(column for part in own for column in part)])
         tables[name] = pd.concat(filled or [pd.DataFrame()], ignore_index=True).reindex(columns=columns)
     return tables
+
+
+def _without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Only those that start empty are searched, as text is slow to search."""
+    return table.drop(
+        columns=[name for name in table.columns[table[:1].isna().all()] if table[name].isna().all()]
+    )
 
 
 def without_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:

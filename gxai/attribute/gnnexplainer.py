@@ -80,10 +80,10 @@ class GeneGraphExplainer(Method):
         return f"For {count:,} of the samples, the masks still change at {diagnostics['steps'].max():,} steps. Try another seed."
 
     def _soft(self, batch: Batch) -> Scores:
-        draws, starts = _draws(batch, self.steps), _filled(batch, 0)
+        draws, starts = _draws(batch, self.steps), _closed(batch)
         genes, edges = learn_masks(
             lambda step, masks: cross_entropy(
-                _logits(batch, batch.baseline.take(draws[step]), *masks), batch.target
+                _logits(batch, batch.baseline.take(draws[step]), *_active(batch, masks)), batch.target
             ),
             starts,
             self.steps,
@@ -102,7 +102,10 @@ class GeneGraphExplainer(Method):
 
     def _pruned(self, batch: Batch, steps: int) -> list[Pruned]:
         assert batch.probe.graph is not None
-        graph, starts = batch.probe.graph, _filled(batch, 1)
+        graph, sizes = batch.probe.graph, [batch.n_genes, batch.probe.graph.n_edges]
+        starts = [
+            batch.inputs.new_ones(size, len(batch.inputs)) for size in (batch.n_genes, len(graph.active))
+        ]
         is_drawn = graph.needs_draws or not (graph.is_linear or _mean_is_typical(batch))
         if is_drawn:
             gain = _by_draws(batch, steps)
@@ -110,9 +113,10 @@ class GeneGraphExplainer(Method):
             gain = _on_average(batch)
         else:
             gain = _at_the_mean(batch)
-        return prune_masks(
-            gain, starts, self._budgets, steps, in_pairs=is_drawn, may_be_flat=not graph.is_linear
+        genes, edges = prune_masks(
+            gain, starts, sizes, self._budgets, steps, in_pairs=is_drawn, may_be_flat=not graph.is_linear
         )
+        return [genes, edges.among(graph.n_edges, graph.active)]
 
     def _converged(self, batch: Batch) -> tuple[list[Pruned], dict[str, Tensor]]:
         if self.tolerance >= 1:
@@ -159,9 +163,9 @@ class GeneGraphExplainer(Method):
     def _best_of(self, batch: Batch, merits: list[list[Tensor]], n_parts: int) -> tuple[list[Tensor], Tensor]:
         """For each sample, the marks of the subgraph that leaves the highest log-odds, and those."""
         gain, (best, *others) = _at_the_mean(batch), (self._marks(batch, each, n_parts) for each in merits)
-        odds = gain(0, best)
+        odds = gain(0, _active(batch, best))
         for other in others:
-            own = gain(0, other)
+            own = gain(0, _active(batch, other))
             best, odds = (
                 [new.where(own > odds, old) for new, old in zip(other, best, strict=True)],
                 odds.maximum(own),
@@ -171,7 +175,7 @@ class GeneGraphExplainer(Method):
     def _marks(self, batch: Batch, merits: list[Tensor], n_parts: int) -> list[Tensor]:
         """1 for the genes and the edges of each sample's subgraph."""
         assert batch.probe.graph is not None
-        inside, pairs = _filled(batch, 0), batch.probe.graph.pairs.cpu().numpy()
+        inside, pairs = _closed(batch), batch.probe.graph.pairs.cpu().numpy()
         (most_genes, most_edges), (genes, edges) = (
             self._budgets,
             (each.T.contiguous().cpu().numpy() for each in merits),
@@ -190,12 +194,17 @@ def _scored(mask: Tensor, marks: Tensor, limit: int | None) -> Tensor:
     return mask.maximum(near).where(marks > 0, outside)
 
 
-def _filled(batch: Batch, value: float) -> list[Tensor]:
-    """For the genes and for the edges, with a column for each sample."""
+def _active(batch: Batch, masks: list[Tensor]) -> list[Tensor]:
+    """The masks that the model needs: on all genes, and on its active edges."""
+    assert batch.probe.graph is not None
+    return [masks[0], masks[1][batch.probe.graph.active]]
+
+
+def _closed(batch: Batch) -> list[Tensor]:
+    """Masks of 0 for the genes and for the edges, with a column for each sample."""
     assert batch.probe.graph is not None
     return [
-        batch.inputs.new_full((size, len(batch.inputs)), value)
-        for size in (batch.n_genes, batch.probe.graph.n_edges)
+        batch.inputs.new_zeros(size, len(batch.inputs)) for size in (batch.n_genes, batch.probe.graph.n_edges)
     ]
 
 
@@ -244,11 +253,13 @@ def _on_average(batch: Batch) -> Gain:
     probe, mean, graph = batch.probe, batch.baseline.mean, batch.probe.graph
     assert isinstance(graph, OwnGraph)
     noise, sizes = (batch.baseline.typical(batch.seed) - mean) @ probe.weights, probe.weights.norm(dim=1)
-    change, start = (batch.inputs - mean).T.contiguous(), mean.expand_as(batch.inputs)
+    change = (batch.inputs - mean).T.contiguous()
 
     def gain(_: int, masks: list[Tensor]) -> Tensor:
         closed = 1 - sizes @ masks[0].detach() / sizes.sum().clamp(min=1e-30)
-        hidden = graph.masked_hidden(masks[0] * change, start, masks[1]) + closed[:, None] * noise[:, None]
+        hidden = (
+            graph.masked_hidden(masks[0] * change, mean[None], masks[1]) + closed[:, None] * noise[:, None]
+        )
         return log_odds(graph.head(hidden.flatten(0, 1)), batch.target).view(len(noise), -1).mean(dim=0)
 
     return gain
@@ -296,7 +307,7 @@ def _ends(batch: Batch) -> list[Tensor]:
 def _kept(batch: Batch, genes: Tensor, edges: Tensor) -> dict[str, Tensor]:
     """With all else at the baseline: the probability, and the share of its rise from the baseline's in log-odds."""
     mean = batch.baseline.mean.expand_as(batch.inputs)
-    masked = _logits(batch, mean, genes, edges)
+    masked = _logits(batch, mean, *_active(batch, [genes, edges]))
     start, whole = _ends(batch)
     share = (log_odds(masked, batch.target) - start) / (whole - start).where(whole > start, torch.nan)
     return {"masked_probability": masked.softmax(dim=1)[:, batch.target], "share_kept": share}

@@ -31,6 +31,12 @@ class Pruned(NamedTuple):
     mask: Tensor
     merit: Tensor
 
+    def among(self, size: int, places: Tensor) -> "Pruned":
+        """At these places of a longer list, whose other entries have no merit."""
+        merit = self.merit.new_zeros(size, self.merit.shape[1])
+        closed = torch.full_like(merit, _FLOOR / (1 + _FLOOR))
+        return Pruned(closed.index_copy_(0, places, self.mask), merit.index_copy_(0, places, self.merit))
+
 
 def cross_entropy(logits: Tensor, target: int) -> Objective:
     """By way of the log-odds, which keep a slope however confident the model is."""
@@ -69,9 +75,16 @@ def learn_masks(
 
 
 def prune_masks(
-    gain: Gain, starts: list[Tensor], budgets: list[int], steps: int, *, in_pairs: bool, may_be_flat: bool
+    gain: Gain,
+    starts: list[Tensor],
+    sizes: list[int],
+    budgets: list[int],
+    steps: int,
+    *,
+    in_pairs: bool,
+    may_be_flat: bool,
 ) -> list[Pruned]:
-    """Raise the gain with masks on genes and on edges, a column per sample, whose budgets shrink from half of all entries to those given.
+    """Raise the gain with masks on genes and on edges, a column per sample, whose budgets shrink from half of the graph's `sizes` to those given.
 
     An entry's merit is the mean of the gain's slope in it, counted while its mask is open. Its mask opens
     where the merit passes the price that just fills the budget. Steps come `in_pairs` where their draws mirror each other.
@@ -91,7 +104,7 @@ def prune_masks(
                 time_open.fill_(_FLOOR)
         if not in_pairs or step % 2 or step == steps - 1:
             done = (step + 1) / steps if in_pairs else min((step + 0.5) / max(steps - 1, 0.5), 1)
-            halves = [len(merit) / 2 for merit in merits]
+            halves = [size / 2 for size in sizes]
             masks = _within(
                 merits, [h ** (1 - done) * min(b, h) ** done for h, b in zip(halves, budgets, strict=True)]
             )
@@ -126,8 +139,10 @@ def _within(merits: list[Tensor], budgets: Sequence[float]) -> list[Tensor]:
 def _price(merits: Tensor, budget: float) -> Tensor:
     """For each column, the merit that just fills the budget."""
     sizes = merits.T.clone(memory_format=torch.contiguous_format).abs_().cpu().numpy()
-    sizes.sort(axis=1)  # most edges tie at 0, which makes a partition ten times slower
-    price = np.maximum(sizes[:, -max(1, round(budget))], _LEAST_PRICE * sizes[:, -1] + 1e-30)
+    sizes.sort(axis=1)  # many edges may tie at 0, which makes a partition ten times slower
+    count = max(1, round(budget))
+    last = sizes[:, -count] if count <= len(merits) else 0
+    price = np.maximum(last, _LEAST_PRICE * sizes[:, -1:].sum(axis=1) + 1e-30)
     return torch.from_numpy(price).to(merits)
 
 

@@ -92,7 +92,7 @@ class _Gated(nn.Module):
         self.tap(torch.cat([values, graph.averaging @ values], dim=1), edge_index)
         kept = x.new_zeros(graph.n_edges + 1).index_add(0, slots, self.tap.kept / 2)
         del self.tap.kept  # or the module could not be copied
-        return graph.masked_logits(x, origin[None], kept[:-1, None])
+        return graph.masked_logits(x, origin[None], kept[graph.active, None])
 
 
 def connect(algorithm: Any, *, with_genes: bool) -> None:

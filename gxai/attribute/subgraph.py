@@ -4,7 +4,8 @@ import heapq
 from collections import defaultdict
 
 import numpy as np
-from scipy import sparse
+
+from gxai.core.gene_graph import components
 
 # A gene may join if it is among this many times as many of the best as there is room for. The first that fills the room holds.
 _CANDIDATES = (1, 2, 3, 5, 8, 13)
@@ -22,32 +23,30 @@ def best_subgraph(
     ranks[ranked] = np.arange(len(ranked))
     usable = np.flatnonzero(ranks[pairs[:, 0]] < len(ranked))
     usable = usable[(ranks[pairs[usable, 1]] < len(ranked)) & (edges[usable] >= 0)]
+    ends = ranks[pairs[usable]]
     for times in _CANDIDATES:
         size = min(times * most_genes, len(ranked))
-        own = usable[ranks[pairs[usable]].max(axis=1, initial=0) < size]
-        roots, reach = _roots(genes[ranked[:size]], ranks[pairs[own]], most_genes, most_parts)
+        own = usable[is_own := np.maximum(*ends.T) < size]
+        roots, reach = _roots(genes[ranked[:size]], ends[is_own], most_genes, most_parts)
         room = min(most_genes, most_edges + len(roots))
         if reach >= room:
             break
     forest = _forest(ranked[roots[:room]].tolist(), genes, edges, pairs, own, room)
     spine = [edge for edge in forest.values() if edge >= 0]
-    others = np.setdiff1d(own[np.isin(pairs[own], list(forest)).all(axis=1)], spine)
+    is_inside = np.zeros(len(genes), bool)
+    is_inside[list(forest)] = True
+    others = np.setdiff1d(own[is_inside[pairs[own]].all(axis=1)], spine, assume_unique=True)
     return list(forest), spine + others[np.argsort(-edges[others])][: most_edges - len(spine)].tolist()
 
 
 def n_parts(genes: np.ndarray, pairs: np.ndarray) -> int:
     """Of sorted genes, and the edges among them."""
-    return int(_components(len(genes), genes.searchsorted(pairs)).max()) + 1
-
-
-def _components(n_genes: int, pairs: np.ndarray) -> np.ndarray:
-    links = sparse.csr_array((np.ones(len(pairs)), pairs.T), (n_genes, n_genes))
-    return sparse.csgraph.connected_components(links, directed=False)[1]
+    return int(components(len(genes), genes.searchsorted(pairs)).max()) + 1
 
 
 def _roots(merits: np.ndarray, pairs: np.ndarray, most_genes: int, most_parts: int) -> tuple[np.ndarray, int]:
     """Of genes in the order of their merits: the first of each of the best components, and how many genes those have."""
-    parts = _components(len(merits), pairs)
+    parts = components(len(merits), pairs)
     # Only by the genes that would be chosen if there were no graph, or many weak genes would outweigh a strong one.
     worth = np.bincount(parts[:most_genes], merits[:most_genes])
     best = np.argsort(-worth, kind="stable")[:most_parts]

@@ -5,13 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import scipy
 from scipy import sparse
 
 from gxai.biology.connectivity import Connectivity
 from gxai.biology.modules import LARGE_MODULE, n_chosen
 from gxai.biology.pathways import MIN_GENES
-from gxai.core.gene_graph import GeneGraph
+from gxai.core.gene_graph import GeneGraph, components
 from gxai.core.gene_sets import GeneSets
 from gxai.core.seeds import generator
 from gxai.evidence.evidence import Evidence
@@ -120,7 +119,10 @@ class ModuleTests:
         return float(masses[np.bincount(parts) >= fewest].max(initial=0))
 
     def _parts(self, genes: np.ndarray) -> np.ndarray:
-        return scipy.sparse.csgraph.connected_components(self._links[genes][:, genes], directed=False)[1]
+        places, own = np.full(len(self.graph.genes), -1), self._links[genes]
+        places[genes] = np.arange(len(genes))
+        pairs = np.column_stack([np.arange(len(genes)).repeat(np.diff(own.indptr)), places[own.indices]])
+        return components(len(genes), pairs[pairs[:, 1] >= 0])
 
     @cached_property
     def _links(self) -> sparse.csr_array:

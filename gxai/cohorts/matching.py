@@ -115,7 +115,9 @@ class SecondCohort:
         for model in fits:
             note(f"Refitting the {model} model to the first cohort's {self.logs.shape[1]:,} shared genes.")
             with muted():
-                fits[model] = fit_model(self.first, model)
+                fits[model] = fit_model(
+                    replace(self.first, message_passing=fits[model].passes_messages), model
+                )
         _check_enough_left(analysis, fits)
         return fits
 

@@ -51,7 +51,8 @@ def with_signature(
     for member in track(fit.members, f"Choosing genes in each fold, by the {fit.model} model"):
         with muted():
             scores.append(_training_scores(fit, member))
-            work, seen = problem.groundwork(~member.unseen), ~member.unseen
+            seen, steps = ~member.unseen, internals(member.estimator).preprocessor
+            work = problem.groundwork(seen, None if fit.model in problem.settings.own else steps)
             panels = [
                 *_panels(problem, work, seen, scores[-1], allowed, sizes),
                 np.arange(work.rows.shape[1]),

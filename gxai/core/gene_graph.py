@@ -110,6 +110,20 @@ def clique_pairs(genes: np.ndarray) -> np.ndarray:
     return genes[np.stack(np.triu_indices(len(genes), 1), axis=1)]
 
 
+def components(n_genes: int, pairs: np.ndarray) -> np.ndarray:
+    """Each gene's connected part, numbered in the order of their first genes, by Shiloach and Vishkin's (1982) hooking.
+
+    It is asked of thousands of small graphs, on which SciPy's checks take five times as long.
+    """
+    roots, (first, second) = np.arange(n_genes), pairs.T
+    while (first != second).any():
+        np.minimum.at(roots, np.maximum(first, second), np.minimum(first, second))
+        while ((higher := roots[roots]) != roots).any():
+            roots = higher
+        first, second = roots[first], roots[second]
+    return (roots == np.arange(n_genes)).cumsum()[roots] - 1
+
+
 def mean_of_edges(scores: np.ndarray, pairs: np.ndarray, n_genes: int) -> np.ndarray:
     """For each gene, the mean score of its edges. One with no edge gets the lowest."""
     degrees = np.bincount(pairs.ravel(), minlength=n_genes)

@@ -22,7 +22,9 @@ MOUSE_CURE = (
 
 def gene_key(name: object) -> str:
     """A name without the differences that do not matter: spaces around it, case, an Ensembl version."""
-    key = plain_name(str(name).strip()).casefold()
+    if (text := str(name)).isalnum():
+        return text.casefold()
+    key = plain_name(text.strip()).casefold()
     return found[1] + key[found.end() :] if "." in key and (found := _ENSEMBL_VERSION.match(key)) else key
 
 

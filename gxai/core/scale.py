@@ -76,7 +76,7 @@ def log_base(values: np.ndarray) -> str:
         shown = [name for name, base in BASES.items() if _undoes(base**few, low)]
         if len(shown) == 1:
             return shown[0]
-    if np.nanmedian(rows) < 0.5 and low < 0:  # centred, so perhaps z scores
+    if low < 0 and np.nanmedian(rows) < 0.5:  # centred, so perhaps z scores
         return ""
     # The most that a natural logarithm reaches: of an array's brightness, which has no zeros; of a share per
     # million, which may be under 1; or of reads.

@@ -20,21 +20,28 @@ def moderated(
     variances = np.where(known, variances, 0.0)
     if known.sum() < 3:
         return np.where(variances > 0, variances, np.inf), np.maximum(freedom, 1)
-    half, floor = freedom[known] / 2, _LEAST_VARIANCE * (np.median(variances[known]) or 1)
-    logs = np.log(np.maximum(variances[known], floor)) - scipy.special.digamma(half) + np.log(half)
+    # Most genes have the same freedom, and the gamma functions are slow.
+    halves, places = np.unique(freedom[known] / 2, return_inverse=True)
+    floor = _LEAST_VARIANCE * (np.median(variances[known]) or 1)
+    logs = (
+        np.log(np.maximum(variances[known], floor)) + (np.log(halves) - scipy.special.digamma(halves))[places]
+    )
     basis = np.ones((len(variances), 1)) if means is None else _spline(means, known)
     slopes, _, rank, _ = np.linalg.lstsq(basis[known], logs)
     centre = basis @ slopes
-    excess = (
-        np.square(logs - centre[known]).sum() / (len(logs) - rank) - scipy.special.polygamma(1, half).mean()
-    )
+    by_chance = _trigamma(halves)[places].mean()
+    excess = np.square(logs - centre[known]).sum() / (len(logs) - rank) - by_chance
     total = freedom.sum()
-    if excess <= scipy.special.polygamma(1, 1e7):  # the variances differ no more than chance would make them
+    if excess <= _trigamma(1e7):  # the variances differ no more than chance would make them
         return np.exp(centre), np.full(len(variances), total)
-    half_prior = scipy.optimize.brentq(lambda each: scipy.special.polygamma(1, each) - excess, 1e-3, 1e7)
+    half_prior = scipy.optimize.brentq(lambda each: _trigamma(each) - excess, 1e-3, 1e7)
     prior = np.exp(centre + scipy.special.digamma(half_prior) - np.log(half_prior))
     both = freedom + 2 * half_prior
     return (2 * half_prior * prior + freedom * variances) / both, np.minimum(both, total)
+
+
+def _trigamma(values: np.ndarray | float) -> np.ndarray:
+    return scipy.special.zeta(2, values)
 
 
 def _spline(means: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -107,10 +107,18 @@ class OnGraph(Estimator):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class GNN(MLP, OnGraph):
-    _parameters = MLP._parameters + _GRAPH_PARAMETERS  # noqa: SLF001
+    _parameters = (
+        MLP._parameters  # noqa: SLF001
+        + """
+        message_passing: try the trained messages, which count only where they help held-out samples."""
+        + _GRAPH_PARAMETERS
+    )
+
+    message_passing: bool = True
 
     def _learn(self, learner: Learner) -> Learned:
-        return replace(learner, search=self.search).gnn(self._graph_on(learner.groundwork, learner.seed))
+        learner = replace(learner, search=self.search, message_passing=self.message_passing)
+        return learner.gnn(self._graph_on(learner.groundwork, learner.seed))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -36,8 +36,7 @@ class Choices(NamedTuple):
     trained: "Trained | None" = None
 
 
-def chosen(work: Groundwork, task: Task, pairs: np.ndarray, seed: int, has_subclasses: bool) -> Choices:
-    """Subclasses give patients their own genes already. Inner folds underrate that, and messages would only blur it."""
+def chosen(work: Groundwork, task: Task, pairs: np.ndarray, seed: int, message_passing: bool) -> Choices:
     try:
         folds = _inner_folds(task, seed)
     except InputError:  # too few samples to validate anything
@@ -46,7 +45,7 @@ def chosen(work: Groundwork, task: Task, pairs: np.ndarray, seed: int, has_subcl
     best = inner.linear()
     assert best.held_out is not None
     if (
-        has_subclasses
+        not message_passing
         or task.n_patients < _LEAST_PATIENTS
         or _left(inner.wanted, best.held_out).var() < _LEAST_LEFT
     ):

@@ -86,23 +86,31 @@ def _thread_pools() -> ThreadpoolController:
 
 def _best_partition(points: np.ndarray, most: int, seed: int) -> np.ndarray:
     whole, state = np.zeros(len(points), int), derive(seed, "clusters")
-    candidates = [_partition(points, k, state) for k in range(2, most + 1)]
-    usable = [each for each in candidates if np.bincount(each[1]).min() >= SMALLEST_CLUSTER]
+    candidates = (_partition(points, k, state) for k in range(2, most + 1))
+    usable = [
+        (_silhouette(points, each, state), each)
+        for each in candidates
+        if np.bincount(each).min() >= SMALLEST_CLUSTER
+    ]
     silhouette, labels = max(usable, key=lambda each: each[0], default=(0.0, whole))
     if silhouette < _LOWEST_SILHOUETTE:
         return whole
     random = generator(seed, "cluster nulls")
     for _ in range(_N_NULLS):
         cloud = random.normal(size=points.shape) * points.std(axis=0)
-        if _partition(cloud, labels.max() + 1, state)[0] + _MARGIN > silhouette:
+        if _silhouette(cloud, _partition(cloud, labels.max() + 1, state), state) + _MARGIN > silhouette:
             return whole
     return _by_size(labels)
 
 
-def _partition(points: np.ndarray, k: int, state: int) -> tuple[float, np.ndarray]:
+def _partition(points: np.ndarray, k: int, state: int) -> np.ndarray:
     from sklearn.cluster import KMeans
+
+    return KMeans(k, n_init=3, random_state=state).fit_predict(points)
+
+
+def _silhouette(points: np.ndarray, labels: np.ndarray, state: int) -> float:
     from sklearn.metrics import silhouette_score
 
-    labels = KMeans(k, n_init=3, random_state=state).fit_predict(points)
     sample_size = _MOST_POINTS_SCORED if len(points) > _MOST_POINTS_SCORED else None
-    return float(silhouette_score(points, labels, sample_size=sample_size, random_state=state)), labels
+    return float(silhouette_score(points, labels, sample_size=sample_size, random_state=state))

@@ -41,9 +41,9 @@ class Discriminant:
         graph: GeneGraph,
         pattern: Pattern,
         seed: int,
-        has_subclasses: bool = False,
+        message_passing: bool,
     ) -> Self:
-        choices = chosen(work, task, graph.pairs, seed, has_subclasses)
+        choices = chosen(work, task, graph.pairs, seed, message_passing)
         raw, share = work.rows.numpy(), choices.link_share
         links = LinkFeatures.of(raw, graph.pairs if share else graph.pairs[:0], task)
         factors = pattern.factors(CLEANINGS[choices.cleaning])

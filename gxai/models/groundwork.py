@@ -14,7 +14,7 @@ from gxai.evidence.evidence import Evidence
 from gxai.graph.build import GeneSetsLike, NetworkLike, build_graph
 from gxai.graph.correlation import profiles_of
 from gxai.graph.recipe import GraphRecipe
-from gxai.models.preparation import adjusted, fit_preprocessor, limited
+from gxai.models.preparation import adjusted, fit_preprocessor, fit_scaling, limited
 from gxai.models.preprocessing import Preprocessor, checked_values
 from gxai.models.recipes import Recipe
 from gxai.models.sample_space import SampleSpace, sample_space
@@ -33,12 +33,18 @@ class Groundwork:
     _graphs: dict[tuple[GraphRecipe, int, int, int], GeneGraph] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, scale: str, recipe: Recipe, task: Task) -> Self:
+    def of(
+        cls, frame: pd.DataFrame, scale: str, recipe: Recipe, task: Task, known: Preprocessor | None = None
+    ) -> Self:
+        """`known` lends its normalisation and its choice of genes, which take longest to find."""
         values, genes = checked_values(frame)
         n_genes = len(genes) - (0 if task.covariates is None else task.covariates.shape[1])
-        steps, logs = fit_preprocessor(
-            values[:, :n_genes], genes[:n_genes], scale, recipe, task.smallest_group
-        )
+        own, genes = values[:, :n_genes], genes[:n_genes]
+        if known is None:
+            scaling, kept = fit_scaling(own, genes, scale, recipe, task.smallest_group)
+        else:
+            scaling, kept = known.scaling, known.kept
+        steps, logs = fit_preprocessor(own, genes, scaling, kept, recipe)
         steps = steps if task.covariates is None else adjusted(steps, logs, task.covariates, recipe)
         rows = steps.standardised(logs, values)
         steps = steps if recipe.is_published else limited(steps, rows, task)

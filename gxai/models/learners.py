@@ -56,6 +56,7 @@ class Learner(ABC):
     seed: int
     device: torch.device
     search: bool = False
+    message_passing: bool = True
 
     @abstractmethod
     def linear(self) -> Learned: ...
@@ -146,7 +147,10 @@ class ClassLearner(Learner):
             if finer.max() > task.codes.max():
                 own, pattern = of_codes(finer)
         n_subclasses = int(finer.max() - task.codes.max())
-        found = Discriminant.of(work, own, graph, pattern, self.seed, n_subclasses > 0)
+        # Subclasses give patients their own genes already. Inner folds underrate that, and messages would only blur it.
+        found = Discriminant.of(
+            work, own, graph, pattern, self.seed, self.message_passing and not n_subclasses
+        )
         # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
         recipe = replace(self.recipe, start_scale=1.0, slow_down_at=(0.5, 0.9))
         if found.outliers is not None:

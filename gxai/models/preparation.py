@@ -41,10 +41,9 @@ def fit_scaling(
 
 
 def fit_preprocessor(
-    values: np.ndarray, genes: pd.Index, scale: str, recipe: Recipe, smallest_class: int
+    values: np.ndarray, genes: pd.Index, scaling: Scaling, kept: np.ndarray, recipe: Recipe
 ) -> tuple[Preprocessor, np.ndarray]:
-    """Also gives the samples' normalised values of the kept genes."""
-    scaling, kept = fit_scaling(values, genes, scale, recipe, smallest_class)
+    """From what `fit_scaling` gives. Also gives the samples' normalised values of the kept genes."""
     logs = scaling.applied(values.take(kept, axis=1), scaling.sizes(values), recipe.take_logarithm)
     centre, spread = np.hstack([_moments(logs[:, each]) for each in blocks(len(kept), 4 * len(logs))])
     spread = spread.clip(1e-6) if recipe.standardise else np.ones_like(spread)

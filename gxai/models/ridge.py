@@ -47,7 +47,9 @@ class RidgeLearner(Learner):
                 self._layers(sample_space(layer.features(self.groundwork.rows)), width), graph, layer
             )
         work, task = self.groundwork, self.task
-        found = Discriminant.of(work, task, graph, self._by_first_score(graph), self.seed)
+        found = Discriminant.of(
+            work, task, graph, self._by_first_score(graph), self.seed, self.message_passing
+        )
         layers = self._layers(SampleSpace(found.scores, found.scores), width, found.choices.held_out)
         return self.on_top_of(found, layers, graph)
 

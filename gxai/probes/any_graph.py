@@ -33,6 +33,7 @@ class AnyGraph:
         assert isinstance(body, GraphModel)
         self.network, self.body, self.head = network, body, nn.Sequential(*others)
         self.pairs, self.n_edges = body.pairs, len(body.pairs)
+        self.active = torch.arange(self.n_edges, device=self.pairs.device)
         self.needs_draws = network.configuration["kind"] != "standard"
         self._baseline: tuple[Tensor, list[Sent]] | None = None
         self._known: dict[int, tuple[Tensor, Tensor]] = {}

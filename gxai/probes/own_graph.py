@@ -70,11 +70,12 @@ class OwnGraph:
         return self.head(self.masked_hidden(change, drawn, edges))
 
     def masked_hidden(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
-        nodes = _Passing.apply(change, edges, self)
+        nodes = _Passing.apply(change, edges, self._averaged)
         hidden = self._hidden(self.probe.lift(drawn)) + (self.node_weights.T @ nodes).T
         if len(self.ends):
             products = self._products(drawn + change.T, self.ends) - self._products(drawn, self.ends)
-            hidden = hidden + (edges[self.layer.interacting].T * products) @ self.product_weights
+            kept = edges[torch.searchsorted(self.active, self.layer.interacting)]
+            hidden = hidden + (kept.T * products) @ self.product_weights
         return hidden
 
     def conductance(
@@ -103,13 +104,15 @@ class OwnGraph:
         return ((self.node_weights @ slope.T) * (self.averaging @ (x - baseline).T)).T
 
     @cached_property
-    def sums(self) -> tuple[SparseRows, SparseRows]:
-        """Genes x edges: they add weighted messages up at each edge's source, and at its target."""
-        edges, n_genes = torch.arange(self.n_edges, device=self.pairs.device), len(self.node_weights)
-        first, second = (
-            SparseRows.of(end, edges, self.layer.edge_weight, n_genes) for end in (self.source, self.target)
+    def active(self) -> Tensor:
+        """Most edges of the default GNN have no weight."""
+        return (self.layer.edge_weight != 0).index_fill_(0, self.layer.interacting, True).nonzero()[:, 0]
+
+    @cached_property
+    def _averaged(self) -> "_Averaging":
+        return _Averaging(
+            self.pairs[self.active], self.layer.edge_weight[self.active], self.layer.self_weight
         )
-        return first, second
 
     @cached_property
     def _senders(self) -> Tensor:
@@ -118,33 +121,41 @@ class OwnGraph:
 
 def _factorised(weights: Tensor) -> tuple[Tensor, Tensor]:
     """As coordinates times a basis with orthonormal rows, which leaves out only rounding errors."""
-    variances, directions = torch.linalg.eigh(weights.double().T @ weights.double())
+    exact = weights.double()
+    variances, directions = torch.linalg.eigh(exact.T @ exact)
     basis = directions[:, variances >= 1e-12 * variances[-1]].to(weights)
     return weights @ basis, basis.T
+
+
+class _Averaging:
+    """The layer's weighted sum, given what each edge's two ends send."""
+
+    def __init__(self, pairs: Tensor, weights: Tensor, self_weights: Tensor) -> None:
+        self.ends, self.weights, self._self_weights = pairs.T.contiguous(), weights, self_weights
+        edges = torch.arange(len(pairs), device=pairs.device)
+        self._sums = [SparseRows.of(end, edges, weights, len(self_weights)) for end in self.ends]
+
+    def at_ends(self, values: Tensor) -> list[Tensor]:
+        return [values.index_select(0, end) for end in self.ends]
+
+    def __call__(self, own: Tensor, from_source: Tensor, from_target: Tensor) -> Tensor:
+        at_source, at_target = self._sums
+        heard = (at_target @ from_source).add_(at_source @ from_target)
+        return heard.addcmul_(self._self_weights[:, None], own)
 
 
 class _Passing(torch.autograd.Function):
     """The averaging with a mask per edge and sample. Autograd's own backward pass would scatter, which is slow."""
 
     @staticmethod
-    def forward(context: Any, x: Tensor, masks: Tensor, graph: OwnGraph) -> Tensor:
-        ends = x.index_select(0, graph.source), x.index_select(0, graph.target)
-        context.graph = graph
-        context.save_for_backward(masks, *ends)
-        return _gathered(graph, x, ends[0] * masks, ends[1] * masks)
+    def forward(context: Any, x: Tensor, masks: Tensor, averaged: _Averaging) -> Tensor:
+        context.averaged, (x_source, x_target) = averaged, averaged.at_ends(x)
+        context.save_for_backward(masks, x_source, x_target)
+        return averaged(x, x_source * masks, x_target * masks)
 
     @staticmethod
     def backward(context: Any, slope: Tensor) -> tuple[Tensor, Tensor, None]:
-        graph, (masks, x_source, x_target), slope = context.graph, context.saved_tensors, slope.contiguous()
-        at_source, at_target = slope.index_select(0, graph.source), slope.index_select(0, graph.target)
-        on_masks = (at_source * x_target).addcmul_(at_target, x_source).mul_(graph.layer.edge_weight[:, None])
-        return _gathered(graph, slope, at_source.mul_(masks), at_target.mul_(masks)), on_masks, None
-
-
-def _gathered(graph: OwnGraph, own: Tensor, from_source: Tensor, from_target: Tensor) -> Tensor:
-    at_source, at_target = graph.sums
-    return (
-        (at_target @ from_source)
-        .add_(at_source @ from_target)
-        .addcmul_(graph.layer.self_weight[:, None], own)
-    )
+        averaged, (masks, x_source, x_target) = context.averaged, context.saved_tensors
+        at_source, at_target = averaged.at_ends(slope := slope.contiguous())
+        on_masks = (at_source * x_target).addcmul_(at_target, x_source).mul_(averaged.weights[:, None])
+        return averaged(slope, at_source.mul_(masks), at_target.mul_(masks)), on_masks, None

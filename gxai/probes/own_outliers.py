@@ -24,6 +24,7 @@ class OwnOutliers(OwnGraph):
     def __init__(self, network: GeneNetwork) -> None:
         super().__init__(network)
         self.outliers, self._slots = network.outliers, self.ends
+        self.active = torch.arange(self.n_edges, device=self.pairs.device)
         genes = torch.arange(len(self.node_weights), device=self.pairs.device)
         self.probe = replace(self.probe, direct=genes, row_values=8 * len(genes))
 

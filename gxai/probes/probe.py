@@ -23,13 +23,17 @@ class GraphProbe(Protocol):
     n_edges: int
     pairs: Tensor  # edges x 2 genes
 
+    @property
+    def active(self) -> Tensor:
+        """The positions of the edges that may carry anything. The others need no mask."""
+
     def removal(self, x: Tensor, baseline: Tensor) -> Removal:
         """The removal of one sample's edges."""
 
     def masked_logits(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
         """Logits at drawn + change, with each edge's messages moved towards drawn's as its mask falls.
 
-        `drawn` has samples as rows; `change` and `edges` have them as columns.
+        `drawn` has samples as rows; `change` and `edges`, which are the active ones, have them as columns.
         """
 
     def conductance(

@@ -3,7 +3,6 @@
 It has the facts, and no sentences. The terminal, the pages, the figures and the methods are written from it.
 """
 
-from collections.abc import Callable
 from functools import cache, cached_property, partial
 from math import ceil
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from gxai.analysis.tables import records
 from gxai.evidence.multiplicity import LEVEL
 from gxai.report.findings import Findings
 from gxai.report.marks import NOT_MEASURED, NOT_TESTED, REPLICATED, Marks
-from gxai.report.results import BY_EXPRESSION, Ranking, metric_of, of_class, of_ranking, table_of
+from gxai.report.results import BY_EXPRESSION, Ranking, Rankings, metric_of, of_class, of_ranking, table_of
 from gxai.store.manifest import COHORT, VALIDATION
 from gxai.store.saved import Saved
 from gxai.tasks.metrics import Metric, sentence_case
@@ -78,7 +77,8 @@ class Account:
         self.options: dict[str, Any] = saved.manifest["options"]
         self.has_models, self.is_cohort = saved.has_models, saved.manifest["kind"] == COHORT
         self._differs = cache(lambda name, ranking: _each_has_its_own(self.scores(name, ranking)))
-        self.findings: Callable[[str, Ranking], Findings] = cache(partial(Findings, self, self.marks))
+        self.by_ranking = cache(lambda table: Rankings(self.table(table)))
+        self.findings = cache(partial(Findings, self, self.marks, self.by_ranking))
 
     @classmethod
     def of(cls, run: Any) -> "Account":

@@ -1,5 +1,6 @@
 """What holds in one class: the lists that the terminal, the page and the figures all show."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from gxai.analysis.tables import listed_modules, records
 from gxai.biology.pathways import with_mixed
 from gxai.evidence.multiplicity import LEVEL
 from gxai.report.marks import Marks
-from gxai.report.results import Ranking, Results, of_class, of_ranking
+from gxai.report.results import Ranking, Rankings, Results, of_class, of_ranking
 
 _N_FAMILIES, _N_REGULATORS, _N_OF_THE_MODEL = 8, 8, 2
 _OF_A_MODEL = ["gene", "direction", "score", "q", "stability", "stability_by_chance"]
@@ -23,6 +24,7 @@ class Findings:
 
     run: Results
     marks: Marks
+    by_ranking: Callable[[str], Rankings]  # from a table's name
     name: str
     ranking: Ranking
 
@@ -31,7 +33,7 @@ class Findings:
         return of_class(self.run.table(table), self.name).drop(columns="class")
 
     def _own(self, table: str, subtype: int = 0) -> pd.DataFrame:
-        return of_ranking(of_class(self.run.table(table), self.name, subtype), *self.ranking)
+        return self.by_ranking(table).rows(self.ranking, self.name, subtype)
 
     def marked(self, rows: pd.DataFrame, unit: str) -> list[dict[str, Any]]:
         return records(self.marks.beside(rows, self.name, unit, self.ranking))
@@ -67,11 +69,11 @@ class Findings:
         within = {f"in {each}": f"in {each}" for each in self.groups}
         return {column: heading, "effect_low": "95% from", "effect_high": "95% to"} | within
 
-    @property
+    @cached_property
     def is_tested(self) -> bool:
         return bool(self.genes["q"].notna().any())
 
-    @property
+    @cached_property
     def held(self) -> pd.DataFrame:
         """The genes that may be named. Once there is a q, only those that pass."""
         return self.genes[self.genes["q"] < LEVEL] if self.is_tested else self.genes

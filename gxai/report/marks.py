@@ -1,6 +1,6 @@
 """What each other cohort says of each finding."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ class Marks:
 
     def __init__(self, saved: Saved) -> None:
         self._tables, self._reference = saved.tables, saved.manifest["options"]["reference"]
+        self._marks = cache(self._found)
 
     @cached_property
     def cohorts(self) -> list[str]:
@@ -44,19 +45,24 @@ class Marks:
         return parts | {(cohort, self._reference, unit): rows for (cohort, _, unit), rows in parts.items()}
 
     def of(self, cohort: str, name: str, unit: str, names: pd.Series, ranking: Ranking) -> np.ndarray:
-        """The test of a ranking's best genes counts first: among fewer tests, it has more power."""
+        marks, otherwise = self._marks(cohort, name, unit, ranking)
+        return np.array([marks.get(each, otherwise) for each in names.tolist()], object)
+
+    def _found(self, cohort: str, name: str, unit: str, ranking: Ranking) -> tuple[dict[str, str], str]:
+        """The marks by name, and that of any other name. The test of a ranking's best genes counts first: among fewer tests, it has more power."""
         best, whole = self._best.get((cohort, name, unit)), self._all.get((cohort, name, unit))
         is_whole = (cohort, name, "gene") in self._all and (unit != "module" or ranking.has_model)
         if unit == "pathway" and is_whole:
             best = None
         elif best is not None and unit in ("module", "pathway"):
             best = of_ranking(best, *ranking)
-        tests = [each for each in (best, whole) if each is not None]
-        verdicts = (
-            pd.concat(tests).drop_duplicates("name").set_index("name")["replicates"] if tests else pd.Series()
-        )
-        tested = np.where(names.map(verdicts).eq(True), REPLICATED, NOT_REPLICATED)
-        return np.where(names.isin(verdicts.index), tested, NOT_MEASURED if is_whole else NOT_TESTED)
+        marks: dict[str, str] = {}
+        for tests in (each for each in (best, whole) if each is not None):
+            for own, replicates in zip(
+                tests["name"].tolist(), tests["replicates"].eq(True).tolist(), strict=True
+            ):
+                marks.setdefault(own, REPLICATED if replicates else NOT_REPLICATED)
+        return marks, NOT_MEASURED if is_whole else NOT_TESTED
 
     def beside(self, rows: pd.DataFrame, name: str, unit: str, ranking: Ranking) -> pd.DataFrame:
         """With the column `marks`, which has one for each cohort."""

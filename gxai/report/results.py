@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.derived import DERIVED, annotations
-from gxai.analysis.tables import COLUMNS, EVIDENCE
+from gxai.analysis.tables import COLUMNS, EVIDENCE, GROUP
 from gxai.attribute.registry import method_class
 from gxai.core.errors import InputError, known_names, unknown
 from gxai.models.registry import short_name
@@ -78,8 +78,23 @@ def of_ranking(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
     return table[(table["model"].to_numpy() == model) & (table["method"].to_numpy() == method)]
 
 
-def of_class(table: pd.DataFrame, name: str, subtype: int = 0) -> pd.DataFrame:
-    return table[(table["class"].to_numpy() == name) & (table.get("subtype", 0) == subtype)]
+class Rankings:
+    """A large table's rows by ranking, class and subtype. Searching its text for each would take a tenth of a report."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self._table = table
+        self._rows = table.assign(subtype=table.get("subtype", 0)).groupby(GROUP, sort=False).indices
+
+    def classes(self, ranking: Ranking) -> list[str]:
+        firsts = sorted(rows[0] for key, rows in self._rows.items() if key[:2] == ranking)
+        return self._table["class"].iloc[firsts].unique().tolist()
+
+    def rows(self, ranking: Ranking, name: str, subtype: int = 0) -> pd.DataFrame:
+        return self._table.iloc[self._rows.get((*ranking, name, subtype), [])]
+
+
+def of_class(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    return table[table["class"].to_numpy() == name]
 
 
 def narrowed(table: pd.DataFrame, what: str, **wanted: object) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from gxai.report.finding_figures import concepts
 from gxai.report.findings import Findings
 from gxai.report.network_figures import module_parts, network_svg, prototype_parts
 from gxai.report.page import ARROWS_KEY, Drawn, Figures
-from gxai.report.results import of_class, of_ranking
+from gxai.report.results import of_class
 from gxai.tasks.metrics import sentence_case
 
 # These keep the page under 10 MB, however many classes and methods a run has.
@@ -130,7 +130,7 @@ class _Drawing:
             key = f"The median of all of a group's samples, and the range of the middle 90%.{remarks}"
             drawn["values"] = self._add("values", "the best genes' expression", values, key)
         # Two classes share one section.
-        linked = of_ranking(account.table("edges"), model, method)["class"].unique()
+        linked = account.by_ranking("edges").classes(found.ranking)
         names = [name for name in linked if name == found.name or len(account.classes) == 1]
         return drawn | {"prototypes": list(map(self._prototype, names))}
 

@@ -6,7 +6,9 @@ from xml.sax.saxutils import escape, quoteattr
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from gxai.report.style import DOTS, HOVER, PLOT_AREA, label, styled
 
@@ -34,8 +36,7 @@ def _saved(ax: Axes | Figure, name: str) -> str:
         figure.savefig(
             buffer := io.StringIO(),
             format="svg",
-            bbox_inches=None if ax is figure else "tight",
-            pad_inches=0.06,
+            bbox_inches=None if ax is figure else _tight_box(figure),
             metadata=blank,
         )
     text = buffer.getvalue()
@@ -53,6 +54,14 @@ def _saved(ax: Axes | Figure, name: str) -> str:
     )
     text = re.sub(r"<[^<>]*>", _shortened, re.sub(r'<g id="[^"]*"', "<g", text))
     return text.replace("<svg", f'<svg font-family="{_FONT}"', 1)
+
+
+def _tight_box(figure: Figure) -> Bbox:
+    """What `bbox_inches="tight"` gives, without drawing the figure twice."""
+    dpi, figure.dpi = figure.dpi, 72  # an SVG's unit is the point
+    box = figure.get_tightbbox(RendererSVG(*figure.bbox.size, io.StringIO()))
+    figure.dpi = dpi
+    return box.padded(0.06)
 
 
 def _as_one_path(dots: re.Match[str]) -> str:

@@ -110,7 +110,7 @@ class Draft:
             "n_files": len(manifest["files"] | files),
         }
         write_json(self._stage / MANIFEST, manifest, indent=2)
-        self.saved = Saved(self.saved.folder, Upgraded(read_json(self._stage / MANIFEST)), self._stage)
+        self.saved = self.saved.succeeded_by(Upgraded(read_json(self._stage / MANIFEST)), self._stage)
 
 
 @contextmanager

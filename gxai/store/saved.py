@@ -80,7 +80,7 @@ class Saved:
         self.manifest, self.rewritten, self.unlisted_outputs = contents
         self.files: dict[str, dict[str, Any]] = self.manifest["files"]
         self.estimators: Mapping[str, Any] = {}  # the user's own, if they were given again
-        self.table = cache(self._table)
+        self._tables: dict[str, pd.DataFrame] = {}
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -132,6 +132,19 @@ class Saved:
         """Whether the run was made from this file, wherever it lies now."""
         inputs = [each["sha256"] for each in self.manifest["inputs"].values()]
         return path.is_file() and fingerprint(path)["sha256"] in inputs
+
+    def succeeded_by(self, contents: Upgraded, stage: Path) -> "Saved":
+        """The next version, which keeps the tables that have been read and have not changed."""
+        later = Saved(self.folder, contents, stage)
+        for name, table in self._tables.items():
+            if later.files.get(file := f"tables/{name}.tsv") == self.files.get(file):
+                later._tables[name] = table
+        return later
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = self._table(name)
+        return self._tables[name]
 
     def _table(self, name: str) -> pd.DataFrame:
         if (file := f"tables/{name}.tsv") in self.files:

@@ -5,6 +5,7 @@ from io import BytesIO
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 
 from gxai.analysis.tables import COLUMNS, CONCEPT_TABLES, GROUP, OPTIONAL, joining_best
@@ -57,10 +58,19 @@ _OTHERS |= {"size", "rank", "t_rank", "fold", "chosen", "unfamiliar", "replicate
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
     columns = [*COLUMNS[path.stem], *(each for each in OPTIONAL.get(path.stem, []) if each in table)]
+    table = table[columns]
     # A carriage return in a name is quoted only if lines end with one.
-    has_return = any("\r" in str(name) for each in _NAMES & set(table) for name in table[each].unique())
-    ending = "\r\n" if has_return else "\n"
-    table.to_csv(path, sep="\t", columns=columns, index=False, float_format="%.7g", lineterminator=ending)
+    has_return = any("\r" in "".join(map(str, set(table[each].tolist()))) for each in _NAMES & set(table))
+    numbers = {name: _as_text(column) for name, column in table.select_dtypes("floating").items()}
+    table.assign(**numbers).to_csv(path, sep="\t", index=False, lineterminator="\r\n" if has_return else "\n")
+
+
+def _as_text(numbers: pd.Series) -> pd.Series:
+    """Each distinct value is formatted once, which halves the time of pandas's `float_format`."""
+    places, values = pd.factorize(numbers)
+    return pd.Series(
+        np.array([*map("{:.7g}".format, values.tolist()), ""], object)[places], numbers.index, object
+    )
 
 
 def read_table(name: str, content: bytes) -> pd.DataFrame:

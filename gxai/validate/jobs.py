@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from gxai.analysis.problem import Problem
 from gxai.core.errors import InputError
+from gxai.core.genes import gene_key
 from gxai.core.messages import muted, note, track
 from gxai.core.version import VERSION
 from gxai.validate.pool import pool
@@ -69,10 +70,14 @@ class Job:
 
 
 def for_workers(problem: Problem) -> Problem:
-    """joblib scrambles a frame that is a view of a memory-mapped file, as a saved run's is."""
-    frame = problem.data.frame
+    """Without the edges among other genes, which each of hundreds of trainings would match anew."""
+    frame, network = problem.data.frame, problem.network
+    if network is not None:
+        ends = network[["source", "target"]].map(gene_key)
+        network = network[ends.isin(set(map(gene_key, frame.columns))).all(axis=1)]
+    # joblib scrambles a frame that is a view of a memory-mapped file, as a saved run's is.
     frame = pd.DataFrame(np.array(frame, order="C"), frame.index, frame.columns, copy=False)
-    return replace(problem, data=replace(problem.data, frame=frame))
+    return replace(problem, data=replace(problem.data, frame=frame), network=network)
 
 
 def run_jobs(

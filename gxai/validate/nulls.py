@@ -1,6 +1,7 @@
 """The run done again on shuffled labels, and each finding's p and q against that."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,18 @@ def shuffled(problem: Problem, strata: list[int], number: int) -> Task:
     return next((each for each in draws if _grouping(each) != true), problem.task)
 
 
+class Shuffling(NamedTuple):
+    """Chance next to never keeps the trained messages, and trying them doubles the time. So they are tried only if the run has them."""
+
+    strata: list[int]
+    message_passing: bool
+
+    def of(self, problem: Problem, number: int) -> Problem:
+        folds = problem.rounds if len(problem.rounds) == 1 else None
+        task = shuffled(problem, self.strata, number)
+        return replace(problem, task=task, given_folds=folds, message_passing=self.message_passing)
+
+
 def distinct_shuffles(problem: Problem, strata: list[int], n_shuffles: int) -> list[int]:
     """The numbers of shuffles that repeat no other. A small experiment may not have as many as are wanted."""
     first = {_grouping(problem.task): -1}
@@ -66,16 +79,11 @@ def _grouping(task: Task) -> bytes:
     return outcome.tobytes()
 
 
-def nulls(problem: Problem, model: str, strata: list[int], numbers: list[int]) -> Arrays:
+def nulls(problem: Problem, model: str, shuffling: Shuffling, numbers: list[int]) -> Arrays:
     """The run's very steps, down to the choice of the samples that are explained."""
-    in_place = len(problem.rounds) == 1
-    problem = (
-        replace(problem, given_folds=problem.rounds, groundworks={})
-        if in_place
-        else replace(problem, given_folds=None)
-    )
-    fits = (fit_model(replace(problem, task=shuffled(problem, strata, number)), model) for number in numbers)
-    return bundled({str(number): evidence_of(fit) for number, fit in zip(numbers, fits, strict=True)})
+    if len(problem.rounds) == 1:
+        problem = replace(problem, groundworks={})
+    return bundled({str(at): evidence_of(fit_model(shuffling.of(problem, at), model)) for at in numbers})
 
 
 def check_freedom(problem: Problem, strata: list[int], n_shuffles: int) -> None:

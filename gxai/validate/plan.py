@@ -9,7 +9,7 @@ import numpy as np
 from gxai.analysis.problem import Problem
 from gxai.validate.jobs import Arrays, Finished, Job
 from gxai.validate.network_enrichment import network_gains
-from gxai.validate.nulls import nulls
+from gxai.validate.nulls import Shuffling, nulls
 from gxai.validate.removal import removal
 from gxai.validate.repeats import repeat, unrepeated
 from gxai.validate.snapshots import Keyed, by_output
@@ -37,7 +37,7 @@ class Plan:
         problem: Problem,
         model: str,
         methods: list[str],
-        strata: list[int],
+        shuffling: Shuffling,
         numbers: list[int],
         n_repeats: int,
     ) -> Self:
@@ -47,16 +47,16 @@ class Plan:
         parts = (numbers[at : at + _SHUFFLES_PER_JOB] for at in range(0, len(numbers), _SHUFFLES_PER_JOB))
         plan = cls(
             methods,
-            [job(nulls, strata=strata, numbers=each) for each in parts],
+            [job(nulls, shuffling=shuffling, numbers=each) for each in parts],
             [job(repeat, number=at) for at in range(n_repeats)],
         )
         if methods:
             n_shuffled = min(n_repeats, _MOST_SHUFFLED_REPEATS)
-            plan.shuffled_repeats = [job(repeat, number=at, strata=strata) for at in range(n_shuffled)]
-            plan.shuffled_run = [job(unrepeated, strata=strata)]
+            plan.shuffled_repeats = [job(repeat, number=at, shuffling=shuffling) for at in range(n_shuffled)]
+            plan.shuffled_run = [job(unrepeated, shuffling=shuffling)]
             plan.removal = [job(removal, methods[:1])]
         if model == problem.settings.graph_model:
-            plan.enrichment = [job(network_gains, [], strata=strata)]
+            plan.enrichment = [job(network_gains, [], strata=shuffling.strata)]
         return plan
 
     @property

@@ -16,7 +16,7 @@ from gxai.models.registry import short_name
 from gxai.tasks.metrics import METRICS
 from gxai.validate.jobs import Arrays
 from gxai.validate.network_enrichment import is_enriched
-from gxai.validate.nulls import shuffled
+from gxai.validate.nulls import Shuffling
 from gxai.validate.snapshots import snapshot
 from gxai.validate.stability import places
 
@@ -25,15 +25,15 @@ _CONTROLS = (*_SPOILED, "mlp", "linear")
 _NO_EVIDENCE = "So its links carry no evidence beyond that of their genes."
 
 
-def repeat(problem: Problem, model: str, number: int, strata: list[int] | None = None) -> Arrays:
-    """One new split for the model and, after a GNN, for its controls. With strata, the labels are shuffled."""
+def repeat(problem: Problem, model: str, number: int, shuffling: Shuffling | None = None) -> Arrays:
+    """One new split for the model and, after a GNN, for its controls."""
     seed = derive(problem.settings.seed, "repeat", number)
-    task = problem.task if strata is None else shuffled(problem, strata, 0)
-    split = replace(problem, task=task, given_folds=None, groundworks={}).but(
+    labelled = problem if shuffling is None else shuffling.of(problem, 0)
+    split = replace(labelled, given_folds=None, groundworks={}).but(
         seed=seed, folds=None, holdout=held_out(problem)
     )
     arrays = snapshot(fit_model(split, model), places)
-    if model == problem.settings.graph_model and strata is None:
+    if model == problem.settings.graph_model and shuffling is None:
         for control in _CONTROLS:
             spoiled = split.but(graph=(problem.settings.graph or {}) | _SPOILED.get(control, {}))
             fit = (
@@ -43,12 +43,9 @@ def repeat(problem: Problem, model: str, number: int, strata: list[int] | None =
     return arrays
 
 
-def unrepeated(problem: Problem, model: str, strata: list[int]) -> Arrays:
+def unrepeated(problem: Problem, model: str, shuffling: Shuffling) -> Arrays:
     """The run on the shuffled labels that `repeat` uses."""
-    folds = problem.rounds if len(problem.rounds) == 1 else None
-    return snapshot(
-        fit_model(replace(problem, task=shuffled(problem, strata, 0), given_folds=folds), model), places
-    )
+    return snapshot(fit_model(shuffling.of(problem, 0), model), places)
 
 
 def held_out(problem: Problem) -> float:

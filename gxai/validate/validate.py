@@ -19,7 +19,7 @@ from gxai.validate import checks
 from gxai.validate.annotate import annotated, statistics
 from gxai.validate.covariates import covariate_tables
 from gxai.validate.jobs import Finished, for_workers, run_jobs
-from gxai.validate.nulls import check_freedom, distinct_shuffles, strata_of
+from gxai.validate.nulls import Shuffling, check_freedom, distinct_shuffles, strata_of
 from gxai.validate.plan import Plan
 from gxai.validate.repeats import controls_table, verdict
 from gxai.validate.testing import Statistics
@@ -54,8 +54,6 @@ def validate(
         )
     problem, earlier = analysis.problem.but(device=device), analysis.validation
     problem.check_trainable(*problem.settings.models)
-    for model in problem.settings.own:  # which checks it, before any job is kept under its name
-        analysis.fits[model]
     wanted = known_names("method in this run", methods or problem.settings.methods, problem.settings.methods)
     if levels is None:
         levels = pd.DataFrame(analysis.levels, problem.data.frame.index)
@@ -64,12 +62,13 @@ def validate(
     options = {"covariates": list(levels), "n_shuffles": n_shuffles, "n_repeats": n_repeats}
     is_as_before = earlier and earlier["options"] == options and analysis.levels == levels.to_dict("list")
     kept = [name for name in problem.settings.methods if is_as_before and name not in wanted]
-    strata, models = strata_of(problem, levels), problem.settings.models
+    strata = strata_of(problem, levels)
     distinct = distinct_shuffles(problem, strata, n_shuffles)
-    plans = {
-        model: Plan.of(problem, model, problem.settings.suitable(wanted, model), strata, distinct, n_repeats)
-        for model in models
-    }
+    plans = {}
+    for model in problem.settings.models:
+        shuffling = Shuffling(strata, analysis.fits[model].passes_messages)
+        suitable = problem.settings.suitable(wanted, model)
+        plans[model] = Plan.of(problem, model, suitable, shuffling, distinct, n_repeats)
     with recording() as messages:
         parts = {"covariates": covariate_tables(problem.task, levels)}
         if is_small(problem.task) or len(distinct) < LEAST_SHUFFLES:

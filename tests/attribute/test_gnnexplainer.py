@@ -1,9 +1,12 @@
+from copy import deepcopy
+
 import networkx as nx
 import numpy as np
 import pytest
 import torch
 
 import gxai
+from gxai.probes.own_graph import OwnGraph
 
 
 def masks(fitted, kind, rows=slice(-12, None), **options):
@@ -103,3 +106,16 @@ def test_a_standard_network_that_takes_the_mean_for_the_target_is_masked_towards
     why = gxai.explain(model, test.frame[-6:], "gnnexplainer", target="case", reference="reference")
     found = gxai.feature_agreement(why, cohort).iloc[0]
     assert found["value"] > 2 * found["chance"]
+
+
+@pytest.mark.parametrize(("kind", "every"), [("gnn", 3), ("gnn", 10**9), ("products", 10**9)])
+def test_leaving_out_the_edges_that_carry_nothing_is_exact(fitted, monkeypatch, kind, every):
+    model, frame = deepcopy(fitted[kind])
+    weights = model.network_.graph_layer.edge_weight
+    weights[torch.arange(1, len(weights) + 1) % every > 0] = 0
+    quick = gxai.explain(model, frame[-4:], "gnnexplainer")
+    monkeypatch.setattr(OwnGraph, "active", torch.arange(len(weights)))
+    whole = gxai.explain(model, frame[-4:], "gnnexplainer")
+    assert np.allclose(quick.genes, whole.genes, atol=1e-4) and np.allclose(
+        quick.edges, whole.edges, atol=1e-4
+    )

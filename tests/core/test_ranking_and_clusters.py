@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
+from gxai.core.gene_graph import components
 from gxai.core.ranking import best_first
 from gxai.models.clusters import find_clusters
 
@@ -32,3 +35,10 @@ def test_one_cloud_stays_whole_however_long(stretch):
 
 def test_identical_rows_stay_whole():
     assert not find_clusters(np.ones((40, 20)), 0).any()
+
+
+@given(st.lists(st.tuples(st.integers(0, 29), st.integers(0, 29)), max_size=40))
+def test_connected_parts_are_scipy_s(edges):
+    pairs = np.array(edges, int).reshape(-1, 2)
+    links = sparse.coo_array((np.ones(len(pairs)), pairs.T), (30, 30))
+    assert components(30, pairs).tolist() == connected_components(links, directed=False)[1].tolist()

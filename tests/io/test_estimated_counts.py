@@ -6,7 +6,7 @@ from scipy import sparse
 import gxai
 from gxai.io.expression.estimated_counts import stated_scale
 from gxai.io.expression.matrix import Matrix
-from gxai.models.preparation import fit_preprocessor
+from gxai.models.preparation import fit_scaling
 from gxai.models.recipes import recipe_named
 from gxai.study.inspection import inspect_file
 
@@ -64,9 +64,9 @@ def test_inspect_shows_them(write):
 @pytest.mark.parametrize("values", [SCALED / 100, RSEM])
 def test_a_model_normalises_counts_that_were_taken_for_linear_values(values):
     genes = pd.RangeIndex(2000).astype(str)
-    steps, _ = fit_preprocessor(values.astype(np.float32), genes, "auto", recipe_named("default"), 10)
-    sizes = steps.scaling.sizes(values.astype(np.float32))
-    assert steps.scale == "linear" and np.corrcoef(sizes, values.sum(axis=1))[0, 1] > 0.99
+    scaling, _ = fit_scaling(values.astype(np.float32), genes, "auto", recipe_named("default"), 10)
+    sizes = scaling.sizes(values.astype(np.float32))
+    assert scaling.scale == "linear" and np.corrcoef(sizes, values.sum(axis=1))[0, 1] > 0.99
 
 
 def test_a_merged_table_is_read_as_counts():

@@ -193,6 +193,28 @@ def test_a_run_keeps_it_and_says_so(private, tmp_path):
     assert run.table("recovery").query("metric == 'fa' and scope == 'local'")["value"].item() > 0.7
 
 
+def test_it_can_be_left_out(private):
+    cohort, _, train, test = private
+    model = gxai.GNNClassifier(network=cohort.network, message_passing=False).fit(train.frame, train.labels)
+    assert model.network_.outliers is None and auc(model, test) < 0.7
+
+
+@pytest.mark.parametrize(("kind", "has_messages"), [("private", True), ("fixed", False)])
+def test_shuffles_try_it_only_if_the_run_has_it(kind, has_messages, tmp_path, monkeypatch):
+    def stop(*_):
+        raise InterruptedError
+
+    cohort = planted(kind, size=10, shift=3.5)
+    options = {"models": ["gnn"], "methods": ["ig"], "holdout": 0.3, "report": False}
+    run = gxai.analyse(cohort.data, tmp_path, network=cohort.network, **options)
+    monkeypatch.setattr("gxai.models.outlier_training.OutlierTrainer", stop)
+    monkeypatch.setattr(
+        "gxai.validate.nulls.evidence_of", lambda _: 1 / 0
+    )  # after the first shuffle's training
+    with pytest.raises(InterruptedError if has_messages else ZeroDivisionError):
+        run.validate()
+
+
 def test_a_rounding_error_changes_no_prediction():
     random = np.random.default_rng(0)
     labels = np.arange(400) % 5

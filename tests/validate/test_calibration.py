@@ -24,7 +24,7 @@ def p_and_q(seed):
     problem = Problem.of(data, Settings.of(["linear"], ["ig"], holdout=0.5, seed=seed), pathways=SETS)
     fit, shuffles = (
         fit_model(problem, "linear"),
-        nulls.nulls(problem, "linear", problem.folds.tolist(), list(range(20))),
+        nulls.nulls(problem, "linear", nulls.Shuffling(problem.folds.tolist(), False), list(range(20))),
     )
     found = testing.tested(fit, lambda family: (by_output(shuffles, f"{at}/{family}") for at in range(20)), 0)
     genes = snapshot(fit, evidence)["ig.gene.0"].reshape(30, 20)

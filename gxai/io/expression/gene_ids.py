@@ -72,7 +72,9 @@ def symbols_of(ids: pd.Index, gene_map: Mapping[str, str]) -> pd.Series:
     if not gene_map:
         return pd.Series([None] * len(ids), dtype=object)
     by_key = {gene_key(name): symbol for name, symbol in reversed(list(gene_map.items()))}
-    return pd.Series([gene_map.get(name) or by_key.get(gene_key(name)) for name in ids], dtype=object)
+    return pd.Series(
+        [gene_map.get(name) or by_key.get(gene_key(name)) for name in ids.tolist()], dtype=object
+    )
 
 
 def symbols_or_ids(ids: pd.Index, gene_map: Mapping[str, str]) -> pd.Series:

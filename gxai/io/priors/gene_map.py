@@ -1,5 +1,7 @@
 """Tables that turn gene ids into symbols. Which column holds the ids is settled by the ids that are to be turned."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
@@ -28,6 +30,7 @@ _ID_NAMES = (
 )
 _PREVIOUS = ("prevsymbol", "previoussymbol", "previoussymbols")
 _ALIASES = ("aliassymbol", "aliassymbols", "alias", "synonyms", "genesynonym")
+_BETWEEN_NAMES = re.compile(r"\s*[|,]\s*")
 _is_no_id = name_test(".*(alias|synonym|start|end|stop|support|length).*")
 # Taken as a symbol, R's NA would merge every unnamed gene into one.
 NO_SYMBOL = ("", "na", "nan", *PLACEHOLDERS)
@@ -83,26 +86,25 @@ class GeneTable:
 
     def _best_column(self, ids: Collection[str]) -> int | None:
         """Exact matches count double, which tells mouse symbols from human ones."""
-        exact, keys = set(ids), set(map(gene_key, ids))
+        exact = set(ids)
+        keys = set(map(gene_key, exact))
         fits = {
-            at: len(exact & (own := set(column))) + len(keys & set(map(gene_key, own)))
+            at: len(exact & (own := set(column.tolist()))) + len(keys & set(map(gene_key, own)))
             for at, column in self.ids.items()
         }
         return max(fits, key=fits.__getitem__) if any(fits.values()) else None
 
     def _renamed(self, ids: Collection[str]) -> dict[str, str]:
         """Former symbols that point to one gene, are no gene's now, and do not stand beside their successor."""
-        previous, symbols = self.names["previous"], self.names["symbol"]
-        if not previous.any():
-            return {}
-        pairs = _listed(previous).to_frame("old").assign(new=symbols).drop_duplicates()
-        keys = pairs["old"].str.casefold()
-        is_clear = (keys != "") & ~keys.duplicated(keep=False) & ~keys.isin(symbols.str.casefold())
-        pairs = pairs[is_clear]
-        is_given = pairs["old"].isin(ids)
-        successors = pairs["new"][is_given]
-        is_taken = pairs["new"].isin([*ids, *successors[successors.duplicated()]])
-        return dict(pairs[~(is_given & is_taken)].to_numpy().tolist())
+        previous, symbols = (self.names[each].tolist() for each in ("previous", "symbol"))
+        pairs = dict.fromkeys(
+            (old, new) for cell, new in zip(previous, symbols, strict=True) for old in _listed(cell) if old
+        )
+        uses = Counter([*(old.casefold() for old, _ in pairs), *map(str.casefold, symbols)])
+        clear = {old: new for old, new in pairs if uses[old.casefold()] == 1}
+        given = set(ids)
+        claims = Counter([*given, *(new for old, new in clear.items() if old in given)])
+        return {old: new for old, new in clear.items() if old not in given or claims[new] == 1}
 
 
 @dataclass(frozen=True)
@@ -133,22 +135,28 @@ def alias_table(
     genes: pd.Index, symbols: Mapping[str, str], synonyms: Sequence[pd.DataFrame]
 ) -> pd.DataFrame:
     """The genes' other names: their ids in the user's file, and all that a gene map lists for them."""
-    pairs = [pd.DataFrame({"gene": list(symbols.values()), "alias": list(symbols)})]
+    known, pairs = set(genes), [(gene, alias) for alias, gene in symbols.items()]
     for table in synonyms:
-        current = table["symbol"]
-        names = pd.concat(_listed(column) for _, column in table.items() if column.count())
-        own = pd.concat([current, _listed(table["previous"].fillna(""))]).drop_duplicates()
+        current, previous, aliases = (table[each].tolist() for each in ("symbol", "previous", "aliases"))
         # ARG1 is an alias of TINAGL1, but whoever asks for it means the gene whose symbol it is.
-        is_symbol = names.str.upper().isin(current.str.upper())
-        aliases = names[~is_symbol | (names == current[names.index].to_numpy())].rename("alias")
-        pairs.append(own[own.isin(genes)].to_frame("gene").join(aliases, how="inner"))
-    found = pd.concat(pairs).drop_duplicates()
-    return found[found["gene"].isin(genes) & (found["alias"] != found["gene"]) & (found["alias"] != "")]
+        taken, rows = set(map(str.upper, current)), dict[str, int]()
+        for names in ([[each] for each in current], map(_listed, previous)):
+            for at, own in enumerate(names):
+                for name in own:
+                    rows.setdefault(name, at)
+        for gene in filter(known.__contains__, rows):
+            others = _listed(previous[at := rows[gene]]) + _listed(aliases[at])
+            pairs.append((gene, current[at]))
+            pairs += [(gene, each) for each in others if each.upper() not in taken]
+    found = [
+        (gene, alias) for gene, alias in dict.fromkeys(pairs) if gene in known and alias not in (gene, "")
+    ]
+    return pd.DataFrame(found, columns=["gene", "alias"])
 
 
-def _listed(column: pd.Series) -> pd.Series:
-    """A row for each of a cell's names."""
-    return column.dropna().str.split(r"\s*[|,]\s*").explode()
+def _listed(cell: str | None) -> list[str]:
+    """A cell's names."""
+    return _BETWEEN_NAMES.split(cell) if cell else []
 
 
 def read_gene_map(path: FilePath) -> dict[str, str]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+import pandas as pd
+
 _GENE_IDS = {
     "ensembl": re.compile(r"(?i)ENS[A-Z]*\d{6,}.*"),
     "refseq": re.compile(r"[NX][MR]_\d+(\.\d+)?"),
@@ -21,7 +23,7 @@ _SAMPLE_ID = re.compile(
 
 
 def _mostly(pattern: re.Pattern[str], ids: Collection[str]) -> bool:
-    spread = list(ids)[:: 1 + len(ids) // 1_000]
+    spread = pd.Index(ids, dtype=object)[:: 1 + len(ids) // 1_000]
     return 2 * sum(bool(pattern.fullmatch(name)) for name in spread) > len(spread)
 
 
