@@ -1,6 +1,7 @@
 """Whether a run's findings hold in another cohort, by that cohort's own expression and outcome. No model is asked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -143,17 +144,17 @@ def _best_findings(
         tables[name][(tables[name][GROUP[:3]] == key).all(axis=1)] for name in ("modules", "pathways")
     )
     pathways = pathways.query("subtype == 0").head(3 * _TESTED["pathway"])
-    found = {
-        "gene": [(gene, [gene]) for gene in genes],
+    found: dict[str, Iterable[tuple]] = {
+        "gene": ((gene, [gene]) for gene in genes),
         "module": [(name, own) for (_, name), own in modules.groupby(["module", "name"])["gene"]],
         "pathway": [(row.pathway, row.leading_genes.split(", ")) for row in pathways.itertuples()],
     }
-    rows = []
+    rows: list[tuple] = []
     for unit, candidates in found.items():
         least = 1 if unit == "gene" else 2
-        measured = [
+        measured = (
             (unit, name, rank, [gene for gene in own if gene in shared])
             for rank, (name, own) in enumerate(candidates, 1)
-        ]
-        rows += [row for row in measured if len(row[-1]) >= least][: _TESTED[unit]]
+        )
+        rows += islice((row for row in measured if len(row[-1]) >= least), _TESTED[unit])
     return pd.DataFrame(rows, columns=["unit", "name", "rank", "genes"])

@@ -47,7 +47,7 @@ def locate_genes(wanted: Iterable[str], available: Sequence[str] | pd.Index) -> 
     positions = pd.Index(available).get_indexer(asked)
     missing = np.flatnonzero(positions < 0)
     if len(missing):
-        keys = [gene_key(name) for name in available]
+        keys = list(map(gene_key, pd.Index(available).tolist()))
         repeats = Counter(keys)
         by_key = {key: position for position, key in enumerate(keys) if repeats[key] == 1}
         codes, names = pd.factorize(asked[missing])
