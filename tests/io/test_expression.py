@@ -142,6 +142,13 @@ def test_mistakes_are_named(write, labels, text, message):
         read(write(text), labels=labels)
 
 
+@pytest.mark.parametrize("bad", [60, 333, 334, 999])
+def test_text_far_down_a_table_is_placed(write, bad):
+    rows = "".join(f"G{at},1,{'low' if at == bad else 2}\n" for at in range(1000))
+    with pytest.raises(InputError, match=f"line {bad + 2}, row 'G{bad}', column 'S2': 'low' is not"):
+        read(write("gene,S1,S2\n" + rows))
+
+
 def test_text_at_the_top_of_a_column_of_numbers_is_an_error(write):
     rows = "".join(f"G{at},1,{'low' if at < 60 else 2}\n" for at in range(200))
     with pytest.raises(InputError, match="column 'S2': 'low' is not a number"):

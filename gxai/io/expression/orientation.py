@@ -30,10 +30,10 @@ def orient_by_labels(
     """The samples are the axis that the label table covers best. Also returns the table and its id column."""
     if table.in_order:
         return _orient_by_order(matrix, table, samples_in)
-    (row_share, row_ids), (column_share, column_ids) = (
-        best_id_column(table, ids) if samples_in in (None, axis) else (0.0, 0)
-        for axis, ids in zip(_AXES, (matrix.rows, matrix.columns), strict=True)
-    )
+    column_share, column_ids = (0.0, 0) if samples_in == "rows" else best_id_column(table, matrix.columns)
+    # Where both axes match, as when classes are named after genes, the file's own word decides.
+    are_genes = samples_in == "columns" or (column_share and matrix.rows_hold == "genes")
+    row_share, row_ids = (0.0, 0) if are_genes else best_id_column(table, matrix.rows)
     # Row numbers match any other table's row numbers.
     name = table.names[row_ids]
     is_by_number = all(map(str.isdigit, matrix.rows)) and not (names_ids(name) or ends_in_id(name))
@@ -52,9 +52,7 @@ def orient_by_labels(
             f"The rows and the columns of {matrix.source} match the ids in {table.source} equally well. "
             f"{_both_axes(matrix)} Say which are the samples with --samples-in."
         )
-    # Where both axes match, as when classes are named after genes, the file's own word decides.
-    is_stated = row_share and column_share and matrix.rows_hold is not None
-    in_rows = matrix.rows_hold == "samples" if is_stated else row_share > column_share
+    in_rows = row_share > (0 if matrix.rows_hold == "samples" else column_share)
     id_column = row_ids if in_rows else column_ids
     if not in_rows:
         _check_text_columns(matrix, set(table.cells[id_column]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from gxai.io.text.table import Table
 
 # A table that reaches this many values has its rows counted, so that a refusal need not wait for them all.
 _LARGE = 10_000_000
+# The rows of a narrow table are converted together, which is quicker.
+_CELLS_AT_ONCE = 1000
 
 
 def table_to_matrix(table: Table, as_text: Collection[str] = ()) -> Matrix:
@@ -68,7 +70,7 @@ def _second_header(table: Table) -> str | None:
 
 
 def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matrix:
-    """Read a table row by row, so that the text of its numbers is never held whole."""
+    """Read a table a few rows at a time, so that the text of its numbers is never held whole."""
     names = table.names
     set_aside = {id_column, *text_columns}
     numeric = [at for at, name in enumerate(names) if name and at not in set_aside]
@@ -77,25 +79,31 @@ def read_numbers(table: Table, id_column: int, text_columns: list[int]) -> Matri
         raise InputError(f"{table.source} has no column of numbers. Check that it is the expression table.")
     is_one_run = numeric[-1] - numeric[0] + 1 == len(numeric)
 
-    def place(line: int, row_id: str, at: int) -> str:
-        return f"{table.source}, line {line}, row {row_id!r}, column {names[numeric[at]]!r}"
+    def place(at: int) -> str:
+        row, column = divmod(at, len(numeric))
+        row_id = ids[row - len(block)]
+        return f"{table.source}, line {block[row].line}, row {row_id!r}, column {names[numeric[column]]!r}"
 
     kept = [at for at in text_columns if names[at]]
-    reader, ids, text, packed = NumberReader(), [], [], bytearray()
-    for row in table.rows:
-        cells = table.whole(row)
-        if stray := [at for at in unnamed if cells[at].strip()]:
-            raise InputError(
-                f"{table.source}, line {row.line}: column {stray[0] + 1} has a value, but no name on line "
-                f"{table.line}. Name the column or remove it."
-            )
-        ids.append(tidy(cells[id_column]))
-        check_shape(table.source, len(ids), len(numeric))
-        if len(ids) == 1 + _LARGE // len(numeric):
-            check_room(table.source, len(ids) + count_rows(table.source, MOST_IDS, row.line), len(numeric))
-        numbers = cells[numeric[0] : numeric[-1] + 1] if is_one_run else [cells[at] for at in numeric]
-        packed += reader.read(numbers, partial(place, row.line, ids[-1])).tobytes()
-        text.append([tidy(cells[at]) for at in kept])
+    reader, ids, text, packed = NumberReader(), list[str](), [], bytearray()
+    while block := list(islice(table.rows, 1 + _CELLS_AT_ONCE // len(names))):
+        numbers: list[str] = []
+        for row in block:
+            cells = table.whole(row)
+            if stray := [at for at in unnamed if cells[at].strip()]:
+                raise InputError(
+                    f"{table.source}, line {row.line}: column {stray[0] + 1} has a value, but no name on line "
+                    f"{table.line}. Name the column or remove it."
+                )
+            ids.append(tidy(cells[id_column]))
+            check_shape(table.source, len(ids), len(numeric))
+            if len(ids) == 1 + _LARGE // len(numeric):
+                check_room(
+                    table.source, len(ids) + count_rows(table.source, MOST_IDS, row.line), len(numeric)
+                )
+            numbers += cells[numeric[0] : numeric[-1] + 1] if is_one_run else [cells[at] for at in numeric]
+            text.append([tidy(cells[at]) for at in kept])
+        packed += reader.read(numbers, place).tobytes()
     reader.check_marks()
     return Matrix(
         table.source,
