@@ -78,7 +78,8 @@ class Problem:
         values, genes = self.data.frame.to_numpy(np.float32), self.data.frame.columns
         recipe = replace(self.settings.training, take_logarithm=True)
         smallest = (self.asked or self.task).smallest_group
-        with muted(bool(self.settings.models)):  # which say the same of themselves
+        # Models say the same of themselves, and a problem with given folds is of a run that has said it.
+        with muted(bool(self.settings.models) or self.given_folds is not None):
             scaling, expressed = fit_scaling(values, genes, self.settings.scale, recipe, smallest)
         return Normalised(scaling, expressed, scaling.sizes(values))
 

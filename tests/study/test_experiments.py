@@ -47,6 +47,13 @@ def two_against_two(tmp_path_factory):
     return gxai.analyse(frame, out, labels=samples, label_column="treatment", gene_sets=SETS)
 
 
+def test_the_scale_is_said_once(tmp_path, caplog):
+    caplog.set_level("INFO", "gxai")
+    frame, samples = measured(crossed(2, treatment=["drug", "mock"]), [9, 9, 0, 0])
+    gxai.analyse(frame, tmp_path, labels=samples, label_column="treatment").export(formats=["h5ad"])
+    assert caplog.text.count("Scale: ") == 1
+
+
 def test_two_against_two_gives_every_kind_of_finding_and_the_figures(two_against_two):
     run = two_against_two
     assert run.manifest["kind"] == "experiment" and not run.manifest["options"]["models"]
