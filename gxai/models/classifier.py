@@ -40,6 +40,7 @@ class Classifier(ClassifierMixin, Estimator):
                 f"The labels are continuous, such as {some(labels[numbers % 1 != 0].unique(), 3)}, so they look like "
                 "measurements. Use a regressor, or if they do name classes, give them as text with `.astype(str)`."
             )
+        _check_one_type(labels, "The labels")
         check_classes(labels)
         patients = None if groups is None else per_sample(groups, frame, "groups")
         return self._fit(frame, Classification(labels, patients))
@@ -59,8 +60,16 @@ class Classifier(ClassifierMixin, Estimator):
 
     def score(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> float:
         """Balanced accuracy: the mean over classes of the share classified correctly."""
-        labels = target(y, self._frame(X), "labels")
-        return float(balanced_accuracy_score(labels, self.predict(X), sample_weight=sample_weight))
+        # As codes, since scikit-learn refuses doses, and numbers that are held as objects.
+        both = np.concatenate([target(y, self._frame(X), "labels"), self.predict(X)], dtype=object)
+        _check_one_type(both, "The labels and the model's classes")
+        codes = pd.factorize(both)[0].reshape(2, -1)
+        return float(balanced_accuracy_score(*codes, sample_weight=sample_weight))
+
+
+def _check_one_type(labels: Any, name: str) -> None:
+    if len({isinstance(each, str) for each in labels}) > 1:
+        raise InputError(f"{name} mix text and numbers. Give the labels as one or the other.")
 
 
 class LinearClassifier(Linear, Classifier):

@@ -130,3 +130,18 @@ def test_the_seed_may_be_drawn_from_a_generator(halves, state):
         for seed in (1, 1, 2)
     )
     assert torch.equal(first, again) and not torch.equal(first, other)
+
+
+@pytest.mark.parametrize("classes", [np.array([0.5, 2.0]), np.array([1, 2], object)])
+def test_whatever_can_be_fitted_can_be_scored(halves, classes):
+    frame, codes = halves[0].frame, (halves[0].labels == "case").to_numpy(int)
+    model = gxai.LinearClassifier().fit(frame, classes[codes])
+    assert model.score(frame, classes[codes]) == 1
+    assert model.score(frame, classes[1 - codes]) == 0
+    with pytest.raises(gxai.InputError, match="mix text and numbers"):
+        model.score(frame, classes[codes].astype(str))
+
+
+def test_labels_of_text_and_numbers_are_refused(halves):
+    with pytest.raises(gxai.InputError, match="mix text and numbers"):
+        gxai.LinearClassifier().fit(halves[0].frame, halves[0].labels.map({"case": 1, "reference": "none"}))
