@@ -167,9 +167,8 @@ def for_run(estimator: Any, kind: str, run: dict[str, Any]) -> Estimator:
         changed["graph"] = vars(as_graph_recipe(changed["graph"])) | {
             name: each for name, each in run["graph"].items() if each != getattr(GraphRecipe(), name)
         }
-    changed["random_state"] = run["random_state"] + (
-        seed if isinstance(seed := own["random_state"], int) else 0
-    )
+    seed = own["random_state"]
+    changed["random_state"] = run["random_state"] + (int(seed) if isinstance(seed, int | np.integer) else 0)
     return family(**{name: run[name] for name in usual if run.get(name) is not None} | changed)
 
 

@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import gxai
+from gxai.models.own import for_run
 
 KINDS = ["linear", "mlp", "gnn"]
 
@@ -145,3 +146,9 @@ def test_whatever_can_be_fitted_can_be_scored(halves, classes):
 def test_labels_of_text_and_numbers_are_refused(halves):
     with pytest.raises(gxai.InputError, match="mix text and numbers"):
         gxai.LinearClassifier().fit(halves[0].frame, halves[0].labels.map({"case": 1, "reference": "none"}))
+
+
+def test_in_a_run_a_numpy_seed_counts_as_a_plain_one_does():
+    run = {"random_state": 10}
+    models = [for_run(gxai.MLPClassifier(random_state=seed), "Classifier", run) for seed in np.arange(3)]
+    assert [each.random_state for each in models] == [10, 11, 12]
