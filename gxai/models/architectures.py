@@ -82,10 +82,10 @@ class MLP(_Architecture):
         widths = tuple(np.ravel(recipe.hidden if self.hidden is None else self.hidden).tolist())
         for width in widths or [0]:
             check_counts(hidden=width)
-        return replace(recipe, hidden=widths)
+        return replace(recipe, hidden=widths, search=self.search)
 
     def _learn(self, learner: Learner) -> Learned:
-        return replace(learner, search=self.search).mlp()
+        return learner.mlp()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -117,8 +117,7 @@ class GNN(MLP, OnGraph):
     message_passing: bool = True
 
     def _learn(self, learner: Learner) -> Learned:
-        learner = replace(learner, search=self.search, message_passing=self.message_passing)
-        return learner.gnn(self._graph_on(learner.groundwork, learner.seed))
+        return learner.gnn(self._graph_on(learner.groundwork, learner.seed), self.message_passing)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -55,8 +55,6 @@ class Learner(ABC):
     recipe: Recipe
     seed: int
     device: torch.device
-    search: bool = False
-    message_passing: bool = True
 
     @abstractmethod
     def linear(self) -> Learned: ...
@@ -65,7 +63,7 @@ class Learner(ABC):
     def mlp(self) -> Learned: ...
 
     @abstractmethod
-    def gnn(self, graph: GeneGraph) -> Learned: ...
+    def gnn(self, graph: GeneGraph, message_passing: bool) -> Learned: ...
 
     def beside_covariates(self, learn: Callable[["Learner"], Learned]) -> Learned:
         """What `learn` gives, fit to be added to the covariates' logits."""
@@ -100,12 +98,11 @@ class ClassLearner(Learner):
             halves = task.split([0.5, 0.5], derive(self.seed, "inner"))
         except InputError:  # too few samples to tell
             return learned
+        work, recipe = self.groundwork, replace(self.recipe, search=False)
         for seen in (halves == 0, halves == 1):
             with muted():
-                half = learn(
-                    replace(self, groundwork=self.groundwork.part(seen), task=task.take(seen), search=False)
-                )
-            rows = self.groundwork.rows[~seen] - self.groundwork.rows[seen].mean(dim=0)
+                half = learn(replace(self, groundwork=work.part(seen), task=task.take(seen), recipe=recipe))
+            rows = work.rows[~seen] - work.rows[seen].mean(dim=0)
             factors = half.preprocessor.factors
             rows = rows if factors is None else without(rows, torch.from_numpy(factors))
             logits[~seen] = half.network.logits(rows)
@@ -124,14 +121,14 @@ class ClassLearner(Learner):
         space = work.space if is_shared else space_for(work.rows, self.recipe)
         return self.learned(self._perceptron(space, self.recipe))
 
-    def gnn(self, graph: GeneGraph) -> Learned:
+    def gnn(self, graph: GeneGraph, message_passing: bool) -> Learned:
         if not self.recipe.is_published:
-            return self._by_evidence(graph)
+            return self._by_evidence(graph, message_passing)
         layer = by_correlation(graph, self.groundwork.rows)
         space = space_for(layer.features(self.groundwork.rows), self.recipe)
         return self.learned(self._perceptron(space, self.recipe), graph, layer)
 
-    def _by_evidence(self, graph: GeneGraph) -> Learned:
+    def _by_evidence(self, graph: GeneGraph, message_passing: bool) -> Learned:
         """Subclasses get effects of their own. Those that are too faint among all genes may show among the genes that move."""
         work, task = self.groundwork, self.task
 
@@ -148,9 +145,7 @@ class ClassLearner(Learner):
                 own, pattern = of_codes(finer)
         n_subclasses = int(finer.max() - task.codes.max())
         # Subclasses give patients their own genes already. Inner folds underrate that, and messages would only blur it.
-        found = Discriminant.of(
-            work, own, graph, pattern, self.seed, self.message_passing and not n_subclasses
-        )
+        found = Discriminant.of(work, own, graph, pattern, self.seed, message_passing and not n_subclasses)
         # With a tiny start, batch normalisation would magnify the first steps, and the seed would pick the direction.
         recipe = replace(self.recipe, start_scale=1.0, slow_down_at=(0.5, 0.9))
         if found.outliers is not None:
@@ -163,5 +158,5 @@ class ClassLearner(Learner):
         return self.on_top_of(found, layers, graph, n_subclasses=n_subclasses)
 
     def _perceptron(self, space: SampleSpace, recipe: Recipe, targets: Targets | None = None) -> list[Layer]:
-        recipe = search_shape(space.features, self.task, recipe, self.seed) if self.search else recipe
+        recipe = search_shape(space.features, self.task, recipe, self.seed) if recipe.search else recipe
         return train_layers(space, self.task, recipe, self.seed, self.device, targets)

@@ -15,6 +15,7 @@ class Recipe:
     take_logarithm: bool = True
     standardise: bool = True
     hidden: tuple[int, ...] = (64,)
+    search: bool = False  # choose `hidden` by cross-validation
     # A first layer that starts near zero holds what the data taught it, and none of its random start.
     start_scale: float = 0.01
     # At 0, all units bend at the centre and then part, which leaves the model flat just where explanations start.

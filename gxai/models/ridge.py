@@ -39,17 +39,13 @@ class RidgeLearner(Learner):
     def mlp(self) -> Learned:
         return self.learned(self._layers(self.groundwork.space, self.recipe.hidden[0]))
 
-    def gnn(self, graph: GeneGraph) -> Learned:
-        width = self.recipe.hidden[0]
+    def gnn(self, graph: GeneGraph, message_passing: bool) -> Learned:
+        work, width = self.groundwork, self.recipe.hidden[0]
         if self.recipe.is_published:
-            layer = by_correlation(graph, self.groundwork.rows)
-            return self.learned(
-                self._layers(sample_space(layer.features(self.groundwork.rows)), width), graph, layer
-            )
-        work, task = self.groundwork, self.task
-        found = Discriminant.of(
-            work, task, graph, self._by_first_score(graph), self.seed, self.message_passing
-        )
+            layer = by_correlation(graph, work.rows)
+            return self.learned(self._layers(sample_space(layer.features(work.rows)), width), graph, layer)
+        pattern = self._by_first_score(graph)
+        found = Discriminant.of(work, self.task, graph, pattern, self.seed, message_passing)
         layers = self._layers(SampleSpace(found.scores, found.scores), width, found.choices.held_out)
         return self.on_top_of(found, layers, graph)
 
@@ -69,7 +65,7 @@ class RidgeLearner(Learner):
         self, space: SampleSpace, width: int | None, held_out: np.ndarray | None = None
     ) -> list[Layer]:
         """A single feature that was itself fitted to the outcome needs no penalty: its `held_out` values give its slope."""
-        if self.search:
+        if self.recipe.search:
             raise InputError(
                 "--search is for classes. For a number or survival, the penalty is always tuned."
             )

@@ -6,7 +6,11 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import gxai
+from gxai.models.fitted import fit_on, predicted_by
+from gxai.models.groundwork import Groundwork
 from gxai.models.own import for_run
+from gxai.models.recipes import recipe_named
+from gxai.tasks.classification import Classification
 
 KINDS = ["linear", "mlp", "gnn"]
 
@@ -78,6 +82,15 @@ def test_the_search_picks_one_of_the_papers_shapes(halves):
     model = gxai.MLPClassifier(recipe="paper", search=True).fit(train.frame, train.labels)
     assert model.network_.widths[:-1] in [(width,) * depth for width in (10, 20, 40) for depth in (1, 2)]
     assert model.score(test.frame, test.labels) > 0.9
+
+
+def test_beside_covariates_the_search_is_not_repeated_in_halves_too_small_for_it(halves):
+    labels = halves[0].labels.groupby(halves[0].labels).head(6)
+    ages = pd.DataFrame({"[age]": np.arange(12, dtype=np.float32) % 3}, labels.index)
+    frame, task = halves[0].frame.loc[labels.index].join(ages), Classification(labels, covariates=ages)
+    work = Groundwork.of(frame, "auto", recipe_named("paper"), task)
+    model = fit_on(gxai.MLPClassifier(recipe="paper", search=True), work, task)
+    assert task.score(predicted_by(model, frame)) == 1
 
 
 def test_fitting_leaves_the_callers_random_state_alone(halves):
