@@ -65,9 +65,8 @@ def chance_warning(row: Mapping[str, Any], task: Task) -> str | None:
         doubtful, against = row["p"] > LEVEL, "{shuffled:.2f} on shuffled labels (p = {p:.2f})".format(**row)
     elif "added_low" in row:
         doubtful = row["added_low"] <= 0
-        against = "{covariates_alone:.2f} without genes (95% interval of the gain: {added_low:+.2f} to {added_high:+.2f})".format(
-            **row
-        )
+        gain = f"{row['added_low']:+.2f} to {row['added_high']:+.2f}"
+        against = f"{row['covariates_alone']:.2f} without genes (95% interval of the gain: {gain})"
     else:
         doubtful = row["low"] <= task.chance
         against = f"{task.chance:.2f} (95% interval: {row['low']:.2f} to {row['high']:.2f})"

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from gxai.core.errors import InputError
 
+FAULTS = (RuntimeError, TypeError, ValueError, IndexError, AttributeError, AssertionError, KeyError)
 RETURNS = ("auto", "logits", "probabilities")
 _RESHAPING = "Cat|Stack|View|UnsafeView|Reshape|Squeeze|Unsqueeze|Slice|Alias"
 # A forest's probability may be exactly 0, whose logarithm would outweigh all else.

@@ -11,7 +11,6 @@ from gxai.core.errors import InputError, some
 from gxai.models.alignment import per_sample, target
 from gxai.models.architectures import GNN, MLP, Graph, Linear
 from gxai.models.estimator import Estimator
-from gxai.models.fitted import Internals
 from gxai.models.learners import ClassLearner
 from gxai.tasks.classification import Classification
 from gxai.tasks.splits import check_classes
@@ -45,9 +44,9 @@ class Classifier(ClassifierMixin, Estimator):
         patients = None if groups is None else per_sample(groups, frame, "groups")
         return self._fit(frame, Classification(labels, patients))
 
-    def _adopt(self, fitted: Internals) -> None:
-        super()._adopt(fitted)
-        self.classes_ = fitted.sides
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._internals.sides
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         """Samples x classes probabilities, in the order of `classes_`."""

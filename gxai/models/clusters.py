@@ -1,6 +1,7 @@
 """Clusters where there are any, without being told how many."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,9 +40,8 @@ def find_clusters(rows: np.ndarray, seed: int, patients: np.ndarray | None = Non
     # On so few values, threads only wait for each other, and checks take longer than the work.
     with _thread_pools().limit(limits=1), config_context(assume_finite=True, skip_parameter_validation=True):
         found = _best_partition(points, most, seed)
-        return (
-            found if patients is None or not found.any() or _repeats(points, found, patients, seed) else whole
-        )
+        is_doubtful = patients is not None and found.any() and not _repeats(points, found, patients, seed)
+    return whole if is_doubtful else found
 
 
 def find_subtypes(rows: np.ndarray, seed: int, patients: np.ndarray) -> np.ndarray:
@@ -61,8 +61,6 @@ def _by_size(labels: np.ndarray) -> np.ndarray:
 
 def _repeats(points: np.ndarray, found: np.ndarray, patients: np.ndarray, seed: int) -> bool:
     """Whether each half, clustered by itself, sorts the other half's rows in about the same way."""
-    from sklearn.cluster import KMeans
-
     clusters = pd.Series(patients).groupby(found).nunique()
     if clusters.min() < 2 * SMALLEST_CLUSTER:
         return False
@@ -70,11 +68,8 @@ def _repeats(points: np.ndarray, found: np.ndarray, patients: np.ndarray, seed: 
     for _ in range(_N_HALVINGS):
         first = np.isin(patients, random.permutation(names)[::2])
         for half in (first, ~first):
-            means = KMeans(len(clusters), n_init=3, random_state=derive(seed, "clusters")).fit(points[half])
-            table = pd.crosstab(found[~half], means.predict(points[~half])).reindex(
-                clusters.index, fill_value=0
-            )
-            both = table.to_numpy()
+            others = _k_means(points[half], len(clusters), derive(seed, "clusters")).predict(points[~half])
+            both = pd.crosstab(found[~half], others).reindex(clusters.index, fill_value=0).to_numpy()
             matches.append((both / (both.sum(axis=0) + both.sum(axis=1)[:, None] - both)).max(axis=1))
     return bool(np.mean(matches, axis=0).min() >= _LEAST_JACCARD)
 
@@ -86,7 +81,7 @@ def _thread_pools() -> ThreadpoolController:
 
 def _best_partition(points: np.ndarray, most: int, seed: int) -> np.ndarray:
     whole, state = np.zeros(len(points), int), derive(seed, "clusters")
-    candidates = (_partition(points, k, state) for k in range(2, most + 1))
+    candidates = (_k_means(points, k, state).labels_ for k in range(2, most + 1))
     usable = [
         (_silhouette(points, each, state), each)
         for each in candidates
@@ -98,15 +93,15 @@ def _best_partition(points: np.ndarray, most: int, seed: int) -> np.ndarray:
     random = generator(seed, "cluster nulls")
     for _ in range(_N_NULLS):
         cloud = random.normal(size=points.shape) * points.std(axis=0)
-        if _silhouette(cloud, _partition(cloud, labels.max() + 1, state), state) + _MARGIN > silhouette:
+        if _silhouette(cloud, _k_means(cloud, labels.max() + 1, state).labels_, state) + _MARGIN > silhouette:
             return whole
     return _by_size(labels)
 
 
-def _partition(points: np.ndarray, k: int, state: int) -> np.ndarray:
+def _k_means(points: np.ndarray, k: int, state: int) -> Any:
     from sklearn.cluster import KMeans
 
-    return KMeans(k, n_init=3, random_state=state).fit_predict(points)
+    return KMeans(k, n_init=3, random_state=state).fit(points)
 
 
 def _silhouette(points: np.ndarray, labels: np.ndarray, state: int) -> float:

@@ -17,10 +17,8 @@ class Edges:
         self.senders, self.receivers = senders[self.order], receivers[self.order]
         sizes = receivers.bincount(minlength=n_nodes)
         self.ones, self.shares = torch.ones_like(senders).float(), 1 / sizes[self.receivers]
-        self._columns, self._bounds = (
-            self.senders.int(),
-            torch.cat([sizes.new_zeros(1), sizes.cumsum(0)]).int(),
-        )
+        self._columns = self.senders.int()
+        self._bounds = torch.cat([sizes.new_zeros(1), sizes.cumsum(0)]).int()
 
     def sums(self, weights: Tensor, states: Tensor) -> Tensor:
         """Nodes x channels, from a weight for each sorted edge and the senders' states. No edge's message is ever held."""
@@ -30,9 +28,8 @@ class Edges:
         """The same without a gradient. Either may have samples as a further first axis."""
         if weights.ndim == 1 and states.ndim == 2:
             return self._bags(self._columns, states, weights)
-        if (
-            states.shape[-1] == 1
-        ):  # samples take the place of channels, or there would be no row to add at once
+        if states.shape[-1] == 1:
+            # Samples take the place of channels, or there would be no row to add at once.
             columns = states.reshape(-1, self.n_nodes).T.contiguous()
             if weights.ndim == 1:
                 return self._bags(self._columns, columns, weights).T[..., None].contiguous()
@@ -100,6 +97,5 @@ class _Sums(torch.autograd.Function):
     @staticmethod
     def vmap(_: Any, axes: Any, weights: Tensor, states: Tensor, edges: Edges) -> tuple[Tensor, int]:
         given = zip((weights, states), axes, strict=False)
-        return _Sums.apply(
-            *(each if axis is None else each.movedim(axis, 0) for each, axis in given), edges
-        ), 0
+        samples_first = (each if axis is None else each.movedim(axis, 0) for each, axis in given)
+        return _Sums.apply(*samples_first, edges), 0

@@ -100,12 +100,11 @@ class Estimator(Fitted, BaseEstimator):
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState | np.random.Generator):
             seed = int(np.random.default_rng(seed).integers(2**31))
-        learned = self._learner(
-            groundwork, task, self._resolved(), seed, device_named(self.device)
-        ).beside_covariates(self._learn)
+        learner = self._learner(groundwork, task, self._resolved(), seed, device_named(self.device))
+        learned = learner.beside_covariates(self._learn)
         factors = learned.preprocessor.factors
         latent = None if factors is None else groundwork.rows.numpy() @ factors[0].T
-        fitted = Internals(
+        self._internals = Internals(
             learned.preprocessor,
             TrainingSet.of(learned.rows.numpy(), task.baseline_groups, latent),
             type(task),
@@ -114,7 +113,6 @@ class Estimator(Fitted, BaseEstimator):
             task.units,
             learned.decisions,
         )
-        self._adopt(fitted)
         self.graph_, self.network_ = learned.graph, learned.network
         return self
 

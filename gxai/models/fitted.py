@@ -40,9 +40,6 @@ class Fitted:
     kinds_: pd.Index | None = None  # of feature, where a gene has several
     _internals: Internals
 
-    def _adopt(self, fitted: Internals) -> None:
-        self._internals = fitted
-
     @property
     def genes_(self) -> pd.Index:
         return self._internals.preprocessor.genes
@@ -89,7 +86,7 @@ def internals(model: Fitted) -> Internals:
 
 
 def restore(model: Fitted, fitted: Internals) -> None:
-    model._adopt(fitted)  # noqa: SLF001
+    model._internals = fitted  # noqa: SLF001
 
 
 def familiar(model: Fitted, frame: pd.DataFrame) -> Tensor:
@@ -101,13 +98,10 @@ def familiar(model: Fitted, frame: pd.DataFrame) -> Tensor:
             "The samples are taken to be average in them."
         )
     usual = training.rows[np.unique(np.linspace(0, len(training.codes) - 1, 10).astype(int))]
-    steps = internals(model).preprocessor
-    whole = (
-        rows
-        if steps.limits is None
-        else torch.from_numpy(replace(steps, limits=None).transform(steps.align(frame)))
-    )
-    distance = float(whole.norm(dim=1).median() / np.linalg.norm(usual, axis=1).mean())
+    steps, unclipped = internals(model).preprocessor, rows
+    if steps.limits is not None:
+        unclipped = torch.from_numpy(replace(steps, limits=None).transform(steps.align(frame)))
+    distance = float(unclipped.norm(dim=1).median() / np.linalg.norm(usual, axis=1).mean())
     if distance > _FAR_FROM_TRAINING:
         warn(
             f"The samples given lie {distance:.0f} times as far from the training mean as training samples do. "

@@ -12,11 +12,9 @@ from torch_geometric.nn import MessagePassing
 
 from gxai.core.errors import InputError
 from gxai.core.memory import blocks
-from gxai.models.adapters import has_hooks, is_close, one_tensor
+from gxai.models.adapters import FAULTS, has_hooks, is_close, one_tensor
 from gxai.models.graph_call import EDGE_VALUES, Call
 from gxai.models.propagation import Change, forget, is_linear, rerouted
-
-FAULTS = (RuntimeError, TypeError, ValueError, IndexError, AttributeError, AssertionError, KeyError)
 
 
 class GraphModel(nn.Module):

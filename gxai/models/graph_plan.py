@@ -36,9 +36,8 @@ class Plan(Schedule):
     def __post_init__(self) -> None:
         if not callable(self.architecture):
             known_names("architecture", [self.architecture], LAYERS)
-        check_counts(
-            **{name: getattr(self, name) or 0 for name in ("layers", "width", "epochs", "batch_size")}
-        )
+        for name in ("layers", "width", "epochs", "batch_size"):
+            check_counts(**{name: getattr(self, name) or 0})
         check_size(learning_rate=self.learning_rate or 0)
         if self.batch_size < LEAST_BATCH and not callable(self.architecture):
             raise InputError(
@@ -50,9 +49,7 @@ class Plan(Schedule):
     def blank(self, graph: GeneGraph, n_outputs: int) -> ForeignNetwork:
         n_genes, edges = len(graph.genes), graph.to_pyg()
         if isinstance(self.architecture, str):
-            shape: dict[str, Any] = {
-                name: getattr(self, name) for name in ("architecture", "layers", "width")
-            }
+            shape = {name: getattr(self, name) for name in ("architecture", "layers", "width")}
             model, configuration = StandardNetwork(n_genes, n_outputs, **shape), {"kind": "standard"} | shape
         else:
             model, configuration = _built(self.architecture, n_genes, n_outputs), OWN
@@ -112,6 +109,5 @@ def _built(build: Build, n_genes: int, n_outputs: int) -> Any:
         raise InputError(f"The module cannot be built: {error}. {cure}") from error
     if not isinstance(model, nn.Module) or not any(each.requires_grad for each in model.parameters()):
         raise InputError(f"What was built is no torch module with weights. {cure}")
-    return deepcopy(
-        model
-    )  # or a function that always gives the same one would carry one fold's labels to the next
+    # Or a function that always gives the same one would carry one fold's labels to the next.
+    return deepcopy(model)

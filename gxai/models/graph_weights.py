@@ -36,9 +36,8 @@ class GraphWeights(nn.Module):
     ) -> None:
         super().__init__()
         self.register_buffer("edge_index", torch.cat([pairs, pairs.flip(1)]).T.contiguous(), persistent=False)
-        self.edge_weight, self.self_weight = (
-            nn.Parameter(each, False) for each in (edge_weight, self_weight)
-        )
+        self.edge_weight = nn.Parameter(edge_weight, requires_grad=False)
+        self.self_weight = nn.Parameter(self_weight, requires_grad=False)
         self.register_buffer("interacting", pairs.new_empty(0) if interacting is None else interacting)
         self.register_buffer("bends", torch.zeros(len(self.interacting)) if bends is None else bends)
 

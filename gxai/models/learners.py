@@ -30,10 +30,8 @@ from gxai.tasks.classification import Classification
 from gxai.tasks.minimise import minimise
 
 _LEAST_TRUST = 0.05
-_OPEN_AT_CENTRE, _WIDE_OPEN = (
-    0.3,
-    1.0,
-)  # the second where held-out scores, which overlap, train the perceptron
+_OPEN_AT_CENTRE = 0.3
+_WIDE_OPEN = 1.0  # where held-out scores, which overlap, train the perceptron
 _RIDGE_PENALTY = 1 / 300  # per gene
 
 
@@ -117,8 +115,7 @@ class ClassLearner(Learner):
 
     def mlp(self) -> Learned:
         work = self.groundwork
-        is_shared = self.recipe.start_scale < 1
-        space = work.space if is_shared else space_for(work.rows, self.recipe)
+        space = work.space if self.recipe.start_scale < 1 else SampleSpace(work.rows, work.rows)
         return self.learned(self._perceptron(space, self.recipe))
 
     def gnn(self, graph: GeneGraph, message_passing: bool) -> Learned:
@@ -138,9 +135,8 @@ class ClassLearner(Learner):
 
         own, pattern = of_codes(finer := refine_classes(work.space.coordinates.numpy(), task, self.seed))
         if finer.max() == task.codes.max():
-            finer = refine_classes(
-                among_moving_genes(work.rows, pattern.effects), task, self.seed, faint=True
-            )
+            moving = among_moving_genes(work.rows, pattern.effects)
+            finer = refine_classes(moving, task, self.seed, faint=True)
             if finer.max() > task.codes.max():
                 own, pattern = of_codes(finer)
         n_subclasses = int(finer.max() - task.codes.max())
@@ -152,9 +148,8 @@ class ClassLearner(Learner):
             recipe = replace(recipe, start_bias=_WIDE_OPEN)
         elif not n_subclasses:  # a sharp bend gives each subclass its own genes
             recipe = replace(recipe, start_bias=_OPEN_AT_CENTRE)
-        layers = self._perceptron(
-            SampleSpace(found.scores, found.scores), recipe, smoothed_labels(found.scores, task, finer)
-        )
+        targets = smoothed_labels(found.scores, task, finer)
+        layers = self._perceptron(SampleSpace(found.scores, found.scores), recipe, targets)
         return self.on_top_of(found, layers, graph, n_subclasses=n_subclasses)
 
     def _perceptron(self, space: SampleSpace, recipe: Recipe, targets: Targets | None = None) -> list[Layer]:

@@ -118,7 +118,7 @@ def with_messages(network: nn.Module) -> None:
 
 
 def blank_linear(n_in: int, n_out: int) -> nn.Linear:
-    """Its weights are set afterwards. The caller's generator is spared."""
+    """Its weights are set afterwards. The caller's generator is spared. torch's `skip_init` takes half a second to start."""
     with torch.random.fork_rng(devices=[]):
         layer = nn.Linear(1, n_out)
     layer.weight, layer.in_features = nn.Parameter(torch.empty(n_out, n_in)), n_in

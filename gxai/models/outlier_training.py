@@ -84,10 +84,8 @@ class OutlierTrainer:
         batches = [each for each in self.batches if each.fold != without]
         for at in np.resize(generator(self.seed, "steps").permutation(len(batches)), _STEPS):
             fold, samples, patches = batches[at]
-            scores = (
-                readout(network.pooled(patches, self.known.effects[fold]))
-                + slope * self.known.scores[samples]
-            )
+            pooled = network.pooled(patches, self.known.effects[fold])
+            scores = readout(pooled) + slope * self.known.scores[samples]
             optimiser.zero_grad()
             (scores - self.wanted[samples]).var(dim=0).mean().backward()
             optimiser.step()

@@ -72,13 +72,10 @@ class OutlierNetwork(nn.Module):
         degrees = pairs.ravel().bincount(minlength=len(centre)).float()
         self.register_buffer("pairs", pairs, persistent=False)
         self.register_buffer("strengths", degrees[pairs].prod(dim=1) ** -0.25, persistent=False)
-        for name, values in (
-            ("centre", centre),
-            ("spread", spread),
-            ("effects", effects),
-            ("shared", shared),
-        ):
-            self.register_buffer(name, values)
+        self.register_buffer("centre", centre)
+        self.register_buffer("spread", spread)
+        self.register_buffer("effects", effects)
+        self.register_buffer("shared", shared)
         self.embed = nn.Linear(2 + 2 * effects.shape[1], WIDTH)
         nn.init.constant_(self.embed.bias, 0.5)
         self.embed.weight.data *= _SMALL_START  # or chance would decide whether raised or lowered genes count
@@ -111,12 +108,8 @@ class OutlierNetwork(nn.Module):
         weights = self.strengths[patches.edges] * trust * kept
         for layer in self.layers:
             states = layer(states, patches.edge_index, weights)
-        return (
-            states.new_zeros(patches.n_samples, WIDTH)
-            .index_add(0, patches.samples, states**2)
-            .div(_FLOOR)
-            .log1p()
-        )
+        sums = states.new_zeros(patches.n_samples, WIDTH).index_add(0, patches.samples, states**2)
+        return (sums / _FLOOR).log1p()
 
     def forward(self, x: Tensor) -> Tensor:
         return self.pooled(self.patches(x), self.effects)

@@ -24,6 +24,7 @@ from gxai.models.wrapped import Wrapped
 
 _RESERVED = ("none", "signature", "covariates", "evidence")
 _SHARED = ("scale", "normalise", "recipe")  # a run prepares the values once, for all of its models
+_SOURCES = ("gene_sets", "network")
 _KINDS = {"Classifier": Classifier, "Regressor": Regressor, "Survival": Survival}
 
 
@@ -34,12 +35,9 @@ class _Other(Estimator):
 
     def _learn(self, learner: Learner) -> Learned:
         work, task, model = learner.groundwork, learner.task, clone(self.estimator)
-        unseeded = [
-            name
-            for name, each in model.get_params().items()
-            if name.endswith("random_state") and each is None
-        ]
-        model.set_params(**dict.fromkeys(unseeded, learner.seed))
+        for name, each in model.get_params().items():
+            if name.endswith("random_state") and each is None:
+                model.set_params(**{name: learner.seed})
         # For survival, the martingale residuals over the loss's curvature are one step from the log hazard.
         wanted = task.codes if is_classifier(model) else task.design[:, 0] / task.curvature
         try:
@@ -50,9 +48,8 @@ class _Other(Estimator):
             ) from error
         inner = EstimatorNetwork(model, work.preprocessor.genes, work.rows)
         steps = [AsLogits(False)] if is_classifier(model) else []
-        return Learned(
-            ForeignNetwork(inner, *steps, to_sides(len(task.contrasts))), work.preprocessor, work.rows
-        )
+        network = ForeignNetwork(inner, *steps, to_sides(len(task.contrasts)))
+        return Learned(network, work.preprocessor, work.rows)
 
 
 class _OtherClassifier(_Other, Classifier):
@@ -102,15 +99,12 @@ def described(estimator: Any) -> dict[str, Any]:
         )
     if isinstance(estimator, Graph) and callable(estimator.architecture):
         title = getattr(estimator.architecture, "__name__", "PyG module")
-    own = estimator.get_params()
-    # Anything else is known by its kind: a table of gene sets, say, may come as a file or as a mapping.
-    plain = {
-        name: each if each is None or isinstance(each, str | int | float) else "given"
-        for name, each in own.items()
-    }
-    plain |= {
-        name: "given" for name in ("gene_sets", "network", "graph") if is_ours and own.get(name) is not None
-    }
+    settings = {}
+    for name, each in estimator.get_params().items():
+        # Anything else is known by its kind: a table of gene sets, say, may come as a file or as a mapping.
+        is_plain = isinstance(each, str | int | float) and not (is_ours and name in (*_SOURCES, "graph"))
+        if not name.endswith(("device", "n_jobs", "verbose")):
+            settings[name] = repr(each if each is None or is_plain else "given")
     return {
         "title": title,
         "has_graph": isinstance(estimator, OnGraph),
@@ -119,11 +113,7 @@ def described(estimator: Any) -> dict[str, Any]:
         "has_hidden_layer": hasattr(estimator, "hidden") and is_ours,
         "is_costly": isinstance(estimator, Graph) or not is_ours,
         "has_own_graph": is_ours and _has_own_graph(estimator),
-        "settings": {
-            name: repr(each)
-            for name, each in plain.items()
-            if not name.endswith(("device", "n_jobs", "verbose"))
-        },
+        "settings": settings,
     }
 
 
@@ -142,7 +132,7 @@ def given_again(models: Any, saved: Mapping[str, dict[str, Any]]) -> dict[str, A
 
 
 def _has_own_graph(estimator: Any) -> bool:
-    sources = (getattr(estimator, name, None) for name in ("gene_sets", "network"))
+    sources = (getattr(estimator, name, None) for name in _SOURCES)
     return any(each is not None for each in sources) or getattr(estimator, "coexpression", False)
 
 
@@ -160,9 +150,7 @@ def for_run(estimator: Any, kind: str, run: dict[str, Any]) -> Estimator:
             f"A run's models share their {some(differing)}. Give that to `analyse`, not to the estimator."
         )
     if _has_own_graph(estimator):
-        run = {
-            name: each for name, each in run.items() if name not in ("gene_sets", "network", "coexpression")
-        }
+        run = run | dict.fromkeys([*_SOURCES, "coexpression"])
     if "graph" in changed and run["graph"]:  # the controls of `validate` spoil it
         changed["graph"] = vars(as_graph_recipe(changed["graph"])) | {
             name: each for name, each in run["graph"].items() if each != getattr(GraphRecipe(), name)

@@ -70,9 +70,8 @@ def _usable(
     is_used = expressed.sum(axis=0) >= max(2, smallest_class // 2)
     if not recipe.is_published:
         is_used |= is_marker
-    varies = (np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)) & (
-        np.fmax.reduce(scaled, axis=0) > floor
-    )
+    varies = np.fmax.reduce(raw, axis=0) > np.fmin.reduce(raw, axis=0)
+    varies &= np.fmax.reduce(scaled, axis=0) > floor
     return varies & is_used & (2 * np.isnan(scaled).sum(axis=0) <= len(scaled))
 
 

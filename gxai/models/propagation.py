@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -52,9 +52,8 @@ def rerouted(layers: Iterable[MessagePassing], change: Change | None = None) -> 
     with ExitStack() as undo:
         for layer in layers:
             if is_linear(layer):
-                undo.enter_context(
-                    _setting(layer, "propagate", partial(_product, layer, terms, layer.propagate))
-                )
+                product = partial(_product, layer, terms, layer.propagate)
+                undo.enter_context(_setting(layer, "propagate", product))
                 if type(layer) is pyg.GCNConv and not has_hooks(layer.lin):
                     undo.enter_context(_setting(layer, "forward", partial(_convolution, layer)))
             elif terms is not None:
@@ -65,9 +64,8 @@ def rerouted(layers: Iterable[MessagePassing], change: Change | None = None) -> 
 def forget(layer: MessagePassing) -> None:
     """Or a `cached` layer would answer from its memory of another graph, on another device."""
     if getattr(layer, "cached", False):
-        vars(layer).update(
-            dict.fromkeys(name for name in vars(layer) if name.startswith("_cached")), cached=False
-        )
+        memories = [name for name in vars(layer) if name.startswith("_cached")]
+        vars(layer).update(dict.fromkeys(memories), cached=False)
 
 
 def is_linear(layer: MessagePassing) -> bool:
@@ -91,14 +89,10 @@ def _convolution(
 ) -> Tensor:
     """GCNConv's own steps. But the graph is normalised once, and messages are passed on whichever side has fewer channels."""
     if layer.normalize:
-        before = _normalised.get(layer)
-        if before is None or not before[0].holds(edge_index, edge_weight):
+        if layer not in _normalised or not _normalised[layer][0].holds(edge_index, edge_weight):
             options = x.size(layer.node_dim), layer.improved, layer.add_self_loops, layer.flow, x.dtype
-            before = _normalised[layer] = (
-                _Seen(edge_index, edge_weight),
-                gcn_norm(edge_index, edge_weight, *options),
-            )
-        edge_index, edge_weight = before[1]
+            _normalised[layer] = _Seen(edge_index, edge_weight), gcn_norm(edge_index, edge_weight, *options)
+        edge_index, edge_weight = _normalised[layer][1]
     if layer.in_channels < layer.out_channels:
         states = layer.lin(layer.propagate(edge_index, x=x, edge_weight=edge_weight))
     else:
@@ -110,10 +104,8 @@ class _Seen:
     """Tensors that something was worked out from. It holds until they are changed, or need a gradient."""
 
     def __init__(self, *tensors: Tensor | None) -> None:
-        self.tensors, self.marks = (
-            tensors,
-            self._marks(tensors),
-        )  # they are kept, so that no other gets their ids
+        self.tensors = tensors  # kept, so that no other gets their ids
+        self.marks = self._marks(tensors)
 
     def holds(self, *tensors: Tensor | None) -> bool:
         return self.marks == self._marks(tensors) and not any(
@@ -157,10 +149,9 @@ def _product(
     sort = _sorted.get(layer)
     if sort is None or sort.edges.n_nodes != len(states) or not is_same(sort.given, edge_index):
         sort = _sorted[layer] = _Sorted(edge_index, len(states), layer.flow, layer.aggr == "mean")
-    edges = sort.edges
     sent = Sent(sort.edge_index, len(states), states, sort.weights(weights, has_heads))
-    first, *others = (_summed(edges, *term) for term in (terms(sent) if terms else [(None, sent)]))
-    return sum(others, first)
+    parts = terms(sent) if terms else [(None, sent)]
+    return reduce(torch.add, (_summed(sort.edges, *term) for term in parts))
 
 
 def _summed(edges: Edges, scale: Tensor | None, sent: Sent) -> Tensor:
@@ -189,8 +180,8 @@ def _hooked(layer: MessagePassing, terms: Callable[[Sent], Terms]) -> Iterator[N
 
     def after(_: MessagePassing, __: Any, messages: Tensor) -> Tensor:
         parts = terms(Sent(seen[0], seen[1], messages.movedim(layer.node_dim, 0)))
-        first, *others = (each.rows if by is None else each.rows * along(by, each.rows) for by, each in parts)
-        return sum(others, first).movedim(0, layer.node_dim)
+        scaled = (each.rows if by is None else each.rows * along(by, each.rows) for by, each in parts)
+        return reduce(torch.add, scaled).movedim(0, layer.node_dim)
 
     with (
         _setting(layer, "fuse", False),  # or it might add its messages up without making them

@@ -70,9 +70,8 @@ class Regressor(RegressorMixin, _OfOutcome):
 
     def score(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> float:
         """R squared."""
-        return float(
-            r2_score(target(y, self._frame(X), "outcomes"), self.predict(X), sample_weight=sample_weight)
-        )
+        outcomes = target(y, self._frame(X), "outcomes")
+        return float(r2_score(outcomes, self.predict(X), sample_weight=sample_weight))
 
 
 class Survival(_OfOutcome):
@@ -93,13 +92,9 @@ class Survival(_OfOutcome):
                 f"or field `event`: as it is if True is the event, and as `~y[{flag!r}]` if False is."
             )
         columns = {"time": table.drop(columns=flags), "event": table[flags]}
-        columns = {
-            name: each.iloc[:, 0] if isinstance(y, pd.DataFrame) else each.to_numpy()[:, 0]
-            for name, each in columns.items()
-        }
-        return outcome_task(
-            pd.DataFrame({n: per_sample(each, X, f"{n}s") for n, each in columns.items()}), patients
-        )
+        for name, each in columns.items():  # an array's row numbers are no ids
+            columns[name] = per_sample(each if isinstance(y, pd.DataFrame) else each.values, X, f"{name}s")
+        return outcome_task(pd.DataFrame(columns), patients)
 
     def score(self, X: pd.DataFrame, y: Any) -> float:
         """Harrell's C: the share of comparable pairs in which the higher risk has the earlier event."""

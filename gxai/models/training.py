@@ -109,21 +109,13 @@ def _descend(stack: nn.Sequential, inputs: Tensor, targets: Targets, recipe: Rec
     side = None
     if subclasses.shape[1] > classes.shape[1]:
         side = nn.Linear(recipe.hidden[-1], subclasses.shape[1]).to(inputs.device)
-    parameters: list[Tensor] = list(nn.ModuleList([stack, side or nn.Identity()]).parameters())
+    parameters: list[Tensor] = [*stack.parameters(), *(side.parameters() if side else ())]
     momenta: list[Tensor | None] = [None] * len(parameters)
     # SGD as a function: its class imports torch's compiler, which takes a tenth of a small run.
-    step = partial(
-        sgd,
-        momentum=_MOMENTUM,
-        weight_decay=recipe.penalty or recipe.weight_decay,
-        dampening=0,
-        nesterov=False,
-        maximize=False,
-    )
+    decay = recipe.penalty or recipe.weight_decay
+    step = partial(sgd, momentum=_MOMENTUM, weight_decay=decay, dampening=0, nesterov=False, maximize=False)
     for epoch in range(recipe.epochs):
-        rate = _LEARNING_RATE * 0.1 ** sum(
-            epoch >= int(share * recipe.epochs) for share in recipe.slow_down_at
-        )
+        n_slowdowns = sum(epoch >= int(share * recipe.epochs) for share in recipe.slow_down_at)
         for rows in _batches(len(inputs), recipe.batch_size):
             hidden = body(inputs[rows])
             losses = cross_entropy(last(hidden), classes[rows], reduction="none")
@@ -132,7 +124,7 @@ def _descend(stack: nn.Sequential, inputs: Tensor, targets: Targets, recipe: Rec
                 loss = loss + _SUBCLASS_WEIGHT * cross_entropy(side(hidden), subclasses[rows])
             slopes = list(torch.autograd.grad(loss, parameters))
             with torch.no_grad():
-                step(parameters, slopes, momenta, lr=rate)
+                step(parameters, slopes, momenta, lr=_LEARNING_RATE * 0.1**n_slowdowns)
     if recipe.batch_size is None:
         # The running averages lag behind the weights; with one batch, the true statistics are at hand.
         torch.optim.swa_utils.update_bn([inputs], stack)

@@ -1,17 +1,11 @@
 """The training samples that a classifier keeps, for baselines and random draws."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
 from gxai.models.preprocessing import Preprocessor
-
-
-class Rows(Protocol):
-    """Preprocessed samples: an array, or something that reads them on demand."""
-
-    def __getitem__(self, positions: np.ndarray, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +24,7 @@ class RawRows:
 class TrainingSet:
     """Preprocessed rows, their class codes, and each class's mean."""
 
-    rows: Rows
+    rows: np.ndarray | RawRows
     codes: np.ndarray
     class_means: np.ndarray
     latent: np.ndarray | None = None  # samples x the factors that were taken off the rows

@@ -13,7 +13,7 @@ from gxai.core.errors import InputError, known_names, some
 from gxai.core.gene_graph import ORIGINS, GeneGraph
 from gxai.core.messages import warn
 from gxai.evidence.scaling import Scaling
-from gxai.models.adapters import RETURNS, AsLogits, EstimatorNetwork, check_repeatable, last_step
+from gxai.models.adapters import FAULTS, RETURNS, AsLogits, EstimatorNetwork, check_repeatable, last_step
 from gxai.models.alignment import per_sample
 from gxai.models.classifier import Classifier
 from gxai.models.fitted import Internals, restore
@@ -82,10 +82,8 @@ def wrap(
     known_names("kind of output", returns, RETURNS)
     wrapped = Wrapped()
     if frames := by_kind(frame):
-        wrapped.kinds_, genes = (
-            pd.Index(list(frames), name="kind"),
-            checked_values(next(iter(frames.values())))[1],
-        )
+        wrapped.kinds_ = pd.Index(list(frames), name="kind")
+        genes = checked_values(frames[wrapped.kinds_[0]])[1]
         frame = side_by_side(frames, wrapped.kinds_, genes)
     values, columns = checked_values(frame)
     wrapped._genes = genes if frames else columns  # noqa: SLF001 (its own module)
@@ -106,11 +104,10 @@ def wrap(
         )
     codes = np.zeros(len(values), int) if given is None else pd.Index(names).get_indexer(given)
     restore(wrapped, Internals(as_given, TrainingSet.of(rows.numpy(), codes), Classification, names))
-    some_rows = pd.Series(codes).groupby(codes).head(_N_TRIED).index
-    if (
-        given is not None
-        and (accuracy := wrapped.score(frame.iloc[some_rows], given.to_numpy()[some_rows])) <= 1 / n_outputs
-    ):
+    if given is None:
+        return wrapped
+    tried = given.groupby(codes).head(_N_TRIED)
+    if (accuracy := wrapped.score(frame.iloc[tried.index], tried.to_numpy())) <= 1 / n_outputs:
         warn(
             f"On its training samples, the model's balanced accuracy is only {accuracy:.2f}. Check that its outputs are "
             f"{some(wrapped.classes_)} in that order (`classes=`), and that the frame is just as it was in training."
@@ -132,11 +129,8 @@ def _graph(genes: pd.Index, body: Any) -> GeneGraph:
 def _on_graph(
     model: nn.Module, edge_index: Any, on_edges: dict[str, Any], n_genes: int, rows: Tensor
 ) -> nn.Module:
-    from gxai.models.graph_call import (
-        NO_VALUES,
-        reads_edge_features,
-        takes_edge_values,
-    )  # PyG takes seconds to import
+    # PyG takes seconds to import.
+    from gxai.models.graph_call import NO_VALUES, reads_edge_features, takes_edge_values
     from gxai.models.graph_model import GraphModel
 
     edges = torch.as_tensor(edge_index).cpu().long().clone()
@@ -144,19 +138,17 @@ def _on_graph(
         raise InputError(
             f"`edge_index` must be 2 x edges, with positions among the frame's {n_genes:,} genes."
         )
-    given = {
-        name: torch.as_tensor(each).detach().cpu().clone()
-        for name, each in on_edges.items()
-        if each is not None
-    }
-    for name, each in given.items():
+    # Whole numbers in `edge_attr` may be kinds of edge, for an embedding.
+    given, embeds = {}, any(isinstance(part, nn.Embedding) for part in model.modules())
+    for name, values in on_edges.items():
+        if values is None:
+            continue
+        each = torch.as_tensor(values).detach().cpu().clone()
         if each.shape[:1] != edges.shape[1:]:
             raise InputError(f"`{name}` must have a row for each of the {edges.shape[1]:,} edges.")
-        # Whole numbers in `edge_attr` may be kinds of edge, for an embedding.
-        is_code = not each.is_floating_point() and any(
-            isinstance(part, nn.Embedding) for part in model.modules()
+        given[name] = (
+            each if embeds and name == "edge_attr" and not each.is_floating_point() else each.float()
         )
-        given[name] = each if is_code and name == "edge_attr" else each.float()
     if not given and reads_edge_features(model):
         raise InputError("The model has layers that read features of the edges. Give those as `edge_attr=`.")
     body = GraphModel(model, edges, n_genes, **given).eval()
@@ -191,7 +183,7 @@ def _network(
         outputs = network(rows)
     except InputError:
         raise
-    except (RuntimeError, TypeError, ValueError, IndexError, AttributeError) as error:
+    except FAULTS as error:
         raise InputError(
             f"The model fails on the frame's {len(genes):,} genes: {error}. Give the genes that it was trained on, "
             "in that order; `edge_index=` for a PyG model; and for several features of each gene, a frame for each, in a dict."

@@ -43,10 +43,8 @@ class AnyGraph:
         if sent.n_nodes is not None and sent.n_nodes < self.body.n_genes:
             return None
         if number not in self._known or not is_same(self._known[number][0], sent.edge_index):
-            self._known[number] = (
-                sent.edge_index,
-                positions_of(sent.edge_index, self.pairs, self.body.n_genes),
-            )
+            slots = positions_of(sent.edge_index, self.pairs, self.body.n_genes)
+            self._known[number] = sent.edge_index, slots
         return self._known[number][1]
 
     def _messages(self, x: Tensor) -> list[Sent]:
@@ -80,10 +78,8 @@ class AnyGraph:
                 return [(None, sent), *difference(others[0], others[1], own)]
             if sent.weights is not others[0].weights:
                 return [(1 - own, sent), (own, others[0])]
-            return [
-                (None, others[0]),
-                *difference(sent, others[0], 1 - own),
-            ]  # the first may serve all samples
+            # The first term may serve all samples.
+            return [(None, others[0]), *difference(sent, others[0], 1 - own)]
 
         return self.body.one(x, change)
 
@@ -100,9 +96,8 @@ class AnyGraph:
     def masked_logits(self, change: Tensor, drawn: Tensor, edges: Tensor) -> Tensor:
         inputs, removed = (drawn + change.T).contiguous(), (1 - edges.T).contiguous()
         if not drawn.stride(0):  # one row for all
-            return self.head(
-                self.body.each(partial(self._moved, to=self._of_baseline(drawn[0])), inputs, removed)
-            )
+            shared = partial(self._moved, to=self._of_baseline(drawn[0]))
+            return self.head(self.body.each(shared, inputs, removed))
 
         def work(x: Tensor, shares: Tensor, start: Tensor) -> Tensor:
             return self._moved(x, shares, self._messages(start))

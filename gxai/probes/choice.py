@@ -52,15 +52,9 @@ def _by_structure(network: nn.Module, n_genes: int, device: torch.device) -> Pro
 def plain_probe(network: nn.Module, n_genes: int, device: torch.device = CPU) -> Probe:
     """The view that suits any network: it is simply called."""
     row_values = max([4 * n_genes, *(4 * buffer.numel() for buffer in network.buffers())])
-    return Probe(
-        torch.empty(n_genes, 0, device=device),
-        torch.arange(n_genes, device=device),
-        network,
-        row_values,
-        None,
-        network,
-        network.n_kinds if isinstance(network, ForeignNetwork) else 1,
-    )
+    no_weights, every_gene = torch.empty(n_genes, 0, device=device), torch.arange(n_genes, device=device)
+    n_kinds = network.n_kinds if isinstance(network, ForeignNetwork) else 1
+    return Probe(no_weights, every_gene, network, row_values, network=network, n_kinds=n_kinds)
 
 
 def _steps(network: nn.Module) -> list[nn.Module]:
@@ -69,10 +63,7 @@ def _steps(network: nn.Module) -> list[nn.Module]:
         return [network]
     if type(network) is GeneNetwork and network.graph_layer is None:
         return [network.readout, network.head]
-    if (
-        isinstance(network, nn.Sequential)
-        and type(network) in (nn.Sequential, ForeignNetwork)
-        and len(network)
-    ):
-        return [*_steps(network[0]), *list(network)[1:]]
+    if (type(network) is nn.Sequential or type(network) is ForeignNetwork) and len(network):
+        first, *others = network
+        return [*_steps(first), *others]
     return [network]

@@ -54,9 +54,8 @@ class OwnGraph:
     def removal(self, x: Tensor, baseline: Tensor) -> Removal:
         start, change = self._hidden(self.probe.lift(x)), baseline - x
         sent = change.take(self._senders).mul_(self.layer.edge_weight[:, None])
-        effects = (self._products(baseline, self.ends) - self._products(x, self.ends))[
-            :, None
-        ] * self.product_weights
+        moved = self._products(baseline, self.ends) - self._products(x, self.ends)
+        effects = moved[:, None] * self.product_weights
 
         def finish(state: Tensor) -> Tensor:
             hidden, removed = state.tensor_split([len(start)], dim=1)

@@ -1,7 +1,7 @@
 """A model split into a linear map and the rest."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -124,10 +124,7 @@ def _grouped(genes: Removal, shares: SparseRows) -> Removal:
     found = slots >= 0
     direct, owners = shares.rows()[found].unique(return_inverse=True)
     to_genes = SparseRows.of(slots[found], owners, shares.values[found], len(genes.direct))
-    table = (
-        SparseRows(shares.columns, shares.values * genes.amounts[shares.columns, 0], shares.starts)
-        @ genes.table
-    )
+    table = replace(shares, values=shares.values * genes.amounts[shares.columns, 0]) @ genes.table
 
     def finish(state: Tensor) -> Tensor:
         if len(genes.direct):
