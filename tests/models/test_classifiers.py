@@ -6,6 +6,11 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import gxai
+from gxai.models.fitted import fit_on, predicted_by
+from gxai.models.groundwork import Groundwork
+from gxai.models.own import for_run
+from gxai.models.recipes import recipe_named
+from gxai.tasks.classification import Classification
 
 KINDS = ["linear", "mlp", "gnn"]
 
@@ -79,6 +84,15 @@ def test_the_search_picks_one_of_the_papers_shapes(halves):
     assert model.score(test.frame, test.labels) > 0.9
 
 
+def test_beside_covariates_the_search_is_not_repeated_in_halves_too_small_for_it(halves):
+    labels = halves[0].labels.groupby(halves[0].labels).head(6)
+    ages = pd.DataFrame({"[age]": np.arange(12, dtype=np.float32) % 3}, labels.index)
+    frame, task = halves[0].frame.loc[labels.index].join(ages), Classification(labels, covariates=ages)
+    work = Groundwork.of(frame, "auto", recipe_named("paper"), task)
+    model = fit_on(gxai.MLPClassifier(recipe="paper", search=True), work, task)
+    assert task.score(predicted_by(model, frame)) == 1
+
+
 def test_fitting_leaves_the_callers_random_state_alone(halves):
     before = torch.get_rng_state()
     gxai.MLPClassifier().fit(halves[0].frame, halves[0].labels)
@@ -130,3 +144,24 @@ def test_the_seed_may_be_drawn_from_a_generator(halves, state):
         for seed in (1, 1, 2)
     )
     assert torch.equal(first, again) and not torch.equal(first, other)
+
+
+@pytest.mark.parametrize("classes", [np.array([0.5, 2.0]), np.array([1, 2], object)])
+def test_whatever_can_be_fitted_can_be_scored(halves, classes):
+    frame, codes = halves[0].frame, (halves[0].labels == "case").to_numpy(int)
+    model = gxai.LinearClassifier().fit(frame, classes[codes])
+    assert model.score(frame, classes[codes]) == 1
+    assert model.score(frame, classes[1 - codes]) == 0
+    with pytest.raises(gxai.InputError, match="mix text and numbers"):
+        model.score(frame, classes[codes].astype(str))
+
+
+def test_labels_of_text_and_numbers_are_refused(halves):
+    with pytest.raises(gxai.InputError, match="mix text and numbers"):
+        gxai.LinearClassifier().fit(halves[0].frame, halves[0].labels.map({"case": 1, "reference": "none"}))
+
+
+def test_in_a_run_a_numpy_seed_counts_as_a_plain_one_does():
+    run = {"random_state": 10}
+    models = [for_run(gxai.MLPClassifier(random_state=seed), "Classifier", run) for seed in np.arange(3)]
+    assert [each.random_state for each in models] == [10, 11, 12]
