@@ -89,9 +89,18 @@ class Explained:
     def units(self) -> list[str]:
         return ["gene"] if self.edges is None else ["gene", "edge"]
 
+    @property
+    def everyone(self) -> np.ndarray:
+        return np.arange(len(self.samples))
+
     @cached_property
     def whole(self) -> Prototype:
-        return self.prototype(np.arange(len(self.samples)))
+        return self.prototype(self.everyone)
+
+    @property
+    def gene_scores(self) -> np.ndarray:
+        """`whole.genes`, without the cost of the edges."""
+        return class_score(self.genes, patient_weights(self.patients, self.everyone))
 
     @cached_property
     def subtypes(self) -> np.ndarray:
@@ -138,7 +147,7 @@ class Explained:
             return self.fit.pathways.roll_up(
                 (self.prototypes[subtype] if subtype else self.whole).genes, self.rollup
             )
-        rows = np.flatnonzero(self.subtypes == subtype) if subtype else np.arange(len(self.samples))
+        rows = np.flatnonzero(self.subtypes == subtype) if subtype else self.everyone
         return class_score(self.perturbed_pathways, patient_weights(self.patients, rows))
 
     @cached_property

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gxai.analysis.comparisons import t_of_each
+from gxai.analysis.explained import Explained
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import records
@@ -39,11 +40,11 @@ def ranges_of(values: pd.Series, labels: pd.Series) -> dict[str, list[float]]:
 
 
 def against_own_class(
-    analysis: Analysis, ranking: tuple[str, str], frame: pd.DataFrame, position: int | None, own: Contrast
+    analysis: Analysis, explained: Explained, frame: pd.DataFrame, position: int | None, own: Contrast
 ) -> dict[str, Any] | None:
     """Markers are the ranking's best genes that also differ. Only those of some class can be unusual, or noise would be."""
-    genes, task = analysis.tables["genes"], analysis.problem.task
-    genes = genes[(genes["model"] == ranking[0]) & (genes["method"] == ranking[1]) & (genes["subtype"] == 0)]
+    genes, fit, task = analysis.tables["genes"], explained.fit, analysis.problem.task
+    genes = genes.query("model == @fit.model and method == @explained.method and subtype == 0")
     genes = genes[~(genes["q"] >= LEVEL)] if "q" in genes else genes
     best = genes.groupby("class").head(_N_MARKERS)[["class", "gene"]]
     tests = t_of_each(analysis.tables["differences"], task)
@@ -51,7 +52,7 @@ def against_own_class(
     is_other = np.arange(len(own.samples)) != position
     if markers.empty or (own.samples & is_other).sum() < _LEAST_PEERS:
         return None
-    cohort, sample = _values_beside(analysis.fits[ranking[0]], frame, markers["gene"].unique().tolist())
+    cohort, sample = _values_beside(fit, frame, markers["gene"].unique().tolist())
     peers, baseline = cohort[own.samples & is_other], cohort[own.baseline & is_other].median()
     centre = peers.median()
     # A gene that is 0 in most samples has next to no median deviation.

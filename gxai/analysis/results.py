@@ -45,6 +45,11 @@ class Analysis:
         return {row["model"]: message for row in rows if (message := chance_warning(row, task))}
 
     @property
+    def scores(self) -> pd.Series:
+        """Each model's held-out metric. Its fit would predict the whole cohort again to give it."""
+        return self.tables["performance"].set_index("model")["value"]
+
+    @property
     def leading_models(self) -> list[str]:
         """Those above chance come first, and among them the GNN, whose genes repeat best."""
         doubts = self.doubts()

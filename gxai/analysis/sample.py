@@ -19,7 +19,7 @@ from gxai.analysis.own_class import against_own_class, ranges_of
 from gxai.analysis.own_regulators import own_regulators
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import Settings
-from gxai.analysis.tables import GROUP, listed_modules, ranked, records
+from gxai.analysis.tables import listed_modules, of_ranking, ranked, records
 from gxai.analysis.verdict import agreement, predicted_by_all, prediction_parts, without_level
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_class, method_names
@@ -86,7 +86,8 @@ def explain_sample(
     suitable = {name: problem.settings.suitable(wanted, name) for name in names}
     pairs = [(name, method) for name in analysis.leading_models for method in suitable.get(name, ())]
     lead = next((pair for pair in analysis.rankings if pair in pairs), pairs[0])
-    entries, concepts, change, first = [], [], None, analysis.fits[names[0]]
+    # All steps read this one problem, so the cohort is normalised once.
+    entries, concepts, change, first = [], [], None, replace(analysis.fits[names[0]], problem=problem)
     active = activities(problem, first.steps.align(frame)[0]).get("pathway", pd.DataFrame([{}])).iloc[0]
     with recording() as messages:
         analysis.warn_if_at_chance(names)
@@ -117,7 +118,7 @@ def explain_sample(
                     change = counterfactual_of(fit, frame, other)
                 if isinstance(task, Classification):
                     own = side if label is None else problem.contrast(label)
-                    summary["own_class"] = against_own_class(analysis, lead, frame, position, own)
+                    summary["own_class"] = against_own_class(analysis, explained, frame, position, own)
             concepts += active_concepts(analysis, name, contrast, frame, position)
         regulators = own_regulators(first, frame, position, problem.contrast(summary["target"]), top)
         _warn_of_disagreement(entries, label)
@@ -273,8 +274,7 @@ def _in_the_run(
 
 def _modules(analysis: Analysis, explained: Explained, name: str) -> list[dict]:
     """The class's modules, by the sum of this sample's scores."""
-    key, table = [explained.fit.model, explained.method, name], analysis.tables["modules"]
-    rows = table[(table[GROUP[:3]] == key).all(axis=1)]
+    rows = of_ranking(analysis.tables["modules"], (explained.fit.model, explained.method, name))
     scores = pd.Series(explained.genes[0], explained.fit.genes).reindex(rows["gene"], fill_value=0)
     return sorted(listed_modules(rows.assign(score=scores.to_numpy())), key=lambda each: -each["score"])
 

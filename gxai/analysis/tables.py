@@ -11,7 +11,8 @@ from gxai.evidence.multiplicity import LEVEL
 
 CORE = 0.8  # of membership
 EVIDENCE = "evidence"  # the `model` and `method` of what needs no model
-GROUP = ["model", "method", "class", "subtype"]
+RANKING = ["model", "method", "class"]
+GROUP = [*RANKING, "subtype"]
 CONCEPT = ["model", "method", "dictionary", "class", "concept"]
 CONCEPT_TABLES = {
     "concepts": [*CONCEPT, "importance", "name", "direction", "top_samples", "agreement"],
@@ -71,22 +72,11 @@ COLUMNS = {
         "leading_genes",
         "family",
     ],
-    "modules": [
-        "model",
-        "method",
-        "class",
-        "module",
-        "name",
-        "gene",
-        "score",
-        "direction",
-        "membership",
-        "q",
-    ],
+    "modules": [*RANKING, "module", "name", "gene", "score", "direction", "membership", "q"],
     "subtypes": ["model", "method", "sample", "class", "subtype"],
     "recovery": ["model", "method", "unit", "scope", "metric", "value", "chance", "endpoint_baseline"],
-    "curves": ["model", "method", "class", "unit", "share", "pgi", "pgu", "pgr"],
-    "gaps": ["model", "method", "class", "unit", "sample", "pgi", "pgu", "pgr"],
+    "curves": [*RANKING, "unit", "share", "pgi", "pgu", "pgr"],
+    "gaps": [*RANKING, "unit", "sample", "pgi", "pgu", "pgr"],
     "methods": ["model", "method", "seconds", "options"],
     "embedding": ["model", "method", "space", "sample", "class", "subtype", "x", "y"],
     "interactions": ["model", "class", "first", "second", "interaction", "support"],
@@ -107,21 +97,9 @@ COLUMNS = {
         *("cohort", "model", "metric", "value", "low", "high", "evidence_present"),
         *("n_genes", "held_out", "held_out_shared", "scaling", "doubts", "n_shared", "refitted"),
     ],
-    "cohort_genes": ["cohort", "model", "method", "class", "gene", "score", "direction"],
+    "cohort_genes": ["cohort", *RANKING, "gene", "score", "direction"],
     "cohort_differences": ["cohort", "class", "unit", "name", "p", "q", "replicates"],
-    "replication": [
-        "cohort",
-        "model",
-        "method",
-        "class",
-        "unit",
-        "name",
-        "rank",
-        "p",
-        "q",
-        "replicates",
-        "chance",
-    ],
+    "replication": ["cohort", *RANKING, "unit", "name", "rank", "p", "q", "replicates", "chance"],
     **CONCEPT_TABLES,
 }
 # Columns that `gxai validate` adds, or that only some runs have.
@@ -174,6 +152,11 @@ def without_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 def ranked(table: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Best score first."""
     return table.iloc[best_first(table["score"].to_numpy(), generator(seed, "ties").permutation(len(table)))]
+
+
+def of_ranking(table: pd.DataFrame, key: Sequence[str]) -> pd.DataFrame:
+    """The rows of one model, method and class."""
+    return table[(table[RANKING] == list(key)).all(axis=1)]
 
 
 def records(table: pd.DataFrame) -> list[dict]:

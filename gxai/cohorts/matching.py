@@ -135,7 +135,7 @@ def _on_its_scale(
         first, other = _on_a_log_scale(fit, own, data, given, scale)
         platform = Platform(pd.DataFrame(first, problem.data.frame.index, genes), problem.unseen[0])
         logs = pd.DataFrame(other, data.frame.index, genes)
-        if platform.unfamiliar(logs).mean() < 0.5:
+        if scale == found or platform.unfamiliar(logs).mean() < 0.5:
             break
     return scale, platform, logs
 
@@ -183,16 +183,16 @@ def _by_covariates(platform: Platform, task: Task, covariates: NewCovariates, mi
 
 
 def _check_enough_left(analysis: Analysis, refitted: Mapping[str, Fit]) -> None:
-    task = analysis.problem.task
-    models = [model for model in refitted if analysis.fits[model].score > task.chance]
+    task, scores = analysis.problem.task, analysis.scores
+    models = [model for model in refitted if scores[model] > task.chance]
     if not models or set(refitted) <= set(analysis.doubts()):
         return
     best = max(models, key=lambda model: refitted[model].score)
     before, after = analysis.fits[best], refitted[best]
-    if after.score - task.chance < _LEAST_KEPT * (before.score - task.chance):
+    if after.score - task.chance < _LEAST_KEPT * (scores[best] - task.chance):
         raise InputError(
             f"Too little of the model is left. The new cohort has {len(after.genes):,} of its {len(before.genes):,} genes. With "
-            f"those, the first cohort's held-out {METRICS[task.metric].title} falls from {before.score:.2f} to "
+            f"those, the first cohort's held-out {METRICS[task.metric].title} falls from {scores[best]:.2f} to "
             f"{after.score:.2f}. If the ids are of two kinds, give --gene-map."
         )
 

@@ -42,14 +42,16 @@ class Mix:
 def mix_of(first: pd.DataFrame, other: pd.DataFrame, task: Task, *, is_centred: bool) -> Mix:
     """A cohort `is_centred` if each gene's mean was taken off, in these samples or in some larger set of them."""
     random, even = generator(0, "mix"), np.full(len(first), 1 / len(first))
-    rows, other = _some_of_each(task.baseline_groups, random), other.fillna(other.mean())
+    rows = _some_of_each(task.baseline_groups, random)
+    # `fillna` would go gene by gene, which takes seconds.
+    filled = np.asfortranarray(np.where(other.isna(), other.mean(), other), float)
     if isinstance(task, Classification):
-        scores = _Scores.of(first[rows], other, task.take(rows), even[rows])
+        scores = _Scores.of(first[rows], filled, task.take(rows), even[rows])
         found = _of_classes(scores, np.bincount(task.codes) / len(first), is_centred)
     elif is_centred:
         return Mix(even, is_usual=True, is_told=False)
     else:
-        found = _of_level(first[rows], other, task.take(rows))
+        found = _of_level(first[rows], filled, task.take(rows))
     if found.is_usual or not found.is_told:
         return replace(found, weights=even)
     weights = np.zeros(len(first))
@@ -76,7 +78,7 @@ def _of_classes(scores: "_Scores", usual: np.ndarray, is_centred: bool) -> Mix:
     return Mix((shares / np.bincount(scores.groups))[scores.groups], is_usual, bool(doubt < _MOST_CALLS))
 
 
-def _of_level(first: pd.DataFrame, other: pd.DataFrame, task: Task) -> Mix:
+def _of_level(first: pd.DataFrame, other: np.ndarray, task: Task) -> Mix:
     """In rounds, since a narrow cohort's genes vary less, which at first passes for the platform's doing."""
     weights = np.full(len(first), 1 / len(first))
     for _ in range(_N_ROUNDS):
@@ -118,7 +120,7 @@ class _Scores:
     drift: float  # how far the cohorts' means differ along axes within the classes, in their variance
 
     @classmethod
-    def of(cls, first: pd.DataFrame, other: pd.DataFrame, task: Task, weights: np.ndarray) -> Self:
+    def of(cls, first: pd.DataFrame, other: np.ndarray, task: Task, weights: np.ndarray) -> Self:
         own, new = _comparable(first, other, weights)
         is_classes = isinstance(task, Classification)
         targets = np.eye(len(task.sides))[task.baseline_groups, 1:] if is_classes else task.design
@@ -178,14 +180,12 @@ class _Scores:
         return _log_density(self._deviations + mean, self.centres, self._within).argmax(axis=1)
 
 
-def _comparable(
-    first: pd.DataFrame, other: pd.DataFrame, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Both in the other's units, less whatever goes with a constant, a gene's level or its spread."""
+def _comparable(first: pd.DataFrame, new: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both in the new cohort's units, less whatever goes with a constant, a gene's level or its spread."""
     level, spread = first.mean().to_numpy(float), first.std().clip(lower=1e-3).to_numpy(float)
     # The gain is about the same for all genes on a log scale, and 1 / the spread for z-scores.
     trend = np.vander(np.log(spread) - np.log(spread).mean(), 2)
-    own, new = np.nan_to_num(first.to_numpy() - level), other.to_numpy(float)
+    own = np.nan_to_num(first.to_numpy() - level)
     variances = np.average(np.square(own - np.average(own, 0, weights)), 0, weights)
     ratios = np.log(new.var(axis=0).clip(1e-6) / variances.clip(1e-6)) / 2
     own = own * np.exp(trend @ np.linalg.lstsq(trend, ratios, rcond=0.01)[0])

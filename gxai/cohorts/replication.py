@@ -1,6 +1,8 @@
 """Whether a run's findings hold in another cohort, by that cohort's own expression and outcome. No model is asked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -8,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.stats import false_discovery_control, t
 
-from gxai.analysis.tables import GROUP
+from gxai.analysis.tables import RANKING, of_ranking
 from gxai.core.seeds import generator
 from gxai.evidence.evidence import Evidence
 from gxai.evidence.multiplicity import LEVEL
@@ -18,87 +20,92 @@ _TESTED = {"gene": 100, "module": 100, "pathway": 20}
 _LEAST_PATIENTS, _LEAST_LEADING, _N_RANDOM = 3, 3, 10
 
 
-def replication(
-    tables: Mapping[str, pd.DataFrame], frame: pd.DataFrame, task: Task, seed: int
-) -> list[pd.DataFrame]:
-    """A unit's genes must together move the way that they did in the first cohort.
+@dataclass(frozen=True, eq=False)
+class Replication:
+    """A unit's genes must together move the way that they did in the first cohort, whose `tables` these are."""
 
-    `chance` is the share of random sets of as many genes, with random directions, that would pass too.
-    """
-    values, contrasts = _ranks(frame), _testable(task)
-    random, parts = generator(seed, "replication"), []
-    for (model, method, name), genes in tables["genes"].query("subtype == 0").groupby(GROUP[:3], sort=False):
-        if name not in contrasts:
-            continue
-        units = _best_findings(tables, (model, method, name), genes["gene"], set(frame.columns))
-        if units.empty:
-            continue
-        signs = pd.Series(np.where(genes["direction"] == "up", 1, -1), genes["gene"])
-        weights = _signed_sets(units["genes"], signs, frame.columns)
-        p = _p(values, weights, task, contrasts[name])
-        by_chance = _p(values, _random_sets(weights, random), task, contrasts[name]).reshape(len(units), -1)
-        parts.append(
-            units.assign(model=model, method=method, **{"class": name}, p=p, by_chance=list(by_chance))
+    tables: Mapping[str, pd.DataFrame]
+    frame: pd.DataFrame
+    task: Task
+
+    def of_findings(self, seed: int) -> list[pd.DataFrame]:
+        """`chance` is the share of random sets of as many genes, with random directions, that would pass too."""
+        random, parts = generator(seed, "replication"), []
+        for key, genes in self.tables["genes"].query("subtype == 0").groupby(RANKING, sort=False):
+            if (contrast := self._testable.get(key[2])) is None:
+                continue
+            units = _best_findings(self.tables, key, genes["gene"], set(self.frame.columns))
+            if units.empty:
+                continue
+            signs = pd.Series(np.where(genes["direction"] == "up", 1, -1), genes["gene"])
+            weights = _signed_sets(units["genes"], signs, self.frame.columns)
+            by_chance = self._p(_random_sets(weights, random), contrast).reshape(len(units), -1)
+            units = units.assign(**dict(zip(RANKING, key, strict=True)))
+            parts.append(units.assign(p=self._p(weights, contrast), by_chance=list(by_chance)))
+        if not parts:
+            return []
+        return [_judged(own) for _, own in pd.concat(parts).groupby(["model", "method", "unit"], sort=False)]
+
+    def of_differences(self) -> list[pd.DataFrame]:
+        """Every measured gene, and every pathway and regulator by its leading genes.
+
+        Those that the first cohort called are one family of tests, and the others another.
+        """
+        parts = [part for contrast in self._testable.values() for part in self._differences(contrast)]
+        if not parts:
+            return []
+        table = pd.concat(parts, ignore_index=True)
+        q = table.groupby(["unit", "is_called"])["p"].transform(_q)
+        return [table.assign(q=q, replicates=q < LEVEL)]
+
+    def _differences(self, contrast: Contrast) -> Iterator[pd.DataFrame]:
+        genes, pathways, regulators = (
+            self.tables[name][self.tables[name]["class"] == contrast.name]
+            for name in ("differences", "enrichment", "regulators")
         )
-    if not parts:
-        return []
-    return [_judged(own) for _, own in pd.concat(parts).groupby(["model", "method", "unit"], sort=False)]
-
-
-def all_differences(
-    tables: Mapping[str, pd.DataFrame], frame: pd.DataFrame, task: Task
-) -> list[pd.DataFrame]:
-    """The same test of every measured gene, and of every pathway and regulator by its leading genes.
-
-    Those that the first cohort called are one family of tests, and the others another.
-    """
-    values, parts = _ranks(frame), []
-    for name, contrast in _testable(task).items():
-        genes = tables["differences"].loc[lambda rows: rows["class"] == name].dropna(subset="t")  # noqa: B023
+        genes = genes.assign(q=genes["t_q"]).dropna(subset="t")
         signs = pd.Series(np.where(genes["t"] < 0, -1, 1), genes["gene"])
-        shared = set(frame.columns) & set(signs.index)
-        units = {
-            "gene": genes.assign(q=genes["t_q"]),
-            "pathway": tables["enrichment"],
-            "regulator": tables["regulators"],
-        }
-        for unit, table in units.items():
-            own = table[table["class"] == name]
-            listed = (
-                [[gene] for gene in own["gene"]]
-                if unit == "gene"
-                else own["leading_genes"].astype(str).str.split(", ")
-            )
+        shared = set(self.frame.columns) & set(signs.index)
+        for unit, own in (("gene", genes), ("pathway", pathways), ("regulator", regulators)):
+            if unit == "gene":
+                listed = [[gene] for gene in own["gene"]]
+            else:
+                listed = [str(each).split(", ") for each in own["leading_genes"]]
             measured = [[gene for gene in each if gene in shared] for each in listed]
             is_tested = [
                 len(kept) >= min(len(each), _LEAST_LEADING)
                 for kept, each in zip(measured, listed, strict=True)
             ]
             if any(is_tested):
-                own = own.assign(name=own[unit], unit=unit, genes=measured, is_called=own["q"] < LEVEL)[
-                    is_tested
-                ]
-                p = _p(values, _signed_sets(own["genes"], signs, frame.columns), task, contrast)
-                parts.append(own[["class", "unit", "name", "is_called"]].assign(p=p))
-    if not parts:
-        return []
-    table = pd.concat(parts, ignore_index=True)
-    q = table.groupby(["unit", "is_called"])["p"].transform(_q)
-    return [table.assign(q=q, replicates=q < LEVEL)]
+                own = own.assign(name=own[unit], unit=unit, genes=measured, is_called=own["q"] < LEVEL)
+                own = own[is_tested]
+                p = self._p(_signed_sets(own["genes"], signs, self.frame.columns), contrast)
+                yield own[["class", "unit", "name", "is_called"]].assign(p=p)
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        """Genes x samples. Ranks, so that no outlier makes a finding."""
+        return np.ascontiguousarray(self.frame.rank(pct=True).fillna(0.5).to_numpy(np.float32).T)
+
+    @cached_property
+    def _testable(self) -> dict[str, Contrast]:
+        patients = self.task.patient_codes
+        return {
+            each.name: each
+            for each in self.task.contrasts
+            if min(len(set(patients[rows])) for rows in (each.samples, each.baseline)) >= _LEAST_PATIENTS
+        }
+
+    def _p(self, weights: sparse.csr_array, contrast: Contrast) -> np.ndarray:
+        # Sums of different lengths have no variance in common.
+        evidence = Evidence.of((weights.astype(np.float32) @ self._ranks).T, self.task, moderate=False)
+        return t.sf(evidence.t[contrast.output], evidence.freedom.clip(1))
 
 
-def _ranks(frame: pd.DataFrame) -> np.ndarray:
-    """So that no outlier makes a finding."""
-    return frame.rank(pct=True).fillna(0.5).to_numpy(np.float32)
-
-
-def _testable(task: Task) -> dict[str, Contrast]:
-    return {
-        each.name: each
-        for each in task.contrasts
-        if min(len(set(task.patient_codes[rows])) for rows in (each.samples, each.baseline))
-        >= _LEAST_PATIENTS
-    }
+def replication(
+    tables: Mapping[str, pd.DataFrame], frame: pd.DataFrame, task: Task, seed: int
+) -> list[pd.DataFrame]:
+    return Replication(tables, frame, task).of_findings(seed)
 
 
 def _q(p: pd.Series) -> np.ndarray:
@@ -130,19 +137,11 @@ def _random_sets(weights: sparse.csr_array, random: np.random.Generator) -> spar
     )
 
 
-def _p(values: np.ndarray, weights: sparse.csr_array, task: Task, contrast: Contrast) -> np.ndarray:
-    # Sums of different lengths have no variance in common.
-    evidence = Evidence.of((weights.astype(np.float32) @ values.T).T, task, moderate=False)
-    return t.sf(evidence.t[contrast.output], evidence.freedom.clip(1))
-
-
 def _best_findings(
     tables: Mapping[str, pd.DataFrame], key: tuple, genes: pd.Series, shared: set[str]
 ) -> pd.DataFrame:
     """One ranking's best units among those that the cohort has measured, each with those of its genes."""
-    modules, pathways = (
-        tables[name][(tables[name][GROUP[:3]] == key).all(axis=1)] for name in ("modules", "pathways")
-    )
+    modules, pathways = (of_ranking(tables[name], key) for name in ("modules", "pathways"))
     pathways = pathways.query("subtype == 0").head(3 * _TESTED["pathway"])
     found: dict[str, Iterable[tuple]] = {
         "gene": ((gene, [gene]) for gene in genes),

@@ -15,7 +15,7 @@ from gxai.analysis.tables import Parts, ranked, records
 from gxai.analysis.verdict import predicted_by_all
 from gxai.cohorts.matching import SecondCohort, second_task
 from gxai.cohorts.replicates import Replicates
-from gxai.cohorts.replication import all_differences, replication
+from gxai.cohorts.replication import Replication
 from gxai.cohorts.signature import INTERCEPT, panel_table
 from gxai.core.errors import InputError, some
 from gxai.core.messages import CHANCE, muted, note, recording, warn, warnings_of
@@ -89,8 +89,9 @@ def with_cohort(
         parts["cohort_performance"].append(pd.DataFrame([performance[model] | facts | about]))
     if task is not None:
         frame = cohort.inputs.loc[task.outcome.index, cohort.first.data.frame.columns]
-        parts["replication"] = replication(analysis.tables, frame, task, problem.settings.seed)
-        parts["cohort_differences"] = all_differences(analysis.tables, frame, task)
+        tests = Replication(analysis.tables, frame, task)
+        parts["replication"] = tests.of_findings(problem.settings.seed)
+        parts["cohort_differences"] = tests.of_differences()
         if not parts["replication"]:
             note("Replication is not judged: it needs a few patients on both sides of a contrast.")
     named = {table: [each.assign(cohort=name) for each in own] for table, own in parts.items()}
@@ -180,8 +181,8 @@ def _by_model(analysis: Analysis, fit: Fit, cohort: SecondCohort) -> tuple[Appli
     facts = {
         "evidence_present": present,
         "n_genes": len(shared),
-        "held_out": own.score,
-        "held_out_shared": fit.score,
+        "held_out": analysis.scores[model],
+        "held_out_shared": analysis.scores[model] if fit is own else fit.score,
         "refitted": fit is not own,
     }
     return (predicted, facts), [
@@ -201,10 +202,8 @@ def _explained(fit: Fit, method: str, frame: pd.DataFrame, predicted: np.ndarray
             own = frame.iloc[rows[:_MOST_EXPLAINED]].rename(index=lambda name: f"(new) {name}")
             with muted():
                 explained = explain_members(fit, method, contrast, [own] * len(fit.members))
-            whole = explained.whole
-            table = pd.DataFrame(
-                {"gene": fit.genes, "score": whole.genes, "direction": directions(whole.shifts)}
-            )
+            ways = directions(explained.shifts(explained.everyone))
+            table = pd.DataFrame({"gene": fit.genes, "score": explained.gene_scores, "direction": ways})
             tables.append(
                 ranked(table, seed)
                 .head(_N_GENES)
