@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,7 @@ class Fit:
     model: str
     problem: Problem
     members: list[Member]
-    saved_predictions: np.ndarray | None = None  # of a model whose code may not be at hand
+    saved_predictions: np.ndarray | None = None  # known already, as of a model whose code may not be at hand
 
     @cached_property
     def gene_keys(self) -> np.ndarray:
@@ -87,6 +87,10 @@ class Fit:
     @cached_property
     def tested(self) -> np.ndarray:
         return np.any([each.unseen for each in self.members], axis=0)
+
+    def but(self, **settings: Any) -> Self:
+        """The same members and predictions, to be explained under other settings."""
+        return replace(self, problem=self.problem.but(**settings), saved_predictions=self.predicted)
 
     def for_sample(self, position: int | None) -> Self:
         """The members that never saw it; failing those, and for a new sample, all."""

@@ -30,7 +30,7 @@ def statistics(fit: Fit, plan: Plan, finished: Finished, model_p: float) -> dict
     for (method, unit), (keys, columns) in found.items():
         family = f"{method}.{unit}"
         columns["stability"] = stability(results(plan.repeats, family), keys, len(names))
-        (whole,), repeats = results(plan.shuffled_run, family), results(plan.shuffled_repeats, family)
+        whole, repeats = plan.null_places(finished, family), results(plan.shuffled_repeats, family)
         columns["stability_by_chance"] = by_chance(whole, repeats, len(names), len(keys))
         lacking = [
             each.name

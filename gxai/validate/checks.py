@@ -44,7 +44,7 @@ def against_itself(fit: Fit, method: str) -> pd.DataFrame:
             others["random-weights"] = _randomised(model, problem.settings.seed), options
         if method_class(method).random:
             others["other-seed"] = model, options | {"seed": derive(problem.settings.seed, "other")}
-        for contrast in (each for each in problem.task.contrasts if each.samples[chosen].any()):
+        for contrast in (each for each in problem.task.contrasts if others and each.samples[chosen].any()):
             label, frame = contrast.name, problem.inputs.iloc[chosen[contrast.samples[chosen]]]
             own = explain(model, frame, method, target=label, **options)
             for against, (other, settings) in others.items():

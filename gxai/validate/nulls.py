@@ -14,7 +14,8 @@ from gxai.core.seeds import generator
 from gxai.tasks.classification import Classification
 from gxai.tasks.task import Task
 from gxai.validate.jobs import Arrays
-from gxai.validate.snapshots import bundled, evidence_of
+from gxai.validate.snapshots import evidence_of, snapshot
+from gxai.validate.stability import places
 
 _LEAST_FREEDOM, _MOST_DRAWS, _MOST_REPEATS = 0.5, 20, 60
 _STRATUM_SIZE, _MOST_STRATA = 8, 10
@@ -79,11 +80,23 @@ def _grouping(task: Task) -> bytes:
     return outcome.tobytes()
 
 
-def nulls(problem: Problem, model: str, shuffling: Shuffling, numbers: list[int]) -> Arrays:
-    """The run's very steps, down to the choice of the samples that are explained."""
+def nulls(
+    problem: Problem, model: str, shuffling: Shuffling, numbers: list[int], with_places: bool = False
+) -> Arrays:
+    """The run's very steps, down to the choice of the samples that are explained.
+
+    Shuffle 0 is the one that is repeated on other splits. Stability by chance needs its findings' places too.
+    """
     if len(problem.rounds) == 1:
         problem = replace(problem, groundworks={})
-    return bundled({str(at): evidence_of(fit_model(shuffling.of(problem, at), model)) for at in numbers})
+    found = {}
+    for number in numbers:
+        fit = fit_model(shuffling.of(problem, number), model)
+        found[str(number)] = evidence_of(fit)
+        if with_places and number == 0:
+            found["places"] = snapshot(fit, places)
+        del fit  # before the next is trained
+    return {f"{name}/{part}": array for name, arrays in found.items() for part, array in arrays.items()}
 
 
 def check_freedom(problem: Problem, strata: list[int], n_shuffles: int) -> None:

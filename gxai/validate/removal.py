@@ -12,6 +12,7 @@ from gxai.analysis.fit import fit_model
 from gxai.analysis.problem import Problem
 from gxai.core.errors import InputError
 from gxai.core.seeds import generator
+from gxai.models.fitted import predicted_by
 from gxai.validate.jobs import Arrays
 
 _SHARES = (0.01, 0.1, 0.5)
@@ -31,7 +32,7 @@ def _by_member(problem: Problem, model: str) -> Arrays:
     """Genes are ranked on its training samples, so the others stay unseen."""
     fit = fit_model(problem, model)
     on_training = replace(fit, members=[replace(each, unseen=~each.unseen) for each in fit.members])
-    ranks = explain_fit(on_training, problem.settings.methods, lambda each: rankdata(-each.whole.genes))
+    ranks = explain_fit(on_training, problem.settings.methods, lambda each: rankdata(-each.gene_scores))
     chance = generator(problem.settings.seed, "removal").permutation(len(fit.genes))
     # The classes take turns to name their next best gene.
     best = np.lexsort((chance, np.min(list(ranks.values()), axis=0)))
@@ -48,6 +49,9 @@ def _by_member(problem: Problem, model: str) -> Arrays:
 def _score_without(problem: Problem, model: str, genes: pd.Index) -> float:
     smaller = replace(problem, data=replace(problem.data, frame=problem.data.frame.drop(columns=genes)))
     try:
-        return fit_model(smaller, model).score
+        (member,) = fit_model(smaller, model).members
     except InputError:  # no gene or no edge is left
         return np.nan
+    # The fit's own score would predict the training samples too, and they are most of the cohort.
+    predicted = predicted_by(member.estimator, smaller.inputs[member.unseen])
+    return problem.task.take(member.unseen).score(predicted.astype(float))

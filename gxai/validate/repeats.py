@@ -43,11 +43,6 @@ def repeat(problem: Problem, model: str, number: int, shuffling: Shuffling | Non
     return arrays
 
 
-def unrepeated(problem: Problem, model: str, shuffling: Shuffling) -> Arrays:
-    """The run on the shuffled labels that `repeat` uses."""
-    return snapshot(fit_model(shuffling.of(problem, 0), model), places)
-
-
 def held_out(problem: Problem) -> float:
     return problem.settings.holdout or USUAL_HOLDOUT
 

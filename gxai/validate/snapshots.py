@@ -1,7 +1,6 @@
 """What is kept of one training: its performance, and each contrast's results under keys that all trainings share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -75,7 +74,7 @@ def evidence_of(fit: Fit, keep: Callable[[Explained], dict[str, Keyed]] = eviden
     """The test's statistics. Coarse ranks need no settled masks, which on shuffled labels take many more steps."""
     options = fit.problem.settings.method_options
     fixed = options | {"gnnexplainer": options.get("gnnexplainer", {}) | {"tolerance": 1}}
-    fit = replace(fit, problem=fit.problem.but(method_options=fixed))
+    fit = fit.but(method_options=fixed)
     return snapshot(fit, keep, tested_samples(fit))
 
 
@@ -87,10 +86,6 @@ def snapshot(
         for unit, (keys, scores) in units.items():
             arrays |= {f"{method}.{unit}.keys": keys, f"{method}.{unit}.{output}": scores}
     return arrays
-
-
-def bundled(snapshots: Mapping[str, Arrays]) -> Arrays:
-    return {f"{name}/{part}": array for name, arrays in snapshots.items() for part, array in arrays.items()}
 
 
 def by_output(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[int, Keyed]:

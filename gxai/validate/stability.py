@@ -1,7 +1,6 @@
 """How often a finding comes back on other splits, and how often the best of pure noise does."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 from sklearn.isotonic import IsotonicRegression
@@ -25,21 +24,20 @@ def places(explained: Explained) -> dict[str, Keyed]:
     }
 
 
-def stability(repeats: Iterable[dict[int, Keyed]], keys: np.ndarray, n_outputs: int) -> np.ndarray:
+def stability(repeats: list[dict[int, Keyed]], keys: np.ndarray, n_outputs: int) -> np.ndarray:
     """Classes x keys: the share of the repeats in which each is among the class's best."""
-    counts, n_repeats = np.zeros((n_outputs, len(keys))), 0
+    counts = np.zeros((n_outputs, len(keys)))
     for found in repeats:
-        n_repeats += 1
         for position, (own, place) in found.items():
             n_chosen = math.ceil(
                 max(SELECTED_SHARE * len(own), min(_LEAST_CHOSEN, _LARGEST_SHARE * len(own)))
             )
             counts[position] += np.isin(keys, own[place < n_chosen])
-    return counts / n_repeats
+    return counts / len(repeats)
 
 
 def by_chance(
-    whole: dict[int, Keyed], repeats: Iterable[dict[int, Keyed]], n_outputs: int, n_places: int
+    whole: dict[int, Keyed], repeats: list[dict[int, Keyed]], n_outputs: int, n_places: int
 ) -> np.ndarray:
     """For each place, the stability of what stands there under shuffled labels. All splits share their samples."""
     if not whole:

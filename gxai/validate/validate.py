@@ -1,7 +1,6 @@
 """The whole validation of an analysis."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -127,10 +126,9 @@ def _tables(
 
     found: dict[str, dict[tuple[str, str], Statistics]] = {"gene": {}, "edge": {}, "pathway": {}}
     for model, fit in track(list(fits.items()), "Testing the findings"):
-        own = replace(fit, problem=problem.but(methods=plans[model].methods))
-        for (method, unit), each in statistics(
-            own, plans[model], finished, performance.loc[model, "p"]
-        ).items():
+        plan, model_p = plans[model], performance.loc[model, "p"]
+        own = fit.but(methods=plan.methods, device=problem.settings.device)
+        for (method, unit), each in statistics(own, plan, finished, model_p).items():
             found[unit][model, method] = each
     parts = {
         f"{unit}s": [annotated(problem, analysis.tables[f"{unit}s"], unit, found[unit], kept)]
