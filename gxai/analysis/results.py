@@ -106,7 +106,7 @@ def analysis_of(problem: Problem, truth: Truth | None) -> Iterator[Analysis]:
             yield Analysis(problem, findings={key: findings})
             del findings  # before the next are made
         parts += [performance_tables(fit), findings_tables(fit, problem.settings.methods, described)]
-    cohort = WholeCohort.of(fits)
+    cohort = WholeCohort(fits)
     tables = cohort.judged(joined(parts)) | cohort.differing.tables(problem.task, cohort.values)
     if is_small(problem.task):
         leading = leading_tables(problem, cohort.differing, cohort.values)
@@ -144,6 +144,6 @@ def with_methods(
             parts.append(findings_tables(fit, new, described))
     standing = [each for each in analysis.messages or () if each.kind not in new]
     standing += [each for each in messages if each.level == WARNING and each not in standing]
-    tables = WholeCohort.of(analysis.fits).judged(analysis.replacing({"method": new}, parts))
+    tables = WholeCohort(analysis.fits).judged(analysis.replacing({"method": new}, parts))
     tables = tables if problem.has_replicates else without_tests(tables)
     return Analysis(problem, tables, findings=findings, messages=standing)

@@ -53,6 +53,8 @@ class Connectivity:
         tests = [self._by_links(modules, chosen, random)] if self.links.nnz else []
         if self.sets is not None:
             tests.append(_by_sets(self.sets, modules, chosen))
+        if not tests:  # all links are from a model's own gene sets, which the run does not know
+            return np.ones(len(modules))
         return (len(tests) * np.min(tests, axis=0)).clip(max=1)
 
     @cached_property

@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
@@ -153,3 +154,24 @@ def test_what_cannot_run_is_refused_before_anything_is_written(small, tmp_path, 
     with pytest.raises(gxai.InputError, match=cause):
         gxai.analyse(small.data, tmp_path / "run", models=given)
     assert not (tmp_path / "run").exists()
+
+
+def test_each_models_links_and_modules_are_judged_on_its_own_graph(small, tmp_path):
+    def tables(name, **models):
+        options = {"reference": "reference", "methods": ["ig"], "holdout": 0.4, "report": False}
+        run = gxai.analyse(small.data, tmp_path / name, models=models, **options)
+        return [
+            run.table(each).query("model == 'second'").to_numpy().tolist() for each in ("edges", "modules")
+        ]
+
+    genes = small.data.frame.columns
+    chain = pd.DataFrame({"source": genes[:-1], "target": genes[1:]})
+    first, second = gxai.GNNClassifier(network=chain[:5]), gxai.GNNClassifier(network=chain)
+    edges, modules = tables("alone", second=second)
+    assert modules and tables("both", first=first, second=second) == [edges, modules]
+
+
+def test_gene_sets_that_only_a_model_knows_call_no_module(small, tmp_path):
+    models = {"mine": gxai.GNNClassifier(gene_sets=small.groups)}
+    run = gxai.analyse(small.data, tmp_path, models=models, methods=["ig"], holdout=0.4, report=False)
+    assert set(run.table("modules")["q"]) == {1}
