@@ -112,7 +112,7 @@ def _name_swaps(check: SampleCheck, problem: Problem) -> None:
         values = _less_covariates(values, task.standard_covariates.numpy(), labels)
     rows = (check.table["fault"] == "").to_numpy()
     if settings.cells:  # by now, each stands for all of its donor's cells of that class
-        rows &= ~pd.DataFrame({"label": labels, "patient": task.patient_codes}).duplicated().to_numpy()
+        rows = rows & ~pd.DataFrame({"label": labels, "patient": task.patient_codes}).duplicated().to_numpy()
     if rows.any():
         found = look_alikes(values if rows.all() else values[rows], labels[rows], task.patient_codes[rows])
         check.table["looks_like"] = found.reindex(frame.index, fill_value="")

@@ -70,7 +70,7 @@ def settled(source: Any, reading: dict[str, Any], options: Options) -> Samples:
 def _dataset(source: Any, reading: dict[str, Any], options: Options) -> Dataset:
     columns = [each for each in as_list(options.adjust) if not is_none(each)]
     tested = first_tested(options.design, options.test) if options.design or options.test else None
-    if tested and (columns or set(options.models) - {NO_MODEL}):
+    if tested and (columns or set(as_list(options.models)) - {NO_MODEL}):
         raise InputError(
             "A --design has no models, and its covariates go in the formula. Leave out --model and --adjust."
         )

@@ -1,5 +1,7 @@
 """Studies that give a wrong result unless patients, cells, batches, scales and swaps are seen to with no option set."""
 
+from contextlib import nullcontext
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -108,7 +110,9 @@ def test_copies_of_a_number_are_joined_and_a_tissues_replicates_are_not(analysed
 def test_cells_are_tested_by_donor(column, folder, analysed):
     cells = anndata.read_h5ad(folder / "cells" / "seurat.h5ad")
     cells.obs = cells.obs.rename(columns={"orig.ident": column})
-    run = analysed(cells, label_column="disease")
+    # Under pandas 3's rules, a column's array is read-only.
+    with pd.option_context("mode.copy_on_write", True) if pd.__version__ < "3" else nullcontext():
+        run = analysed(cells, label_column="disease")
     summed = (
         first_comparison(run)["t"],
         first_comparison(analysed(cells, label_column="disease", pseudobulk=column)),

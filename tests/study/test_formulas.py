@@ -40,6 +40,11 @@ def changes(found):
     return found.table("differences").query("gene == 'G0'")["log2_fold_change"].tolist()
 
 
+def test_a_design_takes_no_model_as_one_word(tmp_path):
+    found = run(tmp_path, SAMPLES["sex"] == "m", design="~ sex", test="sex", models="none")
+    assert changes(found) == pytest.approx([1], abs=0.02)
+
+
 # R's contr.poly(4) has the linear column (-3, -1, 1, 3) / sqrt(20), so steps of 1 give sqrt(5).
 STRAIGHT = [5**0.5, 0, 0]
 
