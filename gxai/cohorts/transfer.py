@@ -185,9 +185,8 @@ def _by_model(analysis: Analysis, fit: Fit, cohort: SecondCohort) -> tuple[Appli
         "held_out_shared": analysis.scores[model] if fit is own else fit.score,
         "refitted": fit is not own,
     }
-    return (predicted, facts), [
-        table for method in methods for table in _explained(fit, method, frame, predicted)
-    ]
+    familiar = frame[~cohort.unfamiliar], predicted[~cohort.unfamiliar]
+    return (predicted, facts), [table for method in methods for table in _explained(fit, method, *familiar)]
 
 
 def _explained(fit: Fit, method: str, frame: pd.DataFrame, predicted: np.ndarray) -> list[pd.DataFrame]:

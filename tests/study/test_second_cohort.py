@@ -111,6 +111,16 @@ def test_a_stranger_is_flagged(run):
         assert [row["sample"] for row in run.apply(frame, "x")["predictions"] if row["unfamiliar"]] == ["S5"]
 
 
+def test_a_stranger_has_no_part_in_the_cohorts_genes(run):
+    frame = patients(1).frame
+    frame.loc["S5"] += np.random.default_rng(0).normal(0, 3, 120)
+    with pytest.warns(gxai.GxaiWarning, match="look like nothing"):
+        run.apply(frame, "with")
+    run.apply(frame.drop(index="S5"), "without")
+    scores = run.table("cohort_genes").pivot(index=["class", "gene"], columns="cohort", values="score")
+    assert scores["with"].to_numpy() == pytest.approx(scores["without"].to_numpy(), abs=1e-4)
+
+
 def test_genes_are_matched_across_kinds_of_id_and_too_few_are_refused(run):
     frame, ids = patients(1).frame, {f"ENSG{at:011}": f"G{at}" for at in range(120)}
     renamed = frame.set_axis([f"{each}.3" for each in ids], axis=1)
