@@ -52,16 +52,13 @@ def added_value(fit: Fit) -> dict[str, float]:
     note(f"Training the {fit.model} model on the genes alone, for comparison.")
     with muted():
         genes_alone = fit_model(fit.problem.unadjusted, fit.model).score
-    task = fit.problem.task.take(fit.tested)
     both, alone = fit.predicted[fit.tested], fit.predicted_by_covariates[fit.tested]
+    found = beyond_covariates(fit.problem.task.take(fit.tested), both, alone)
+    # In the order of the table's columns.
+    return {"covariates_alone": found["covariates_alone"], "genes_alone": genes_alone} | found
 
-    def added(part: Task, rows: np.ndarray) -> float:
-        return part.score(both[rows]) - part.score(alone[rows])
 
-    low, high = task.score_interval(added)
-    return {
-        "covariates_alone": task.score(alone),
-        "genes_alone": genes_alone,
-        "added_low": low,
-        "added_high": high,
-    }
+def beyond_covariates(task: Task, both: np.ndarray, alone: np.ndarray) -> dict[str, float]:
+    """From the predictions with the genes and without: the metric of the latter, and the 95% interval of the gain."""
+    low, high = task.score_interval(lambda part, rows: part.score(both[rows]) - part.score(alone[rows]))
+    return {"covariates_alone": task.score(alone), "added_low": low, "added_high": high}

@@ -15,27 +15,20 @@ _N_GENES, _N_POINTS = 30, 101
 
 def _roc(analysis: Analysis) -> pd.DataFrame:
     """Each side against all others, from held-out predictions."""
-    from sklearn.metrics import roc_auc_score, roc_curve
+    from sklearn.metrics import auc, roc_curve
 
     task, grid, parts = analysis.problem.task, np.linspace(0, 1, _N_POINTS), []
     for model, fit in analysis.fits.items():
         weights = patient_weights(task.patient_codes, np.flatnonzero(fit.tested))[fit.tested]
         for contrast in task.contrasts:
-            given = contrast.samples[fit.tested], task.probability(fit.predicted[fit.tested], contrast.output)
-            false, true, _ = roc_curve(*given, sample_weight=weights)
+            scores = task.probability(fit.predicted[fit.tested], contrast.output)
+            false, true, _ = roc_curve(contrast.samples[fit.tested], scores, sample_weight=weights)
             curve = {
                 "false_positive": [0, *grid],
                 "true_positive": [0, *true[false.searchsorted(grid, "right") - 1]],
             }
             parts.append(
-                pd.DataFrame(
-                    {
-                        "model": model,
-                        "class": contrast.name,
-                        "auc": roc_auc_score(*given, sample_weight=weights),
-                    }
-                    | curve
-                )
+                pd.DataFrame({"model": model, "class": contrast.name, "auc": auc(false, true)} | curve)
             )
     return control_last("roc", pd.concat(parts, ignore_index=True), task)
 

@@ -26,8 +26,6 @@ from gxai.graph.correlation import profiles_of
 from gxai.tasks.outcomes import TimeToEvent
 from gxai.tasks.task import Task
 
-TABLES = ("differences", "enrichment", "regulators")
-
 
 def log_values(problem: Problem, genes: np.ndarray) -> np.ndarray:
     """Samples x the genes at these positions, for a linear model. Each cell stands for its donor's cells of its kind."""
@@ -64,22 +62,23 @@ class Differing:
             names, genes, evidence, problem.knowledge, problem.settings, problem.normalised.scaling.is_log2
         )
 
-    def table(self, name: str) -> pd.DataFrame:
-        """One of TABLES."""
-        if name == "differences":
-            parts = self.differences
-        elif name == "enrichment":
-            parts = enrichment(self.evidence, self._pathways, generator(self.settings.seed, name))
-        else:
-            parts = regulators(self.evidence, self.knowledge.regulators, self.genes)
-            if self.knowledge.regulators is not None and not parts and np.isfinite(self.evidence.se).any():
-                warn(f"No regulator has the {MIN_GENES} expressed targets that a test needs.")
-        named = [part.assign(**{"class": label}) for label, part in zip(self.names, parts, strict=False)]
-        return joined([{name: named}])[name]
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The genes', the pathways' and the regulators'."""
+        evidence, network = self.evidence, self.knowledge.regulators
+        found = {
+            "differences": self.differences,
+            "enrichment": enrichment(evidence, self._pathways, generator(self.settings.seed, "enrichment")),
+            "regulators": regulators(evidence, network, self.genes),
+        }
+        if network is not None and not found["regulators"] and np.isfinite(evidence.se).any():
+            warn(f"No regulator has the {MIN_GENES} expressed targets that a test needs.")
+        for name, parts in found.items():
+            found[name] = [part.assign(**{"class": self.names[at]}) for at, part in enumerate(parts)]
+        return joined([found])
 
-    def tables(self, task: Task, values: np.ndarray) -> dict[str, pd.DataFrame]:
-        """All of TABLES, from samples. Survival's genes also get hazard ratios."""
-        tables = {name: self.table(name) for name in TABLES}
+    def tables_of_samples(self, task: Task, values: np.ndarray) -> dict[str, pd.DataFrame]:
+        """Survival's genes also get hazard ratios."""
+        tables = self.tables()
         if isinstance(task, TimeToEvent):
             tables["differences"] = tables["differences"].assign(**hazard_ratios(values, task))
         return tables

@@ -21,10 +21,12 @@ _MOST_SAMPLES, _LEAST_SAMPLES, _N_COMPONENTS = 1500, 6, 30
 
 def with_maps(analysis: Analysis) -> Analysis | None:
     """A map for each of the first rankings, with the leading one first; None if the analysis has them already."""
-    rankings, mapped = analysis.rankings[:_MOST_MAPS], analysis.tables.get("embedding")
-    rankings[1:] = [
-        each for each in rankings[1:] if each[0] not in analysis.doubts()
-    ]  # which would map noise
+    rankings, mapped, doubts = (
+        analysis.rankings[:_MOST_MAPS],
+        analysis.tables.get("embedding"),
+        analysis.doubts(),
+    )
+    rankings[1:] = [each for each in rankings[1:] if each[0] not in doubts]  # which would map noise
     known = {} if mapped is None else dict(list(mapped.groupby(["model", "method", "space"], sort=False)))
     wanted = [
         *((*each, "expression") for each in rankings[:1]),

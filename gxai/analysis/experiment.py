@@ -67,7 +67,7 @@ def experiment_tables(problem: Problem) -> dict[str, pd.DataFrame]:
         evidence, names = Evidence.under(design, values, trend=is_counts), asked.names
         evidence = evidence if asked.curve is None else evidence.with_curve(asked.curve)
     differing = Differing.of(problem, names, problem.data.frame.columns[expressed], evidence)
-    tables = differing.tables(task, values)
+    tables = differing.tables_of_samples(task, values)
     if asked is not None:
         tables |= _effects_within(problem, asked, values, differing.genes)
         if asked.curve is not None:  # the largest of a curve's departures has no interval of this kind

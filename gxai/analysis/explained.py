@@ -183,7 +183,7 @@ class Explained:
         name, width = f"{unit}s", len(getattr(self.fit, f"{unit}_keys"))
         sizes, widths = zip(*(getattr(part.why, name).shape for part in self.parts), strict=True)
         if set(widths) != {width} or sum(sizes) > len(self.samples):
-            return self._stack(unit, (getattr(part.why, name).to_numpy() for part in self.parts))
+            return self._stack(unit, width)
         whole = np.empty((len(self.samples), width), np.float32)
         for at, rows in enumerate(np.split(whole, np.cumsum(sizes)[:-1])):
             rows[:] = own = getattr(self.parts[at].why, name)
@@ -191,14 +191,13 @@ class Explained:
             self.parts[at] = replace(self.parts[at], why=replace(self.parts[at].why, **view))
         return whole
 
-    def _stack(self, unit: str, arrays: Iterable[np.ndarray]) -> np.ndarray:
+    def _stack(self, unit: str, width: int) -> np.ndarray:
         """Each sample's mean over the members that explain it."""
-        total = np.zeros((len(self.samples), len(getattr(self.fit, f"{unit}_keys"))), np.float32)
+        total = np.zeros((len(self.samples), width), np.float32)
         counts = np.zeros((len(self.samples), 1), np.float32)
-        for part, array in zip(self.parts, arrays, strict=True):
-            columns = (
-                slice(None) if array.shape[1] == total.shape[1] else self.fit.columns(unit, part.estimator)
-            )
+        for part in self.parts:
+            array = getattr(part.why, f"{unit}s").to_numpy()
+            columns = slice(None) if array.shape[1] == width else self.fit.columns(unit, part.estimator)
             for row, scores in zip(self.samples.get_indexer(part.frame.index), array, strict=True):
                 total[row, columns] += scores
                 counts[row] += 1

@@ -21,9 +21,8 @@ def faithfulness(problem: Problem, gaps: pd.DataFrame) -> list[dict[str, Any]]:
     found = []
     for (model, unit), rows in gaps.groupby(["model", "unit"], sort=False):
         methods = problem.settings.suitable(problem.settings.methods, model)
-        if {name for name in methods if unit == "gene" or method_class(name).yields_edges} - set(
-            rows["method"]
-        ):
+        expected = {name for name in methods if unit == "gene" or method_class(name).yields_edges}
+        if expected - set(rows["method"]):
             continue  # an earlier release kept no gaps of its patients
         means = rows.groupby([rows["sample"].map(patients), "method"])[["pgi", "pgu", "pgr"]].mean().unstack()
         random = {RANDOM: means["pgr"].mean(axis=1)}

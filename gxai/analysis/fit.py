@@ -97,6 +97,10 @@ class Fit:
         members = [each for each in self.members if position is None or each.unseen[position]]
         return replace(self, members=members or self.members, saved_predictions=None)
 
+    def predict(self, frame: pd.DataFrame, logits: torch.Tensor | None = None) -> np.ndarray:
+        """The mean over all members, from the genes or from `logits` in their place."""
+        return np.mean([predicted_by(each.estimator, frame, logits) for each in self.members], axis=0)
+
     @cached_property
     def predicted(self) -> np.ndarray:
         """For each sample, the mean over the members that `for_sample` gives."""

@@ -35,8 +35,8 @@ def interpreted(results: pd.DataFrame, knowledge: Knowledge, settings: Settings)
             "effect_low": given["log2_fold_change"] - margin,
             "effect_high": given["log2_fold_change"] + margin,
         }
-        tables = {each: differing.table(each) for each in ("enrichment", "regulators")} | differing.modules()
-        tables["differences"] = differing.table("differences").assign(**given)
+        tables = differing.tables() | differing.modules()
+        tables["differences"] = tables["differences"].assign(**given)
         tables["comparisons"] = pd.DataFrame(
             [{"class": name, "meaning": "what the table compared; up is a positive fold change or score"}]
         )

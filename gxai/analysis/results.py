@@ -107,7 +107,7 @@ def analysis_of(problem: Problem, truth: Truth | None) -> Iterator[Analysis]:
             del findings  # before the next are made
         parts += [performance_tables(fit), findings_tables(fit, problem.settings.methods, described)]
     cohort = WholeCohort(fits)
-    tables = cohort.judged(joined(parts)) | cohort.differing.tables(problem.task, cohort.values)
+    tables = cohort.judged(joined(parts)) | cohort.differing.tables_of_samples(problem.task, cohort.values)
     if is_small(problem.task):
         leading = leading_tables(problem, cohort.differing, cohort.values)
         tables |= leading | joined([{"modules": [leading["modules"], tables["modules"]]}])

@@ -20,7 +20,7 @@ from gxai.analysis.own_regulators import own_regulators
 from gxai.analysis.results import Analysis
 from gxai.analysis.settings import Settings
 from gxai.analysis.tables import listed_modules, of_ranking, ranked, records
-from gxai.analysis.verdict import agreement, predicted_by_all, prediction_parts, without_level
+from gxai.analysis.verdict import agreement, prediction_parts
 from gxai.attribute.baselines import default_baseline
 from gxai.attribute.registry import method_class, method_names
 from gxai.biology.pathways import RANKS
@@ -32,6 +32,8 @@ from gxai.tasks.classification import Classification
 
 _N_RELATED = 3  # times as many pathways as are listed can be named as their relatives
 _OF_THE_SUMMARY = "model", "method", "target", "predicted", "probability", "value"
+# What says where a sample stands in the cohort, which needs its covariates.
+_OF_LEVEL = {"value", "hazard_ratio", "percentile", "risk_group", "observed", "from_covariates"}
 _LEAST_LINK = 0.01  # of the best gene's score
 
 
@@ -99,7 +101,7 @@ def explain_sample(
             warn(f"The models were trained on {sample!r}, so their confidence in it is no evidence.")
         for name in names:
             fit = replace(analysis.fits[name].for_sample(position), problem=problem)
-            predicted = predicted_by_all(fit, frame)
+            predicted = fit.predict(frame)
             parts = prediction_parts(analysis, name, predicted)
             side = task.sides[task.side_of(predicted)[0]]
             contrast = side if target is None else problem.contrast(target)
@@ -123,7 +125,7 @@ def explain_sample(
         regulators = own_regulators(first, frame, position, problem.contrast(summary["target"]), top)
         _warn_of_disagreement(entries, label)
     for each in (summary, *entries) if lacking else ():
-        each.update(without_level(each))
+        each.update(dict.fromkeys(_OF_LEVEL & set(each)))
     return {
         "sample": str(sample),
         **({"label": None} if position is None else records(pd.DataFrame(task.observed))[position]),

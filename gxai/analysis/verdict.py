@@ -5,28 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from torch import Tensor
 
 from gxai.analysis.explained import Explained, explain_members
-from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.analysis.risk import RiskGroups
-from gxai.models.fitted import predicted_by
 from gxai.tasks.classification import Classification
 from gxai.tasks.outcomes import TimeToEvent
 
 _N_BEST = 50
-_OF_LEVEL = {"value", "hazard_ratio", "percentile", "risk_group", "observed", "from_covariates"}
-
-
-def predicted_by_all(fit: Fit, frame: pd.DataFrame, logits: Tensor | None = None) -> np.ndarray:
-    """The mean over the members."""
-    return np.mean([predicted_by(each.estimator, frame, logits) for each in fit.members], axis=0)
-
-
-def without_level(parts: dict[str, Any]) -> dict[str, Any]:
-    """With None for all that says where a sample stands in the cohort, which needs its covariates."""
-    return parts | dict.fromkeys(_OF_LEVEL & set(parts))
 
 
 def prediction_parts(analysis: Analysis, model: str, predicted: np.ndarray) -> dict[str, Any]:
@@ -56,10 +42,12 @@ def agreement(
     analysis: Analysis, explained: Explained, frame: pd.DataFrame, entry: dict[str, Any]
 ) -> dict[str, Any]:
     """How many of the folds' models have each listed gene among their best. Those that were trained on the sample count too."""
-    fit = replace(analysis.fits[explained.fit.model], problem=explained.fit.problem)
-    if len(fit.members) > len(explained.parts):
-        explained = explain_members(fit, explained.method, explained.contrast, [frame] * len(fit.members))
-    scores = pd.concat([part.why.genes for part in explained.parts])
+    fit = explained.fit
+    rest = [each for each in analysis.fits[fit.model].members if each not in fit.members]
+    others = explain_members(
+        replace(fit, members=rest), explained.method, explained.contrast, [frame] * len(rest)
+    )
+    scores = pd.concat([part.why.genes for part in (*explained.parts, *others.parts)])
     n_best = max(len(entry["genes"]), min(_N_BEST, scores.shape[1] // 10))
 
     def counted(side: str, sign: int) -> list[dict[str, Any]]:

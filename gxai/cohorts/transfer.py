@@ -8,11 +8,11 @@ import pandas as pd
 import torch
 
 from gxai.aggregate.class_scores import directions
+from gxai.analysis.adjustment import beyond_covariates
 from gxai.analysis.explained import explain_members
 from gxai.analysis.fit import Fit
 from gxai.analysis.results import Analysis
 from gxai.analysis.tables import Parts, ranked, records
-from gxai.analysis.verdict import predicted_by_all
 from gxai.cohorts.matching import SecondCohort, second_task
 from gxai.cohorts.replicates import Replicates
 from gxai.cohorts.replication import Replication
@@ -48,36 +48,27 @@ def with_cohort(
         judged = second_task(problem.task, data, match)
         cohort = SecondCohort.of(analysis.fits[models[0]], data)
         tested = _among(judged, cohort.shared_with == "")
-        is_complete = _with_covariates(cohort, needed=not signature)
-        is_predicted = _familiar(cohort) & is_complete
-        # Risks can be ranked by the genes alone.
-        is_ranked = isinstance(problem.task, TimeToEvent) and not is_complete.any()
-        scored = _among(tested, ~cohort.unfamiliar if is_ranked else is_predicted)
+        is_read, is_ranked = _predictable(cohort, needs_covariates=not signature)
+        scored = _among(tested, is_read)
         applied = {"signature": _by_signature(analysis, cohort)} if signature else {}
         for model, fit in cohort.fits(analysis, () if signature else models).items():
             (predicted, facts), genes = _by_model(analysis, fit, cohort)
-            if scored is not None and cohort.covariates.lacking.size and not is_ranked:
-                facts |= _added_value(fit, cohort.frame[scored[1]], scored[0], predicted[scored[1]])
-            applied[model] = predicted, facts
+            added = {} if is_ranked else _added_value(fit, cohort, scored, predicted)
+            applied[model] = predicted, facts | added
             parts["cohort_genes"] += genes
         performance = {model: _performance(scored, predicted) for model, (predicted, _) in applied.items()}
         if scored is not None:
             _warn_if_at_chance(scored[0], performance)
         task = None if tested is None or signature else own.task_for_tests(problem, data, *tested)
+    known = {"sample": data.frame.index, "unfamiliar": cohort.unfamiliar, "shared_with": cohort.shared_with}
+    observed = pd.DataFrame({} if judged is None else judged[0].observed).reindex(data.frame.index)
+    has_level = cohort.has_level and not is_ranked
     for model, (predicted, facts) in applied.items():
-        samples = pd.DataFrame(
-            {
-                "model": model,
-                "sample": data.frame.index,
-                "unfamiliar": cohort.unfamiliar,
-                "shared_with": cohort.shared_with,
-            }
-        )
-        calls = pd.DataFrame(problem.task.predictions(predicted))[is_predicted & cohort.has_level]
-        if is_ranked or not cohort.has_level:
-            ranked_risks = pd.Series(predicted[:, 0])[~cohort.unfamiliar if is_ranked else is_predicted]
-            samples["relative_risk"] = ranked_risks - ranked_risks.mean()
-        observed = pd.DataFrame({} if judged is None else judged[0].observed).reindex(data.frame.index)
+        samples = pd.DataFrame({"model": model} | known)
+        calls = pd.DataFrame(problem.task.predictions(predicted))[is_read & has_level]
+        if not has_level:
+            risks = pd.Series(predicted[:, 0])[is_read]
+            samples["relative_risk"] = risks - risks.mean()
         parts["cohort_predictions"].append(samples.join([calls, observed.reset_index(drop=True)]))
         about = {
             "model": model,
@@ -108,36 +99,33 @@ def _among(judged: Judged, is_kept: np.ndarray) -> Judged:
     return judged[0].take(rows[judged[1]]), rows
 
 
-def _familiar(cohort: SecondCohort) -> np.ndarray:
-    if len(strangers := cohort.inputs.index[cohort.unfamiliar]):
-        warn(
-            f"{len(strangers):,} of {len(cohort.inputs):,} samples look like nothing in the first cohort, or lack most of "
-            f"their values, and get no prediction: {some(strangers)}."
-        )
-    return ~cohort.unfamiliar
-
-
-def _with_covariates(cohort: SecondCohort, *, needed: bool) -> np.ndarray:
-    lacking, are_given = cohort.covariates.lacking, cohort.covariates.are_given | (not needed)
+def _predictable(cohort: SecondCohort, *, needs_covariates: bool) -> tuple[np.ndarray, bool]:
+    """The samples that the models can read, and whether their risks can only be ranked, by the genes alone."""
+    task, lacking = cohort.first.task, cohort.covariates.lacking
+    are_given = cohort.covariates.are_given | (not needs_covariates)
+    is_ranked = isinstance(task, TimeToEvent) and not are_given.any()
     if not are_given.all():
         text = (
             f"The run is adjusted for {some(lacking.columns[lacking.any()])}, which {(~are_given).sum():,} of "
             f"{len(lacking):,} samples lack, so those get no prediction. Give a table that has them with --labels."
         )
-        if isinstance(cohort.first.task, Classification) and not are_given.any():
+        if isinstance(task, Classification) and not are_given.any():
             raise InputError(text)
-        is_ranked = isinstance(cohort.first.task, TimeToEvent) and not are_given.any()
         warn(f"{text} They are only ranked, by the genes' part of their risk." if is_ranked else text)
-    return are_given
+    if len(strangers := cohort.inputs.index[cohort.unfamiliar]):
+        warn(
+            f"{len(strangers):,} of {len(cohort.inputs):,} samples look like nothing in the first cohort, or lack most of "
+            f"their values, and get no prediction: {some(strangers)}."
+        )
+    return ~cohort.unfamiliar & (are_given | is_ranked), is_ranked
 
 
-def _added_value(fit: Fit, frame: pd.DataFrame, task: Task, both: np.ndarray) -> dict[str, float]:
-    """The metric of the run's model of the covariates alone, and the 95% interval of what the genes add to it."""
-    if task.n_patients < 3:
+def _added_value(fit: Fit, cohort: SecondCohort, judged: Judged, predicted: np.ndarray) -> dict[str, float]:
+    if judged is None or not cohort.covariates.lacking.size or judged[0].n_patients < 3:
         return {}
-    alone = predicted_by_all(fit, frame, torch.zeros(len(frame), len(task.sides)))
-    low, high = task.score_interval(lambda part, rows: part.score(both[rows]) - part.score(alone[rows]))
-    return {"covariates_alone": task.score(alone), "added_low": low, "added_high": high}
+    task, rows = judged
+    alone = fit.predict(cohort.frame[rows], torch.zeros(int(rows.sum()), len(task.sides)))
+    return beyond_covariates(task, predicted[rows], alone)
 
 
 def _warn_if_at_chance(task: Task, performance: dict[str, dict[str, float]]) -> None:
@@ -169,7 +157,7 @@ def _performance(judged: Judged, predicted: np.ndarray) -> dict[str, float]:
 
 def _by_model(analysis: Analysis, fit: Fit, cohort: SecondCohort) -> tuple[Applied, list[pd.DataFrame]]:
     model, shared, frame = fit.model, cohort.first.data.frame.columns, cohort.frame
-    own, predicted = analysis.fits[model], predicted_by_all(fit, frame)
+    own, predicted = analysis.fits[model], fit.predict(frame)
     methods = analysis.problem.settings.suitable(analysis.problem.settings.methods, model)[:1]
     genes = analysis.tables["genes"].query("model == @model and method in @methods and subtype == 0")
     evidence = genes["score"].clip(lower=0)

@@ -25,9 +25,7 @@ from gxai.io.text.lines import by_role
 from gxai.store.data import save_problem
 from gxai.store.draft import creating
 from gxai.store.manifest import COHORT, EXPERIMENT, new_manifest
-from gxai.study.inputs import (
-    reference_of,
-)
+from gxai.study.inputs import reference_of
 from gxai.study.knowledge import read_knowledge
 from gxai.study.reporting import write_report
 from gxai.study.run import Run, load

@@ -45,30 +45,23 @@ def feature_agreement(
     truth, samples = _truth_of(truth, scores.genes.index), scores.genes.index.astype(str)
     if list(samples) == [FOR_ALL]:
         each = np.zeros(len(truth.subclasses), int)
-        scores, subclasses = (
-            type(scores)(*(None if own is None else own.iloc[each] for own in scores)),
-            list(truth.subclasses),
-        )
+        scores = type(scores)(*(None if own is None else own.iloc[each] for own in scores))
+        subclasses = list(truth.subclasses)
     elif len(strangers := samples.difference(list(truth.samples))):
         raise InputError(
             f"The truth does not know the samples {some(strangers)}. Samples must be the rows, under their ids."
         )
     else:
         subclasses = [truth.samples[each] for each in samples]
-    planted = [
-        gene for name in set(subclasses) & set(truth.subclasses) for gene in truth.subclasses[name].genes
-    ]
-    if not set(subclasses) & set(truth.subclasses):
+    if not (present := set(subclasses) & set(truth.subclasses)):
         raise InputError("Nothing was planted in these samples. Explain samples outside the reference class.")
+    planted = [gene for name in present for gene in truth.subclasses[name].genes]
     if planted and (locate_genes(planted, scores.genes.columns) < 0).all():
         raise InputError(
             f"No true gene has a score. The truth has {some(planted)}, and the scores {some(scores.genes)}."
         )
-    if not (
-        rows := agreement_rows(
-            scores, np.array(subclasses), truth, seed, isinstance(explanation, Explanation)
-        )
-    ):
+    rows = agreement_rows(scores, np.array(subclasses), truth, seed, isinstance(explanation, Explanation))
+    if not rows:
         raise InputError("The truth has only edges, and none of them has a score. Give the edges' scores.")
     return pool(rows)
 
@@ -131,12 +124,8 @@ def prototype(explanation: ScoresLike, labels: Any = None, *, top: int | None = 
         nodes, links = ranked(nodes, 0), pd.DataFrame(columns=["source", "target", "score"])
         if scores.edges is not None:
             links = scores.edges.columns.to_frame(index=False, name=["source", "target"]).astype(str)
-            links = ranked(
-                links.assign(score=found.edges, support=found.support).astype(
-                    {"score": float, "support": float}
-                ),
-                0,
-            )
+            links = links.assign(score=found.edges, support=found.support)
+            links = ranked(links.astype({"score": float, "support": float}), 0)
         if top and len(links):
             links = joining_best(nodes, links, top)
             nodes = nodes[nodes["gene"].isin(links["source"]) | nodes["gene"].isin(links["target"])]

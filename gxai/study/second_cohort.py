@@ -80,9 +80,9 @@ def read_cohort(
             if options["layer"]:
                 raise
             source = _read(source, options, genes, own, table)
-    if known_of:
-        source = _described(with_text_names(source), known_of, *selection)
     data = with_text_names(source)
+    if known_of:
+        data = _described(data, known_of, *selection)
     if data.covariates is not None:
         measured = [each for each in problem.settings.adjust if each in problem.settings.numeric]
         data = replace(data, covariates=with_plain_numerals(data.covariates, measured))

@@ -29,26 +29,25 @@ def repeat(problem: Problem, model: str, number: int, shuffling: Shuffling | Non
     """One new split for the model and, after a GNN, for its controls."""
     seed = derive(problem.settings.seed, "repeat", number)
     labelled = problem if shuffling is None else shuffling.of(problem, 0)
-    split = replace(labelled, given_folds=None, groundworks={}).but(
-        seed=seed, folds=None, holdout=held_out(problem)
-    )
+    split = replace(labelled, given_folds=None, groundworks={})
+    split = split.but(seed=seed, folds=None, holdout=_held_out(problem))
     arrays = snapshot(fit_model(split, model), places)
     if model == problem.settings.graph_model and shuffling is None:
         for control in _CONTROLS:
-            spoiled = split.but(graph=(problem.settings.graph or {}) | _SPOILED.get(control, {}))
-            fit = (
-                fit_model(spoiled, model) if control in _SPOILED else fit_model(spoiled.but(own={}), control)
-            )
+            if control in _SPOILED:
+                fit = fit_model(split.but(graph=(problem.settings.graph or {}) | _SPOILED[control]), model)
+            else:
+                fit = fit_model(split.but(own={}), control)
             arrays[control] = np.array(fit.score)
     return arrays
 
 
-def held_out(problem: Problem) -> float:
+def _held_out(problem: Problem) -> float:
     return problem.settings.holdout or USUAL_HOLDOUT
 
 
 def controls_table(problem: Problem, repeats: list[Mapping[str, np.ndarray]]) -> pd.DataFrame:
-    rows, holdout = [], held_out(problem)
+    rows, holdout = [], _held_out(problem)
     for control in _CONTROLS:
         own, others = (np.array([each[name] for each in repeats]) for name in ("score", control))
         differences = own - others
