@@ -68,8 +68,8 @@ class Plan:
         return (by_output(arrays, f"{number}/{family}") for arrays, number in self._each_null(finished))
 
     def null_places(self, finished: Finished, family: str) -> dict[int, Keyed]:
-        """Of the shuffle that `shuffled_repeats` repeat; none if the labels cannot be shuffled."""
-        return by_output(finished[self.nulls[0].key], f"places/{family}") if self.nulls else {}
+        """Of the shuffle that `shuffled_repeats` repeat."""
+        return by_output(finished[self.nulls[0].key], f"places/{family}")
 
     def _each_null(self, finished: Finished) -> Iterator[tuple]:
         for job in self.nulls:

@@ -63,6 +63,8 @@ def validate(
     kept = [name for name in problem.settings.methods if is_as_before and name not in wanted]
     strata = strata_of(problem, levels)
     distinct = distinct_shuffles(problem, strata, n_shuffles)
+    if not distinct:
+        raise _cannot_shuffle(list(levels))
     plans = {}
     for model in problem.settings.models:
         shuffling = Shuffling(strata, analysis.fits[model].passes_messages)
@@ -91,6 +93,17 @@ def validate(
     record["warnings"] = warnings_of(messages)
     record["messages"] = [each._asdict() for each in messages if each.level == WARNING]
     return Analysis(problem, tables, validation=record, levels=levels.to_dict("list"))
+
+
+def _cannot_shuffle(covariates: list[str]) -> InputError:
+    if not covariates:
+        return InputError(
+            "There are too few patients to shuffle their labels, so nothing can be tested. Add samples."
+        )
+    return InputError(
+        f"The labels cannot be shuffled within the levels of {some(covariates)}, so the outcome cannot be told from "
+        "that, and any finding may be the covariate's. Add samples that mix them, or leave it out of --covariate."
+    )
 
 
 def _warn_of_small(n_shuffles: int) -> None:

@@ -183,3 +183,11 @@ def test_the_graph_must_beat_its_controls(simulation, recipe, rewired, no_edges,
     found = verdict(table, {"real": gain, "relabelled": 1, "shuffled": 20}, problem)
     assert words in found["verdict"] and found["graph_helped"] == (words == "helped")
     assert found["signal_gathers"] == (gain == 99) and ("no evidence" in found["verdict"]) == (gain == 30)
+
+
+@pytest.mark.filterwarnings("ignore::gxai.GxaiWarning")
+def test_a_covariate_that_is_the_class_is_refused(tmp_path):
+    data = gxai.simulate_cohort("simu-a", n_genes=100, n_active=2, subclass_size=20, reference_size=20).data
+    run = gxai.analyse(data, tmp_path, models=["linear"], methods=["ig"], holdout=0.4, report=False)
+    with pytest.raises(gxai.InputError, match="cannot be shuffled within the levels of 'plate'"):
+        run.validate(covariates=data.labels.to_frame("plate"))
