@@ -89,9 +89,18 @@ class Explained:
     def units(self) -> list[str]:
         return ["gene"] if self.edges is None else ["gene", "edge"]
 
+    @property
+    def everyone(self) -> np.ndarray:
+        return np.arange(len(self.samples))
+
     @cached_property
     def whole(self) -> Prototype:
-        return self.prototype(np.arange(len(self.samples)))
+        return self.prototype(self.everyone)
+
+    @property
+    def gene_scores(self) -> np.ndarray:
+        """`whole.genes`, without the cost of the edges."""
+        return class_score(self.genes, patient_weights(self.patients, self.everyone))
 
     @cached_property
     def subtypes(self) -> np.ndarray:
@@ -138,7 +147,7 @@ class Explained:
             return self.fit.pathways.roll_up(
                 (self.prototypes[subtype] if subtype else self.whole).genes, self.rollup
             )
-        rows = np.flatnonzero(self.subtypes == subtype) if subtype else np.arange(len(self.samples))
+        rows = np.flatnonzero(self.subtypes == subtype) if subtype else self.everyone
         return class_score(self.perturbed_pathways, patient_weights(self.patients, rows))
 
     @cached_property
@@ -174,7 +183,7 @@ class Explained:
         name, width = f"{unit}s", len(getattr(self.fit, f"{unit}_keys"))
         sizes, widths = zip(*(getattr(part.why, name).shape for part in self.parts), strict=True)
         if set(widths) != {width} or sum(sizes) > len(self.samples):
-            return self._stack(unit, (getattr(part.why, name).to_numpy() for part in self.parts))
+            return self._stack(unit, width)
         whole = np.empty((len(self.samples), width), np.float32)
         for at, rows in enumerate(np.split(whole, np.cumsum(sizes)[:-1])):
             rows[:] = own = getattr(self.parts[at].why, name)
@@ -182,14 +191,13 @@ class Explained:
             self.parts[at] = replace(self.parts[at], why=replace(self.parts[at].why, **view))
         return whole
 
-    def _stack(self, unit: str, arrays: Iterable[np.ndarray]) -> np.ndarray:
+    def _stack(self, unit: str, width: int) -> np.ndarray:
         """Each sample's mean over the members that explain it."""
-        total = np.zeros((len(self.samples), len(getattr(self.fit, f"{unit}_keys"))), np.float32)
+        total = np.zeros((len(self.samples), width), np.float32)
         counts = np.zeros((len(self.samples), 1), np.float32)
-        for part, array in zip(self.parts, arrays, strict=True):
-            columns = (
-                slice(None) if array.shape[1] == total.shape[1] else self.fit.columns(unit, part.estimator)
-            )
+        for part in self.parts:
+            array = getattr(part.why, f"{unit}s").to_numpy()
+            columns = slice(None) if array.shape[1] == width else self.fit.columns(unit, part.estimator)
             for row, scores in zip(self.samples.get_indexer(part.frame.index), array, strict=True):
                 total[row, columns] += scores
                 counts[row] += 1
