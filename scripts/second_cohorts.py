@@ -24,7 +24,7 @@ from sklearn.model_selection import GridSearchCV
 from studies import real_study
 
 import gxai
-from gxai.cohorts.replication import replication as test
+from gxai.cohorts.replication import Replication
 from gxai.evidence.evidence import Evidence
 from gxai.tasks.classification import Classification
 
@@ -82,12 +82,12 @@ def replication(run: gxai.Run, second: gxai.Dataset, n_shuffles: int) -> pd.Data
         for name in ("genes", "modules", "pathways")
     }
     frame = second.frame[second.frame.columns.intersection(tables["genes"]["gene"])]
-    real = pd.concat(test(tables, frame, Classification(second.labels), 0)).groupby(["unit", "class"])
-    nulls = pd.concat(
-        each
-        for at in range(n_shuffles)
-        for each in test(tables, frame, Classification(shuffled(second, at).labels), 0)
-    )
+
+    def tested(data: gxai.Dataset) -> pd.DataFrame:
+        return pd.concat(Replication(tables, frame, Classification(data.labels)).of_findings(0))
+
+    real = tested(second).groupby(["unit", "class"])
+    nulls = pd.concat(tested(shuffled(second, at)) for at in range(n_shuffles))
     found = (
         real[["replicates", "chance"]]
         .mean()

@@ -102,12 +102,6 @@ class Replication:
         return t.sf(evidence.t[contrast.output], evidence.freedom.clip(1))
 
 
-def replication(
-    tables: Mapping[str, pd.DataFrame], frame: pd.DataFrame, task: Task, seed: int
-) -> list[pd.DataFrame]:
-    return Replication(tables, frame, task).of_findings(seed)
-
-
 def _q(p: pd.Series) -> np.ndarray:
     """By Benjamini and Yekutieli, since a class's genes are so correlated that they pass or fail together."""
     return false_discovery_control(p.fillna(1), method="by")
