@@ -48,8 +48,8 @@ def smoothed_labels(scores: Tensor, task: Classification, finer: np.ndarray) -> 
 
     On the labels themselves, it would bend around single samples, and a rounding error would move the bends.
     """
-    model, inputs = LogisticRegression(C=_HEAD_FREEDOM, max_iter=1000, tol=1e-6), scores.double().numpy()
-    soft = model.fit(inputs, finer, weights := _balance(task)).predict_proba(inputs)
+    inputs, weights = scores.double().numpy(), _balance(task)
+    soft = _logistic(inputs, finer, weights, _HEAD_FREEDOM, tol=1e-6).predict_proba(inputs)
     owners = np.eye(len(task.classes))[task.codes[np.unique(finer, return_index=True)[1]]]
     return Targets(*map(torch.from_numpy, (soft @ owners, soft, weights)))
 
@@ -58,11 +58,19 @@ def _balance(task: Classification) -> np.ndarray:
     return compute_sample_weight("balanced", task.codes)
 
 
+def _logistic(
+    inputs: np.ndarray, codes: np.ndarray, weights: np.ndarray, freedom: float, tol: float = 1e-4
+) -> LogisticRegression:
+    """`freedom` is the inverse of the penalty. It scales the weights, since scikit-learn's releases name it differently."""
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # a signature fits hundreds
+        return LogisticRegression(max_iter=1000, tol=tol).fit(inputs, codes, freedom * weights)
+
+
 def train_linear(space: SampleSpace, task: Classification, freedom: float) -> list[Layer]:
     """Ridge logistic regression with balanced classes, as one layer of logits."""
-    model = LogisticRegression(C=freedom / space.features.shape[1], class_weight="balanced", max_iter=1000)
-    with config_context(assume_finite=True, skip_parameter_validation=True):  # a signature fits hundreds
-        model.fit(space.coordinates.numpy(), task.codes)
+    model = _logistic(
+        space.coordinates.numpy(), task.codes, _balance(task), freedom / space.features.shape[1]
+    )
     weight, bias = torch.tensor(model.coef_).float(), torch.tensor(model.intercept_).float()
     if len(weight) == 1:
         weight, bias = torch.cat([-weight, weight]) / 2, torch.cat([-bias, bias]) / 2
