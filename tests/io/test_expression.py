@@ -17,7 +17,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:Nothing in .* tells samples from
 
 CLEAN = "gene,S1,S2\nTP53,1.5,2\nNA,3,-4.25\nMYC,1200,6\n"
 EXPECTED = pd.DataFrame(
-    [[1.5, 3, 1200], [2, -4.25, 6]], index=["S1", "S2"], columns=["TP53", "NA", "MYC"], dtype="float32"
+    [[1.5, 3, 1200], [2, -4.25, 6]],
+    pd.Index(["S1", "S2"], object),
+    pd.Index(["TP53", "NA", "MYC"], object),
+    "float32",
 )
 BODY = CLEAN.partition("\n")[2]
 SAVED_AS = {

@@ -154,7 +154,7 @@ def test_pseudobulk_sums_each_donors_chosen_cells(cells, tmp_path, monkeypatch, 
     if layout == "10x":
         write_tenx(path := tmp_path / "cells.h5", cells)
         cells.obs.to_csv(options.setdefault("labels", tmp_path / "cells.csv"))
-        assert gxai.read(path).frame.equals(cells[:, :5].to_df())
+        assert gxai.read(path).frame.equals(cells[:, :5].to_df().astype(np.float32))
     else:
         cells.X = cells.X.toarray() if layout == "dense" else cells.X.asformat(layout)
         cells.write_h5ad(path)

@@ -19,6 +19,11 @@ PIECES = ["S1", "S2", "gene", "id", "source", "target", "NA", "1", "2.5", "#", '
 SCRAPS = st.lists(st.lists(st.sampled_from([*PIECES, ""]), max_size=4).map(",".join), max_size=5)
 
 
+def named(values):
+    ids = ([f"{kind}{at}" for at in range(size)] for kind, size in zip("SG", values.shape, strict=True))
+    return pd.DataFrame(values, *(pd.Index(each, object) for each in ids))
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
@@ -35,7 +40,7 @@ def folder(tmp_path_factory):
     title=st.sampled_from(["", "Study\n\n", "# a, b\n"]),
 )
 def test_a_saved_table_reads_back(folder, values, marks, transposed, corner, title):
-    frame = pd.DataFrame(values).rename(index="S{}".format, columns="G{}".format)
+    frame = named(values)
     text = (frame.T if transposed else frame).to_csv(
         sep=marks[0], decimal=marks[1], index_label=corner, float_format="%.9e", lineterminator="\n"
     )
@@ -112,7 +117,7 @@ def save_as(form, frame, folder):
 @settings(max_examples=10)
 @given(values=arrays("int64", array_shapes(min_dims=2, max_dims=2), elements=st.integers(0, 10**6)))
 def test_every_format_reads_back(folder, tmp_path_factory, form, values):
-    frame = pd.DataFrame(values).rename(index="S{}".format, columns="G{}".format)
+    frame = named(values)
     path, expected = save_as(form, frame, tmp_path_factory.mktemp("saved")), frame.astype("float32")
     pd.testing.assert_frame_equal(read(path, labels=folder / "labels.csv").frame, expected)
 

@@ -40,7 +40,7 @@ def test_it_explains_a_sample_as_it_did(name, tmp_path):
         assert (
             gene in [each["gene"] for each in found[ranking]["genes"][:5]] and found[ranking]["resemblance"]
         )
-    assert result["concepts"] and len(run.to_anndata().layers) == len(found)
+    assert result["concepts"] and len(set(run.to_anndata().layers) - {None}) == len(found)
     assert "within batch" in run.report().read_text("utf-8")
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import anndata
 import networkx as nx
@@ -13,6 +14,13 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
 
 import gxai
+
+
+def test_a_layer_of_an_anndata_that_lists_its_x_among_the_layers(simulation):
+    frame = simulation.data.frame
+    layers = {None: 0 * frame.to_numpy(), "counts": frame.to_numpy()}
+    cells = SimpleNamespace(X=layers[None], layers=layers, obs=frame[[]], var=frame.T[[]], raw=None)
+    assert np.array_equal(gxai.read(cells, layer="Counts").frame, frame)
 
 
 def test_an_anndata_a_decoupler_table_and_a_networkx_graph(simulation, tmp_path):

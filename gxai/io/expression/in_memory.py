@@ -23,7 +23,7 @@ def is_in_memory(source: object) -> bool:
 def matrix_in(source: Any, layer: str | None, described: list[str]) -> Matrix:
     """A frame's columns of text, and those in `described`, are about its rows. The source is never changed."""
     if hasattr(source, "obs"):
-        offered = dict.fromkeys(["X", *source.layers], source)
+        offered = dict.fromkeys(["X", *filter(None, source.layers)], source)  # anndata 0.13 lists X as None
         if source.raw is not None:
             offered["raw"] = source.raw
         name = "X" if layer is None else pick_layer("the AnnData", layer, list(offered))

@@ -19,13 +19,13 @@ MATRIX_ENDINGS = ("matrix.mtx", "matrix.mtx.gz")
 def read_tenx(file: Path) -> Matrix:
     """Genes x cells, sparse."""
     features = _beside(file, "features", "genes")
-    genes, cells = pd.Index(features[0].to_numpy()), pd.Index(_beside(file, "barcodes")[0].to_numpy())
+    genes, cells = (pd.Index(each[0].to_numpy(), object) for each in (features, _beside(file, "barcodes")))
     with refusing_damage(file, "Matrix Market file", "Copy it again."):
         n_rows, n_columns, n_stored, _, kind, _ = mminfo(file)
         check_room(file, n_rows, n_columns, n_stored)
         if kind not in ("integer", "real"):
             raise ValueError(f"its values are of type {kind}")
-        values = mmread(file)
+        values = mmread(file, spmatrix=False)
     if values.shape != (len(genes), len(cells)):
         raise InputError(
             f"{file} has {n_rows:,} rows and {n_columns:,} columns, but {len(genes):,} genes and "
