@@ -1,62 +1,34 @@
-"""How many of a class's best findings two halves of a cohort share, with no patient in common.
+"""How many of a class's best genes two halves of a cohort share, with no patient in common. Each gets a default run with STRING."""
 
-Each half gets a default run with STRING. Pathways are Hallmark's; the rivals' are scored as gxai's are.
-"""
-
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from common import (
-    HALLMARK,
-    STRING,
-    brca,
-    gbm,
-    kirc,
-    parser_for,
-    part_of,
-    print_table,
-    results_folder,
-    resumed,
-)
+from common import STRING, brca, gbm, kirc, parser_for, part_of, print_table, results_folder, resumed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import SGDClassifier
 from studies import real_study
 
 from gxai.analysis.conduct import explain_fit
 from gxai.analysis.fit import Fit, fit_model
-from gxai.biology.modules import modules_table
-from gxai.biology.pathways import RANKS
 from gxai.core.messages import muted
-from gxai.graph.build import as_gene_sets, as_network
+from gxai.graph.build import as_network
 from gxai.tasks.splits import assign_parts
 
 COHORTS = {"BRCA": brca, "GBM": gbm, "KIRC": kirc}
-N_GENES, N_PATHWAYS, N_MODULES = 100, 5, 3
+N_GENES = 100
 
 
-def best(fit: Fit, genes: np.ndarray, edges: np.ndarray | None = None) -> dict[str, set]:
-    """The genes of the first modules stand for those. With no edge scores, an edge has its two genes' sum."""
-    order, pathways = np.argsort(-genes), fit.pathways.roll_up(genes, RANKS)
-    links = fit.graph.edges.to_frame(index=False).assign(
-        score=genes[fit.graph.pairs].sum(axis=1) if edges is None else edges
-    )
-    table = pd.DataFrame({"gene": fit.genes, "score": genes, "direction": ""}).iloc[order]
-    modules = modules_table(table, links, fit.pathways)
-    return {
-        "genes": set(fit.genes[order[:N_GENES]]),
-        "pathways": set(fit.pathways.names[np.argsort(-pathways)[:N_PATHWAYS]]),
-        "modules": set(modules.loc[modules["module"] <= N_MODULES, "gene"]),
-    }
+def best(fit: Fit, scores: np.ndarray) -> set[str]:
+    return set(fit.genes[np.argsort(-scores)[:N_GENES]])
 
 
-def findings(study, seed: int) -> dict[tuple[str, int], dict[str, set]]:
+def findings(study, seed: int) -> dict[tuple[str, int], set | dict]:
     gnn, mlp = fit_model(study, "gnn"), fit_model(study, "mlp")
     found = {
-        (name, key.output): best(gnn, *scores)
+        (name, key.output): best(gnn, scores)
         for name, fit in (("GNN + IG", gnn), ("MLP + IG", mlp))
-        for key, scores in explain_fit(fit, ["ig"], lambda each: (each.whole.genes, each.whole.edges)).items()
+        for key, scores in explain_fit(fit, ["ig"], lambda each: each.whole.genes).items()
     }
     whole = study.groundwork(np.ones(len(study.folds), bool))
     rows = (
@@ -95,32 +67,20 @@ def shared(read, network, seed: int) -> pd.DataFrame:
         real_study(part_of(data, np.flatnonzero(rows)), network=network, seed=seed, holdout=None)
         for rows in (first, ~first)
     ]
-    one, other = (findings(replace(study, pathways=as_gene_sets(HALLMARK)), seed) for study in studies)
+    one, other = (findings(study, seed) for study in studies)
     rows = []
     for ranking in dict.fromkeys(name for name, _ in one if name != "t"):
         for contrast in studies[0].task.contrasts:
-            a, b = (
-                each.get(
-                    (ranking, contrast.output), dict.fromkeys(["genes", "pathways", "modules"], frozenset())
-                )
-                for each in (one, other)
-            )
-            row = {"ranking": ranking} | {name: len(a[name] & b[name]) for name in ("genes", "pathways")}
-            for (own, theirs), genes in (((one, other), a["genes"]), ((other, one), b["genes"])):
+            a, b = (each.get((ranking, contrast.output), set()) for each in (one, other))
+            row = {"ranking": ranking, "genes": len(a & b)}
+            for own, theirs, genes in ((one, other, a), (other, one, b)):
                 here, there = own["t", contrast.output], theirs["t", contrast.output]
                 signed = (np.sign(here["t"]) * there["t"]).reindex(list(genes))
                 row |= {
                     "t": row.get("t", 0) + signed.mean() / 2,
                     "degree": row.get("degree", 0) + np.log1p(here["degree"][list(genes)]).mean() / 2,
                 }
-            rows.append(
-                row
-                | {
-                    "modules": 100
-                    * len(a["modules"] & b["modules"])
-                    / max(1, len(a["modules"] | b["modules"]))
-                }
-            )
+            rows.append(row)
     return pd.DataFrame(rows)
 
 
@@ -143,8 +103,6 @@ def main() -> None:
         "t": f"The other half's t for the best {N_GENES} genes",
         "degree": "Their typical degree, as a geometric mean",
         "genes": f"Shared genes, of the best {N_GENES}",
-        "pathways": f"Shared pathways, of the best {N_PATHWAYS}",
-        "modules": f"Genes of the first {N_MODULES} modules: shared, as a % of those in either half",
     }
     for name, title in titles.items():
         print_table(title, table.pivot_table(name, "ranking", "cohort", sort=False), 2)

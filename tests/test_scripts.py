@@ -41,7 +41,9 @@ def test_the_real_cohorts(script, shared_data):
 
 
 def test_the_split_halves(script, shared_data):
-    assert all(name in script("split_halves").out for name in ("elastic net", "random forest", "modules"))
+    assert all(
+        name in script("split_halves").out for name in ("elastic net", "random forest", "Shared genes")
+    )
 
 
 def test_the_subtype_recovery(script):
