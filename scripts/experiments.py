@@ -189,8 +189,8 @@ def seconds() -> pd.DataFrame:
     classes = ["--label-column", "treatment", "--group-column", "donor"]
     ways = {
         "gxai, --design": ["--design", "~ donor + treatment", "--test", "treatment"],
-        "gxai, --model none": [*classes, "--model", "none"],
-        "gxai, with both models": classes,
+        "gxai, by default": classes,
+        "gxai, with both models": [*classes, "--model", "mlp", "--model", "gnn"],
     }
     with tempfile.TemporaryDirectory() as folder:
         row = {name: command(*common, *own, "--out", folder, "--force")[0] for name, own in ways.items()}
