@@ -1,29 +1,49 @@
-"""How many of a class's best genes two halves of a cohort share, with no patient in common. Each gets a default run with STRING."""
+"""How many of a class's best findings two halves of a cohort share, with no patient in common.
 
+Each half gets a default run with STRING. Pathways are Hallmark's; the rivals' are scored as gxai's are.
+"""
+
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from common import STRING, brca, gbm, kirc, parser_for, part_of, print_table, results_folder, resumed
+from common import (
+    HALLMARK,
+    STRING,
+    brca,
+    gbm,
+    kirc,
+    parser_for,
+    part_of,
+    print_table,
+    results_folder,
+    resumed,
+)
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import SGDClassifier
 from studies import real_study
 
 from gxai.analysis.conduct import explain_fit
 from gxai.analysis.fit import Fit, fit_model
+from gxai.biology.pathways import RANKS
 from gxai.core.messages import muted
-from gxai.graph.build import as_network
+from gxai.graph.build import as_gene_sets, as_network
 from gxai.tasks.splits import assign_parts
 
 COHORTS = {"BRCA": brca, "GBM": gbm, "KIRC": kirc}
-N_GENES = 100
+N_GENES, N_PATHWAYS = 100, 5
 
 
-def best(fit: Fit, scores: np.ndarray) -> set[str]:
-    return set(fit.genes[np.argsort(-scores)[:N_GENES]])
+def best(fit: Fit, scores: np.ndarray) -> dict[str, set]:
+    pathways = fit.pathways.roll_up(scores, RANKS)
+    return {
+        "genes": set(fit.genes[np.argsort(-scores)[:N_GENES]]),
+        "pathways": set(fit.pathways.names[np.argsort(-pathways)[:N_PATHWAYS]]),
+    }
 
 
-def findings(study, seed: int) -> dict[tuple[str, int], set | dict]:
+def findings(study, seed: int) -> dict[tuple[str, int], dict]:
     gnn, mlp = fit_model(study, "gnn"), fit_model(study, "mlp")
     found = {
         (name, key.output): best(gnn, scores)
@@ -67,13 +87,13 @@ def shared(read, network, seed: int) -> pd.DataFrame:
         real_study(part_of(data, np.flatnonzero(rows)), network=network, seed=seed, holdout=None)
         for rows in (first, ~first)
     ]
-    one, other = (findings(study, seed) for study in studies)
-    rows = []
+    one, other = (findings(replace(study, pathways=as_gene_sets(HALLMARK)), seed) for study in studies)
+    rows, nothing = [], {"genes": set(), "pathways": set()}
     for ranking in dict.fromkeys(name for name, _ in one if name != "t"):
         for contrast in studies[0].task.contrasts:
-            a, b = (each.get((ranking, contrast.output), set()) for each in (one, other))
-            row = {"ranking": ranking, "genes": len(a & b)}
-            for own, theirs, genes in ((one, other, a), (other, one, b)):
+            a, b = (each.get((ranking, contrast.output), nothing) for each in (one, other))
+            row = {"ranking": ranking} | {name: len(a[name] & b[name]) for name in nothing}
+            for own, theirs, genes in ((one, other, a["genes"]), (other, one, b["genes"])):
                 here, there = own["t", contrast.output], theirs["t", contrast.output]
                 signed = (np.sign(here["t"]) * there["t"]).reindex(list(genes))
                 row |= {
@@ -103,6 +123,7 @@ def main() -> None:
         "t": f"The other half's t for the best {N_GENES} genes",
         "degree": "Their typical degree, as a geometric mean",
         "genes": f"Shared genes, of the best {N_GENES}",
+        "pathways": f"Shared pathways, of the best {N_PATHWAYS}",
     }
     for name, title in titles.items():
         print_table(title, table.pivot_table(name, "ranking", "cohort", sort=False), 2)

@@ -42,7 +42,8 @@ def test_the_real_cohorts(script, shared_data):
 
 def test_the_split_halves(script, shared_data):
     assert all(
-        name in script("split_halves").out for name in ("elastic net", "random forest", "Shared genes")
+        name in script("split_halves").out
+        for name in ("elastic net", "random forest", "Shared genes", "Shared pathways")
     )
 
 
